@@ -1,0 +1,215 @@
+"""What can be proved about a function's values, so that guards which could never fire are left out.
+
+Annotations are not trusted: only what the code does counts.
+"""
+
+import ast
+from collections.abc import Iterator
+from enum import IntEnum
+
+Function = ast.FunctionDef | ast.Lambda
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+class Kind(IntEnum):
+    """Each kind includes those before it."""
+
+    FLOAT = 1
+    NUMBER = 2
+    UNREPEATABLE = 3  # a number, set or Counter: nothing that `*` repeats or `%` formats
+    ANY = 4
+
+
+_BUILTIN_KINDS = dict.fromkeys(("abs", "bool", "int", "len", "ord", "round"), Kind.NUMBER) | {"float": Kind.FLOAT}
+_BORROWERS = frozenset({"all", "any", "enumerate", "len", "list", "max", "min", "set", "sorted", "sum", "tuple", "zip"})
+
+
+def own_nodes(function: ast.AST) -> Iterator[ast.AST]:
+    """All in a function but the insides of the functions that it defines."""
+    queue = list(ast.iter_child_nodes(function))
+    while queue:
+        node = queue.pop()
+        yield node
+        if not isinstance(node, Function):
+            queue += ast.iter_child_nodes(node)
+
+
+def bound_names(tree: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    """Every binding of a name anywhere under `tree`, with the node that makes it."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            if not isinstance(node.ctx, ast.Load):
+                yield node.id, node
+        elif isinstance(node, ast.alias):
+            yield (node.asname or node.name).split(".")[0], node
+        elif not isinstance(node, ast.keyword):
+            for field in ("name", "rest", "arg"):
+                if isinstance(name := getattr(node, field, None), str):
+                    yield name, node
+
+
+class Facts:
+    """The facts about one function's local names. With no function, there are none."""
+
+    def __init__(self, rebound: frozenset[str], function: Function | None = None) -> None:
+        self.rebound = rebound  # built-in names that may mean something else here
+        self.kinds: dict[str, Kind] = {}
+        self.private: dict[str, str] = {}  # names whose list or dict is made here and never handed on
+        if function is not None:
+            self._infer(function)
+
+    def builtin(self, node: ast.AST) -> str:
+        """The name of the built-in that `node` calls, if it does."""
+        is_named = isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id not in self.rebound
+        return node.func.id if is_named else ""  # type: ignore[attr-defined]
+
+    def kind(self, node: ast.AST) -> Kind:
+        match node:
+            case ast.Constant(value=float()):
+                return Kind.FLOAT
+            case ast.Constant(value=int()) | ast.Compare() | ast.UnaryOp(op=ast.Not() | ast.Invert()):
+                return Kind.NUMBER
+            case ast.Name(id=name):
+                return self.kinds.get(name, Kind.ANY)
+            case ast.UnaryOp(operand=operand):
+                return min(self.kind(operand), Kind.UNREPEATABLE)
+            case ast.IfExp(body=body, orelse=orelse):
+                return max(self.kind(body), self.kind(orelse))
+            case ast.BinOp(left=left, op=op, right=right):
+                return self.result(self.kind(left), op, self.kind(right))
+            case ast.Call(args=[_, _, *_] as args, keywords=[]) if self.builtin(node) in ("min", "max"):
+                return max(map(self.kind, args))
+        return _BUILTIN_KINDS.get(self.builtin(node), Kind.ANY)
+
+    @staticmethod
+    def result(left: Kind, op: ast.operator, right: Kind) -> Kind:
+        least, most = min(left, right), max(left, right)
+        match op:
+            case ast.Div():
+                return Kind.FLOAT
+            case ast.FloorDiv() | ast.Pow() | ast.LShift() | ast.RShift():
+                return min(least, Kind.NUMBER)
+            case ast.Mod():
+                return Kind.ANY if left is Kind.ANY else min(least, Kind.NUMBER)
+            case ast.Mult():
+                return Kind.FLOAT if least is Kind.FLOAT else Kind.ANY if most is Kind.ANY else Kind.NUMBER
+            case ast.Add():
+                return least
+            case ast.Sub():
+                return min(least, Kind.UNREPEATABLE)
+        return Kind.NUMBER if most <= Kind.NUMBER else Kind.ANY  # `1 | int` is a type
+
+    def _fresh(self, node: ast.AST) -> str:
+        match node:
+            case ast.List() | ast.ListComp() | ast.BinOp(left=ast.List(), op=ast.Mult()):
+                return "list"
+            case ast.Dict() | ast.DictComp():
+                return "dict"
+        return {"list": "list", "sorted": "list", "dict": "dict"}.get(self.builtin(node), "")
+
+    def _infer(self, function: Function) -> None:
+        values: dict[int, ast.AST] = {}  # by the id of the Name that each is assigned to
+        local: set[str] = set()
+        for node in own_nodes(function):
+            for target, value in self._assignments(node):
+                values[id(target)] = value
+                if not isinstance(node, ast.comprehension):
+                    local.add(target.id)
+        sources: dict[str, list[ast.AST]] = {name: [] for name in local}
+        shared = {name for node in ast.walk(function) if isinstance(node, ast.Nonlocal) for name in node.names}
+        for name, binding in bound_names(function):
+            if name in sources:
+                if id(binding) in values and name not in shared:
+                    sources[name].append(values[id(binding)])
+                else:
+                    del sources[name]
+
+        self.kinds = dict.fromkeys(sources, Kind.FLOAT)
+        for _ in range(12):
+            widened = {name: max(self.kinds[name], *map(self.kind, sources[name])) for name in sources}
+            if widened == self.kinds:
+                break
+            self.kinds = widened
+        else:
+            self.kinds = {}
+
+        made = {name: {self._fresh(value) for value in found} for name, found in sources.items()}
+        self.private = {name: kinds.pop() for name, kinds in made.items() if len(kinds) == 1 and "" not in kinds}
+        borrowed = {id(used) for node in own_nodes(function) for used in self._borrows(node)}
+        for node in ast.walk(function):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and id(node) not in borrowed:
+                self.private.pop(node.id, None)
+            elif isinstance(node, ast.GeneratorExp):  # may run after a `return` has handed the name on
+                for inner in ast.walk(node):
+                    if isinstance(inner, ast.Attribute) and isinstance(inner.value, ast.Name):
+                        self.private.pop(inner.value.id, None)
+
+    def _assignments(self, node: ast.AST) -> Iterator[tuple[ast.Name, ast.AST]]:
+        match node:
+            case (
+                ast.Assign(targets=[ast.Name() as target], value=value)
+                | ast.AnnAssign(target=ast.Name() as target, value=ast.expr() as value)
+            ):
+                yield target, value
+            case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=parts)):
+                if len(targets) == len(parts) and not any(isinstance(e, ast.Starred) for e in targets + parts):
+                    yield from ((t, p) for t, p in zip(targets, parts, strict=True) if isinstance(t, ast.Name))
+            case ast.AugAssign(target=ast.Name() as target, op=op, value=value):
+                yield target, ast.BinOp(ast.Name(target.id, ast.Load()), op, value)
+            case (
+                ast.For(target=ast.Name() as target, iter=source)
+                | ast.comprehension(target=ast.Name() as target, iter=source)
+            ) if self.builtin(source) == "range":
+                yield target, ast.Constant(0)
+
+    def _borrows(self, node: ast.AST) -> list[ast.AST]:
+        """The parts of `node` whose value it uses without letting anything else keep or store it."""
+        match node:
+            case ast.Subscript(value=used) | ast.Call(func=ast.Attribute(value=used)) | ast.UnaryOp(operand=used):
+                return [used]
+            case ast.For(iter=used) | ast.comprehension(iter=used) | ast.If(test=used) | ast.While(test=used):
+                return [used]
+            case ast.Return(value=ast.expr() as used):
+                return [used]
+            case ast.Compare(left=left, comparators=others):
+                return [left, *others]
+            case ast.Call(args=[used], keywords=[]) if self.builtin(node) in _BORROWERS:
+                return [used]
+        return []
+
+
+def may_recurse(tree: ast.Module, safe_calls: frozenset[str]) -> set[int]:
+    """The ids of the functions that might be re-entered. Only these count their depth.
+
+    `safe_calls` are names, such as built-ins, that are surely not a function of this module.
+    """
+    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    by_name: dict[str, list[ast.FunctionDef]] = {}
+    for function in functions:
+        by_name.setdefault(function.name, []).append(function)
+    variables = {name for name, node in bound_names(tree) if not isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    variables -= safe_calls
+
+    found = set()
+    mentions: dict[str, set[str]] = {name: set() for name in by_name}
+    for function in functions:
+        for node in (node for statement in function.body for node in ast.walk(statement)):
+            name = node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+            if name in by_name:
+                mentions[function.name].add(name)
+            if isinstance(node, ast.Call) and not isinstance(node.func, ast.Attribute):
+                if not isinstance(node.func, ast.Name) or node.func.id in variables:
+                    found.add(id(function))  # it calls a value, which could be anything
+
+    # Peel off the functions that mention no other, until only cycles and their callers are left.
+    callers: dict[str, list[str]] = {name: [] for name in by_name}
+    for name, others in mentions.items():
+        for other in others:
+            callers[other].append(name)
+    leaves = [name for name, others in mentions.items() if not others]
+    for leaf in leaves:
+        for caller in callers[leaf]:
+            mentions[caller].discard(leaf)
+            if not mentions[caller]:
+                leaves.append(caller)
+    return found | {id(function) for function in functions if mentions[function.name]}

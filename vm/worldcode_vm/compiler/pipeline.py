@@ -1,0 +1,65 @@
+"""One module, from source to code."""
+
+import ast
+import warnings
+from collections.abc import Collection
+from types import CodeType
+from typing import NamedTuple
+
+from RestrictedPython import compile_restricted_exec
+
+from ..errors import Failed, Problem
+from ..limits import Limits
+from . import names
+from .inference import Facts, bound_names, may_recurse
+from .policy import Policy
+from .statements import Statements
+from .syntax import parse, statement_lines
+
+
+class Surroundings(NamedTuple):
+    """What a module can use without defining it."""
+
+    builtins: Collection[str]
+    modules: Collection[str]
+    homes: dict[str, str]  # the module that exports each name, for hints
+    inherited: Collection[str] = ()  # from a module that this one extends
+
+
+class Compiled(NamedTuple):
+    code: CodeType
+    statement_lines: dict[int, int]
+    nonlocals: frozenset[str]
+
+
+def compile_module(
+    source: str, file: str, limits: Limits, around: Surroundings, watched: Collection[int] = ()
+) -> Compiled:
+    """Raises Failed with every problem found. Each statement that starts on a `watched` line notes that it ran."""
+    tree = parse(source, file, limits)
+    lines = statement_lines(tree)
+    nonlocals = frozenset(name for node in ast.walk(tree) if isinstance(node, ast.Nonlocal) for name in node.names)
+    found = list(names.unknown_imports(tree, file, around.modules))
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and type(node.value) is int and node.value.bit_length() > limits.integer_bits:
+            message = f"this number is over the limit integer_bits = {limits.integer_bits:,}"
+            found.append(Problem("integer_bits", message, file, node.lineno, "use a smaller one"))
+
+    def lower(checked: ast.Module) -> None:
+        bindings = list(bound_names(checked))
+        assigned = {name for name, node in bindings if not isinstance(node, ast.alias)}
+        rebound = frozenset(name for name, _ in bindings) | frozenset(around.inherited)
+        Statements(Facts(rebound), limits, may_recurse(checked, rebound - assigned), watched).visit(checked)
+
+    policy = type("ModulePolicy", (Policy,), {"file": file, "problems": found, "finish": lower})
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            found += names.unknown_names(tree, source, file, [*around.builtins, *around.inherited], around.homes)
+            code = compile_restricted_exec(tree, file, dont_inherit=True, policy=policy).code
+    except SyntaxError as error:  # found only once names are resolved, as with `return` outside a function
+        found.append(Problem("syntax", error.msg, file, error.lineno or 0, "mend the Python on this line"))
+    if found:
+        raise Failed(*sorted(dict.fromkeys(found), key=lambda problem: problem.line))
+    assert code is not None
+    return Compiled(code, lines, nonlocals)

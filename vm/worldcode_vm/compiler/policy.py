@@ -1,0 +1,142 @@
+"""What the language allows, as a RestrictedPython policy.
+
+RestrictedPython refuses every kind of node that it does not know. This class opens the ordinary Python
+that it shuts, shuts what cannot be bounded or replayed, and switches off its rewriting: `lowering` puts
+in guards that are cheaper and cover more.
+"""
+
+import ast
+from collections.abc import Callable
+from typing import Any
+
+from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
+
+from ..errors import Problem
+
+_NO_ASYNC = ("async code is not allowed", "write an ordinary function")
+_REFUSED = {
+    **dict.fromkeys(("AsyncFunctionDef", "AsyncFor", "AsyncWith", "Await"), _NO_ASYNC),
+    "Global": ("global is not allowed: module-level values are frozen", "keep what changes in a field of World"),
+    "MatMult": ("the @ operator is not allowed", "write the loop"),
+    "TryStar": ("except* is not allowed", "use except"),
+    "With": ("with is not allowed: there is nothing to open", "use try and finally"),
+}
+_CLASS_BODY = (ast.AnnAssign, ast.Assign, ast.Expr, ast.FunctionDef, ast.Pass)
+
+
+class Policy(RestrictingNodeTransformer):
+    """A subclass for each compilation sets `file`, `problems` and `finish`, since RestrictedPython makes the instance."""
+
+    file: str
+    problems: list[Problem]
+    finish: Callable[[ast.Module], None]
+    _line = 0
+
+    def refuse(self, node: ast.AST, message: str, hint: str) -> None:
+        self.problems.append(Problem("policy", message, self.file, getattr(node, "lineno", self._line), hint))
+        super().error(node, message)
+
+    def error(self, node: ast.AST, info: str) -> None:
+        self.refuse(node, info.rstrip("."), "write it another way")
+
+    def visit(self, node: ast.AST) -> Any:
+        self._line = getattr(node, "lineno", self._line)
+        if type(node).__name__ in _REFUSED:
+            self.refuse(node, *_REFUSED[type(node).__name__])
+            return node
+        return super().visit(node) or node
+
+    def _allow(self, node: ast.AST) -> Any:
+        return self.node_contents_visit(node)
+
+    visit_AnnAssign = visit_Assign = visit_AugAssign = visit_Call = visit_For = visit_Subscript = _allow
+    visit_Match = visit_match_case = visit_MatchOr = visit_MatchSequence = visit_MatchSingleton = _allow
+    visit_MatchValue = visit_Nonlocal = _allow
+
+    def check_name(self, node: Any, name: str | None, allow_magic_methods: bool = False) -> None:
+        if name is not None and name.startswith("__"):
+            hint = "Records make their own __init__, __eq__ and repr; sort with key=" * allow_magic_methods
+            self.refuse(node, f"the name {name} is not allowed: it starts with __", hint or "use a plain name")
+        elif name is not None and name.startswith("_vm"):
+            self.refuse(node, f"the name {name} is reserved: it starts with _vm", "choose another name")
+
+    def _named(self, node: Any) -> Any:
+        for field in ("id", "name", "rest", "arg"):
+            self.check_name(node, getattr(node, field, None))
+        return self._allow(node)
+
+    visit_Name = visit_MatchAs = visit_MatchStar = visit_MatchMapping = visit_keyword = _named
+
+    def visit_MatchClass(self, node: ast.MatchClass) -> Any:
+        for name in node.kwd_attrs:
+            self.check_name(node, name)
+        return self._allow(node)
+
+    def visit_Module(self, node: ast.Module) -> Any:
+        defined: set[str] = set()
+        for statement in node.body:
+            if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+                if statement.name in defined:
+                    self.refuse(statement, f"{statement.name} is defined twice", "rename or remove one of them")
+                defined.add(statement.name)
+            for inner in ast.walk(statement):
+                if isinstance(inner, ast.ClassDef) and inner is not statement:
+                    self.refuse(inner, "a class must be defined at the top level", "move it out")
+        self._allow(node)
+        if not self.errors:
+            type(self).finish(node)
+        return node
+
+    def visit_Attribute(self, node: ast.Attribute) -> Any:
+        if node.attr != "__name__" or not isinstance(node.ctx, ast.Load):
+            self.check_name(node, node.attr)
+        if node.attr in INSPECT_ATTRIBUTES:
+            self.refuse(node, f"the attribute {node.attr} is not allowed", "programs cannot inspect frames or code")
+        if isinstance(node.ctx, ast.Del):
+            self.refuse(node, "a field cannot be deleted", "set it to None, or keep such values in a dict")
+        return self._allow(node)
+
+    def visit_Constant(self, node: ast.Constant) -> Any:
+        if isinstance(node.value, bytes | complex):
+            self.refuse(node, f"there is no {type(node.value).__name__} type", "use str, int or float")
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> Any:
+        if len(node.ops) > 1 and any(isinstance(op, ast.In | ast.NotIn | ast.Is | ast.IsNot) for op in node.ops):
+            self.refuse(node, "in and is cannot be chained with other comparisons", "join them with and")
+        return self._allow(node)
+
+    def visit_comprehension(self, node: ast.comprehension) -> Any:
+        if node.is_async:
+            self.refuse(node.target, *_NO_ASYNC)
+        return self._allow(node)
+
+    def visit_Try(self, node: ast.Try) -> Any:
+        if node.finalbody and any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in ast.walk(node)):
+            self.refuse(node, "yield is not allowed under a finally, which could run at any time", "return a list")
+        return self._allow(node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
+        self.check_name(node, node.name, allow_magic_methods=True)
+        self.check_function_argument_names(node)
+        return self._allow(node)
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> Any:
+        self.check_name(node, node.name)
+        if node.keywords:
+            self.refuse(node, "a class takes no keywords, such as metaclass", f"write class {node.name}(Record)")
+        for statement in node.body:
+            target = getattr(statement, "target", None) or next(iter(getattr(statement, "targets", ())), None)
+            if not isinstance(statement, _CLASS_BODY) or not isinstance(target, ast.Name | None):
+                self.refuse(statement, "a class holds only fields, constants and methods", "move this out of it")
+        return self._allow(node)
+
+    def check_import_names(self, node: ast.ImportFrom | ast.Import) -> ast.AST:
+        for alias in node.names:
+            if alias.name == "*":
+                self.refuse(node, "import * is not allowed", "name what you import")
+            self.check_name(node, alias.name)
+            self.check_name(node, alias.asname)
+        if getattr(node, "level", 0):
+            self.refuse(node, "relative imports are not allowed", "keep the world in one file")
+        return node

@@ -1,0 +1,260 @@
+"""Lowers statements: fuel in every loop and function, counted recursion, checked writes and deferred annotations."""
+
+import ast
+from collections.abc import Collection
+from typing import Any
+
+from ..limits import Limits
+from ..runtime.attributes import HOST_NAMES
+from .build import assign, call, compare, constant, load, locate, store, thunk, vm
+from .expressions import Expressions, has_star
+from .inference import Facts, own_nodes
+
+_NODES_PER_UNIT = 200  # a long body costs more than one unit each time it runs
+
+
+def _step_fuel(body: list[ast.stmt]) -> ast.stmt:
+    return ast.For(store("_vm_t"), vm("fuel"), body, [], lineno=0)
+
+
+def _bulk(body: list[ast.stmt]) -> list[ast.stmt]:
+    queue: list[ast.AST] = list(body)
+    size = 0
+    while queue:
+        node = queue.pop()
+        size += isinstance(node, ast.stmt | ast.expr) and not isinstance(node, ast.Constant | ast.JoinedStr)
+        if not isinstance(node, ast.For | ast.While | ast.FunctionDef):  # these pay for themselves
+            queue += ast.iter_child_nodes(node)
+    return [ast.Expr(call("charge", constant(size // _NODES_PER_UNIT)))] if size >= 2 * _NODES_PER_UNIT else []
+
+
+def _unquote(annotation: ast.expr) -> ast.expr:
+    """Turn `"Node"` into `Node` wherever a type is expected. Only names are let in: the policy never saw this text."""
+    match annotation:
+        case ast.Constant(value=str() as text):
+            try:
+                inner = ast.parse(text.strip(), mode="eval").body if len(text) < 200 else annotation
+            except (SyntaxError, ValueError):
+                return annotation
+            kinds = (ast.Name, ast.Subscript, ast.Tuple, ast.BinOp, ast.BitOr, ast.Load, ast.Constant)
+            for part in ast.walk(inner):
+                is_data = isinstance(getattr(part, "value", None), bytes | complex)
+                if not isinstance(part, kinds) or is_data or getattr(part, "id", "").startswith(("__", "_vm")):
+                    return annotation
+                vars(part)["lineno"] = 0
+            return inner
+        case ast.BinOp(left, ast.BitOr() as op, right):
+            return ast.BinOp(_unquote(left), op, _unquote(right))
+        case ast.Subscript(form, index):
+            name = getattr(form, "id", None) or getattr(form, "attr", None)
+            parts = index.elts if isinstance(index, ast.Tuple) else [index]
+            types = {"Literal": 0, "Annotated": 1}.get(name or "", len(parts))
+            parts = [_unquote(part) if at < types else part for at, part in enumerate(parts)]
+            return ast.Subscript(form, ast.Tuple(parts, ast.Load()) if isinstance(index, ast.Tuple) else parts[0])
+    return annotation
+
+
+class Statements(Expressions):
+    def __init__(self, facts: Facts, limits: Limits, recursive: set[int], watched: Collection[int]) -> None:
+        super().__init__(facts)
+        self.limits, self.recursive, self.watched = limits, recursive, watched
+        self.top_level = True
+
+    def block(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        lowered = []
+        for statement in body:
+            line = statement.lineno
+            result = self.visit(statement)
+            new: list[ast.stmt] = result if isinstance(result, list) else [result]
+            if line in self.watched:
+                new.insert(
+                    0, ast.Assign([ast.Subscript(vm("ran"), constant(line), ast.Store())], constant(1), lineno=0)
+                )
+            for part in new:
+                locate(part, line)
+            lowered += new
+        return lowered
+
+    def visit_Module(self, node: ast.Module) -> ast.Module:
+        node.body = self.block(node.body)
+        return node
+
+    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
+        if node.module == "__future__":
+            return ast.Pass()
+        names = [alias.name for alias in node.names]
+        targets: list[ast.expr] = [store(alias.asname or alias.name) for alias in node.names]
+        found = call("import", constant(node.module), *map(constant, names))
+        return ast.Assign([ast.Tuple(targets, ast.Store())], found, lineno=0)
+
+    def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
+        tops = [alias.name if alias.asname else alias.name.split(".")[0] for alias in node.names]
+        pairs = zip(node.names, tops, strict=True)
+        return [assign(alias.asname or top, call("import", constant(top))) for alias, top in pairs]
+
+    def annotation(self, node: ast.expr) -> ast.expr:
+        unquoted = _unquote(node)
+        for part in ast.walk(unquoted):
+            if isinstance(part, ast.Subscript):
+                part.ctx = ast.Load()
+        with self.using(None):
+            return thunk(self.lower(unquoted))
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
+        arguments = [arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg)]
+        node.decorator_list = [self.lower(decorator) for decorator in node.decorator_list]
+        if self.top_level and node.decorator_list:
+            annotated = [arg for arg in arguments if arg.annotation]
+            hints = [self.annotation(arg.annotation) for arg in annotated if arg.annotation]
+            node.decorator_list.append(call("signed", ast.Dict([constant(arg.arg) for arg in annotated], hints)))
+        node.returns = None
+        for arg in arguments:
+            arg.annotation = None
+
+        is_generator = any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own_nodes(node))
+        docstring = node.body[:1] if ast.get_docstring(node, clean=False) is not None else []
+        outer = self.temp, self.top_level
+        with self.within(node):
+            self.temp, self.top_level = "_vm_t", False
+            body = [_step_fuel([ast.Break()]), *_bulk(node.body), *self.block(node.body[len(docstring) :])]
+        self.temp, self.top_level = outer
+        if id(node) in self.recursive and not is_generator:
+            body = self._counting_depth(body)
+        node.body = docstring + body
+        return node
+
+    def _counting_depth(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        too_deep = compare(vm("depth"), ast.GtE(), constant(self.limits.call_depth))
+        return [
+            ast.Global(["_vm_depth"]),
+            ast.If(too_deep, [ast.Expr(call("too_deep"))], []),
+            ast.AugAssign(store("_vm_depth"), ast.Add(), constant(1)),
+            ast.Try(body, [], [], [ast.AugAssign(store("_vm_depth"), ast.Sub(), constant(1))]),
+        ]
+
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
+        node.bases = [self.lower(base) for base in node.bases]
+        node.decorator_list = [self.lower(decorator) for decorator in node.decorator_list]
+        fields: list[ast.expr] = []
+        for statement in node.body:
+            if isinstance(statement, ast.AnnAssign) and "ClassVar" not in ast.dump(statement.annotation):
+                assert isinstance(statement.target, ast.Name)
+                entry = [constant(statement.target.id), self.annotation(statement.annotation)]
+                fields.append(ast.Tuple([*entry, constant(statement.lineno)], ast.Load()))
+                locate(fields[-1], statement.lineno)
+        self.top_level = False
+        with self.using(None):
+            node.body = self.block(node.body)
+        self.top_level = True
+        if fields:
+            node.body.append(assign("_vm_annotations", ast.List(fields, ast.Load())))
+        return node
+
+    def visit_If(self, node: ast.If) -> ast.stmt:
+        return ast.If(self.lower(node.test), self.block(node.body), self.block(node.orelse))
+
+    def visit_For(self, node: ast.For) -> ast.stmt:
+        source, target = self.each(node.iter), node.target
+        unpacking = []
+        if has_star(target):
+            name = self.fresh()
+            unpacking, target = self._assignments(target, load(name)), store(name)
+        body = [*unpacking, *_bulk(node.body), *self.block(node.body)]
+        return ast.For(self.lower(target), source, body, self.block(node.orelse), lineno=0)
+
+    def visit_While(self, node: ast.While) -> ast.stmt:
+        bulk = _bulk([ast.Expr(node.test), *node.body])
+        test, body = self.lower(node.test), bulk + self.block(node.body)
+        if node.orelse:
+            return ast.While(test, [_step_fuel([ast.Break()]), *body], self.block(node.orelse))
+        return _step_fuel([ast.If(ast.UnaryOp(ast.Not(), test), [ast.Break()], []), *body])
+
+    def visit_Try(self, node: ast.Try) -> ast.stmt:
+        # What the host ran out of is never the program's to catch: it differs from machine to machine.
+        handlers = [
+            ast.ExceptHandler(vm("RecursionError"), None, [ast.Expr(call("too_deep"))]),
+            ast.ExceptHandler(vm("MemoryError"), None, [ast.Expr(call("out_of_memory"))]),
+        ]
+        body = self.block(node.body)
+        for handler in node.handlers:
+            steady = [ast.Expr(call("caught", load(handler.name)))] if handler.name else []
+            kind = self.lower(handler.type) if handler.type else vm("Exception")
+            handlers.append(ast.ExceptHandler(kind, handler.name, [*steady, *self.block(handler.body)]))
+        return ast.Try(body, handlers, self.block(node.orelse), self.block(node.finalbody))
+
+    def visit_Raise(self, node: ast.Raise) -> ast.stmt:
+        return ast.Raise(node.exc and call("raised", self.lower(node.exc)), node.cause and self.lower(node.cause))
+
+    def visit_Match(self, node: ast.Match) -> list[ast.stmt]:
+        before: list[ast.stmt] = []
+        subject = call("matched", self.lower(node.subject))
+        for case in node.cases:
+            for pattern in ast.walk(case.pattern):
+                if isinstance(pattern, ast.MatchClass) and any(
+                    a in HOST_NAMES or a[0] == "_" for a in pattern.kwd_attrs
+                ):
+                    name = self.fresh()
+                    before.append(assign(name, call("record_class", self.lower(pattern.cls))))
+                    pattern.cls = load(name)
+            case.guard, case.body = case.guard and self.lower(case.guard), self.block(case.body)
+        return [*before, ast.Match(subject, node.cases)]
+
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> list[ast.stmt]:
+        lowered: list[ast.stmt] = []
+        if isinstance(node.target, ast.Name) and self.top_level:
+            slot = ast.Subscript(vm("hints"), constant(node.target.id), ast.Store())
+            lowered.append(ast.Assign([slot], self.annotation(node.annotation), lineno=0))
+        if node.value is not None:
+            return lowered + self.visit_Assign(ast.Assign([node.target], node.value, lineno=0))
+        if isinstance(node.target, ast.Name):  # still makes the name local
+            lowered.append(ast.If(constant(False), [assign(node.target.id, constant(None))], []))
+        return lowered or [ast.Pass()]
+
+    def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
+        value = self.lower(node.value)
+        if len(node.targets) == 1 and isinstance(target := node.targets[0], ast.Attribute):
+            if isinstance(target.value, ast.Name) and not _rebinds(node.value):
+                return [_set_field(target.value, target.attr, value)]
+            return [assign("_vm_v", value), _set_field(self.lower(target.value), target.attr, vm("v"))]
+        if not any(map(has_star, node.targets)):
+            return [ast.Assign([self.lower(target) for target in node.targets], value, lineno=0)]
+        steps = [step for target in node.targets for step in self._assignments(target, vm("v"))]
+        return [assign("_vm_v", value), *steps]
+
+    def _assignments(self, target: ast.expr, value: ast.expr) -> list[ast.stmt]:
+        return [ast.Assign([to], part, lineno=0) for to, part in self.unstar(target, value)]
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.stmt]:
+        """`a.b += c` becomes a read, the operation and a write, with `a` evaluated once."""
+        before: list[ast.stmt] = []
+
+        def once(part: ast.expr | None) -> Any:
+            if part is None or isinstance(part, ast.Constant):
+                return part
+            if isinstance(part, ast.Name) and not _rebinds(node):
+                return part
+            if isinstance(part, ast.Slice):
+                return ast.Slice(once(part.lower), once(part.upper), once(part.step))
+            name = self.fresh()
+            before.append(assign(name, self.lower(part)))
+            return load(name)
+
+        target = node.target
+        parts: tuple[Any, ...]
+        if isinstance(target, ast.Name):
+            parts = (target.id,)
+        else:
+            parts = (once(target.value), target.attr if isinstance(target, ast.Attribute) else once(target.slice))
+        read, write = type(target)(*parts, ast.Load()), type(target)(*parts, ast.Store())
+        value = self.arithmetic(ast.BinOp(read, node.op, node.value), checked=True, in_place=True)
+        if isinstance(target, ast.Attribute):
+            return [*before, _set_field(parts[0], target.attr, value)]
+        return [*before, ast.Assign([self.lower(write)], value, lineno=0)]
+
+
+def _rebinds(node: ast.AST) -> bool:
+    return any(isinstance(inner, ast.NamedExpr) for inner in ast.walk(node))
+
+
+def _set_field(owner: ast.expr, name: str, value: ast.expr) -> ast.stmt:
+    return ast.Expr(ast.Call(ast.Attribute(owner, f"_vm_set_{name}", ast.Load()), [value], []))

@@ -1,0 +1,87 @@
+"""Parsing within limits, to the grammar of Python 3.11 on every version."""
+
+import ast
+import io
+import sys
+import tokenize
+import warnings
+from collections.abc import Iterator
+from typing import NoReturn
+
+from ..errors import Failed, Problem
+from ..limits import Limits
+
+_BRACKETS = 40  # libcst, which edits programs, slows badly on deeper ones
+
+
+def _refuse(kind: str, message: str, file: str, line: int = 0, hint: str = "") -> NoReturn:
+    raise Failed(Problem(kind, message, file, line, hint))
+
+
+def parse(source: str, file: str, limits: Limits) -> ast.Module:
+    if len(source.encode("utf-8", "replace")) > limits.source_bytes:
+        message = f"the source is over the limit source_bytes = {limits.source_bytes:,}"
+        _refuse("source_bytes", message, file, hint="raise source_bytes under [limits] in scenario.toml")
+    too_deep = f"the source is nested more deeply than the limit nesting = {limits.nesting}"
+    split_up = "split the expression or block into named parts"
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            tree = ast.parse(source, file, feature_version=(3, 11))
+    except SyntaxError as error:
+        if "too many" in error.msg:
+            _refuse("nesting", too_deep, file, error.lineno or 0, split_up)
+        hint = "use four spaces for each level, and no tabs" if isinstance(error, IndentationError) else ""
+        _refuse("syntax", error.msg, file, error.lineno or 0, hint or "mend the Python syntax on this line")
+    except ValueError as error:
+        _refuse("syntax", f"the source is not text: {error}", file, hint="save it as UTF-8")
+    except (RecursionError, MemoryError):
+        _refuse("nesting", too_deep, file, hint=split_up)
+    for node, depth in _depths(tree):
+        if depth > limits.nesting:
+            _refuse("nesting", too_deep, file, getattr(node, "lineno", 0), split_up)
+    _check_tokens(source, file, split_up)
+    return tree
+
+
+def _depths(tree: ast.AST) -> Iterator[tuple[ast.AST, float]]:
+    queue = [(tree, 0.0)]
+    while queue:
+        node, depth = queue.pop()
+        if hasattr(node, "lineno"):
+            yield node, depth
+        for child in ast.iter_child_nodes(node):
+            is_elif = isinstance(node, ast.If) and isinstance(child, ast.If) and node.orelse == [child]
+            queue.append((child, depth + (0.5 if is_elif else 1)))
+
+
+def _check_tokens(source: str, file: str, split_up: str) -> None:
+    brackets = 0
+    quotes: list[str] = []  # of the f-strings that are open
+    for token in tokenize.generate_tokens(io.StringIO(source, newline=None).readline):
+        name, line = tokenize.tok_name[token.type], token.start[0]
+        if name == "OP":
+            brackets += (token.string in "([{") - (token.string in ")]}")
+            if brackets > _BRACKETS:
+                _refuse("nesting", f"brackets are nested more than {_BRACKETS} deep", file, line, split_up)
+        if sys.version_info < (3, 12):
+            continue
+        if name == "FSTRING_END":
+            quotes.pop()
+        elif quotes and (name != "FSTRING_MIDDLE" or len(quotes) > 1):
+            one_line = any(len(quote) == 1 for quote in quotes)
+            reuses_quote = any(quote in token.string for quote in quotes[: len(quotes) - (name == "FSTRING_MIDDLE")])
+            if name == "COMMENT" or (name == "NL" and one_line) or reuses_quote or "\\" in token.string:
+                hint = "use the other kind of quote, or put the expression in a variable"
+                _refuse("syntax", "this f-string would not parse on Python 3.11", file, line, hint)
+        if name == "FSTRING_START":
+            quotes.append(token.string.lstrip("fFrR"))
+
+
+def statement_lines(tree: ast.Module) -> dict[int, int]:
+    """For each line, where its statement starts. Python versions disagree on the line within a statement."""
+    starts: dict[int, int] = {}
+    for node in ast.walk(tree):  # outer before inner
+        if isinstance(node, ast.stmt):
+            starts.update(dict.fromkeys(range(node.lineno, (node.end_lineno or node.lineno) + 1), node.lineno))
+    return starts

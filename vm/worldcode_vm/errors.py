@@ -1,0 +1,51 @@
+"""How loading and calling a program can fail."""
+
+from typing import NamedTuple
+
+
+class Problem(NamedTuple):
+    """One failure. `kind`, `file` and `line` are the same on every Python; `message` may not be."""
+
+    kind: str
+    message: str
+    file: str = ""
+    line: int = 0
+    hint: str = ""
+
+
+class Failed(Exception):
+    """What the VM raises to its caller: a program was refused, or a call did not return."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(problems[0].message)
+        self.problems = problems
+
+
+class Halt(BaseException):
+    """Ends the current call. Programs cannot catch it; raise it through `meter.halt`."""
+
+    def __init__(self, kind: str, message: str, hint: str = "") -> None:
+        self.kind, self.message, self.hint = kind, message, hint
+
+
+class Misuse(TypeError):
+    """A mistake that the VM itself found, so its text is the same everywhere. Programs may catch it."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message)
+        self.hint = hint
+
+
+class Mismatch(Misuse, ValueError):
+    """A value does not fit its declared type or bounds."""
+
+    def __init__(self, reason: str, hint: str = "", path: str = "") -> None:
+        super().__init__(f"{path.lstrip('.')} {reason}" if path else f"the value {reason}", hint)
+        self.reason, self.path = reason, path
+
+    def under(self, step: str) -> "Mismatch":
+        return Mismatch(self.reason, self.hint, step + self.path)
+
+
+class NoAttribute(Misuse, AttributeError):
+    """An attribute that does not exist, or is not on the list for its type."""

@@ -1,0 +1,22 @@
+"""Every limit on a program, in one place. docs/limits.md explains each."""
+
+from typing import NamedTuple
+
+
+class Limits(NamedTuple):
+    action_fuel: int = 2_000_000  # one call made for one agent
+    rule_fuel: int = 20_000_000  # one call made for the whole world
+    call_depth: int = 200
+    integer_bits: int = 8192
+    source_bytes: int = 500_000
+    nesting: int = 100
+    state_bytes: int = 256_000_000
+    state_depth: int = 64
+    events: int = 1_000_000  # in one tick
+    event_bytes: int = 100_000
+    view_bytes: int = 16_000_000
+    memory_bytes: int = 1_000_000  # one policy's ctx.memory
+
+
+# Past these, CPython's own limits would be met first, and those differ between versions.
+CEILINGS = {"call_depth": 1000, "integer_bits": 14_000, "nesting": 150, "state_depth": 200}

@@ -1,0 +1,194 @@
+"""Loads modules and calls their functions, each call under fuel and all or nothing."""
+
+import sys
+from collections.abc import Callable, Collection, Mapping
+from operator import length_hint
+from typing import Any, NamedTuple, NoReturn
+
+from . import meter
+from .compiler.names import closest
+from .compiler.pipeline import Compiled, Surroundings, compile_module
+from .errors import Failed, Halt, Misuse, Problem
+from .exposure import Namespace, program_frame
+from .limits import Limits
+from .runtime import attributes, text
+from .runtime.builtin_names import BUILTINS
+from .runtime.guards import GUARDS
+from .state import journal
+from .state.freezing import freeze
+from .state.records import RecordType, reachable
+from .stdlib import MODULES
+
+_HOST_DEPTH = 6_000  # Room for the deepest allowed calls. It also ends recursion that is not counted.
+
+
+class Source(NamedTuple):
+    file: str
+    text: str
+    library: bool = False  # its failures are blamed on the line that called it
+
+
+class Module(NamedTuple):
+    name: str
+    names: dict[str, Any]
+    library: bool
+    compiled: Compiled
+    machine: "Machine"
+
+
+def _print(*values: Any, sep: Any = " ", end: Any = "\n", flush: Any = False) -> None:
+    line = text.to_str(" " if sep is None else sep).join(text.paid(text.to_str(value)) for value in values)
+    meter.charge(len(values) * (1 + len(sep or "") // meter.CHARS))
+    frame = program_frame()
+    if frame is not None:
+        frame.f_globals["_vm_module"].machine.on_print(line + text.to_str(end or "").removesuffix("\n"))
+
+
+def _out_of_memory() -> NoReturn:
+    meter.halt("memory", "out of memory")
+
+
+meter.SCOPE.update({**BUILTINS, **GUARDS, "print": _print, "_vm_out_of_memory": _out_of_memory})
+sys.setrecursionlimit(max(sys.getrecursionlimit(), _HOST_DEPTH))
+
+
+class Machine:
+    """One program: `sources` are its modules, and `given` the host's own modules that it may import."""
+
+    def __init__(
+        self,
+        sources: Mapping[str, Source],
+        given: Mapping[str, Mapping[str, object]],
+        limits: Limits,
+        watched: Mapping[str, Collection[int]] | None = None,
+    ) -> None:
+        self.sources, self.limits, self.watched = sources, limits, watched or {}
+        self.given = {**MODULES, **given}
+        self.modules: dict[str, Module] = {}
+        self.ran: dict[str, dict[int, int]] = {}  # by file, the watched lines that ran
+        self.on_print: Callable[[str], None] = lambda line: None
+        self._by_file: dict[str, Compiled] = {}
+        self._frozen: dict[int, Any] = {}
+
+    def load(self, name: str) -> dict[str, Any]:
+        """Run a module, once, and give its names."""
+        if name not in self.modules:
+            self.modules[name] = self._run(name, self.sources[name], {})
+        return self.modules[name].names
+
+    def extend(self, name: str, source: Source) -> dict[str, Any]:
+        """Run more source that sees the names of module `name`, which stays as it is."""
+        inherited = {key: value for key, value in self.load(name).items() if not key.startswith(("_vm", "__"))}
+        return self._run(name, source, inherited).names
+
+    def close(self) -> None:
+        for identity in self._frozen:
+            journal.nodes.pop(identity, None)
+        self._frozen.clear()
+
+    def _run(self, name: str, source: Source, inherited: dict[str, Any]) -> Module:
+        importable = {*self.given, *self.sources} - {name}
+        packages = {module.rpartition(".")[0] for module in importable} - {""}
+        homes = {member: home for home, members in self.given.items() for member in members}
+        around = Surroundings([*BUILTINS, "print"], importable | packages, homes, inherited)
+        compiled = compile_module(source.text, source.file, self.limits, around, self.watched.get(source.file, ()))
+        self._by_file[source.file] = compiled
+        module = Module(name, inherited, source.library, compiled, self)
+        module.names.update(__builtins__=meter.SCOPE, __name__=name, _vm_module=module, _vm_depth=0, _vm_hints={})
+        module.names.update(_vm_import=self._import, _vm_ran=self.ran.setdefault(source.file, {}))
+        self.call(self._execute, (module,), "rule_fuel")
+        return module
+
+    def _execute(self, module: Module) -> None:
+        exec(module.compiled.code, module.names)
+        own = {name: value for name, value in module.names.items() if not name.startswith(("_vm", "__"))}
+        for name, value in own.items():
+            if isinstance(value, RecordType):
+                value._vm_recursive = value in reachable(value)
+            try:
+                freeze(value, module.compiled.nonlocals, self._frozen)
+            except Misuse as error:
+                raise Misuse(f"{name}: {error}", error.hint) from None
+
+    def _members(self, name: str) -> dict[str, Any]:
+        if name in self.sources:
+            found = {key: value for key, value in self.load(name).items() if key[0] != "_"}
+        else:
+            found = dict(self.given.get(name, {}))
+        for other in (*self.given, *self.sources):
+            package, _, child = other.rpartition(".")
+            if package == name:
+                found[child] = Namespace(other, self._members(other))
+        return found
+
+    def _import(self, name: str, *wanted: str) -> Any:
+        members = self._members(name)
+        for member in wanted:
+            if member not in members:
+                guess = closest(member, members)
+                hint = f"did you mean {guess}?" if guess else f"it has {', '.join(sorted(members))}"
+                raise Misuse(f"{name} has no {member} here", hint)
+        return [members[member] for member in wanted] if wanted else Namespace(name, members)
+
+    def call(self, function: Callable[..., Any], args: tuple[Any, ...], budget: str, writable: bool = False) -> Any:
+        """Call with the fuel that the limit named `budget` gives. If it fails, undo its writes and raise Failed."""
+        mode, mark = journal.mode, len(journal.entries)
+        outer = meter.tank, meter.flow, meter.budget, meter.halted, mode.writable, mode.fast
+        fuel = getattr(self.limits, budget)
+        meter.limits, meter.halted = self.limits, None
+        meter.fill(budget, fuel)
+        mode.writable, mode.fast = writable, writable and mode.on_write is None
+        try:
+            result = function(*args)
+            if meter.halted is not None:
+                raise meter.halted
+            if journal.extra_places or journal.nested:
+                journal.settle() if writable else journal.forget_places()
+            return result
+        except (Exception, Halt) as error:
+            cause = meter.halted or error
+            if isinstance(cause, MemoryError) or getattr(cause, "kind", "") == "memory":
+                raise MemoryError from None
+            failure = cause if isinstance(cause, Failed) else Failed(self._problem(cause))
+            journal.rollback(mark)
+            raise failure from None
+        finally:
+            meter.spent += fuel - length_hint(meter.tank)
+            meter.tank, meter.flow, meter.budget, meter.halted, mode.writable, mode.fast = outer
+            meter.SCOPE["_vm_fuel"] = meter.flow
+
+    def place(self) -> tuple[str, int]:
+        """The statement that is running, outside any library."""
+        frame = program_frame()
+        while frame is not None and getattr(frame.f_globals.get("_vm_module"), "library", True):
+            frame = frame.f_back
+        return self._statement(frame.f_code.co_filename, frame.f_lineno) if frame else ("", 0)
+
+    def _statement(self, file: str, line: int) -> tuple[str, int]:
+        return (file, self._by_file[file].statement_lines.get(line, line)) if file in self._by_file else ("", 0)
+
+    def _problem(self, error: BaseException) -> Problem:
+        places, trace = [], error.__traceback__
+        while trace is not None:
+            if "_vm_module" in trace.tb_frame.f_globals:
+                imported = trace.tb_frame.f_globals["_vm_module"].library
+                places.append((imported, self._statement(trace.tb_frame.f_code.co_filename, trace.tb_lineno)))
+            trace = trace.tb_next
+        own = [place for imported, place in places if not imported] or [place for _, place in places] or [("", 0)]
+        if isinstance(error, RecursionError):
+            error = Halt("call_depth", f"calls are nested past the limit call_depth = {self.limits.call_depth}")
+        if isinstance(error, Halt):
+            # How deep the host's own stack gets differs between versions, so blame where the descent began.
+            return Problem(error.kind, error.message, *own[0 if error.kind == "call_depth" else -1], error.hint)
+        if isinstance(error, AttributeError) and not isinstance(error, Misuse) and error.name:
+            field = error.name.removeprefix("_vm_set_")
+            describe = attributes.no_attribute if field == error.name else attributes.cannot_set
+            error = describe(error.obj, field)
+        if isinstance(error, Misuse):
+            return Problem("error", str(error), *vars(error).get("place", own[-1]), error.hint)
+        meter.fill("action_fuel", 10_000)
+        try:
+            words = text.to_str(error)[:500]
+        except Halt:
+            words = "(too long to show)"
+        return Problem("error", f"{type(error).__name__}: {words}".removesuffix(": "), *own[-1])

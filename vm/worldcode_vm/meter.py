@@ -1,0 +1,98 @@
+"""Fuel. One unit is a loop step, a call, or a small slice of a bulk operation.
+
+The tank is an `itertools.repeat`, and compiled loops draw from it through `itertools.compress`, so
+metering a step runs no Python code at all.
+"""
+
+from collections.abc import Iterable, Iterator, Sized
+from itertools import chain, compress, islice, repeat
+from operator import length_hint
+from types import GeneratorType
+from typing import Any, NoReturn, TypeVar
+
+from .errors import Halt
+from .limits import Limits
+
+T = TypeVar("T")
+
+SCOPE: dict[str, Any] = {}  # The `__builtins__` of every program.
+CHARS = 64  # characters per unit
+COPIED = 4  # items copied or compared per unit
+SHIFTED = 256  # items moved along a list per unit
+
+limits = Limits()
+tank: Iterator[bool] = repeat(True, 0)
+flow: Iterator[bool] = tank
+halted: Halt | None = None
+budget = ""  # the name of the limit that filled the tank
+spent = 0  # by all calls so far
+
+
+def halt(kind: str, message: str, hint: str = "") -> NoReturn:
+    """End the call. It is remembered, so a `finally` that swallows it changes nothing."""
+    global halted
+    if halted is None:
+        halted = Halt(kind, message, hint)
+    raise halted
+
+
+def exceed(limit: str, what: str) -> NoReturn:
+    halt(
+        limit,
+        f"{what} is over the limit {limit} = {getattr(limits, limit):,}",
+        f"if this is meant, raise {limit} under [limits] in scenario.toml",
+    )
+
+
+def _run_dry() -> NoReturn:
+    halt(
+        "fuel",
+        f"out of fuel: the call took more than {budget} = {getattr(limits, budget):,} steps",
+        f"look for a loop that never ends or a huge value, or raise {budget} under [limits] in scenario.toml",
+    )
+
+
+_DRY: Iterator[bool] = iter(_run_dry, None)
+
+
+def fill(limit: str, amount: int) -> None:
+    global tank, flow, budget
+    budget = limit
+    tank = repeat(True, amount)
+    flow = SCOPE["_vm_fuel"] = chain(tank, _DRY)
+
+
+def refill_for_host() -> None:
+    """Work done between calls, such as loading a snapshot, is bounded by the size limits instead."""
+    fill("rule_fuel", 1 << 62)
+
+
+def charge(units: int) -> None:
+    if units > 0:
+        if units > length_hint(tank):
+            _run_dry()
+        next(islice(tank, units, units), None)
+
+
+def metered(items: Iterable[T]) -> Iterable[T]:
+    """`items`, costing one unit for each that is taken."""
+    return items if type(items) is GeneratorType else compress(items, flow)
+
+
+def drain(items: Iterable[T]) -> list[T]:
+    """A new list of `items`, paid for before it is built wherever the size is known."""
+    if type(items) is range:
+        charge(span(items))
+    elif isinstance(items, Sized):
+        charge(len(items))
+    else:
+        return list(metered(items))
+    return list(items)
+
+
+def span(numbers: Any) -> int:
+    """The length of a range, which `len` cannot give past 63 bits."""
+    return int(max(0, -((numbers.start - numbers.stop) // numbers.step)))
+
+
+refill_for_host()

@@ -1,0 +1,114 @@
+"""Which attributes a program may use, by type.
+
+A name that no built-in type has can only belong to a Record or an Exposed object, so the compiler reads
+it natively. Every other name comes through `attribute`.
+"""
+
+import builtins
+import types
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import Misuse, NoAttribute
+from ..exposure import Exposed
+from ..state.records import Record, RecordType
+from .dicts import DICT_METHODS
+from .sequences import LIST_METHODS, TUPLE_METHODS
+from .strings import STR_METHODS
+
+_HOST_TYPES: list[type] = [
+    *(kind for kind in vars(builtins).values() if isinstance(kind, type)),
+    *(kind for kind in vars(types).values() if isinstance(kind, type)),
+    deque,
+]
+HOST_NAMES = frozenset(name for kind in _HOST_TYPES for name in dir(kind) if not name.startswith("_"))
+
+# Each method takes its object first. Library modules add the types that they bring.
+METHODS: dict[type, dict[str, Callable[..., Any]]] = {
+    list: LIST_METHODS,
+    tuple: TUPLE_METHODS,
+    dict: DICT_METHODS,
+    str: STR_METHODS,
+    int: {"bit_length": int.bit_length, "bit_count": int.bit_count, "is_integer": lambda _, /: True},
+    float: {"is_integer": float.is_integer},
+    range: {},
+    property: {"setter": property.setter},
+}
+VALUES: dict[type, tuple[str, ...]] = {range: ("start", "stop", "step")}
+
+
+def attribute(owner: Any, name: str) -> Any:
+    methods = METHODS.get(type(owner))
+    if methods is not None:
+        if name in methods:
+            return types.MethodType(methods[name], owner)
+        if name in VALUES.get(type(owner), ()):
+            return getattr(owner, name)
+    elif isinstance(owner, Exposed):
+        if name[0] != "_" and hasattr(owner, name):
+            return getattr(owner, name)
+    elif name == "__name__":
+        if isinstance(owner, type):
+            return owner.__name__
+    elif isinstance(owner, Record | RecordType):
+        record = owner if isinstance(owner, RecordType) else type(owner)
+        if not name.startswith(("__", "_vm")) and any(name in vars(base) for base in record.__mro__):
+            return getattr(owner, name)
+    elif isinstance(owner, type):
+        if name in vars(owner).get("_vm_statics", ()):
+            return vars(owner)["_vm_statics"][name]
+    elif isinstance(owner, Exception) and name == "args":
+        return owner.args
+    raise no_attribute(owner, name)
+
+
+def no_attribute(owner: Any, name: str) -> NoAttribute:
+    if isinstance(owner, Record | Exposed):
+        known = [known for known in dir(owner) if known[0] != "_"]
+    else:
+        known = [*METHODS.get(type(owner), ())]
+    title = "None" if owner is None else owner.__name__ if isinstance(owner, type) else type(owner).__name__
+    title = repr(owner)[1:-1] if isinstance(owner, Exposed) and repr(owner).startswith("<module") else title
+    return NoAttribute(f"{title} has no attribute {name!r}", f"it has {', '.join(known)}" if known else "")
+
+
+def get_attribute(owner: Any, name: Any, /, *default: Any) -> Any:
+    if type(name) is not str or not name or len(default) > 1:
+        raise Misuse("getattr takes an object, a name and perhaps a default")
+    try:
+        return attribute(owner, name)
+    except AttributeError:
+        if default:
+            return default[0]
+        raise
+
+
+def has_attribute(owner: Any, name: Any, /) -> bool:
+    return get_attribute(owner, name, NoAttribute) is not NoAttribute
+
+
+def cannot_set(owner: Any, name: str) -> NoAttribute:
+    if not isinstance(owner, Record):
+        return NoAttribute(f"only a Record's fields can be assigned, and this is a {type(owner).__name__}")
+    fields = ", ".join(owner._vm_fields)
+    return NoAttribute(f"{type(owner).__name__} has no field {name!r}", f"declare it in the class, beside {fields}")
+
+
+class Assigned:
+    """The owner in `owner.name = ...`, where that is one of several targets."""
+
+    __slots__ = ("_owner",)
+
+    def __init__(self, owner: Any) -> None:
+        object.__setattr__(self, "_owner", owner)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        getattr(self._owner, f"_vm_set_{name}")(value)  # type: ignore[attr-defined]
+
+
+def record_class(pattern: Any) -> Any:
+    """The class in `case Class(name=...)`, which reads `name` natively."""
+    if not isinstance(pattern, RecordType):
+        raise Misuse("only a Record can be matched by its fields")
+    return pattern

@@ -1,0 +1,146 @@
+"""The built-in names of the language."""
+
+import builtins
+import functools
+import math
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .. import meter
+from ..errors import Misuse
+from ..state import hints
+from ..state.journal import MISSING
+from ..state.records import Record
+from ..state.sets import FrozenSet, Set
+from ..state.shapes import Scalar
+from ..weights import NUMBERS, weigh, weigh_each
+from . import text
+from .attributes import get_attribute, has_attribute
+from .dicts import fromkeys, make_dict
+from .operators import grown, power
+from .sequences import sort
+from .standins import STAND_INS, stand_in
+
+EXCEPTIONS = """ArithmeticError AssertionError AttributeError Exception IndexError KeyError LookupError NameError
+    NotImplementedError OverflowError RuntimeError StopIteration TypeError ValueError ZeroDivisionError"""
+# Each of these takes a bounded time and hands out nothing new.
+_NATIVE = "abs callable chr classmethod divmod enumerate len next ord property range reversed staticmethod"
+
+
+def _int(value: Any = 0, /, *base: int, **named: int) -> int:
+    if type(value) is str:
+        if len(value) > meter.limits.integer_bits:
+            meter.exceed("integer_bits", "the length of a number")
+        meter.charge((len(value) // 128) ** 2)
+    result: int = grown(int(value, *base, **named))
+    return result
+
+
+def _float(value: Any = 0.0, /) -> float:
+    return float(text.paid(value) if type(value) is str else value)
+
+
+def _round(number: Any, ndigits: Any = None) -> Any:
+    if type(number) is not float and type(ndigits) is int and ndigits < 0:
+        power(10, -ndigits)  # CPython computes this, however large
+    return round(number, ndigits)
+
+
+def total(iterable: Any, /, start: Any = 0) -> Any:
+    """`sum`. Floats are summed exactly and rounded once, since CPython's own method changed in 3.12."""
+    items = meter.drain(iterable)
+    if type(start) not in NUMBERS:
+        if type(start) is str:
+            raise Misuse("sum cannot add strings", 'use "".join(...)')
+        for item in items:
+            start = grown(start + item)
+        return start
+    result = sum(items, start)
+    if type(result) is float:
+        try:
+            return math.fsum([start, *items])
+        except (OverflowError, ValueError):
+            return functools.reduce(operator.add, items, start)
+    return grown(result)
+
+
+def _extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
+    def extreme(first: Any, /, *rest: Any, key: Any = None, default: Any = MISSING) -> Any:
+        items = [first, *rest] if rest else meter.drain(first)
+        if not items:
+            if default is MISSING:
+                raise ValueError(f"{pick.__name__} of nothing")
+            return default
+        keys = items if key is None else list(map(key, items))
+        weigh_each(keys)
+        return pick(items) if key is None else items[pick(range(len(keys)), key=keys.__getitem__)]
+
+    return extreme
+
+
+def _zip(*iterables: Any, strict: bool = False) -> Iterator[Any]:
+    return zip(*(iterables if len(iterables) < 8 else map(meter.metered, iterables)), strict=strict)
+
+
+def _map(function: Any, /, *iterables: Any) -> Iterator[Any]:
+    return map(function, *map(meter.metered, iterables))
+
+
+def _isinstance(value: Any, kinds: Any, /) -> bool:
+    if type(kinds) is tuple:
+        return any(_isinstance(value, kind) for kind in weigh(kinds))
+    if not isinstance(kinds, hints.Hint):
+        return isinstance(value, kinds)
+    names = kinds._shape.name.split(" | ")  # a union keeps only the names of its parts
+    return "None" in names if value is None else any(base.__name__ in names for base in type(value).__mro__)
+
+
+def _type(value: Any, /) -> Any:
+    if type(value) in STAND_INS:
+        return STAND_INS[type(value)]
+    if isinstance(value, Exception):
+        return vars(builtins)[text.exception_name(value)] if isinstance(value, Misuse) else type(value)
+    if isinstance(value, Record) or value is None or type(value) is range:
+        return type(value)
+    raise Misuse("type() works on data: numbers, text, containers, Records and exceptions")
+
+
+def _digits(native: Callable[[int], str]) -> Callable[[int], str]:
+    return lambda number, /: text.paid(native(number))
+
+
+BUILTINS: dict[str, Any] = {
+    **{name: getattr(builtins, name) for name in f"{_NATIVE} {EXCEPTIONS}".split()},
+    "bool": stand_in(bool, bool, Scalar(bool)),
+    "int": stand_in(int, _int, Scalar(int)),
+    "float": stand_in(float, _float, Scalar(float)),
+    "str": stand_in(str, text.to_str, Scalar(str)),
+    "list": stand_in(list, lambda items=(), /: meter.drain(items), subscript=hints.list_of),
+    "tuple": stand_in(tuple, lambda items=(), /: tuple(meter.drain(items)), subscript=hints.tuple_of),
+    "dict": stand_in(dict, make_dict, subscript=hints.dict_of, fromkeys=fromkeys),
+    "set": stand_in(Set, Set, subscript=hints.set_of),
+    "frozenset": stand_in(FrozenSet, FrozenSet),
+    "object": hints.Hint(hints.shape_of(object)),
+    "all": lambda items, /: all(meter.metered(items)),
+    "any": lambda items, /: any(meter.metered(items)),
+    "bin": _digits(bin),
+    "filter": lambda keep, items, /: filter(keep, meter.metered(items)),
+    "format": text.to_format,
+    "getattr": get_attribute,
+    "hasattr": has_attribute,
+    "hex": _digits(hex),
+    "isinstance": _isinstance,
+    "iter": lambda items, /: iter(items),
+    "map": _map,
+    "max": _extreme(max),
+    "min": _extreme(min),
+    "oct": _digits(oct),
+    "pow": power,
+    "repr": text.to_repr,
+    "round": _round,
+    "sorted": sort,
+    "sum": total,
+    "type": _type,
+    "zip": _zip,
+}

@@ -1,0 +1,85 @@
+"""The methods of dicts, whether local or in state."""
+
+from collections.abc import Callable
+from typing import Any
+
+from .. import meter
+from ..state.containers import writer
+from ..state.journal import MISSING, nodes
+from ..weights import hashed, hashed_all
+from .dictviews import DictView
+
+
+def dict_update(target: dict[Any, Any], source: Any = (), /, **named: Any) -> None:
+    out = writer(target)
+    if isinstance(source, dict):
+        keys = hashed_all(source)
+        if out is target:
+            dict.update(target, source)
+        else:
+            for key in keys:
+                out[key] = source[key]
+    else:
+        for key, value in meter.metered(source):
+            out[hashed(key)] = value
+    for key, value in named.items():
+        out[key] = value
+
+
+def make_dict(source: Any = (), /, **named: Any) -> dict[Any, Any]:
+    made: dict[Any, Any] = {}
+    dict_update(made, source, **named)
+    return made
+
+
+def fromkeys(keys: Any, value: Any = None, /) -> dict[Any, Any]:
+    return dict.fromkeys(hashed_all(keys), value)
+
+
+def _get(target: dict[Any, Any], key: Any, default: Any = None, /) -> Any:
+    return target.get(hashed(key), default)
+
+
+def _setdefault(target: dict[Any, Any], key: Any, default: Any = None, /) -> Any:
+    if hashed(key) not in target:
+        writer(target)[key] = default
+    return target[key]
+
+
+def _pop(target: dict[Any, Any], key: Any, default: Any = MISSING, /) -> Any:
+    if hashed(key) not in target:
+        if default is MISSING:
+            raise KeyError(key)
+        return default
+    value = target[key]
+    del writer(target)[key]
+    return value
+
+
+def _popitem(target: dict[Any, Any], /) -> tuple[Any, Any]:
+    if not target:
+        raise KeyError("the dict is empty")
+    if id(target) not in nodes:
+        return target.popitem()
+    key = next(reversed(target))
+    return key, _pop(target, key)
+
+
+def _clear(target: dict[Any, Any], /) -> None:
+    out = writer(target)
+    for key in meter.drain(target):
+        del out[key]
+
+
+DICT_METHODS: dict[str, Callable[..., Any]] = {
+    "clear": _clear,
+    "copy": lambda target, /: make_dict(target),
+    "get": _get,
+    "items": lambda target, /: DictView(target, "items"),
+    "keys": lambda target, /: DictView(target, "keys"),
+    "pop": _pop,
+    "popitem": _popitem,
+    "setdefault": _setdefault,
+    "update": dict_update,
+    "values": lambda target, /: DictView(target, "values"),
+}

@@ -1,0 +1,116 @@
+"""Every name that compiled code uses but the program did not write. Programs cannot spell the `_vm` prefix."""
+
+import builtins
+from itertools import compress
+from typing import Any, NoReturn
+
+from .. import meter
+from ..errors import Misuse
+from ..state.containers import writer
+from ..state.journal import nodes
+from ..state.records import RecordType
+from ..state.sets import Set
+from ..weights import ATOMS, NUMBERS, hashed, weigh
+from . import attributes, operators, text
+from .builtin_names import BUILTINS
+from .standins import StandIn
+
+# What `str(error)` gives inside a program when CPython raised it: its own words change between versions.
+_STABLE_TEXT: dict[type, str] = {
+    ZeroDivisionError: "division by zero",
+    OverflowError: "the number is too large",
+    IndexError: "index out of range",
+    AttributeError: "no such attribute",
+    NameError: "a name has no value",
+    ValueError: "invalid value",
+    TypeError: "wrong type",
+    RuntimeError: "invalid operation",
+}
+
+
+def raised(error: Any) -> Any:
+    """The operand of `raise`."""
+    error = error() if isinstance(error, type) and issubclass(error, Exception) else error
+    if isinstance(error, Exception):
+        vars(error)["_vm_own"] = True
+    return error
+
+
+def caught(error: Exception) -> None:
+    if not isinstance(error, Misuse) and "_vm_own" not in vars(error):
+        for kind, words in _STABLE_TEXT.items():
+            if isinstance(error, kind):
+                error.args = (words,)
+                break
+
+
+def too_deep() -> NoReturn:
+    meter.exceed("call_depth", "the depth of calls")
+
+
+def build_class(body: Any, name: str, /, *bases: Any) -> Any:
+    if len(bases) == 1 and isinstance(bases[0], RecordType):
+        return builtins.__build_class__(body, name, *bases)
+    if len(bases) == 1 and type(bases[0]) is type and issubclass(bases[0], Exception):
+        made = builtins.__build_class__(body, name, *bases)
+        if all(member.startswith("__") for member in vars(made)):
+            return made
+        raise Misuse(f"the exception {name} can have no fields or methods", "pass what it carries as arguments")
+    raise Misuse(f"{name} must be a Record or an exception", f"write class {name}(Record)")
+
+
+def signed(annotations: Any) -> Any:
+    """Keeps a decorated function's annotations, still unevaluated."""
+
+    def sign(function: Any) -> Any:
+        function._vm_annotations = annotations
+        return function
+
+    return sign
+
+
+def _not_same(left: Any, right: Any) -> bool:
+    return not operators.same(left, right)
+
+
+_NATIVES = (type, id, int, float, str, list, dict, tuple, min, max, next, Exception, RecursionError, MemoryError)
+
+GUARDS: dict[str, Any] = {
+    "__build_class__": build_class,
+    **{f"_vm_{native.__name__}": native for native in _NATIVES},
+    **{f"_vm_make_{name}": kind._vm_make[0] for name, kind in BUILTINS.items() if isinstance(kind, StandIn)},
+    "_vm_ATOMS": ATOMS,
+    "_vm_BY_VALUE": operators.BY_VALUE,
+    "_vm_NUMBERS": NUMBERS,
+    "_vm_Set": Set,
+    "_vm_assigned": attributes.Assigned,
+    "_vm_attribute": attributes.attribute,
+    "_vm_caught": caught,
+    "_vm_charge": meter.charge,
+    "_vm_dividend": operators.dividend,
+    "_vm_drain": meter.drain,
+    "_vm_each": compress,
+    "_vm_factor": operators.factor,
+    "_vm_grown": operators.grown,
+    "_vm_hashed": hashed,
+    "_vm_interpolate": text.interpolate,
+    "_vm_matched": operators.matched,
+    "_vm_metered": meter.metered,
+    "_vm_nodes": nodes,
+    "_vm_not_same": _not_same,
+    "_vm_power": operators.power,
+    "_vm_raised": raised,
+    "_vm_record_class": attributes.record_class,
+    "_vm_regrown": operators.regrown,
+    "_vm_same": operators.same,
+    "_vm_searched": operators.searched,
+    "_vm_shift": operators.shift,
+    "_vm_signed": signed,
+    "_vm_sliced": operators.Sliced,
+    "_vm_spread_mapping": operators.spread_mapping,
+    "_vm_too_deep": too_deep,
+    "_vm_updated": operators.updated,
+    "_vm_updated_factor": operators.updated_factor,
+    "_vm_weigh": weigh,
+    "_vm_writer": writer,
+}

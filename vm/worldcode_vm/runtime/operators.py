@@ -1,0 +1,263 @@
+"""The slow halves of the guards that the compiler puts round operators.
+
+A guard tests one operand inline, and calls here unless that is a plain number. What comes back is the
+operand itself, paid for, or a wrapper whose operator method does the checking.
+"""
+
+import operator
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .. import floats, meter
+from ..errors import Misuse
+from ..state.containers import splice, writer
+from ..state.journal import nodes
+from ..state.sets import AnySet, Set
+from ..weights import ATOMS, NUMBERS, weigh, weigh_each
+from .dicts import dict_update
+from .text import percent_format
+
+_SEQUENCES = frozenset({str, list, tuple, deque})
+BY_VALUE = frozenset({int, float, str, tuple, range})
+
+
+def _charge_size(kind: type, length: int) -> None:
+    meter.charge(length // (meter.CHARS if kind is str else meter.COPIED))
+
+
+def _charge_bits(bits: int) -> None:
+    if bits > meter.limits.integer_bits:
+        meter.exceed("integer_bits", "the size of an integer")
+    meter.charge((bits // 512) ** 2)
+
+
+def grown(value: Any) -> Any:
+    """Pay for a result that is no larger than its operands together, which were paid for in their turn."""
+    kind = type(value)
+    if kind is int:
+        if value.bit_length() > 511:
+            _charge_bits(value.bit_length())
+    elif kind in _SEQUENCES or kind is dict:
+        _charge_size(kind, len(value))
+    return value
+
+
+class _Operand:
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class _Repeated(_Operand):
+    __slots__ = ()
+
+    def __mul__(self, times: Any) -> Any:
+        if type(times) not in (int, bool):
+            raise TypeError(f"a {type(self.value).__name__} can only be multiplied by an int")
+        length = len(self.value) * times
+        meter.charge(length // meter.CHARS if type(self.value) is str else length // 2)
+        return self.value * times
+
+    __rmul__ = __mul__
+
+
+def factor(value: Any) -> Any:
+    return _Repeated(value) if type(value) in _SEQUENCES else value
+
+
+class _Template(_Operand):
+    __slots__ = ()
+
+    def __mod__(self, values: Any) -> str:
+        return percent_format(self.value, values)
+
+
+def dividend(value: Any) -> Any:
+    return _Template(value) if type(value) is str else value
+
+
+class _Searched(_Operand):
+    __slots__ = ()
+
+    def __contains__(self, item: Any) -> bool:
+        within = self.value
+        if type(within) is str:
+            charge_search(within, item)
+        elif type(within) is range:
+            return item in within if type(item) in (int, bool) else item in meter.metered(within)
+        elif isinstance(within, Iterator):
+            return any(weigh(item) == other for other in meter.metered(within))
+        else:
+            charge_scan(within, item)
+        return item in within
+
+
+def charge_search(text: str, part: Any) -> None:
+    # CPython's search is linear for long needles, and at worst a hundred compares a character for short ones.
+    meter.charge(len(text) * (1 + min(len(part), 100) // 8) // (meter.CHARS * meter.COPIED))
+
+
+def charge_scan(items: Any, item: Any) -> None:
+    """Pay for comparing `item` with each of `items`."""
+    if type(item) in ATOMS or (type(item) is str and len(item) < meter.CHARS):
+        meter.charge(len(items) // meter.COPIED)
+    elif isinstance(item, str | list | tuple | dict | deque):
+        weigh_each(items)
+    else:
+        meter.charge(len(items))
+
+
+def searched(within: Any) -> Any:
+    if type(within) is Set:
+        return within._data
+    if type(within) in _SEQUENCES or type(within) is range or isinstance(within, Iterator):
+        return _Searched(within)
+    return within
+
+
+def same(left: Any, right: Any) -> bool:
+    """`is`. Whether two equal numbers or strings are one object depends on how they were made, so equal ones are."""
+    if type(left) in BY_VALUE:
+        return type(left) is type(right) and bool(weigh(left) == right)
+    return left is right
+
+
+def power(base: Any, exp: Any, mod: Any = None) -> Any:
+    if type(base) not in NUMBERS or type(exp) not in NUMBERS:
+        raise TypeError("** takes two numbers")
+    if mod is not None:
+        meter.charge(int(exp).bit_length() * (1 + int(mod).bit_length() // 256) ** 2 // 8)
+        return pow(base, exp, mod)
+    if type(base) is float or type(exp) is float or exp < 0:
+        return floats.power(float(base), float(exp))
+    if exp > 2 and abs(base) > 1:
+        _charge_bits((abs(base).bit_length() - 1) * exp)
+    return grown(base**exp)
+
+
+def shift(value: Any, by: Any) -> Any:
+    if type(by) is int and by > 256 and value:
+        _charge_bits(by)
+    return grown(value << by)
+
+
+def _add_to(target: Any, other: Any) -> Any:
+    if type(target) is list:
+        items = meter.drain(other)
+        splice(target, len(target), len(target), items)
+        return target
+    return _in_place(target, other, "_add_in_place", operator.add)
+
+
+def _multiply(target: Any, times: Any) -> Any:
+    result = factor(target) * factor(times)
+    if type(target) is deque:
+        raise Misuse("a deque cannot be multiplied in place", "assign the product instead")
+    if type(target) is not list:
+        return result
+    splice(target, 0, len(target), result)
+    return target
+
+
+def _in_place(target: Any, other: Any, method: str, otherwise: Callable[[Any, Any], Any]) -> Any:
+    if type(target) is deque and method == "_add_in_place":
+        if id(target) in nodes:
+            nodes[id(target)].refuse()
+        target.extend(meter.drain(other))
+    elif type(target) is Set and isinstance(other, AnySet) and hasattr(target, method):
+        getattr(target, method)(other)
+    elif isinstance(target, dict) and hasattr(target, "_in_place"):
+        target._in_place(otherwise(target, other))
+    elif isinstance(target, dict) and method == "update":
+        dict_update(target, other)
+    else:
+        return otherwise(target, other)
+    return target
+
+
+class _Updated(_Operand):
+    """The left side of `+=` and its kin, when that is a mutable container."""
+
+    __slots__ = ()
+
+    def __add__(self, other: Any) -> Any:
+        return _add_to(self.value, other)
+
+    def __mul__(self, other: Any) -> Any:
+        return _multiply(self.value, other.value if isinstance(other, _Operand) else other)
+
+    def __sub__(self, other: Any) -> Any:
+        return _in_place(self.value, other, "difference_update", operator.sub)
+
+    def __or__(self, other: Any) -> Any:
+        return _in_place(self.value, other, "update", operator.or_)
+
+    def __and__(self, other: Any) -> Any:
+        return _in_place(self.value, other, "intersection_update", operator.and_)
+
+    def __xor__(self, other: Any) -> Any:
+        return _in_place(self.value, other, "symmetric_difference_update", operator.xor)
+
+
+def updated(target: Any) -> Any:
+    return _Updated(target) if isinstance(target, list | dict | Set | deque) else target
+
+
+def updated_factor(target: Any) -> Any:
+    return factor(updated(target))
+
+
+def regrown(value: Any) -> Any:
+    """`grown`, after `+=`: a container that grew in place has paid for just what was added."""
+    return value if isinstance(value, list | dict | deque) else grown(value)
+
+
+class Sliced(_Operand):
+    """The target of `items[a:b] = ...` or of `del items[key]`."""
+
+    __slots__ = ()
+
+    def __setitem__(self, where: slice, new: Any) -> None:
+        items = self.value
+        if type(items) is not list:
+            raise TypeError(f"a {type(items).__name__} cannot be assigned a slice")
+        new = meter.drain(new)
+        start, stop, step = where.indices(len(items))
+        if step == 1:
+            return splice(items, start, max(start, stop), new)
+        result = meter.drain(items)
+        result[where] = new
+        splice(items, 0, len(items), result)
+
+    def __delitem__(self, where: Any) -> None:
+        items = self.value
+        if type(items) is not list:
+            if type(items) is deque:
+                meter.charge(len(items) // meter.SHIFTED)
+            del writer(items)[where]
+        elif type(where) is not slice:
+            start = range(len(items))[where]
+            splice(items, start, start + 1, [])
+        elif where.step in (None, 1):
+            self[where] = []
+        else:
+            result = meter.drain(items)
+            del result[where]
+            splice(items, 0, len(items), result)
+
+
+def spread_mapping(mapping: Any) -> Any:
+    """The operand of `**`."""
+    if not isinstance(mapping, dict):
+        raise Misuse(f"** takes a dict, not a {type(mapping).__name__}")
+    meter.charge(len(mapping))
+    return mapping
+
+
+def matched(subject: Any) -> Any:
+    """The subject of a `match` whose patterns copy or compare parts of it."""
+    if type(subject) is range:
+        meter.charge(meter.span(subject))
+    return weigh(subject)

@@ -1,0 +1,80 @@
+"""The methods of lists and tuples, and sorting."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from .. import meter
+from ..state.containers import splice
+from ..weights import weigh_each
+from .operators import charge_scan
+
+
+def sort(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any]:
+    items = meter.drain(iterable)
+    keys = items if key is None else list(map(key, items))
+    weigh_each(keys, times=len(keys).bit_length())
+    if key is None:
+        items.sort(reverse=bool(reverse))
+        return items
+    return [items[index] for index in sorted(range(len(keys)), key=keys.__getitem__, reverse=bool(reverse))]
+
+
+def _index(items: Any, item: Any, /, *within: int) -> int:
+    charge_scan(items, item)
+    try:
+        found: int = items.index(item, *within)
+    except ValueError:
+        raise ValueError("the item is not there") from None
+    return found
+
+
+def _count(items: Any, item: Any, /) -> int:
+    charge_scan(items, item)
+    found: int = items.count(item)
+    return found
+
+
+def _append(items: list[Any], item: Any, /) -> None:
+    splice(items, len(items), len(items), [item])
+
+
+def _extend(items: list[Any], more: Any, /) -> None:
+    new = meter.drain(more)
+    splice(items, len(items), len(items), new)
+
+
+def _insert(items: list[Any], index: int, item: Any, /) -> None:
+    start = slice(operator.index(index), None).indices(len(items))[0]
+    splice(items, start, start, [item])
+
+
+def _pop(items: list[Any], index: int = -1, /) -> Any:
+    item = items[operator.index(index)]
+    start = index % len(items)
+    splice(items, start, start + 1, [])
+    return item
+
+
+def _remove(items: list[Any], item: Any, /) -> None:
+    _pop(items, _index(items, item))
+
+
+def _sort(items: list[Any], /, *, key: Any = None, reverse: Any = False) -> None:
+    ordered = sort(items, key=key, reverse=reverse)
+    splice(items, 0, len(items), ordered)
+
+
+TUPLE_METHODS: dict[str, Callable[..., Any]] = {"count": _count, "index": _index}
+LIST_METHODS: dict[str, Callable[..., Any]] = {
+    **TUPLE_METHODS,
+    "append": _append,
+    "clear": lambda items, /: splice(items, 0, len(items), []),
+    "copy": lambda items, /: meter.drain(items),
+    "extend": _extend,
+    "insert": _insert,
+    "pop": _pop,
+    "remove": _remove,
+    "reverse": lambda items, /: splice(items, 0, len(items), items[::-1]),
+    "sort": _sort,
+}

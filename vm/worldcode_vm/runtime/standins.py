@@ -1,0 +1,68 @@
+"""What a program knows as `int`, `list` and so on: classes that test, annotate and construct, but always under guard."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..errors import Misuse
+from ..state.hints import Hint, Unions
+from ..state.shapes import Shape, Unfit
+from .attributes import METHODS, attribute
+
+STAND_INS: dict[type, "StandIn"] = {}
+
+
+class StandIn(Unions, type):
+    _vm_real: type
+    _vm_make: tuple[Callable[..., Any]]
+    _vm_subscript: tuple[Callable[..., Hint] | None]
+
+    def __call__(cls, /, *args: Any, **named: Any) -> Any:
+        return cls._vm_make[0](*args, **named)
+
+    def __instancecheck__(cls, value: Any) -> bool:
+        return isinstance(value, cls._vm_real)
+
+    def __getitem__(cls, arguments: Any) -> Hint:
+        subscript = cls._vm_subscript[0]
+        if subscript is None:
+            return Hint(Unfit(cls.__name__))
+        try:
+            return subscript(*arguments) if type(arguments) is tuple else subscript(arguments)
+        except TypeError:
+            raise Misuse(f"{cls.__name__}[...] has the wrong number of types in it") from None
+
+    __iter__ = None
+
+
+def _unbound(real: type, name: str) -> Callable[..., Any]:
+    def method(owner: Any, /, *args: Any, **named: Any) -> Any:
+        if not isinstance(owner, real):
+            raise Misuse(f"{real.__name__}.{name} needs a {real.__name__}")
+        return attribute(owner, name)(*args, **named)
+
+    return method
+
+
+def stand_in(
+    real: type,
+    make: Callable[..., Any],
+    shape: Shape | None = None,
+    subscript: Callable[..., Hint] | None = None,
+    **statics: Any,
+) -> StandIn:
+    """Register the stand-in for `real`, whose methods must already be listed."""
+    name = real.__name__
+    own = [method for method in dir(real) if method[0] != "_"] if real not in METHODS else METHODS[real]
+    unbound = {method: _unbound(real, method) for method in own}
+    body = {
+        **{method: staticmethod(function) for method, function in unbound.items()},
+        "_vm_real": real,
+        "_vm_make": (make,),
+        "_vm_subscript": (subscript,),
+        "_vm_shape": shape or Unfit(name, f"{name} needs the type of its items, as in {name}[...]" * bool(subscript)),
+        "_vm_statics": unbound | statics,
+    }
+    # With such a base, `case int(n)` binds the subject itself.
+    base = real if real in (int, float, str, list, tuple, dict) else int if real is bool else object
+    STAND_INS[real] = StandIn(name, (base,), body)
+    return STAND_INS[real]

@@ -1,0 +1,173 @@
+"""Turning values into text: charged by size, and with no address in it."""
+
+import re
+from _string import formatter_field_name_split, formatter_parser  # type: ignore[import-not-found]
+from collections import deque
+from collections.abc import Iterator
+from itertools import count
+from types import FunctionType, MethodType
+from typing import Any
+
+from .. import meter
+from ..errors import Misuse
+from ..exposure import Exposed
+from ..state.records import Record
+from ..state.sets import AnySet, Set
+from ..weights import ATOMS, NUMBERS
+from .dictviews import DictView
+
+_DIGITS = re.compile(r"\d+")
+_PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-+ #0]*\d*(?:\.\d*)?)[hlL]?(.?)", re.DOTALL)
+
+
+def paid(text: str) -> str:
+    if len(text) >= meter.CHARS:
+        meter.charge(len(text) // meter.CHARS)
+    return text
+
+
+def to_str(value: Any = "") -> str:
+    if type(value) is str:
+        return value
+    if isinstance(value, BaseException):
+        if len(value.args) != 1:
+            return to_repr(value.args) if value.args else ""
+        return to_repr(value.args[0]) if isinstance(value, KeyError) else to_str(value.args[0])
+    return to_repr(value)
+
+
+def to_repr(value: Any, /) -> str:
+    return _repr(value, ())
+
+
+def _repr(value: Any, within: tuple[int, ...]) -> str:
+    kind = type(value)
+    if kind is str:
+        return repr(paid(value))
+    if kind is int:
+        meter.charge((value.bit_length() // 256) ** 2)
+    if kind in ATOMS or kind is range:
+        return repr(value)
+    if id(value) in within:
+        return "[...]" if kind is list else "{...}" if kind is dict else "..."
+    if len(within) > meter.limits.call_depth:
+        meter.exceed("call_depth", "the nesting of a value")
+    within = (*within, id(value))
+
+    def listed(items: Any) -> str:
+        return paid(", ".join([_repr(item, within) for item in meter.drain(items)]))
+
+    if kind is list:
+        return f"[{listed(value)}]"
+    if kind is tuple:
+        return f"({listed(value)}{',' * (len(value) == 1)})"
+    if isinstance(value, dict):
+        pairs = meter.drain(value._shown_items() if hasattr(value, "_shown_items") else value.items())
+        body = paid("{" + ", ".join([f"{_repr(key, within)}: {_repr(item, within)}" for key, item in pairs]) + "}")
+        if hasattr(value, "default_factory"):
+            body = f"{_repr(value.default_factory, within)}, {body}"
+        return body if kind is dict else f"{kind.__name__}({body if body != '{}' else ''})"
+    if isinstance(value, AnySet):
+        body = f"{{{listed(value)}}}" if value else ""
+        return body if value and kind is Set else f"{kind.__name__}({body})"
+    if isinstance(value, Record):
+        meter.charge(len(value._vm_fields))
+        fields = [f"{name}={_repr(getattr(value, name), within)}" for name in value._vm_fields]
+        return paid(f"{kind.__name__}({', '.join(fields)})")
+    if isinstance(value, DictView):
+        return f"dict_{value._kind}([{listed(value)}])"
+    if kind is deque:
+        return f"deque([{listed(value)}]{'' if value.maxlen is None else f', maxlen={value.maxlen}'})"
+    if isinstance(value, BaseException):
+        return f"{exception_name(value)}({listed(value.args)})"
+    if isinstance(value, type):
+        return f"<class '{value.__name__}'>"
+    if isinstance(value, FunctionType | MethodType) and "_vm_module" in getattr(value, "__globals__", ()):
+        return f"<function {value.__name__}>"
+    if isinstance(value, Exposed):
+        return repr(value)
+    return "<iterator>" if isinstance(value, Iterator) else "<function>" if callable(value) else "<object>"
+
+
+def exception_name(error: BaseException) -> str:
+    if isinstance(error, Misuse):
+        return next(base for base in (AttributeError, ValueError, TypeError) if isinstance(error, base)).__name__
+    return type(error).__name__
+
+
+def _charge_widths(spec: str) -> None:
+    for digits in _DIGITS.findall(paid(spec)):
+        meter.charge(int(digits[:30]) // meter.CHARS)
+
+
+def to_format(value: Any, spec: str = "", /) -> str:
+    if type(spec) is not str:
+        raise Misuse("a format must be a str")
+    if not spec:
+        return paid(to_str(value))
+    if type(value) not in NUMBERS and type(value) is not str:
+        raise Misuse(f"a {type(value).__name__} takes no format", "use str(value) first")
+    _charge_widths(spec)
+    return paid(format(value, spec))
+
+
+def interpolate(value: Any, conversion: str | None = None, spec: str = "") -> str:
+    """One `{value!conversion:spec}`."""
+    if conversion == "s":
+        value = to_str(value)
+    elif conversion in ("r", "a"):
+        value = to_repr(value)
+        value = value.encode("ascii", "backslashreplace").decode() if conversion == "a" else value
+    elif conversion:
+        raise ValueError("unknown conversion")
+    return to_format(value, spec)
+
+
+def str_format(template: str, /, *args: Any, **named: Any) -> str:
+    """`str.format`, less its attribute access, which would pass by every guard."""
+    numbers = count()
+
+    def fill(text: str, depth: int) -> str:
+        pieces = []
+        for literal, field, spec, conversion in meter.metered(formatter_parser(paid(text))):
+            pieces.append(literal)
+            if field is None:
+                continue
+            if not depth:
+                raise ValueError("a format is nested too deeply")
+            first, rest = formatter_field_name_split(field)
+            first = next(numbers) if first == "" else first
+            value = args[first] if type(first) is int else named[first]
+            for is_attribute, key in rest:
+                if is_attribute:
+                    raise Misuse("str.format cannot read attributes", "use an f-string")
+                value = value[key]
+            pieces.append(interpolate(value, conversion, fill(spec, depth - 1)))
+        return "".join(pieces)
+
+    return fill(template, 2)
+
+
+def percent_format(template: str, values: Any) -> str:
+    """`template % values`."""
+    positional = list(reversed(values)) if type(values) is tuple else [values]
+
+    def fill(found: re.Match[str]) -> str:
+        key, flags, code = found.groups()
+        meter.charge(1)
+        if code == "%":
+            return "%"
+        if code == "*":
+            raise Misuse("% formats cannot take a width from *", "use an f-string")
+        if key is None and not positional:
+            raise TypeError("not enough arguments for the format")
+        value = positional.pop() if key is None else values[key]
+        if code and code in "sra":
+            value, code = interpolate(value, code), "s"
+        _charge_widths(flags)
+        return paid(f"%{flags}{code}" % (value,))
+
+    text = _PERCENT.sub(fill, paid(template))
+    if positional and not isinstance(values, dict | list):
+        raise TypeError("too many arguments for the format")
+    return text

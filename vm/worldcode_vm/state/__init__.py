@@ -1,0 +1,1 @@
+"""Typed state: shapes, Records, tracked containers, the undo journal and net changes."""

@@ -1,0 +1,256 @@
+"""Nodes for lists, dicts, sets and tuples in state. Every change to one goes through a few checked steps here."""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from .. import meter
+from ..errors import Mismatch
+from .journal import FROZEN, MISSING, Node, after_undo, log, loose, name_of, nodes, permit, rooted
+
+if TYPE_CHECKING:
+    from .shapes import Shape
+
+SPLICE, DROP, RESHAPE = object(), object(), object()
+_ranks = count()
+
+
+def node_of(value: Any) -> Node | None:
+    return value if isinstance(value, Node) else nodes.get(id(value))
+
+
+class Container(Node):
+    __slots__ = ("data", "shape", "value")
+
+    def __init__(self, value: Any, data: Any, shape: Any) -> None:
+        self._vm_up = self._vm_key = None
+        self.value = value  # keeps the id in `nodes` taken
+        self.data = data
+        self.shape = shape
+        nodes[id(value)] = self
+        loose.append(self)
+
+    def items(self) -> Any:
+        return self.data
+
+    def shape_at(self, key: Any) -> "Shape":
+        item: Shape = self.shape.item
+        return item
+
+    def _vm_children(self) -> Iterator[Node]:
+        if self.shape.holds_nodes:
+            yield from (node for node in map(node_of, self.items()) if node is not None)
+
+    def _vm_release(self) -> None:
+        if nodes.get(id(self.value)) is self:
+            del nodes[id(self.value)]
+            super()._vm_release()
+
+    def _vm_moved(self) -> None:
+        self.reshape(self._vm_up._vm_shape_of(self))
+
+    def _vm_shape_of(self, child: Node) -> "Shape":
+        return self.shape_at(child._vm_key)
+
+    def reshape(self, shape: "Shape") -> None:
+        """Take the type of a new place. The value must fit it still, as it may have changed since it was put there."""
+        shape = shape.required()
+        if shape is not self.shape:
+            try:
+                shape.check(self.value)
+            except Mismatch as error:  # half-way through a move, so the program must not go on
+                meter.halt("error", str(error), error.hint)
+            log((self, RESHAPE, self.shape))
+            self.shape = shape
+            for child in self._vm_children():
+                if child._vm_up is self:
+                    child._vm_moved()
+
+    def blame(self, error: Mismatch, step: str = "") -> Mismatch:
+        return error.under((name_of(self) if rooted(self) else self.shape.name) + step)
+
+
+class Frozen(Container):
+    """Marks a module-level container. It refuses whatever change is asked of it."""
+
+    __slots__ = ()
+
+    def __init__(self, value: Any) -> None:
+        super().__init__(value, value, None)
+        self._vm_up = FROZEN
+
+    def refuse(self, *_: Any) -> None:
+        permit(self, None, None)
+
+    __setitem__ = __delitem__ = splice = refuse
+
+
+class TupleNode(Container):
+    """Only a tuple that holds a mutable value has one."""
+
+    __slots__ = ()
+
+    def shape_at(self, key: Any) -> "Shape":
+        item: Shape = self.shape.at(key)
+        return item
+
+    def _vm_undo(self, key: Any, old: Any) -> None:
+        self.shape = old
+
+    def __setitem__(self, key: Any, value: Any = None) -> None:
+        raise TypeError("a tuple cannot be changed")
+
+    __delitem__ = __setitem__
+
+
+class ListNode(Container):
+    __slots__ = ()
+
+    def _vm_step(self, child: Node) -> int:
+        hint, data = child._vm_key, self.data
+        held = child.value if isinstance(child, Container) else child
+        if hint is None or hint >= len(data) or data[hint] is not held:
+            if data[-1] is held:
+                return len(data) - 1
+            for index, item in enumerate(data):
+                node = node_of(item)
+                if node is not None and node._vm_up is self:
+                    node._vm_key = index
+        index = child._vm_key
+        return index
+
+    def _vm_undo(self, key: Any, old: Any) -> None:
+        if key is SPLICE:
+            start, removed, added = old
+            self.data[start : start + added] = removed
+        elif key is RESHAPE:
+            self.shape = old
+        else:
+            self.data[key] = old
+
+    def splice(self, start: int, stop: int, new: list[Any]) -> None:
+        """Replace `data[start:stop]`, where 0 <= start <= stop <= len(data)."""
+        shape, data = self.shape, self.data
+        permit(self, start if len(new) == stop - start == 1 else None, shape.seal)
+        item = shape.item
+        try:
+            if shape.bounds:
+                shape.check_length(len(data) - (stop - start) + len(new))
+        except Mismatch as error:
+            raise self.blame(error) from None
+        try:
+            for value in new:
+                item.check(value)
+        except Mismatch as error:
+            raise self.blame(error, "[]") from None
+        removed = data[start:stop]
+        if shape.holds_nodes:
+            for value in removed:
+                item.detach(value, self, None)
+            new = [item.attach(value, self, None) for value in new]
+            for index, value in enumerate(new, start):
+                node = node_of(value)
+                if node is not None and node._vm_up is self:
+                    node._vm_key = index
+        if len(new) == len(removed):
+            for index, value in enumerate(removed, start):
+                log((self, index, value))
+        else:
+            log((self, SPLICE, (start, removed, len(new))))
+        data[start:stop] = new
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        start = range(len(self.data))[index]
+        self.splice(start, start + 1, [value])
+
+    def __delitem__(self, index: Any) -> None:
+        start = range(len(self.data))[index]
+        self.splice(start, start + 1, [])
+
+
+class DictNode(Container):
+    """A dict, or the dict behind a set."""
+
+    __slots__ = ("ranks",)
+
+    def __init__(self, value: Any, data: Any, shape: Any) -> None:
+        super().__init__(value, data, shape)
+        # Order is state. From the first deletion on, ranks let an undo restore it with no copy taken beforehand.
+        self.ranks: dict[Any, int] | None = None
+
+    def items(self) -> Any:
+        return self.data.values()
+
+    def _vm_undo(self, key: Any, old: Any) -> None:
+        if key is DROP:
+            assert self.ranks is not None
+            key, self.data[key], self.ranks[key] = old
+            after_undo[id(self)] = self._reorder
+        elif key is RESHAPE:
+            self.shape = old
+        elif old is MISSING:
+            del self.data[key]
+            if self.ranks is not None:
+                del self.ranks[key]
+        else:
+            self.data[key] = old
+
+    def _reorder(self) -> None:
+        assert self.ranks is not None
+        ordered = {key: self.data[key] for key in sorted(self.data, key=self.ranks.__getitem__)}
+        self.data.clear()
+        self.data.update(ordered)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        shape, data = self.shape, self.data
+        permit(self, key, shape.seal)
+        old = data.get(key, MISSING)
+        try:
+            shape.check_key(key)
+            if old is MISSING and shape.bounds:
+                shape.check_length(len(data) + 1)
+        except Mismatch as error:
+            raise self.blame(error) from None
+        try:
+            shape.item.check(value)
+        except Mismatch as error:
+            raise self.blame(error, f".{key}") from None
+        if shape.holds_nodes:
+            if old is not MISSING:
+                shape.item.detach(old, self, key)
+            value = shape.item.attach(value, self, key)
+        if old is MISSING and self.ranks is not None:
+            self.ranks[key] = next(_ranks)
+        log((self, key, old))
+        data[key] = value
+
+    def __delitem__(self, key: Any) -> None:
+        shape, data = self.shape, self.data
+        permit(self, key, shape.seal)
+        old = data[key]
+        try:
+            shape.check_key(key)  # 1.0 and True find the key 1, but must not take its place in an undo
+            shape.check_length(len(data) - 1)
+        except Mismatch as error:
+            raise self.blame(error) from None
+        if self.ranks is None:
+            self.ranks = dict(zip(data, _ranks, strict=False))
+        shape.item.detach(old, self, key)
+        log((self, DROP, (key, old, self.ranks.pop(key))))
+        del data[key]
+
+
+def writer(container: Any) -> Any:
+    """The object to assign items on: the container's node if it has one, else the container."""
+    return nodes.get(id(container), container)
+
+
+def splice(items: list[Any], start: int, stop: int, new: list[Any]) -> None:
+    """Replace `items[start:stop]`, whether or not the list is in state."""
+    moved = len(items) - stop if len(new) != stop - start else 0
+    meter.charge((len(new) + stop - start) // meter.COPIED + moved // meter.SHIFTED)
+    node = nodes.get(id(items))
+    if node is None:
+        items[start:stop] = new
+    else:
+        node.splice(start, stop, new)

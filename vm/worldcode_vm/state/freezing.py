@@ -1,0 +1,69 @@
+"""Freezes what a module holds once it has loaded, so that nothing outside the state outlasts a call."""
+
+from collections import deque
+from collections.abc import Iterable
+from types import BuiltinFunctionType, FunctionType, MethodType
+from typing import Any
+
+from .. import meter
+from ..errors import Misuse
+from ..exposure import Exposed
+from ..weights import ATOMS, Weighed
+from .containers import Frozen
+from .hints import Field
+from .journal import FROZEN, nodes
+from .records import Record, RecordType
+from .sets import FrozenSet
+from .shapes import kind_of
+
+
+def freeze(value: Any, rebound: Iterable[str], seen: dict[int, Any]) -> None:
+    """Freeze all that `value` reaches. `rebound` lists the names that a `nonlocal` may assign."""
+    queue = [value]
+    while queue:
+        value = queue.pop()
+        if type(value) not in ATOMS and type(value) is not str and id(value) not in seen:
+            seen[id(value)] = value
+            parts = _freeze_one(value, rebound)
+            meter.charge(1 + len(parts) // meter.COPIED)
+            queue += parts
+
+
+def _freeze_one(value: Any, rebound: Iterable[str]) -> list[Any]:
+    if type(value) is tuple or type(value) is FrozenSet:
+        nodes.pop(id(value), None)
+        return list(value)
+    if isinstance(value, dict):
+        Frozen(value)
+        return [*value, *value.values(), getattr(value, "default_factory", None)]
+    if isinstance(value, list | deque | Weighed):
+        Frozen(value)
+        return list(value._held() if isinstance(value, Weighed) else value)
+    if isinstance(value, Record):
+        value._vm_up = FROZEN
+        return [getattr(value, field.slot) for field in value._vm_fields.values()]
+    if isinstance(value, RecordType):
+        return [member for name, member in vars(value).items() if name not in value._vm_declared and _is_own(name)]
+    if isinstance(value, FunctionType):
+        if set(rebound) & set(value.__code__.co_freevars) and "_vm_module" in value.__globals__:
+            raise Misuse("a closure that uses nonlocal would keep state outside World", "keep the value in World")
+        captured = [cell.cell_contents for cell in value.__closure__ or ()]
+        defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+        return captured + defaults if "_vm_module" in value.__globals__ else []
+    if isinstance(value, MethodType):
+        return [value.__self__, value.__func__]
+    if isinstance(value, BuiltinFunctionType):
+        return [value.__self__] if isinstance(value.__self__, list | dict | deque) else []
+    if isinstance(value, property):
+        return [value.fget, value.fset]
+    if isinstance(value, staticmethod | classmethod):
+        return [value.__func__]
+    if isinstance(value, Field):
+        return [value._factory, *[value._default] * (type(value._default) is not object)]
+    if isinstance(value, type | range | Exposed) or value is Ellipsis:
+        return []
+    raise Misuse(f"a {kind_of(value)} cannot be kept at module level", "make a list of it, or build it in a function")
+
+
+def _is_own(name: str) -> bool:
+    return not name.startswith(("__", "_vm"))

@@ -1,0 +1,199 @@
+"""The undo journal, and the links that keep state a tree.
+
+Every mutable value in state has a node: a Record is its own, and a list, dict or set is found in `nodes`
+by id, which keeps reads native. A node knows its parent and key. A value may briefly sit in two places
+during a call, as in a swap; `settle` decides where it ended up.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from .. import meter
+from ..errors import Misuse
+from ..exposure import program_frame
+
+
+class Node:
+    __slots__ = ("_vm_key", "_vm_up")
+    _vm_up: Any
+    _vm_key: Any
+
+    def _vm_undo(self, key: Any, old: Any) -> None:
+        raise NotImplementedError
+
+    def _vm_children(self) -> Iterator["Node"]:
+        raise NotImplementedError
+
+    def _vm_step(self, child: "Node") -> Any:
+        """The field, key or index under which this node holds `child`."""
+        return child._vm_key
+
+    def _vm_moved(self) -> None:
+        """Called when a value that sat in two places is left in the newer one."""
+
+    def _vm_release(self) -> None:
+        for child in self._vm_children():
+            if child._vm_up is self:
+                child._vm_up = None
+                loose.append(child)
+
+
+class Mode:
+    """What the running call may do."""
+
+    __slots__ = ("fast", "founding", "on_secret", "on_write", "writable")
+
+    def __init__(self) -> None:
+        self.writable = True
+        self.fast = True  # writable and unobserved: compiled setters need only this test
+        self.founding = False  # sealed Records may be placed
+        self.on_write: Callable[[Node, Any], None] | None = None
+        self.on_secret: Callable[[Any, str], None] | None = None
+
+
+ROOT, FROZEN, LINK, MISSING = object(), object(), object(), object()
+_LONGEST_PATH = 5_000  # ends a walk round a cycle of Records that is not in state
+
+mode = Mode()
+entries: list[tuple[Any, Any, Any]] = []
+log = entries.append
+nodes: dict[int, Any] = {}
+loose: list[Node] = []  # may have left the state since the last sweep
+extra_places: dict[int, tuple[Node, list[tuple[Node, Any]]]] = {}
+nested: list[Node] = []  # Records that can hold their own kind, placed in this call
+after_undo: dict[int, Callable[[], None]] = {}
+
+
+def rooted(node: Node) -> bool:
+    up = node._vm_up
+    for _ in range(_LONGEST_PATH):
+        if up is ROOT:
+            return True
+        if up is None or up is FROZEN:
+            return False
+        up = up._vm_up
+    return False
+
+
+def path_of(node: Node) -> list[Any]:
+    """The keys from the root to a rooted node."""
+    steps = []
+    while node._vm_up is not ROOT:
+        steps.append(node._vm_up._vm_step(node))
+        node = node._vm_up
+    return steps[::-1]
+
+
+def name_of(node: Node, *more: Any) -> str:
+    return ".".join(map(str, [*path_of(node), *more]))
+
+
+def permit(node: Node, key: Any, seal: str | None) -> None:
+    """Raise unless the running call may change `node`."""
+    if node._vm_up is FROZEN:
+        raise Misuse("module-level values are frozen", "keep what changes in World, or change a copy")
+    if not mode.writable and rooted(node):
+        meter.halt("read_only", "this call may only read the state", "write in setup, an action or a rule")
+    if seal is not None and not inside(seal):
+        raise Misuse(f"only {seal} itself may change this", "use the part's methods")
+    if mode.on_write is not None:
+        mode.on_write(node, key)
+
+
+def inside(module: str) -> bool:
+    frame = program_frame()
+    return frame is not None and frame.f_globals["_vm_module"].name == module
+
+
+def _relink(node: Node, parent: Node | None, key: Any) -> None:
+    log((node, LINK, (node._vm_up, node._vm_key)))
+    node._vm_up, node._vm_key = parent, key
+
+
+def link(node: Node, parent: Node, key: Any) -> None:
+    if node._vm_up is None:
+        _relink(node, parent, key)
+    else:
+        extra_places.setdefault(id(node), (node, []))[1].append((parent, key))
+
+
+def unlink(node: Node, parent: Node, key: Any) -> None:
+    """`parent` no longer holds `node` under `key`. Lists pass None, as an item's index is found on demand."""
+    places = extra_places[id(node)][1] if id(node) in extra_places else []
+    for index, (holder, held_as) in enumerate(places):
+        if holder is parent and held_as == key:
+            del places[index]
+            return
+    if node._vm_up is parent and (key is None or node._vm_key == key):
+        if places:
+            _relink(node, *places.pop())
+            node._vm_moved()
+        else:
+            _relink(node, None, None)
+        loose.append(node)
+
+
+def settle() -> None:
+    """At the end of a call that wrote: give each moved value its one place, or halt if it has two."""
+    moved = True
+    while moved:
+        moved = False
+        for node, places in extra_places.values():
+            if places and not rooted(node):
+                for index, (parent, key) in enumerate(places):
+                    if rooted(parent):
+                        places[index] = (node._vm_up, node._vm_key)
+                        _relink(node, parent, key)
+                        node._vm_moved()
+                        moved = True
+                        break
+    for node, places in extra_places.values():
+        for parent, key in places:
+            if rooted(parent):
+                other = name_of(parent, *([] if key is None else [key]))
+                meter.halt(
+                    "shared",
+                    f"one value is stored in two places, {name_of(node)} and {other}",
+                    "copy it, with list(x), dict(x) or copy.deepcopy(x), or store its key instead",
+                )
+    for node in nested:
+        if rooted(node):
+            level, depth = [node], len(path_of(node))
+            while level:
+                if depth > meter.limits.state_depth:
+                    meter.exceed("state_depth", "the nesting of the state")
+                level, depth = [child for above in level for child in above._vm_children()], depth + 1
+    forget_places()
+
+
+def forget_places() -> None:
+    extra_places.clear()
+    nested.clear()
+
+
+def savepoint() -> int:
+    return len(entries)
+
+
+def rollback(mark: int) -> None:
+    for node, key, old in reversed(entries[mark:]):
+        if key is LINK:
+            node._vm_up, node._vm_key = old
+            if old[0] is None:
+                loose.append(node)
+        else:
+            node._vm_undo(key, old)
+    del entries[mark:]
+    forget_places()
+    while after_undo:
+        after_undo.popitem()[1]()
+
+
+def commit() -> None:
+    """Keep what the journal holds, and let go of whatever left the state. No call may be running."""
+    entries.clear()
+    forget_places()
+    while loose:
+        node = loose.pop()
+        if node._vm_up is not FROZEN and not rooted(node):
+            node._vm_release()

@@ -1,0 +1,119 @@
+"""Values that leave the VM, copied as plain data."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from .. import meter
+from ..errors import Misuse
+from ..runtime.dictviews import DictView
+from .records import Record
+from .sets import AnySet, FrozenSet, Set
+from .shapes import kind_of
+
+Shown = Callable[[Any, str], bool]
+
+
+class Exporter:
+    """Copies a value within a size limit. Records become dicts, without the secrets that `shown` denies.
+
+    With `strict`, the result is just what a round trip through JSON gives; else tuples and int keys stay.
+    """
+
+    __slots__ = ("limit", "room", "shown", "strict")
+
+    def __init__(self, limit: str, shown: Shown, strict: bool) -> None:
+        self.limit, self.shown, self.strict = limit, shown, strict
+        self.room = 0
+
+    def __call__(self, value: Any) -> Any:
+        self.room = getattr(meter.limits, self.limit)
+        copied = self._copy(value, meter.limits.state_depth + 8)
+        if self.room < 0:
+            self._overflow()
+        return copied
+
+    def _overflow(self) -> None:
+        meter.exceed(self.limit, "the size of this value")
+
+    def _copy(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if kind is int or kind is bool or value is None:
+            return value
+        if kind is str:
+            self.room -= len(value)
+            return value
+        if kind is float:
+            if not math.isfinite(value):
+                raise Misuse(f"{value} is not plain data", "use None for a number that is missing")
+            return value
+        if not depth:
+            meter.exceed("state_depth", "the nesting of this value")
+        if isinstance(value, Record):
+            self.room -= 16 * len(value._vm_fields)
+            copied = {}
+            for name, _, _, slot, secret in value._vm_fields.values():
+                if not secret or self.shown(value, name):
+                    item = getattr(value, slot)
+                    copied[name] = item if type(item) is int else self._copy(item, depth - 1)
+            return copied
+        if not isinstance(value, dict | list | tuple | AnySet | DictView | deque | range):
+            raise Misuse(f"a {kind_of(value)} is not plain data", "use numbers, text, lists, dicts and Records")
+        self.room -= 8 + 8 * (meter.span(value) if kind is range else len(value))
+        if self.room < 0:
+            self._overflow()
+        if not isinstance(value, dict):
+            items = [self._copy(item, depth - 1) for item in value]
+            return tuple(items) if kind is tuple and not self.strict else items
+        copied = {}
+        for key, item in value.items():
+            if type(key) is str:
+                self.room -= len(key)
+            elif type(key) is not int:
+                raise Misuse(f"a dict key must be str or int here, not {kind_of(key)}", "use str(key)")
+            elif str(key) in value:
+                raise Misuse(f"the keys {key} and '{key}' would be one key in JSON")
+            elif self.strict:
+                key = str(key)
+            copied[key] = item if type(item) is int else self._copy(item, depth - 1)
+        return copied
+
+
+_TAGS: dict[type, str] = {list: "list", tuple: "tuple", Set: "set", FrozenSet: "frozenset"}
+_MAKERS = {tag: kind for kind, tag in _TAGS.items()}
+
+
+def pack(value: Any, seen: set[int] | None = None, depth: int = 0) -> Any:
+    """Untyped data as JSON data, from which `unpack` gives back the very same types."""
+    kind = type(value)
+    if kind in (int, bool) or value is None or (kind is float and math.isfinite(value)):
+        return value
+    if kind is str:
+        meter.charge(len(value) // meter.CHARS)
+        return value
+    if kind is not dict and kind not in _TAGS:
+        what = value if kind is float else f"a {kind_of(value)}"
+        raise Misuse(f"{what} cannot be kept", "keep numbers, text, lists, tuples, sets and plain dicts")
+    if depth > meter.limits.state_depth:
+        meter.exceed("state_depth", "the nesting of this value")
+    meter.charge(1 + len(value))
+    seen = set() if seen is None else seen
+    if kind in (list, dict, Set):
+        if id(value) in seen:
+            raise Misuse(f"one {kind_of(value)} is kept in two places", "copy it")
+        seen.add(id(value))
+    if kind is not dict:
+        return [_TAGS[kind], *(pack(item, seen, depth + 1) for item in value)]
+    if all(type(key) is str for key in value):
+        return {pack(key): pack(item, seen, depth + 1) for key, item in value.items()}
+    return ["dict", *(pack(part, seen, depth + 1) for pair in value.items() for part in pair)]
+
+
+def unpack(packed: Any) -> Any:
+    if type(packed) is dict:
+        return {key: unpack(item) for key, item in packed.items()}
+    if type(packed) is not list:
+        return packed
+    items = [unpack(item) for item in packed[1:]]
+    return dict(zip(items[::2], items[1::2], strict=True)) if packed[0] == "dict" else _MAKERS[packed[0]](items)

@@ -1,0 +1,282 @@
+"""Records: slotted classes with native reads, and one checked, journalled setter per field.
+
+The compiler turns `record.x = v` into `record._vm_set_x(v)`, and hands each annotation over as a
+function, so that a Record may name one defined further down.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from .. import meter
+from ..errors import Mismatch, Misuse
+from ..exposure import program_frame
+from ..weights import weigh
+from . import journal
+from .containers import node_of
+from .hints import Unions, declared
+from .journal import FROZEN, MISSING, Node, link, log, mode, name_of, permit, rooted
+from .shapes import Scalar, Shape
+
+_OPERATORS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
+
+
+class RecordField(NamedTuple):
+    name: str
+    shape: Shape
+    default: Any  # as plain data, or MISSING
+    slot: str  # differs from the name for a secret, whose name is a property
+    secret: bool
+
+
+class RecordOf(Shape):
+    kind = "record"
+    mutable = True
+
+    def __init__(self, record: Any) -> None:
+        self.record, self.name = record, record.__name__
+
+    def check(self, value: Any) -> None:
+        if type(value) is not self.record:
+            subclass = isinstance(value, self.record)
+            raise self.wrong(value, "a field holds exactly its declared Record, not a subclass" * subclass)
+        seal = self.record._vm_seal
+        if seal and not (mode.founding or _building or journal.inside(seal)):
+            raise Mismatch(f"is a {self.name}, which can be put in place only during setup", "use its methods")
+
+    def attach(self, value: Any, parent: Node, key: Any) -> Any:
+        if value._vm_up is FROZEN:
+            value = self.build(self.dump(value))
+        if self.record._vm_recursive:
+            journal.nested.append(value)
+        link(value, parent, key)
+        return value
+
+    def dump(self, value: Any) -> Any:
+        return value._vm_dump()
+
+    def build(self, plain: Any) -> Any:
+        global _building
+        if type(plain) is not dict:
+            return plain
+        fields, values = self.record._vm_ready(), {}
+        _building += 1
+        try:
+            for name, item in plain.items():
+                if name not in fields:
+                    raise Mismatch(f"has no field {name!r}")
+                try:
+                    values[name] = fields[name].shape.build(item)
+                except Mismatch as error:
+                    raise error.under(f".{name}") from None
+            try:
+                return self.record(**values)
+            except Mismatch as error:
+                raise Mismatch(error.reason, error.hint, error.path.removeprefix(self.name)) from None
+        finally:
+            _building -= 1
+
+
+_building = 0  # above zero while the VM itself makes Records from plain data
+
+
+class RecordType(Unions, type):
+    _vm_declared: dict[str, tuple[Callable[[], Any], Any, int]]
+    _vm_fields: dict[str, RecordField] | None
+    _vm_seal: str | None
+    _vm_recursive: bool
+
+    def __new__(cls, name: str, bases: tuple[Any, ...], body: dict[str, Any]) -> "RecordType":
+        frame = program_frame()
+        if frame is None:  # one of the two bases below
+            return super().__new__(cls, name, bases, body)
+        if len(bases) != 1 or bases[0]._vm_seal:
+            raise Misuse(f"{name} must have one base: Record, or another Record of this world")
+        base = bases[0]
+        own = {field: (hint, body.pop(field, MISSING), line) for field, hint, line in body.pop("_vm_annotations", ())}
+        for member in body.keys() & base._vm_declared.keys():
+            raise Misuse(f"{name}.{member} hides a field of {base.__name__}", "give it an annotation")
+        members = {key: value for key, value in body.items() if not key.startswith("_vm")}
+        members |= {f"_vm_set_{key}": value.fset for key, value in body.items() if getattr(value, "fset", None)}
+        members["__slots__"] = tuple(field for field in own if field not in base._vm_declared)
+        members["__init__"] = _first_init
+        record = super().__new__(cls, name, bases, members)
+        record._vm_declared = {**base._vm_declared, **own}
+        record._vm_fields = None
+        record._vm_seal = frame.f_globals["_vm_module"].name if base is Sealed else None
+        for key, value in {"_vm_shape": RecordOf(record), "__match_args__": tuple(record._vm_declared)}.items():
+            setattr(record, key, value)
+        return record
+
+    def _vm_ready(cls) -> dict[str, RecordField]:
+        """The fields. Their annotations are evaluated on first use."""
+        if cls._vm_fields is None:
+            inherited = cls.__mro__[1]._vm_ready()  # type: ignore[attr-defined]
+            fields = {name: _field(cls, name, inherited.get(name)) for name in cls._vm_declared}
+            _generate(cls, fields)
+            cls._vm_fields = fields
+        return cls._vm_fields
+
+
+class Record(Node, metaclass=RecordType):
+    __slots__ = ()
+    _vm_declared: Any = {}
+    _vm_fields: Any = {}
+    _vm_seal: Any = None
+    _vm_recursive = False
+
+    def __init__(self) -> None:
+        raise Misuse("Record is only a base class", "define class Name(Record) with fields")
+
+    def _vm_undo(self, key: Any, old: Any) -> None:
+        setattr(self, key, old)
+
+    def _vm_children(self) -> Iterator[Node]:
+        for field in self._vm_fields.values():
+            node = node_of(getattr(self, field.slot, None)) if field.shape.mutable else None
+            if node is not None:
+                yield node
+
+    def _vm_shape_of(self, child: Node) -> Shape:
+        shape: Shape = self._vm_fields[child._vm_key].shape
+        return shape
+
+    def __eq__(self, other: object) -> bool:
+        if type(other) is not type(self):
+            return NotImplemented
+        meter.charge(1 + len(self._vm_fields) // meter.COPIED)
+        return all(weigh(getattr(self, name)) == getattr(other, name) for name in self._vm_fields)
+
+
+class Sealed(Record):
+    """A Record that only the module that defines it may change, down to the containers in it."""
+
+    __slots__ = ()
+
+
+def _first_init(self: Any, /, *args: Any, **values: Any) -> None:
+    type(self)._vm_ready()
+    type(self).__init__(self, *args, **values)
+
+
+def _field(record: RecordType, name: str, inherited: RecordField | None) -> RecordField:
+    hint, default, line = record._vm_declared[name]
+    try:
+        shape, default = declared(hint(), default)
+        secret = "secret" in shape.marks
+        if inherited and inherited.secret != secret:
+            raise Misuse("a subclass cannot add or remove Secret")
+        if default is not MISSING:
+            if not (isinstance(default, Sealed) and type(default) is getattr(shape.required(), "record", None)):
+                shape.check(default)
+            default = shape.dump(default)
+    except Misuse as error:
+        located = Misuse(f"{record.__name__}.{name}: {error}", error.hint)
+        vars(located)["place"] = (hint.__code__.co_filename, line)
+        raise located from None
+    if record._vm_seal:
+        shape = shape.sealed(record._vm_seal)
+    return RecordField(name, shape, default, f"_vm_raw_{name}" if secret else name, secret)
+
+
+def _checked(record: Any, field: RecordField, value: Any) -> Any:
+    try:
+        field.shape.check(value)
+    except Mismatch as error:
+        owner = name_of(record, field.name) if rooted(record) else f"{type(record).__name__}.{field.name}"
+        raise error.under(owner) from None
+    return value
+
+
+def _set(record: Any, field: RecordField, value: Any) -> None:
+    permit(record, field.name, record._vm_seal)
+    old = getattr(record, field.slot)
+    if value is old and field.shape.mutable:  # as `record.items += more` ends
+        return
+    _checked(record, field, value)
+    if field.shape.mutable:
+        field.shape.detach(old, record, field.name)
+        value = field.shape.attach(value, record, field.name)
+    log((record, field.slot, old))
+    setattr(record, field.slot, value)
+
+
+def _initial(record: Any, field: RecordField, value: Any) -> Any:
+    if value is not MISSING:
+        return field.shape.attach(_checked(record, field, value), record, field.name)
+    if field.default is MISSING:
+        raise Mismatch("has no default, so it must be given", path=f"{type(record).__name__}.{field.name}")
+    value = field.shape.build(field.default)
+    weigh(value)
+    return field.shape.attach(value, record, field.name)
+
+
+def _check_seal(record: Any, *values: Any) -> None:
+    if any(value is not MISSING for value in values) and not (_building or journal.inside(record._vm_seal)):
+        raise Misuse(f"{type(record).__name__} can only be made empty", "use its methods")
+
+
+def _quick_test(shape: Shape, value: str) -> str:
+    """Source for a test that passes only values that fit. What fails it takes the slow path, which may pass it."""
+    if not isinstance(shape, Scalar) or not set(shape.bounds) <= set(_OPERATORS):
+        return "False"
+    tests = [f"_vm_type({value}) is _vm_{shape.kind}"]
+    tests += {"float": [f"{value} - {value} == 0.0"], "str": [f"_vm_len({value}) < 64"]}.get(shape.kind, [])
+    return " and ".join(tests + [f"{value} {_OPERATORS[bound]} {limit!r}" for bound, limit in shape.bounds.items()])
+
+
+def _generate(record: Any, fields: dict[str, RecordField]) -> None:
+    """Write the constructor, setters and encoder as source, because they are the hottest code in a run."""
+    scope: dict[str, Any] = {f"_vm_{kind.__name__}": kind for kind in (int, float, str, bool, type, len)}
+    scope |= {"_vm_None": type(None), "_vm_missing": MISSING, "_vm_initial": _initial, "_vm_seal": _check_seal}
+    scope |= {"mode": mode, "log": log, "FROZEN": FROZEN, "slow": _set}
+    init = [f"def __init__(_vm_self, /, {''.join(f'{name}=_vm_missing, ' for name in fields)}):"]
+    init.append("    _vm_self._vm_up = _vm_self._vm_key = None")
+    if record._vm_seal:
+        init.append(f"    _vm_seal(_vm_self, {', '.join(fields)})")
+    methods, dumped = [], []
+    for name, field in fields.items():
+        scope[f"_vm_f_{name}"], scope[f"_vm_d_{name}"], slot = field, field.default, field.slot
+        simple = isinstance(field.shape, Scalar)
+        if simple and field.default is not MISSING:
+            init.append(f"    if {name} is _vm_missing: {name} = _vm_d_{name}")
+        init.append(
+            f"    _vm_self.{slot} = {name} if {_quick_test(field.shape, name)} "
+            f"else _vm_initial(_vm_self, _vm_f_{name}, {name})"
+        )
+        test = "False" if record._vm_seal else _quick_test(field.shape, "value")
+        methods.append(
+            f"def _vm_set_{name}(self, value):\n"
+            f"    if {test} and mode.fast and self._vm_up is not FROZEN:\n"
+            f"        log((self, {slot!r}, self.{slot}))\n"
+            f"        self.{slot} = value\n"
+            f"    else: slow(self, _vm_f_{name}, value)"
+        )
+        if field.secret:
+            methods.append(
+                f"def _vm_get_{name}(self):\n"
+                f"    if mode.on_secret is not None: mode.on_secret(self, {name!r})\n"
+                f"    return self.{slot}"
+            )
+        dumped.append(f"{name!r}: " + (f"self.{slot}" if simple else f"_vm_f_{name}.shape.dump(self.{slot})"))
+    methods.append(f"def _vm_dump(self): return {{{', '.join(dumped)}}}")
+    exec("\n".join(init + methods), scope)
+    scope["__init__"].__qualname__ = record.__name__
+    for method in ("__init__", "_vm_dump", *(f"_vm_set_{name}" for name in fields)):
+        setattr(record, method, scope[method])
+    for name, field in fields.items():
+        if field.secret and name in record.__slots__:
+            setattr(record, field.slot, getattr(record, name))
+            setattr(record, name, property(scope[f"_vm_get_{name}"]))
+
+
+def reachable(record: Any) -> list[Any]:
+    """The Record classes that can sit anywhere beneath `record`."""
+    found: list[Any] = []
+    queue = [record]
+    while queue:
+        for field in queue.pop()._vm_ready().values():
+            for shape in field.shape.walk():
+                if isinstance(shape, RecordOf) and shape.record not in found:
+                    found.append(shape.record)
+                    queue.append(shape.record)
+    return found

@@ -1,0 +1,156 @@
+"""The VM's `set` and `frozenset`. They iterate in insertion order, where CPython's follow a hash that varies."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self
+
+from .. import meter
+from ..exposure import Exposed
+from ..weights import Weighed, hashed, hashed_all
+from .containers import writer
+
+
+class AnySet(Exposed, Weighed):
+    __slots__ = ("_data",)
+
+    def __init__(self, items: Iterable[Any] = (), /) -> None:
+        self._data: dict[Any, None] = dict.fromkeys(hashed_all(items))
+
+    def _parts(self) -> Any:
+        return self._data
+
+    def __len__(self) -> int:
+        return len(self._data)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._data)
+
+    def __contains__(self, item: Any) -> bool:
+        return item in self._data
+
+    def copy(self) -> Self:
+        return type(self)(self)
+
+    def union(self, *others: Iterable[Any]) -> Self:
+        return type(self)([item for part in (self, *others) for item in meter.drain(part)])
+
+    def _keep(self, others: tuple[Iterable[Any], ...], wanted: bool) -> Self:
+        items = hashed_all(self)
+        for other in map(_members, others):
+            meter.charge(len(items))
+            items = [item for item in items if (item in other) is wanted]
+        return type(self)(items)
+
+    def intersection(self, *others: Iterable[Any]) -> Self:
+        return self._keep(others, True)
+
+    def difference(self, *others: Iterable[Any]) -> Self:
+        return self._keep(others, False)
+
+    def symmetric_difference(self, other: Iterable[Any], /) -> Self:
+        theirs = Set(other)
+        return self.difference(theirs).union(theirs.difference(self))
+
+    def issubset(self, other: Iterable[Any], /) -> bool:
+        return not self.difference(other)
+
+    def issuperset(self, other: Iterable[Any], /) -> bool:
+        return all(item in self._data for item in hashed_all(other))
+
+    def isdisjoint(self, other: Iterable[Any], /) -> bool:
+        return not any(item in self._data for item in hashed_all(other))
+
+    def _with(self, method: Callable[[Any], Any], other: object) -> Any:
+        return method(other) if isinstance(other, AnySet) else NotImplemented
+
+    def __or__(self, other: object) -> Any:
+        return self._with(self.union, other)
+
+    def __and__(self, other: object) -> Any:
+        return self._with(self.intersection, other)
+
+    def __sub__(self, other: object) -> Any:
+        return self._with(self.difference, other)
+
+    def __xor__(self, other: object) -> Any:
+        return self._with(self.symmetric_difference, other)
+
+    def __le__(self, other: object) -> Any:
+        return self._with(self.issubset, other)
+
+    def __ge__(self, other: object) -> Any:
+        return self._with(self.issuperset, other)
+
+    def __lt__(self, other: object) -> Any:
+        return self._with(lambda them: len(self) < len(them) and self.issubset(them), other)
+
+    def __gt__(self, other: object) -> Any:
+        return self._with(lambda them: len(self) > len(them) and self.issuperset(them), other)
+
+    def __eq__(self, other: object) -> Any:
+        return self._with(lambda them: len(self) == len(them) and self.issubset(them), other)
+
+
+class FrozenSet(AnySet):
+    __slots__ = ()
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._data))
+
+
+class Set(AnySet):
+    __slots__ = ()
+
+    def _target(self) -> Any:
+        node = writer(self)
+        return self._data if node is self else node
+
+    def add(self, item: Any, /) -> None:
+        if hashed(item) not in self._data:
+            self._target()[item] = None
+
+    def remove(self, item: Any, /) -> None:
+        del self._target()[hashed(item)]
+
+    def discard(self, item: Any, /) -> None:
+        if hashed(item) in self._data:
+            del self._target()[item]
+
+    def pop(self) -> Any:
+        if not self._data:
+            raise KeyError("pop from an empty set")
+        target = self._target()
+        if target is self._data:
+            return target.popitem()[0]
+        item = next(reversed(self._data))
+        del target[item]
+        return item
+
+    def clear(self) -> None:
+        self.difference_update(self)
+
+    def update(self, *others: Iterable[Any]) -> None:
+        for other in others:
+            for item in meter.drain(other):
+                self.add(item)
+
+    def difference_update(self, *others: Iterable[Any]) -> None:
+        for other in others:
+            for item in meter.drain(other):
+                self.discard(item)
+
+    def intersection_update(self, *others: Iterable[Any]) -> None:
+        self.difference_update(self.difference(self.intersection(*others)))
+
+    def symmetric_difference_update(self, other: Iterable[Any], /) -> None:
+        theirs = Set(other)
+        new = theirs.difference(self)
+        self.difference_update(theirs)
+        self.update(new)
+
+
+def _members(items: Iterable[Any]) -> dict[Any, None]:
+    return (items if isinstance(items, AnySet) else Set(items))._data
+
+
+# Error text and reprs show these names.
+Set.__name__, FrozenSet.__name__ = "set", "frozenset"

@@ -1,0 +1,32 @@
+"""`typing` and `collections.abc`. What cannot describe stored data is still fine on a helper."""
+
+from typing import Any
+
+from ..runtime.builtin_names import BUILTINS
+from ..state import hints
+from ..state.shapes import Unfit
+
+
+def _loose(names: str) -> dict[str, object]:
+    return {name: hints.Hint(Unfit(name)) for name in names.split()}
+
+
+def _type_variable(name: Any, /, *_: Any, **__: Any) -> hints.Hint:
+    return hints.Hint(Unfit("a TypeVar"))
+
+
+ABSTRACT = _loose("Callable Collection Generator Hashable Iterable Iterator Mapping MutableMapping Sequence")
+MEMBERS: dict[str, object] = {
+    **ABSTRACT,
+    **_loose("Any ClassVar NoReturn Self TypeAlias"),
+    **{name: BUILTINS[name.lower()] for name in ("Dict", "List", "Set", "Tuple")},
+    "Annotated": hints.Form(hints.annotated),
+    "Final": hints.Form(hints.annotated),
+    "Literal": hints.Form(hints.literal),
+    "NewType": lambda name, kind, /: kind,
+    "Optional": hints.Form(lambda kind: hints.union(kind, None)),
+    "TYPE_CHECKING": False,
+    "TypeVar": _type_variable,
+    "Union": hints.Form(hints.union),
+    "cast": lambda kind, value, /: value,
+}

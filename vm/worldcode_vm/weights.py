@@ -1,0 +1,76 @@
+"""Charges for walking a whole value, as comparing and hashing do, taken before CPython starts the walk."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from . import meter
+
+T = TypeVar("T")
+
+NUMBERS = frozenset({int, float, bool})
+ATOMS = NUMBERS | {type(None)}
+_ATOMS_AND_TEXT = ATOMS | {str}
+
+
+class Weighed:
+    """A container of the VM's own."""
+
+    __slots__ = ()
+
+    def _parts(self) -> Any:
+        """A sized collection of what it holds."""
+        raise NotImplementedError
+
+    def _held(self) -> Any:
+        """All that it keeps alive, for freezing."""
+        return self._parts()
+
+
+def weigh(value: T) -> T:
+    """Charge for every part of `value`, once for each path that reaches it. Records charge for themselves."""
+    if type(value) is str:
+        if len(value) >= meter.CHARS * meter.COPIED:
+            meter.charge(len(value) // (meter.CHARS * meter.COPIED))
+    elif type(value) is tuple and len(value) < meter.COPIED and ATOMS.issuperset(map(type, value)):
+        pass
+    elif type(value) not in ATOMS:
+        weigh_each([value])
+    return value
+
+
+def weigh_each(level: Any, times: int = 1) -> None:
+    """Charge for walking each item of a sized collection, `times` over."""
+    for _ in range(meter.limits.call_depth):
+        meter.charge(len(level) * times // meter.COPIED)
+        kinds = set(map(type, level))
+        if kinds <= ATOMS:
+            return
+        if kinds <= _ATOMS_AND_TEXT:
+            texts = level if len(kinds) == 1 else [item for item in level if type(item) is str]
+            meter.charge(sum(map(len, texts)) * times // (meter.CHARS * meter.COPIED))
+            return
+        below: list[Any] = []
+        for item in level:
+            if type(item) is str:
+                weigh(item)
+            elif isinstance(item, tuple | list | deque | dict | Weighed):
+                parts = item._parts() if isinstance(item, Weighed) else item
+                meter.charge(1 + len(parts) // meter.COPIED)
+                below += parts
+                if isinstance(item, dict):
+                    below += item.values()
+        level = below
+    meter.exceed("call_depth", "the nesting of a value")
+
+
+def hashed(key: T) -> T:
+    """`key`, paid for as a dict key. Of the hashable values, only a tuple's hash has no bound."""
+    return weigh(key) if type(key) is tuple else key
+
+
+def hashed_all(items: Iterable[T]) -> list[T]:
+    keys = meter.drain(items)
+    if tuple in map(type, keys):
+        weigh_each(keys)
+    return keys
