@@ -1,8 +1,26 @@
 """The VM's own versions of a few standard modules: the same on every machine, and charged by size."""
 
-from . import typing_module
+from . import (
+    bisect_module,
+    collections_module,
+    copy_module,
+    heapq_module,
+    itertools_module,
+    math_module,
+    statistics_module,
+    string_module,
+    typing_module,
+)
 
 MODULES: dict[str, dict[str, object]] = {
     "typing": typing_module.MEMBERS,
     "collections.abc": typing_module.ABSTRACT,
+    "bisect": bisect_module.MEMBERS,
+    "collections": collections_module.MEMBERS,
+    "copy": copy_module.MEMBERS,
+    "heapq": heapq_module.MEMBERS,
+    "itertools": itertools_module.MEMBERS,
+    "math": math_module.MEMBERS,
+    "statistics": statistics_module.MEMBERS,
+    "string": string_module.MEMBERS,
 }

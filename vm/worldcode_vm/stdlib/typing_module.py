@@ -5,6 +5,7 @@ from typing import Any
 from ..runtime.builtin_names import BUILTINS
 from ..state import hints
 from ..state.shapes import Unfit
+from . import collections_module
 
 
 def _loose(names: str) -> dict[str, object]:
@@ -20,6 +21,8 @@ MEMBERS: dict[str, object] = {
     **ABSTRACT,
     **_loose("Any ClassVar NoReturn Self TypeAlias"),
     **{name: BUILTINS[name.lower()] for name in ("Dict", "List", "Set", "Tuple")},
+    **{name: collections_module.MEMBERS[name] for name in ("Counter", "OrderedDict")},
+    **{name: collections_module.MEMBERS[name.lower()] for name in ("DefaultDict", "Deque")},
     "Annotated": hints.Form(hints.annotated),
     "Final": hints.Form(hints.annotated),
     "Literal": hints.Form(hints.literal),

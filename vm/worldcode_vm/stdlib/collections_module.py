@@ -1,0 +1,282 @@
+"""`collections`. These are for working values: state holds plain dicts and lists.
+
+The names that dict and deque have reach programs only through `METHODS`. The others are read natively.
+"""
+
+import operator
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import repeat
+from typing import Any, Self
+
+from .. import meter
+from ..errors import Misuse
+from ..runtime.attributes import METHODS, VALUES
+from ..runtime.builtin_names import total
+from ..runtime.dicts import DICT_METHODS, dict_update, fromkeys
+from ..runtime.operators import charge_scan, grown
+from ..runtime.sequences import sort
+from ..runtime.standins import stand_in
+from ..state.containers import writer
+from ..state.hints import Hint
+from ..state.shapes import Unfit
+from ..weights import hashed, hashed_all, weigh
+from .itertools_module import flatten
+
+
+def _changing(container: Any) -> Any:
+    """`container`, unless it is frozen. These types are never in state, so no other kind of node has one."""
+    node = writer(container)
+    if node is not container:
+        node.refuse()
+    return container
+
+
+class _Mapping(dict[Any, Any]):
+    __slots__ = ()
+
+    def _empty(self) -> Self:
+        return type(self)()
+
+    def _filled(self, *sources: Any) -> Self:
+        made = self._empty()
+        for source in sources:
+            dict_update(made, source)
+        return made
+
+    def __or__(self, other: Any) -> Any:
+        return self._filled(self, other) if isinstance(other, dict) else NotImplemented
+
+    def __ror__(self, other: Any) -> Any:
+        return self._filled(other, self) if isinstance(other, dict) else NotImplemented
+
+
+class DefaultDict(_Mapping):
+    __slots__ = ("default_factory",)
+
+    def __init__(self, default_factory: Any = None, source: Any = (), /, **named: Any) -> None:
+        if default_factory is not None and not callable(default_factory):
+            raise Misuse("the first argument of defaultdict must be callable or None", "write defaultdict(list)")
+        self.default_factory = default_factory
+        dict_update(self, source, **named)
+
+    def _empty(self) -> Self:
+        return type(self)(self.default_factory)
+
+    def __missing__(self, key: Any) -> Any:
+        if self.default_factory is None:
+            raise KeyError(key)
+        _changing(self)
+        value = self[key] = self.default_factory()
+        return value
+
+
+DefaultDict.__name__ = "defaultdict"  # error text and reprs show it
+
+
+class OrderedDict(_Mapping):
+    __slots__ = ()
+
+    def __init__(self, source: Any = (), /, **named: Any) -> None:
+        dict_update(self, source, **named)
+
+    def move_to_end(self, key: Any, last: bool = True) -> None:
+        value = _changing(self).pop(hashed(key))
+        rest = [] if last else [(other, self.pop(other)) for other in hashed_all(self)]
+        self[key] = value
+        self.update(rest)
+
+    def _pop_end(self, last: bool = True) -> tuple[Any, Any]:
+        if not self:
+            raise KeyError("the dict is empty")
+        key = next(reversed(self) if last else iter(self))
+        return key, _changing(self).pop(hashed(key))
+
+    def __eq__(self, other: object) -> Any:
+        same = super().__eq__(other)
+        return list(self) == list(other) if isinstance(other, OrderedDict) and same else same
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+
+def _combining(combine: Callable[[Any, Any], Any]) -> Callable[["Counter", Any], Any]:
+    def method(self: "Counter", other: Any) -> Any:
+        if not isinstance(other, Counter):
+            return NotImplemented
+        made = Counter()
+        for item, mine, theirs in self._beside(other):
+            count = grown(combine(mine, theirs))
+            if count > 0:
+                made[item] = count
+        return made
+
+    return method
+
+
+def _comparing(holds: Callable[[Any, Any], Any], strictly: bool = False) -> Callable[["Counter", Any], Any]:
+    def method(self: "Counter", other: Any) -> Any:
+        if not isinstance(other, Counter):
+            return NotImplemented
+        return all(holds(mine, theirs) for _, mine, theirs in self._beside(other)) and not (strictly and self == other)
+
+    return method
+
+
+class Counter(dict[Any, Any]):
+    __slots__ = ()
+
+    def __init__(self, source: Any = None, /, **named: Any) -> None:
+        self._add(source, **named)
+
+    def __missing__(self, key: Any) -> int:
+        return 0
+
+    def __delitem__(self, key: Any) -> None:
+        self.pop(key, None)
+
+    def _tally(self, sign: int, source: Any, named: dict[str, Any]) -> None:
+        _changing(self)
+        for part in (source, named):
+            if isinstance(part, dict) and sign > 0 and not self:
+                dict_update(self, part)
+            elif isinstance(part, dict):
+                for item in hashed_all(part):
+                    count = self[item]
+                    self[item] = grown(count + part[item] if sign > 0 else count - part[item])
+            elif part is not None:
+                for item in hashed_all(part):
+                    self[item] = self.get(item, 0) + sign
+
+    def _add(self, source: Any = None, /, **named: Any) -> None:
+        self._tally(1, source, named)
+
+    def subtract(self, source: Any = None, /, **named: Any) -> None:
+        self._tally(-1, source, named)
+
+    def total(self) -> Any:
+        return total(self.values())
+
+    def most_common(self, n: int | None = None) -> list[tuple[Any, Any]]:
+        ranked = sort(self.items(), key=operator.itemgetter(1), reverse=True)
+        return ranked if n is None else ranked[: max(operator.index(n), 0)]
+
+    def elements(self) -> Iterator[Any]:
+        return flatten(map(repeat, self.keys(), self.values()))
+
+    def _shown_items(self) -> Any:
+        try:
+            return self.most_common()
+        except TypeError:  # the counts cannot be ordered
+            return self.items()
+
+    def _in_place(self, result: Any) -> None:
+        if type(result) is not Counter:
+            raise Misuse("a Counter combines in place only with another Counter", "wrap the other in Counter(...)")
+        _changing(self).clear()
+        self.update(result)
+
+    def _beside(self, other: "Counter") -> list[tuple[Any, Any, Any]]:
+        """Each item of either, with both of its counts."""
+        meter.charge(len(self) + len(other))
+        return [(item, self[item], other[item]) for item in {**weigh(self), **weigh(other)}]
+
+    def __or__(self, other: Any) -> Any:
+        return _combining(max)(self, other)
+
+    def __eq__(self, other: object) -> Any:
+        return _comparing(operator.eq)(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __pos__(self) -> Any:
+        return self + Counter()
+
+    def __neg__(self) -> Any:
+        return Counter() - self
+
+    __add__, __sub__, __and__ = _combining(operator.add), _combining(operator.sub), _combining(min)
+    __le__, __lt__ = _comparing(operator.le), _comparing(operator.le, strictly=True)
+    __ge__, __gt__ = _comparing(operator.ge), _comparing(operator.ge, strictly=True)
+
+
+def _make_deque(iterable: Any = (), maxlen: int | None = None) -> deque[Any]:
+    return deque(meter.drain(iterable), maxlen)
+
+
+def _deque_count(queue: deque[Any], item: Any, /) -> int:
+    charge_scan(queue, item)
+    return queue.count(item)
+
+
+def _deque_index(queue: deque[Any], item: Any, start: int = 0, stop: int | None = None, /) -> int:
+    charge_scan(queue, item)
+    start, stop, _ = slice(start, stop).indices(len(queue))
+    try:  # the deque's own method would build the item's repr for its error, however large
+        return start + operator.indexOf(list(queue)[start:stop], item)
+    except ValueError:
+        raise ValueError("the item is not there") from None
+
+
+def _deque_remove(queue: deque[Any], item: Any, /) -> None:
+    del _changing(queue)[_deque_index(queue, item)]
+
+
+def _deque_insert(queue: deque[Any], index: int, item: Any, /) -> None:
+    meter.charge(len(queue) // meter.CHARS)
+    _changing(queue).insert(index, item)
+
+
+def _deque_rotate(queue: deque[Any], n: int = 1, /) -> None:
+    meter.charge(min(abs(n), len(queue)) // meter.CHARS)
+    _changing(queue).rotate(n)
+
+
+def _whole(method: Callable[[deque[Any]], None]) -> Callable[[deque[Any]], None]:
+    def charged(queue: deque[Any], /) -> None:
+        meter.charge(len(queue) // meter.COPIED)
+        method(_changing(queue))
+
+    return charged
+
+
+METHODS[DefaultDict] = {**DICT_METHODS, "copy": lambda mapping, /: mapping._filled(mapping)}
+VALUES[DefaultDict] = ("default_factory",)
+METHODS[OrderedDict] = {**METHODS[DefaultDict], "move_to_end": OrderedDict.move_to_end, "popitem": OrderedDict._pop_end}
+METHODS[Counter] = {
+    **DICT_METHODS,
+    **{name: getattr(Counter, name) for name in ("elements", "most_common", "subtract", "total")},
+    "copy": lambda counter, /: Counter(counter),
+    "update": Counter._add,
+}
+METHODS[deque] = {
+    "append": lambda queue, item, /: _changing(queue).append(item),
+    "appendleft": lambda queue, item, /: _changing(queue).appendleft(item),
+    "clear": _whole(deque.clear),
+    "copy": lambda queue, /: _make_deque(queue, queue.maxlen),
+    "count": _deque_count,
+    "extend": lambda queue, items, /: _changing(queue).extend(meter.drain(items)),
+    "extendleft": lambda queue, items, /: _changing(queue).extendleft(meter.drain(items)),
+    "index": _deque_index,
+    "insert": _deque_insert,
+    "pop": lambda queue, /: _changing(queue).pop(),
+    "popleft": lambda queue, /: _changing(queue).popleft(),
+    "remove": _deque_remove,
+    "reverse": _whole(deque.reverse),
+    "rotate": _deque_rotate,
+}
+VALUES[deque] = ("maxlen",)
+
+
+def _offered(real: type, make: Callable[..., Any], stored_as: str, **statics: Any) -> object:
+    shape = Unfit(real.__name__, f"{real.__name__} cannot be stored; declare a {stored_as}")
+    return stand_in(real, make, shape, lambda *_: Hint(shape), **statics)
+
+
+MEMBERS: dict[str, object] = {
+    "Counter": _offered(Counter, Counter, "dict"),
+    "OrderedDict": _offered(OrderedDict, OrderedDict, "dict", fromkeys=lambda *args: OrderedDict(fromkeys(*args))),
+    "defaultdict": _offered(DefaultDict, DefaultDict, "dict"),
+    "deque": _offered(deque, _make_deque, "list"),
+}

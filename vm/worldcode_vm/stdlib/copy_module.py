@@ -1,0 +1,84 @@
+"""`copy`. A Record is read by field name and built by its constructor, so secrets and seals are checked as ever."""
+
+import operator
+from collections import deque
+from types import MethodType
+from typing import Any
+
+from .. import meter
+from ..errors import Misuse
+from ..runtime.attributes import attribute
+from ..state.containers import splice, writer
+from ..state.journal import MISSING
+from ..state.records import Record
+from ..state.sets import FrozenSet, Set
+from ..state.shapes import kind_of
+from ..weights import ATOMS, hashed_all
+from .statistics_module import LinearRegression, NormalDist
+
+_IMMUTABLE = ATOMS | {str, range, FrozenSet, LinearRegression, NormalDist}
+
+
+def _fields(record: Record, skipped: Any = ()) -> dict[str, Any]:
+    meter.charge(1 + len(record._vm_fields))
+    return {name: getattr(record, name) for name in record._vm_fields if name not in skipped}
+
+
+def replace(record: Any, /, **changes: Any) -> Any:
+    if not isinstance(record, Record):
+        raise Misuse(f"replace takes a Record, not a {kind_of(record)}")
+    return type(record)(**_fields(record, changes), **changes)
+
+
+def copy(x: Any) -> Any:
+    if isinstance(x, Record):
+        return replace(x)
+    if isinstance(x, list | dict | Set | deque):
+        return attribute(x, "copy")()
+    if type(x) in _IMMUTABLE or type(x) is tuple or (callable(x) and not isinstance(x, MethodType)):
+        return x
+    raise Misuse(f"a {kind_of(x)} cannot be copied", "copy numbers, text, containers and Records")
+
+
+def deepcopy(x: Any) -> Any:
+    return _deep(x, {}, meter.limits.call_depth)
+
+
+def _deep(value: Any, copies: dict[int, Any], room: int) -> Any:
+    """`copies` holds what is made so far, by the original's id, so that sharing and cycles carry over."""
+    if type(value) in _IMMUTABLE:
+        return value
+    if id(value) in copies:
+        if copies[id(value)] is MISSING:
+            raise Misuse("a Record that contains itself cannot be copied", "refer to it by a name or a number")
+        return copies[id(value)]
+    if not room:
+        meter.exceed("call_depth", "the nesting of a value")
+    meter.charge(4)
+
+    def each(items: Any) -> list[Any]:
+        return [_deep(item, copies, room - 1) for item in meter.drain(items)]
+
+    if isinstance(value, Record):
+        copies[id(value)] = MISSING
+        fields = _fields(value)
+        copies[id(value)] = type(value)(**dict(zip(fields, each(fields.values()), strict=True)))
+        return copies[id(value)]
+    if type(value) is tuple:
+        items = each(value)
+        return copies.setdefault(id(value), value if all(map(operator.is_, items, value)) else tuple(items))
+    # In a cycle, a Record may adopt the new container before it is full: so it starts empty, and writes are checked.
+    made = copies[id(value)] = [] if type(value) is list else copy(value)
+    if type(value) is list:
+        splice(made, 0, 0, each(value))
+    elif isinstance(value, dict):
+        made.clear()
+        for key, item in zip(hashed_all(value), each(value.values()), strict=True):
+            writer(made)[key] = item
+    elif type(value) is deque:
+        made.clear()
+        made.extend(each(value))
+    return made
+
+
+MEMBERS: dict[str, object] = {"copy": copy, "deepcopy": deepcopy, "replace": replace}
