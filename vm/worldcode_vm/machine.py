@@ -16,7 +16,6 @@ from .runtime.builtin_names import BUILTINS
 from .runtime.guards import GUARDS
 from .state import journal
 from .state.freezing import freeze
-from .state.records import RecordType, reachable
 from .stdlib import MODULES
 
 _HOST_DEPTH = 6_000  # Room for the deepest allowed calls. It also ends recursion that is not counted.
@@ -37,11 +36,12 @@ class Module(NamedTuple):
 
 
 def _print(*values: Any, sep: Any = " ", end: Any = "\n", flush: Any = False) -> None:
-    line = text.to_str(" " if sep is None else sep).join(text.paid(text.to_str(value)) for value in values)
-    meter.charge(len(values) * (1 + len(sep or "") // meter.CHARS))
+    glue = text.to_str(" " if sep is None else sep)
+    meter.charge(len(values) * (1 + len(glue) // meter.CHARS))
+    line = glue.join(text.paid(text.to_str(value)) for value in values)
     frame = program_frame()
     if frame is not None:
-        frame.f_globals["_vm_module"].machine.on_print(line + text.to_str(end or "").removesuffix("\n"))
+        frame.f_globals["_vm_module"].machine.on_print(line + text.paid(text.to_str(end or "")).removesuffix("\n"))
 
 
 def _out_of_memory() -> NoReturn:
@@ -96,19 +96,23 @@ class Machine:
         module = Module(name, inherited, source.library, compiled, self)
         module.names.update(__builtins__=meter.SCOPE, __name__=name, _vm_module=module, _vm_depth=0, _vm_hints={})
         module.names.update(_vm_import=self._import, _vm_ran=self.ran.setdefault(source.file, {}))
+        mark = journal.savepoint()
         self.call(self._execute, (module,), "rule_fuel")
+        del journal.entries[mark:]  # what the module built is frozen now, and no rollback may undo it
         return module
 
     def _execute(self, module: Module) -> None:
         exec(module.compiled.code, module.names)
         own = {name: value for name, value in module.names.items() if not name.startswith(("_vm", "__"))}
         for name, value in own.items():
-            if isinstance(value, RecordType):
-                value._vm_recursive = value in reachable(value)
             try:
-                freeze(value, module.compiled.nonlocals, self._frozen)
+                freeze(value, self._frozen)
             except Misuse as error:
-                raise Misuse(f"{name}: {error}", error.hint) from None
+                if "place" in vars(error):
+                    raise
+                located = Misuse(f"{name}: {error}", error.hint)
+                vars(located)["place"] = (module.compiled.code.co_filename, module.compiled.bound_on.get(name, 0))
+                raise located from None
 
     def _members(self, name: str) -> dict[str, Any]:
         if name in self.sources:
@@ -137,6 +141,9 @@ class Machine:
         fuel = getattr(self.limits, budget)
         meter.limits, meter.halted = self.limits, None
         meter.fill(budget, fuel)
+        tank = meter.tank
+        # A call made from within another must leave that one's unsettled moves for it to judge.
+        unsettled = journal.set_places_aside() if journal.extra_places or journal.nested else None
         mode.writable, mode.fast = writable, writable and mode.on_write is None
         try:
             result = function(*args)
@@ -153,7 +160,9 @@ class Machine:
             journal.rollback(mark)
             raise failure from None
         finally:
-            meter.spent += fuel - length_hint(meter.tank)
+            meter.spent += fuel - length_hint(tank)
+            if unsettled:
+                journal.restore_places(*unsettled)
             meter.tank, meter.flow, meter.budget, meter.halted, mode.writable, mode.fast = outer
             meter.SCOPE["_vm_fuel"] = meter.flow
 
@@ -180,15 +189,21 @@ class Machine:
         if isinstance(error, Halt):
             # How deep the host's own stack gets differs between versions, so blame where the descent began.
             return Problem(error.kind, error.message, *own[0 if error.kind == "call_depth" else -1], error.hint)
-        if isinstance(error, AttributeError) and not isinstance(error, Misuse) and error.name:
+        if (
+            isinstance(error, AttributeError)
+            and not isinstance(error, Misuse)
+            and error.name
+            and "_vm_own" not in vars(error)
+        ):
             field = error.name.removeprefix("_vm_set_")
             describe = attributes.no_attribute if field == error.name else attributes.cannot_set
             error = describe(error.obj, field)
         if isinstance(error, Misuse):
-            return Problem("error", str(error), *vars(error).get("place", own[-1]), error.hint)
+            file, line = vars(error).get("place", own[-1])
+            return Problem("error", str(error), file, line, error.hint)
         meter.fill("action_fuel", 10_000)
         try:
             words = text.to_str(error)[:500]
-        except Halt:
-            words = "(too long to show)"
+        except (Exception, Halt):
+            words = "(cannot be shown)"
         return Problem("error", f"{type(error).__name__}: {words}".removesuffix(": "), *own[-1])

@@ -79,6 +79,16 @@ def metered(items: Iterable[T]) -> Iterable[T]:
     return items if type(items) is GeneratorType else compress(items, flow)
 
 
+# Unlike its base, a subclass is freed without recursion, however long a chain it heads.
+Relay: Any = type("iterator", (compress,), {"__slots__": ()})
+_LAYERS = frozenset({compress, enumerate, filter, map, zip, GeneratorType})
+
+
+def layered(items: Iterable[T]) -> Iterable[T]:
+    """`items`, fit to be wrapped in a C iterator. A tower of those would do unpaid work and overflow the C stack."""
+    return (item for item in Relay(items, flow)) if type(items) in _LAYERS else items
+
+
 def drain(items: Iterable[T]) -> list[T]:
     """A new list of `items`, paid for before it is built wherever the size is known."""
     if type(items) is range:

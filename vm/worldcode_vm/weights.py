@@ -29,14 +29,44 @@ class Weighed:
 
 def weigh(value: T) -> T:
     """Charge for every part of `value`, once for each path that reaches it. Records charge for themselves."""
-    if type(value) is str:
-        if len(value) >= meter.CHARS * meter.COPIED:
-            meter.charge(len(value) // (meter.CHARS * meter.COPIED))
-    elif type(value) is tuple and len(value) < meter.COPIED and ATOMS.issuperset(map(type, value)):
+    walked: Any = value
+    if type(walked) is str:
+        if len(walked) >= meter.CHARS * meter.COPIED:
+            meter.charge(len(walked) // (meter.CHARS * meter.COPIED))
+    elif type(walked) is tuple and len(walked) < meter.COPIED and ATOMS.issuperset(map(type, walked)):
         pass
-    elif type(value) not in ATOMS:
-        weigh_each([value])
+    elif type(walked) not in ATOMS:
+        weigh_each([walked])
     return value
+
+
+def weigh_whole(value: T, times: int = 1) -> T:
+    """Like `weigh`, for work that also goes through Records and ranges: copying and matching."""
+    level: list[Any] = [value]
+    for _ in range(meter.limits.call_depth):
+        below: list[Any] = []
+        for item in level:
+            if type(item) is str:
+                weigh(item)
+            elif type(item) is range:
+                meter.charge(meter.span(item) * times)
+            elif type(item) not in ATOMS and (parts := _whole_parts(item)):
+                meter.charge((1 + len(parts) // 2) * times)
+                below += parts
+        if not below:
+            return value
+        level = below
+    meter.exceed("call_depth", "the nesting of a value")
+
+
+def _whole_parts(value: Any) -> Any:
+    if isinstance(value, dict):
+        return [*value, *value.values()]
+    if isinstance(value, tuple | list | deque):
+        return value
+    if isinstance(value, Weighed):
+        return value._parts()
+    return [getattr(value, field.slot) for field in getattr(type(value), "_vm_fields", {}).values()]
 
 
 def weigh_each(level: Any, times: int = 1) -> None:
@@ -56,7 +86,7 @@ def weigh_each(level: Any, times: int = 1) -> None:
                 weigh(item)
             elif isinstance(item, tuple | list | deque | dict | Weighed):
                 parts = item._parts() if isinstance(item, Weighed) else item
-                meter.charge(1 + len(parts) // meter.COPIED)
+                meter.charge((1 + len(parts) // meter.COPIED) * (1 + times // 8))
                 below += parts
                 if isinstance(item, dict):
                     below += item.values()

@@ -11,6 +11,7 @@ from typing import Any
 
 from ..runtime.attributes import HOST_NAMES
 from .build import both, call, compare, constant, is_type, load, store, untracked, vm
+from .costs import surcharge
 from .inference import Facts, Kind
 
 Test = Callable[[ast.expr, ast.expr], ast.expr]  # given the operand's first and later mentions
@@ -102,11 +103,12 @@ class Expressions(ast.NodeTransformer):
         """Lower a value that is used up at once, so that a number cannot grow through it."""
         return self.arithmetic(node, checked=False) if isinstance(node, ast.BinOp) else self.lower(node)
 
-    def key(self, node: ast.expr) -> ast.expr:
+    def key(self, node: ast.expr, kept: bool = False) -> ast.expr:
+        """Lower a value that is hashed. One that is `kept` can be read back, so it must not grow unchecked."""
         if isinstance(node, ast.Tuple) and not has_star(node):
-            return ast.Tuple([self.key(part) for part in node.elts], ast.Load())
+            return ast.Tuple([self.key(part, kept) for part in node.elts], ast.Load())
         if isinstance(node, ast.Constant | ast.JoinedStr) or self.facts.kind(node) < Kind.ANY:
-            return self.consumed(node)
+            return self.lower(node) if kept else self.consumed(node)
         return self.guard(self.lower(node), _not_tuple, "hashed")
 
     def weighed(self, node: ast.expr) -> ast.expr:
@@ -128,6 +130,26 @@ class Expressions(ast.NodeTransformer):
             lambda it: call("attribute", it, constant(name)),
         )
 
+    def runs_no_code(self, node: ast.expr) -> bool:
+        match node:
+            case ast.Tuple(elts=parts) | ast.List(elts=parts):
+                return all(map(self.runs_no_code, parts))
+            case ast.UnaryOp(operand=operand):
+                return self.runs_no_code(operand)
+            case ast.BinOp(left=left, right=right):
+                return self.is_number(node) and self.runs_no_code(left) and self.runs_no_code(right)
+        return isinstance(node, ast.Name | ast.Constant)
+
+    def hold(self, values: list[ast.expr]) -> tuple[list[ast.expr], list[ast.expr]]:
+        """Always true tests that evaluate `values` in turn, and the names that then hold them.
+
+        A write tests its target after these, since working out a key or an argument may put the target in state.
+        """
+        names = [self.fresh() for _ in values]
+        pairs = zip(names, values, strict=True)
+        tests = [compare(ast.NamedExpr(store(name), value), ast.Is(), load(name)) for name, value in pairs]
+        return [*tests], [*map(load, names)]
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         return self.arithmetic(node, checked=True)
 
@@ -143,7 +165,8 @@ class Expressions(ast.NodeTransformer):
         # Operands need no check of their own if this result gets one, or cannot be larger than they are.
         absorbs = grows or not checked or isinstance(op, ast.Div | ast.Mod | ast.Pow | ast.LShift)
         operand = self.consumed if absorbs and not isinstance(op, ast.Mult) else self.lower
-        left, right = operand(node.left), operand(node.right)
+        left = operand(node.left)
+        right = self.lower(node.right) if isinstance(op, ast.Mod) else operand(node.right)  # -1 % n is as large as n
 
         if isinstance(op, ast.Pow | ast.LShift):
             return call("power" if isinstance(op, ast.Pow) else "shift", left, right)
@@ -198,15 +221,21 @@ class Expressions(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         private, owner = self.private(node.value), self.lower(node.value)
-        is_slice = isinstance(node.slice, ast.Slice)
-        index = self.lower(node.slice) if is_slice or private == "list" else self.key(node.slice)
+        is_slice, inert = isinstance(node.slice, ast.Slice), self.runs_no_code(node.slice)
+        kept = isinstance(node.ctx, ast.Store)
+        index = self.lower(node.slice) if is_slice or private == "list" else self.key(node.slice, kept)
         if isinstance(node.ctx, ast.Load):
             read = ast.Subscript(owner, index, node.ctx)
             return call("grown", read) if is_slice else read
         if is_slice or (isinstance(node.ctx, ast.Del) and private != "dict"):
             owner = call("sliced", owner)
-        elif not private:
+        elif not private and inert:
             owner = self.guard(owner, lambda first, _: untracked(first), "writer")
+        elif not private and self.temp == "_vm_t":
+            tests, (held, index) = self.hold([owner, index])
+            owner = ast.IfExp(both(*tests, untracked(held)), held, call("writer", held))
+        elif not private:
+            owner = call("indexed", owner)
         return ast.Subscript(owner, index, node.ctx)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
@@ -224,16 +253,22 @@ class Expressions(ast.NodeTransformer):
 
     def _quick_method(self, callee: ast.Attribute, args: list[ast.expr]) -> ast.expr:
         kind, changes = _QUICK_METHODS[callee.attr, len(args)]
-        if self.private(callee.value) == kind:
-            method: ast.expr = callee
-        else:
-            method = self.method(
-                self.lower(callee.value),
-                callee.attr,
-                lambda first, later: both(is_type(first, kind), untracked(later)) if changes else is_type(first, kind),
-            )
-        lowered = [self.key(arg) if kind == "dict" and not at else self.lower(arg) for at, arg in enumerate(args)]
-        return ast.Call(method, lowered, [])
+        private, inert = self.private(callee.value) == kind, all(map(self.runs_no_code, args))
+        owner, name = self.lower(callee.value), callee.attr
+        args = [self.key(arg, changes) if kind == "dict" and not at else self.lower(arg) for at, arg in enumerate(args)]
+
+        def test(first: ast.expr, later: ast.expr) -> ast.expr:
+            return both(is_type(first, kind), untracked(later)) if changes else is_type(first, kind)
+
+        if private:
+            return ast.Call(callee, args, [])
+        if inert or not changes:
+            return ast.Call(self.method(owner, name, test), args, [])
+        if self.temp != "_vm_t":
+            return ast.Call(call("attribute", owner, constant(name)), args, [])
+        tests, (held, *args) = self.hold([owner, *args])
+        quick, slow = ast.Attribute(held, name, ast.Load()), call("attribute", held, constant(name))
+        return ast.IfExp(both(*tests, test(held, held)), ast.Call(quick, args, []), ast.Call(slow, args, []))
 
     def visit_keyword(self, node: ast.keyword) -> ast.keyword:
         value = self.lower(node.value)
@@ -246,7 +281,7 @@ class Expressions(ast.NodeTransformer):
     def visit_Dict(self, node: ast.Dict) -> ast.expr:
         values = [self.lower(value) for value in node.values]
         values = [value if key else call("spread_mapping", value) for key, value in zip(node.keys, values, strict=True)]
-        return ast.Dict([key and self.key(key) for key in node.keys], values)
+        return ast.Dict([key and self.key(key, kept=True) for key in node.keys], values)
 
     def visit_Set(self, node: ast.Set) -> ast.expr:
         return call("Set", ast.List([self.lower(item) for item in node.elts], ast.Load()))
@@ -254,7 +289,7 @@ class Expressions(ast.NodeTransformer):
     def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
         value = self.lower(node.value)
         if node.conversion == -1 and node.format_spec is None:
-            shown = self.guard(value, is_of("NUMBERS"), "interpolate")
+            shown = self.guard(value, _small_number, "interpolate")
         else:
             conversion = constant(None if node.conversion == -1 else chr(node.conversion))
             shown = call("interpolate", value, conversion, self.lower(node.format_spec or constant("")))
@@ -277,9 +312,10 @@ class Expressions(ast.NodeTransformer):
             later += self.unstar(part.value if isinstance(part, ast.Starred) else part, load(name))
         return [(ast.Tuple(holders, ast.Store()), value), *later]
 
-    def _clauses(self, clauses: list[ast.comprehension]) -> list[ast.comprehension]:
+    def _clauses(self, clauses: list[ast.comprehension], made: list[ast.expr]) -> list[ast.comprehension]:
         lowered = []
-        for clause in clauses:
+        for clause, after in zip(clauses, [*([later.iter] for later in clauses[1:]), made], strict=True):
+            bulk = [ast.UnaryOp(ast.Not(), charge) for charge in surcharge([clause.target, *clause.ifs, *after])]
             with self.using(None):
                 source = self.each(clause.iter)
                 name = self.fresh()
@@ -289,15 +325,17 @@ class Expressions(ast.NodeTransformer):
             else:
                 lowered.append(ast.comprehension(store(name), source, [], 0))
                 lowered += [ast.comprehension(to, ast.List([value], ast.Load()), [], 0) for to, value in steps]
-            lowered[-1].ifs = [self.lower(test) for test in clause.ifs]
+            lowered[-1].ifs = [*bulk, *map(self.lower, clause.ifs)]
         return lowered
 
     def _comprehension(self, node: Any) -> ast.expr:
         # A temporary of its own: `:=` here makes it a cell of the whole function, which is slower.
         with self.using("_vm_c"):
-            clauses = self._clauses(node.generators)
+            clauses = self._clauses(
+                node.generators, [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
+            )
             if isinstance(node, ast.DictComp):
-                return ast.DictComp(self.key(node.key), self.lower(node.value), clauses)
+                return ast.DictComp(self.key(node.key, kept=True), self.lower(node.value), clauses)
             if isinstance(node, ast.SetComp):
                 return call("Set", ast.ListComp(self.lower(node.elt), clauses))
             made: ast.expr = type(node)(self.lower(node.elt), clauses)
@@ -317,5 +355,6 @@ class Expressions(ast.NodeTransformer):
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         with self.within(node):
-            node.body = both(call("next", vm("fuel")), self.lower(node.body))
+            bulk = [ast.UnaryOp(ast.Not(), charge) for charge in surcharge([node.body])]
+            node.body = both(call("next", vm("fuel")), *bulk, self.lower(node.body))
         return node

@@ -60,8 +60,10 @@ class Facts:
 
     def builtin(self, node: ast.AST) -> str:
         """The name of the built-in that `node` calls, if it does."""
-        is_named = isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id not in self.rebound
-        return node.func.id if is_named else ""  # type: ignore[attr-defined]
+        match node:
+            case ast.Call(func=ast.Name(id=name)) if name not in self.rebound:
+                return name
+        return ""
 
     def kind(self, node: ast.AST) -> Kind:
         match node:
@@ -141,8 +143,9 @@ class Facts:
                 self.private.pop(node.id, None)
             elif isinstance(node, ast.GeneratorExp):  # may run after a `return` has handed the name on
                 for inner in ast.walk(node):
-                    if isinstance(inner, ast.Attribute) and isinstance(inner.value, ast.Name):
-                        self.private.pop(inner.value.id, None)
+                    match inner:
+                        case ast.Attribute(ast.Name(name)) | ast.Subscript(ast.Name(name), ctx=ast.Store()):
+                            self.private.pop(name, None)
 
     def _assignments(self, node: ast.AST) -> Iterator[tuple[ast.Name, ast.AST]]:
         match node:
@@ -197,9 +200,9 @@ def may_recurse(tree: ast.Module, safe_calls: frozenset[str]) -> set[int]:
             name = node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
             if name in by_name:
                 mentions[function.name].add(name)
-            if isinstance(node, ast.Call) and not isinstance(node.func, ast.Attribute):
-                if not isinstance(node.func, ast.Name) or node.func.id in variables:
-                    found.add(id(function))  # it calls a value, which could be anything
+            callee = node.func if isinstance(node, ast.Call) else None
+            if callee.id in variables if isinstance(callee, ast.Name) else not isinstance(callee, ast.Attribute | None):
+                found.add(id(function))  # it calls a value, which could be anything
 
     # Peel off the functions that mention no other, until only cycles and their callers are left.
     callers: dict[str, list[str]] = {name: [] for name in by_name}

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from types import CodeType
 from typing import NamedTuple
 
-from RestrictedPython import compile_restricted_exec
+from RestrictedPython.compile import compile_restricted_exec
 
 from ..errors import Failed, Problem
 from ..limits import Limits
@@ -30,6 +30,7 @@ class Compiled(NamedTuple):
     code: CodeType
     statement_lines: dict[int, int]
     nonlocals: frozenset[str]
+    bound_on: dict[str, int]  # the line that last binds each module-level name
 
 
 def compile_module(
@@ -39,6 +40,12 @@ def compile_module(
     tree = parse(source, file, limits)
     lines = statement_lines(tree)
     nonlocals = frozenset(name for node in ast.walk(tree) if isinstance(node, ast.Nonlocal) for name in node.names)
+    bound_on = {
+        name: statement.lineno
+        for statement in tree.body
+        for name, node in bound_names(statement)
+        if node is statement or not isinstance(statement, ast.FunctionDef | ast.ClassDef)
+    }
     found = list(names.unknown_imports(tree, file, around.modules))
     for node in ast.walk(tree):
         if isinstance(node, ast.Constant) and type(node.value) is int and node.value.bit_length() > limits.integer_bits:
@@ -62,4 +69,4 @@ def compile_module(
     if found:
         raise Failed(*sorted(dict.fromkeys(found), key=lambda problem: problem.line))
     assert code is not None
-    return Compiled(code, lines, nonlocals)
+    return Compiled(code, lines, nonlocals, bound_on)

@@ -1,17 +1,20 @@
 """What the language allows, as a RestrictedPython policy.
 
 RestrictedPython refuses every kind of node that it does not know. This class opens the ordinary Python
-that it shuts, shuts what cannot be bounded or replayed, and switches off its rewriting: `lowering` puts
+that it shuts, shuts what cannot be bounded or replayed, and switches off its rewriting: lowering puts
 in guards that are cheaper and cover more.
 """
 
 import ast
+import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTransformer
 
 from ..errors import Problem
+from .inference import bound_names
 
 _NO_ASYNC = ("async code is not allowed", "write an ordinary function")
 _REFUSED = {
@@ -21,11 +24,12 @@ _REFUSED = {
     "TryStar": ("except* is not allowed", "use except"),
     "With": ("with is not allowed: there is nothing to open", "use try and finally"),
 }
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _CLASS_BODY = (ast.AnnAssign, ast.Assign, ast.Expr, ast.FunctionDef, ast.Pass)
 
 
 class Policy(RestrictingNodeTransformer):
-    """A subclass for each compilation sets `file`, `problems` and `finish`, since RestrictedPython makes the instance."""
+    """RestrictedPython makes the instance, so a subclass for each compilation sets the three fields."""
 
     file: str
     problems: list[Problem]
@@ -82,10 +86,32 @@ class Policy(RestrictingNodeTransformer):
             for inner in ast.walk(statement):
                 if isinstance(inner, ast.ClassDef) and inner is not statement:
                     self.refuse(inner, "a class must be defined at the top level", "move it out")
+        self._check_class_reads(node)
         self._allow(node)
         if not self.errors:
             type(self).finish(node)
         return node
+
+    def _check_class_reads(self, module: ast.Module) -> None:
+        """`Class.field` would give a slot where plain Python gives the default."""
+        bindings = Counter(name for name, _ in bound_names(module))
+        fields = {
+            (record.name, getattr(field.target, "id", ""))
+            for record in module.body
+            if isinstance(record, ast.ClassDef) and bindings[record.name] == 1
+            for field in record.body
+            if isinstance(field, ast.AnnAssign) and "ClassVar" not in ast.dump(field.annotation)
+        }
+        for node in ast.walk(module):
+            match node:
+                case ast.Attribute(ast.Name(record), field) if (record, field) in fields:
+                    hint = f"use an instance, as in {record}().{field}, or a constant"
+                    self.refuse(node, f"{field} is a field of each {record}, not of the class", hint)
+
+    def visit_Tuple(self, node: ast.Tuple) -> Any:
+        if any(isinstance(part, ast.Slice) for part in node.elts):
+            self.refuse(node, "a slice cannot be one of several indexes", "index one level at a time")
+        return self._allow(node)
 
     def visit_Attribute(self, node: ast.Attribute) -> Any:
         if node.attr != "__name__" or not isinstance(node.ctx, ast.Load):
@@ -99,6 +125,8 @@ class Policy(RestrictingNodeTransformer):
     def visit_Constant(self, node: ast.Constant) -> Any:
         if isinstance(node.value, bytes | complex):
             self.refuse(node, f"there is no {type(node.value).__name__} type", "use str, int or float")
+        if isinstance(node.value, str) and _SURROGATE.search(node.value):
+            self.refuse(node, "a surrogate is not a character", "write the character itself, or \\U and eight digits")
         return node
 
     def visit_Compare(self, node: ast.Compare) -> Any:

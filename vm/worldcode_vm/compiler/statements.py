@@ -1,31 +1,34 @@
 """Lowers statements: fuel in every loop and function, counted recursion, checked writes and deferred annotations."""
 
 import ast
-from collections.abc import Collection
+import copy
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from ..limits import Limits
 from ..runtime.attributes import HOST_NAMES
 from .build import assign, call, compare, constant, load, locate, store, thunk, vm
+from .costs import surcharge
 from .expressions import Expressions, has_star
 from .inference import Facts, own_nodes
-
-_NODES_PER_UNIT = 200  # a long body costs more than one unit each time it runs
 
 
 def _step_fuel(body: list[ast.stmt]) -> ast.stmt:
     return ast.For(store("_vm_t"), vm("fuel"), body, [], lineno=0)
 
 
-def _bulk(body: list[ast.stmt]) -> list[ast.stmt]:
-    queue: list[ast.AST] = list(body)
-    size = 0
-    while queue:
-        node = queue.pop()
-        size += isinstance(node, ast.stmt | ast.expr) and not isinstance(node, ast.Constant | ast.JoinedStr)
-        if not isinstance(node, ast.For | ast.While | ast.FunctionDef):  # these pay for themselves
-            queue += ast.iter_child_nodes(node)
-    return [ast.Expr(call("charge", constant(size // _NODES_PER_UNIT)))] if size >= 2 * _NODES_PER_UNIT else []
+def _bulk(body: Iterable[ast.AST]) -> list[ast.stmt]:
+    return [ast.Expr(charge) for charge in surcharge(body)]
+
+
+def _walks_subject(pattern: ast.pattern) -> bool:
+    """Whether matching may copy a part of the subject, or compare it with something larger than a literal."""
+    return any(
+        isinstance(part, ast.Attribute)
+        or (isinstance(part, ast.MatchStar) and part.name)
+        or (isinstance(part, ast.MatchMapping) and part.rest)
+        for part in ast.walk(pattern)
+    )
 
 
 def _unquote(annotation: ast.expr) -> ast.expr:
@@ -41,7 +44,8 @@ def _unquote(annotation: ast.expr) -> ast.expr:
                 is_data = isinstance(getattr(part, "value", None), bytes | complex)
                 if not isinstance(part, kinds) or is_data or getattr(part, "id", "").startswith(("__", "_vm")):
                     return annotation
-                vars(part)["lineno"] = 0
+                if isinstance(part, ast.expr):  # the other nodes are shared by every tree
+                    part.lineno = 0
             return inner
         case ast.BinOp(left, ast.BitOr() as op, right):
             return ast.BinOp(_unquote(left), op, _unquote(right))
@@ -155,15 +159,15 @@ class Statements(Expressions):
 
     def visit_For(self, node: ast.For) -> ast.stmt:
         source, target = self.each(node.iter), node.target
-        unpacking = []
+        unpacking, bulk = [], _bulk([target, *node.body])
         if has_star(target):
             name = self.fresh()
             unpacking, target = self._assignments(target, load(name)), store(name)
-        body = [*unpacking, *_bulk(node.body), *self.block(node.body)]
+        body = [*unpacking, *bulk, *self.block(node.body)]
         return ast.For(self.lower(target), source, body, self.block(node.orelse), lineno=0)
 
     def visit_While(self, node: ast.While) -> ast.stmt:
-        bulk = _bulk([ast.Expr(node.test), *node.body])
+        bulk = _bulk([node.test, *node.body])
         test, body = self.lower(node.test), bulk + self.block(node.body)
         if node.orelse:
             return ast.While(test, [_step_fuel([ast.Break()]), *body], self.block(node.orelse))
@@ -187,14 +191,18 @@ class Statements(Expressions):
 
     def visit_Match(self, node: ast.Match) -> list[ast.stmt]:
         before: list[ast.stmt] = []
-        subject = call("matched", self.lower(node.subject))
+        subject = self.lower(node.subject)
+        if walks := sum(_walks_subject(case.pattern) for case in node.cases):
+            subject = call("weigh_whole", subject, constant(walks))
         for case in node.cases:
             for pattern in ast.walk(case.pattern):
                 if isinstance(pattern, ast.MatchClass) and any(
                     a in HOST_NAMES or a[0] == "_" for a in pattern.kwd_attrs
                 ):
                     name = self.fresh()
-                    before.append(assign(name, call("record_class", self.lower(pattern.cls))))
+                    before.append(
+                        assign(name, call("record_class", self.lower(pattern.cls), *map(constant, pattern.kwd_attrs)))
+                    )
                     pattern.cls = load(name)
             case.guard, case.body = case.guard and self.lower(case.guard), self.block(case.body)
         return [*before, ast.Match(subject, node.cases)]
@@ -239,16 +247,15 @@ class Statements(Expressions):
             before.append(assign(name, self.lower(part)))
             return load(name)
 
-        target = node.target
-        parts: tuple[Any, ...]
-        if isinstance(target, ast.Name):
-            parts = (target.id,)
-        else:
-            parts = (once(target.value), target.attr if isinstance(target, ast.Attribute) else once(target.slice))
-        read, write = type(target)(*parts, ast.Load()), type(target)(*parts, ast.Store())
+        read = copy.copy(write := node.target)
+        if isinstance(read, ast.Attribute | ast.Subscript) and isinstance(write, ast.Attribute | ast.Subscript):
+            read.value = write.value = once(write.value)
+        if isinstance(read, ast.Subscript) and isinstance(write, ast.Subscript):
+            read.slice = write.slice = once(write.slice)
+        read.ctx = ast.Load()
         value = self.arithmetic(ast.BinOp(read, node.op, node.value), checked=True, in_place=True)
-        if isinstance(target, ast.Attribute):
-            return [*before, _set_field(parts[0], target.attr, value)]
+        if isinstance(write, ast.Attribute):
+            return [*before, _set_field(write.value, write.attr, value)]
         return [*before, ast.Assign([self.lower(write)], value, lineno=0)]
 
 

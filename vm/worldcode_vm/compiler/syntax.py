@@ -12,6 +12,7 @@ from ..errors import Failed, Problem
 from ..limits import Limits
 
 _BRACKETS = 40  # libcst, which edits programs, slows badly on deeper ones
+_BLOCKS = 16  # CPython's own limit differs by version; it is 20 at least, and lowering adds a few
 
 
 def _refuse(kind: str, message: str, file: str, line: int = 0, hint: str = "") -> NoReturn:
@@ -40,6 +41,7 @@ def parse(source: str, file: str, limits: Limits) -> ast.Module:
     for node, depth in _depths(tree):
         if depth > limits.nesting:
             _refuse("nesting", too_deep, file, getattr(node, "lineno", 0), split_up)
+    _check_blocks(tree, file, split_up)
     _check_tokens(source, file, split_up)
     return tree
 
@@ -53,6 +55,17 @@ def _depths(tree: ast.AST) -> Iterator[tuple[ast.AST, float]]:
         for child in ast.iter_child_nodes(node):
             is_elif = isinstance(node, ast.If) and isinstance(child, ast.If) and node.orelse == [child]
             queue.append((child, depth + (0.5 if is_elif else 1)))
+
+
+def _check_blocks(tree: ast.AST, file: str, split_up: str) -> None:
+    queue = [(tree, 0)]
+    while queue:
+        node, blocks = queue.pop()
+        if isinstance(node, ast.For | ast.While | ast.Try):
+            blocks += 2 + bool(node.finalbody) if isinstance(node, ast.Try) else 1
+            if blocks > _BLOCKS:
+                _refuse("nesting", "loops and try blocks are nested too deeply", file, node.lineno, split_up)
+        queue += [(child, 0 if isinstance(node, ast.FunctionDef) else blocks) for child in ast.iter_child_nodes(node)]
 
 
 def _check_tokens(source: str, file: str, split_up: str) -> None:

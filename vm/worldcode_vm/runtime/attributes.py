@@ -10,8 +10,10 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
+from .. import meter
 from ..errors import Misuse, NoAttribute
 from ..exposure import Exposed
+from ..state.journal import inside
 from ..state.records import Record, RecordType
 from .dicts import DICT_METHODS
 from .sequences import LIST_METHODS, TUPLE_METHODS
@@ -51,20 +53,29 @@ def attribute(owner: Any, name: str) -> Any:
     elif name == "__name__":
         if isinstance(owner, type):
             return owner.__name__
-    elif isinstance(owner, Record | RecordType):
+    elif isinstance(owner, (Record, RecordType)):
         record = owner if isinstance(owner, RecordType) else type(owner)
         if not name.startswith(("__", "_vm")) and any(name in vars(base) for base in record.__mro__):
+            if name[0] == "_":
+                _check_private(record, name)
             return getattr(owner, name)
     elif isinstance(owner, type):
         if name in vars(owner).get("_vm_statics", ()):
             return vars(owner)["_vm_statics"][name]
     elif isinstance(owner, Exception) and name == "args":
         return owner.args
+    meter.charge(8 + len(name) // meter.CHARS)
     raise no_attribute(owner, name)
 
 
+def _check_private(record: RecordType, name: str) -> None:
+    """A Sealed Record's helpers write with its module's rights, and may leave the checks to their callers."""
+    if record._vm_seal and not inside(record._vm_seal):
+        raise NoAttribute(f"{record.__name__}.{name} is private to {record._vm_seal}", "use the part's public methods")
+
+
 def no_attribute(owner: Any, name: str) -> NoAttribute:
-    if isinstance(owner, Record | Exposed):
+    if isinstance(owner, (Record, Exposed)):
         known = [known for known in dir(owner) if known[0] != "_"]
     else:
         known = [*METHODS.get(type(owner), ())]
@@ -99,16 +110,20 @@ class Assigned:
     """The owner in `owner.name = ...`, where that is one of several targets."""
 
     __slots__ = ("_owner",)
+    _owner: Any
 
     def __init__(self, owner: Any) -> None:
         object.__setattr__(self, "_owner", owner)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        getattr(self._owner, f"_vm_set_{name}")(value)  # type: ignore[attr-defined]
+        getattr(self._owner, f"_vm_set_{name}")(value)
 
 
-def record_class(pattern: Any) -> Any:
+def record_class(pattern: Any, *names: str) -> Any:
     """The class in `case Class(name=...)`, which reads `name` natively."""
     if not isinstance(pattern, RecordType):
         raise Misuse("only a Record can be matched by its fields")
+    for name in names:
+        if name[0] == "_":
+            _check_private(pattern, name)
     return pattern

@@ -4,6 +4,7 @@ import builtins
 import functools
 import math
 import operator
+from collections import abc
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -24,8 +25,9 @@ from .standins import STAND_INS, stand_in
 
 EXCEPTIONS = """ArithmeticError AssertionError AttributeError Exception IndexError KeyError LookupError NameError
     NotImplementedError OverflowError RuntimeError StopIteration TypeError ValueError ZeroDivisionError"""
+_ABSTRACT = frozenset(name for name in dir(abc) if name[0] != "_")
 # Each of these takes a bounded time and hands out nothing new.
-_NATIVE = "abs callable chr classmethod divmod enumerate len next ord property range reversed staticmethod"
+_NATIVE = "abs callable classmethod len next ord property range reversed staticmethod"
 
 
 def _int(value: Any = 0, /, *base: int, **named: int) -> int:
@@ -39,6 +41,10 @@ def _int(value: Any = 0, /, *base: int, **named: int) -> int:
 
 def _float(value: Any = 0.0, /) -> float:
     return float(text.paid(value) if type(value) is str else value)
+
+
+def _divmod(dividend: Any, divisor: Any, /) -> Any:
+    return divmod(grown(dividend), divisor)
 
 
 def _round(number: Any, ndigits: Any = None) -> Any:
@@ -80,11 +86,12 @@ def _extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _zip(*iterables: Any, strict: bool = False) -> Iterator[Any]:
-    return zip(*(iterables if len(iterables) < 8 else map(meter.metered, iterables)), strict=strict)
+    layers = map(meter.layered, iterables)
+    return zip(*(layers if len(iterables) < 8 else map(meter.metered, layers)), strict=strict)
 
 
 def _map(function: Any, /, *iterables: Any) -> Iterator[Any]:
-    return map(function, *map(meter.metered, iterables))
+    return map(function, *(meter.metered(meter.layered(items)) for items in iterables))
 
 
 def _isinstance(value: Any, kinds: Any, /) -> bool:
@@ -93,7 +100,11 @@ def _isinstance(value: Any, kinds: Any, /) -> bool:
     if not isinstance(kinds, hints.Hint):
         return isinstance(value, kinds)
     names = kinds._shape.name.split(" | ")  # a union keeps only the names of its parts
-    return "None" in names if value is None else any(base.__name__ in names for base in type(value).__mro__)
+    if "[" in kinds._shape.name:
+        raise Misuse("isinstance cannot check what a container holds", "test for list, dict and so on")
+    meter.charge(len(names))
+    own = {base.__name__ for base in type(value).__mro__} | ({"None"} if value is None else set())
+    return any(name in own or (name in _ABSTRACT and isinstance(value, getattr(abc, name))) for name in names)
 
 
 def _type(value: Any, /) -> Any:
@@ -125,7 +136,10 @@ BUILTINS: dict[str, Any] = {
     "all": lambda items, /: all(meter.metered(items)),
     "any": lambda items, /: any(meter.metered(items)),
     "bin": _digits(bin),
-    "filter": lambda keep, items, /: filter(keep, meter.metered(items)),
+    "chr": lambda code, /: text.character(chr(code)),
+    "divmod": _divmod,
+    "enumerate": lambda iterable, start=0: enumerate(meter.layered(iterable), start),
+    "filter": lambda keep, items, /: filter(keep, meter.metered(meter.layered(items))),
     "format": text.to_format,
     "getattr": get_attribute,
     "hasattr": has_attribute,

@@ -11,19 +11,17 @@ from .dictviews import DictView
 
 
 def dict_update(target: dict[Any, Any], source: Any = (), /, **named: Any) -> None:
-    out = writer(target)
-    if isinstance(source, dict):
-        keys = hashed_all(source)
-        if out is target:
-            dict.update(target, source)
-        else:
-            for key in keys:
-                out[key] = source[key]
+    if not isinstance(source, dict):
+        for key, value in meter.metered(source):  # may put `target` in state
+            writer(target)[hashed(key)] = value
+    elif id(target) in nodes:
+        for key in hashed_all(source):
+            writer(target)[key] = source[key]
     else:
-        for key, value in meter.metered(source):
-            out[hashed(key)] = value
+        hashed_all(source)
+        dict.update(target, source)
     for key, value in named.items():
-        out[key] = value
+        writer(target)[key] = value
 
 
 def make_dict(source: Any = (), /, **named: Any) -> dict[Any, Any]:
@@ -59,10 +57,8 @@ def _pop(target: dict[Any, Any], key: Any, default: Any = MISSING, /) -> Any:
 def _popitem(target: dict[Any, Any], /) -> tuple[Any, Any]:
     if not target:
         raise KeyError("the dict is empty")
-    if id(target) not in nodes:
-        return target.popitem()
-    key = next(reversed(target))
-    return key, _pop(target, key)
+    last: tuple[Any, Any] = writer(target).popitem()
+    return last
 
 
 def _clear(target: dict[Any, Any], /) -> None:

@@ -1,7 +1,7 @@
 """`keys()`, `values()` and `items()`. CPython's own views would hand out its unordered sets."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, ValuesView
 from typing import Any
 
 from ..exposure import Exposed
@@ -22,7 +22,8 @@ class DictView(Exposed, Weighed):
     __slots__ = ("_kind", "_mapping", "_view")
 
     def __init__(self, mapping: dict[Any, Any], kind: str) -> None:
-        self._mapping, self._kind, self._view = mapping, kind, getattr(dict, kind)(mapping)
+        self._mapping, self._kind = mapping, kind
+        self._view: ValuesView[Any] = getattr(dict, kind)(mapping)
 
     def _parts(self) -> Any:
         return self._view
@@ -36,8 +37,8 @@ class DictView(Exposed, Weighed):
     def __iter__(self) -> Iterator[Any]:
         return iter(self._view)
 
-    def __reversed__(self) -> Iterator[Any]:
-        return reversed(self._view)
+    def __reversed__(self) -> Any:
+        return reversed(self._parts())
 
     def __contains__(self, item: Any) -> bool:
         weigh(self if self._kind == "values" else item)

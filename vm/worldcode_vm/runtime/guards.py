@@ -10,7 +10,7 @@ from ..state.containers import writer
 from ..state.journal import nodes
 from ..state.records import RecordType
 from ..state.sets import Set
-from ..weights import ATOMS, NUMBERS, hashed, weigh
+from ..weights import ATOMS, NUMBERS, hashed, weigh, weigh_whole
 from . import attributes, operators, text
 from .builtin_names import BUILTINS
 from .standins import StandIn
@@ -42,6 +42,17 @@ def caught(error: Exception) -> None:
             if isinstance(error, kind):
                 error.args = (words,)
                 break
+        if isinstance(error, KeyError):
+            _check_key(error.args)
+
+
+def _check_key(key: Any) -> None:
+    """Arithmetic in a key that is only looked up goes unchecked, and a KeyError hands the key back."""
+    if type(key) is tuple:
+        for part in meter.drain(key):
+            _check_key(part)
+    else:
+        operators.grown(key)
 
 
 def too_deep() -> NoReturn:
@@ -93,8 +104,8 @@ GUARDS: dict[str, Any] = {
     "_vm_factor": operators.factor,
     "_vm_grown": operators.grown,
     "_vm_hashed": hashed,
+    "_vm_indexed": operators.Indexed,
     "_vm_interpolate": text.interpolate,
-    "_vm_matched": operators.matched,
     "_vm_metered": meter.metered,
     "_vm_nodes": nodes,
     "_vm_not_same": _not_same,
@@ -112,5 +123,6 @@ GUARDS: dict[str, Any] = {
     "_vm_updated": operators.updated,
     "_vm_updated_factor": operators.updated_factor,
     "_vm_weigh": weigh,
+    "_vm_weigh_whole": weigh_whole,
     "_vm_writer": writer,
 }

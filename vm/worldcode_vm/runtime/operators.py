@@ -128,7 +128,10 @@ def power(base: Any, exp: Any, mod: Any = None) -> Any:
     if type(base) not in NUMBERS or type(exp) not in NUMBERS:
         raise TypeError("** takes two numbers")
     if mod is not None:
-        meter.charge(int(exp).bit_length() * (1 + int(mod).bit_length() // 256) ** 2 // 8)
+        size = int(mod).bit_length()
+        steps = int(exp).bit_length() + size * (exp < 0)  # a negative power is an inverse first
+        meter.charge(steps * (1 + size // 256) ** 2 // 8)
+        grown(base)
         return pow(base, exp, mod)
     if type(base) is float or type(exp) is float or exp < 0:
         return floats.power(float(base), float(exp))
@@ -214,6 +217,15 @@ def regrown(value: Any) -> Any:
     return value if isinstance(value, list | dict | deque) else grown(value)
 
 
+class Indexed(_Operand):
+    """The target of `items[key] = ...`, looked up in the journal only once the key is known."""
+
+    __slots__ = ()
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        writer(self.value)[key] = value
+
+
 class Sliced(_Operand):
     """The target of `items[a:b] = ...` or of `del items[key]`."""
 
@@ -254,10 +266,3 @@ def spread_mapping(mapping: Any) -> Any:
         raise Misuse(f"** takes a dict, not a {type(mapping).__name__}")
     meter.charge(len(mapping))
     return mapping
-
-
-def matched(subject: Any) -> Any:
-    """The subject of a `match` whose patterns copy or compare parts of it."""
-    if type(subject) is range:
-        meter.charge(meter.span(subject))
-    return weigh(subject)

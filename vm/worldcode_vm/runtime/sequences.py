@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from .. import meter
@@ -20,13 +21,13 @@ def sort(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any
     return [items[index] for index in sorted(range(len(keys)), key=keys.__getitem__, reverse=bool(reverse))]
 
 
-def _index(items: Any, item: Any, /, *within: int) -> int:
+def _index(items: Any, item: Any, start: int = 0, stop: int | None = None, /) -> int:
     charge_scan(items, item)
-    try:
-        found: int = items.index(item, *within)
+    start, stop, _ = slice(start, stop).indices(len(items))
+    try:  # not `list.index`, whose error holds a repr of the item, however large
+        return start + operator.indexOf(islice(items, start, stop), item)
     except ValueError:
         raise ValueError("the item is not there") from None
-    return found
 
 
 def _count(items: Any, item: Any, /) -> int:

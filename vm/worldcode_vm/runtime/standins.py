@@ -1,8 +1,9 @@
-"""What a program knows as `int`, `list` and so on: classes that test, annotate and construct, but always under guard."""
+"""What a program knows as `int`, `list` and so on: classes that test, annotate and construct under guard."""
 
 from collections.abc import Callable
 from typing import Any
 
+from .. import meter
 from ..errors import Misuse
 from ..state.hints import Hint, Unions
 from ..state.shapes import Shape, Unfit
@@ -27,7 +28,7 @@ class StandIn(Unions, type):
         if subscript is None:
             return Hint(Unfit(cls.__name__))
         try:
-            return subscript(*arguments) if type(arguments) is tuple else subscript(arguments)
+            return subscript(*meter.drain(arguments)) if type(arguments) is tuple else subscript(arguments)
         except TypeError:
             raise Misuse(f"{cls.__name__}[...] has the wrong number of types in it") from None
 
@@ -63,6 +64,6 @@ def stand_in(
         "_vm_statics": unbound | statics,
     }
     # With such a base, `case int(n)` binds the subject itself.
-    base = real if real in (int, float, str, list, tuple, dict) else int if real is bool else object
+    base = real if real in (int, float, str, list, tuple, dict) else int
     STAND_INS[real] = StandIn(name, (base,), body)
     return STAND_INS[real]

@@ -1,10 +1,10 @@
 """Turning values into text: charged by size, and with no address in it."""
 
 import re
-from _string import formatter_field_name_split, formatter_parser  # type: ignore[import-not-found]
 from collections import deque
 from collections.abc import Iterator
 from itertools import count
+from string import Formatter
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -17,12 +17,20 @@ from ..weights import ATOMS, NUMBERS
 from .dictviews import DictView
 
 _DIGITS = re.compile(r"\d+")
+_FIELD = re.compile(r"([^.\[]*)((?:\[[^\]]+\])*)(.*)", re.DOTALL)
 _PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-+ #0]*\d*(?:\.\d*)?)[hlL]?(.?)", re.DOTALL)
 
 
 def paid(text: str) -> str:
     if len(text) >= meter.CHARS:
         meter.charge(len(text) // meter.CHARS)
+    return text
+
+
+def character(text: str) -> str:
+    """`text`, made from a code point. Two surrogates would come back from JSON as one character."""
+    if any("\ud800" <= letter <= "\udfff" for letter in set(text)):
+        raise Misuse("a surrogate is not a character")
     return text
 
 
@@ -97,7 +105,7 @@ def exception_name(error: BaseException) -> str:
 
 def _charge_widths(spec: str) -> None:
     for digits in _DIGITS.findall(paid(spec)):
-        meter.charge(int(digits[:30]) // meter.CHARS)
+        meter.charge(int(digits) // meter.CHARS if len(digits) < 30 else 1 << 63)
 
 
 def to_format(value: Any, spec: str = "", /) -> str:
@@ -108,7 +116,8 @@ def to_format(value: Any, spec: str = "", /) -> str:
     if type(value) not in NUMBERS and type(value) is not str:
         raise Misuse(f"a {type(value).__name__} takes no format", "use str(value) first")
     _charge_widths(spec)
-    return paid(format(value, spec))
+    shown = paid(format(value, spec))
+    return character(shown) if spec[-1] == "c" else shown
 
 
 def interpolate(value: Any, conversion: str | None = None, spec: str = "") -> str:
@@ -129,20 +138,19 @@ def str_format(template: str, /, *args: Any, **named: Any) -> str:
 
     def fill(text: str, depth: int) -> str:
         pieces = []
-        for literal, field, spec, conversion in meter.metered(formatter_parser(paid(text))):
+        for literal, field, spec, conversion in meter.metered(Formatter().parse(paid(text))):
             pieces.append(literal)
             if field is None:
                 continue
             if not depth:
                 raise ValueError("a format is nested too deeply")
-            first, rest = formatter_field_name_split(field)
-            first = next(numbers) if first == "" else first
-            value = args[first] if type(first) is int else named[first]
-            for is_attribute, key in rest:
-                if is_attribute:
-                    raise Misuse("str.format cannot read attributes", "use an f-string")
-                value = value[key]
-            pieces.append(interpolate(value, conversion, fill(spec, depth - 1)))
+            first, keys, rest = _FIELD.findall(field)[0]
+            if rest:
+                raise Misuse("str.format cannot read attributes", "use an f-string")
+            value = args[int(first or next(numbers))] if first.isdecimal() or not first else named[first]
+            for key in meter.drain(keys[1:-1].split("][") if keys else ()):
+                value = value[int(key) if key.isdecimal() else key]
+            pieces.append(interpolate(value, conversion, fill(spec or "", depth - 1)))
         return "".join(pieces)
 
     return fill(template, 2)
@@ -150,7 +158,7 @@ def str_format(template: str, /, *args: Any, **named: Any) -> str:
 
 def percent_format(template: str, values: Any) -> str:
     """`template % values`."""
-    positional = list(reversed(values)) if type(values) is tuple else [values]
+    positional = meter.drain(values)[::-1] if type(values) is tuple else [values]
 
     def fill(found: re.Match[str]) -> str:
         key, flags, code = found.groups()
@@ -165,7 +173,8 @@ def percent_format(template: str, values: Any) -> str:
         if code and code in "sra":
             value, code = interpolate(value, code), "s"
         _charge_widths(flags)
-        return paid(f"%{flags}{code}" % (value,))
+        shown = paid(f"%{flags}{code}" % (value,))
+        return character(shown) if code == "c" else shown
 
     text = _PERCENT.sub(fill, paid(template))
     if positional and not isinstance(values, dict | list):

@@ -100,7 +100,7 @@ def _dict_change(node: DictNode, writes: list[tuple[Any, Any]]) -> dict[str, Any
         removed = [key for key, old in olds.items() if old is not MISSING and (key not in data or key in appended)]
         both = [[shape.member.dump(key) for key in keys] for keys in (removed, appended)]
         return {"+-": both} if removed or appended else {}
-    change = {}
+    change: dict[str, Any] = {}
     for key, old in olds.items():
         if key not in data:
             if old is not MISSING:

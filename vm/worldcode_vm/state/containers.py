@@ -82,7 +82,7 @@ class Frozen(Container):
     def refuse(self, *_: Any) -> None:
         permit(self, None, None)
 
-    __setitem__ = __delitem__ = splice = refuse
+    __setitem__ = __delitem__ = add = popitem = remove = splice = refuse
 
 
 class TupleNode(Container):
@@ -116,8 +116,8 @@ class ListNode(Container):
                 node = node_of(item)
                 if node is not None and node._vm_up is self:
                     node._vm_key = index
-        index = child._vm_key
-        return index
+        found: int = child._vm_key
+        return found
 
     def _vm_undo(self, key: Any, old: Any) -> None:
         if key is SPLICE:
@@ -169,14 +169,13 @@ class ListNode(Container):
 
 
 class DictNode(Container):
-    """A dict, or the dict behind a set."""
-
     __slots__ = ("ranks",)
 
     def __init__(self, value: Any, data: Any, shape: Any) -> None:
         super().__init__(value, data, shape)
         # Order is state. From the first deletion on, ranks let an undo restore it with no copy taken beforehand.
-        self.ranks: dict[Any, int] | None = None
+        # Each is kept with its key, since 1.0 and True find the key 1 but must not take its place.
+        self.ranks: dict[Any, tuple[int, Any]] | None = None
 
     def items(self) -> Any:
         return self.data.values()
@@ -220,24 +219,43 @@ class DictNode(Container):
                 shape.item.detach(old, self, key)
             value = shape.item.attach(value, self, key)
         if old is MISSING and self.ranks is not None:
-            self.ranks[key] = next(_ranks)
+            self.ranks[key] = (next(_ranks), key)
         log((self, key, old))
         data[key] = value
 
     def __delitem__(self, key: Any) -> None:
+        self._drop(key)
+        del self.data[key]
+
+    def popitem(self) -> Any:
+        self._drop(next(reversed(self.data)))
+        return self.data.popitem()  # unlike `del`, it leaves no gap for the next search from the end to cross
+
+    def _drop(self, key: Any) -> None:
         shape, data = self.shape, self.data
         permit(self, key, shape.seal)
         old = data[key]
         try:
-            shape.check_key(key)  # 1.0 and True find the key 1, but must not take its place in an undo
             shape.check_length(len(data) - 1)
         except Mismatch as error:
             raise self.blame(error) from None
         if self.ranks is None:
-            self.ranks = dict(zip(data, _ranks, strict=False))
+            self.ranks = {held: (next(_ranks), held) for held in data}
+        key = self.ranks[key][1]
         shape.item.detach(old, self, key)
         log((self, DROP, (key, old, self.ranks.pop(key))))
-        del data[key]
+
+
+class SetNode(DictNode):
+    """The dict behind a set, which takes its changes under other names, so that `members[x] = y` still fails."""
+
+    __slots__ = ()
+
+    def __setitem__(self, key: Any, value: Any = None) -> None:
+        raise TypeError("a set has no items to assign or delete")
+
+    __delitem__ = __setitem__
+    add, remove = DictNode.__setitem__, DictNode.__delitem__
 
 
 def writer(container: Any) -> Any:

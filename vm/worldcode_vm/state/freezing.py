@@ -1,7 +1,7 @@
 """Freezes what a module holds once it has loaded, so that nothing outside the state outlasts a call."""
 
 from collections import deque
-from collections.abc import Iterable
+from contextlib import suppress
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
@@ -10,26 +10,26 @@ from ..errors import Misuse
 from ..exposure import Exposed
 from ..weights import ATOMS, Weighed
 from .containers import Frozen
-from .hints import Field
+from .hints import Field, Hint
 from .journal import FROZEN, nodes
-from .records import Record, RecordType
+from .records import Record, RecordType, reachable
 from .sets import FrozenSet
 from .shapes import kind_of
 
 
-def freeze(value: Any, rebound: Iterable[str], seen: dict[int, Any]) -> None:
-    """Freeze all that `value` reaches. `rebound` lists the names that a `nonlocal` may assign."""
+def freeze(value: Any, seen: dict[int, Any]) -> None:
+    """Freeze all that `value` reaches."""
     queue = [value]
     while queue:
         value = queue.pop()
         if type(value) not in ATOMS and type(value) is not str and id(value) not in seen:
             seen[id(value)] = value
-            parts = _freeze_one(value, rebound)
+            parts = _freeze_one(value)
             meter.charge(1 + len(parts) // meter.COPIED)
             queue += parts
 
 
-def _freeze_one(value: Any, rebound: Iterable[str]) -> list[Any]:
+def _freeze_one(value: Any) -> list[Any]:
     if type(value) is tuple or type(value) is FrozenSet:
         nodes.pop(id(value), None)
         return list(value)
@@ -41,15 +41,23 @@ def _freeze_one(value: Any, rebound: Iterable[str]) -> list[Any]:
         return list(value._held() if isinstance(value, Weighed) else value)
     if isinstance(value, Record):
         value._vm_up = FROZEN
-        return [getattr(value, field.slot) for field in value._vm_fields.values()]
+        return [type(value), *(getattr(value, field.slot) for field in value._vm_fields.values())]
     if isinstance(value, RecordType):
-        return [member for name, member in vars(value).items() if name not in value._vm_declared and _is_own(name)]
+        beneath = reachable(value)  # reads the annotations now, so that no later call pays for being the first
+        value._vm_recursive = value in beneath
+        members = [member for name, member in vars(value).items() if name not in value._vm_declared and _is_own(name)]
+        return [*members, *beneath, *(base for base in value.__bases__ if isinstance(base, RecordType))]
     if isinstance(value, FunctionType):
-        if set(rebound) & set(value.__code__.co_freevars) and "_vm_module" in value.__globals__:
+        module = value.__globals__.get("_vm_module")
+        if module is None:
+            return []
+        if not module.compiled.nonlocals.isdisjoint(value.__code__.co_freevars):
             raise Misuse("a closure that uses nonlocal would keep state outside World", "keep the value in World")
-        captured = [cell.cell_contents for cell in value.__closure__ or ()]
-        defaults = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
-        return captured + defaults if "_vm_module" in value.__globals__ else []
+        held = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+        for cell in value.__closure__ or ():
+            with suppress(ValueError):  # a name that was never given a value
+                held.append(cell.cell_contents)
+        return held
     if isinstance(value, MethodType):
         return [value.__self__, value.__func__]
     if isinstance(value, BuiltinFunctionType):
@@ -58,6 +66,8 @@ def _freeze_one(value: Any, rebound: Iterable[str]) -> list[Any]:
         return [value.fget, value.fset]
     if isinstance(value, staticmethod | classmethod):
         return [value.__func__]
+    if isinstance(value, Hint):
+        return [value._field]
     if isinstance(value, Field):
         return [value._factory, *[value._default] * (type(value._default) is not object)]
     if isinstance(value, type | range | Exposed) or value is Ellipsis:

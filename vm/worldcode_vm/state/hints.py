@@ -6,6 +6,7 @@ from typing import Any
 from .. import meter
 from ..errors import Misuse
 from ..exposure import Exposed
+from ..weights import weigh
 from .journal import MISSING
 from .shapes import (
     LENGTH_BOUNDS,
@@ -42,6 +43,7 @@ class Hint(Exposed, Unions):
     def __init__(self, shape: Shape, field: "Field | None" = None) -> None:
         if len(shape.name) > _LONGEST_NAME:
             raise Misuse("this type is too large")
+        meter.charge(len(shape.name) // 8)
         self._shape = shape
         self._field = field
 
@@ -126,6 +128,7 @@ def union(*hints: Any) -> Hint:
             options.append(Scalar(type(None)))
             shape = shape.item
         options += shape.options if isinstance(shape, OneOf) and not shape.marks else [shape]
+    meter.charge(len(options) + sum(len(option.name) for option in options) // meter.CHARS)
     present = [option for option in options if option.kind != "None"]
     name = " | ".join(option.name for option in present)
     if len(present) == 1:
@@ -141,6 +144,7 @@ def annotated(hint: Any, *extras: Any) -> Hint:
     shape, field = shape_of(hint), None
     for extra in extras:
         if isinstance(extra, Field):
+            meter.charge(8 + len(shape.name) // 2)
             shape, field = extra._apply(shape), extra
     return Hint(shape, field)
 
@@ -153,7 +157,7 @@ def marked(hint: Any, mark: str) -> Hint:
 def literal(*values: Any) -> Hint:
     if not values or any(type(value) not in (str, int, bool, type(None)) for value in values):
         raise Misuse("Literal takes strings, whole numbers, booleans and None")
-    return Hint(Choice(values))
+    return Hint(Choice(weigh(values)))
 
 
 def list_of(item: Any) -> Hint:
@@ -168,6 +172,7 @@ def set_of(member: Any) -> Hint:
 def tuple_of(*items: Any) -> Hint:
     repeats = len(items) == 2 and items[1] is Ellipsis
     shapes = [shape_of(item) for item in (items[:1] if repeats else items)]
+    weigh([shape.name for shape in shapes])
     return Hint(TupleOf(shapes, repeats) if shapes else Unfit("tuple[()]"))
 
 

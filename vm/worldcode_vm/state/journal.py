@@ -52,7 +52,7 @@ class Mode:
 
 
 ROOT, FROZEN, LINK, MISSING = object(), object(), object(), object()
-_LONGEST_PATH = 5_000  # ends a walk round a cycle of Records that is not in state
+_LONGEST_PATH = 512  # deeper than any state; it ends a walk round a cycle of Records that is not in state
 
 mode = Mode()
 entries: list[tuple[Any, Any, Any]] = []
@@ -120,6 +120,8 @@ def link(node: Node, parent: Node, key: Any) -> None:
 def unlink(node: Node, parent: Node, key: Any) -> None:
     """`parent` no longer holds `node` under `key`. Lists pass None, as an item's index is found on demand."""
     places = extra_places[id(node)][1] if id(node) in extra_places else []
+    if len(places) > 8:
+        meter.charge(len(places) // 8)
     for index, (holder, held_as) in enumerate(places):
         if holder is parent and held_as == key:
             del places[index]
@@ -138,6 +140,7 @@ def settle() -> None:
     moved = True
     while moved:
         moved = False
+        meter.charge(len(extra_places) // meter.COPIED)
         for node, places in extra_places.values():
             if places and not rooted(node):
                 for index, (parent, key) in enumerate(places):
@@ -156,12 +159,13 @@ def settle() -> None:
                     f"one value is stored in two places, {name_of(node)} and {other}",
                     "copy it, with list(x), dict(x) or copy.deepcopy(x), or store its key instead",
                 )
-    for node in nested:
+    for node in {id(node): node for node in nested}.values():
         if rooted(node):
             level, depth = [node], len(path_of(node))
             while level:
                 if depth > meter.limits.state_depth:
                     meter.exceed("state_depth", "the nesting of the state")
+                meter.charge(len(level))
                 level, depth = [child for above in level for child in above._vm_children()], depth + 1
     forget_places()
 
@@ -169,6 +173,17 @@ def settle() -> None:
 def forget_places() -> None:
     extra_places.clear()
     nested.clear()
+
+
+def set_places_aside() -> tuple[dict[int, Any], list[Node]]:
+    kept = dict(extra_places), list(nested)
+    forget_places()
+    return kept
+
+
+def restore_places(places: dict[int, Any], placed: list[Node]) -> None:
+    extra_places.update(places)
+    nested.extend(placed)
 
 
 def savepoint() -> int:

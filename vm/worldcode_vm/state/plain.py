@@ -52,6 +52,8 @@ class Exporter:
             meter.exceed("state_depth", "the nesting of this value")
         if isinstance(value, Record):
             self.room -= 16 * len(value._vm_fields)
+            if self.room < 0:
+                self._overflow()
             copied = {}
             for name, _, _, slot, secret in value._vm_fields.values():
                 if not secret or self.shown(value, name):

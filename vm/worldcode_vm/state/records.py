@@ -5,12 +5,12 @@ function, so that a Record may name one defined further down.
 """
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from .. import meter
 from ..errors import Mismatch, Misuse
 from ..exposure import program_frame
-from ..weights import weigh
+from ..weights import weigh, weigh_whole
 from . import journal
 from .containers import node_of
 from .hints import Unions, declared
@@ -45,7 +45,7 @@ class RecordOf(Shape):
 
     def attach(self, value: Any, parent: Node, key: Any) -> Any:
         if value._vm_up is FROZEN:
-            value = self.build(self.dump(value))
+            value = self.build(self.dump(weigh_whole(value)))
         if self.record._vm_recursive:
             journal.nested.append(value)
         link(value, parent, key)
@@ -110,7 +110,7 @@ class RecordType(Unions, type):
     def _vm_ready(cls) -> dict[str, RecordField]:
         """The fields. Their annotations are evaluated on first use."""
         if cls._vm_fields is None:
-            inherited = cls.__mro__[1]._vm_ready()  # type: ignore[attr-defined]
+            inherited = cast(RecordType, cls.__mro__[1])._vm_ready()
             fields = {name: _field(cls, name, inherited.get(name)) for name in cls._vm_declared}
             _generate(cls, fields)
             cls._vm_fields = fields
@@ -168,7 +168,7 @@ def _field(record: RecordType, name: str, inherited: RecordField | None) -> Reco
         if default is not MISSING:
             if not (isinstance(default, Sealed) and type(default) is getattr(shape.required(), "record", None)):
                 shape.check(default)
-            default = shape.dump(default)
+            default = shape.dump(weigh_whole(default))
     except Misuse as error:
         located = Misuse(f"{record.__name__}.{name}: {error}", error.hint)
         vars(located)["place"] = (hint.__code__.co_filename, line)
@@ -205,8 +205,7 @@ def _initial(record: Any, field: RecordField, value: Any) -> Any:
         return field.shape.attach(_checked(record, field, value), record, field.name)
     if field.default is MISSING:
         raise Mismatch("has no default, so it must be given", path=f"{type(record).__name__}.{field.name}")
-    value = field.shape.build(field.default)
-    weigh(value)
+    value = field.shape.build(weigh(field.default) if field.default else field.default)
     return field.shape.attach(value, record, field.name)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 from .. import meter
 from ..exposure import Exposed
 from ..weights import Weighed, hashed, hashed_all
-from .containers import writer
+from .journal import nodes
 
 
 class AnySet(Exposed, Weighed):
@@ -31,7 +31,8 @@ class AnySet(Exposed, Weighed):
         return type(self)(self)
 
     def union(self, *others: Iterable[Any]) -> Self:
-        return type(self)([item for part in (self, *others) for item in meter.drain(part)])
+        parts: list[Iterable[Any]] = [self, *others]
+        return type(self)([item for part in parts for item in meter.drain(part)])
 
     def _keep(self, others: tuple[Iterable[Any], ...], wanted: bool) -> Self:
         items = hashed_all(self)
@@ -91,39 +92,40 @@ class AnySet(Exposed, Weighed):
 
 
 class FrozenSet(AnySet):
-    __slots__ = ()
+    __slots__ = ("_hash",)
+
+    def __init__(self, items: Iterable[Any] = (), /) -> None:
+        super().__init__(items)
+        self._hash = hash(frozenset(self._data))  # taken while it is being paid for
 
     def __hash__(self) -> int:
-        return hash(frozenset(self._data))
+        return self._hash
 
 
 class Set(AnySet):
     __slots__ = ()
 
-    def _target(self) -> Any:
-        node = writer(self)
-        return self._data if node is self else node
-
     def add(self, item: Any, /) -> None:
         if hashed(item) not in self._data:
-            self._target()[item] = None
+            if id(self) in nodes:
+                nodes[id(self)].add(item, None)
+            else:
+                self._data[item] = None
 
     def remove(self, item: Any, /) -> None:
-        del self._target()[hashed(item)]
+        if id(self) in nodes:
+            nodes[id(self)].remove(hashed(item))
+        else:
+            del self._data[hashed(item)]
 
     def discard(self, item: Any, /) -> None:
         if hashed(item) in self._data:
-            del self._target()[item]
+            self.remove(item)
 
     def pop(self) -> Any:
         if not self._data:
             raise KeyError("pop from an empty set")
-        target = self._target()
-        if target is self._data:
-            return target.popitem()[0]
-        item = next(reversed(self._data))
-        del target[item]
-        return item
+        return nodes.get(id(self), self._data).popitem()[0]
 
     def clear(self) -> None:
         self.difference_update(self)

@@ -8,7 +8,8 @@ from typing import Any, Self
 
 from .. import meter
 from ..errors import Mismatch
-from .containers import DictNode, ListNode, TupleNode, node_of
+from ..weights import weigh_whole
+from .containers import DictNode, ListNode, SetNode, TupleNode, node_of
 from .journal import FROZEN, Node, link, nodes, unlink
 from .sets import Set
 
@@ -144,11 +145,15 @@ class Choice(Shape):
 
     def __init__(self, values: tuple[Any, ...]) -> None:
         self.values = values
+        self._typed = {(type(value), value) for value in values}
         self.name = f"Literal[{', '.join(map(repr, values))}]"
 
     def check(self, value: Any) -> None:
-        if not any(type(value) is type(option) and value == option for option in self.values):
-            shown = repr(value)[:60] if type(value) in (str, int) else kind_of(value)
+        if type(value) not in (str, int, bool, type(None)) or (type(value), value) not in self._typed:
+            meter.charge(len(self.values))
+            shown = (
+                repr(value[:60]) if type(value) is str else repr(value)[:60] if type(value) is int else kind_of(value)
+            )
             raise Mismatch(f"must be one of {', '.join(map(repr, self.values))}, not {shown}")
 
     def describe(self) -> dict[str, Any]:
@@ -218,7 +223,7 @@ class Maybe(Shape):
 class Collection(Shape):
     allowed_bounds = LENGTH_BOUNDS
     mutable = True
-    python_type: type
+    python_type: Any
     item: Shape
     holds_nodes = False
 
@@ -251,7 +256,7 @@ class Collection(Shape):
     def attach(self, value: Any, parent: Node, key: Any) -> Any:
         node = nodes.get(id(value))
         if node is not None and node._vm_up is FROZEN:
-            value, node = self.build(self.dump(value)), None
+            value, node = self.build(self.dump(weigh_whole(value))), None
         if node is None:
             node = self.adopt(value)
         elif node._vm_up is None:
@@ -360,7 +365,7 @@ class SetOf(Collection):
             raise error.under("[]") from None
 
     def adopt(self, value: Any) -> Node:
-        return DictNode(value, value._data, self)
+        return SetNode(value, value._data, self)
 
     def build(self, plain: Any) -> Any:
         items = super().build(plain)
