@@ -127,8 +127,10 @@ class Machine:
 
     def _import(self, name: str, *wanted: str) -> Any:
         members = self._members(name)
+        meter.charge(4)
         for member in wanted:
             if member not in members:
+                meter.charge(500)  # the guess is slow
                 guess = closest(member, members)
                 hint = f"did you mean {guess}?" if guess else f"it has {', '.join(sorted(members))}"
                 raise Misuse(f"{name} has no {member} here", hint)

@@ -266,9 +266,14 @@ class Expressions(ast.NodeTransformer):
             return ast.Call(self.method(owner, name, test), args, [])
         if self.temp != "_vm_t":
             return ast.Call(call("attribute", owner, constant(name)), args, [])
-        tests, (held, *args) = self.hold([owner, *args])
+        name_held = self.fresh()
+        held, (tests, args) = load(name_held), self.hold(args)
         quick, slow = ast.Attribute(held, name, ast.Load()), call("attribute", held, constant(name))
-        return ast.IfExp(both(*tests, test(held, held)), ast.Call(quick, args, []), ast.Call(slow, args, []))
+        # `None.append(f())` must fail before `f` runs.
+        exists = ast.BoolOp(
+            ast.Or(), [compare(ast.NamedExpr(store(name_held), owner), ast.IsNot(), constant(None)), slow]
+        )
+        return ast.IfExp(both(exists, *tests, test(held, held)), ast.Call(quick, args, []), ast.Call(slow, args, []))
 
     def visit_keyword(self, node: ast.keyword) -> ast.keyword:
         value = self.lower(node.value)
@@ -334,6 +339,8 @@ class Expressions(ast.NodeTransformer):
             clauses = self._clauses(
                 node.generators, [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
             )
+            if isinstance(node, ast.GeneratorExp) and isinstance(source := clauses[0].iter, ast.Call):
+                source.func = vm("relay")  # these can be chained without end
             if isinstance(node, ast.DictComp):
                 return ast.DictComp(self.key(node.key, kept=True), self.lower(node.value), clauses)
             if isinstance(node, ast.SetComp):

@@ -53,7 +53,7 @@ def attribute(owner: Any, name: str) -> Any:
     elif name == "__name__":
         if isinstance(owner, type):
             return owner.__name__
-    elif isinstance(owner, (Record, RecordType)):
+    elif isinstance(owner, (Record, RecordType)):  # `Record | X` would make a Hint
         record = owner if isinstance(owner, RecordType) else type(owner)
         if not name.startswith(("__", "_vm")) and any(name in vars(base) for base in record.__mro__):
             if name[0] == "_":

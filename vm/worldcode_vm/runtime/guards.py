@@ -113,6 +113,7 @@ GUARDS: dict[str, Any] = {
     "_vm_raised": raised,
     "_vm_record_class": attributes.record_class,
     "_vm_regrown": operators.regrown,
+    "_vm_relay": meter.Relay,
     "_vm_same": operators.same,
     "_vm_searched": operators.searched,
     "_vm_shift": operators.shift,
