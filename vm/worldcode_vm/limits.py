@@ -14,6 +14,7 @@ class Limits(NamedTuple):
     state_depth: int = 64
     events: int = 1_000_000  # in one tick
     event_bytes: int = 100_000
+    proposals: int = 100  # in one tick; each costs a run of the gate
     view_bytes: int = 16_000_000
     memory_bytes: int = 1_000_000  # one policy's ctx.memory
 

@@ -1,0 +1,131 @@
+"""Commits, and the index that finds any ancestor in a logarithmic number of steps."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from . import encoding
+from .errors import Damaged
+from .store import Store, raw
+
+
+class Commit(NamedTuple):
+    """Every field but `tick` and `done` is an object's id. One that is absent is left out of the encoding."""
+
+    parent: str | None = None
+    tick: int = 0
+    program: str = ""
+    standing: str | None = None  # seed, parameters and the world's own proposals
+    inputs: str | None = None
+    outcomes: str | None = None
+    events: str | None = None
+    state: str | None = None  # the whole state, after setup or a change of its types
+    change: str | None = None
+    metrics: str | None = None
+    minds: str | None = None
+    done: bool | None = None
+
+    @property
+    def body(self) -> bytes:
+        return encoding.encode({key: value for key, value in self._asdict().items() if value is not None})
+
+    @property
+    def id(self) -> str:
+        return encoding.name("commit", self.body)
+
+    def sections(self) -> list[str]:
+        return [value for value in self[2:] if isinstance(value, str)]
+
+
+class Link(NamedTuple):
+    """A commit's row in the index."""
+
+    id: str
+    parent: str | None
+    jump: str  # a far ancestor, chosen as in a skew-binary list
+    height: int
+    tick: int
+    snapshot: str | None
+    backlog: int  # the cost of rebuilding this commit's state from the last snapshot
+
+
+def read(store: Store, name: str) -> Commit:
+    fields = store.get_json(name)
+    try:
+        commit = Commit(**fields)
+        if type(commit.tick) is int and commit.program and commit.id == name:
+            return commit
+    except TypeError:
+        pass
+    raise Damaged(f"the object {name[:12]} is not a commit")
+
+
+def _link(row: Any) -> Link:
+    if encoding.seal(*row[:-1]) != row[-1]:
+        raise Damaged("the index of commits is damaged")
+    return Link._make(column.hex() if isinstance(column, bytes) else column for column in row[:-1])
+
+
+def link(store: Store, name: str) -> Link:
+    rows = store.db.query("SELECT * FROM lineage WHERE id = ?", raw(name))
+    if not rows:
+        raise Damaged(f"the commit {name[:12]} is missing")
+    return _link(rows[0])
+
+
+def links(store: Store, prefix: str = "") -> list[Link]:
+    """Every commit whose id starts with `prefix`."""
+    low, high = (raw(prefix.ljust(64, digit)) for digit in "0f")
+    return [_link(row) for row in store.db.query("SELECT * FROM lineage WHERE id BETWEEN ? AND ?", low, high)]
+
+
+def placed(store: Store, commit: Commit, snapshot: str | None, backlog: int) -> Link:
+    name = commit.id
+    if commit.parent is None:
+        return Link(name, None, name, 0, commit.tick, snapshot, backlog)
+    parent = link(store, commit.parent)
+    near = link(store, parent.jump)
+    even = parent.height - near.height == near.height - link(store, near.jump).height
+    return Link(name, parent.id, near.jump if even else parent.id, parent.height + 1, commit.tick, snapshot, backlog)
+
+
+def add(store: Store, commit: Commit, snapshot: str | None, backlog: int) -> str:
+    with store.transaction():
+        store.put("commit", commit.body)
+        new = placed(store, commit, snapshot, backlog)
+        row = [raw(column) if isinstance(column, str) else column for column in new]
+        store.db.query("INSERT OR IGNORE INTO lineage VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, encoding.seal(*row))
+    return new.id
+
+
+def _above(store: Store, child: Link, name: str) -> Link:
+    above = link(store, name)
+    if above.height >= child.height:  # a forged index must not send a walk round in circles
+        raise Damaged("the index of commits is damaged")
+    return above
+
+
+def earliest(store: Store, name: str, holds: Callable[[Link], bool]) -> Link:
+    """The oldest ancestor of `name`, or itself, from which on `holds` is true."""
+    here = link(store, name)
+    while here.parent is not None:
+        above = _above(store, here, here.jump)
+        if not holds(above):
+            above = _above(store, here, here.parent)
+            if not holds(above):
+                break
+        here = above
+    return here
+
+
+def descends(store: Store, name: str, ancestor: str) -> bool:
+    height = link(store, ancestor).height
+    return earliest(store, name, lambda found: found.height >= height).id == ancestor
+
+
+def ancestry(store: Store, name: str) -> Iterator[Link]:
+    """`name`, then its ancestors, newest first."""
+    here = link(store, name)
+    yield here
+    while here.parent is not None:
+        here = _above(store, here, here.parent)
+        yield here

@@ -1,0 +1,25 @@
+"""How objects are encoded and named. Changing anything here changes every id.
+
+An object is a kind and a body. Its id is the SHA-256 of the kind, a line feed and the body. A source's
+body is UTF-8 text. Every other body is JSON with no spaces, ASCII only, floats in their shortest exact form,
+and keys in their own order, because the order of a dict is part of the state.
+"""
+
+import json
+from hashlib import sha256
+from typing import Any
+
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+
+
+def encode(value: Any) -> bytes:
+    return _encode(value).encode()
+
+
+def name(kind: str, body: bytes) -> str:
+    return sha256(kind.encode() + b"\n" + body).hexdigest()
+
+
+def seal(*columns: Any) -> bytes:
+    """A checksum for a row that is not an object, so that `verify` covers it too."""
+    return sha256(encode([column.hex() if isinstance(column, bytes) else column for column in columns])).digest()[:8]

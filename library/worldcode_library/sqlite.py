@@ -1,0 +1,141 @@
+"""The SQLite file: schema, transactions, locks, and its errors in plain words."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from . import FORMAT
+from .errors import Busy, Damaged, StoreError, Unreadable
+
+_APPLICATION = 0x57434F44  # "WCOD"
+_WAIT = 60  # seconds for another process to finish a transaction
+_SCHEMA = (
+    "CREATE TABLE objects (id BLOB NOT NULL UNIQUE, kind TEXT NOT NULL, body BLOB NOT NULL)",
+    "CREATE TABLE lineage (id BLOB PRIMARY KEY, parent BLOB, jump BLOB, height INTEGER NOT NULL,"
+    " tick INTEGER NOT NULL, snapshot BLOB, backlog INTEGER NOT NULL, seal BLOB NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE branches (name TEXT PRIMARY KEY, head BLOB NOT NULL, seal BLOB NOT NULL)",
+    "CREATE TABLE records (number INTEGER PRIMARY KEY, branch TEXT NOT NULL, topic TEXT NOT NULL,"
+    " subject TEXT NOT NULL, object BLOB NOT NULL, seal BLOB NOT NULL)",
+    "CREATE INDEX records_by_topic ON records (branch, topic, subject)",
+)
+
+
+class Database:
+    def __init__(self, path: Path, create: bool = False) -> None:
+        self.path = path
+        self._depth = 0
+        self._durable = False
+        self._turn = threading.RLock()
+        self._writers: Any = None
+        if not create and not path.is_file():
+            raise Unreadable(
+                f"there is no repository at {path}", "make one with worldcode init, or name it with --repo"
+            )
+        try:
+            mode = "rwc" if create else "rw"
+            uri = f"{path.resolve().as_uri()}?mode={mode}"
+            self._link = sqlite3.connect(uri, uri=True, timeout=_WAIT, isolation_level=None, check_same_thread=False)
+        except sqlite3.Error as error:
+            raise Unreadable(f"cannot open {path}: {error}", "check that the folder exists and is writable") from None
+        try:
+            self._prepare(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def _prepare(self, create: bool) -> None:
+        try:
+            # The file may come from a stranger, so its schema gets no say in what runs.
+            self._link.execute("PRAGMA trusted_schema = OFF")
+            found = [self._link.execute(f"PRAGMA {key}").fetchone()[0] for key in ("application_id", "user_version")]
+            kinds = {kind for (kind,) in self._link.execute("SELECT type FROM sqlite_master")}
+        except sqlite3.Error as error:
+            raise Unreadable(f"{self.path} is not a readable worldcode repository: {error}") from None
+        self.query("PRAGMA synchronous = NORMAL")
+        if create and not kinds:
+            self.query("PRAGMA journal_mode = WAL")
+            with self.transaction(durable=True):
+                if not self.query("SELECT 1 FROM sqlite_master"):
+                    for statement in _SCHEMA:
+                        self.query(statement)
+                    self.query(f"PRAGMA application_id = {_APPLICATION}")
+                    self.query(f"PRAGMA user_version = {FORMAT}")
+        elif found[0] == _APPLICATION and found[1] > FORMAT:
+            message = f"{self.path} has store format {found[1]}, and this release reads up to format {FORMAT}"
+            raise Unreadable(message, "upgrade worldcode")
+        elif found != [_APPLICATION, FORMAT] or not kinds <= {"table", "index"}:
+            raise Unreadable(f"{self.path} is not a worldcode repository", "name another with --repo")
+
+    def query(self, sql: str, *values: Any) -> list[Any]:
+        try:
+            with self._turn:
+                return self._link.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
+            if isinstance(error, sqlite3.ProgrammingError):
+                raise StoreError(f"the repository {self.path} is closed") from None
+            if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+                hint = "free some disk space or mend the permissions, then try again; every earlier commit is safe"
+                raise StoreError(f"cannot write to {self.path}: {error}", hint) from None
+            if code.startswith("SQLITE_BUSY"):
+                raise Busy(f"{self.path} is locked by another program", "try again when it has finished") from None
+            raise Damaged(f"{self.path} is damaged: {error}") from None
+
+    def _lock(self, suffix: str) -> Any:
+        from filelock import FileLock  # slow to import, and only writers need it
+
+        path = self.path.resolve()
+        return FileLock(path.with_name(f"{path.name}-locks") / suffix, thread_local=False)
+
+    @contextmanager
+    def _locked(self, lock: Any, wait: float, busy: Busy) -> Iterator[None]:
+        try:
+            lock.acquire(timeout=wait, poll_interval=0.002)
+        except TimeoutError:
+            raise busy from None
+        except OSError as error:
+            raise StoreError(f"cannot write beside {self.path}: {error.strerror}") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @contextmanager
+    def hold(self, branch: str, wait: float = 0) -> Iterator[None]:
+        """Be the one writer of `branch`. The system lets go if this process dies."""
+        busy = Busy(f"another process is writing to the branch {branch}", "wait for it, or fork the branch")
+        with self._locked(self._lock(sha256(branch.encode()).hexdigest()[:16]), wait, busy):
+            yield
+
+    @contextmanager
+    def transaction(self, durable: bool = False) -> Iterator[None]:
+        """All or nothing. A `durable` one also survives a power cut, for what cannot be computed again."""
+        with self._turn:
+            if self._depth:
+                yield
+                return
+            # Before 3.51.3, SQLite can corrupt a WAL that two connections write and checkpoint at once.
+            self._writers = self._writers or self._lock("write")
+            with self._locked(self._writers, _WAIT, Busy(f"{self.path} is locked by another process")):
+                if durable != self._durable:
+                    self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                    self._durable = durable
+                try:
+                    self._depth = 1
+                    self.query("BEGIN IMMEDIATE")
+                    yield
+                    self.query("COMMIT")
+                finally:
+                    self._depth = 0
+                    if self._link.in_transaction:
+                        self._link.rollback()
+
+    def flaws(self) -> list[str]:
+        return [line for (line,) in self.query("PRAGMA integrity_check") if line != "ok"]
+
+    def close(self) -> None:
+        self._link.close()

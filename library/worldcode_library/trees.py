@@ -1,0 +1,54 @@
+"""A map from text to JSON, stored so that a change rewrites only the nodes on its path.
+
+It is a trie on the hash of the key. Keys are never removed, so its shape depends on its content alone.
+"""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any
+
+from .store import Store
+
+_LEAF = 16
+
+
+def _digit(key: str, depth: int) -> str:
+    return sha256(key.encode("utf-8", "surrogatepass")).hexdigest()[depth]
+
+
+def update(store: Store, root: str | None, changes: dict[str, Any], depth: int = 0) -> str | None:
+    if not changes:
+        return root
+    node = store.get_json(root) if root else {"items": {}}
+    if "items" in node:
+        changes = {**node["items"], **changes}
+        if len(changes) <= _LEAF:
+            return store.put_json("tree", {"items": dict(sorted(changes.items()))})
+    children = node.get("children", {})
+    groups: dict[str, dict[str, Any]] = {}
+    for key, value in changes.items():
+        groups.setdefault(_digit(key, depth), {})[key] = value
+    for digit, group in groups.items():
+        children[digit] = update(store, children.get(digit), group, depth + 1)
+    return store.put_json("tree", {"children": dict(sorted(children.items()))})
+
+
+def get(store: Store, root: str | None, key: str) -> Any:
+    """The value under `key`, or None."""
+    depth = 0
+    while root is not None:
+        node = store.get_json(root)
+        if "items" in node:
+            return node["items"].get(key)
+        root, depth = node["children"].get(_digit(key, depth)), depth + 1
+    return None
+
+
+def items(store: Store, root: str | None) -> Iterator[tuple[str, Any]]:
+    queue, seen = [root] if root else [], set()
+    for name in queue:
+        if name not in seen:
+            seen.add(name)
+            node = store.get_json(name)
+            yield from node.get("items", {}).items()
+            queue += node.get("children", {}).values()
