@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c .ci/constraints.txt
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.has-worldcode
+	$(BIN)/worldcode demo
+
+test: $(VENV)/.has-dev
+	$(BIN)/pytest -n auto --dist worksteal $(PYTEST_FLAGS)
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	for world in examples/*/world.py; do $(BIN)/mypy --config-file= $$world || exit 1; done
+	$(BIN)/lint-imports
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.has-worldcode: pyproject.toml .ci/constraints.txt | $(BIN)/python
+	$(INSTALL) -e .
+	touch $@
+
+$(VENV)/.has-dev $(VENV)/.has-bench: $(VENV)/.has-%: pyproject.toml .ci/constraints.txt | $(BIN)/python
+	$(INSTALL) -e '.[$*]'
+	touch $@

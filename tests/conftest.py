@@ -1,0 +1,45 @@
+import itertools
+import os
+import textwrap
+
+import pytest
+
+import worldcode
+from harness import EXAMPLES, PRELUDE, Cli
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Each test has its own folder and its own user state, and no model server but one that it starts."""
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "WORLDCODE_REPO")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "user-state"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli():
+    return Cli()
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Gives the main branch of a new repository. `world` is an example's name, or source that follows PRELUDE."""
+    repositories, numbers = [], itertools.count()
+
+    def start(world, scenario="", **options):
+        folder = tmp_path / f"world-{next(numbers)}"
+        folder.mkdir()
+        if "\n" in world or scenario:
+            example = EXAMPLES / world / "world.py" if "\n" not in world else None
+            source = example.read_text() if example else PRELUDE + textwrap.dedent(world)
+            (folder / "world.py").write_text(source, encoding="utf-8")
+            (folder / "scenario.toml").write_text(textwrap.dedent(scenario), encoding="utf-8")
+            world = folder / "scenario.toml"
+        repositories.append(worldcode.init(world, folder / "repo.worldcode", **options))
+        return repositories[-1].branch("main")
+
+    yield start
+    for repository in repositories:
+        repository.close()

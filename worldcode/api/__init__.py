@@ -1,0 +1,1 @@
+"""Repository and Branch, which only delegate."""

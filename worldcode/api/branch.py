@@ -1,0 +1,246 @@
+"""A branch: one line of history, which can be run, forked and patched."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from worldcode_library import commits
+
+from ..history import refs
+from ..patches import proposals
+from ..wire.errors import UsageError
+from ..wire.files import read_text, tidy
+from .proposal import Proposal
+from .translation import translated
+
+if TYPE_CHECKING:
+    from ..history.replay import Replay
+    from ..runs.running import Run, Summary
+    from .repository import Repository, Rows
+
+Text = str | os.PathLike[str]  # a str is the text itself, and a Path its file
+
+
+class Branch:
+    def __init__(self, repository: "Repository", name: str) -> None:
+        self.repository, self.name, self._store = repository, name, repository._store
+
+    def __repr__(self) -> str:
+        return f"<Branch {self.name}>"
+
+    def _ref(self, at: int | str | None) -> str:
+        return self.name if at is None else f"{self.name}@{at}" if isinstance(at, int) else at
+
+    def _run(self) -> "Run":
+        from ..runs import settings
+        from ..runs.running import Run
+
+        return Run(self._store, self.name, settings.load(self._store, self.name))
+
+    @property
+    def commit(self) -> str:
+        return self.repository.resolve(self.name)
+
+    @property
+    @translated
+    def tick(self) -> int:
+        return commits.link(self._store, self.commit).tick
+
+    def state(self, at: int | None = None) -> Any:
+        return self.repository.state(self._ref(at))
+
+    def state_hash(self, at: int | None = None) -> str:
+        return self.repository.state_hash(self._ref(at))
+
+    def view(self, agent: str, at: int | None = None) -> Any:
+        return self.repository.view(agent, self._ref(at))
+
+    def source(self, at: int | None = None) -> str:
+        return self.repository.source(self._ref(at))
+
+    def log(self, limit: int | None = None) -> "Rows":
+        return self.repository.log(self.name, limit)
+
+    def metrics(self) -> "Rows":
+        return self.repository.metrics(self.name)
+
+    def events(self) -> "Rows":
+        return self.repository.events(self.name)
+
+    def actions(self) -> "Rows":
+        return self.repository.actions(self.name)
+
+    def why(self, path: str, since: int = 0) -> "Rows":
+        return self.repository.why(path, self.name, since)
+
+    def replay(self) -> "Replay":
+        return self.repository.replay(self.name)
+
+    @translated
+    def run(
+        self,
+        ticks: int,
+        *,
+        actions: Text | Iterable[dict[str, Any]] | None = None,
+        others: Literal["idle", "minds"] | None = None,
+        model: str | None = None,
+        base_url: str | None = None,
+        trust: bool = False,
+        progress: Callable[[int], None] | None = None,
+    ) -> "Summary":
+        """Run `ticks` more. Where `actions` (a file's name, or rows) are given, `others` says what the rest do."""
+        from ..runs import scripts, settings
+
+        if type(ticks) is not int or ticks < 0 or others not in (None, "idle", "minds"):
+            raise UsageError('ticks must be a whole number, 0 or more, and others "idle" or "minds"')
+        if trust:
+            settings.save(self._store, self.name, settings.load(self._store, self.name)._replace(trusted=True))
+        run, script = self._run(), {} if actions is None else scripts.by_tick(actions)
+        idle = others == "idle" or (others is None and actions is not None and model is None)
+        minds = None if idle else settings.for_run(run.settings, model, base_url)
+        with run.holding():
+            run.play(ticks, script, minds, progress)
+        run.land_approved()  # in case one was approved just as the run let go
+        return run.summary()
+
+    def _draft(self, base: str, patch: Text, why: str, **options: Any) -> proposals.Proposal:
+        if isinstance(patch, str):
+            return proposals.draft(base, tidy(patch), why, **options)
+        return proposals.draft(base, read_text(Path(patch), 50_000_000), why, **options) | {"file": os.fspath(patch)}
+
+    @translated
+    def fork(
+        self,
+        name: str,
+        at: int | str | None = None,
+        *,
+        patch: Text | None = None,
+        whole: bool = False,
+        amend: bool = False,
+        why: str = "",
+        seed: int | None = None,
+        intervene: str | None = None,
+        silence: str | Sequence[str] = (),
+        scenario: Text | None = None,
+    ) -> "Branch":
+        """A new branch at tick or ref `at`. A `patch` is gated and counts as approved; `intervene` runs once."""
+        from ..runs import founding
+
+        start = self.repository.resolve(self._ref(at))
+        draft = None if patch is None else self._draft(start, patch, why, author=None, whole=whole, amend=amend)
+        silenced = (silence,) if isinstance(silence, str) else tuple(silence)
+        changes = founding.Changes(draft, seed, intervene, silenced, None if scenario is None else Path(scenario))
+        founding.fork(self._store, name, start, self.name, changes)
+        return Branch(self.repository, name)
+
+    @translated
+    def whatif(
+        self, name: str, at: int | str, *, actions: Literal["recorded", "minds"] = "recorded", **change: Any
+    ) -> dict[str, Any]:
+        """Fork as `fork` does, then live the ticks up to this branch's head again. Gives the first divergence."""
+        from ..runs import settings
+        from ..studies import whatif
+
+        start, end = self.repository.resolve(self._ref(at)), self.commit
+        if actions not in ("recorded", "minds") or not commits.descends(self._store, end, start):
+            raise UsageError(f'actions must be "recorded" or "minds", and the start must be in the past of {self.name}')
+        run = self.fork(name, start, **change)._run()
+        minds = settings.for_run(run.settings, None, None) if actions == "minds" else None
+        with run.holding():
+            notes = whatif.relive(run, start, end, minds, keep_seed=change.get("seed") is not None)
+        with self.repository._worker(name) as worker:
+            found = whatif.contrast(self._store, worker, end, run.head.id, start)
+        return {"branch": name, "tick": run.head.tick, "commit": run.head.id, **found, "notes": notes}
+
+    @translated
+    def compare(
+        self,
+        arms: dict[str, dict[str, Any]],
+        *,
+        at: int | str | None = None,
+        seeds: Iterable[int] = range(5),
+        ticks: int = 30,
+    ) -> dict[str, Any]:
+        """Paired metric differences between the first arm and each other. Nothing is committed, and no model is called.
+
+        An arm may have a `proposal` (one that passed the gate on this program), `intervene` and `silence`.
+        """
+        from ..runs.founding import Changes
+        from ..studies import comparison, impact
+
+        start, made = self.repository.resolve(self._ref(at)), {}
+        for name, arm in arms.items():
+            if not arm.keys() <= {"proposal", "intervene", "silence"}:
+                raise UsageError(f"the arm {name} may have only proposal, intervene and silence")
+            patched = (
+                impact.patch_arm(self._store, start, arm["proposal"].to_json())
+                if "proposal" in arm
+                else comparison.Arm()
+            )
+            changes = Changes(intervention=arm.get("intervene"), silence=tuple(arm.get("silence", ())))
+            made[name] = patched._replace(inputs=[*patched.inputs, *changes.inputs()])
+        with self.repository._worker(self.name) as worker:
+            return comparison.compare(
+                self._store, worker, start, made, list(seeds), ticks, self._run().desk.rules.minds
+            )
+
+    @translated
+    def propose(
+        self,
+        patch: Text | None = None,
+        why: str = "",
+        *,
+        agent: str | None = None,
+        whole: bool = False,
+        amend: bool = False,
+        effort: float | None = None,
+    ) -> Proposal:
+        """Put a fragment, a unified diff or (with `whole`) the edited file through the gate, and record it.
+
+        With no `patch`, it is whatever has been edited in the file that the world was made from.
+        """
+        run = self._run()
+        if patch is None:
+            from ..patches import borrowing
+
+            draft = borrowing.edited(self._store, Path(run.settings.world_file), self.name, why, agent, amend)
+        else:
+            draft = self._draft(self.commit, patch, why, author=agent, whole=whole, amend=amend)
+        return self._submit(run.on_behalf_of(agent, draft), effort)
+
+    @translated
+    def revert(self, patch: str, why: str = "", *, amend: bool = False) -> Proposal:
+        """Propose undoing a patch, named by its proposal or its commit."""
+        from ..patches import borrowing
+
+        found = borrowing.patch_commit(self._store, patch, self.name)
+        return self._submit(borrowing.reverted(self._store, self.commit, found, why, amend), None)
+
+    @translated
+    def take(self, patch: str, why: str = "", *, amend: bool = False) -> Proposal:
+        """Propose a patch of another branch's, named by its proposal, its commit, or the branch for its latest."""
+        from ..patches import borrowing
+
+        found = borrowing.patch_commit(self._store, patch, self.name)
+        return self._submit(borrowing.taken(self._store, self.commit, found, why, amend), None)
+
+    def _submit(self, draft: proposals.Proposal, effort: float | None) -> Proposal:
+        if effort is not None and not 0 < effort <= 1000:
+            raise UsageError(
+                "effort must be above 0 and at most 1000", "1 is the usual search, and 10 is ten times as long"
+            )
+        run = self._run()
+        name = run.desk.submit({"by": proposals.this_person(), **draft}, effort)["id"]
+        run.land_approved()
+        return self.proposal(name)
+
+    @translated
+    def proposal(self, id: str) -> Proposal:
+        refs.head(self._store, self.name)
+        return Proposal(self, proposals.find(self._store, self.name, id))
+
+    @translated
+    def proposals(self) -> list[Proposal]:
+        """All of them, oldest first."""
+        return [Proposal(self, found) for found in proposals.on_branch(self._store, self.name)]

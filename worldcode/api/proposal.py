@@ -1,0 +1,78 @@
+"""A proposal: a patch, the gate's report on it, and the decisions so far."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from ..patches import proposals
+from ..wire.errors import HistoryError, UsageError
+from .translation import translated
+
+if TYPE_CHECKING:
+    from .branch import Branch
+
+_INTERNAL = ("proposed_source", "origin", "private", "file")
+
+
+class Proposal:
+    """As it stood when it was read, or after its own last `approve` or `reject`."""
+
+    def __init__(self, branch: "Branch", record: proposals.Proposal) -> None:
+        self.branch = branch
+        self._take(record)
+
+    def _take(self, record: proposals.Proposal) -> None:
+        self._record = record
+        self.id: str = record["id"]
+        self.status: str = record["status"]  # refused, pending, rejected, approved or committed
+        self.author: str | None = record["author"]  # None for a person
+        self.why: str = record["why"]
+        self.diff: str = record["diff"]
+        self.stages: list[dict[str, Any]] = record["stages"]
+        self.decisions: list[dict[str, Any]] = record["decisions"]
+        self.waits: dict[str, str] = record["waits"]
+
+    def __repr__(self) -> str:
+        return f"<Proposal {self.id}: {self.status}>"
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in self._record.items() if key not in _INTERNAL}
+
+    @translated
+    def approve(self, why: str = "", by: str | None = None) -> Self:
+        """Gate it again on the head, and commit it. If a run holds the branch, it is `approved` until the next tick."""
+        run = self.branch._run()
+        run.desk.approve(self.id, by or proposals.this_person(), why)
+        run.land_approved()
+        self._take(run.desk.get(self.id))
+        if self.status == "refused":
+            raise HistoryError(
+                f"the gate now refuses {self.id}: {self.decisions[-1]['why']}", f"see worldcode review {self.id}"
+            )
+        return self
+
+    @translated
+    def reject(self, why: str, by: str | None = None) -> Self:
+        desk = self.branch._run().desk
+        desk.reject(self.id, by or proposals.this_person(), why)
+        self._take(desk.get(self.id))
+        return self
+
+    @translated
+    def impact(self, ticks: int | None = None, seeds: int | None = None) -> dict[str, Any]:
+        """The next ticks with and without the patch, and the first past tick that it would have changed."""
+        from ..studies.impact import impact
+
+        if not self._record["ok"]:
+            raise HistoryError(f"the gate refused {self.id}, so it has no impact to show")
+        return impact(self.branch._store, self.branch.name, self.branch._run().desk.rules, self._record, ticks, seeds)
+
+    @translated
+    def save_counterexample(self, folder: str | os.PathLike[str]) -> list[str]:
+        """Write the files that reproduce the gate's counterexample, and give the commands that run them."""
+        from ..patches.reproduction import save
+
+        found = next((stage["counterexample"] for stage in self.stages if "counterexample" in stage), None)
+        if found is None:
+            raise UsageError(f"the proposal {self.id} has no counterexample")
+        return save(self.branch._store, self._record, found, self.branch._run().desk.rules.minds, Path(folder))

@@ -1,0 +1,248 @@
+"""A repository: every branch of one or more histories, in one file.
+
+Modules that only some calls need are imported in those calls, so that reading a state starts quickly.
+"""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from worldcode_library import commits, integrity
+from worldcode_library.store import Store
+
+from ..history import reading, refs, tables
+from ..wire.errors import UsageError
+from ..wire.files import read_text
+from ..wire.inputs import WORLD
+from .branch import Branch
+from .translation import translated
+
+if TYPE_CHECKING:
+    from ..engine.worker import Worker
+    from ..history.replay import Replay
+
+Rows = list[dict[str, Any]]
+Place = str | os.PathLike[str]
+
+_DEFAULT = ".worldcode"
+
+
+def _path(repo: Place | None) -> Path:
+    given = os.fspath(repo or os.environ.get("WORLDCODE_REPO") or _DEFAULT)
+    if "://" in given:
+        raise UsageError(f"a repository is a file, and {given.partition('://')[0]}:// is not supported")
+    path = Path(given).expanduser()
+    return path / _DEFAULT if path.is_dir() else path
+
+
+@translated
+def init(
+    source: Place,
+    repo: Place | None = None,
+    *,
+    seed: int | None = None,
+    params: Mapping[str, Any] | None = None,
+    branch: str = "main",
+) -> "Repository":
+    """Run setup and commit tick 0. `source` is a world's file, a scenario's file or an example's name."""
+    from ..runs import founding, scenario
+
+    return Repository(
+        founding.found_history(_path(repo), branch, scenario.find(os.fspath(source)), seed, dict(params or {}))
+    )
+
+
+@translated
+def open(repo: Place | None = None, *, create: bool = False) -> "Repository":
+    """Open `repo`, or else the one that WORLDCODE_REPO names, or else ./.worldcode."""
+    return Repository(Store(_path(repo), create))
+
+
+def check(
+    source: Place, *, seed: int | None = None, params: Mapping[str, Any] | None = None, effort: float | None = None
+) -> dict[str, Any]:
+    """Put a whole world through the gate. Gives `ok` and `stages`."""
+    from ..runs import checking, scenario
+
+    return checking.check(scenario.find(os.fspath(source)), seed, dict(params or {}), effort)
+
+
+class Repository:
+    """Wherever a `ref` is taken, it is a branch, a commit id's prefix, or `branch@N` for tick N."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.path = store.db.path
+
+    def __repr__(self) -> str:
+        return f"<Repository {self.path}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.close()
+
+    def _worker(self, ref: str) -> "Worker":
+        from ..engine.worker import Worker
+        from ..runs import settings
+
+        return Worker(settings.load(self._store, refs.branch_of(self._store, ref)).scenario.rules().allowance)
+
+    @translated
+    def resolve(self, ref: str = "main") -> str:
+        """The full id of the commit."""
+        return refs.resolve(self._store, ref)
+
+    @translated
+    def branch(self, name: str = "main") -> Branch:
+        refs.head(self._store, name)
+        return Branch(self, name)
+
+    @translated
+    def branch_of(self, ref: str) -> Branch:
+        """The branch that `ref` names, or else the first that holds its commit."""
+        return Branch(self, refs.branch_of(self._store, ref))
+
+    @translated
+    def branches(self) -> Rows:
+        rows = []
+        for name, head in self._store.branches().items():
+            commit, fork = commits.read(self._store, head), self._store.latest(name, "fork")
+            origin = fork and f"{fork['from']}@{commits.link(self._store, fork['at']).tick}"
+            rows.append(
+                {"name": name, "tick": commit.tick, "commit": head, "program": commit.program, "forked_from": origin}
+            )
+        return rows
+
+    @translated
+    def state(self, ref: str = "main") -> Any:
+        """The true state, secrets included, as plain data."""
+        return reading.state_at(self._store, self.resolve(ref))
+
+    def state_hash(self, ref: str = "main") -> str:
+        return reading.state_hash(self.state(ref))
+
+    @translated
+    def view(self, agent: str, ref: str = "main") -> Any:
+        from ..runs.running import view
+
+        with self._worker(ref) as worker:
+            return view(self._store, worker, ref, agent)
+
+    @translated
+    def source(self, ref: str = "main") -> str:
+        return reading.program_at(self._store, self.resolve(ref))["modules"][WORLD]
+
+    @translated
+    def log(self, ref: str = "main", limit: int | None = None) -> Rows:
+        """Newest first."""
+        return tables.log(self._store, self.resolve(ref), limit)
+
+    @translated
+    def graph(self) -> Rows:
+        """The log of all branches, children before parents, with each run of plain ticks as one row."""
+        from ..history.graph import graph
+
+        return graph(self._store)
+
+    @translated
+    def show(self, ref: str = "main") -> dict[str, Any]:
+        return tables.show(self._store, self.resolve(ref))
+
+    @translated
+    def diff(self, old: str, new: str) -> dict[str, Any]:
+        return tables.diff(self._store, self.resolve(old), self.resolve(new))
+
+    @translated
+    def metrics(self, ref: str = "main") -> Rows:
+        """One row a tick."""
+        return tables.metrics(self._store, self.resolve(ref))
+
+    @translated
+    def events(self, ref: str = "main") -> Rows:
+        return tables.events(self._store, self.resolve(ref))
+
+    @translated
+    def actions(self, ref: str = "main") -> Rows:
+        return tables.actions(self._store, self.resolve(ref))
+
+    @translated
+    def exchanges(self, ref: str = "main") -> Rows:
+        """Every request to a model that led up to `ref`, with its reply."""
+        return tables.exchanges(self._store, self.resolve(ref))
+
+    def export(self, table: str, ref: str = "main", format: str = "csv") -> str:
+        """`metrics`, `events`, `actions` or `exchanges`, as tidy `csv` or `jsonl`."""
+        from ..history import exporting
+
+        exporting.check(table, format)
+        return exporting.render(table, getattr(self, table)(ref), format)
+
+    @translated
+    def why(self, path: str, ref: str = "main", since: int = 0) -> Rows:
+        """Each write to a path such as "residents.r3.cash", oldest first."""
+        from ..history.why import why
+
+        with self._worker(ref) as worker:
+            return why(self._store, worker, self.resolve(ref), path, since)
+
+    @translated
+    def measure(self, metrics: Place, ref: str = "main", since: int = 0) -> Rows:
+        """Evaluate new @metric functions on past ticks. A str is their source, and a Path their file."""
+        from ..studies.probing import measure
+
+        source, file = (
+            (metrics, "metrics") if isinstance(metrics, str) else (read_text(Path(metrics)), os.fspath(metrics))
+        )
+        with self._worker(ref) as worker:
+            return measure(self._store, worker, self.resolve(ref), source, file, since)
+
+    @translated
+    def find(self, condition: str, ref: str = "main", since: int = 0) -> dict[str, Any] | None:
+        """The first tick at which an expression of `world` holds, or None."""
+        from ..studies.probing import find
+
+        with self._worker(ref) as worker:
+            return find(self._store, worker, self.resolve(ref), condition, since)
+
+    @translated
+    def replay(self, ref: str = "main") -> "Replay":
+        """Run the recorded inputs again from tick 0, and compare every commit."""
+        from ..history.replay import replay
+
+        with self._worker(ref) as worker:
+            return replay(self._store, worker, self.resolve(ref))
+
+    def verify(self) -> integrity.Verified:
+        """Check every object against its name, and that none is missing."""
+        return integrity.verify(self._store)
+
+    @translated
+    def push(self, other: Place, branch: str | None = None, name: str | None = None) -> Rows:
+        """Copy `branch`, or every branch, into the repository `other`, which is made if need be."""
+        with open(other, create=True) as target:
+            return _transfer(self, target, branch, name)
+
+    @translated
+    def pull(self, other: Place, branch: str | None = None, name: str | None = None) -> Rows:
+        with open(other) as source:
+            return _transfer(source, self, branch, name)
+
+
+def _transfer(source: Repository, target: Repository, branch: str | None, name: str | None) -> Rows:
+    from worldcode_library.transfer import transfer
+
+    if source.path.resolve() == target.path.resolve():
+        raise UsageError("the two repositories are the same file")
+    branches = (
+        list(source._store.branches()) if branch is None and name is None else [source.branch(branch or "main").name]
+    )
+    for found in branches:
+        refs.check_branch_name(name or found)
+    with target._store.transaction(durable=True):
+        return [transfer(source._store, target._store, found, name or found)._asdict() for found in branches]

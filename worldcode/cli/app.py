@@ -1,0 +1,108 @@
+"""What every command shares: `--repo`, `--json`, and how errors become messages and exit codes."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import worldcode
+
+from ..wire.errors import Paused, UsageError, WorldcodeError
+from .output import Output
+
+if TYPE_CHECKING:
+    from ..api.repository import Repository
+
+app = typer.Typer(
+    help="Run worlds that are versioned Python programs, review their patches, and replay their history.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,  # plain help starts in half the time
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+output = Output()
+
+Ref = Annotated[str, typer.Argument(help="A branch, a commit id's prefix, or branch@N for tick N.")]
+BranchName = Annotated[str, typer.Option("--branch", "-b", help="The branch to work on.")]
+Why = Annotated[str, typer.Option("--message", "-m", help="The reason, for the record.")]
+Effort = Annotated[float | None, typer.Option(min=0.01, max=1000, help="How long the gate searches; 1 is usual.")]
+Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setup parameter.")]
+Model = Annotated[str | None, typer.Option(help="Let this model play every agent.")]
+BaseUrl = Annotated[str | None, typer.Option(help="An OpenAI-compatible server, as http://host:port/v1.")]
+
+_REPO = Annotated[
+    str | None, typer.Option("--repo", envvar="WORLDCODE_REPO", help="The repository; else ./.worldcode.")
+]
+_JSON = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+
+class Session:
+    """The repository of the command in hand, opened when it is first needed."""
+
+    def __init__(self) -> None:
+        self.place: str | None = None
+        self.opened: Repository | None = None
+
+    @property
+    def repo(self) -> "Repository":
+        self.opened = self.opened or worldcode.open(self.place)
+        return self.opened
+
+
+session = Session()
+
+
+def command(name: str | None = None) -> Callable[[Callable[..., bool | None]], Callable[..., None]]:
+    """Registers a command. One that returns False exits with 1."""
+
+    def register(function: Callable[..., bool | None]) -> Callable[..., None]:
+        @wraps(function)
+        def run(*, repo_option: str | None, json_option: bool, **options: Any) -> None:
+            session.place, output.as_json = repo_option, json_option
+            try:
+                code = int(function(**options) is False)
+            except KeyboardInterrupt:
+                code = output.error(Paused("interrupted", "every finished tick is committed; run again to resume"))
+            except WorldcodeError as error:
+                code = output.error(error)
+            finally:
+                if session.opened is not None:
+                    session.opened.close()
+                session.opened = None
+            raise typer.Exit(code)
+
+        signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+        shared = [
+            inspect.Parameter("repo_option", keyword, default=None, annotation=_REPO),
+            inspect.Parameter("json_option", keyword, default=False, annotation=_JSON),
+        ]
+        vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), *shared])
+        run.__annotations__ = {**function.__annotations__, "repo_option": _REPO, "json_option": _JSON}
+        return app.command(name)(run)
+
+    return register
+
+
+def parameters(settings: list[str] | None) -> dict[str, Any]:
+    from ..runs.founding import Typed
+
+    for setting in settings or ():
+        if "=" not in setting:
+            raise UsageError(f"--set {setting} has no value", "write --set name=value")
+    return {name.strip(): Typed(value) for name, _, value in (setting.partition("=") for setting in settings or ())}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"worldcode {version('worldcode')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True)] = False) -> None:
+    pass

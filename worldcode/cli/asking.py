@@ -1,0 +1,201 @@
+"""Commands that read history and change nothing."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..wire.errors import UsageError
+from . import reports
+from .app import Ref, command, output, session
+from .output import Part, shown
+
+Since = Annotated[int, typer.Option(min=0, metavar="TICK", help="Start at this tick.")]
+
+
+@command()
+def state(ref: Ref = "main") -> None:
+    """Print the true state, as JSON."""
+    output.json(session.repo.state(ref))
+
+
+@command()
+def view(agent: str, ref: Ref = "main") -> None:
+    """Print what one agent sees, as JSON."""
+    output.json(session.repo.view(agent, ref))
+
+
+@command()
+def source(ref: Ref = "main") -> None:
+    """Print the world's program."""
+    text = session.repo.source(ref)
+    output.answer({"commit": session.repo.resolve(ref), "source": text}, lambda: output.text(text))
+
+
+@command()
+def log(
+    ref: Ref = "main",
+    graph: Annotated[bool, typer.Option("--graph", help="Draw every branch.")] = False,
+    limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="Show only the newest.")] = None,
+) -> None:
+    """List commits, newest first."""
+    rows = session.repo.graph()[:limit] if graph else session.repo.log(ref, limit)
+    output.answer(rows, lambda: (reports.graph if graph else reports.log)(rows))
+
+
+@command()
+def branches() -> None:
+    """List the branches."""
+    rows = session.repo.branches()
+    cells = [
+        [row["name"], str(row["tick"]), (row["commit"][:12], "yellow"), row["program"][:8], row["forked_from"] or ""]
+        for row in rows
+    ]
+    output.answer(rows, lambda: output.table(["branch", "tick", "commit", "program", "forked from"], cells))
+
+
+def _listed(title: str, headings: list[str], rows: list[list[Part]]) -> None:
+    if rows:
+        reports.heading(title)
+        output.table(headings, rows[:40], indent=2)
+        if len(rows) > 40:
+            output.say((f"and {len(rows) - 40:,} more; --json has them all", "dim"), indent=2)
+
+
+def _sections(program: str, **changed: list[dict[str, Any]]) -> None:
+    if program:
+        reports.heading("Program")
+        output.diff(program, indent=2)
+    for title, rows in changed.items():
+        if rows:
+            reports.heading(title.capitalize())
+            reports.changes(rows)
+
+
+@command()
+def show(ref: Ref = "main") -> None:
+    """Show one commit: its actions, events, changes and metrics."""
+    found = session.repo.show(ref)
+
+    def tell() -> None:
+        output.say(*reports.log_line(found))
+        _listed(
+            "Inputs",
+            ["", ""],
+            [[given["kind"], shown({k: v for k, v in given.items() if k != "kind"}, 300)] for given in found["inputs"]],
+        )
+        actions = [
+            [row["agent"], row["action"], shown(row["args"]) * bool(row["args"]), row["status"], row["reason"] or ""]
+            for row in found["actions"]
+        ]
+        _listed("Actions", ["agent", "action", "args", "outcome", ""], actions)
+        _listed(
+            "Events",
+            ["by", "to", "text"],
+            [
+                [row["by"], "everyone" if row["to"] is None else ", ".join(row["to"]), row["text"]]
+                for row in found["events"]
+            ],
+        )
+        _sections(found["diff"], state=found["changes"])
+        _listed("Metrics", ["", ""], [[name, shown(value)] for name, value in found["metrics"].items()])
+
+    output.answer(found, tell)
+
+
+@command()
+def diff(old: Ref, new: Ref) -> None:
+    """Compare two commits: program, metrics and state."""
+    found = session.repo.diff(old, new)
+
+    def tell() -> None:
+        same = not (found["program"] or found["state"] or found["metrics"])
+        output.say(
+            f"{old} (tick {found['from']['tick']}) -> {new} (tick {found['to']['tick']})", ": no differences" * same
+        )
+        _sections(found["program"], metrics=found["metrics"], state=found["state"])
+
+    output.answer(found, tell)
+
+
+@command()
+def why(
+    path: Annotated[str, typer.Argument(help="Such as residents.r3.cash.")], ref: Ref = "main", since: Since = 0
+) -> None:
+    """List each write to a value, with its tick, call, actor and line."""
+    rows = session.repo.why(path, ref, since)
+    cells = [
+        [
+            str(row["tick"]),
+            reports.change(row),
+            row["call"],
+            row["actor"] or "",
+            row["program"][:8],
+            f"{row['file']}:{row['line']}",
+            (row["code"], "dim"),
+        ]
+        for row in rows
+    ]
+    headings = ["tick", "change", "call", "actor", "program", "line", ""]
+    output.answer(
+        rows,
+        lambda: (
+            output.table(headings, cells)
+            if rows
+            else output.say(
+                f"nothing wrote {path}"
+                + f" since tick {since}" * bool(since)
+                + "; it keeps its earlier value or its default"
+            )
+        ),
+    )
+
+
+@command()
+def measure(
+    file: Annotated[Path, typer.Argument(help="A file of @metric functions.")], ref: Ref = "main", since: Since = 0
+) -> None:
+    """Evaluate new metrics over past ticks."""
+    rows = session.repo.measure(file, ref, since)
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    output.answer(rows, lambda: output.table(columns, [[shown(row.get(name)) for name in columns] for row in rows]))
+
+
+@command()
+def find(
+    condition: Annotated[str, typer.Argument(help="Such as 'world.treasury < 500'.")],
+    ref: Ref = "main",
+    since: Since = 0,
+) -> bool:
+    """Find the first tick at which a condition holds."""
+    found = session.repo.find(condition, ref, since)
+    words = f"first at tick {found['tick']}, commit {found['commit'][:12]}" if found else "it holds at no tick"
+    output.answer(found or {"tick": None, "commit": None}, lambda: output.say(words))
+    return found is not None
+
+
+@command()
+def export(
+    table: Annotated[str, typer.Argument(help="metrics, events, actions or exchanges.")],
+    ref: Ref = "main",
+    format: Annotated[str | None, typer.Option(help="csv or jsonl; else by the file's name, else csv.")] = None,
+    out: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
+) -> None:
+    """Write a table as tidy CSV or JSON Lines."""
+    import json
+
+    by_name = "jsonl" if (out.suffix.lower() in (".jsonl", ".ndjson") if out else output.as_json) else "csv"
+    format = by_name if output.as_json and not out else format or by_name
+    text = session.repo.export(table, ref, format)
+    if out is None:
+        return output.answer(
+            list(map(json.loads, text.splitlines())) if output.as_json else None, lambda: output.text(text)
+        )
+    try:
+        if out.exists() and out.samefile(session.repo.path):
+            raise UsageError(f"{out} is the repository itself")
+        # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
+        out.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+    except OSError as error:
+        raise UsageError(f"cannot write {out}: {error.strerror}") from None
+    output.answer({"file": str(out)}, lambda: output.say(f"wrote {out}"))

@@ -1,0 +1,24 @@
+"""Lets a person edit text in their own editor."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from pathlib import Path
+
+from ..wire.errors import UsageError
+from ..wire.files import read_text
+
+
+def edited(source: str) -> str:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "world.py")
+        path.write_text(source, encoding="utf-8")
+        try:
+            subprocess.run([*shlex.split(editor, posix=os.name != "nt"), str(path)], check=True)
+        except (OSError, ValueError, subprocess.CalledProcessError) as error:
+            raise UsageError(
+                f"the editor {editor} failed: {error}", "set EDITOR to one that waits until you close it"
+            ) from None
+        return read_text(path)

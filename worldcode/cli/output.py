@@ -1,0 +1,140 @@
+"""Writes to the terminal. Everything passes through `printable`, and nothing is read as markup."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..wire.errors import Problem, WorldcodeError
+from ..wire.files import printable
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Part = str | tuple[str, str]  # text, or text and its style
+
+
+def plain(value: Any) -> Any:
+    """JSON data, with named tuples as objects."""
+    if hasattr(value, "to_json"):
+        return value.to_json()
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def one_line(text: str, width: int = 100) -> str:
+    """Others' text can hold line breaks, with which it could pass for lines of ours."""
+    text = " ".join(text.split())
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def shown(value: Any, width: int = 100) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.5g}"
+    return one_line(json.dumps(value, ensure_ascii=False), width)
+
+
+class Output:
+    def __init__(self) -> None:
+        self.as_json = self.has_answered = False
+        self.to_stderr = False
+
+    @cached_property
+    def _consoles(self) -> tuple["Console", "Console"]:
+        from rich.console import Console
+
+        out, err = (
+            Console(stderr=to_stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+            for to_stderr in (False, True)
+        )
+        return out, err
+
+    @property
+    def console(self) -> "Console":
+        return self._consoles[self.as_json or self.to_stderr]
+
+    def json(self, value: Any) -> None:
+        self.has_answered = True
+        print(json.dumps(value, indent=2))
+
+    def answer(self, value: Any, tell: Callable[[], object]) -> None:
+        """`value` under --json, and else whatever `tell` says."""
+        if self.as_json:
+            self.json(plain(value))
+        else:
+            tell()
+
+    def text(self, text: str) -> None:
+        """Text that may be piped to a file, where it must arrive unchanged."""
+        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
+
+    def say(self, *parts: Part, indent: int = 0) -> None:
+        from rich.text import Text
+
+        pieces = [(part, "") if isinstance(part, str) else part for part in parts]
+        margin = " " * indent
+        self.console.print(
+            Text.assemble(margin, *((printable(text).replace("\n", "\n" + margin), style) for text, style in pieces))
+        )
+
+    def table(self, headings: Sequence[str], rows: Sequence[Sequence[Part]], indent: int = 0) -> None:
+        """Never cut to the terminal's width: a cut id or number would be a wrong one."""
+        from rich.cells import cell_len
+
+        cells = [[(heading, "dim") for heading in headings]] * any(headings)
+        cells += [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
+        cells = [[(printable(one_line(text, 400)), style) for text, style in row] for row in cells]
+        widths = [max(cell_len(text) for text, _ in column) for column in zip(*cells, strict=True)]
+        for row in cells:
+            padded = [
+                (text + " " * (width + 2 - cell_len(text)), style)
+                for (text, style), width in zip(row, widths, strict=True)
+            ]
+            self.say(*padded[:-1], row[-1], indent=indent)
+
+    def diff(self, text: str, indent: int = 0) -> None:
+        for line in text.split("\n")[2:-1]:
+            self.say((line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")), indent=indent)
+
+    def problem(self, problem: Problem, indent: int = 2) -> None:
+        first, *rest = str(problem._replace(message=one_line(problem.message, 1000))).split("\n")
+        self.say((first, "bold"), indent=indent)
+        for line in rest:
+            self.say((line, "cyan" if line.startswith("hint:") else ""), indent=indent)
+
+    def error(self, error: WorldcodeError) -> int:
+        self.to_stderr = True
+        self.say(("paused: " if error.exit_code == 3 else "error: ", "bold red"), error.message)
+        for problem in error.problems:
+            self.problem(problem)
+        if error.hint:
+            self.say((f"hint: {error.hint}", "cyan"))
+        self.to_stderr = False
+        if self.as_json:
+            self.json(
+                {
+                    "ok": False,
+                    "error": error.message,
+                    "hint": error.hint,
+                    "problems": plain(error.problems),
+                    **error.details,
+                }
+            )
+        return error.exit_code
+
+    @contextmanager
+    def progress(self, first: int, count: int) -> Iterator[Callable[[int], None] | None]:
+        if not sys.stderr.isatty():
+            yield None
+            return
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=self._consoles[1], transient=True) as bar:
+            task = bar.add_task("ticks", total=count)
+            yield lambda tick: bar.update(task, completed=tick - first)

@@ -1,0 +1,146 @@
+"""Commands that propose, review and decide."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import worldcode
+
+from ..wire.files import decode
+from . import reports
+from .app import BranchName, Effort, Why, command, output, session
+from .running import Amend, Whole
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id, or a prefix of it.")]
+Landed = Annotated[
+    str, typer.Argument(metavar="PATCH", help="A committed proposal's id, a patch's commit, or a branch.")
+]
+By = Annotated[str | None, typer.Option(help="Who decides; else your user name.")]
+
+
+def _on(proposal: "worldcode.Proposal") -> str:
+    return f"{proposal.id}{f' --branch {proposal.branch.name}' * (proposal.branch.name != 'main')}"
+
+
+def _report(proposal: "worldcode.Proposal") -> bool:
+    record = proposal.to_json()
+
+    def tell() -> None:
+        reports.headline(record)
+        reports.stages(record["stages"])
+        reports.waits(record)
+        if proposal.status == "pending":
+            output.say(f"next: worldcode review {_on(proposal)}, then approve or reject it")
+
+    output.answer(record, tell)
+    return proposal.status != "refused"
+
+
+@command()
+def propose(
+    patch: Annotated[
+        Path | None,
+        typer.Argument(help="A fragment or a unified diff; - reads stdin. With none, the world's own file."),
+    ] = None,
+    message: Why = "",
+    agent: Annotated[str | None, typer.Option("--as", metavar="AGENT", help="Propose as this agent.")] = None,
+    whole: Whole = False,
+    amend: Amend = False,
+    edit: Annotated[
+        bool, typer.Option("--edit", help="Open the current source in $EDITOR, and propose the result.")
+    ] = False,
+    effort: Effort = None,
+    branch: BranchName = "main",
+) -> bool:
+    """Put a patch through the gate, and record it."""
+    line = session.repo.branch(branch)
+    given: str | Path | None = decode(sys.stdin.buffer.read(), "stdin") if str(patch) == "-" else patch
+    if edit:
+        from .editor import edited
+
+        given, whole = edited(line.source()), True
+    return _report(line.propose(given, message, agent=agent, whole=whole, amend=amend, effort=effort))
+
+
+@command()
+def review(
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="With none, list the proposals.")] = None,
+    ticks: Annotated[int | None, typer.Option(min=0, help="Ticks of impact to show; 0 for none.")] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, help="Seeds to average the impact over.")] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Save the counterexample as files that run.")
+    ] = None,
+    branch: BranchName = "main",
+) -> None:
+    """List proposals, or show one: its diff, the gate's report and its impact."""
+    line = session.repo.branch(branch)
+    if id is None:
+        listed = line.proposals()
+        rows = [
+            [
+                (found.id, "yellow"),
+                reports.status(found.status),
+                found.author or found.to_json().get("by", ""),
+                found.why,
+            ]
+            for found in listed
+        ]
+        output.answer(
+            listed,
+            lambda: (
+                output.table(["id", "status", "by", "why"], rows) if rows else output.say(f"{branch} has no proposals")
+            ),
+        )
+        return
+    proposal = line.proposal(id)
+    record = proposal.to_json()
+    if save is not None:
+        commands = proposal.save_counterexample(save)
+        output.answer(
+            record | {"commands": commands}, lambda: output.say("\n".join(["saved; to see it fail, run:", *commands]))
+        )
+        return
+    if record["ok"] and ticks != 0:
+        record["impact"] = proposal.impact(ticks, seeds)
+    output.answer(record, lambda: reports.review(record))
+
+
+def _decided(proposal: "worldcode.Proposal") -> None:
+    where = {"tick": proposal.branch.tick, "commit": proposal.branch.commit}
+    notes = {
+        "approved": "; the run that holds the branch will commit it before its next tick",
+        "committed": f" at tick {where['tick']}",
+    }
+    line = f"proposal {proposal.id} is ", reports.status(proposal.status), notes.get(proposal.status, "")
+    output.answer(proposal.to_json() | where, lambda: output.say(*line))
+
+
+@command()
+def approve(id: Id, message: Why = "", by: By = None, branch: BranchName = "main") -> None:
+    """Gate a proposal again on the head, and commit it."""
+    proposal = session.repo.branch(branch).proposal(id)
+    try:
+        _decided(proposal.approve(message, by))
+    except worldcode.HistoryError as error:
+        error.details = {"id": proposal.id, "status": proposal.status, "stages": proposal.stages}
+        raise
+
+
+@command()
+def reject(id: Id, message: Why = "", by: By = None, branch: BranchName = "main") -> None:
+    """Turn a proposal down. It stays on record."""
+    _decided(session.repo.branch(branch).proposal(id).reject(message, by))
+
+
+@command()
+def revert(patch: Landed, message: Why = "", amend: Amend = False, branch: BranchName = "main") -> bool:
+    """Propose undoing a patch."""
+    return _report(session.repo.branch(branch).revert(patch, message, amend=amend))
+
+
+@command()
+def take(patch: Landed, message: Why = "", amend: Amend = False, branch: BranchName = "main") -> bool:
+    """Propose a patch that another branch has."""
+    return _report(session.repo.branch(branch).take(patch, message, amend=amend))

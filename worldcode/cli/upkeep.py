@@ -1,0 +1,99 @@
+"""Commands that check a repository or this machine, and that hand runs over."""
+
+import platform
+from typing import Annotated, Any
+
+import typer
+
+import worldcode
+
+from . import reports
+from .app import Ref, command, output, session
+from .output import one_line, plain, shown
+
+Other = Annotated[str, typer.Argument(metavar="REPOSITORY", help="The other repository's file.")]
+Only = Annotated[str | None, typer.Option("--branch", "-b", help="Only this branch; else all.")]
+Rename = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Its name where it arrives.")]
+
+
+@command()
+def replay(
+    ref: Ref = "main", every: Annotated[bool, typer.Option("--all", help="Replay every branch.")] = False
+) -> bool:
+    """Run a history again from tick 0, and compare every commit."""
+    refs = [row["name"] for row in session.repo.branches()] if every else [ref]
+    results = {name: session.repo.replay(name) for name in refs}
+
+    def tell() -> None:
+        for name, result in results.items():
+            if (found := result.divergence) is None:
+                output.say(
+                    ("ok   ", "green"), f"{name} replays to tick {result.tick}, commit ", (result.commit[:12], "yellow")
+                )
+            else:
+                values = f"recorded {shown(found.recorded)}, replayed {shown(found.replayed, 400)}"
+                output.say(
+                    ("FAIL ", "bold red"), f"{name} differs at tick {found.tick}, at {one_line(found.path)}: {values}"
+                )
+
+    ok = all(result.ok for result in results.values())
+    output.answer({"ok": ok, "branches": plain(results)} if every else results[ref], tell)
+    return ok
+
+
+@command()
+def verify() -> bool:
+    """Check every stored object against its name."""
+    result = session.repo.verify()
+
+    def tell() -> None:
+        output.say(("ok   ", "green") if result.ok else ("FAIL ", "bold red"), f"{result.objects:,} objects checked")
+        for problem in result.problems[:50]:
+            output.say(one_line(problem, 300), indent=2)
+
+    output.answer({"ok": result.ok, **result._asdict()}, tell)
+    return result.ok
+
+
+def _moved(rows: list[dict[str, Any]]) -> None:
+    cells = [
+        [row["branch"], (row["head"][:12], "yellow"), f"{row['commits']:,}", f"{row['objects']:,}"] for row in rows
+    ]
+    output.answer(rows, lambda: output.table(["branch", "head", "commits moved", "objects moved"], cells))
+
+
+@command()
+def push(other: Other, branch: Only = None, name: Rename = None) -> None:
+    """Copy what another repository lacks into it, making it if need be."""
+    _moved(session.repo.push(other, branch, name))
+
+
+@command()
+def pull(other: Other, branch: Only = None, name: Rename = None) -> None:
+    """Copy what this repository lacks from another."""
+    worldcode.open(other).close()  # so that a misspelt name leaves no empty repository behind
+    session.opened = worldcode.open(session.place, create=True)
+    _moved(session.repo.pull(other, branch, name))
+
+
+@command()
+def doctor() -> None:
+    """Say which layers of the sandbox are on, on this machine."""
+    import sqlite3
+
+    from ..engine.worker import Worker
+
+    with Worker() as worker:
+        layers = worker.layers()
+    facts = {"python": platform.python_version(), "system": platform.platform(), "sqlite": sqlite3.sqlite_version}
+
+    def tell() -> None:
+        output.table(["", ""], [list(pair) for pair in facts.items()])
+        reports.heading("Sandbox")
+        output.table(
+            [""] * 3,
+            [[("off", "bold red") if why else ("on", "green"), name, why or ""] for name, why in layers.items()],
+            indent=2,
+        )
+
+    output.answer({**facts, "layers": {name: {"on": why is None, "why": why} for name, why in layers.items()}}, tell)

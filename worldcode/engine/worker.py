@@ -1,0 +1,169 @@
+"""Starts a worker process, sends it requests, and ends it if it takes too long."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from worldcode_vm.containment import bind_to_host
+
+from ..wire import frames
+from ..wire.errors import Problem, WorkerDied, WorldError
+from ..wire.files import printable
+
+_START = "import sys; sys.path += sys.argv[1:]; from worldcode.kernel.worker import main; main()"
+_OUT_OF_MEMORY = 70
+_NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")  # the worker drops even these once it is up
+
+
+class Allowance(NamedTuple):
+    """What the system gives a worker. Unlike the VM's limits, these never shape a history."""
+
+    seconds: int = 300  # for one request, of wall time and of CPU
+    memory_mb: int = 4096
+
+
+class Stopped(WorldError):
+    """The worker refused a program or a step."""
+
+    def __init__(self, problems: tuple[Problem, ...], inputs: list[Any] | None) -> None:
+        super().__init__("the world stopped", problems=problems)
+        self.inputs = inputs
+
+
+def _import_roots() -> list[str]:
+    specs = map(find_spec, ("worldcode", "worldcode_vm", "RestrictedPython"))
+    return list(dict.fromkeys(str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin))
+
+
+class _Watchdog(threading.Thread):
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        super().__init__(daemon=True)
+        self.process, self.deadline, self.fired, self.dismissed = process, float("inf"), False, threading.Event()
+
+    def run(self) -> None:
+        while not self.dismissed.wait(0.25):
+            if time.monotonic() > self.deadline:
+                self.fired = True
+                self.process.kill()
+
+
+def _end(process: "subprocess.Popen[bytes]", watchdog: _Watchdog, lifeline: int | None) -> None:
+    watchdog.dismissed.set()
+    process.kill()
+    process.wait()
+    for pipe in (process.stdin, process.stdout, process.stderr):
+        with suppress(OSError):
+            pipe and pipe.close()
+    if lifeline is not None:
+        os.close(lifeline)
+
+
+def _print(line: str) -> None:
+    print(printable(line), file=sys.stderr)
+
+
+class Worker:
+    def __init__(self, allowance: Allowance | None = None, on_print: Callable[[str], None] = _print) -> None:
+        self.allowance, self.on_print = allowance or Allowance(), on_print
+        self.number = count(1).__next__
+        theirs, ours = os.pipe() if os.name == "posix" else (None, None)
+        self.process = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _START, *_import_roots()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ},
+            pass_fds=() if theirs is None else (theirs,),
+            start_new_session=True,  # Ctrl-C is the host's to handle
+        )
+        if theirs is not None:
+            os.close(theirs)
+        memory = self.allowance.memory_mb << 20
+        self._job = bind_to_host(self.process, memory)
+        self._watchdog = _Watchdog(self.process)
+        self._watchdog.start()
+        self._finalizer = weakref.finalize(self, _end, self.process, self._watchdog, ours)
+        self._hello: dict[str, Any] | None = None
+        assert self.process.stdin
+        # The reply is read at the first request, so that the host can do its own work while the worker starts.
+        frames.send(self.process.stdin, {"memory_bytes": memory, "lifeline": theirs, "seconds": self.allowance.seconds})
+
+    @property
+    def alive(self) -> bool:
+        return self._finalizer.alive
+
+    def hello(self) -> dict[str, Any]:
+        """The worker's own account of its containment, environment and modules."""
+        if self._hello is None:
+            self._hello = self._exchange(None)
+        return self._hello
+
+    def layers(self) -> dict[str, str | None]:
+        """Each layer of the sandbox: None if it is on, else the reason that it is off."""
+        hello = self.hello()
+        own = {"empty environment": f"it has {', '.join(hello['environment'])}" if hello["environment"] else None}
+        own["watchdog"] = None if self._watchdog.is_alive() else "its thread is not running"
+        by_job = dict.fromkeys(("memory limit", "dies with host")) if self._job else {}
+        return {**own, **hello["layers"], **by_job}
+
+    def _exchange(self, request: dict[str, Any] | None) -> dict[str, Any]:
+        assert self.process.stdin and self.process.stdout
+        if not self.alive:
+            raise WorkerDied("the worker has been closed")
+        self._watchdog.deadline = time.monotonic() + self.allowance.seconds
+        try:
+            if request is not None:
+                frames.send(self.process.stdin, request)
+            return frames.receive(self.process.stdout)
+        except (EOFError, OSError):
+            raise self._death() from None
+        except BaseException:  # the reply is still on its way, so the pipe is of no more use
+            self.close()
+            raise
+        finally:
+            self._watchdog.deadline = float("inf")
+
+    def _death(self) -> WorkerDied:
+        assert self.process.stderr
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(2)
+        self.process.kill()
+        status, last_words = self.process.wait(), self.process.stderr.read().decode(errors="replace").strip()
+        self.close()
+        hint = "nothing was committed for the step in flight; run again to resume"
+        if self._watchdog.fired or -status == getattr(signal, "SIGXCPU", None):
+            cause, hint = f"took more than {self.allowance.seconds} s", "raise seconds under [worker] in scenario.toml"
+        elif status == _OUT_OF_MEMORY or last_words.endswith("MemoryError"):
+            cause = f"needed more than {self.allowance.memory_mb} MB"
+            hint = "raise memory_mb under [worker] in scenario.toml"
+        else:
+            cause = f"was ended by signal {-status}" if status < 0 else f"failed: {last_words[-2000:] or status}"
+        return WorkerDied(f"the worker {cause}", hint)
+
+    def ask(self, request: str, /, **fields: Any) -> dict[str, Any]:
+        self.hello()
+        reply = self._exchange({"request": request, **fields})
+        for line in reply["printed"]:
+            self.on_print(line)
+        if "stopped" in reply:
+            raise Stopped(tuple(Problem(*problem) for problem in reply["stopped"]), reply["inputs"])
+        return reply
+
+    def close(self) -> None:
+        self._finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

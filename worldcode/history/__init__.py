@@ -1,0 +1,1 @@
+"""Commits on branches: writing them, reading any of them back, replay and why."""

@@ -1,0 +1,57 @@
+"""Tables as tidy CSV or JSON Lines."""
+
+import csv
+import io
+import json
+from typing import Any
+
+from ..wire.errors import UsageError
+from ..wire.files import printable
+
+_COLUMNS = {
+    "metrics": ["tick", "metric", "key", "value"],
+    "events": ["tick", "by", "to", "text", "data"],
+    "actions": ["tick", "agent", "action", "args", "status", "reason"],
+    "exchanges": ["tick", "agent", "commit", "request", "reply", "flaw", "tokens", "seconds"],
+}
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+
+
+def check(table: str, format: str) -> None:
+    if table not in _COLUMNS:
+        raise UsageError(f"there is no table {table!r}", f"the tables are {', '.join(_COLUMNS)}")
+    if format not in ("csv", "jsonl"):
+        raise UsageError(f"there is no format {format!r}", "use csv or jsonl")
+
+
+def _long(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    cells = (
+        (row["tick"], *column.partition("."), value)
+        for row in rows
+        for column, value in row.items()
+        if column != "tick"
+    )
+    return [
+        {"tick": tick, "metric": name, "key": key if dot else None, "value": value}
+        for tick, name, dot, key, value in cells
+    ]
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that looks like a formula, so an apostrophe goes before it."""
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    if not isinstance(value, str):
+        return value
+    return "'" * (value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\n"))) + printable(value)
+
+
+def render(table: str, rows: list[dict[str, Any]], format: str) -> str:
+    rows = _long(rows) if table == "metrics" else rows
+    if format == "jsonl":
+        return "".join(json.dumps(row) + "\n" for row in rows)
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)  # quoted, in case ; is the separator
+    text.write(",".join(_COLUMNS[table]) + "\n")
+    writer.writerows([_cell(row[column]) for column in _COLUMNS[table]] for row in rows)
+    return text.getvalue()

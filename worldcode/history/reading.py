@@ -1,0 +1,72 @@
+"""Reads any commit back as plain data, with no worker."""
+
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import Any
+
+from worldcode_library import commits, encoding, programs
+from worldcode_library.commits import Commit
+from worldcode_library.errors import Damaged
+from worldcode_library.store import Store
+from worldcode_vm import deltas
+
+from ..wire.inputs import Program
+
+
+def section(store: Store, commit: Commit, name: str, default: Any) -> Any:
+    found = getattr(commit, name)
+    return default if found is None else store.get_json(found)
+
+
+def program_at(store: Store, name: str) -> Program:
+    program: Program = programs.load(store, commits.read(store, name).program)
+    return program
+
+
+def advance(store: Store, state: Any, commit: Commit) -> Any:
+    """The state after `commit`, given the one before it, which this may change."""
+    if commit.state is not None:
+        return store.get_json(commit.state)
+    try:
+        deltas.apply(state, section(store, commit, "change", {}))
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise Damaged(f"the change in commit {commit.id[:12]} does not fit the state before it") from None
+    return state
+
+
+def state_at(store: Store, name: str) -> Any:
+    later: list[str] = []
+    for link in commits.ancestry(store, name):
+        if link.snapshot is not None:
+            state = store.get_json(link.snapshot)
+            for newer in reversed(later):
+                state = advance(store, state, commits.read(store, newer))
+            return state
+        later.append(link.id)
+    raise Damaged(f"the commit {name[:12]} has no state to start from")
+
+
+def state_hash(state: Any) -> str:
+    return encoding.name("state", encoding.encode(state))
+
+
+def lineage(store: Store, name: str, since: int = 0) -> list[str]:
+    """The commits up to `name` whose tick is `since` or later, oldest first."""
+    return [link.id for link in takewhile(lambda link: link.tick >= since, commits.ancestry(store, name))][::-1]
+
+
+def walk(store: Store, name: str, since: int = 0) -> Iterator[Commit]:
+    return (commits.read(store, found) for found in lineage(store, name, since))
+
+
+def news_at(store: Store, name: str) -> list[list[Any]]:
+    """The last tick's inputs and outcomes, and every event since it began."""
+    recent = list(walk(store, name, commits.link(store, name).tick))
+    events = [event for commit in recent for event in section(store, commit, "events", [])]
+    return [section(store, recent[0], "inputs", []), section(store, recent[0], "outcomes", []), events]
+
+
+def common_ancestor(store: Store, one: str, other: str) -> str | None:
+    """Where two histories part, or None if they have different setups."""
+    last_own = commits.earliest(store, one, lambda link: not commits.descends(store, other, link.id))
+    return one if commits.descends(store, other, one) else last_own.parent

@@ -1,0 +1,60 @@
+"""Names for commits: a branch, an id prefix, or `branch@N`."""
+
+import re
+from difflib import get_close_matches
+
+from worldcode_library import commits
+from worldcode_library.store import Store
+
+from ..wire.errors import UsageError
+
+_BRANCH = re.compile(r"\w[\w.+=/-]{0,99}")
+_PREFIX = re.compile(r"[0-9a-f]{4,64}")
+
+
+def check_branch_name(name: str) -> None:
+    if not _BRANCH.fullmatch(name):
+        raise UsageError(f"{name!r} cannot name a branch", "use up to 100 letters, digits and _ . + = / -")
+
+
+def head(store: Store, branch: str) -> str:
+    found = store.head(branch) if _BRANCH.fullmatch(branch) else None
+    if found is None:
+        known = list(store.branches())
+        guess = get_close_matches(branch, known, 1)
+        hint = f"did you mean {guess[0]}?" if guess else f"the branches are: {', '.join(known[:20]) or 'none'}"
+        raise UsageError(f"there is no branch {branch!r}", hint)
+    return found
+
+
+def at_tick(store: Store, name: str, tick: int) -> str:
+    """Tick N's own commit, before any patch that followed it."""
+    found = commits.earliest(store, name, lambda link: link.tick >= tick)
+    if found.tick != tick:
+        raise UsageError(f"there is no tick {tick}", f"this history has ticks 0 to {commits.link(store, name).tick}")
+    return found.id
+
+
+def resolve(store: Store, ref: str) -> str:
+    name, at, tick = ref.partition("@")
+    if at:
+        if not (tick.isascii() and tick.isdecimal() and len(tick) < 18):
+            raise UsageError(f"{ref!r} does not name a tick", "write branch@N, as in main@10")
+        return at_tick(store, resolve(store, name), int(tick))
+    if _PREFIX.fullmatch(ref.lower()) and store.head(ref) is None:
+        found = commits.links(store, ref.lower())
+        if len(found) == 1:
+            return found[0].id
+        if found:
+            raise UsageError(f"{len(found)} commits start with {ref}", "give more of the id")
+        raise UsageError(f"there is no branch or commit {ref!r}", "see worldcode log")
+    return head(store, ref)
+
+
+def branch_of(store: Store, ref: str) -> str:
+    """The branch that `ref` names, or else the first one that holds its commit."""
+    name, branches = ref.partition("@")[0], store.branches()
+    if name in branches:
+        return name
+    commit = resolve(store, ref)
+    return next((name for name, tip in branches.items() if commits.descends(store, tip, commit)), next(iter(branches)))

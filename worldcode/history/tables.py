@@ -1,0 +1,134 @@
+"""A history as tables: lists of dicts, one fact a row."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from worldcode_library import commits
+from worldcode_library.commits import Commit
+from worldcode_library.store import Store
+
+from ..wire.inputs import WORLD, is_tick
+from . import reading
+from .differences import differences, source_diff
+
+
+def flat(metrics: dict[str, Any]) -> dict[str, Any]:
+    """A metric that is a dict gives one column a key, as `name.key`."""
+    columns: dict[str, Any] = {}
+    for name, value in metrics.items():
+        columns |= {f"{name}.{key}": part for key, part in value.items()} if isinstance(value, dict) else {name: value}
+    return columns
+
+
+def ticks(store: Store, name: str) -> Iterator[Commit]:
+    """Each tick's own commit."""
+    last = -1
+    for commit in reading.walk(store, name):
+        if commit.tick > last:
+            last = commit.tick
+            yield commit
+
+
+def metrics(store: Store, name: str) -> list[dict[str, Any]]:
+    rows = ((commit.tick, flat(reading.section(store, commit, "metrics", {}))) for commit in ticks(store, name))
+    return [{"tick": tick, **values} | {"tick": tick} for tick, values in rows]
+
+
+def events_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
+    return [
+        {
+            "tick": commit.tick,
+            "by": event["by"],
+            "to": event.get("to"),
+            "text": event["text"],
+            "data": event.get("data", {}),
+        }
+        for event in reading.section(store, commit, "events", [])
+    ]
+
+
+def actions_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
+    acts = [given for given in reading.section(store, commit, "inputs", []) if given["kind"] == "act"]
+    rows = []
+    for act, outcome in zip(acts, reading.section(store, commit, "outcomes", []), strict=False):
+        status = "ok" if outcome == "ok" else outcome[0]
+        reason = {"ok": None, "refused": outcome[1]}.get(status, f"{outcome[1]} at line {outcome[-1]}")
+        what = {"agent": act["agent"], "action": act["action"], "args": act.get("args", {})}
+        rows.append({"tick": commit.tick, **what, "status": status, "reason": reason})
+    return rows
+
+
+def events(store: Store, name: str) -> list[dict[str, Any]]:
+    return [row for commit in reading.walk(store, name) for row in events_of(store, commit)]
+
+
+def actions(store: Store, name: str) -> list[dict[str, Any]]:
+    return [row for commit in reading.walk(store, name) for row in actions_of(store, commit)]
+
+
+def exchanges(store: Store, name: str) -> list[dict[str, Any]]:
+    """A fork's past lies on its parent's records, so every branch is read."""
+    past = set(reading.lineage(store, name)[:-1])
+    found = {record.subject: record.body for branch in store.branches() for record in store.records(branch, "exchange")}
+    rows = [row for row in found.values() if row["commit"] in past]
+    return sorted(rows, key=lambda row: (row["tick"], row["agent"]))
+
+
+_SUMMARIES = {
+    "setup": "seed {seed}",
+    "patch": "{why}",
+    "verdict": "proposal {proposal} is {status}",
+    "seed": "the seed becomes {seed}",
+    "intervention": "{source}",
+    "silence": "{agent} is silenced",
+}
+
+
+def entry(store: Store, commit: Commit) -> dict[str, Any]:
+    """A commit's line in the log."""
+    row = {"commit": commit.id, "parent": commit.parent, "tick": commit.tick, "program": commit.program}
+    if commit.parent is not None and commits.link(store, commit.parent).tick < commit.tick:
+        outcomes = [found if found == "ok" else found[0] for found in reading.section(store, commit, "outcomes", [])]
+        counts = [f"{outcomes.count(status)} {status}" for status in ("ok", "refused", "fault") if status in outcomes]
+        return row | {"kind": "tick", "summary": ", ".join(counts) or "no actions"}
+    inputs = reading.section(store, commit, "inputs", [])
+    given = {"kind": "tick"} if is_tick(inputs) else inputs[0]
+    extra = {key: given[key] for key in ("proposal", "author") if key in given}
+    return row | {"kind": given["kind"], "summary": _SUMMARIES.get(given["kind"], "").format_map(given), **extra}
+
+
+def log(store: Store, name: str, limit: int | None = None) -> list[dict[str, Any]]:
+    """Newest first."""
+    rows: list[dict[str, Any]] = []
+    for link in commits.ancestry(store, name):
+        if len(rows) == limit:
+            break
+        rows.append(entry(store, commits.read(store, link.id)))
+    return rows
+
+
+def diff(store: Store, old: str, new: str) -> dict[str, Any]:
+    pair = [commits.read(store, name) for name in (old, new)]
+    before, after = (flat(reading.section(store, commit, "metrics", {})) for commit in pair)
+    return {
+        "from": {"commit": old, "tick": pair[0].tick},
+        "to": {"commit": new, "tick": pair[1].tick},
+        "program": source_diff(*(reading.program_at(store, name)["modules"][WORLD] for name in (old, new))),
+        "state": list(differences(reading.state_at(store, old), reading.state_at(store, new))),
+        "metrics": list(differences(before, after)),
+    }
+
+
+def show(store: Store, name: str) -> dict[str, Any]:
+    commit = commits.read(store, name)
+    changed = diff(store, commit.parent or name, name)
+    return {
+        **entry(store, commit),
+        "state_hash": reading.state_hash(reading.state_at(store, name)),
+        "inputs": [given for given in reading.section(store, commit, "inputs", []) if given["kind"] != "act"],
+        "actions": actions_of(store, commit),
+        "events": events_of(store, commit),
+        "metrics": flat(reading.section(store, commit, "metrics", {})),
+        "changes": changed["state"],
+        "diff": changed["program"],
+    }

@@ -1,0 +1,83 @@
+"""Checks a commit out into a worker, and commits the steps taken from there."""
+
+import json
+from typing import Any
+
+from worldcode_library import commits, encoding, programs, trees
+from worldcode_library.commits import Commit
+from worldcode_library.store import Store
+
+from ..engine.engine import Engine, Step
+from ..engine.programs import Loaded
+from ..engine.worker import Worker
+from . import reading
+
+_POLICY = "policy/"  # the prefix, in the minds tree, of each policy's memory
+_COMMIT_COST = 1_000  # what reading one more commit costs, in bytes of change
+_LEAST_BACKLOG, _BACKLOG_RATIO = 400_000, 8
+
+
+def position(store: Store, name: str) -> dict[str, Any]:
+    """All that a worker needs to stand at a commit."""
+    commit = commits.read(store, name)
+    memory = {
+        key.removeprefix(_POLICY): kept for key, kept in trees.items(store, commit.minds) if key.startswith(_POLICY)
+    }
+    state = encoding.encode(reading.state_at(store, name))
+    standing = reading.section(store, commit, "standing", {})
+    return {
+        "state": state,
+        "tick": commit.tick,
+        "standing": standing,
+        "news": reading.news_at(store, name),
+        "memory": memory,
+    }
+
+
+def check_out(store: Store, worker: Worker, name: str, printing: bool = False) -> Engine:
+    at = position(store, name)
+    return Engine(Loaded(worker, reading.program_at(store, name)), printing=printing, **at)
+
+
+def successor(parent: Commit | None, step: Step, sections: dict[str, str], program: str, minds: str | None) -> Commit:
+    names: dict[str, Any] = {"standing": parent and parent.standing, **sections}
+    return Commit(parent and parent.id, step.tick, program, minds=minds, done=step.done or None, **names)
+
+
+class Writer:
+    """Moves one branch forward. The caller holds the branch."""
+
+    def __init__(self, store: Store, branch: str, engine: Engine, head: str | None) -> None:
+        self.store, self.branch, self.engine = store, branch, engine
+        self.head = commits.read(store, head) if head else None
+        self.standing: dict[str, Any] = reading.section(store, self.head, "standing", {}) if self.head else {}
+        self._backlog = commits.link(store, head).backlog if head else 0
+        self._state_size: int | None = None
+        self._program = engine.loaded.program if head else None
+
+    def commit(self, step: Step, minds: dict[str, Any] | None = None) -> Commit:
+        """Store `step`, with what minds on the host now remember, and move the branch to it: all or nothing."""
+        store, parent = self.store, self.head
+        remembered = {_POLICY + agent: kept for agent, kept in step.remembered.items()} | (minds or {})
+        backlog = self._backlog + len(step.sections.get("change", b"")) + _COMMIT_COST
+        snapshot = step.sections.get("state") or self._snapshot_if_due(backlog)
+        with store.transaction():
+            program = parent.program if parent and step.program is self._program else programs.save(store, step.program)
+            root = trees.update(store, parent.minds if parent else None, remembered)
+            names = {kind: store.put(kind, body) for kind, body in step.sections.items()}
+            commit = successor(parent, step, names, program, root)
+            backlog = 0 if snapshot else backlog
+            name = commits.add(store, commit, store.put("state", snapshot) if snapshot else None, backlog)
+            store.move(self.branch, commit.parent, name)
+        self.head, self._backlog, self._program = commit, backlog, step.program
+        if "standing" in step.sections:
+            self.standing = json.loads(step.sections["standing"])
+        return commit
+
+    def _snapshot_if_due(self, backlog: int) -> bytes | None:
+        """Snapshots take a fixed share of the store, and bound the work of reaching any tick."""
+        if backlog < max(_LEAST_BACKLOG, _BACKLOG_RATIO * (self._state_size or 0)):
+            return None
+        state = self.engine.dump()
+        self._state_size = len(state)
+        return state if backlog >= _BACKLOG_RATIO * len(state) else None

@@ -1,0 +1,120 @@
+"""Applies agents' actions, each as a transaction."""
+
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Any
+
+from worldcode_vm import meter
+from worldcode_vm.errors import Failed, Misuse
+from worldcode_vm.state import journal
+from worldcode_vm.state.containers import DROP, SPLICE, Container
+from worldcode_vm.state.shapes import Shape
+
+from ..wire.errors import Problem
+from .context import WritingContext
+from .definitions import Definition
+from .failures import blamed
+from .session import Session
+
+
+def in_order(session: Session, acts: list[Any], tick: int) -> list[int]:
+    """Each agent's place is drawn on its own, so adding or removing one leaves the others' order alone."""
+    if len(acts) < 2:
+        return list(range(len(acts)))
+    prefix = f"{session.standing['seed']}/{tick}/"
+    places = [blake2b((prefix + act["agent"]).encode("utf-8", "surrogatepass"), digest_size=8).digest() for act in acts]
+    return sorted(range(len(acts)), key=places.__getitem__)
+
+
+def _agents_named(shape: Shape, value: Any) -> Iterator[str]:
+    if value is None:
+        return
+    if "agent" in shape.marks:
+        yield value
+    elif shape.kind == "record":
+        for field in value._vm_fields.values():
+            yield from _agents_named(field.shape, getattr(value, field.slot))
+    elif shape.kind == "optional":
+        yield from _agents_named(shape.required(), value)
+    elif shape.kind in ("dict", "list", "set", "tuple"):
+        inner = shape.inner()
+        for index, item in enumerate(value):
+            yield from _agents_named(inner[0 if shape.kind == "dict" else min(index, len(inner) - 1)], item)
+            if shape.kind == "dict":
+                yield from _agents_named(inner[1], value[item])
+
+
+class Turns:
+    """The actions of one tick."""
+
+    def __init__(self, session: Session, tick: int) -> None:
+        self.session, self.tick = session, tick
+        self.faults: list[Problem] = []
+        self._calls: dict[tuple[str, str], int] = {}
+        self._acted: set[str] = set()
+        self._silenced = session.standing.get("silenced", ())
+        self._roster_reads = session.program.roster_reads
+
+    def take(self, act: Any, rationed: bool = True) -> Any:
+        """Apply one act. Gives its outcome as recorded: "ok", ["refused", reason] or ["fault", kind, line]."""
+        session, agent, name = self.session, act["agent"], act["action"]
+        action = session.program.actions.get(name)
+        if agent not in session.roster:
+            return ["refused", f"there is no agent {agent[:80]!r}"]
+        if action is None:
+            return ["refused", f"there is no action {name[:80]!r}"]
+        if agent in self._silenced:
+            return ["refused", f"{agent} is silenced"]
+        calls = self._calls.get((agent, name), 0)
+        self._calls[agent, name] = calls + 1
+        if action.options:
+            free = action.options.get("free")
+            if rationed and free and calls >= free:
+                return ["refused", f"{name} is allowed {free} times a tick"]
+        else:
+            free = None
+        if rationed and not free:
+            if agent in self._acted:
+                return ["refused", "only one main action is allowed a tick"]
+            self._acted.add(agent)
+        if action.options and not session.offers(action, agent, self.tick):
+            return ["refused", f"{name} is not available now"]
+
+        ctx, mark = WritingContext(session, action, self.tick, agent, calls), len(journal.entries)
+        try:
+            if action.parameters or "args" in act:
+                session.write(action, self._call, ctx, action, ctx, act.get("args", {}))
+            else:
+                session.write(action, action.function, ctx, session.world, ctx)
+        except Failed as failure:
+            problem = blamed(failure, action, agent)
+            if problem.kind == "refused":
+                return ["refused", problem.message]
+            self.faults.append(problem)
+            return ["fault", problem.kind, problem.line]
+        if self._roster_changed(mark):
+            session.call_roll()
+        return "ok"
+
+    def _call(self, action: Definition, ctx: WritingContext, given: dict[str, Any]) -> None:
+        try:
+            values = action.bind(given)
+        except Misuse as error:
+            meter.halt("refused", str(error))
+        for name, parameter in action.parameters.items():
+            if parameter.names_agents:
+                for other in _agents_named(parameter.shape, values[name]):
+                    if other not in self.session.roster:
+                        meter.halt("refused", f"{name} must name an agent, and there is no {other[:80]!r}")
+        action.function(self.session.world, ctx, **values)
+
+    def _roster_changed(self, mark: int) -> bool:
+        """Whether @agents should be asked again. Numbers change too often: asking each time would cost O(agents)."""
+        reads, entries = self._roster_reads, journal.entries
+        for node, key, old in entries[mark:]:
+            if isinstance(node, Container):
+                if node._vm_key in reads and (key is DROP or key is SPLICE or type(old) not in (int, float)):
+                    return True
+            elif key in reads and type(old) not in (int, float) and getattr(node, key) is not old:
+                return True
+        return False

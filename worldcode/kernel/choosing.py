@@ -1,0 +1,157 @@
+"""Scripted policies, run in one batch, and the observations that other minds choose from."""
+
+import json
+import re
+from collections.abc import Collection, Iterable
+from fnmatch import translate
+from typing import Any
+
+from worldcode_vm import meter
+from worldcode_vm.errors import Failed, Misuse
+from worldcode_vm.state.plain import pack, unpack
+from worldcode_vm.state.shapes import kind_of
+
+from ..wire.errors import Problem
+from ..wire.frames import encode
+from .context import Act, Context, Outcome
+from .definitions import Definition
+from .failures import Stopped, blamed
+from .session import Session
+
+
+class PolicyContext(Context):
+    __slots__ = ("_memory",)
+
+    @property
+    def memory(self) -> Any:
+        if not hasattr(self, "_memory"):
+            packed = self._session.memory.get(self.actor, "{}")
+            meter.charge(len(packed) // 16)
+            self._memory = unpack(json.loads(packed))
+        return self._memory
+
+    @property
+    def events(self) -> list[dict[str, Any]]:
+        return self._session.news.events_for(self.actor)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """Of the agent's main action in the last tick, or else of its last free one."""
+        actions, results = self._session.program.actions, self._session.news.results_for(self.actor)
+        main = [
+            pair
+            for pair in results
+            if pair[0]["action"] not in actions or not actions[pair[0]["action"]].options.get("free")
+        ]
+        return next((Outcome(act["action"], outcome) for act, outcome in main or results[::-1]), None)
+
+    @property
+    def params(self) -> dict[str, Any]:
+        setup = self._session.program.one("setup")
+        given = self._session.standing["params"]
+        return setup.bind({name: given[name] for name in setup.parameters if name in given}) if setup else {}
+
+
+class Casting:
+    """Which mind plays which agent: the first of `minds`, that matches.
+
+    Each is a pattern, then a policy's name, "" for the default policy, or None for a mind on the host.
+    """
+
+    def __init__(self, session: Session, minds: list[list[Any]]) -> None:
+        self.session, self.minds = session, minds
+        self._patterns = [re.compile(translate(pattern)).match for pattern, _ in minds]
+        self._known: dict[str, int | None] = {}
+
+    def mind_of(self, agent: str) -> int | None:
+        if agent not in self._known:
+            self._known[agent] = next((at for at, matches in enumerate(self._patterns) if matches(agent)), None)
+        return self._known[agent]
+
+    def is_hosted(self, agent: str) -> bool:
+        mind = self.mind_of(agent)
+        return mind is not None and self.minds[mind][1] is None
+
+    def policy_of(self, agent: str) -> Definition | None:
+        """The default policy stands in for a mind on the host, in runs that call no model."""
+        mind = self.mind_of(agent)
+        name = None if mind is None else self.minds[mind][1]
+        if not name:
+            return self.session.program.one("policy")
+        if name not in self.session.program.policies:
+            hint = f"its policies are: {', '.join(self.session.program.policies) or 'none'}"
+            raise Stopped(
+                Problem("parameter", f"the scenario names the policy {name}, which the world lacks", hint=hint)
+            )
+        return self.session.program.policies[name]
+
+
+def offered(session: Session, agent: str) -> list[Definition]:
+    if agent in session.standing.get("silenced", ()):
+        return []
+    return [action for action in session.program.roles["action"] if session.offers(action, agent, session.tick + 1)]
+
+
+def _decide(policy: Definition, seen: Any, ctx: PolicyContext, remembered: dict[str, str]) -> Collection[Act]:
+    chosen = policy.function(seen, ctx)
+    acts = (chosen,) if type(chosen) is Act else () if chosen is None else chosen
+    if type(chosen) is not Act and (type(acts) not in (list, tuple) or any(type(act) is not Act for act in acts)):
+        raise Misuse(f"a policy must return act(...), a list of them, or None, not {kind_of(chosen)}")
+    if len(acts) > 1:
+        meter.charge(100 * len(acts))
+    if hasattr(ctx, "_memory"):
+        packed = encode(pack(ctx._memory)).decode()
+        if len(packed) > meter.limits.memory_bytes:
+            meter.exceed("memory_bytes", "the size of ctx.memory")
+        if packed != ctx._session.memory.get(ctx.actor, "{}"):
+            remembered[ctx.actor] = packed
+    return acts
+
+
+def choose(
+    session: Session, casting: Casting, agents: Iterable[str], view_all: bool = False
+) -> tuple[list[Any], dict[str, str]]:
+    """The acts of these agents' policies for the next tick, and each memory that changed."""
+    inputs: list[Any] = []
+    remembered: dict[str, str] = {}
+    program, tick = session.program, session.tick + 1
+    always = any("when" not in action.options for action in program.roles["action"])
+    always = always and not view_all and "silenced" not in session.standing
+    if not (program.policies or casting.minds or view_all):
+        return inputs, remembered
+    default, call = program.one("policy"), program.machine.call
+    for agent in agents:
+        policy = casting.policy_of(agent) if casting.minds else default
+        if not (always or offered(session, agent)) or policy is None:
+            if view_all:
+                session.view(agent)
+            continue
+        seen, ctx = session.view(agent), PolicyContext(session, policy, tick, agent)
+        session.calls += 1
+        session.running = policy, ctx
+        try:
+            acts = call(_decide, (policy, seen, ctx, remembered), "action_fuel")
+        except Failed as failure:
+            raise Stopped(blamed(failure, policy, agent)) from None
+        for act in acts:
+            inputs.append({"kind": "act", "agent": agent, "action": act.name})
+            if act._args:
+                inputs[-1]["args"] = act._args
+    return inputs, remembered
+
+
+def observe(session: Session, agent: str) -> dict[str, Any]:
+    """All that `agent` may know before the next tick."""
+    results = [(act, Outcome(act["action"], outcome)) for act, outcome in session.news.results_for(agent)]
+    return {
+        "agent": agent,
+        "tick": session.tick + 1,
+        "brief": session.brief(agent),
+        "view": session.view(agent),
+        "events": session.news.events_for(agent),
+        "outcomes": [
+            {"action": got.action, "args": act.get("args", {}), "status": got.status, "reason": got.reason}
+            for act, got in results
+        ],
+        "actions": [action.name for action in offered(session, agent)],
+    }

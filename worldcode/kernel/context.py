@@ -1,0 +1,137 @@
+"""What a world's functions are handed: `ctx`, and the small objects that it gives out."""
+
+import json
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any
+
+from worldcode_vm import meter
+from worldcode_vm.errors import Misuse
+from worldcode_vm.exposure import Exposed
+from worldcode_vm.runtime.random import Random
+from worldcode_vm.state.plain import Exporter
+from worldcode_vm.state.shapes import kind_of
+
+if TYPE_CHECKING:
+    from .definitions import Definition
+    from .session import Session
+
+_export_arguments = Exporter("event_bytes", lambda record, field: True, strict=True)
+
+
+class Act(Exposed):
+    __slots__ = ("_args", "name")
+
+    def __init__(self, name: str, args: dict[str, Any]) -> None:
+        self.name, self._args = name, args
+
+    @property
+    def args(self) -> Any:
+        return _export_arguments(self._args)
+
+
+def choose_act(name: Any, /, **args: Any) -> Act:
+    if type(name) is not str or len(name) > 200:
+        raise Misuse("act takes the action's name first", 'write act("work")')
+    return Act(name, _export_arguments(args) if args else args)
+
+
+class Outcome(Exposed):
+    __slots__ = ("action", "ok", "reason", "status")
+
+    def __init__(self, action: str, recorded: Any) -> None:
+        self.action, self.ok = action, recorded == "ok"
+        self.status = "ok" if self.ok else recorded[0]
+        # A fault's text could hold a secret, so its actor learns only that there was one.
+        self.reason = None if self.ok else recorded[1] if self.status == "refused" else "the action failed"
+
+    def __repr__(self) -> str:
+        return f"<{self.action}: {self.reason or self.status}>"
+
+
+class Proposal(Exposed):
+    __slots__ = ("author", "id", "source", "status", "tick", "verdict", "why")
+
+    def __init__(self, entry: dict[str, Any]) -> None:
+        for key in self.__slots__:
+            setattr(self, key, entry[key])
+
+
+class Context(Exposed):
+    """Read-only, as views have it."""
+
+    __slots__ = ("_calls", "_definition", "_random", "_session", "actor", "tick")
+
+    def __init__(self, session: "Session", definition: "Definition", tick: int, actor: Any = None, calls: int = 0):
+        self._session, self._definition, self._calls = session, definition, calls
+        self._random: Random | None = None
+        self.tick, self.actor = tick, actor
+
+    def _key(self) -> str:
+        return json.dumps([self._session.standing["seed"], self.tick, self._definition.name, self.actor, self._calls])
+
+    @property
+    def random(self) -> Random:
+        if self._random is None:
+            self._random = Random(self._key())
+        return self._random
+
+    @property
+    def proposals(self) -> list[Proposal]:
+        entries = self._session.standing.get("proposals", [])
+        meter.charge(4 * len(entries))
+        return [Proposal(entry) for entry in entries]
+
+
+class WritingContext(Context):
+    """As setup, actions and rules have it."""
+
+    __slots__ = ()
+
+    def emit(self, text: Any, to: Any = None, **data: Any) -> None:
+        session = self._session
+        if type(text) is not str:
+            raise Misuse(f"an event's text must be a str, not {kind_of(text)}")
+        if len(text) >= meter.CHARS:
+            meter.charge(len(text) // meter.CHARS)
+        if len(text) > meter.limits.event_bytes:
+            meter.exceed("event_bytes", "the length of an event")
+        if len(session.events) >= meter.limits.events:
+            meter.exceed("events", "the number of events in one tick")
+        event: dict[str, Any] = {"by": self._definition.name, "text": text}
+        if to is not None:
+            event["to"] = [to] if type(to) is str else meter.drain(to)
+            if type(to) is not str and any(type(name) is not str for name in event["to"]):
+                raise Misuse("to must be an agent's name, or a list of names")
+        if data:
+            export = Exporter("event_bytes", session.secrets.shown_to_all(event.get("to")), strict=True)
+            event["data"] = export(data)
+            meter.charge((meter.limits.event_bytes - export.room) // 8)
+        session.events.append(event)
+
+    def propose(self, source: Any, why: Any) -> str:
+        if type(source) is not str or type(why) is not str:
+            raise Misuse("propose takes the patch's source and a reason, both as text")
+        if max(len(source), len(why)) > meter.limits.event_bytes:
+            meter.exceed("event_bytes", "the length of a proposal")
+        entries = self._session.standing.get("proposals", [])
+        meter.charge(len(entries) + len(source) // meter.CHARS)
+        if sum(entry["tick"] == self.tick for entry in entries) >= meter.limits.proposals:
+            meter.exceed("proposals", "the number of proposals in one tick")
+        name = sha256(json.dumps([self._key(), len(entries), source]).encode()).hexdigest()[:12]
+        self._session.enter(name, self.actor, self.tick, source, why, "submitted")
+        return name
+
+    def _decide(self, name: Any, status: str, why: Any) -> None:
+        if self._definition.role != "rule":
+            raise Misuse("only a rule can endorse or decline a proposal")
+        entries = self._session.standing.get("proposals", [])
+        meter.charge(len(entries))
+        if type(why) is not str or not any(entry["id"] == name and entry["status"] == "pending" for entry in entries):
+            raise Misuse("endorse and decline take a pending proposal's id", "check proposal.status first")
+        self._session.decide(name, status, why[: meter.limits.event_bytes])
+
+    def endorse(self, id: Any) -> None:
+        self._decide(id, "endorsed", "")
+
+    def decline(self, id: Any, why: Any) -> None:
+        self._decide(id, "declined", why)

@@ -1,0 +1,127 @@
+"""The decorators of the world language, and the checked definitions that they make."""
+
+from collections.abc import Callable
+from inspect import CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
+from types import FunctionType
+from typing import Any, NamedTuple
+
+from worldcode_vm.compiler.names import closest
+from worldcode_vm.errors import Mismatch, Misuse
+from worldcode_vm.state.hints import declared
+from worldcode_vm.state.journal import MISSING
+from worldcode_vm.state.shapes import Shape
+
+# What each kind of definition is called with, before any arguments of its own.
+SIGNATURES = {
+    **dict.fromkeys(("setup", "action", "rule", "view", "brief"), ("world", "ctx")),
+    **dict.fromkeys(("agents", "invariant", "metric", "done"), ("world",)),
+    "policy": ("seen", "ctx"),
+    "example": ("sim",),
+    "migration": ("world", "old"),
+}
+SINGLE = ("setup", "agents", "view", "brief", "migration")
+
+
+class Parameter(NamedTuple):
+    shape: Shape
+    default: Any  # as plain data, or MISSING
+    names_agents: bool
+
+
+class Definition(NamedTuple):
+    role: str
+    name: str
+    function: Any
+    options: dict[str, Any]
+    parameters: dict[str, Parameter]
+
+    @property
+    def title(self) -> str:
+        return f"{self.role} {self.name}"
+
+    @property
+    def line(self) -> int:
+        line: int = self.function.__code__.co_firstlineno
+        return line
+
+    def bind(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Checked values for plain arguments, with defaults filled in. Raises Misuse."""
+        for name in given:
+            if name not in self.parameters:
+                guess = closest(name, self.parameters)
+                hint = f"did you mean {guess}?" if guess else f"it takes {', '.join(self.parameters) or 'none'}"
+                raise Misuse(f"{self.name} has no argument {name[:80]!r}", hint)
+        values = {}
+        for name, (shape, default, _) in self.parameters.items():
+            plain = given.get(name, default)
+            if plain is MISSING:
+                raise Misuse(f"{self.name} needs the argument {name}")
+            try:
+                values[name] = shape.build(plain)
+                shape.check(values[name])
+            except Mismatch as error:
+                raise Mismatch(error.reason, path=name + error.path) from None
+        return values
+
+
+def _check_options(role: str, options: dict[str, Any]) -> None:
+    allowed = {"action": ("when", "free"), "rule": ("every",)}.get(role, ())
+    for key, value in options.items():
+        if key not in allowed and role != "example":
+            raise Misuse(f"@{role} has no option {key}", f"it takes {', '.join(allowed) or 'none'}")
+        if key in allowed and key != "when" and (type(value) is not int or value < (key == "every")):
+            raise Misuse(f"{key} must be a whole number, at least {int(key == 'every')}")
+        if key in allowed and key == "when" and not (value is None or isinstance(value, FunctionType)):
+            raise Misuse("when must be a function of (world, ctx)")
+
+
+def decorator(role: str, register: Callable[[str, Any, dict[str, Any]], None]) -> Callable[..., Any]:
+    def decorate(function: Any = None, /, **options: Any) -> Any:
+        _check_options(role, options)
+
+        def mark(function: Any) -> Any:
+            if not isinstance(function, FunctionType) or not hasattr(function, "_vm_annotations"):
+                raise Misuse(f"@{role} goes directly on a def at the top level", f"options need names: @{role}(x=1)")
+            register(role, function, options)
+            return function
+
+        return mark if function is None else mark(function)
+
+    return decorate
+
+
+def define(role: str, function: Any, options: dict[str, Any]) -> Definition:
+    """Check a decorated function's signature. Raises Misuse."""
+    code, fixed = function.__code__, SIGNATURES[role]
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    takes_more = role in ("setup", "action")
+    if (
+        code.co_flags & (CO_VARARGS | CO_VARKEYWORDS)
+        or not code.co_posonlyargcount <= len(fixed) <= code.co_argcount
+        or (len(names) > len(fixed) and not takes_more)
+    ):
+        wanted = ", ".join(fixed) + ", then named and typed arguments" * takes_more
+        raise Misuse(f"@{role} {function.__name__} has the wrong arguments", f"it takes ({wanted})")
+    if code.co_flags & CO_GENERATOR:
+        raise Misuse(f"@{role} {function.__name__} cannot yield", "use return")
+    defaults = dict(zip(reversed(names[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False))
+    defaults |= function.__kwdefaults__ or {}
+    parameters = {}
+    for name in names[len(fixed) :]:
+        if name not in function._vm_annotations:
+            raise Misuse(f"the argument {name} needs a type", f"write, for example, {name}: int")
+        try:
+            shape, default = declared(function._vm_annotations[name](), defaults.get(name, MISSING))
+            if default is not MISSING:
+                shape.check(default)
+                default = shape.dump(default)
+        except Misuse as error:
+            raise Misuse(f"the argument {name}: {error}", error.hint) from None
+        if default is MISSING and role == "setup":
+            raise Misuse(f"the parameter {name} needs a default", "examples and the gate run setup with its defaults")
+        parameters[name] = Parameter(shape, default, names_agents(shape))
+    return Definition(role, function.__name__, function, options, parameters)
+
+
+def names_agents(shape: Shape) -> bool:
+    return any("agent" in part.marks or part.kind == "record" for part in shape.walk())

@@ -1,0 +1,165 @@
+"""Arguments for the gate's search, drawn from declared bounds, from the state near the cast, and from the source.
+
+Uniform draws almost never hit what matters, such as paying oneself, or paying exactly all that one has.
+"""
+
+import math
+from itertools import islice
+from random import Random
+from typing import Any
+
+from worldcode_vm.errors import Mismatch
+from worldcode_vm.state.journal import MISSING
+from worldcode_vm.state.records import Record
+from worldcode_vm.state.sets import AnySet
+
+from .definitions import Definition
+from .session import Session
+
+_MOST_VALUES = 150  # looked at for one action, however large the state
+
+
+class Dice:
+    """Choices made from `random()` alone, so that a search goes the same way on every Python."""
+
+    def __init__(self, seed: int) -> None:
+        self.roll = Random(seed).random
+
+    def below(self, bound: int) -> int:
+        return int(self.roll() * bound)
+
+    def pick(self, items: Any) -> Any:
+        return items[self.below(len(items))]
+
+
+def nearby(session: Session, cast: list[str], actor: str, dice: Dice) -> list[tuple[Any, str, bool]]:
+    """A sample of the state's scalars and keys, each with its field's name and whether it is the actor's."""
+    found: list[tuple[Any, str, bool]] = []
+    queue: list[tuple[Any, str, bool]] = [(session.world, "", False)]
+    for value, label, mine in islice(queue, _MOST_VALUES):
+        if isinstance(value, Record):
+            fields = [(getattr(value, field.slot), field.name) for field in value._vm_fields.values()]
+            mine = mine or (
+                value is not session.world and any(item == actor for item, _ in fields if type(item) is str)
+            )
+            queue += [(item, name, mine) for item, name in fields]
+        elif isinstance(value, dict):
+            keys = [name for name in cast if name in value]
+            others = [*islice(value, 3 if keys else 6), *islice(reversed(value), 2)]
+            keys += [dice.pick(others) for _ in range(1 if keys else 3) if others]
+            for key in dict.fromkeys(keys):
+                found.append((key, label, mine))
+                queue.append((value[key], label, mine or key == actor))
+            found.append((len(value), label, mine))
+        elif isinstance(value, list | tuple | AnySet):
+            items = list(islice(value, 8)) if isinstance(value, AnySet) else value
+            at = dict.fromkeys([0, dice.below(len(items)), len(items) - 1] if items else [])
+            found += [(index, label, mine) for index in (*at, len(value))]
+            queue += [(items[index], label, mine) for index in at]
+        elif type(value) in (int, float, str):
+            found.append((value, label, mine))
+    return found
+
+
+class Inventor:
+    def __init__(self, session: Session, cast: list[str], actor: str, dice: Dice) -> None:
+        self.session, self.cast, self.actor, self.dice = session, cast, actor, dice
+        self._near: list[tuple[Any, str, bool]] | None = None
+        self._constants: list[Any] = []
+
+    def arguments(self, action: Definition) -> dict[str, Any]:
+        self._constants = self.session.program.constants(action.name)
+        return {
+            name: self._value(parameter.shape, name, 0)
+            for name, parameter in action.parameters.items()
+            if parameter.default is MISSING or self.dice.roll() < 0.8
+        }
+
+    def _from_state(self, kinds: tuple[type, ...], name: str) -> Any:
+        if self._near is None:
+            self._near = nearby(self.session, self.cast, self.actor, self.dice)
+        pool = [entry for entry in self._near if type(entry[0]) in kinds]
+        roll = self.dice.roll()
+        narrowed = (
+            [entry for entry in pool if (entry[2] if roll < 0.45 else name[:3] in entry[1])] if roll < 0.8 else []
+        )
+        return self.dice.pick(narrowed or pool)[0] if pool else None
+
+    def _from_source(self, kinds: tuple[type, ...]) -> Any:
+        pool = [value for value in self._constants if type(value) in kinds]
+        return self.dice.pick(pool) if pool else None
+
+    def _value(self, shape: Any, name: str, depth: int) -> Any:
+        dice = self.dice
+        if "agent" in shape.marks:
+            return dice.pick(self.cast)
+        match shape.kind:
+            case "int" | "float" | "str":
+                for _ in range(6):
+                    value = self._text(shape, name) if shape.kind == "str" else self._number(shape, name)
+                    try:
+                        shape.check(value)
+                        break
+                    except Mismatch:
+                        continue
+                return value
+            case "bool":
+                return dice.roll() < 0.5
+            case "choice":
+                return dice.pick(shape.values)
+            case "union":
+                return self._value(dice.pick(shape.options), name, depth)
+            case "optional":
+                return None if depth > 3 or dice.roll() < 0.25 else self._value(shape.item, name, depth)
+            case "record":
+                return {
+                    key: self._value(field.shape, key, depth + 1) for key, field in shape.record._vm_ready().items()
+                }
+            case "None":
+                return None
+        low = shape.bounds.get("min_length", 0)
+        size = low if depth > 3 else min(low + dice.pick((0, 1, 1, 2, 2, 3)), shape.bounds.get("max_length", low + 3))
+        if shape.kind == "dict":
+            return {
+                str(self._value(shape.key, name, depth + 1)): self._value(shape.item, name, depth + 1)
+                for _ in range(size)
+            }
+        size = len(shape.items) if shape.kind == "tuple" and not shape.repeats else min(size, 200)
+        return [self._value(shape.at(index), name, depth + 1) for index in range(size)]
+
+    def _number(self, shape: Any, name: str) -> Any:
+        dice, bounds, whole = self.dice, shape.bounds, shape.kind == "int"
+        gap = 1 if whole else 1e-6
+        low = bounds["gt"] + gap if "gt" in bounds else bounds.get("ge")
+        high = bounds["lt"] - gap if "lt" in bounds else bounds.get("le")
+        roll, value = dice.roll(), None
+        if roll < 0.42:
+            value = self._from_state((int, float), name)
+        elif roll < 0.57:
+            value = self._from_source((int, float))
+        if value is not None and abs(value) < 1e18:
+            value = dice.pick(
+                (value,) * 5 + (value + 1, value - 1, value / 2, value * dice.roll(), value * dice.roll())
+            )
+        elif roll < 0.7:
+            value = dice.pick((-1 if low is None else low, 1000 if high is None else high))
+        elif roll < 0.85 and low is not None and high is not None:
+            value = low + (high - low + whole) * dice.roll()
+        else:
+            value = (low or 0) + dice.pick(
+                (0, 1, 1, 2, 3, 5, 7, 13, 50, -2, 10**6) if whole else (0, 0.1, 0.5, 1, 2.5, -1)
+            )
+        if "multiple_of" in bounds:
+            value = round(value / bounds["multiple_of"]) * bounds["multiple_of"]
+        if dice.roll() < 0.5:  # else it is drawn again if it is out of bounds
+            value = min(value if low is None else max(value, low), math.inf if high is None else high)
+        return math.floor(value) if whole else float(value)
+
+    def _text(self, shape: Any, name: str) -> str:
+        dice, roll = self.dice, self.dice.roll()
+        value = self._from_state((str,), name) if roll < 0.5 else self._from_source((str,)) if roll < 0.7 else None
+        if value is None:
+            value = dice.pick(
+                (*self.cast, "a", "a", "b", "", "Two words", "x" * min(shape.bounds.get("max_length", 3), 500))
+            )
+        return str(value).ljust(min(shape.bounds.get("min_length", 0), 10_000), "x")

@@ -1,0 +1,221 @@
+"""A loaded world program: its definitions by role, and its state type."""
+
+import inspect
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import Any, NoReturn
+
+from worldcode_vm import SEMANTICS, meter
+from worldcode_vm.errors import Failed, Mismatch, Misuse
+from worldcode_vm.limits import Limits
+from worldcode_vm.machine import Machine, Source
+from worldcode_vm.runtime.text import to_str
+from worldcode_vm.state import hints, journal
+from worldcode_vm.state.freezing import freeze
+from worldcode_vm.state.records import Record, RecordOf, RecordType, Sealed, reachable
+from worldcode_vm.state.shapes import Scalar, Unfit
+
+from ..wire import inputs
+from ..wire.errors import Problem
+from ..wire.inputs import WORLD, WORLD_FILE
+from .context import choose_act
+from .definitions import SIGNATURES, SINGLE, Definition, decorator, define
+from .failures import Stopped, problems_of
+from .outline import Outline
+from .snippets import wrap
+
+
+def _require(condition: Any, reason: Any) -> None:
+    if not condition:
+        reason = to_str(reason)
+        if len(reason) > meter.limits.event_bytes:
+            meter.exceed("event_bytes", "the length of a reason")
+        meter.halt("refused", reason)
+
+
+_LANGUAGE: dict[str, object] = {
+    **{name: hints.Hint(Unfit(name)) for name in ("Act", "Context", "Event", "Outcome", "Proposal", "Random", "Sim")},
+    "Agent": hints.Hint(Scalar(str).but(name="Agent", marks=frozenset({"agent"}))),
+    "Field": hints.Field,
+    "Record": Record,
+    "Secret": hints.Form(lambda hint: hints.marked(hint, "secret")),
+    "Tunable": hints.Form(lambda hint: hints.marked(hint, "tunable")),
+    "act": choose_act,
+    "require": _require,
+}
+_SEALING: dict[str, object] = {"Sealed": Sealed, "founding": lambda: journal.mode.founding}
+
+
+class Program:
+    """Raises Stopped if the source is refused. Statements on the `watched` lines note that they ran."""
+
+    def __init__(self, spec: inputs.Program, on_print: Callable[[str], None], watched: Collection[int] = ()) -> None:
+        if spec["semantics"] != SEMANTICS:
+            message = f"this program has semantics {spec['semantics']}, and this release runs semantics {SEMANTICS}"
+            raise Stopped(Problem("semantics", message, hint="upgrade worldcode"))
+        self.source = spec["modules"][WORLD]
+        self.limits = Limits(**spec["limits"])
+        self.protected: list[str] = []
+        self._constants: dict[str, list[Any]] = {}
+        self._marked: list[tuple[str, Any, dict[str, Any]]] | None = []
+        sources = {
+            name: Source(f"{name.replace('.', '/')}.py", text, name != WORLD) for name, text in spec["modules"].items()
+        }
+        language = {
+            **_LANGUAGE,
+            "protected": self._protect,
+            **{role: decorator(role, self._mark) for role in SIGNATURES},
+        }
+        given = {"worldcode.lang": language, "worldcode.lang.sealing": _SEALING}
+        self.machine = Machine(sources, given, self.limits, {WORLD_FILE: watched})
+        self.machine.on_print = on_print
+        try:
+            self._load()
+        except Failed as failure:
+            self.close()
+            raise Stopped(*problems_of(failure)) from None
+        except Stopped:
+            self.close()
+            raise
+
+    def _load(self) -> None:
+        self.names = self.machine.load(WORLD)
+        definitions = self._collect(self.names)
+        self.roles = {role: [found for found in definitions if found.role == role] for role in SIGNATURES}
+        for found in self.roles["migration"]:
+            self._refuse("a @migration belongs in a patch, not in the world", found.line, "propose it as a patch")
+        self.actions = {found.name: found for found in self.roles["action"]}
+        self.policies = {found.name: found for found in self.roles["policy"]}
+        world = self.names.get("World")
+        if not isinstance(world, RecordType):
+            self._refuse("the program has no state", 0, "define class World(Record), with a default for each field")
+        self.world: Any = world
+        for field in self.world._vm_ready().values():
+            if field.default is journal.MISSING:
+                line = self.world._vm_declared[field.name][2]
+                self._refuse(f"World.{field.name} needs a default", line, "setup starts from World()")
+        self.tunables = {name: shape for name in self.names["_vm_hints"] if (shape := self._tunable(name))}
+
+    def _tunable(self, name: str) -> Any:
+        hint = self.names["_vm_hints"][name]
+        try:
+            shape = hints.shape_of(self.machine.call(hint, (), "action_fuel"))
+        except Failed:
+            return None  # a constant's annotation need not be one that the VM can evaluate
+        if "tunable" not in shape.marks:
+            return None
+        try:
+            hints.declared(hints.Hint(shape), journal.MISSING)[0].check(self.names.get(name))
+        except Misuse as error:
+            cause = error.under(name) if isinstance(error, Mismatch) else error
+            self._refuse(str(cause), hint.__code__.co_firstlineno, "a Tunable constant must stay within its bounds")
+        return shape
+
+    def _refuse(self, message: str, line: int, hint: str, file: str = WORLD_FILE) -> NoReturn:
+        raise Stopped(Problem("definition", message, file, line, hint))
+
+    def _mark(self, role: str, function: Any, options: dict[str, Any]) -> None:
+        if self._marked is None:
+            raise Misuse(f"@{role} works only while the program loads")
+        self._marked.append((role, function, options))
+
+    def _protect(self, definition: Any, /) -> Any:
+        if self._marked is None or not (isinstance(definition, RecordType) or inspect.isfunction(definition)):
+            raise Misuse("@protected goes on a def or a class")
+        self.protected.append(definition.__name__)
+        return definition
+
+    def _collect(self, names: dict[str, Any]) -> list[Definition]:
+        marked, self._marked = self._marked or [], None
+        definitions: list[Definition] = []
+        for role, function, options in marked:
+            name, file, line = function.__name__, function.__code__.co_filename, function.__code__.co_firstlineno
+            if names.get(name) is not function:
+                self._refuse(f"the name of @{role} {name} is used again", line, "rename one of them", file)
+            for other in definitions:
+                if other.role == role and (role in SINGLE or other.name == name):
+                    hint = f"to replace it, name the new one {other.name} too"
+                    self._refuse(f"there is already a @{role}: {other.name}", line, hint, file)
+            try:
+                definitions.append(self.machine.call(define, (role, function, options), "action_fuel"))
+                self.machine.call(freeze, (list(options.values()), self.machine._frozen), "action_fuel")
+            except Failed as failure:
+                self._refuse(failure.problems[0].message, line, failure.problems[0].hint, file)
+        return definitions
+
+    def extend(self, file: str, source: str) -> tuple[dict[str, Any], list[Definition]]:
+        """Load source that sees the world's names, but is no part of the program."""
+        self._marked = []
+        try:
+            names = self.machine.extend(WORLD, Source(file, source))
+            return names, self._collect(names)
+        except Failed as failure:
+            raise Stopped(*problems_of(failure)) from None
+        finally:
+            self._marked = None
+
+    def statements(self, role: str, source: str) -> Definition:
+        """A person's few lines, or one expression, as a function of `world` and `ctx`."""
+        file = f"<{role}>"
+        try:
+            wrapped = wrap(source, file, self.limits, is_expression=role == "condition")
+        except Failed as failure:
+            raise Stopped(*problems_of(failure)) from None
+        return Definition(role, "by a person", self.extend(file, wrapped)[0]["run"], {}, {})
+
+    def one(self, role: str) -> Definition | None:
+        return next(iter(self.roles[role]), None)
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.source, self.names)
+
+    def constants(self, name: str) -> list[Any]:
+        """The numbers and short texts that a definition can meet in the source."""
+        if name not in self._constants:
+            pieces = self.outline.pieces
+            reached = sorted(self.outline.reach([name]).names & pieces.keys())
+            found = [value for piece in reached for value in (*pieces[piece].numbers, *pieces[piece].texts)]
+            self._constants[name] = found + [v for piece in reached if type(v := self.names.get(piece)) in (int, float)]
+        return self._constants[name]
+
+    @cached_property
+    def roster_reads(self) -> frozenset[str]:
+        """The fields that @agents may read, by the names of their slots."""
+        fields = self.outline.reach([found.name for found in self.roles["agents"]]).reads
+        return frozenset(fields | {f"_vm_raw_{field}" for field in fields})
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """The fields of each Record that state or an argument can hold."""
+        roots = [self.world]
+        for action in self.roles["action"]:
+            shapes = [part for parameter in action.parameters.values() for part in parameter.shape.walk()]
+            roots += [shape.record for shape in shapes if isinstance(shape, RecordOf)]
+        records = {found.__name__: found for root in roots for found in (root, *reachable(root))}
+        return {
+            name: {field.name: _described(field.shape, field.default) for field in record._vm_ready().values()}
+            for name, record in records.items()
+        }
+
+    def describe(self) -> dict[str, Any]:
+        """What minds and the gate need to know of the program."""
+        definitions = [
+            {
+                "name": found.name,
+                "role": found.role,
+                "doc": " ".join((found.function.__doc__ or "").split()),
+                "parameters": {name: _described(p.shape, p.default) for name, p in found.parameters.items()},
+                **{key: found.options[key] for key in ("every", "free") if key in found.options},
+            }
+            for role in self.roles.values()
+            for found in role
+        ]
+        return {"definitions": definitions, "records": self.schema, "root": self.world.__name__}
+
+    def close(self) -> None:
+        self.machine.close()
+
+
+def _described(shape: Any, default: Any) -> dict[str, Any]:
+    return {"shape": shape.describe(), **({} if default is journal.MISSING else {"default": default})}

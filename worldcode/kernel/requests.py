@@ -1,0 +1,200 @@
+"""What the host can ask of a worker. Programs and sessions are named by numbers that the host picks."""
+
+import json
+from contextlib import nullcontext
+from typing import Any
+
+from worldcode_vm.compiler.syntax import parse
+from worldcode_vm.errors import Failed, Mismatch
+from worldcode_vm.limits import Limits
+from worldcode_vm.state import journal
+
+from ..wire.errors import Problem
+from ..wire.frames import encode
+from ..wire.inputs import is_tick
+from . import choosing, examples, migration, transition
+from .failures import Stopped, problems_of
+from .program import Program
+from .session import MOST_PRINTED, News, Session
+from .tracing import PathTracer, explained
+from .trials import Trial, written
+
+_MOST_FAULTS = 20  # described in full in one step; all are recorded as outcomes
+
+
+def _section(value: Any) -> bytes:
+    return encode(value) if value else b""
+
+
+class Requests:
+    def __init__(self) -> None:
+        self.programs: dict[int, Program] = {}
+        self.sessions: dict[int, Session] = {}
+        self.printed: list[str] = []
+        self._castings: dict[int, choosing.Casting] = {}
+        self._probes: dict[tuple[Program, str], Any] = {}
+
+    def _session(self, session: int) -> Session:
+        found = self.sessions[session]
+        found.program.machine.on_print = found.print
+        return found
+
+    def vet(self, source: str, file: str, limits: dict[str, int]) -> None:
+        """Parse here first, because hostile source can exhaust the process that parses it."""
+        try:
+            parse(source, file, Limits(**limits))
+        except Failed as failure:
+            raise Stopped(*problems_of(failure)) from None
+
+    def load(self, program: int, spec: Any, watched: list[int], printing: bool) -> dict[str, Any]:
+        def tell(line: str) -> None:
+            if printing and len(self.printed) < MOST_PRINTED:
+                self.printed.append(f"[loading] {line[:10_000]}")
+
+        self.programs[program] = Program(spec, tell, set(watched))
+        return self.programs[program].describe()
+
+    def outline(self, program: int) -> dict[str, Any]:
+        loaded = self.programs[program]
+        tunables = {name: shape.describe() for name, shape in loaded.tunables.items()}
+        return {"pieces": loaded.outline.pieces, "protected": loaded.protected, "tunables": tunables}
+
+    def never_ran(self, program: int, lines: list[int]) -> dict[str, Any]:
+        loaded, changed = self.programs[program], set(lines)
+        ran = loaded.machine.ran["world.py"]
+        spans = loaded.outline.statement_spans()
+        return {"lines": sorted({a for a, b in spans if a not in ran and not changed.isdisjoint(range(a, b + 1))})}
+
+    def open(
+        self,
+        session: int,
+        program: int,
+        printing: bool,
+        state: bytes = b"{}",
+        tick: int = 0,
+        standing: Any = None,
+        news: Any = ([], [], []),
+        memory: Any = None,
+    ) -> None:
+        opened = Session(self.programs[program], self.printed if printing else None)
+        try:
+            opened.plant(json.loads(state))
+        except (Mismatch, ValueError) as error:
+            raise Stopped(Problem("state", f"the stored state does not fit its program: {error}")) from None
+        self.sessions[session] = opened
+        opened.tick, opened.size, opened.news, opened.memory = tick, len(state), News(*news), memory or {}
+        if standing is not None:
+            opened.standing = standing
+            opened.call_roll()
+
+    def carry(self, session: int, old: int, program: int, has_migration: bool) -> None:
+        before = self.sessions[old]
+        self.sessions[session] = migration.carry_over(before, self.programs[program], has_migration, before.printed)
+
+    def close(self, session: int | None = None, program: int | None = None) -> None:
+        if session in self.sessions:
+            self.sessions.pop(session).close()
+            self._castings.pop(session, None)
+        if program in self.programs:
+            self.programs.pop(program).close()
+
+    def _casting(self, session: int, minds: list[Any]) -> choosing.Casting:
+        if session not in self._castings or self._castings[session].minds != minds:
+            self._castings[session] = choosing.Casting(self.sessions[session], minds)
+        return self._castings[session]
+
+    def step(
+        self,
+        session: int,
+        inputs: Any,
+        minds: Any = None,
+        chosen: Any = (),
+        whole: bool = False,
+        trace: Any = None,
+        fixed: Any = (),
+    ) -> dict[str, Any]:
+        """One step, kept. With `minds`, policies first choose for all but the `chosen` agents."""
+        live = self._session(session)
+        inputs = json.loads(inputs) if isinstance(inputs, bytes) else inputs
+        remembered: dict[str, str] = {}
+        saved, standing = live.save(), live.standing
+        tracer = None if trace is None else PathTracer(live, trace)
+        try:
+            if minds is not None:
+                others = set(chosen)
+                agents = [agent for agent in live.roster if agent not in others] if others else live.roster
+                acts, remembered = choosing.choose(live, self._casting(session, minds), agents)
+                inputs = inputs + acts
+            with tracer.watching() if tracer else nullcontext():
+                result = transition.step(live, inputs)
+            for name in written({tuple(name.split(".")) for name in fixed}, 0):
+                raise Stopped(Problem("protected", f"the migration writes {name}, which is protected"))
+            sections = {"state": live.dump()} if whole else {"change": live.change()}
+            live.check_size()
+        except Stopped as stopped:
+            live.restore(saved)
+            failure = explained(live, inputs, stopped) if is_tick(inputs) else stopped
+            failure.inputs = inputs
+            raise failure from None
+        journal.commit()
+        live.memory.update(remembered)
+        live.carried_from = None
+        if inputs and inputs[0]["kind"] == "setup":
+            inputs = [{**inputs[0], "params": live.standing["params"]}]  # given or defaulted, the history is the same
+        ok = result.outcomes.count("ok")
+        faults = sum(outcome[0] == "fault" for outcome in result.outcomes) if result.faults else 0
+        return {
+            **sections,
+            **{"inputs": _section(inputs), "outcomes": _section(result.outcomes), "events": _section(result.events)},
+            **{
+                "metrics": _section(result.metrics),
+                "standing": _section(live.standing is not standing and live.standing),
+            },
+            **{"tick": live.tick, "done": result.done, "remembered": remembered},
+            "counts": {"ok": ok, "refused": len(result.outcomes) - ok - faults, "faults": faults},
+            "faults": result.faults[:_MOST_FAULTS],
+            "writes": tracer.writes if tracer else [],
+        }
+
+    def dump(self, session: int) -> dict[str, Any]:
+        return {"state": self.sessions[session].dump()}
+
+    def roster(self, session: int) -> dict[str, Any]:
+        return {"agents": list(self.sessions[session].roster)}
+
+    def view(self, session: int, agent: str) -> dict[str, Any]:
+        return {"view": self._session(session).view(agent)}
+
+    def observe(self, session: int, minds: Any, chosen: list[str]) -> dict[str, Any]:
+        """For each agent whose mind is on the host: the index of that mind, and what the agent may know."""
+        live, casting = self._session(session), self._casting(session, minds)
+        agents = [agent for agent in live.roster if casting.is_hosted(agent) and agent not in chosen]
+        return {"observations": [[casting.mind_of(agent), choosing.observe(live, agent)] for agent in agents]}
+
+    def probe(self, session: int, source: str, is_condition: bool) -> dict[str, Any]:
+        """Evaluate a condition, or a file of metrics, that is no part of the program."""
+        live = self._session(session)
+        program = live.program
+        if (program, source) not in self._probes:
+            found = (
+                [program.statements("condition", source)] if is_condition else program.extend("<metrics>", source)[1]
+            )
+            self._probes[program, source] = [probe for probe in found if is_condition or probe.role == "metric"]
+        convert = bool if is_condition else transition.number_or_numbers
+        return {"values": {probe.name: live.read(probe, convert) for probe in self._probes[program, source]}}
+
+    def examples(self, program: int) -> dict[str, Any]:
+        loaded = self.programs[program]
+        results = {found.name: examples.run_example(loaded, found, self.printed) for found in loaded.roles["example"]}
+        return {"results": results}
+
+    def play(self, session: int, setting: Any, plan: Any, allowance: int) -> dict[str, Any]:
+        script = {"seed": plan["seed"], "crowd": plan["crowd"], "cast": []}
+        with Trial(self._session(session), setting, script, allowance) as trial:
+            trial.play(plan)
+        return trial.report()
+
+    def rehearse(self, session: int, setting: Any, script: Any, explain: bool) -> dict[str, Any]:
+        with Trial(self._session(session), setting, script, 1 << 62) as trial:
+            trial.rehearse(script["ticks"], explain)
+        return trial.report()

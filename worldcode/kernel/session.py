@@ -1,0 +1,231 @@
+"""One world in the worker: its state, and the checked calls that may read or change it."""
+
+import json
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from worldcode_vm import meter
+from worldcode_vm.errors import Failed, Misuse
+from worldcode_vm.state import changes, journal
+from worldcode_vm.state.journal import mode
+from worldcode_vm.state.plain import Exporter
+from worldcode_vm.state.shapes import kind_of
+
+from ..wire.errors import Problem
+from ..wire.frames import encode
+from .context import Context
+from .definitions import Definition
+from .failures import Stopped, blamed
+from .program import Program
+from .secrets import Secrets
+
+MOST_PRINTED = 1_000  # lines in one request
+
+
+class Observer(Protocol):
+    """Told of each call that may write."""
+
+    def begin(self, definition: Definition, actor: str | None) -> None: ...
+    def end(self, kept: bool) -> None: ...
+
+
+class News:
+    """What the last tick told the agents."""
+
+    def __init__(self, inputs: list[Any], outcomes: list[Any], events: list[dict[str, Any]]) -> None:
+        self.inputs, self.outcomes, self.events = inputs, outcomes, events
+        self._addressed: dict[str | None, list[int]] | None = None
+        self._results: dict[str, list[tuple[Any, Any]]] | None = None
+
+    def events_for(self, agent: str) -> list[dict[str, Any]]:
+        if self._addressed is None:
+            self._addressed = {}
+            for index, event in enumerate(self.events):
+                for name in dict.fromkeys(event.get("to", [None])):
+                    self._addressed.setdefault(name, []).append(index)
+        heard = [self.events[at] for at in sorted(self._addressed.get(agent, []) + self._addressed.get(None, []))]
+        copied = json.dumps([{"text": event["text"], "data": event.get("data", {})} for event in heard])
+        meter.charge(len(copied) // 16)
+        return list(json.loads(copied))
+
+    def results_for(self, agent: str) -> list[tuple[Any, Any]]:
+        """Each of the agent's acts with its outcome."""
+        if self._results is None:
+            self._results = {}
+            for act, outcome in zip((i for i in self.inputs if i["kind"] == "act"), self.outcomes, strict=True):
+                self._results.setdefault(act["agent"], []).append((act, outcome))
+        return self._results.get(agent, [])
+
+
+class Session:
+    def __init__(self, program: Program, printed: list[str] | None = None) -> None:
+        self.program = program
+        self.world: Any = None
+        self.tick = 0
+        self.standing: dict[str, Any] = {}  # replaced whole, never changed, so that undoing is cheap
+        self.roster: dict[str, None] = {}
+        self.news = News([], [], [])
+        self.memory: dict[str, str] = {}  # each policy's ctx.memory, packed
+        self.events: list[dict[str, Any]] = []  # of the step in hand
+        self.size = 0  # at least the encoded size of the state
+        self.carried_from: Any = None  # the state under the previous program, for a migration
+        self.secrets = Secrets(self)
+        self.observer: Observer | None = None
+        self.calls = 0
+        self.printed = printed
+        self.running: tuple[Definition | None, Context | None] = (None, None)
+        self._export_view = Exporter("view_bytes", self.secrets.shown, strict=False)
+        program.machine.on_print = self.print
+
+    def print(self, line: str) -> None:
+        if self.printed is not None and len(self.printed) <= MOST_PRINTED:
+            definition, ctx = self.running
+            tag = f"tick {ctx.tick if ctx else self.tick}, {definition.title if definition else 'loading'}"
+            tag += f", {ctx.actor}" if ctx and ctx.actor else ""
+            full = len(self.printed) == MOST_PRINTED
+            self.printed.append("[more printed lines were left out]" if full else f"[{tag}] {line[:10_000]}")
+
+    def plant(self, plain: Any) -> None:
+        """Make `plain` the state. Raises Mismatch if it does not fit. Work on the whole state is not metered."""
+        meter.limits = self.program.limits
+        meter.refill_for_host()
+        world = self.program.world._vm_shape.build(plain)
+        self.program.world._vm_shape.check(world)
+        world._vm_up = journal.ROOT
+        self.uproot()
+        self.world = world
+        journal.commit()
+
+    def uproot(self) -> None:
+        if self.world is not None:
+            self.world._vm_up = None
+            journal.loose.append(self.world)
+            self.world = None
+
+    def close(self) -> None:
+        journal.rollback(0)
+        self.uproot()
+        journal.commit()
+
+    def save(self) -> tuple[Any, ...]:
+        return journal.savepoint(), self.tick, self.standing, self.roster, self.news
+
+    def restore(self, saved: tuple[Any, ...]) -> None:
+        mark, self.tick, self.standing, self.roster, self.news = saved
+        journal.rollback(mark)
+        self.events = []
+
+    def amend(self, **changed: Any) -> None:
+        self.standing = {**self.standing, **changed}
+
+    def enter(self, proposal: str, author: str | None, tick: int, source: str, why: str, status: str) -> None:
+        entry = {"id": proposal, "author": author, "tick": tick, "source": source, "why": why}
+        self.amend(proposals=[*self.standing.get("proposals", []), {**entry, "status": status, "verdict": ""}])
+
+    def decide(self, proposal: str, status: str, verdict: str) -> None:
+        entries = self.standing.get("proposals", [])
+        if any(entry["id"] == proposal for entry in entries):
+            decided = {"status": status, "verdict": verdict}
+            self.amend(proposals=[entry | decided if entry["id"] == proposal else entry for entry in entries])
+
+    def write(self, definition: Definition, function: Callable[..., Any], ctx: Context | None, *args: Any) -> None:
+        """Make a call that may change the state. If it fails, it leaves no trace and raises Failed."""
+        self.calls += 1
+        self.running = definition, ctx
+        events, standing, observer = len(self.events), self.standing, self.observer
+        actor = ctx.actor if ctx else None
+        if observer:
+            observer.begin(definition, actor)
+        try:
+            self.program.machine.call(function, args, "rule_fuel" if actor is None else "action_fuel", True)
+        except Failed:
+            del self.events[events:]
+            self.standing = standing
+            if observer:
+                observer.end(False)
+            raise
+        if observer:
+            observer.end(True)
+
+    def must_write(self, definition: Definition, function: Callable[..., Any], ctx: Context | None, *args: Any) -> None:
+        try:
+            self.write(definition, function, ctx, *args)
+        except Failed as failure:
+            raise Stopped(blamed(failure, definition, None)) from None
+
+    def read(self, definition: Definition, convert: Callable[[Any], Any]) -> Any:
+        """Call a function of the world alone, and convert its result under the same fuel."""
+        self.calls += 1
+        self.running = definition, None
+        try:
+            return self.program.machine.call(lambda: convert(definition.function(self.world)), (), "rule_fuel")
+        except Failed as failure:
+            raise Stopped(blamed(failure, definition, None)) from None
+
+    def look(self, definition: Definition, function: Any, agent: str, tick: int, convert: Callable[[Any], Any]) -> Any:
+        """Call a function of (world, ctx) that may read only what `agent` may see."""
+        self.calls += 1
+        ctx = Context(self, definition, tick, agent)
+        self.running = definition, ctx
+        self.secrets.viewer = agent
+        watcher, mode.on_secret = mode.on_secret, self.secrets.guard
+        try:
+            return self.program.machine.call(lambda: convert(function(self.world, ctx)), (), "action_fuel")
+        except Failed as failure:
+            raise Stopped(blamed(failure, definition, agent)) from None
+        finally:
+            mode.on_secret = watcher
+
+    def view(self, agent: str) -> Any:
+        for found in self.program.roles["view"]:
+            return self.look(found, found.function, agent, self.tick, self._export_view)
+        return {}
+
+    def brief(self, agent: str) -> str:
+        found = self.program.one("brief")
+        return "" if found is None else str(self.look(found, found.function, agent, self.tick, self._export_brief))
+
+    def _export_brief(self, text: Any) -> Any:
+        if type(text) is not str:
+            raise Misuse(f"a brief must be a str, not {kind_of(text)}")
+        return self._export_view(text)
+
+    def offers(self, action: Definition, agent: str, tick: int) -> bool:
+        when = action.options.get("when")
+        return when is None or bool(self.look(action, when, agent, tick, bool))
+
+    def call_roll(self) -> None:
+        for found in self.program.roles["agents"]:
+            self.roster = self.read(found, _roster)
+            return
+        self.roster = {}
+
+    def dump(self) -> bytes:
+        state = encode(self.world._vm_dump())
+        self.size = len(state)
+        return state
+
+    def change(self) -> bytes:
+        """The net change since the last commit, encoded. Raises Stopped if the state has outgrown its limit."""
+        found = changes.since(0, self.world)
+        change = encode(found) if found else b""
+        self.size += len(change)
+        self.check_size()
+        return change
+
+    def check_size(self) -> None:
+        limit = self.program.limits.state_bytes
+        if self.size > limit and len(self.dump()) > limit:
+            hint = "if this is meant, raise state_bytes under [limits] in scenario.toml"
+            raise Stopped(Problem("state_bytes", f"the state is over the limit state_bytes = {limit:,}", hint=hint))
+
+
+def _roster(names: Any) -> dict[str, None]:
+    if type(names) is not list:
+        raise Misuse(f"@agents must return a list of names, not {kind_of(names)}", "use list(...)")
+    if not {str}.issuperset(map(type, names)):
+        raise Misuse("every agent's name must be a str")
+    roster = dict.fromkeys(names)
+    if len(roster) != len(names):
+        raise Misuse("two agents have the same name")
+    return roster

@@ -1,0 +1,21 @@
+"""Wraps what a person typed on the command line as a function."""
+
+import ast
+
+from worldcode_vm.compiler.syntax import parse
+from worldcode_vm.errors import Failed, Problem
+from worldcode_vm.limits import Limits
+
+
+def wrap(source: str, file: str, limits: Limits, is_expression: bool) -> str:
+    body = parse(source.strip(), file, limits).body
+    if is_expression:
+        if len(body) != 1 or not isinstance(body[0], ast.Expr):
+            raise Failed(
+                Problem("syntax", "a condition must be one expression", file, hint="try: world.treasury < 100")
+            )
+        body = [ast.Return(body[0].value)]
+    function = ast.parse("def run(world, ctx=None): pass").body[0]
+    assert isinstance(function, ast.FunctionDef)
+    function.body = body or function.body
+    return ast.unparse(function)

@@ -1,0 +1,157 @@
+"""`step(inputs) -> result`, the only way that state changes. A step that fails changes nothing."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from worldcode_vm import meter
+from worldcode_vm.errors import Misuse
+from worldcode_vm.state import journal
+from worldcode_vm.state.shapes import kind_of
+
+from ..wire.errors import Problem
+from ..wire.inputs import WORLD_FILE, is_tick
+from .actions import Turns, in_order
+from .context import WritingContext
+from .definitions import Definition
+from .failures import Stopped
+from .session import News, Session
+
+
+class Result(NamedTuple):
+    outcomes: list[Any]
+    events: list[dict[str, Any]]
+    metrics: dict[str, Any]
+    done: bool
+    faults: list[Problem]
+
+
+def step(session: Session, inputs: list[Any]) -> Result:
+    """Raises Stopped. What it wrote stays in the journal, for the caller to commit or roll back."""
+    saved = session.save()
+    outcomes: list[Any] = []
+    faults: list[Problem] = []
+    try:
+        if is_tick(inputs):
+            outcomes, faults = play(session, inputs)
+        else:
+            _BETWEEN_TICKS[inputs[0]["kind"]](session, inputs[0])
+        session.call_roll()
+        for invariant in session.program.roles["invariant"]:
+            _uphold(session, invariant)
+        metrics = {found.name: session.read(found, number_or_numbers) for found in session.program.roles["metric"]}
+        done = any(session.read(found, bool) for found in session.program.roles["done"])
+    except Stopped:
+        session.restore(saved)
+        raise
+    events, session.events = session.events, []
+    if is_tick(inputs) or inputs[0]["kind"] == "setup":
+        session.news = News(inputs, outcomes, events)
+    elif events:
+        session.news = News(session.news.inputs, session.news.outcomes, session.news.events + events)
+    return Result(outcomes, events, metrics, done, faults)
+
+
+def play(session: Session, inputs: list[Any], calls: int | None = None) -> tuple[list[Any], list[Problem]]:
+    """A tick's actions, then its rules; or only the first `calls` of them."""
+    session.tick += 1
+    tick = session.tick
+    acts = [given for given in inputs if given["kind"] == "act"]
+    for given in inputs if len(acts) < len(inputs) else ():
+        if "proposal" in given:
+            session.enter(given["proposal"], given["agent"], tick, given["patch"], given["why"], "pending")
+    turns, outcomes = Turns(session, tick), [None] * len(acts)
+    for index in in_order(session, acts, tick)[:calls]:
+        outcomes[index] = turns.take(acts[index])
+    for rule in rules_due(session, tick)[: None if calls is None else max(0, calls - len(acts))]:
+        ctx = WritingContext(session, rule, tick)
+        session.must_write(rule, rule.function, ctx, session.world, ctx)
+    return outcomes, turns.faults
+
+
+def rules_due(session: Session, tick: int) -> list[Definition]:
+    return [rule for rule in session.program.roles["rule"] if tick % rule.options.get("every", 1) == 0]
+
+
+def _uphold(session: Session, invariant: Definition) -> None:
+    if not session.read(invariant, _truth):
+        message = f"the invariant {invariant.name} is broken"
+        raise Stopped(Problem("invariant", message, WORLD_FILE, invariant.line, call=invariant.title))
+
+
+def _truth(value: Any) -> bool:
+    if type(value) is not bool:
+        raise Misuse(f"an invariant must return True or False, not {kind_of(value)}", "use all(...) or a comparison")
+    return value
+
+
+def _number(value: Any) -> Any:
+    if value is None or type(value) is int or (type(value) is float and math.isfinite(value)):
+        return value
+    if type(value) is bool:
+        return int(value)
+    shown = value if type(value) is float else kind_of(value)
+    raise Misuse(f"a metric must be a finite number, None or a dict of them, not {shown}")
+
+
+def number_or_numbers(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return _number(value)
+    meter.charge(len(value))
+    if not {str, int}.issuperset(map(type, value)):
+        raise Misuse("a metric's keys must be str or int")
+    return {str(key): _number(item) for key, item in value.items()}
+
+
+def with_full_powers(call: Callable[[], None], granted: bool = True) -> None:
+    journal.mode.founding = granted
+    try:
+        call()
+    finally:
+        journal.mode.founding = False
+
+
+def _set_up(session: Session, given: Any) -> None:
+    setup = session.program.one("setup")
+    try:
+        if setup is None and given["params"]:
+            raise Misuse("the world has no @setup, so it takes no parameters")
+        values = setup.bind(given["params"]) if setup else {}
+    except Misuse as error:
+        raise Stopped(Problem("parameter", str(error), hint=error.hint)) from None
+    params = {name: setup.parameters[name].shape.dump(value) for name, value in values.items()} if setup else {}
+    session.standing = {"seed": given["seed"], "params": params}
+    if setup is not None:
+        ctx = WritingContext(session, setup, 0)
+        with_full_powers(lambda: session.must_write(setup, lambda: setup.function(session.world, ctx, **values), ctx))
+
+
+def _patch(session: Session, given: Any) -> None:
+    """The session already runs the new program, on the state as carried over."""
+    session.decide(given["proposal"], "committed", "")
+    if "migration" in given:
+        (migration,) = session.program.extend("migration.py", given["migration"])[1]
+        args = (migration, migration.function, None, session.world, session.carried_from)
+        with_full_powers(lambda: session.must_write(*args), given.get("amend", False))
+
+
+def _intervene(session: Session, given: Any) -> None:
+    definition = session.program.statements("intervention", given["source"])
+    ctx = WritingContext(session, definition, session.tick)
+    with_full_powers(lambda: session.must_write(definition, definition.function, ctx, session.world, ctx))
+
+
+def _silence(session: Session, given: Any) -> None:
+    if given["agent"] not in session.roster:
+        raise Stopped(Problem("parameter", f"there is no agent {given['agent']!r}"))
+    session.amend(silenced=[*session.standing.get("silenced", ()), given["agent"]])
+
+
+_BETWEEN_TICKS: dict[str, Callable[[Session, Any], None]] = {
+    "setup": _set_up,
+    "patch": _patch,
+    "intervention": _intervene,
+    "silence": _silence,
+    "seed": lambda session, given: session.amend(seed=given["seed"]),
+    "verdict": lambda session, given: session.decide(given["proposal"], given["status"], given["text"]),
+}

@@ -1,0 +1,216 @@
+"""Plays the gate's sequences of ticks on a session, and undoes them.
+
+A plan is abstract: Hypothesis draws it on the host. Playing it gives a script, which is concrete: a seed, a
+cast, whether the other agents' policies play, and each tick's acts. A script can be shrunk, stored and run again.
+"""
+
+import ast
+from collections import ChainMap
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from worldcode_vm import meter
+from worldcode_vm.exposure import program_frame
+from worldcode_vm.state import journal
+from worldcode_vm.state.journal import mode
+
+from ..wire import inputs
+from ..wire.errors import Problem
+from .actions import Turns
+from .choosing import Casting, choose
+from .definitions import Definition
+from .failures import Stopped
+from .inventing import Dice, Inventor, nearby
+from .session import Session
+from .tracing import explained
+from .transition import step
+
+_CALL_COST, _WRITE_COST = 40, 6  # in units of fuel, so that effort tracks time
+_REDRAWS = 4
+
+
+@cache
+def _only_adjusted(source: str) -> set[tuple[int, str]]:
+    """The lines on which a field is read only by `+=` and its kin, which tell the program nothing."""
+    nodes = list(ast.walk(ast.parse(source)))
+    adjusted = {
+        (n.lineno, n.target.attr) for n in nodes if isinstance(n, ast.AugAssign) and isinstance(n.target, ast.Attribute)
+    }
+    return adjusted - {
+        (n.lineno, n.attr) for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Load)
+    }
+
+
+class _Peeks:
+    """Notes which of the `audited` actions and rules read a secret that is not their actor's."""
+
+    def __init__(self, session: Session, audited: list[str]) -> None:
+        self.session, self.audited = session, audited
+        self.found: dict[tuple[str, str], None] = {}
+        self._call = self._actor = ""
+
+    def begin(self, definition: Definition, actor: str | None) -> None:
+        if definition.name in self.audited:
+            self._call, self._actor, mode.on_secret = definition.title, actor or "", self._on_secret
+
+    def end(self, kept: bool) -> None:
+        mode.on_secret = None
+
+    def _on_secret(self, record: Any, field: str) -> None:
+        peek = self._call, f"{type(record).__name__}.{field}"
+        frame = program_frame()
+        if peek not in self.found and frame is not None:
+            module = frame.f_globals["_vm_module"]
+            adjusts = (frame.f_lineno, field) in _only_adjusted(module.machine.sources[module.name].text)
+            if not adjusts and not self.session.secrets.visible(record, field, self._actor):
+                self.found[peek] = None
+
+
+class Trial:
+    def __init__(self, session: Session, setting: dict[str, Any], script: dict[str, Any], allowance: int) -> None:
+        """`setting` has the scenario's `minds`, the `fixed` fields and the `audited` definitions."""
+        self.session, self.allowance = session, allowance
+        self.script = {**script, "ticks": []}
+        self.cast: list[str] = self.script["cast"]
+        self.failures: list[dict[str, Any]] = []
+        self.outcomes: list[list[Any]] = []
+        self.ended = False
+        self._casting = Casting(session, setting["minds"])
+        self._fixed = {tuple(name.split(".")) for name in setting["fixed"]}
+        self._peeks = _Peeks(session, setting["audited"])
+        self._explain = False
+        self._chosen: list[Any] = []
+        self._saved, self._memory = session.save(), session.memory
+        self._spent = meter.spent + _CALL_COST * session.calls
+
+    def __enter__(self) -> "Trial":
+        overlay: Any = ChainMap({}, self._memory)
+        self.session.memory, self.session.observer = overlay, self._peeks
+        self.session.amend(seed=self.script["seed"])
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.total = self.cost()
+        self.session.restore(self._saved)
+        self.session.memory, self.session.observer = self._memory, None
+        journal.commit()
+
+    def cost(self) -> int:
+        return meter.spent + _CALL_COST * self.session.calls - self._spent + _WRITE_COST * len(journal.entries)
+
+    def report(self) -> dict[str, Any]:
+        facts = {"failures": self.failures, "outcomes": self.outcomes, "peeks": list(self._peeks.found)}
+        return {"script": self.script, "cost": self.total, **facts}
+
+    def _fail(self, problem: Problem) -> None:
+        if all(seen["problem"]["call"] != problem.call for seen in self.failures):
+            self.failures.append({"problem": problem._asdict(), "ticks": len(self.script["ticks"])})
+
+    def look(self) -> None:
+        """Run the views, briefs and policies that would come before the next tick."""
+        session = self.session
+        present = [agent for agent in dict.fromkeys(self.cast) if agent in session.roster]
+        watched = list(session.roster) if self.script["crowd"] else present
+        try:
+            for agent in present:
+                session.brief(agent)
+            self._chosen, remembered = choose(session, self._casting, watched, view_all=True)
+            session.memory.update(remembered)
+        except Stopped as stopped:
+            self._fail(stopped.problems[0])
+            self._chosen = []
+            self.ended = stopped.problems[0].kind == "fuel"  # going on would burn it all again at each tick
+
+    def tick(self, acts: list[Any]) -> None:
+        session, mark = self.session, journal.savepoint()
+        busy = {act["agent"] for act in acts}
+        given = acts + [act for act in self._chosen if act["agent"] not in busy] if self.script["crowd"] else acts
+        self.script["ticks"].append(acts)
+        try:
+            result = step(session, given)
+        except Stopped as stopped:
+            self._fail((explained(session, given, stopped) if self._explain else stopped).problems[0])
+            self.ended = True
+            return
+        self.outcomes.append(result.outcomes[: len(acts)])
+        for fault in result.faults:
+            self._fail(fault)
+        for name in written(self._fixed, mark):
+            self._fail(Problem("protected", f"{name} is protected, and was written", call="a write"))
+        self.look()
+        self.ended = self.ended or result.done or self.cost() > self.allowance
+
+    def rehearse(self, ticks: list[list[Any]], explain: bool) -> None:
+        self._explain = explain
+        self.look()
+        for acts in ticks:
+            if not self.ended:
+                self.tick(acts)
+
+    def play(self, plan: dict[str, Any]) -> None:
+        dice = Dice(plan["dice"])
+        self._recruit(dice, 1)
+        self.look()
+        for acts in self._ticks(plan, dice):
+            self.tick(acts)
+            if self.ended:
+                break
+
+    def _recruit(self, dice: Dice, size: int) -> None:
+        """Fill the cast as it is needed, so that an agent who is born on the way can join it."""
+        roster = self.session.roster
+        if len(self.cast) < min(size, len(roster)):
+            named = [value for value, _, _ in nearby(self.session, [], "", dice) if value in roster]
+            everyone = list(roster)
+            self.session.calls += len(roster) // 1000
+            for _ in range(size - len(self.cast)):
+                chosen = dice.pick(dice.pick((named or everyone, everyone, everyone, everyone[-1:], everyone[:2])))
+                if chosen not in self.cast:
+                    self.cast.append(chosen)
+
+    def _ticks(self, plan: dict[str, Any], dice: Dice) -> Iterator[list[Any]]:
+        for scene in plan["scenes"]:
+            acts: list[Any] = []
+            for turn in range(scene["repeat"]):
+                if scene["actions"] and (not turn or scene["vary"]):
+                    self._recruit(dice, plan["cast"])
+                    acts = self._improvise(scene, dice)
+                yield acts
+            for _ in range(scene["wait"]):
+                yield []
+
+    def _improvise(self, scene: dict[str, Any], dice: Dice) -> list[Any]:
+        session, acts = self.session, []
+        present = [agent for agent in self.cast if agent in session.roster]
+        first = dice.below(len(present))
+        for agent in (present[first:] + present[:first])[: scene["actors"]]:
+            action = session.program.actions[dice.pick(scene["actions"])]
+            acts.append(self._act(agent, action, present, dice))
+            if action.options.get("free") and dice.roll() < 0.6:
+                acts.append(self._act(agent, session.program.actions[dice.pick(scene["actions"])], present, dice))
+        return acts
+
+    def _act(self, agent: str, action: Definition, cast: list[str], dice: Dice) -> Any:
+        """An act, drawn again a few times if it would be refused, since most of what matters lies past the checks."""
+        session, inventor = self.session, Inventor(self.session, cast, agent, dice)
+        for _ in range(_REDRAWS if action.parameters and dice.roll() < 0.8 else 0):
+            act, saved = inputs.act(agent, action.name, inventor.arguments(action)), session.save()
+            session.calls += 6
+            try:
+                outcome = Turns(session, session.tick + 1).take(act)
+            except Stopped:
+                outcome = "stopped"
+            session.restore(saved)
+            if outcome[0] != "refused":
+                return act
+        return inputs.act(agent, action.name, inventor.arguments(action))
+
+
+def written(fixed: set[tuple[str, ...]], mark: int) -> set[str]:
+    """Which of the `fixed` (Record, field) pairs the journal shows a write to."""
+    slots = {slot: field for _, field in fixed for slot in (field, f"_vm_raw_{field}")}
+    hits = (
+        {(type(node).__name__, slots[key]) for node, key, _ in journal.entries[mark:] if key in slots} if fixed else ()
+    )
+    return {".".join(hit) for hit in hits if hit in fixed}

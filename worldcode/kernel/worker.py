@@ -1,0 +1,45 @@
+"""The worker process: it gives up what it can, then answers requests until its host goes away."""
+
+import gc
+import os
+import sys
+import unicodedata  # noqa: F401 - compiling a non-ASCII name imports it, and by then no file can be opened
+from encodings import ascii, latin_1, unicode_escape, utf_8  # noqa: F401 - likewise
+
+from worldcode_vm.containment import allow_cpu, contain
+from worldcode_vm.state import journal
+
+from ..wire import frames
+from .failures import Stopped
+from .requests import Requests
+
+OUT_OF_MEMORY = 70  # exit status
+
+
+def main() -> None:
+    os.environ.clear()
+    incoming, outgoing = sys.stdin.buffer, sys.stdout.buffer
+    sys.stdout = sys.stderr
+    hello = frames.receive(incoming)
+    layers = contain(hello["memory_bytes"], hello["lifeline"])
+    frames.send(outgoing, {"layers": layers, "environment": dict(os.environ), "modules": sorted(sys.modules)})
+    # The journal makes many short-lived tuples, and each collection would walk the whole state.
+    gc.freeze()
+    gc.set_threshold(200_000, 10, 100)
+    requests = Requests()
+    while True:
+        try:
+            request = frames.receive(incoming)
+        except EOFError:
+            return
+        allow_cpu(hello["seconds"])
+        try:
+            reply = getattr(requests, request.pop("request"))(**request) or {}
+        except Stopped as stopped:
+            reply = {"stopped": stopped.problems, "inputs": stopped.inputs}
+        except MemoryError:
+            os._exit(OUT_OF_MEMORY)
+        journal.rollback(0)  # whatever a read-only call built for itself
+        journal.commit()
+        frames.send(outgoing, {**reply, "printed": requests.printed})
+        requests.printed.clear()

@@ -1,0 +1,151 @@
+"""The world language, as editors and type checkers see it.
+
+A world is run by the VM, which binds these same names to its own checked versions. Here they only carry
+types and documentation, so that importing a world as ordinary Python defines it and does nothing more.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, dataclass_transform, overload
+
+from pydantic import Field
+
+from .handles import Act, Context, Event, Outcome, Proposal, Random, Sim
+
+__all__ = [
+    "Act",
+    "Agent",
+    "Context",
+    "Event",
+    "Field",
+    "Outcome",
+    "Proposal",
+    "Random",
+    "Record",
+    "Secret",
+    "Sim",
+    "Tunable",
+    "act",
+    "action",
+    "agents",
+    "brief",
+    "done",
+    "example",
+    "invariant",
+    "metric",
+    "migration",
+    "policy",
+    "protected",
+    "require",
+    "rule",
+    "setup",
+    "view",
+]
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+Agent = Annotated[str, "agent"]
+"""An argument that must name an agent that exists now."""
+Secret = Annotated[T, "secret"]
+"""A field that only its owner's view may read."""
+Tunable = Annotated[T, "tunable"]
+"""A constant that a patch may change within its bounds, even if an invariant or a metric uses it."""
+
+
+@dataclass_transform(field_specifiers=(Field,))
+class Record:
+    """Typed state. Every write is checked against the field's type and bounds, and undone if its call fails."""
+
+    def __init__(self, *args: Any, **fields: Any) -> None:
+        vars(self).update(zip(type(self).__annotations__, args, strict=False), **fields)
+
+
+def setup(function: F) -> F:
+    """`(world, ctx, **params)` builds tick 0. Its typed, defaulted parameters are the scenario's."""
+    return function
+
+
+def agents(function: F) -> F:
+    """`(world) -> list[str]` says who exists now."""
+    return function
+
+
+@overload
+def action(function: F, /) -> F: ...
+@overload
+def action(*, when: Callable[[Any, Context], bool] | None = None, free: int = 0) -> Callable[[F], F]: ...
+def action(function: Any = None, /, **options: Any) -> Any:
+    """`(world, ctx, **args)` is what an agent may try. Its signature and docstring become its schema.
+
+    It is offered only while `when(world, ctx)` holds. `free=N` allows N uses a tick beside the main action.
+    """
+    return function or action
+
+
+@overload
+def rule(function: F, /) -> F: ...
+@overload
+def rule(*, every: int = 1) -> Callable[[F], F]: ...
+def rule(function: Any = None, /, **options: Any) -> Any:
+    """`(world, ctx)` runs after the actions, in source order, on each tick that is a multiple of `every`."""
+    return function or rule
+
+
+def view(function: F) -> F:
+    """`(world, ctx) -> data` is all that `ctx.actor` sees."""
+    return function
+
+
+def brief(function: F) -> F:
+    """`(world, ctx) -> str` tells a model who `ctx.actor` is and what it wants. It is read like a view."""
+    return function
+
+
+def policy(function: F) -> F:
+    """`(seen, ctx)` is a scripted mind. It returns `act(...)`, a list of them, or None. The first is the default."""
+    return function
+
+
+def invariant(function: F) -> F:
+    """`(world) -> bool` must hold after setup, every tick and every patch."""
+    return function
+
+
+def metric(function: F) -> F:
+    """`(world)` gives a number, None, or a dict of them, recorded at every commit."""
+    return function
+
+
+def done(function: F) -> F:
+    """`(world) -> bool` ends the run."""
+    return function
+
+
+@overload
+def example(function: F, /) -> F: ...
+@overload
+def example(**params: Any) -> Callable[[F], F]: ...
+def example(function: Any = None, /, **params: Any) -> Any:
+    """`(sim)` is a test that the gate runs from a fresh setup, with `params` or the defaults."""
+    return function or example
+
+
+def migration(function: F) -> F:
+    """`(world, old)`, in a patch, runs once. `old` is the previous state as plain data."""
+    return function
+
+
+def protected(definition: F) -> F:
+    """Only a person, with `--amend`, may change this function or class."""
+    return definition
+
+
+def require(condition: object, reason: str) -> None:
+    """Refuse the action unless `condition` holds. Its writes are undone, and the actor is told `reason`."""
+    if not condition:
+        raise ValueError(reason)
+
+
+def act(name: str, /, **args: Any) -> Act:
+    """A policy's choice of action."""
+    return Act(name, args)

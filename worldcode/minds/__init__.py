@@ -1,0 +1,1 @@
+"""Minds that run on the host: model agents and their client."""

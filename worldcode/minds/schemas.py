@@ -1,0 +1,107 @@
+"""A world's actions as a model sees them: as JSON Schema for the server, and in words for the prompt."""
+
+from typing import Any
+
+IDLE, PROPOSE = "do-nothing", "propose-patch"  # the hyphens keep them apart from any action's name
+
+_TYPES = {"int": "integer", "float": "number", "str": "string", "bool": "boolean", "None": "null"}
+_NUMBER_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+_WORDS = {
+    "ge": ">=",
+    "le": "<=",
+    "gt": ">",
+    "lt": "<",
+    "multiple_of": "multiple of",
+    "min_length": "length >=",
+    "max_length": "length <=",
+}
+_LONGEST_GRAMMAR_STRING = 1_000  # llama.cpp fails on a maxLength of 2,000; the world checks lengths anyway
+
+
+def _object(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _schema(shape: dict[str, Any], records: dict[str, Any], within: tuple[str, ...] = ()) -> dict[str, Any]:
+    kind, bounds = shape["kind"], shape.get("bounds", {})
+    inner = [_schema(part, records, within) for part in shape.get("inner", ())]
+    if kind == "choice":
+        kinds = list(dict.fromkeys(_TYPES.get(type(value).__name__, "null") for value in shape["values"]))
+        listed = {"enum": shape["values"]} if len(shape["values"]) <= 200 else {}
+        return {"type": kinds[0] if len(kinds) == 1 else kinds, **listed}
+    if kind in ("optional", "union"):
+        return {"anyOf": inner + [{"type": "null"}] * (kind == "optional")}
+    if kind == "record":
+        if shape["name"] in within:
+            return {"type": "object", "additionalProperties": True}
+        below = (*within, shape["name"])
+        return _object(
+            {name: _schema(field["shape"], records, below) for name, field in records[shape["name"]].items()}
+        )
+    if kind == "dict":
+        return {"type": "object", "additionalProperties": inner[1]}
+    if kind in ("list", "set", "tuple"):
+        if kind == "tuple" and not shape["repeats"]:
+            bounds = {"min_length": len(inner), "max_length": len(inner)}
+        sizes = {{"min_length": "minItems", "max_length": "maxItems"}[key]: size for key, size in bounds.items()}
+        return {"type": "array", "items": inner[0] if len(inner) == 1 else {"anyOf": inner}, **sizes}
+    limits = {_NUMBER_BOUNDS[key]: bound for key, bound in bounds.items() if key in _NUMBER_BOUNDS}
+    if bounds.get("max_length", _LONGEST_GRAMMAR_STRING + 1) <= _LONGEST_GRAMMAR_STRING:
+        limits["maxLength"] = bounds["max_length"]
+    return {"type": _TYPES[kind], **limits}
+
+
+def _is_strict(schema: Any) -> bool:
+    if isinstance(schema, dict):
+        return schema.get("additionalProperties", False) is False and all(map(_is_strict, schema.values()))
+    return not isinstance(schema, list) or all(map(_is_strict, schema))
+
+
+def _named(name: str, properties: dict[str, Any]) -> dict[str, Any]:
+    return {"name": name, "schema": _object(properties), "strict": _is_strict(properties)}
+
+
+def built_in(may_propose: bool) -> list[dict[str, Any]]:
+    choices = [{"name": IDLE, "doc": "Let this tick pass.", "parameters": {}}]
+    return (
+        choices + [{"name": PROPOSE, "doc": "Propose a change to the world's rules.", "parameters": {}}] * may_propose
+    )
+
+
+def choice_schema(actions: list[dict[str, Any]], records: dict[str, Any]) -> dict[str, Any]:
+    def option(action: dict[str, Any]) -> dict[str, Any]:
+        arguments = {name: _schema(found["shape"], records) for name, found in action["parameters"].items()}
+        return _object({"action": {"type": "string", "enum": [action["name"]]}, "args": _object(arguments)})
+
+    properties: dict[str, Any] = {"choice": {"anyOf": [option(action) for action in actions if not action.get("free")]}}
+    if free := [action for action in actions if action.get("free")]:
+        most = sum(action["free"] for action in free)
+        properties["also"] = {
+            "type": "array",
+            "items": {"anyOf": [option(action) for action in free]},
+            "maxItems": most,
+        }
+    return _named("choice", properties)
+
+
+PATCH_SCHEMA = _named("patch", {"why": {"type": "string"}, "patch": {"type": "string"}})
+
+
+def _in_words(shape: dict[str, Any], records: dict[str, Any]) -> str:
+    notes = [f"{_WORDS[key]} {bound}" for key, bound in shape.get("bounds", {}).items()]
+    notes += ["an agent's name"] * ("agent" in shape.get("marks", ())) + [shape.get("description", "")]
+    for name, fields in records.items():
+        if name in shape["name"].replace("[", " ").replace("]", " ").replace(",", " ").split():
+            notes.append(
+                f"{name} is an object with " + ", ".join(f"{key}: {f['shape']['name']}" for key, f in fields.items())
+            )
+    return str(shape["name"]) + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
+
+
+def describe(action: dict[str, Any], records: dict[str, Any]) -> str:
+    """Some servers enforce the schema but never show it to the model."""
+    arguments = ", ".join(
+        f"{name}: {_in_words(found['shape'], records)}" for name, found in action["parameters"].items()
+    )
+    free = f' (Free: up to {action["free"]} a tick, under "also".)' if action.get("free") else ""
+    return f"- {action['name']}({arguments}): {action['doc']}{free}"

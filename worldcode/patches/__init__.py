@@ -1,0 +1,1 @@
+"""Patches: editing the source, the gate, and proposals with their decisions."""

@@ -1,0 +1,131 @@
+"""Takes proposals through the gate and into a branch."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from worldcode_library import commits
+from worldcode_library.store import Store
+
+from ..engine.programs import assemble
+from ..engine.worker import Allowance, Worker
+from ..history import reading, refs
+from ..history.writing import Writer, position
+from ..wire.errors import HistoryError, UsageError
+from ..wire.inputs import WORLD
+from . import proposals
+from .proposals import Proposal
+
+
+@dataclass
+class Rules:
+    """What a scenario says about patches."""
+
+    approval: str = "human"
+    waive: list[str] = field(default_factory=list)
+    effort: float = 1
+    minds: list[Any] = field(default_factory=list)
+    allowance: Allowance = field(default_factory=Allowance)
+
+
+class Desk:
+    def __init__(self, store: Store, branch: str, rules: Rules) -> None:
+        self.store, self.branch, self.rules = store, branch, rules
+
+    def judge(
+        self, proposal: Proposal, head: str, effort: float | None = None, for_fork: bool = False
+    ) -> dict[str, Any]:
+        """The gate's report on `proposal` at `head`, rebased if the program has changed since it was made."""
+        with Worker(self.rules.allowance) as worker:
+            from .gate import Case, Gate  # libcst and Hypothesis are slow to import; the worker starts meanwhile
+
+            store, program, at = self.store, reading.program_at(self.store, head), position(self.store, head)
+            case = Case(program, at["standing"]["seed"], at["standing"]["params"], proposal["text"], proposal["file"])
+            case.whole, case.amend, case.may_change = proposal["whole"], proposal["amend"], proposal.get("may_change")
+            case.position, case.minds, case.effort = at, self.rules.minds, effort or self.rules.effort
+            case.counterexamples = [found.body for found in store.records(self.branch, "counterexample")][-50:]
+            case.stopped = None if for_fork else self._stopped_script(at)
+            case.origin = proposal.get("origin") or reading.program_at(store, proposal["base"])["modules"][WORLD]
+            return Gate(worker, case).run() | {"gated_at": head}
+
+    def _stopped_script(self, at: dict[str, Any]) -> dict[str, Any] | None:
+        stopped = self.store.latest(self.branch, "stopped")
+        if stopped is None or stopped["head"] != self.store.head(self.branch):
+            return None
+        acts = [given for given in stopped["inputs"] if given["kind"] == "act"]
+        cast = [stopped["problem"]["actor"]] if stopped["problem"].get("actor") else []
+        return {"seed": at["standing"]["seed"], "cast": cast, "crowd": stopped["policies"], "ticks": [acts]}
+
+    def get(self, proposal: str) -> Proposal:
+        return proposals.find(self.store, self.branch, proposal)
+
+    def submit(self, proposal: Proposal, effort: float | None = None) -> Proposal:
+        """Gate and record a draft. Under `auto` approval it is approved at once, unless it waits for a person."""
+        known = proposals.load(self.store, self.branch, proposal["id"])
+        if known and known["status"] in ("approved", "committed"):
+            return known
+        report = self.judge(proposal, refs.head(self.store, self.branch), effort)
+        with self.store.transaction(durable=True):
+            proposals.file(self.store, self.branch, proposal, report)
+            if report["ok"] and self.rules.approval == "auto" and not self.reasons_to_wait(proposal | report):
+                proposals.decide(
+                    self.store, self.branch, proposal["id"], "approved", "auto", "the scenario approves what passes"
+                )
+        return self.get(proposal["id"])
+
+    def submit_once(self, proposal: Proposal) -> Proposal:
+        """A mind's draft comes again if its tick is interrupted, and must get the verdict that it got then."""
+        first = self.store.records(self.branch, "decision", proposal["id"])[:1]
+        return proposal | first[0].body["report"] if first else self.submit(proposal)
+
+    def reasons_to_wait(self, proposal: Proposal) -> dict[str, str]:
+        waits = {name: why for name, why in proposal["waits"].items() if name not in self.rules.waive}
+        return waits | ({"amend": "it is an amendment"} if proposal["amend"] else {})
+
+    def approve(self, proposal: str, by: str, why: str) -> None:
+        if self.rules.approval == "never":
+            raise HistoryError(
+                'this scenario has approval = "never"', "try the patch on a fork: worldcode fork NAME --patch FILE"
+            )
+        self._decide(proposal, "approved", by, why, person=True)
+
+    def reject(self, proposal: str, by: str, why: str) -> None:
+        if not why.strip():
+            raise UsageError("a rejection needs a reason", 'add -m "why"')
+        self._decide(proposal, "rejected", by, why, person=True)
+
+    def _decide(self, proposal: str, status: str, by: str, why: str, **more: Any) -> None:
+        with self.store.transaction(durable=True):
+            found = self.get(proposal)
+            if (status, found["status"]) == ("approved", "committed"):
+                return
+            if found["status"] not in proposals.OPEN:
+                hint = (
+                    "revert it with worldcode revert"
+                    if found["status"] == "committed"
+                    else "mend it and propose it again"
+                )
+                raise HistoryError(f"the proposal {found['id']} is {found['status']}, so it cannot be {status}", hint)
+            proposals.decide(self.store, self.branch, found["id"], status, by, why, **more)
+
+    def land(self, writer: Writer, proposal: Proposal) -> None:
+        """Gate an approved proposal on the head, and commit it. The caller holds the branch."""
+        from .gate import patch_input
+
+        store, branch, name = self.store, self.branch, proposal["id"]
+        assert writer.head is not None
+        report = proposal if proposal["gated_at"] == writer.head.id else self.judge(proposal, writer.head.id)
+        if not report["ok"]:
+            return proposals.judged(store, branch, name, report, "")
+        if not proposal["decisions"][-1].get("person") and self.reasons_to_wait(proposal | report):
+            return proposals.judged(store, branch, name, report, "pending")
+        given = patch_input(
+            name, proposal["author"], proposal["why"], proposal["text"], report["migration"], proposal["amend"]
+        )
+        with store.transaction(durable=True):
+            if self.get(name)["status"] == "approved":  # nobody rejected it while the gate ran
+                writer.commit(
+                    writer.engine.step([given], assemble(report["source"], base=writer.engine.loaded.program))
+                )
+                regated = {} if report is proposal else {"report": report}
+                tick = commits.link(store, writer.head.id).tick
+                proposals.decide(store, branch, name, "committed", "gate", f"it passed at tick {tick}", **regated)

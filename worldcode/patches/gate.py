@@ -1,0 +1,244 @@
+"""The gate: six stages, cheapest first, that a patch must pass. Its effort is counted in fuel, never in seconds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..engine.engine import Engine
+from ..engine.programs import Loaded, Relabel, assemble, in_world
+from ..engine.worker import Stopped, Worker
+from ..history.differences import source_diff
+from ..wire.errors import Problem, WorkerDied
+from ..wire.inputs import WORLD, WORLD_FILE, Patch, Program
+from .forms import Unappliable, refuse
+from .plans import Aim
+from .protection import Anatomy, Comparison
+from .revisions import Places, Revision, changed_lines, is_same, revise, transplant
+from .search import Search, Start, derived_seed, from_setup
+
+_FARTHEST = 1_000  # ticks to wait for a count in the source, such as `if world.day == 365`
+
+
+@dataclass
+class Case:
+    """What the gate is asked to judge. With no `text`, it is the `base` program itself."""
+
+    base: Program
+    seed: int
+    params: dict[str, Any]
+    text: str | None = None
+    origin: str | None = None  # the source that `text` was written against, if that is not the base's
+    file: str = "patch"
+    whole: bool = False
+    amend: bool = False
+    may_change: list[str] | None = None
+    position: dict[str, Any] | None = None  # the live state
+    minds: list[Any] = field(default_factory=list)
+    counterexamples: list[dict[str, Any]] = field(default_factory=list)
+    stopped: dict[str, Any] | None = None  # a script for the tick that stopped the run
+    effort: float = 1
+
+
+class Failure(Exception):
+    def __init__(self, summary: str, *problems: Problem, private: bool = False, **details: Any) -> None:
+        """A `private` one tells of the live state, so an agent may not read it."""
+        self.summary, self.problems, self.private, self.details = summary, problems, private, details
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+class Gate:
+    def __init__(self, worker: Worker, case: Case) -> None:
+        self.worker, self.case = worker, case
+        self.place: Relabel = in_world(case.base, case.file) if case.text is None else Places(case.text, case.file)
+        self.revision = self.proposed = Revision(case.base["modules"][WORLD])  # they differ after a rebase
+        self.base: Loaded | None = None
+        self.comparison: Comparison | None = None
+        self.waits: dict[str, str] = {}
+        self.starts: list[Start] = []
+        self.search = Search({"minds": case.minds, "fixed": [], "audited": []}, case.effort)
+
+    def run(self) -> dict[str, Any]:
+        stages: list[dict[str, Any]] = []
+        failure: Failure | None = None
+        for name, stage in STAGES.items():
+            result: dict[str, Any] = {"ok": None, "summary": "not run"}
+            try:
+                result = result if failure else {"ok": True, **stage(self)}
+            except Failure as failed:
+                failure = failed
+            except (Unappliable, Stopped) as failed:
+                failure = Failure(failed.problems[0].message, *failed.problems)
+            except WorkerDied as died:
+                failure = Failure(
+                    died.message, Problem("worker", died.message, hint=died.hint), private=name != "loads"
+                )
+            if failure and all(earlier["ok"] for earlier in stages):
+                problems = [self.place(problem).to_json() for problem in failure.problems]
+                result = {"ok": False, "summary": failure.summary, "problems": problems, **failure.details}
+            stages.append({"name": name, **result})
+        before = self.case.base["modules"][WORLD]
+        return {
+            "ok": failure is None,
+            "stages": stages,
+            "private": bool(failure and failure.private),
+            "waits": self.waits,
+            "source": self.revision.source,
+            "proposed_source": self.proposed.source,
+            "migration": self.revision.migration,
+            "diff": source_diff(before, self.revision.source),
+            **(self.comparison.summary() if self.comparison else {"definitions": [], "powers": []}),
+        }
+
+    def loads(self) -> dict[str, Any]:
+        case, before = self.case, self.case.base["modules"][WORLD]
+        self.lines = list(range(1, before.count("\n") + 1))
+        if case.text is not None:
+            origin: Program = {**case.base, "modules": {WORLD: case.origin or before}}
+            self.revision = self.proposed = revise(self.worker, origin, case.text, case.whole)
+            if origin["modules"][WORLD] != before:
+                self.revision = revise(
+                    self.worker, case.base, transplant(case.origin or "", self.proposed, before), False
+                )
+            self.place = Places(case.text, case.file, self.revision)
+            if is_same(before, self.revision.source) and self.revision.migration is None:
+                refuse("the patch changes nothing", hint="the world already says this, comments and layout aside")
+            self.lines = changed_lines(before, self.revision.source)
+            self.base = Loaded(self.worker, case.base)
+        watched = range(1, self.revision.source.count("\n") + 1)
+        self.patched = Loaded(self.worker, assemble(self.revision.source, base=case.base), watched)
+        self.anatomy = Anatomy(self.patched)
+        return {"summary": "it applies, passes the language policy and loads" if self.base else "it loads"}
+
+    def protected(self) -> dict[str, Any]:
+        if self.base is None:
+            return {"summary": "there is no earlier program to protect"}
+        self.comparison = comparison = Comparison(Anatomy(self.base), self.anatomy)
+        self.waits = comparison.waits()
+        self.search.setting["audited"] = comparison.affected("action", "rule")
+        problems = [] if self.case.may_change is None else comparison.outside(self.case.may_change)
+        violations = comparison.violations()
+        if not self.case.amend:
+            problems += violations
+            self.search.setting["fixed"] = [found.title for found in comparison.old.fixed()]
+        if problems:
+            raise Failure(problems[0].message, *problems)
+        if violations:
+            return {"summary": "amended by a person: " + "; ".join(found.message for found in violations)}
+        return {"summary": "it leaves what is protected alone"}
+
+    def migrates(self) -> dict[str, Any]:
+        case = self.case
+        parameters = self.patched.parameters
+        defaults = {name: found["default"] for name, found in parameters.items()}
+        params = defaults | {name: value for name, value in case.params.items() if name in defaults or not self.base}
+        # Another seed than the run's, so that what these runs show says nothing of the live state.
+        seed = derived_seed(case.seed, "setup") if self.base else case.seed
+        self.starts = [from_setup("defaults", self.patched, self.base, seed, defaults)]
+        if params != defaults:
+            self.starts.append(from_setup("setup", self.patched, self.base, seed, params))
+        if self.base is None or case.position is None:
+            return {"summary": f"setup builds {_count(len(self.starts[-1].patched.agents()), 'agent')}"}
+        live = Engine(self.base, **case.position)
+        given = patch_input("", None, "", "", self.revision.migration, case.amend)
+        try:
+            carried = live.patched(self.patched, [given], fixed=self.search.setting["fixed"])[0]
+        except Stopped as stopped:
+            private = stopped.problems[0].kind not in ("schema", "policy", "definition", "protected")
+            raise Failure(stopped.problems[0].message, *stopped.problems, private=private) from None
+        self.starts.append(Start("live", case.seed, case.position["tick"], None, lambda new: carried if new else live))
+        return {"summary": "the live state " + ("migrates" if self.revision.migration else "fits")}
+
+    def _refuse_for(self, counterexample: dict[str, Any] | None, lead: str = "") -> None:
+        if counterexample is not None:
+            problem, private = counterexample["problem"], counterexample["start"] == "live"
+            raise Failure(lead + problem.message, problem, private=private, counterexample=self._shown(counterexample))
+
+    def _shown(self, counterexample: dict[str, Any]) -> dict[str, Any]:
+        return counterexample | {"problem": self.place(counterexample["problem"]).to_json()}
+
+    def examples(self) -> dict[str, Any]:
+        results = self.patched.ask("examples")["results"]
+        for name, problems in results.items():
+            if problems:
+                raise Failure(f"the example {name} fails", *(Problem(*problem) for problem in problems))
+        starts, retried = {start.name: start for start in self.starts}, 0
+        for earlier in self.case.counterexamples:
+            start = starts.get(earlier["start"], self.starts[0])
+            acts = [act for acts in earlier["script"]["ticks"] for act in acts]
+            if all(("action", act["action"]) in self.anatomy.definitions for act in acts):
+                retried += 1
+                self._refuse_for(
+                    self.search.retry(start, earlier["script"]), "on the steps of an earlier counterexample, "
+                )
+        if self.case.stopped is not None:
+            self._refuse_for(
+                self.search.retry(starts["live"], self.case.stopped, False), "the stopped tick still fails: "
+            )
+        passed = [_count(len(results), "example"), *[_count(retried, "earlier counterexample")] * bool(retried)]
+        return {"summary": ", ".join(passed + ["the stopped tick"] * bool(self.case.stopped)) + " passed"}
+
+    def _aim(self, start: Start) -> Aim:
+        anatomy = self.anatomy
+        periods = [found.get("every", 1) for found in self.patched.definitions("rule")]
+        horizon = max([period - start.tick % period for period in periods], default=1)
+        roles = ("action", "rule", "view", "brief", "policy")
+        affected = self.comparison.affected(*roles) if self.comparison else anatomy.named(*roles)
+        reached = anatomy.reach(affected).names & anatomy.pieces.keys()
+        counts = [n for name in reached for n in anatomy.pieces[name].numbers if type(n) is int and n <= _FARTHEST]
+        actions = anatomy.named("action")
+        far = max(100, 3 * horizon, *(count + 2 for count in counts))
+        return Aim(actions, [name for name in actions if name in affected], horizon, far)
+
+    def searches(self) -> dict[str, Any]:
+        search = self.search
+        for start in self.starts:
+            self._refuse_for(search.explore(start, self._aim(start)))
+        if peeks := search.new_peeks():
+            self.waits["secrets"] = f"it newly reads another agent's secret: {', '.join(peeks)}"
+        summary = f"nothing broke in {_count(search.sequences, 'sequence')} of {_count(search.ticks, 'tick')} in all"
+        inherited = [self._shown(found) for found in search.inherited.values()]
+        summary += f", apart from {_count(len(inherited), 'failure')} that the base has too" * bool(inherited)
+        return {"summary": summary, "fuel": search.fuel, "inherited": inherited}
+
+    def coverage(self) -> dict[str, Any]:
+        numbers = self.patched.ask("never_ran", lines=self.lines)["lines"]
+        which = "changed line" if self.base else "line"
+        if numbers:
+            self.waits["unexercised"] = f"{_count(len(numbers), which)} never ran"
+        placed = [self.place(Problem("", "", WORLD_FILE, number)) for number in numbers]
+        lines = [{"file": found.file, "line": found.line, "code": found.code} for found in placed]
+        return {"summary": self.waits.get("unexercised", f"every {which} ran"), "lines": lines}
+
+
+STAGES: dict[str, Callable[[Gate], dict[str, Any]]] = {
+    "loads": Gate.loads,
+    "protected": Gate.protected,
+    "migrates": Gate.migrates,
+    "examples": Gate.examples,
+    "search": Gate.searches,
+    "coverage": Gate.coverage,
+}
+
+
+def patch_input(proposal: str, author: str | None, why: str, text: str, migration: str | None, amend: bool) -> Patch:
+    given: Patch = {"kind": "patch", "proposal": proposal, "author": author, "why": why, "text": text}
+    if migration is not None:
+        given["migration"] = migration
+    if amend:
+        given["amend"] = True
+    return given
+
+
+def feedback(report: dict[str, Any]) -> str:
+    """What an agent may be told of a report on its patch."""
+    if report["ok"]:
+        return "The patch passed the gate."
+    stage = next(stage for stage in report["stages"] if stage["ok"] is False)
+    if report["private"]:
+        return "The gate refused the patch: it fails on the world as it is now. The details are not yours to see."
+    steps = stage.get("counterexample", {}).get("steps", [])
+    told = [f"The gate refused the patch at the stage '{stage['name']}'.", *(f"  {step}" for step in steps)]
+    return "\n".join(told + [str(Problem(**problem)) for problem in stage["problems"][:5]])

@@ -1,0 +1,119 @@
+"""Proposals and the decisions on them. Both are only ever appended; a status is the last decision's."""
+
+import getpass
+from datetime import UTC, datetime
+from typing import Any
+
+from worldcode_library import commits, encoding
+from worldcode_library.store import Store
+
+from ..wire.errors import UsageError
+
+Proposal = dict[str, Any]
+OPEN = ("pending", "approved")
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def this_person() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):
+        return "unknown"
+
+
+def draft(base: str, text: str, why: str, author: str | None, whole: bool = False, amend: bool = False) -> Proposal:
+    """The id follows from the content alone, since the commit that applies the patch names it."""
+    content = {"base": base, "text": text, "why": why, "author": author, "whole": whole, "amend": amend}
+    return {"id": encoding.name("proposal", encoding.encode(content))[:12], **content, "file": "patch"}
+
+
+def decide(store: Store, branch: str, proposal: str, status: str, by: str, why: str = "", **more: Any) -> None:
+    decision = {"status": status, "by": by, "time": now(), "why": why, "head": store.head(branch), **more}
+    store.append(branch, "decision", proposal, decision)
+
+
+def file(store: Store, branch: str, proposal: Proposal, report: dict[str, Any]) -> None:
+    with store.transaction(durable=True):
+        if not store.records(branch, "proposal", proposal["id"]):
+            store.append(branch, "proposal", proposal["id"], proposal | {"time": now()})
+        judged(store, branch, proposal["id"], report, "pending")
+
+
+def judged(store: Store, branch: str, proposal: str, report: dict[str, Any], if_ok: str) -> None:
+    failed: dict[str, Any] = next((stage for stage in report["stages"] if stage["ok"] is False), {})
+    with store.transaction(durable=True):
+        decide(
+            store,
+            branch,
+            proposal,
+            if_ok if report["ok"] else "refused",
+            "gate",
+            failed.get("summary", ""),
+            report=report,
+        )
+        if failed.get("name") == "search" and failed.get("counterexample", {}).get("script", {}).get("ticks"):
+            store.append(
+                branch, "counterexample", "", {key: failed["counterexample"][key] for key in ("start", "script")}
+            )
+
+
+def _assembled(branch: str, proposal: Proposal, decisions: list[dict[str, Any]]) -> Proposal:
+    reports = [decision["report"] for decision in decisions if "report" in decision]
+    plain = [{key: value for key, value in decision.items() if key != "report"} for decision in decisions]
+    return {
+        "id": proposal["id"],
+        "status": decisions[-1]["status"],
+        "branch": branch,
+        **proposal,
+        **reports[-1],
+        "decisions": plain,
+    }
+
+
+def load(store: Store, branch: str, proposal: str) -> Proposal | None:
+    body = store.latest(branch, "proposal", proposal)
+    return body and _assembled(branch, body, [found.body for found in store.records(branch, "decision", proposal)])
+
+
+def on_branch(store: Store, branch: str) -> list[Proposal]:
+    decisions: dict[str, list[Any]] = {}
+    for found in store.records(branch, "decision"):
+        decisions.setdefault(found.subject, []).append(found.body)
+    return [_assembled(branch, found.body, decisions[found.subject]) for found in store.records(branch, "proposal")]
+
+
+def find(store: Store, branch: str, prefix: str) -> Proposal:
+    def matching(name: str) -> list[str]:
+        return [
+            found.subject
+            for found in store.records(name, "proposal")
+            if prefix and found.subject.startswith(prefix.lower())
+        ]
+
+    found = matching(branch)
+    if len(found) > 1:
+        raise UsageError(f"{len(found)} proposals start with {prefix}", "give more of the id")
+    proposal = load(store, branch, found[0]) if found else None
+    if proposal is None:
+        elsewhere = [name for name in store.branches() if matching(name)]
+        hint = (
+            f"it is on the branch {elsewhere[0]}: add --branch {elsewhere[0]}" if elsewhere else "see worldcode review"
+        )
+        raise UsageError(f"there is no proposal {prefix!r} on the branch {branch}", hint)
+    return proposal
+
+
+def inherit(store: Store, parent: str, fork: str, at: str) -> None:
+    """Give a fork what its parent branch knew at the commit `at`. An approval that had not landed is not passed on."""
+    known: set[str] = set()
+    for found in store.records(parent, "decision"):
+        if found.body["status"] != "approved" and commits.descends(store, at, found.body["head"]):
+            if found.subject not in known:
+                known.add(found.subject)
+                store.append(fork, "proposal", found.subject, store.latest(parent, "proposal", found.subject))
+            store.append(fork, "decision", found.subject, found.body)
+    for found in store.records(parent, "counterexample"):
+        store.append(fork, "counterexample", "", found.body)

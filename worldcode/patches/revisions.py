@@ -1,0 +1,128 @@
+"""From a patch in any form to the source that it gives, and from one revision's change to another revision."""
+
+import ast
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from ..engine.programs import quoted
+from ..engine.worker import Stopped, Worker
+from ..wire.errors import Problem
+from ..wire.files import tidy
+from ..wire.inputs import WORLD, WORLD_FILE, Program
+from .editing import Statement, apply_fragment, import_line, imported, split, without_migration
+from .forms import PATCH_FILE, Unappliable, apply_diff, is_diff, refuse, unfenced
+
+_MIGRATION_FILE = "migration.py"
+
+
+class Revision(NamedTuple):
+    source: str
+    migration: str | None = None
+
+
+def revise(worker: Worker, base: Program, text: str, whole: bool) -> Revision:
+    """Raises Unappliable."""
+    if len(text) > 2 * base["limits"]["source_bytes"]:
+        refuse(f"the patch is over the limit source_bytes = {base['limits']['source_bytes']:,}", kind="source_bytes")
+    source, code = base["modules"][WORLD], unfenced(text)
+    from_diff = is_diff(code)
+    code = apply_diff(source, code) if from_diff else code
+    try:
+        worker.ask("vet", source=code, file=PATCH_FILE, limits=base["limits"])
+        return Revision(
+            *without_migration(tidy(code.lstrip("\n")) if whole or from_diff else apply_fragment(source, code))
+        )
+    except Stopped as stopped:
+        placed = [quoted(found, code, "the patched world") if from_diff else found for found in stopped.problems]
+        raise Unappliable(*placed) from None
+    except RecursionError:
+        refuse("the source is nested too deeply to edit", hint="split it into smaller functions", kind="nesting")
+
+
+def changed_lines(old: str, new: str) -> list[int]:
+    """The lines of `new` that `old` lacks, by definition, so that a look-alike elsewhere cannot hide one."""
+
+    def by_name(source: str) -> dict[str, tuple[int, list[str]]]:
+        lines, statements = source.split("\n"), [Statement(None, node) for node in ast.parse(source).body]
+        return {
+            " ".join(found.names) or ast.dump(found.tree): (
+                found.first_line,
+                lines[found.first_line - 1 : found.tree.end_lineno],
+            )
+            for found in statements
+        }
+
+    before, changed = by_name(old), []
+    for name, (first, lines) in by_name(new).items():
+        matcher = SequenceMatcher(None, before.get(name, (0, []))[1], lines, autojunk=False)
+        changed += [
+            first + at for tag, _, _, low, high in matcher.get_opcodes() if tag != "equal" for at in range(low, high)
+        ]
+    return changed
+
+
+def is_same(one: str, other: str) -> bool:
+    return ast.dump(ast.parse(one)) == ast.dump(ast.parse(other))
+
+
+class Places:
+    """Places a problem in what its author wrote: in the patch if it can, else in the patched world."""
+
+    def __init__(self, text: str, file: str, revision: Revision | None = None) -> None:
+        self.code, self.file, self.revision = unfenced(text), file, revision
+        self._origin: dict[tuple[str, int], int] = {}
+        if revision is not None and not is_diff(self.code):
+            written = [Statement(None, node) for node in ast.parse(self.code).body]
+            self._match(written, WORLD_FILE, revision.source)
+            self._match(written, _MIGRATION_FILE, revision.migration or "")
+
+    def _match(self, written: list[Statement], file: str, source: str) -> None:
+        def key(statement: Statement) -> object:
+            return tuple(statement.names) or getattr(statement.tree, "module", None) or ast.dump(statement.tree)
+
+        mine = {key(statement): statement for statement in written}
+        for placed in (Statement(None, node) for node in ast.parse(source).body):
+            if (original := mine.get(key(placed))) is not None:
+                for offset in range((placed.tree.end_lineno or 0) - placed.first_line + 1):
+                    self._origin[file, placed.first_line + offset] = original.first_line + offset * (
+                        not placed.is_import
+                    )
+
+    def __call__(self, problem: Problem) -> Problem:
+        line = problem.line if problem.file == PATCH_FILE else self._origin.get((problem.file, problem.line))
+        if line is not None:
+            return quoted(problem, self.code, self.file, line)
+        if self.revision is not None and problem.file == WORLD_FILE:
+            return quoted(problem, self.revision.source, "world.py (patched)")
+        return problem
+
+
+def _definitions(statements: list[Statement]) -> dict[str, str]:
+    return {name: ast.dump(statement.tree) for statement in statements for name in statement.names}
+
+
+def _rest(statements: list[Statement], common: set[str]) -> list[str]:
+    """What a fragment cannot express: loose statements, and the order of rules."""
+    loose = [ast.dump(found.tree) for found in statements if not (found.names or found.is_import or found.is_docstring)]
+    return loose + [found.names[0] for found in statements if found.has_role("rule") and found.names[0] in common]
+
+
+def transplant(before: str, after: Revision, onto: str) -> str:
+    """The change from `before` to `after`, as a fragment for `onto`. Raises Unappliable on a conflict."""
+    (_, old), (module, new), (_, head) = split(before), split(after.source), split(onto)
+    was, will, now = _definitions(old), _definitions(new), _definitions(head)
+    changed = [name for name in was | will if was.get(name) != will.get(name)]
+    conflicts = [name for name in changed if now.get(name) not in (was.get(name), will.get(name))]
+    if conflicts:
+        hint = "write the patch again, against the world as it is now"
+        refuse(f"conflict: {', '.join(conflicts)} changed here too in the meantime", hint=hint, kind="conflict")
+    if _rest(old, was.keys() & will.keys()) != _rest(new, was.keys() & will.keys()):
+        message = "conflict: the patch reorders rules or changes a loose statement, and the world has changed since"
+        refuse(message, hint="propose the whole file again", kind="conflict")
+    parts = ["".join(import_line(*found) for found in imported(new) if found not in set(imported(head)))]
+    for statement in new:
+        if set(statement.names) & set(changed):
+            comments = [line for line in statement.syntax.leading_lines if line.comment]
+            parts.append(module.code_for_node(statement.syntax.with_changes(leading_lines=comments)))
+    parts += [f"del {name}\n" for name in changed if name not in will and name in now]
+    return "\n\n".join(filter(None, [*parts, after.migration]))

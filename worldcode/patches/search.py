@@ -1,0 +1,172 @@
+"""Searches sequences of ticks for a broken invariant or a fault."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from hashlib import sha256
+from itertools import groupby
+from typing import Any
+
+from ..engine.engine import Engine
+from ..engine.programs import Loaded
+from ..engine.worker import Stopped
+from ..wire.errors import Problem
+from .plans import Aim, Enough, Plan, draw, opening
+from .shrinking import Script, shrink
+
+_FUEL = 24_000_000  # for each start, at an effort of 1
+_PLANS = 40  # likewise; small worlds reach this first
+
+
+def derived_seed(*parts: Any) -> int:
+    return int(sha256(json.dumps(parts).encode()).hexdigest()[:7], 16)
+
+
+class Start:
+    """A state to search from, under the patched program and under the base."""
+
+    def __init__(self, name: str, seed: int, tick: int, params: Any, make: Callable[[bool], Engine | None]) -> None:
+        self.name, self.seed, self.tick, self.params, self._make = name, seed, tick, params, make
+
+    @cached_property
+    def patched(self) -> Engine:
+        engine = self._make(True)
+        assert engine is not None
+        return engine
+
+    @cached_property
+    def base(self) -> Engine | None:
+        with suppress(Stopped):
+            return self._make(False)
+        return None
+
+
+def from_setup(name: str, patched: Loaded, base: Loaded | None, seed: int, params: dict[str, Any]) -> Start:
+    def make(is_patched: bool) -> Engine | None:
+        loaded = patched if is_patched else base
+        if loaded is None:
+            return None
+        engine = Engine(loaded)
+        engine.step([{"kind": "setup", "seed": seed, "params": params}])
+        return engine
+
+    return Start(name, seed, 0, params, make)
+
+
+def _signature(failure: dict[str, Any]) -> tuple[str, str, str]:
+    """What makes two failures the same. Lines move with a patch, and amounts differ from run to run."""
+    problem = failure["problem"]
+    error = problem["message"].split(":")[0] if problem["message"].split(":")[0].isidentifier() else ""
+    return problem["kind"], problem["call"], error
+
+
+class Search:
+    def __init__(self, setting: dict[str, Any], effort: float) -> None:
+        self.setting, self.effort = setting, effort
+        self.inherited: dict[tuple[str, str, str], dict[str, Any]] = {}
+        self.peeks: dict[tuple[str, str], tuple[Start, Script]] = {}
+        self.sequences = self.ticks = self.fuel = 0
+
+    def _rehearse(self, engine: Engine, script: Script, explain: bool = False) -> dict[str, Any]:
+        report = engine.ask("rehearse", setting=self.setting, script=script, explain=explain)
+        self.fuel += report["cost"]
+        return report
+
+    def _up_to(self, engine: Engine | None, script: Script, signature: tuple[str, str, str]) -> Script | None:
+        for failure in self._rehearse(engine, script)["failures"] if engine else ():
+            if _signature(failure) == signature:
+                return script | {"ticks": script["ticks"][: failure["ticks"]]}
+        return None
+
+    def _judge(self, start: Start, report: dict[str, Any], excusable: bool = True) -> dict[str, Any] | None:
+        """A counterexample, if the sequence failed in a way that the base does not."""
+        for peek in report["peeks"]:
+            self.peeks.setdefault(tuple(peek), (start, report["script"]))
+        for failure in report["failures"]:
+            signature = _signature(failure)
+            script = report["script"] | {"ticks": report["script"]["ticks"][: failure["ticks"]]}
+            base = start.base if excusable and signature[0] != "protected" else None
+            inherited = self._up_to(base, script, signature) is not None
+            if not inherited or signature not in self.inherited:
+                script = self._shrunk(start, script, signature)
+                inherited = inherited or self._up_to(base, script, signature) is not None
+            if not inherited:
+                return self._counterexample(start, script, failure)
+            if signature not in self.inherited:
+                self.inherited[signature] = self._counterexample(start, script, failure)
+        return None
+
+    def _shrunk(self, start: Start, script: Script, signature: tuple[str, str, str]) -> Script:
+        limit = self.fuel + _FUEL * max(1, self.effort)
+        return shrink(
+            script, start.seed, lambda it: self._up_to(start.patched, it, signature) if self.fuel < limit else None
+        )
+
+    def _counterexample(self, start: Start, script: Script, failure: dict[str, Any]) -> dict[str, Any]:
+        report = self._rehearse(start.patched, script, explain=True)
+        same = [found for found in report["failures"] if found["problem"]["kind"] == failure["problem"]["kind"]]
+        problem = Problem(**(same[-1] if same else failure)["problem"])
+        where = {"start": start.name, "params": start.params, "setup_seed": start.seed, "tick": start.tick}
+        return {**where, "script": script, "steps": _told(start, script, report["outcomes"]), "problem": problem}
+
+    def retry(self, start: Start, script: Script, excusable: bool = True) -> dict[str, Any] | None:
+        return self._judge(start, self._rehearse(start.patched, script), excusable)
+
+    def explore(self, start: Start, aim: Aim) -> dict[str, Any] | None:
+        found: dict[str, Any] | None = None
+        budget, began = _FUEL * self.effort, self.fuel
+
+        def attempt(plan: Plan, share: float = 0.15) -> None:
+            nonlocal found
+            seed = derived_seed(start.seed, plan["dice"]) if plan["variant"] else start.seed
+            allowance = int(budget * share)
+            report = start.patched.ask("play", setting=self.setting, plan=plan | {"seed": seed}, allowance=allowance)
+            self.sequences += 1
+            self.ticks += len(report["script"]["ticks"])
+            self.fuel += report["cost"]
+            found = self._judge(start, report)
+            if found or (self.fuel - began > budget and share != 1 and opened):
+                raise Enough
+
+        opened = False
+        with suppress(Enough):
+            for plan, share in opening(aim, start.seed):
+                attempt(plan, share)
+                opened = opened or share == 1  # whatever it costs, the ticks must reach every rule
+            draw(aim, start.seed, max(1, round(_PLANS * self.effort)), attempt)
+        return found
+
+    def new_peeks(self) -> list[str]:
+        """Reads of another agent's secret that the same steps do not make on the base."""
+        return [
+            f"{call} reads {field}"
+            for (call, field), (start, script) in self.peeks.items()
+            if start.base is None or [call, field] not in self._rehearse(start.base, script)["peeks"]
+        ]
+
+
+def _told(start: Start, script: Script, outcomes: list[list[Any]]) -> list[str]:
+    """The steps in words."""
+    params = ", ".join(f"{name}={value!r}" for name, value in (start.params or {}).items())
+    origin = f"the live state at tick {start.tick}" if start.name == "live" else f"setup({params}) on seed {start.seed}"
+    steps = [f"start from {origin}" + f", then go on with seed {script['seed']}" * (script["seed"] != start.seed)]
+    steps += ["every agent without a step below follows its policy"] * script["crowd"]
+    rows = []
+    for at, acts in enumerate(script["ticks"]):
+        results = outcomes[at] if at < len(outcomes) else ["ok"] * len(acts)
+        words = [
+            f"{act['agent']} does {act['action']}({', '.join(f'{k}={v!r}' for k, v in act.get('args', {}).items())})"
+            + ("" if result == "ok" else f", refused: {result[1]}" if result[0] == "refused" else ", which faults")
+            for act, result in zip(acts, results, strict=True)
+        ]
+        rows.append(
+            (
+                start.tick + at + 1,
+                "; ".join(words) or ("the rules run" if script["crowd"] else "nobody acts; the rules run"),
+            )
+        )
+    for words_of_tick, group in groupby(rows, key=lambda row: row[1]):
+        first, *rest = (tick for tick, _ in group)
+        steps.append(f"ticks {first} to {rest[-1]}: {words_of_tick}" if rest else f"tick {first}: {words_of_tick}")
+    return steps

@@ -1,0 +1,1 @@
+"""scenario.toml, and the loop that chooses, steps and commits."""

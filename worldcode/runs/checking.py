@@ -1,0 +1,22 @@
+"""The gate on a whole world, with no repository."""
+
+from typing import Any
+
+from ..engine.programs import Loaded, assemble
+from ..engine.worker import Stopped, Worker
+from ..patches.gate import Case, Gate
+from .founding import check_seed, parameters
+from .scenario import Found
+
+
+def check(found: Found, seed: int | None, params: dict[str, Any], effort: float | None) -> dict[str, Any]:
+    scenario, program = found.scenario, assemble(found.source, found.scenario.limits)
+    with Worker(scenario.rules().allowance) as worker:
+        try:
+            params = parameters(Loaded(worker, program), scenario.params | params) if params else scenario.params
+        except Stopped:
+            params = {}  # the first stage says why it does not load
+        case = Case(program, check_seed(scenario.seed if seed is None else seed), params, file=str(found.file))
+        case.minds, case.effort = scenario.policies(), effort or scenario.patches.effort
+        report = Gate(worker, case).run()
+    return {"ok": report["ok"], "stages": report["stages"]}

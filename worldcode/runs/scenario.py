@@ -1,0 +1,201 @@
+"""scenario.toml: which world, on which seed, played by which minds, under which rules for patches."""
+
+import json
+import tomllib
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from worldcode_vm.limits import CEILINGS, Limits
+
+from ..engine.worker import Allowance
+from ..patches.desk import Rules
+from ..wire.errors import UsageError
+from ..wire.files import read_text
+
+_LARGEST_SOURCE = 20_000_000
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Model(Section):
+    name: str
+    base_url: str | None = None
+    api_key_env: str = "OPENAI_API_KEY"  # the variable that holds the key; a key itself is never stored
+    temperature: float | None = None
+    max_tokens: Annotated[int, Field(ge=1)] | None = None
+    timeout: Annotated[float, Field(gt=0)] = 120
+    retries: Annotated[int, Field(ge=0, le=20)] = 2
+
+    @field_validator("base_url")
+    @classmethod
+    def _holds_no_key(cls, url: str | None) -> str | None:
+        if url and "@" in url.split("/", 3)[:3][-1]:
+            raise ValueError("must not hold a password, as it is stored with the run; use api_key_env")
+        return url
+
+
+class Casting(Section):
+    agents: str = "*"
+    model: str | None = None
+    policy: str | None = None
+    mind_class: str | None = Field(default=None, alias="class")
+    may_propose: bool | None = None  # unset, a model is not offered it, and the world's own ctx.propose is allowed
+    may_change: list[str] | None = None
+
+    @model_validator(mode="after")
+    def _one_mind(self) -> Self:
+        if [self.model, self.policy, self.mind_class].count(None) < 2:
+            raise ValueError("can name only one of model, policy and class")
+        return self
+
+    @property
+    def is_hosted(self) -> bool:
+        return bool(self.model or self.mind_class)
+
+
+class Patches(Section):
+    approval: Literal["human", "auto", "world", "never"] = "human"
+    waive: list[Literal["unexercised", "policy", "agents", "default", "invariant", "secrets"]] = []
+    pause_while_pending: bool = False
+    tries: Annotated[int, Field(ge=1, le=20)] = 3
+    effort: Annotated[float, Field(gt=0, le=1000)] = 1
+
+
+class WorkerSection(Section):
+    seconds: Annotated[int, Field(ge=1, le=10**7)] = Allowance().seconds
+    memory_mb: Annotated[int, Field(ge=64, le=10**8)] = Allowance().memory_mb
+
+
+class Scenario(Section):
+    world: str = "world.py"
+    seed: int = 0
+    params: dict[str, Any] = {}
+    concurrency: Annotated[int, Field(ge=1, le=1000)] = 8
+    models: dict[str, Model] = {}
+    minds: list[Casting] = []
+    patches: Patches = Patches()
+    limits: dict[str, Annotated[int, Field(ge=1, le=1 << 50)]] = {}
+    worker: WorkerSection = WorkerSection()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name, value in self.limits.items():
+            if name not in Limits._fields:
+                raise ValueError(f"limits.{name} is not a limit{_suggest(name, Limits._fields)}")
+            if value > CEILINGS.get(name, value):
+                raise ValueError(f"limits.{name} can be at most {CEILINGS[name]:,}")
+        for mind in self.minds:
+            if mind.model and mind.model not in self.models:
+                raise ValueError(f"there is no [models.{mind.model}] table{_suggest(mind.model, self.models)}")
+        return self
+
+    def policies(self) -> list[Any]:
+        """The minds as the worker takes them: a pattern, and a policy's name, "" for the default, or None if hosted."""
+        return [[mind.agents, None if mind.is_hosted else mind.policy or ""] for mind in self.minds]
+
+    def may_change(self, agent: str | None) -> list[str] | None:
+        """The definitions that `agent` may touch, as patterns, or None for any."""
+        mind = next((mind for mind in self.minds if agent is not None and fnmatchcase(agent, mind.agents)), Casting())
+        return [] if mind.may_propose is False else mind.may_change
+
+    def rules(self) -> Rules:
+        patches, allowance = self.patches, Allowance(**self.worker.model_dump())
+        return Rules(patches.approval, list(patches.waive), patches.effort, self.policies(), allowance)
+
+    def played_by(self, model: str | None, base_url: str | None) -> "Scenario":
+        """With `model`, that one plays every agent. It is a table's key under [models], or a name at the server."""
+        models, minds = dict(self.models), self.minds
+        if model is not None:
+            models.setdefault(
+                model, next((known for known in models.values() if known.name == model), Model(name=model))
+            )
+            recast = {"model": model, "policy": None, "mind_class": None}
+            minds = [mind.model_copy(update=recast) for mind in (*minds, Casting())]
+        if base_url is not None:
+            if not any(mind.model for mind in minds):
+                raise UsageError("--base-url is given, but no agent is played by a model", "add --model NAME")
+            models = {key: known.model_copy(update={"base_url": base_url}) for key, known in models.items()}
+        return self.model_copy(update={"models": models, "minds": minds})
+
+
+def _suggest(word: str, known: Any) -> str:
+    return next((f"; did you mean {guess}?" for guess in get_close_matches(word, list(known), 1, 0.5)), "")
+
+
+def _keys_at(location: tuple[Any, ...]) -> list[str]:
+    section: Any = Scenario
+    for step in location:
+        if step in section.model_fields:
+            annotation = section.model_fields[step].annotation
+            section = next(
+                (kind for kind in (annotation, *get_args(annotation)) if hasattr(kind, "model_fields")), section
+            )
+    return [field.alias or name for name, field in section.model_fields.items()]
+
+
+def _line_of(text: str, location: tuple[Any, ...]) -> str:
+    key = next((step for step in reversed(location) if isinstance(step, str)), None)
+    starts = [line.strip(" \t[").replace("=", " ").replace("]", " ").split()[:1] for line in text.split("\n")]
+    return next((f":{number}" for number, start in enumerate(starts, 1) if start == [key]), "")
+
+
+def validated(data: Any, file: str, text: str = "") -> Scenario:
+    try:
+        return Scenario.model_validate(data)
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        location, hint = error["loc"], ""
+        key, words = ".".join(map(str, location)), error["msg"].removeprefix("Value error, ")
+        if error["type"] == "extra_forbidden":
+            known = _keys_at(location[:-1])
+            words, hint = (
+                f"there is no such key{_suggest(str(location[-1]), known)}",
+                f"the keys here are {', '.join(known)}",
+            )
+        raise UsageError(f"{file}{_line_of(text, location)}: {key}{': ' * bool(key)}{words}", hint) from None
+
+
+def read(path: Path) -> Scenario:
+    text = read_text(path, 1_000_000)
+    try:
+        data = tomllib.loads(text)
+        json.dumps(data, allow_nan=False)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}") from None
+    except (TypeError, ValueError):
+        raise UsageError(f"{path} holds a date, a time, inf or nan", "put it in quotes") from None
+    return validated(data, str(path), text)
+
+
+def examples_folder() -> Path:
+    package = Path(__file__).parents[1]
+    return package / "_examples" if (package / "_examples").is_dir() else package.parent / "examples"
+
+
+class Found(NamedTuple):
+    scenario: Scenario
+    source: str
+    file: Path  # the world's
+    folder: Path  # the scenario's
+
+
+def find(source: str | Path) -> Found:
+    """`source` is a world's file, a scenario's file or folder, or an example's name."""
+    path = Path(source)
+    if not (path.is_file() or (path / "scenario.toml").is_file() or (path / "world.py").is_file()):
+        examples = sorted(found.parent.name for found in examples_folder().glob("*/scenario.toml"))
+        if str(source) not in examples:
+            hint = f"give a .py world, a .toml scenario, or an example: {', '.join(examples)}"
+            raise UsageError(f"there is no world at {source}{_suggest(str(source), examples)}", hint)
+        path = examples_folder() / str(source)
+    if path.is_dir():
+        path /= "scenario.toml" if (path / "scenario.toml").is_file() else "world.py"
+    scenario = read(path) if path.suffix.lower() == ".toml" else Scenario(world=path.name)
+    file = path.parent / scenario.world
+    return Found(scenario, read_text(file, _LARGEST_SOURCE), file, path.parent)

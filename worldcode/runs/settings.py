@@ -1,0 +1,80 @@
+"""Keeps each branch's scenario with it, and knows whether this user wrote that.
+
+A repository can come from anyone, and a scenario can name a class to import or a server to send a key to. So each
+is signed with a secret of this user's, and one with another signature plays no such mind until the user says so.
+"""
+
+import hmac
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from worldcode_library import encoding
+from worldcode_library.store import Store
+
+from ..wire.errors import UsageError
+from .scenario import Scenario, validated
+
+
+class Settings(NamedTuple):
+    scenario: Scenario
+    world_file: str  # where the world was read from, for messages and for `propose` with no patch
+    folder: str  # where a mind's class is looked for
+    trusted: bool = True
+
+
+def _secret() -> bytes:
+    path = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "worldcode", "secret")
+    with suppress(OSError):
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            draft = path.with_suffix(f".{secrets.token_hex(4)}")
+            draft.write_bytes(secrets.token_bytes(32))
+            with suppress(FileExistsError):  # another process got there first
+                os.link(draft, path)
+            draft.unlink()
+        return path.read_bytes()
+    return _FOR_THIS_PROCESS
+
+
+_FOR_THIS_PROCESS = secrets.token_bytes(32)
+
+
+def _signature(body: dict[str, Any]) -> str:
+    return hmac.new(_secret(), encoding.encode(body), "sha256").hexdigest()
+
+
+def _reaches_out(scenario: Scenario) -> bool:
+    return bool(scenario.models) or any(mind.is_hosted for mind in scenario.minds)
+
+
+def save(store: Store, branch: str, settings: Settings) -> None:
+    scenario = settings.scenario.model_dump(by_alias=True, exclude_defaults=True)
+    body = {"scenario": scenario, "world_file": settings.world_file, "folder": settings.folder}
+    signed = settings.trusted and _reaches_out(settings.scenario)
+    store.append(branch, "settings", "", body | {"signature": _signature(body) if signed else ""})
+
+
+def load(store: Store, branch: str) -> Settings:
+    body = dict(store.latest(branch, "settings") or {"scenario": {}, "world_file": "world.py", "folder": ""})
+    signature = str(body.pop("signature", ""))
+    scenario = validated(body.get("scenario"), f"the scenario of the branch {branch}")
+    trusted = not _reaches_out(scenario) or hmac.compare_digest(signature.encode(), _signature(body).encode())
+    return Settings(scenario, str(body.get("world_file")), str(body.get("folder")), trusted)
+
+
+def for_run(settings: Settings, model: str | None, base_url: str | None) -> Scenario:
+    """The scenario as this run plays it. Of a stranger's scenario, only what the user names is used."""
+    scenario = settings.scenario
+    if not settings.trusted and model is not None:
+        scenario = scenario.model_copy(update={"models": {}})
+    elif not settings.trusted and any(mind.is_hosted for mind in scenario.minds):
+        wants = [f"import {mind.mind_class} from {settings.folder}" for mind in scenario.minds if mind.mind_class]
+        wants += [
+            f"send ${m.api_key_env} to {m.base_url or 'your default model server'}" for m in scenario.models.values()
+        ]
+        hint = "if you want that, add --trust; or choose the model yourself, with --model and --base-url"
+        raise UsageError(f"this scenario was not made by you here, and it would {'; and '.join(wants)}", hint)
+    return scenario.played_by(model, base_url)

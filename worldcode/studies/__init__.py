@@ -1,0 +1,1 @@
+"""Questions answered by running worlds without keeping the results."""

@@ -1,0 +1,57 @@
+"""What a proposal would do: to the next ticks, and to the ticks that have already run."""
+
+from typing import Any
+
+from worldcode_library import commits
+from worldcode_library.store import Store
+
+from ..engine.programs import assemble
+from ..engine.worker import Worker
+from ..history import reading, refs
+from ..history.writing import check_out
+from ..patches import proposals
+from ..patches.desk import Rules
+from ..patches.gate import patch_input
+from .comparison import Arm, compare
+
+_AGENT_STEPS = 60_000  # for each arm by default, so that a review of a large world still opens in seconds
+_TICKS, _SEEDS = 30, 5
+
+
+def patch_arm(store: Store, start: str, proposal: proposals.Proposal) -> Arm:
+    given = patch_input(
+        proposal["id"], proposal["author"], proposal["why"], "", proposal["migration"], proposal["amend"]
+    )
+    return Arm([given], assemble(proposal["source"], base=reading.program_at(store, start)))
+
+
+def impact(
+    store: Store, branch: str, rules: Rules, proposal: proposals.Proposal, ticks: int | None, seeds: int | None
+) -> dict[str, Any]:
+    head, gated = refs.head(store, branch), commits.read(store, proposal["gated_at"])
+    is_current = proposal["status"] in proposals.OPEN and commits.read(store, head).program == gated.program
+    start = head if is_current else gated.id
+    arms = {"without": Arm(), "with": patch_arm(store, start, proposal)}
+    with Worker(rules.allowance) as worker:
+        engine = check_out(store, worker, start)
+        affordable = max(1, _AGENT_STEPS // max(1, len(engine.agents()), len(engine.dump()) // 200))
+        longest = max([found.get("every", 1) for found in engine.loaded.definitions("rule")], default=1)
+        engine.close()
+        ticks = ticks or max(min(_TICKS, affordable), min(longest, 2 * affordable))
+        seeds = seeds or max(1, min(_SEEDS, affordable // ticks))
+        ahead = compare(store, worker, start, arms, [None, *range(1, seeds)], ticks, rules.minds)
+        return {**ahead.pop("arms")["with"], **ahead, "past": _past(store, worker, start, arms, max(affordable, ticks))}
+
+
+def _past(store: Store, worker: Worker, end: str, arms: dict[str, Arm], most: int) -> dict[str, Any]:
+    """Plays the recorded inputs again with the patch in place, from as far back as the present program goes."""
+    last = commits.read(store, end)
+    recent = list(reading.walk(store, end, max(0, last.tick - most)))
+    first = max((at + 1 for at, commit in enumerate(recent) if commit.program != last.program), default=0)
+    start, recorded, early = recent[first], {}, []
+    for commit in recent[first + 1 :]:
+        early.append(reading.section(store, commit, "inputs", []))
+        if commit.tick > start.tick and commit.tick not in recorded:
+            recorded[commit.tick], early = early, []
+    result = compare(store, worker, start.id, arms, [None], len(recorded), [], recorded, until_divergence=True)
+    return {"from": start.tick, "to": last.tick, "divergence": result["arms"]["with"]["divergence"]}

@@ -1,0 +1,50 @@
+"""Asks new questions of past ticks. They run in the VM, and nothing is committed."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from worldcode_library.store import Store
+
+from ..engine.programs import quoted
+from ..engine.worker import Stopped, Worker
+from ..history import tables
+from ..history.replay import rerun
+from ..wire.errors import UsageError, WorldError
+
+
+def _answers(
+    store: Store, worker: Worker, head: str, since: int, source: str, file: str, is_condition: bool
+) -> Iterator[Any]:
+    """For each tick's own commit: its tick, its id, and the values, or the error if there was one."""
+    last = -1
+    for commit, _, engine in rerun(store, worker, head, since):
+        if commit.tick > last:
+            last = commit.tick
+            try:
+                yield commit, engine.ask("probe", source=source, is_condition=is_condition)["values"]
+            except Stopped as stopped:
+                problem = stopped.problems[0]
+                if problem.file.startswith("<"):
+                    problem = quoted(problem, source, file, problem.line - (is_condition and problem.line > 1))
+                hint = "if it needs something that a later patch added, start there with --since TICK" * (
+                    commit.id != head
+                )
+                raise WorldError(
+                    f"it cannot be evaluated at tick {commit.tick}", hint, (problem._replace(call=""),)
+                ) from None
+
+
+def measure(store: Store, worker: Worker, head: str, source: str, file: str, since: int) -> list[dict[str, Any]]:
+    rows = []
+    for commit, values in _answers(store, worker, head, since, source, file, False):
+        if not values:
+            raise UsageError(f"{file} defines no metric", "write @metric above each function of (world)")
+        rows.append({"tick": commit.tick, **tables.flat(values)} | {"tick": commit.tick})
+    return rows
+
+
+def find(store: Store, worker: Worker, head: str, condition: str, since: int) -> dict[str, Any] | None:
+    for commit, values in _answers(store, worker, head, since, condition, "the condition", True):
+        if any(values.values()):
+            return {"tick": commit.tick, "commit": commit.id}
+    return None

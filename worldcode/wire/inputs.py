@@ -1,0 +1,87 @@
+"""The inputs of `step`, the only way that state changes. They are stored as they stand here.
+
+A step whose inputs are all `Act` or `Feedback` is a tick. Any other input makes a step of its own, between ticks.
+"""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+WORLD, WORLD_FILE = "world", "world.py"  # the main module, and the file that recorded places name
+
+
+class Program(TypedDict):
+    semantics: int
+    limits: dict[str, int]
+    modules: dict[str, str]
+
+
+class Setup(TypedDict):
+    kind: Literal["setup"]
+    seed: int
+    params: dict[str, Any]
+
+
+class Act(TypedDict):
+    kind: Literal["act"]
+    agent: str
+    action: str
+    args: NotRequired[dict[str, Any]]
+
+
+class Feedback(TypedDict):
+    """What a mind was told about its own attempt: by the gate, or that its reply was invalid."""
+
+    kind: Literal["feedback"]
+    agent: str
+    status: str
+    text: str
+    patch: NotRequired[str]
+    why: NotRequired[str]
+    proposal: NotRequired[str]  # once the patch has passed the gate, so that the world can vote on it
+
+
+class Patch(TypedDict):
+    kind: Literal["patch"]
+    proposal: str
+    author: str | None
+    why: str
+    text: str
+    migration: NotRequired[str]
+    amend: NotRequired[bool]
+
+
+class Verdict(TypedDict):
+    """News for the world about a patch that it proposed."""
+
+    kind: Literal["verdict"]
+    proposal: str
+    status: str
+    text: str
+
+
+class Reseed(TypedDict):
+    kind: Literal["seed"]
+    seed: int
+
+
+class Intervention(TypedDict):
+    kind: Literal["intervention"]
+    source: str
+
+
+class Silence(TypedDict):
+    kind: Literal["silence"]
+    agent: str
+
+
+Input = Setup | Act | Feedback | Patch | Verdict | Reseed | Intervention | Silence
+
+
+def act(agent: str, action: str, args: dict[str, Any] | None = None) -> Act:
+    made: Act = {"kind": "act", "agent": agent, "action": action}
+    if args:
+        made["args"] = args
+    return made
+
+
+def is_tick(inputs: list[Any]) -> bool:
+    return not inputs or inputs[0]["kind"] in ("act", "feedback")

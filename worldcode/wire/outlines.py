@@ -1,0 +1,51 @@
+"""What each part of a program's source uses, reads and writes. The worker makes it, and the gate reads it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+
+class Piece(NamedTuple):
+    """A top-level name, or a class's member as "Class.member"."""
+
+    kind: str  # "def", "class", "field", "import" or "value"
+    code: str  # a digest of its syntax, without comments or layout
+    value: str  # a digest of what it held once the program had loaded
+    lines: list[int]  # first and last
+    uses: list[str]  # top-level and built-in names
+    reads: list[str]  # attribute names; "*" stands for any
+    writes: list[str]  # attributes assigned
+    alters: list[str]  # attributes whose contents are changed
+    makes: list[str]  # "Class.field", or "Class.*", for each value passed to a constructor
+    numbers: list[Any]
+    texts: list[str]
+
+
+class Reach(NamedTuple):
+    names: set[str]  # pieces, and built-in names, which have none
+    reads: set[str]
+    writes: set[str]
+    alters: set[str]
+    makes: set[str]
+
+
+def reach(pieces: Mapping[str, Piece], roots: Iterable[str]) -> Reach:
+    """All that running `roots` can involve. A class's member counts once an attribute of its name is read."""
+    members: dict[str, list[str]] = {}
+    for name in pieces:
+        if "." in name:
+            members.setdefault(name.partition(".")[2], []).append(name)
+    found = Reach(set(), set(), set(), set(), set())
+    queue = list(roots)
+    while queue:
+        name = queue.pop()
+        piece = pieces.get(name)
+        if name not in found.names and piece is not None and piece.kind != "field":
+            queue += piece.uses
+            for attribute in {*piece.reads, *piece.writes}:
+                queue += (
+                    [m for group in members.values() for m in group] if attribute == "*" else members.get(attribute, [])
+                )
+            for total, part in zip(found[1:], (piece.reads, piece.writes, piece.alters, piece.makes), strict=True):
+                total.update(part)
+        found.names.add(name)
+    return found
