@@ -1,0 +1,1 @@
+"""Speed, memory and the gate's catch rate. Run with `make bench`, on a machine that is otherwise idle."""

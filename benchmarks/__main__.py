@@ -1,0 +1,40 @@
+"""Runs the named benchmarks, or all, and prints a Markdown table."""
+
+import platform
+import sys
+import tempfile
+from contextlib import chdir
+
+from . import compute, gate, history, peers, scale
+
+BENCHMARKS = {
+    "boltzmann": peers.boltzmann,
+    "schelling": peers.schelling,
+    "agreement": peers.agreement,
+    "compute": compute.compute,
+    "market": scale.market,
+    "action": scale.one_action,
+    "memory": scale.memory,
+    "startup": scale.startup,
+    "fork": history.fork,
+    "checkout": history.checkout,
+    "storage": history.storage,
+    "gate": gate.catch_rate,
+    "gate-large": gate.large_world,
+}
+
+
+def main() -> None:
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        sys.exit(f"there is no benchmark {unknown[0]}; there are: {', '.join(BENCHMARKS)}")
+    print(f"Python {platform.python_version()} on {platform.platform()}\n")
+    print("| work | figure | target | met |\n|---|---|---|---|")
+    for name in names:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            for row in BENCHMARKS[name]():
+                met = {True: "yes", False: "**no**", None: ""}[row.met]
+                print(f"| {row.work} | {row.figure} | {row.target} | {met} |", flush=True)
+
+
+main()
