@@ -41,10 +41,10 @@ def catch_rate() -> Iterator[Row]:
         for seed in _SEEDS:
             branch = start(sample.world, seed)  # a new one each time, so that no earlier counterexample helps
             branch.run(5)
-            failed = [stage["name"] for stage in branch.propose(sample.patch).stages if stage["ok"] is False]
+            failed = [stage for stage in branch.propose(sample.patch).stages if stage["ok"] is False]
             branch.repository.close()
-            if sample.kind and failed == ["loads"]:
-                raise AssertionError(f"this fault does not even load: {sample.label}")
+            if sample.kind and failed and "counterexample" not in failed[0]:
+                raise AssertionError(f"{sample.label}: refused, but not for its fault: {failed[0]['summary']}")
             tried["faults" if sample.kind else "correct"] += 1
             wrong[sample] += bool(failed) != bool(sample.kind)
     missed, refused = (sum(n for sample, n in wrong.items() if bool(sample.kind) is side) for side in (True, False))

@@ -6,16 +6,17 @@ Uniform draws almost never hit what matters, such as paying oneself, or paying e
 import math
 from itertools import islice
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from worldcode_vm.errors import Mismatch
 from worldcode_vm.state.journal import MISSING
-from worldcode_vm.state.records import Record
+from worldcode_vm.state.records import Record, RecordField
 from worldcode_vm.state.sets import AnySet
 
 from .definitions import Definition
 from .session import Session
 
+_SCALARS = (int, float, str)
 _MOST_VALUES = 150  # looked at for one action, however large the state
 
 
@@ -32,39 +33,50 @@ class Dice:
         return items[self.below(len(items))]
 
 
-def nearby(session: Session, cast: list[str], actor: str, dice: Dice) -> list[tuple[Any, str, bool]]:
-    """A sample of the state's scalars and keys, each with its field's name and whether it is the actor's."""
-    found: list[tuple[Any, str, bool]] = []
+class Found(NamedTuple):
+    value: Any
+    label: str  # the name of the nearest field
+    mine: bool  # it lies under the actor's key, or in a Record that names the actor
+    record: Any = None  # if the value is a field's own
+    field: RecordField | None = None
+
+
+def nearby(session: Session, cast: list[str], actor: str, dice: Dice) -> list[Found]:
+    """A sample of the state's scalars, keys, indexes and lengths."""
+    found: list[Found] = []
     queue: list[tuple[Any, str, bool]] = [(session.world, "", False)]
     for value, label, mine in islice(queue, _MOST_VALUES):
         if isinstance(value, Record):
-            fields = [(getattr(value, field.slot), field.name) for field in value._vm_fields.values()]
-            mine = mine or (
-                value is not session.world and any(item == actor for item, _ in fields if type(item) is str)
-            )
-            queue += [(item, name, mine) for item, name in fields]
+            items = [(field, getattr(value, field.slot)) for field in value._vm_fields.values()]
+            if value is not session.world:
+                mine = mine or any(type(item) is str and item == actor for _, item in items)
+            for field, item in items:
+                if type(item) in _SCALARS:
+                    found.append(Found(item, field.name, mine, value, field))
+                else:
+                    queue.append((item, field.name, mine))
         elif isinstance(value, dict):
             keys = [name for name in cast if name in value]
             others = [*islice(value, 3 if keys else 6), *islice(reversed(value), 2)]
             keys += [dice.pick(others) for _ in range(1 if keys else 3) if others]
             for key in dict.fromkeys(keys):
-                found.append((key, label, mine))
+                found.append(Found(key, label, mine))
                 queue.append((value[key], label, mine or key == actor))
-            found.append((len(value), label, mine))
-        elif isinstance(value, list | tuple | AnySet):
-            items = list(islice(value, 8)) if isinstance(value, AnySet) else value
-            at = dict.fromkeys([0, dice.below(len(items)), len(items) - 1] if items else [])
-            found += [(index, label, mine) for index in (*at, len(value))]
-            queue += [(items[index], label, mine) for index in at]
-        elif type(value) in (int, float, str):
-            found.append((value, label, mine))
+            found.append(Found(len(value), label, mine))
+        elif isinstance(value, (list, tuple, AnySet)):
+            members = list(islice(value, 8)) if isinstance(value, AnySet) else value
+            at = dict.fromkeys([0, dice.below(len(members)), len(members) - 1] if members else [])
+            found += [Found(index, label, mine) for index in (*at, len(value))]
+            queue += [(members[index], label, mine) for index in at]
+        elif type(value) in _SCALARS:
+            found.append(Found(value, label, mine))
     return found
 
 
 class Inventor:
     def __init__(self, session: Session, cast: list[str], actor: str, dice: Dice) -> None:
         self.session, self.cast, self.actor, self.dice = session, cast, actor, dice
-        self._near: list[tuple[Any, str, bool]] | None = None
+        self._near: list[Found] | None = None
         self._constants: list[Any] = []
 
     def arguments(self, action: Definition) -> dict[str, Any]:
@@ -78,12 +90,13 @@ class Inventor:
     def _from_state(self, kinds: tuple[type, ...], name: str) -> Any:
         if self._near is None:
             self._near = nearby(self.session, self.cast, self.actor, self.dice)
-        pool = [entry for entry in self._near if type(entry[0]) in kinds]
+        pool = [found for found in self._near if type(found.value) in kinds]
         roll = self.dice.roll()
-        narrowed = (
-            [entry for entry in pool if (entry[2] if roll < 0.45 else name[:3] in entry[1])] if roll < 0.8 else []
-        )
-        return self.dice.pick(narrowed or pool)[0] if pool else None
+        if roll < 0.45:
+            pool = [found for found in pool if found.mine] or pool
+        elif roll < 0.8:  # order_id, say, is likely to be among the keys of `orders`
+            pool = [found for found in pool if name[:3] in found.label] or pool
+        return self.dice.pick(pool).value if pool else None
 
     def _from_source(self, kinds: tuple[type, ...]) -> Any:
         pool = [value for value in self._constants if type(value) in kinds]

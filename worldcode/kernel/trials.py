@@ -6,7 +6,6 @@ cast, whether the other agents' policies play, and each tick's acts. A script ca
 
 import ast
 from collections import ChainMap
-from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -15,19 +14,16 @@ from worldcode_vm.exposure import program_frame
 from worldcode_vm.state import journal
 from worldcode_vm.state.journal import mode
 
-from ..wire import inputs
 from ..wire.errors import Problem
-from .actions import Turns
 from .choosing import Casting, choose
 from .definitions import Definition
 from .failures import Stopped
-from .inventing import Dice, Inventor, nearby
+from .improvising import Improviser
 from .session import Session
 from .tracing import explained
 from .transition import step
 
 _CALL_COST, _WRITE_COST = 40, 6  # in units of fuel, so that effort tracks time
-_REDRAWS = 4
 
 
 @cache
@@ -149,62 +145,12 @@ class Trial:
                 self.tick(acts)
 
     def play(self, plan: dict[str, Any]) -> None:
-        dice = Dice(plan["dice"])
-        self._recruit(dice, 1)
+        improviser = Improviser(self.session, plan, self.cast)
         self.look()
-        for acts in self._ticks(plan, dice):
+        for acts in improviser.ticks():
             self.tick(acts)
             if self.ended:
                 break
-
-    def _recruit(self, dice: Dice, size: int) -> None:
-        """Fill the cast as it is needed, so that an agent who is born on the way can join it."""
-        roster = self.session.roster
-        if len(self.cast) < min(size, len(roster)):
-            named = [value for value, _, _ in nearby(self.session, [], "", dice) if value in roster]
-            everyone = list(roster)
-            self.session.calls += len(roster) // 1000
-            for _ in range(size - len(self.cast)):
-                chosen = dice.pick(dice.pick((named or everyone, everyone, everyone, everyone[-1:], everyone[:2])))
-                if chosen not in self.cast:
-                    self.cast.append(chosen)
-
-    def _ticks(self, plan: dict[str, Any], dice: Dice) -> Iterator[list[Any]]:
-        for scene in plan["scenes"]:
-            acts: list[Any] = []
-            for turn in range(scene["repeat"]):
-                if scene["actions"] and (not turn or scene["vary"]):
-                    self._recruit(dice, plan["cast"])
-                    acts = self._improvise(scene, dice)
-                yield acts
-            for _ in range(scene["wait"]):
-                yield []
-
-    def _improvise(self, scene: dict[str, Any], dice: Dice) -> list[Any]:
-        session, acts = self.session, []
-        present = [agent for agent in self.cast if agent in session.roster]
-        first = dice.below(len(present))
-        for agent in (present[first:] + present[:first])[: scene["actors"]]:
-            action = session.program.actions[dice.pick(scene["actions"])]
-            acts.append(self._act(agent, action, present, dice))
-            if action.options.get("free") and dice.roll() < 0.6:
-                acts.append(self._act(agent, session.program.actions[dice.pick(scene["actions"])], present, dice))
-        return acts
-
-    def _act(self, agent: str, action: Definition, cast: list[str], dice: Dice) -> Any:
-        """An act, drawn again a few times if it would be refused, since most of what matters lies past the checks."""
-        session, inventor = self.session, Inventor(self.session, cast, agent, dice)
-        for _ in range(_REDRAWS if action.parameters and dice.roll() < 0.8 else 0):
-            act, saved = inputs.act(agent, action.name, inventor.arguments(action)), session.save()
-            session.calls += 6
-            try:
-                outcome = Turns(session, session.tick + 1).take(act)
-            except Stopped:
-                outcome = "stopped"
-            session.restore(saved)
-            if outcome[0] != "refused":
-                return act
-        return inputs.act(agent, action.name, inventor.arguments(action))
 
 
 def written(fixed: set[tuple[str, ...]], mark: int) -> set[str]:

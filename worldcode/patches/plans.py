@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 Plan = dict[str, Any]
 
+_A_LONG_WAIT = 750  # two years of days, past which a calendar seldom holds anything new
+
 
 class Aim(NamedTuple):
     actions: list[str]
@@ -23,22 +25,32 @@ class Enough(BaseException):
     """Ends the drawing of plans. Hypothesis lets it through."""
 
 
-def _scene(actions: list[str], repeat: int, wait: int = 0, vary: bool = True, actors: int = 3) -> dict[str, Any]:
-    return {"actions": actions, "repeat": repeat, "wait": wait, "vary": vary, "actors": actors}
+def _scene(
+    actions: list[str], repeat: int, wait: int = 0, vary: bool = True, actors: int = 3, push: int | None = None
+) -> dict[str, Any]:
+    """`repeat` ticks of these actions, then `wait` idle ones. With `push`, the cast drives the gauge of that rank."""
+    return {"actions": actions, "repeat": repeat, "wait": wait, "vary": vary, "actors": actors, "push": push}
 
 
 def _plan(dice: int, *scenes: dict[str, Any], crowd: bool = False, cast: int = 3) -> Plan:
     return {"dice": dice, "variant": 0, "crowd": crowd, "cast": cast, "scenes": list(scenes)}
 
 
-def opening(aim: Aim, dice: int) -> Iterator[tuple[Plan, float]]:
-    """Plans, each with the share of the effort that it may take."""
+def to_the_horizon(aim: Aim, dice: int) -> Plan:
+    """Reaches a tick at which each rule fires."""
+    return _plan(dice, _scene(aim.actions, min(aim.horizon, 40), max(0, aim.horizon - 40)))
+
+
+def opening(aim: Aim, dice: int, is_first: bool) -> Iterator[Plan]:
+    """The long waits are played from the first start alone, which is usually the cheapest."""
     for action in aim.changed[:12]:
-        yield _plan(dice, _scene([action], 8), _scene([*aim.actions, *[action] * len(aim.actions)], 16), cast=2), 0.15
-    yield _plan(dice + 1, _scene(aim.actions, min(aim.horizon, 40), max(0, aim.horizon - 40))), 1.0
-    yield _plan(dice + 2, _scene([], 0, 2 * aim.horizon + 1), crowd=True), 0.15
-    yield _plan(dice + 3, _scene([], 0, aim.far)), 0.12
-    yield _plan(dice + 4, _scene(aim.actions, aim.far), crowd=True), 0.12
+        yield _plan(dice, _scene([action], 8), _scene([*aim.actions, *[action] * len(aim.actions)], 16), cast=2)
+    yield _plan(dice + 2, _scene([], 0, 2 * aim.horizon + 1), crowd=True)
+    for rank in range(3 if aim.actions else 0):
+        yield _plan(dice + 5 + rank, _scene(aim.changed or aim.actions, 30, push=rank))
+    if is_first:
+        yield _plan(dice + 3, _scene([], 0, max(aim.far, _A_LONG_WAIT)))
+        yield _plan(dice + 4, _scene(aim.actions, aim.far), crowd=True)
 
 
 def _plans(aim: Aim) -> st.SearchStrategy[Plan]:
@@ -54,6 +66,7 @@ def _plans(aim: Aim) -> st.SearchStrategy[Plan]:
         wait=st.sampled_from([0, 0, 0, 0, 1, 3, min(aim.horizon, 400)]),
         vary=st.sampled_from([True, True, False]),
         actors=st.sampled_from([3, 1, 2]),
+        push=st.sampled_from([None] * 42 + [0, 0, 1, 2, 3, 4, 5]),
     )
     return st.fixed_dictionaries(
         {

@@ -12,11 +12,12 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped
 from ..wire.errors import Problem
-from .plans import Aim, Enough, Plan, draw, opening
+from .plans import Aim, Enough, Plan, draw, opening, to_the_horizon
 from .shrinking import Script, shrink
 
-_FUEL = 24_000_000  # for each start, at an effort of 1
-_PLANS = 40  # likewise; small worlds reach this first
+_FUEL = 10_000_000  # for each start, at an effort of 1
+_PLANS = 24  # likewise; small worlds reach this first
+_SHARE = 0.2  # of that fuel, for one plan
 
 
 def derived_seed(*parts: Any) -> int:
@@ -99,9 +100,15 @@ class Search:
 
     def _shrunk(self, start: Start, script: Script, signature: tuple[str, str, str]) -> Script:
         limit = self.fuel + _FUEL * max(1, self.effort)
-        return shrink(
-            script, start.seed, lambda it: self._up_to(start.patched, it, signature) if self.fuel < limit else None
-        )
+        tried: set[str] = set()
+
+        def attempt(candidate: Script) -> Script | None:
+            if self.fuel > limit or (text := json.dumps(candidate)) in tried:
+                return None
+            tried.add(text)
+            return self._up_to(start.patched, candidate, signature)
+
+        return shrink(script, start.seed, attempt)
 
     def _counterexample(self, start: Start, script: Script, failure: dict[str, Any]) -> dict[str, Any]:
         report = self._rehearse(start.patched, script, explain=True)
@@ -113,29 +120,32 @@ class Search:
     def retry(self, start: Start, script: Script, excusable: bool = True) -> dict[str, Any] | None:
         return self._judge(start, self._rehearse(start.patched, script), excusable)
 
-    def explore(self, start: Start, aim: Aim) -> dict[str, Any] | None:
-        found: dict[str, Any] | None = None
-        budget, began = _FUEL * self.effort, self.fuel
+    def _play(self, start: Start, plan: Plan, allowance: float) -> dict[str, Any] | None:
+        seed = derived_seed(start.seed, plan["dice"]) if plan["variant"] else start.seed
+        report = start.patched.ask("play", setting=self.setting, plan=plan | {"seed": seed}, allowance=int(allowance))
+        self.sequences += 1
+        self.ticks += len(report["script"]["ticks"])
+        self.fuel += report["cost"]
+        return self._judge(start, report)
 
-        def attempt(plan: Plan, share: float = 0.15) -> None:
+    def explore(self, start: Start, aim: Aim) -> dict[str, Any] | None:
+        budget, is_first = _FUEL * self.effort, not self.sequences
+        limit, found = self.fuel + budget, None
+
+        def attempt(plan: Plan) -> None:
             nonlocal found
-            seed = derived_seed(start.seed, plan["dice"]) if plan["variant"] else start.seed
-            allowance = int(budget * share)
-            report = start.patched.ask("play", setting=self.setting, plan=plan | {"seed": seed}, allowance=allowance)
-            self.sequences += 1
-            self.ticks += len(report["script"]["ticks"])
-            self.fuel += report["cost"]
-            found = self._judge(start, report)
-            if found or (self.fuel - began > budget and share != 1 and opened):
+            found = self._play(start, plan, budget * _SHARE)
+            if found or self.fuel > limit:
                 raise Enough
 
-        opened = False
         with suppress(Enough):
-            for plan, share in opening(aim, start.seed):
-                attempt(plan, share)
-                opened = opened or share == 1  # whatever it costs, the ticks must reach every rule
+            for plan in opening(aim, start.seed, is_first):
+                attempt(plan)
             draw(aim, start.seed, max(1, round(_PLANS * self.effort)), attempt)
-        return found
+        # This one has an allowance of its own: however little effort is left, every rule must fire.
+        return found or self._play(
+            start, to_the_horizon(aim, start.seed + 1), max(budget, _FUEL * (20 if is_first else 0.4))
+        )
 
     def new_peeks(self) -> list[str]:
         """Reads of another agent's secret that the same steps do not make on the base."""
