@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from . import encoding
 from .errors import Damaged
-from .store import Store, raw
+from .store import Store, raw, unsealed
 
 
 class Commit(NamedTuple):
@@ -48,21 +48,32 @@ class Link(NamedTuple):
     backlog: int  # the cost of rebuilding this commit's state from the last snapshot
 
 
+def _is_well_formed(commit: Commit) -> bool:
+    names = (commit.parent, *commit[3:-1])
+    return (
+        type(commit.tick) is int
+        and commit.done in (None, True)
+        and encoding.is_name(commit.program)
+        and all(name is None or encoding.is_name(name) for name in names)
+    )
+
+
 def read(store: Store, name: str) -> Commit:
     fields = store.get_json(name)
-    try:
+    if isinstance(fields, dict) and fields.keys() <= set(Commit._fields):
         commit = Commit(**fields)
-        if type(commit.tick) is int and commit.program and commit.id == name:
+        if _is_well_formed(commit) and commit.id == name:
             return commit
-    except TypeError:
-        pass
     raise Damaged(f"the object {name[:12]} is not a commit")
 
 
 def _link(row: Any) -> Link:
-    if encoding.seal(*row[:-1]) != row[-1]:
+    found = Link._make(unsealed("lineage", row))
+    names = (found.id, found.jump, found.parent or found.id, found.snapshot or found.id)
+    numbers = (found.height, found.tick, found.backlog)
+    if not all(map(encoding.is_name, names)) or not all(type(number) is int for number in numbers):
         raise Damaged("the index of commits is damaged")
-    return Link._make(column.hex() if isinstance(column, bytes) else column for column in row[:-1])
+    return found
 
 
 def link(store: Store, name: str) -> Link:
@@ -80,9 +91,11 @@ def links(store: Store, prefix: str = "") -> list[Link]:
 
 def placed(store: Store, commit: Commit, snapshot: str | None, backlog: int) -> Link:
     name = commit.id
-    if commit.parent is None:
+    parent = None if commit.parent is None else link(store, commit.parent)
+    if commit.tick not in ((parent.tick, parent.tick + 1) if parent else (0,)):
+        raise Damaged(f"the commit {name[:12]} does not follow the tick before it")
+    if parent is None:
         return Link(name, None, name, 0, commit.tick, snapshot, backlog)
-    parent = link(store, commit.parent)
     near = link(store, parent.jump)
     even = parent.height - near.height == near.height - link(store, near.jump).height
     return Link(name, parent.id, near.jump if even else parent.id, parent.height + 1, commit.tick, snapshot, backlog)

@@ -6,10 +6,12 @@ and keys in their own order, because the order of a dict is part of the state.
 """
 
 import json
+import re
 from hashlib import sha256
 from typing import Any
 
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+_NAME = re.compile("[0-9a-f]{64}")
 
 
 def encode(value: Any) -> bytes:
@@ -18,6 +20,10 @@ def encode(value: Any) -> bytes:
 
 def name(kind: str, body: bytes) -> str:
     return sha256(kind.encode() + b"\n" + body).hexdigest()
+
+
+def is_name(value: object) -> bool:
+    return isinstance(value, str) and _NAME.fullmatch(value) is not None
 
 
 def seal(*columns: Any) -> bytes:

@@ -10,6 +10,10 @@ class Unreadable(StoreError):
     """There is no store there that this release can open."""
 
 
+class Unrecognised(Unreadable):
+    """A file is there, but it is either no store or one too damaged to open."""
+
+
 class Damaged(StoreError):
     """Something stored is missing, or does not match its name."""
 

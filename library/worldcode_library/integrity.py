@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from . import commits, encoding
 from .errors import Damaged
-from .store import Store
+from .store import Store, unsealed
 
 
 class Verified(NamedTuple):
@@ -20,52 +20,66 @@ class Verified(NamedTuple):
 
 def references(kind: str, body: bytes) -> list[str]:
     """The objects that this one names, a commit's parent aside."""
+    names: list[str] = []
     try:
         if kind == "commit":
-            return commits.Commit(**json.loads(body)).sections()
-        if kind in ("program", "tree"):
-            return list(json.loads(body).get("modules" if kind == "program" else "children", {}).values())
-    except (ValueError, TypeError, AttributeError):
-        raise Damaged(f"the object {encoding.name(kind, body)[:12]} is not a valid {kind}") from None
-    return []
+            names = commits.Commit(**json.loads(body)).sections()
+        elif kind in ("program", "tree"):
+            names = list(json.loads(body).get("modules" if kind == "program" else "children", {}).values())
+        if all(map(encoding.is_name, names)):
+            return names
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        pass
+    raise Damaged(f"the object {encoding.name(kind, body)[:12]} is not a valid {kind}")
 
 
-def _hex(column: object) -> str:
-    return column.hex() if isinstance(column, bytes) else ""
-
-
-def _flaws(store: Store, present: set[str]) -> Iterator[str]:
-    wanted: set[str] = set()
+def _row_flaws(store: Store, wanted: set[str]) -> Iterator[str]:
+    """Adds to `wanted` each object that a sound row names."""
     for table in ("branches", "records", "lineage"):
-        for *columns, seal in store.db.query(f"SELECT * FROM {table}"):
-            if encoding.seal(*columns) != seal:
-                yield f"a row of the table {table} does not match its seal"
-            else:
-                wanted.update(column.hex() for column in columns if isinstance(column, bytes))
+        for row in store.db.query(f"SELECT * FROM {table}"):
+            try:
+                unsealed(table, row)
+                wanted.update(column.hex() for column in row[:-1] if isinstance(column, bytes))
+            except Damaged as error:
+                yield str(error)
     count, last = store.db.query("SELECT count(*), coalesce(max(number), 0) FROM records")[0]
     if count != last:
-        yield f"{last - count} side records are missing"
-    present.update(_hex(name) for (name,) in store.db.query("SELECT id FROM objects"))
+        yield "a side record is missing"
+    for (branch,) in store.db.query("SELECT branch FROM records EXCEPT SELECT name FROM branches"):
+        yield f"the branch {branch} is missing"
+    for head in store.branches().values():
+        commits.link(store, head)
+
+
+def _object_flaws(store: Store, present: set[str], wanted: set[str]) -> Iterator[str]:
     for name in sorted(present):
         try:
             kind, body = store.read(name)
-            wanted.update(map(str, references(kind, body)))
+            wanted.update(references(kind, body))
             if kind == "commit":
                 link = commits.link(store, name)
                 if commits.placed(store, commits.read(store, name), link.snapshot, link.backlog) != link:
                     yield f"the index disagrees with the commit {name[:12]}"
+            elif kind == "record" and name not in wanted:  # the newest one leaves no gap in the numbers
+                yield "a side record is missing"
         except Damaged as error:
             yield str(error)
     yield from (f"the object {name[:12]} is missing" for name in sorted(wanted - present))
 
 
+def _flaws(store: Store, present: set[str]) -> Iterator[str]:
+    wanted: set[str] = set()
+    try:
+        with store.db.reading():
+            present.update(name.lower() for (name,) in store.db.query("SELECT hex(id) FROM objects"))
+            yield from store.db.flaws()
+            yield from _row_flaws(store, wanted)
+            yield from _object_flaws(store, present, wanted)
+    except Damaged as error:
+        yield str(error)
+
+
 def verify(store: Store) -> Verified:
     present: set[str] = set()
-    problems: list[str] = []
-    try:
-        problems += store.db.flaws()
-        for problem in _flaws(store, present):
-            problems.append(problem)
-    except Damaged as error:
-        problems.append(str(error))
-    return Verified(len(present), list(dict.fromkeys(problems)))
+    problems = list(dict.fromkeys(_flaws(store, present)))
+    return Verified(len(present), problems)

@@ -25,6 +25,9 @@ def save(store: Store, program: Any) -> str:
 def load(store: Store, program: str) -> Any:
     header = store.get_json(program)
     try:
-        return {**header, "modules": {name: store.get(text).decode() for name, text in header["modules"].items()}}
+        modules = {name: store.get(text).decode() for name, text in header["modules"].items()}
+        if all(type(number) is int for number in (header["semantics"], *header["limits"].values())):
+            return {**header, "modules": modules}
     except (KeyError, TypeError, AttributeError, ValueError):
-        raise Damaged(f"the object {program[:12]} is not a program") from None
+        pass
+    raise Damaged(f"the object {program[:12]} is not a program")

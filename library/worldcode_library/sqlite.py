@@ -1,5 +1,6 @@
 """The SQLite file: schema, transactions, locks, and its errors in plain words."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -9,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from . import FORMAT
-from .errors import Busy, Damaged, StoreError, Unreadable
+from .errors import Busy, Damaged, StoreError, Unreadable, Unrecognised
 
 _APPLICATION = 0x57434F44  # "WCOD"
 _WAIT = 60  # seconds for another process to finish a transaction
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 _SCHEMA = (
     "CREATE TABLE objects (id BLOB NOT NULL UNIQUE, kind TEXT NOT NULL, body BLOB NOT NULL)",
     "CREATE TABLE lineage (id BLOB PRIMARY KEY, parent BLOB, jump BLOB, height INTEGER NOT NULL,"
@@ -24,6 +26,13 @@ _SCHEMA = (
 )
 
 
+def _access(path: Path, create: bool) -> str:
+    """In a read-only folder SQLite cannot make its index of the WAL, so it must be told that nothing writes."""
+    if not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal"):
+        return "mode=ro&immutable=1"
+    return "mode=rwc" if create else "mode=rw"
+
+
 class Database:
     def __init__(self, path: Path, create: bool = False) -> None:
         self.path = path
@@ -31,13 +40,12 @@ class Database:
         self._durable = False
         self._turn = threading.RLock()
         self._writers: Any = None
-        if not create and not path.is_file():
+        if not create and not os.path.isfile(path):
             raise Unreadable(
                 f"there is no repository at {path}", "make one with worldcode init, or name it with --repo"
             )
         try:
-            mode = "rwc" if create else "rw"
-            uri = f"{path.resolve().as_uri()}?mode={mode}"
+            uri = f"{path.resolve().as_uri()}?{_access(path.resolve(), create)}"
             self._link = sqlite3.connect(uri, uri=True, timeout=_WAIT, isolation_level=None, check_same_thread=False)
         except sqlite3.Error as error:
             raise Unreadable(f"cannot open {path}: {error}", "check that the folder exists and is writable") from None
@@ -52,11 +60,13 @@ class Database:
             # The file may come from a stranger, so its schema gets no say in what runs.
             self._link.execute("PRAGMA trusted_schema = OFF")
             found = [self._link.execute(f"PRAGMA {key}").fetchone()[0] for key in ("application_id", "user_version")]
-            kinds = {kind for (kind,) in self._link.execute("SELECT type FROM sqlite_master")}
-        except sqlite3.Error as error:
-            raise Unreadable(f"{self.path} is not a readable worldcode repository: {error}") from None
+            schema = {sql for (sql,) in self._link.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")}
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            if getattr(error, "sqlite_errorname", "").startswith(_NO_ROOM):
+                raise self._translated(error) from None
+            raise Unrecognised(f"{self.path} is not a readable worldcode repository: {error}") from None
         self.query("PRAGMA synchronous = NORMAL")
-        if create and not kinds:
+        if create and not schema:
             self.query("PRAGMA journal_mode = WAL")
             with self.transaction(durable=True):
                 if not self.query("SELECT 1 FROM sqlite_master"):
@@ -67,23 +77,26 @@ class Database:
         elif found[0] == _APPLICATION and found[1] > FORMAT:
             message = f"{self.path} has store format {found[1]}, and this release reads up to format {FORMAT}"
             raise Unreadable(message, "upgrade worldcode")
-        elif found != [_APPLICATION, FORMAT] or not kinds <= {"table", "index"}:
-            raise Unreadable(f"{self.path} is not a worldcode repository", "name another with --repo")
+        elif found != [_APPLICATION, FORMAT] or schema != set(_SCHEMA):
+            raise Unrecognised(f"{self.path} is not a worldcode repository, or is damaged", "name another with --repo")
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         try:
             with self._turn:
                 return self._link.execute(sql, values).fetchall()
-        except sqlite3.Error as error:
-            code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
-            if isinstance(error, sqlite3.ProgrammingError):
-                raise StoreError(f"the repository {self.path} is closed") from None
-            if code.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")):
-                hint = "free some disk space or mend the permissions, then try again; every earlier commit is safe"
-                raise StoreError(f"cannot write to {self.path}: {error}", hint) from None
-            if code.startswith("SQLITE_BUSY"):
-                raise Busy(f"{self.path} is locked by another program", "try again when it has finished") from None
-            raise Damaged(f"{self.path} is damaged: {error}") from None
+        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message can quote damaged text
+            raise self._translated(error) from None
+
+    def _translated(self, error: Exception) -> StoreError:
+        code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
+        if isinstance(error, sqlite3.ProgrammingError):
+            return StoreError(f"the repository {self.path} is closed")
+        if code.startswith((*_NO_ROOM, "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            hint = "free some disk space or mend the permissions, then try again; every earlier commit is safe"
+            return StoreError(f"cannot write to {self.path}: {error}", hint)
+        if code.startswith("SQLITE_BUSY"):
+            return Busy(f"{self.path} is locked by another program", "try again when it has finished")
+        return Damaged(f"{self.path} is damaged: {error}")
 
     def _lock(self, suffix: str) -> Any:
         from filelock import FileLock  # slow to import, and only writers need it
@@ -133,6 +146,16 @@ class Database:
                     self._depth = 0
                     if self._link.in_transaction:
                         self._link.rollback()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Queries see one moment, whatever other processes commit meanwhile."""
+        with self._turn:
+            self.query("BEGIN")
+            try:
+                yield
+            finally:
+                self._link.rollback()
 
     def flaws(self) -> list[str]:
         return [line for (line,) in self.query("PRAGMA integrity_check") if line != "ok"]

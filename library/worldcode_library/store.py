@@ -26,6 +26,18 @@ def raw(name: str | None) -> bytes | None:
     return None if name is None else bytes.fromhex(name)
 
 
+def unsealed(table: str, row: Any) -> list[Any]:
+    """A row's columns less its seal, with ids as text."""
+    *columns, seal = row
+    if any(isinstance(column, float) for column in columns) or encoding.seal(*columns) != seal:
+        raise Damaged(f"a row of the table {table} does not match its seal")
+    return [column.hex() if isinstance(column, bytes) else column for column in columns]
+
+
+def _not_a_number(word: str) -> None:
+    raise ValueError(word)
+
+
 class Store:
     def __init__(self, path: Path, create: bool = False) -> None:
         self.db = Database(path, create)
@@ -53,7 +65,7 @@ class Store:
                 raise Damaged(f"the object {name[:12]} is missing")
             inflater = zlib.decompressobj()
             kind, body = rows[0][0], inflater.decompress(rows[0][1], _LARGEST)
-            if inflater.eof and encoding.name(kind, body) == name:
+            if inflater.eof and not inflater.unused_data and encoding.name(kind, body) == name:
                 return kind, body
         except (zlib.error, TypeError, ValueError, AttributeError):
             pass
@@ -64,16 +76,21 @@ class Store:
 
     def get_json(self, name: str) -> Any:
         try:
-            return json.loads(self.get(name))
+            return json.loads(self.get(name), parse_constant=_not_a_number)
         except (ValueError, RecursionError):
             raise Damaged(f"the object {name[:12]} is not valid JSON") from None
 
+    def _branches(self, clause: str, *values: Any) -> dict[str, str]:
+        rows = [unsealed("branches", row) for row in self.db.query(f"SELECT * FROM branches {clause}", *values)]
+        if not all(isinstance(name, str) and name.isprintable() and encoding.is_name(head) for name, head in rows):
+            raise Damaged("the table of branches is damaged")
+        return dict(rows)
+
     def branches(self) -> dict[str, str]:
-        return {name: head.hex() for name, head in self.db.query("SELECT name, head FROM branches ORDER BY rowid")}
+        return self._branches("ORDER BY rowid")
 
     def head(self, branch: str) -> str | None:
-        rows = self.db.query("SELECT head FROM branches WHERE name = ?", branch)
-        return rows[0][0].hex() if rows else None
+        return self._branches("WHERE name = ?", branch).get(branch)
 
     def move(self, branch: str, old: str | None, new: str) -> None:
         """Compare and swap. With `old` as None, the branch must not exist yet."""
@@ -91,16 +108,18 @@ class Store:
             row = (number, branch, topic, subject, raw(self.put_json("record", body)))
             self.db.query("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", *row, encoding.seal(*row))
 
+    def _records(self, order: str, branch: str, topic: str, subject: str | None, after: int) -> list[Record]:
+        sql, values = "SELECT * FROM records WHERE branch = ? AND topic = ? AND number > ?", [branch, topic, after]
+        if subject is not None:
+            sql, values = f"{sql} AND subject = ?", [*values, subject]
+        rows = (unsealed("records", row) for row in self.db.query(f"{sql} ORDER BY number {order}", *values))
+        return [Record(number, branch, topic, about, self.get_json(body)) for number, _, _, about, body in rows]
+
     def records(self, branch: str, topic: str, subject: str | None = None, after: int = 0) -> list[Record]:
         """Oldest first."""
-        sql = "SELECT number, subject, object FROM records WHERE branch = ? AND topic = ? AND number > ?"
-        narrowed = () if subject is None else (subject,)
-        rows = self.db.query(
-            f"{sql}{' AND subject = ?' * len(narrowed)} ORDER BY number", branch, topic, after, *narrowed
-        )
-        return [Record(number, branch, topic, about, self.get_json(body.hex())) for number, about, body in rows]
+        return self._records("", branch, topic, subject, after)
 
     def latest(self, branch: str, topic: str, subject: str | None = None) -> Any:
         """The body of the newest such record, or None."""
-        found = self.records(branch, topic, subject)
-        return found[-1].body if found else None
+        found = self._records("DESC LIMIT 1", branch, topic, subject, 0)
+        return found[0].body if found else None

@@ -30,25 +30,48 @@ def _copy(source: Store, target: Store, roots: list[str]) -> int:
     return copied
 
 
-def _missing_records(source: Store, target: Store, branch: str, new_name: str) -> list[Record]:
-    def identity(record: Record) -> bytes:
-        return encoding.encode([record.topic, record.subject, record.body])
+def _copy_commits(source: Store, target: Store, head: str) -> tuple[int, int]:
+    """Gives the number of commits copied, and of objects."""
+    lacking = list(takewhile(lambda link: not target.has(link.id), commits.ancestry(source, head)))
+    objects = len(lacking)
+    for link in reversed(lacking):
+        commit, snapshot = commits.read(source, link.id), [link.snapshot] if link.snapshot else []
+        objects += _copy(source, target, commit.sections() + snapshot)
+        commits.add(target, commit, link.snapshot, link.backlog)
+    return len(lacking), objects
 
-    topics = [topic for (topic,) in source.db.query("SELECT DISTINCT topic FROM records WHERE branch = ?", branch)]
-    have = {identity(record) for topic in topics for record in target.records(new_name, topic)}
-    records = sorted((record for topic in topics for record in source.records(branch, topic)), key=lambda r: r.number)
-    # The target's own settings stand, and an approval that has not landed yet would land there unasked.
-    keeps_settings = bool(target.records(new_name, "settings"))
-    landed = {
-        record.subject for record in records if record.topic == "decision" and record.body["status"] == "committed"
-    }
-    return [
-        record
-        for record in records
-        if identity(record) not in have
-        and not (record.topic == "settings" and keeps_settings)
-        and not (record.topic == "decision" and record.body["status"] == "approved" and record.subject not in landed)
-    ]
+
+def _all_records(store: Store, branch: str) -> list[Record]:
+    topics = store.db.query("SELECT DISTINCT topic FROM records WHERE branch = ?", branch)
+    records = [record for (topic,) in topics for record in store.records(branch, topic)]
+    if not all(isinstance(record.topic, str) and isinstance(record.subject, str) for record in records):
+        raise Damaged(f"a side record of the branch {branch} is malformed")
+    return sorted(records, key=lambda record: record.number)
+
+
+def _identity(record: Record) -> bytes:
+    """A branch has one scenario and one of each proposal, so the target's own stand."""
+    body = None if record.topic in ("settings", "proposal") else record.body
+    return encoding.encode([record.topic, record.subject, body])
+
+
+def _status(record: Record) -> object:
+    return record.body.get("status") if record.topic == "decision" and isinstance(record.body, dict) else None
+
+
+def _missing_records(theirs: list[Record], ours: list[Record]) -> list[Record]:
+    have = set(map(_identity, ours))
+    settled = {record.subject for record in ours if _status(record) == "committed"}
+    landed = {record.subject: record.number for record in theirs if _status(record) == "committed"}
+
+    def is_wanted(record: Record) -> bool:
+        if record.topic == "decision" and record.subject in settled:
+            return False
+        if _status(record) == "approved" and landed.get(record.subject, 0) < record.number:
+            return False  # it would land in the target unasked
+        return _identity(record) not in have
+
+    return list(filter(is_wanted, theirs))
 
 
 def transfer(source: Store, target: Store, branch: str, new_name: str) -> Moved:
@@ -57,22 +80,17 @@ def transfer(source: Store, target: Store, branch: str, new_name: str) -> Moved:
     assert head is not None
     with target.hold(new_name), target.transaction(durable=True):
         old = target.head(new_name)
-        if old is not None and target.has(head) and commits.descends(target, old, head):
+        new_commits, objects = _copy_commits(source, target, head)
+        # Asked of the target's index, which is built from the commits themselves: the source's could be forged.
+        if old is None or commits.descends(target, head, old):
+            commits.link(target, head)
+            target.move(new_name, old, head)
+        elif commits.descends(target, old, head):
             head = old  # it is ahead already
-        elif old is not None and not (source.has(old) and commits.descends(source, head, old)):
-            raise Busy(
-                f"the two branches named {new_name} have gone different ways", "give this one another name with --as"
-            )
-        lacking = (
-            list(takewhile(lambda link: not target.has(link.id), commits.ancestry(source, head))) if head != old else []
-        )
-        objects = 0
-        for link in reversed(lacking):
-            commit = commits.read(source, link.id)
-            objects += 1 + _copy(source, target, commit.sections() + [link.snapshot] * (link.snapshot is not None))  # type: ignore[list-item]
-            commits.add(target, commit, link.snapshot, link.backlog)
-        target.move(new_name, old, head)
-        records = _missing_records(source, target, branch, new_name)
+        else:
+            hint = f"give this one another name, with --branch {branch} --as NAME"
+            raise Busy(f"the two branches named {new_name} have gone different ways", hint)
+        records = _missing_records(_all_records(source, branch), _all_records(target, new_name))
         for record in records:
             target.append(new_name, record.topic, record.subject, record.body)
-    return Moved(new_name, head, len(lacking), objects, len(records))
+    return Moved(new_name, head, new_commits, objects, len(records))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
 
+from .errors import Damaged
 from .store import Store
 
 _LEAF = 16
@@ -16,10 +17,17 @@ def _digit(key: str, depth: int) -> str:
     return sha256(key.encode("utf-8", "surrogatepass")).hexdigest()[depth]
 
 
+def _node(store: Store, name: str) -> Any:
+    node = store.get_json(name)
+    if isinstance(node, dict) and len(node) == 1 and isinstance(node.get("items", node.get("children")), dict):
+        return node
+    raise Damaged(f"the object {name[:12]} is not a tree")
+
+
 def update(store: Store, root: str | None, changes: dict[str, Any], depth: int = 0) -> str | None:
     if not changes:
         return root
-    node = store.get_json(root) if root else {"items": {}}
+    node = _node(store, root) if root else {"items": {}}
     if "items" in node:
         changes = {**node["items"], **changes}
         if len(changes) <= _LEAF:
@@ -37,7 +45,7 @@ def get(store: Store, root: str | None, key: str) -> Any:
     """The value under `key`, or None."""
     depth = 0
     while root is not None:
-        node = store.get_json(root)
+        node = _node(store, root)
         if "items" in node:
             return node["items"].get(key)
         root, depth = node["children"].get(_digit(key, depth)), depth + 1
@@ -49,6 +57,6 @@ def items(store: Store, root: str | None) -> Iterator[tuple[str, Any]]:
     for name in queue:
         if name not in seen:
             seen.add(name)
-            node = store.get_json(name)
+            node = _node(store, name)
             yield from node.get("items", {}).items()
             queue += node.get("children", {}).values()

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 Text = str | os.PathLike[str]  # a str is the text itself, and a Path its file
 
 
+def _names(agents: str | Sequence[str]) -> tuple[str, ...]:
+    return (agents,) if isinstance(agents, str) else tuple(agents)
+
+
 class Branch:
     def __init__(self, repository: "Repository", name: str) -> None:
         self.repository, self.name, self._store = repository, name, repository._store
@@ -95,7 +99,7 @@ class Branch:
         if type(ticks) is not int or ticks < 0 or others not in (None, "idle", "minds"):
             raise UsageError('ticks must be a whole number, 0 or more, and others "idle" or "minds"')
         if trust:
-            settings.save(self._store, self.name, settings.load(self._store, self.name)._replace(trusted=True))
+            settings.save(self._store, self.name, settings.load(self._store, self.name, trust=True))
         run, script = self._run(), {} if actions is None else scripts.by_tick(actions)
         idle = others == "idle" or (others is None and actions is not None and model is None)
         minds = None if idle else settings.for_run(run.settings, model, base_url)
@@ -129,8 +133,9 @@ class Branch:
 
         start = self.repository.resolve(self._ref(at))
         draft = None if patch is None else self._draft(start, patch, why, author=None, whole=whole, amend=amend)
-        silenced = (silence,) if isinstance(silence, str) else tuple(silence)
-        changes = founding.Changes(draft, seed, intervene, silenced, None if scenario is None else Path(scenario))
+        changes = founding.Changes(
+            draft, seed, intervene, _names(silence), None if scenario is None else Path(scenario)
+        )
         founding.fork(self._store, name, start, self.name, changes)
         return Branch(self.repository, name)
 
@@ -145,6 +150,10 @@ class Branch:
         start, end = self.repository.resolve(self._ref(at)), self.commit
         if actions not in ("recorded", "minds") or not commits.descends(self._store, end, start):
             raise UsageError(f'actions must be "recorded" or "minds", and the start must be in the past of {self.name}')
+        if commits.link(self._store, start).tick == self.tick:
+            raise UsageError(f"{self.name} has no ticks after {self.tick} to live again", "start earlier, or use fork")
+        if actions == "minds" and change.get("scenario") is None:
+            settings.for_run(self._run().settings, None, None)  # if they may not play, there must be no fork
         run = self.fork(name, start, **change)._run()
         minds = settings.for_run(run.settings, None, None) if actions == "minds" else None
         with run.holding():
@@ -178,7 +187,7 @@ class Branch:
                 if "proposal" in arm
                 else comparison.Arm()
             )
-            changes = Changes(intervention=arm.get("intervene"), silence=tuple(arm.get("silence", ())))
+            changes = Changes(intervention=arm.get("intervene"), silence=_names(arm.get("silence", ())))
             made[name] = patched._replace(inputs=[*patched.inputs, *changes.inputs()])
         with self.repository._worker(self.name) as worker:
             return comparison.compare(
@@ -204,7 +213,7 @@ class Branch:
         if patch is None:
             from ..patches import borrowing
 
-            draft = borrowing.edited(self._store, Path(run.settings.world_file), self.name, why, agent, amend)
+            draft = borrowing.edited(self._store, run.settings.own_file(), self.name, why, agent, amend)
         else:
             draft = self._draft(self.commit, patch, why, author=agent, whole=whole, amend=amend)
         return self._submit(run.on_behalf_of(agent, draft), effort)

@@ -4,15 +4,17 @@ Modules that only some calls need are imported in those calls, so that reading a
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from worldcode_library import commits, integrity
+from worldcode_library.errors import Damaged, Unrecognised
 from worldcode_library.store import Store
 
 from ..history import reading, refs, tables
-from ..wire.errors import UsageError
+from ..wire.errors import HistoryError, UsageError
 from ..wire.files import read_text
 from ..wire.inputs import WORLD
 from .branch import Branch
@@ -32,8 +34,8 @@ def _path(repo: Place | None) -> Path:
     given = os.fspath(repo or os.environ.get("WORLDCODE_REPO") or _DEFAULT)
     if "://" in given:
         raise UsageError(f"a repository is a file, and {given.partition('://')[0]}:// is not supported")
-    path = Path(given).expanduser()
-    return path / _DEFAULT if path.is_dir() else path
+    path = Path(os.path.expanduser(given))
+    return path / _DEFAULT if os.path.isdir(path) else path
 
 
 @translated
@@ -59,12 +61,24 @@ def open(repo: Place | None = None, *, create: bool = False) -> "Repository":
     return Repository(Store(_path(repo), create))
 
 
+@translated
+def verify(repo: Place | None = None) -> integrity.Verified:
+    """As `Repository.verify`, but it also answers for a file that is too damaged to open."""
+    try:
+        with Repository(Store(_path(repo))) as opened:
+            return opened.verify()
+    except (Damaged, Unrecognised) as error:
+        return integrity.Verified(0, [str(error)])
+
+
 def check(
     source: Place, *, seed: int | None = None, params: Mapping[str, Any] | None = None, effort: float | None = None
 ) -> dict[str, Any]:
     """Put a whole world through the gate. Gives `ok` and `stages`."""
     from ..runs import checking, scenario
 
+    if effort is not None and not 0 < effort <= 1000:
+        raise UsageError("effort must be above 0 and at most 1000")
     return checking.check(scenario.find(os.fspath(source)), seed, dict(params or {}), effort)
 
 
@@ -218,6 +232,7 @@ class Repository:
         with self._worker(ref) as worker:
             return replay(self._store, worker, self.resolve(ref))
 
+    @translated
     def verify(self) -> integrity.Verified:
         """Check every object against its name, and that none is missing."""
         return integrity.verify(self._store)
@@ -225,7 +240,11 @@ class Repository:
     @translated
     def push(self, other: Place, branch: str | None = None, name: str | None = None) -> Rows:
         """Copy `branch`, or every branch, into the repository `other`, which is made if need be."""
-        with open(other, create=True) as target:
+        path = _path(other)
+        if os.path.lexists(path):
+            with open(path, create=True) as target:
+                return _transfer(self, target, branch, name)
+        with _drafted(path) as draft, open(draft, create=True) as target:
             return _transfer(self, target, branch, name)
 
     @translated
@@ -234,10 +253,26 @@ class Repository:
             return _transfer(source, self, branch, name)
 
 
+@contextmanager
+def _drafted(path: Path) -> Iterator[Path]:
+    """A new repository is made in a folder of its own, so that it appears whole, as one file, or not at all."""
+    from tempfile import TemporaryDirectory
+
+    try:
+        with TemporaryDirectory(dir=path.parent, prefix=".pushing-") as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            if os.path.exists(f"{draft}-wal") or os.path.lexists(path):
+                raise HistoryError(f"cannot finish {path}", "the disk is full, or another process has just made it")
+            draft.rename(path)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
 def _transfer(source: Repository, target: Repository, branch: str | None, name: str | None) -> Rows:
     from worldcode_library.transfer import transfer
 
-    if source.path.resolve() == target.path.resolve():
+    if source.path.samefile(target.path):
         raise UsageError("the two repositories are the same file")
     branches = (
         list(source._store.branches()) if branch is None and name is None else [source.branch(branch or "main").name]

@@ -2,7 +2,17 @@
 
 import os
 import sys
+from importlib import import_module
 from itertools import takewhile
+
+# The order in --help: start, run, patch, ask, upkeep.
+_ORDER = (
+    *("demo", "new", "check", "init"),
+    *("run", "fork", "whatif"),
+    *("propose", "review", "approve", "reject", "revert", "take"),
+    *("state", "view", "source", "log", "branches", "show", "diff", "why", "measure", "find", "export"),
+    *("replay", "verify", "push", "pull", "doctor"),
+)
 
 
 def _options_last(args: list[str]) -> list[str]:
@@ -15,14 +25,17 @@ def _options_last(args: list[str]) -> list[str]:
 
 
 def main() -> None:
-    from . import asking, patching, running, upkeep  # noqa: F401 - each adds its commands
     from .app import app, output
 
+    for module in ("running", "patching", "asking", "upkeep"):  # each adds its commands
+        import_module(f".{module}", __name__)
+    ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(_ORDER)}
+    app.registered_commands.sort(key=lambda found: ranks.get(found.name, len(ranks)))
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     args = _options_last(sys.argv[1:])
-    output.as_json = "--json" in takewhile(lambda arg: arg != "--", args)
+    output.as_json = "--json" in takewhile(lambda arg: arg != "--", sys.argv[1:])
     try:
         app(args, prog_name="worldcode")
     except SystemExit as stop:

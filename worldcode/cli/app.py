@@ -1,6 +1,7 @@
 """What every command shares: `--repo`, `--json`, and how errors become messages and exit codes."""
 
 import inspect
+import os
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,7 +11,7 @@ import typer
 import worldcode
 
 from ..wire.errors import Paused, UsageError, WorldcodeError
-from .output import Output
+from .output import Output, one_line
 
 if TYPE_CHECKING:
     from ..api.repository import Repository
@@ -55,19 +56,31 @@ class Session:
 session = Session()
 
 
+def _unforeseen(error: Exception) -> WorldcodeError:
+    """A stranger's side records can hold anything, and even then the answer is a message and one JSON value."""
+    if isinstance(error, OSError):
+        return UsageError(f"{error.filename or 'the system says'}: {error.strerror or error}")
+    hint = "either the repository is malformed, or this is a bug in worldcode; WORLDCODE_DEBUG=1 shows where it arose"
+    return WorldcodeError(f"cannot go on: {type(error).__name__}: {one_line(str(error), 300)}", hint)
+
+
 def command(name: str | None = None) -> Callable[[Callable[..., bool | None]], Callable[..., None]]:
     """Registers a command. One that returns False exits with 1."""
 
     def register(function: Callable[..., bool | None]) -> Callable[..., None]:
         @wraps(function)
         def run(*, repo_option: str | None, json_option: bool, **options: Any) -> None:
-            session.place, output.as_json = repo_option, json_option
+            session.place, output.as_json, output.has_answered = repo_option, json_option, False
             try:
                 code = int(function(**options) is False)
             except KeyboardInterrupt:
                 code = output.error(Paused("interrupted", "every finished tick is committed; run again to resume"))
             except WorldcodeError as error:
                 code = output.error(error)
+            except Exception as error:
+                if isinstance(error, BrokenPipeError | typer.Abort | typer.Exit) or os.environ.get("WORLDCODE_DEBUG"):
+                    raise
+                code = output.error(_unforeseen(error))
             finally:
                 if session.opened is not None:
                     session.opened.close()
@@ -81,7 +94,7 @@ def command(name: str | None = None) -> Callable[[Callable[..., bool | None]], C
         ]
         vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), *shared])
         run.__annotations__ = {**function.__annotations__, "repo_option": _REPO, "json_option": _JSON}
-        return app.command(name)(run)
+        return app.command(name or function.__name__)(run)
 
     return register
 
@@ -103,6 +116,9 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+_VERSION = typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+
+
 @app.callback()
-def _top(version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True)] = False) -> None:
+def _top(version: Annotated[bool, _VERSION] = False) -> None:
     pass

@@ -118,6 +118,16 @@ def diff(old: Ref, new: Ref) -> None:
     output.answer(found, tell)
 
 
+def _narrowed(write: dict[str, Any]) -> str:
+    """Of a write to a large value, the part that changed."""
+    from ..history.differences import differences
+
+    parts = list(differences(write["old"], write["new"])) if "old" in write and "new" in write else []
+    if len(parts) == 1 and parts[0]["path"]:
+        return f"{parts[0]['path']}: {reports.change(parts[0])}"
+    return reports.change(write)
+
+
 @command()
 def why(
     path: Annotated[str, typer.Argument(help="Such as residents.r3.cash.")], ref: Ref = "main", since: Since = 0
@@ -127,7 +137,7 @@ def why(
     cells = [
         [
             str(row["tick"]),
-            reports.change(row),
+            _narrowed(row),
             row["call"],
             row["actor"] or "",
             row["program"][:8],
@@ -137,18 +147,9 @@ def why(
         for row in rows
     ]
     headings = ["tick", "change", "call", "actor", "program", "line", ""]
-    output.answer(
-        rows,
-        lambda: (
-            output.table(headings, cells)
-            if rows
-            else output.say(
-                f"nothing wrote {path}"
-                + f" since tick {since}" * bool(since)
-                + "; it keeps its earlier value or its default"
-            )
-        ),
-    )
+    span = f" since tick {since}" if since else ""
+    nothing = f"nothing wrote {path}{span}; it keeps its earlier value or its default"
+    output.answer(rows, lambda: output.table(headings, cells) if rows else output.say(nothing))
 
 
 @command()
@@ -184,13 +185,12 @@ def export(
     """Write a table as tidy CSV or JSON Lines."""
     import json
 
-    by_name = "jsonl" if (out.suffix.lower() in (".jsonl", ".ndjson") if out else output.as_json) else "csv"
-    format = by_name if output.as_json and not out else format or by_name
-    text = session.repo.export(table, ref, format)
+    if out is None and output.as_json:
+        return output.json([json.loads(line) for line in session.repo.export(table, ref, "jsonl").splitlines()])
+    by_name = "jsonl" if out and out.suffix.lower() in (".jsonl", ".ndjson") else "csv"
+    text = session.repo.export(table, ref, format or by_name)
     if out is None:
-        return output.answer(
-            list(map(json.loads, text.splitlines())) if output.as_json else None, lambda: output.text(text)
-        )
+        return output.text(text)
     try:
         if out.exists() and out.samefile(session.repo.path):
             raise UsageError(f"{out} is the repository itself")

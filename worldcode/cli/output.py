@@ -59,8 +59,9 @@ class Output:
         return self._consoles[self.as_json or self.to_stderr]
 
     def json(self, value: Any) -> None:
+        text = json.dumps(value, indent=2)
         self.has_answered = True
-        print(json.dumps(value, indent=2))
+        print(text)
 
     def answer(self, value: Any, tell: Callable[[], object]) -> None:
         """`value` under --json, and else whatever `tell` says."""
@@ -74,13 +75,15 @@ class Output:
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
 
     def say(self, *parts: Part, indent: int = 0) -> None:
-        from rich.text import Text
-
-        pieces = [(part, "") if isinstance(part, str) else part for part in parts]
         margin = " " * indent
-        self.console.print(
-            Text.assemble(margin, *((printable(text).replace("\n", "\n" + margin), style) for text, style in pieces))
-        )
+        pieces = [(part, "") if isinstance(part, str) else part for part in parts]
+        pieces = [(printable(text).replace("\n", "\n" + margin), style) for text, style in pieces]
+        if self.console.is_terminal:
+            from rich.text import Text
+
+            self.console.print(Text.assemble(margin, *pieces))
+        else:  # with no colour to add, a long log comes many times faster this way
+            print((margin + "".join(text for text, _ in pieces)).rstrip(" "), file=self.console.file, flush=True)
 
     def table(self, headings: Sequence[str], rows: Sequence[Sequence[Part]], indent: int = 0) -> None:
         """Never cut to the terminal's width: a cut id or number would be a wrong one."""
@@ -115,7 +118,7 @@ class Output:
         if error.hint:
             self.say((f"hint: {error.hint}", "cyan"))
         self.to_stderr = False
-        if self.as_json:
+        if self.as_json and not self.has_answered:
             self.json(
                 {
                     "ok": False,

@@ -1,5 +1,6 @@
 """Commands that start, run and fork histories."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -46,15 +47,16 @@ def new(folder: Path) -> None:
     """Start a scenario of your own in a new folder."""
     templates = [Path(__file__).with_name("scaffold") / name for name in ("world.py", "scenario.toml")]
     made = [folder / template.name for template in templates]
-    for path in (path for path in made if path.exists()):
-        raise UsageError(f"{path} already exists", "name a new folder")
+    for path in made:
+        if path.exists():
+            raise UsageError(f"{path} already exists", "name a new folder")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for template, path in zip(templates, made, strict=True):
             path.write_bytes(template.read_bytes())
     except OSError as error:
         raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
-    steps = f"cd {folder}\nworldcode check .\nworldcode init .\nworldcode run --ticks 20"
+    steps = f"cd {shlex.quote(str(folder))}\nworldcode check .\nworldcode init .\nworldcode run --ticks 20"
     output.answer({"files": list(map(str, made))}, lambda: output.say(f"made {made[0]} and {made[1]}. Next:\n{steps}"))
 
 
@@ -161,7 +163,7 @@ def whatif(
     ] = Actions.recorded,
     branch: Annotated[str | None, typer.Option("--branch", "-b", help="The branch to compare with.")] = None,
 ) -> None:
-    """Fork with a change, live the same ticks again, and find where the histories part."""
+    """Fork with a change, relive the ticks, and see what differs."""
     parent, start = _start(branch, at)
     change: dict[str, Any] = {
         "patch": patch,

@@ -44,7 +44,9 @@ def replay(
 @command()
 def verify() -> bool:
     """Check every stored object against its name."""
-    result = session.repo.verify()
+    from ..api import repository
+
+    result = repository.verify(session.place)
 
     def tell() -> None:
         output.say(("ok   ", "green") if result.ok else ("FAIL ", "bold red"), f"{result.objects:,} objects checked")
@@ -64,16 +66,15 @@ def _moved(rows: list[dict[str, Any]]) -> None:
 
 @command()
 def push(other: Other, branch: Only = None, name: Rename = None) -> None:
-    """Copy what another repository lacks into it, making it if need be."""
+    """Copy what another repository lacks into it, or make one."""
     _moved(session.repo.push(other, branch, name))
 
 
 @command()
 def pull(other: Other, branch: Only = None, name: Rename = None) -> None:
     """Copy what this repository lacks from another."""
-    worldcode.open(other).close()  # so that a misspelt name leaves no empty repository behind
-    session.opened = worldcode.open(session.place, create=True)
-    _moved(session.repo.pull(other, branch, name))
+    with worldcode.open(other) as source:  # as a push, so that a failure leaves no empty repository behind
+        _moved(source.push(session.place or "", branch, name))
 
 
 @command()

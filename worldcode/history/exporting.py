@@ -25,25 +25,25 @@ def check(table: str, format: str) -> None:
 
 
 def _long(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    cells = (
-        (row["tick"], *column.partition("."), value)
-        for row in rows
-        for column, value in row.items()
-        if column != "tick"
-    )
-    return [
-        {"tick": tick, "metric": name, "key": key if dot else None, "value": value}
-        for tick, name, dot, key, value in cells
-    ]
+    """One row for each value of each metric."""
+    long = []
+    for row in rows:
+        for column, value in row.items():
+            name, dot, key = column.partition(".")
+            if column != "tick":
+                long.append({"tick": row["tick"], "metric": name, "key": key if dot else None, "value": value})
+    return long
 
 
 def _cell(value: Any) -> Any:
     """A spreadsheet would run text that looks like a formula, so an apostrophe goes before it."""
     if isinstance(value, list | dict):
-        value = json.dumps(value, ensure_ascii=False)
+        text = json.dumps(value, ensure_ascii=False)
+        return text if printable(text) == text else json.dumps(value)  # JSON's own escapes, so that it still parses
     if not isinstance(value, str):
         return value
-    return "'" * (value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\n"))) + printable(value)
+    is_formula = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\n"))
+    return f"'{printable(value)}" if is_formula else printable(value)
 
 
 def render(table: str, rows: list[dict[str, Any]], format: str) -> str:

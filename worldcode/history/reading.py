@@ -8,25 +8,33 @@ from worldcode_library import commits, encoding, programs
 from worldcode_library.commits import Commit
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
-from worldcode_vm import deltas
+from worldcode_vm import SEMANTICS, deltas
 
 from ..wire.inputs import Program
+from . import forms
 
 
 def section(store: Store, commit: Commit, name: str, default: Any) -> Any:
     found = getattr(commit, name)
-    return default if found is None else store.get_json(found)
+    if found is None:
+        return default
+    value = store.get_json(found)
+    if not forms.fits(name, value):
+        raise Damaged(f"the commit {commit.id[:12]} has malformed {name}")
+    return value
 
 
 def program_at(store: Store, name: str) -> Program:
     program: Program = programs.load(store, commits.read(store, name).program)
+    if program["semantics"] == SEMANTICS and not forms.is_runnable(program):  # the worker refuses others by name
+        raise Damaged(f"the commit {name[:12]} has a malformed program")
     return program
 
 
 def advance(store: Store, state: Any, commit: Commit) -> Any:
     """The state after `commit`, given the one before it, which this may change."""
     if commit.state is not None:
-        return store.get_json(commit.state)
+        return section(store, commit, "state", None)
     try:
         deltas.apply(state, section(store, commit, "change", {}))
     except (LookupError, TypeError, ValueError, AttributeError):
@@ -68,5 +76,6 @@ def news_at(store: Store, name: str) -> list[list[Any]]:
 
 def common_ancestor(store: Store, one: str, other: str) -> str | None:
     """Where two histories part, or None if they have different setups."""
-    last_own = commits.earliest(store, one, lambda link: not commits.descends(store, other, link.id))
-    return one if commits.descends(store, other, one) else last_own.parent
+    if commits.descends(store, other, one):
+        return one
+    return commits.earliest(store, one, lambda link: not commits.descends(store, other, link.id)).parent

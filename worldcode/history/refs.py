@@ -57,4 +57,7 @@ def branch_of(store: Store, ref: str) -> str:
     if name in branches:
         return name
     commit = resolve(store, ref)
-    return next((name for name, tip in branches.items() if commits.descends(store, tip, commit)), next(iter(branches)))
+    holders = [name for name, tip in branches.items() if commits.descends(store, tip, commit)]
+    if not holders:
+        raise UsageError(f"no branch holds the commit {ref}", "see worldcode log --graph")
+    return holders[0]

@@ -6,11 +6,14 @@ from typing import Any, NamedTuple
 
 from worldcode_library import commits, encoding, programs
 from worldcode_library.commits import Commit
+from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
+from ..wire.errors import WorkerDied
+from ..wire.inputs import is_tick
 from . import reading
 from .differences import differences
 from .writing import check_out, successor
@@ -33,12 +36,26 @@ class Replay(NamedTuple):
     divergence: Divergence | None = None
 
 
+def _check_kinds(commit: Commit, parent: Commit | None, inputs: list[Any]) -> None:
+    if parent is not None and commit.tick > parent.tick:
+        fit = all(is_tick([given]) for given in inputs)
+    else:
+        fit = len(inputs) == 1 and not is_tick(inputs) and (inputs[0]["kind"] == "setup") == (parent is None)
+    if not fit:
+        raise Damaged(f"the commit {commit.id[:12]} has inputs that cannot stand at tick {commit.tick}")
+
+
 def apply(store: Store, engine: Engine, commit: Commit, parent: Commit | None, **options: Any) -> Step:
     """Step `engine` with the inputs that `commit` recorded."""
     if parent is not None and commit.tick > parent.tick:
-        return engine.step(store.get(commit.inputs) if commit.inputs else [], **options)
+        try:
+            return engine.step(store.get(commit.inputs) if commit.inputs else [], **options)
+        except WorkerDied:  # a tick's inputs are passed on unread, for speed, so see whether they were the cause
+            _check_kinds(commit, parent, reading.section(store, commit, "inputs", []))
+            raise
     inputs = reading.section(store, commit, "inputs", [])
-    is_patch = any(given.get("kind") == "patch" for given in inputs)
+    _check_kinds(commit, parent, inputs)
+    is_patch = inputs[0]["kind"] == "patch"
     return engine.step(inputs, reading.program_at(store, commit.id) if is_patch else None, **options)
 
 
@@ -81,11 +98,13 @@ def replay(store: Store, worker: Worker, name: str) -> Replay:
 
 
 def _divergence(store: Store, commit: Commit, step: Step, state: bytes) -> Divergence:
-    kinds = ("outcomes", "events", "metrics", "inputs", "change")
+    kinds = ("outcomes", "events", "metrics", "inputs", "standing", "change")
     recorded = {
         "state": reading.state_at(store, commit.id),
         **{k: reading.section(store, commit, k, None) for k in kinds},
     }
     replayed = {"state": json.loads(state), **{kind: step.read(kind, None) for kind in kinds}}
+    if "standing" not in step.sections and commit.parent is not None:  # unchanged, so it is the parent's
+        replayed["standing"] = reading.section(store, commits.read(store, commit.parent), "standing", None)
     first = next(differences(recorded, replayed), {"path": "commit"})
     return Divergence(commit.tick, commit.id, first["path"], first.get("old"), first.get("new"))

@@ -47,12 +47,18 @@ def events_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
     ]
 
 
+def _told(outcome: Any) -> tuple[str, str | None]:
+    """An outcome's status and reason."""
+    if outcome == "ok":
+        return "ok", None
+    return outcome[0], f"{outcome[1]} at line {outcome[-1]}" if outcome[0] == "fault" else outcome[1]
+
+
 def actions_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
     acts = [given for given in reading.section(store, commit, "inputs", []) if given["kind"] == "act"]
     rows = []
     for act, outcome in zip(acts, reading.section(store, commit, "outcomes", []), strict=False):
-        status = "ok" if outcome == "ok" else outcome[0]
-        reason = {"ok": None, "refused": outcome[1]}.get(status, f"{outcome[1]} at line {outcome[-1]}")
+        status, reason = _told(outcome)
         what = {"agent": act["agent"], "action": act["action"], "args": act.get("args", {})}
         rows.append({"tick": commit.tick, **what, "status": status, "reason": reason})
     return rows

@@ -1,40 +1,62 @@
 """Why a value is what it is."""
 
+import re
 from typing import Any
 
+from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
+from ..engine.engine import Step
 from ..engine.worker import Worker
 from ..wire.errors import UsageError
 from . import reading
 from .replay import rerun
 
+_STEP = re.compile(r"""\[\s*"([^"]*)"\s*\]|\[\s*'([^']*)'\s*\]|([^.\[\]]+)""")
+
 
 def why(store: Store, worker: Worker, name: str, path: str, since: int = 0) -> list[dict[str, Any]]:
     """Each kept write to `path`, oldest first, found by traced re-execution."""
-    steps = [step for step in path.replace("[", ".").replace("]", "").removeprefix("world.").split(".") if step]
-    steps = [step.strip("\"'") for step in steps]
+    state = reading.state_at(store, name)
+    steps = _steps(path, state)
     rows = []
     for commit, step, _ in rerun(store, worker, name, since, trace=steps):
-        lines = step.program["modules"]["world"].split("\n") if step.writes else []
         for write in step.writes:
-            code = lines[write["line"] - 1].strip() if write["file"] == "world.py" else ""
-            rows.append({"tick": commit.tick, "commit": commit.id, "program": commit.program, **write, "code": code})
+            where = {"tick": commit.tick, "commit": commit.id, "program": commit.program}
+            rows.append({**where, **write, **_quote(store, commit, step, write)})
     if not rows:
-        _require_path(reading.state_at(store, name), steps)
+        _require_path(state, steps)
     return rows
+
+
+def _steps(path: str, state: Any) -> list[str]:
+    """`a.b`, `a[0]` and `a["b.c"]` all work, with or without `world.` before them."""
+    steps = ["".join(groups) for groups in _STEP.findall(path.strip())]
+    return steps[1:] if steps[:1] == ["world"] and "world" not in state else steps
+
+
+def _quote(store: Store, commit: Commit, step: Step, write: dict[str, Any]) -> dict[str, Any]:
+    file, line = write["file"], write["line"]
+    source = step.program["modules"].get(file.removesuffix(".py").replace("/", "."))
+    if source is None:  # it came with the commit's input
+        given = next(iter(reading.section(store, commit, "inputs", [])), {})
+        if given.get("kind") == "intervention":
+            return {"line": max(1, line - 1), "code": given["source"].strip()}  # less the line that wraps it
+        source = given.get("migration", "")
+    lines = source.split("\n", line)
+    return {"code": lines[line - 1].strip() if 0 < line <= len(lines) else ""}
+
+
+def _parts(value: Any) -> dict[str, Any]:
+    if isinstance(value, list):
+        return {str(index): item for index, item in enumerate(value)}
+    return value if isinstance(value, dict) else {}
 
 
 def _require_path(state: Any, steps: list[str]) -> None:
     for depth, step in enumerate(steps):
-        keys = (
-            list(state)
-            if isinstance(state, dict)
-            else list(map(str, range(len(state))))
-            if isinstance(state, list)
-            else []
-        )
-        if step not in keys:
-            hint = f"{'.'.join(steps[:depth]) or 'the state'} has: {', '.join(keys[:12]) or 'no parts'}"
+        parts = _parts(state)
+        if step not in parts:
+            hint = f"{'.'.join(steps[:depth]) or 'the state'} has: {', '.join(list(parts)[:12]) or 'no parts'}"
             raise UsageError(f"there is no {'.'.join(steps[: depth + 1])} in the state", hint)
-        state = state[step] if isinstance(state, dict) else state[int(step)]
+        state = parts[step]

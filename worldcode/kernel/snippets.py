@@ -1,6 +1,7 @@
 """Wraps what a person typed on the command line as a function."""
 
 import ast
+import textwrap
 
 from worldcode_vm.compiler.syntax import parse
 from worldcode_vm.errors import Failed, Problem
@@ -8,7 +9,7 @@ from worldcode_vm.limits import Limits
 
 
 def wrap(source: str, file: str, limits: Limits, is_expression: bool) -> str:
-    body = parse(source.strip(), file, limits).body
+    body = parse(textwrap.dedent(source).strip(), file, limits).body
     if is_expression:
         if len(body) != 1 or not isinstance(body[0], ast.Expr):
             raise Failed(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from worldcode_vm.state.containers import Container, node_of
 from worldcode_vm.state.journal import MISSING, Node, mode
@@ -13,6 +13,8 @@ from .definitions import Definition
 from .failures import Stopped
 from .session import Session
 from .transition import play, rules_due
+
+_DEEPEST = 300  # deeper than any state; it ends a walk round a cycle of Records that is not in state
 
 
 class Tracer:
@@ -40,6 +42,31 @@ class Tracer:
             self.session.observer, mode.on_write = observer, None
 
 
+class _Trail(NamedTuple):
+    """Where a path leads just now."""
+
+    holders: list[Node]  # the nodes on the way
+    slot: tuple[Node | None, Any] | None  # the last of them, and its key for the value
+    value: Any
+    shape: Any
+
+    def plain(self) -> Any:
+        return MISSING if self.value is MISSING else self.shape.dump(self.value)
+
+    def contains(self, node: Any) -> bool:
+        target = node_of(self.value)
+        for _ in range(_DEEPEST if target is not None else 0):
+            if node is target or not isinstance(node, Node):
+                return node is target
+            node = node._vm_up
+        return False
+
+
+def _key(step: str, shape: Any) -> Any:
+    is_number = step.removeprefix("-").isdecimal() and len(step) < 4000
+    return int(step) if is_number and getattr(shape, "numbered", True) else step
+
+
 class PathTracer(Tracer):
     """Lists the writes that reach one path, whether they set it, change a part of it or replace what holds it."""
 
@@ -49,64 +76,54 @@ class PathTracer(Tracer):
         self.writes: list[dict[str, Any]] = []
         self._of_call: list[dict[str, Any]] = []
         self._open: dict[str, Any] | None = None
-        self._chain, self._last_key = self._follow()[:2]
+        self._trail = self._follow()
 
-    def _follow(self) -> tuple[list[Node], Any, Any]:
-        """The nodes on the way, the last key, and a function that gives the value as plain data."""
-        chain: list[Node] = []
+    def _follow(self) -> _Trail:
+        holders: list[Node] = []
         value, shape = self.session.world, self.session.program.world._vm_shape
-        key: Any = None
+        node, key = None, None
         for step in self.path:
             shape, node = shape.required(), node_of(value)
-            chain += [node] if node is not None else []
+            if node is not None:
+                holders.append(node)
+            key = _key(step, shape)
             if value is not None and shape.kind == "record" and step in value._vm_fields:
                 field = value._vm_fields[step]
-                value, shape, key = getattr(value, field.slot), field.shape, step
-                continue
-            key = int(step) if step.lstrip("-").isdecimal() and getattr(shape, "numbered", True) else step
-            if type(value) is dict and key in value:
+                value, shape = getattr(value, field.slot), field.shape
+            elif type(value) is dict and key in value:
                 value, shape = value[key], shape.item
             elif type(value) in (list, tuple) and type(key) is int and 0 <= key < len(value):
                 value, shape = value[key], shape.at(key)
             else:
-                return chain, key, lambda: MISSING
-        self._target = node_of(value)
-        return chain, key, lambda: shape.dump(value)
+                return _Trail(holders, None, MISSING, shape)
+        return _Trail(holders, (node, key), value, shape)
 
     def _close(self) -> None:
+        """A write's effect shows only afterwards, so it is judged when the next begins or its call ends."""
         if self._open is not None:
             write, self._open = self._open, None
-            self._chain, self._last_key, current = self._follow()
-            before, after = write.pop("before"), current()
-            changed = (before is MISSING) != (after is MISSING) or (
-                after is not MISSING and encode(before) != encode(after)
-            )
-            if write.pop("direct") or changed:
-                values = {"old": before, "new": after}
-                self._of_call.append(write | {key: value for key, value in values.items() if value is not MISSING})
-
-    def _is_beneath(self, node: Any) -> bool:
-        target = getattr(self, "_target", None)
-        for _ in range(300):
-            if node is target or not isinstance(node, Node):
-                break
-            node = node._vm_up
-        return target is not None and node is target
+            self._trail = self._follow()
+            values = {"old": write.pop("before"), "new": self._trail.plain()}
+            old, new = (None if value is MISSING else encode(value) for value in values.values())
+            if write.pop("direct") or old != new:
+                self._of_call.append(write | {side: value for side, value in values.items() if value is not MISSING})
 
     def on_write(self, node: Node, key: Any) -> None:
         self._close()
-        if any(node is held for held in self._chain) or self._is_beneath(node):
+        trail = self._trail
+        if any(node is holder for holder in trail.holders) or trail.contains(node):
             file, line = self.session.program.machine.place()
-            direct = len(self._chain) == len(self.path) and node is self._chain[-1] and key == self._last_key
+            direct = trail.slot is not None and node is trail.slot[0] and key == trail.slot[1]
             place = {"call": self.call[0], "actor": self.call[1] or None, "file": file, "line": line}
-            self._open = {**place, "direct": direct, "before": self._follow()[2]()}
+            self._open = {**place, "direct": direct, "before": trail.plain()}
 
     def end(self, kept: bool) -> None:
         self._close()
-        self.writes += self._of_call * kept
+        if kept:
+            self.writes += self._of_call
+        else:
+            self._trail = self._follow()
         self._of_call = []
-        if not kept:
-            self._chain, self._last_key = self._follow()[:2]
 
 
 class _LastWrite(Tracer):

@@ -5,7 +5,7 @@ from typing import Any
 from ..engine.programs import Loaded, assemble
 from ..engine.worker import Stopped, Worker
 from ..patches.gate import Case, Gate
-from .founding import check_seed, parameters
+from .founding import check_policies, check_seed, parameters
 from .scenario import Found
 
 
@@ -13,7 +13,9 @@ def check(found: Found, seed: int | None, params: dict[str, Any], effort: float 
     scenario, program = found.scenario, assemble(found.source, found.scenario.limits)
     with Worker(scenario.rules().allowance) as worker:
         try:
-            params = parameters(Loaded(worker, program), scenario.params | params) if params else scenario.params
+            loaded = Loaded(worker, program)
+            check_policies(loaded, scenario)
+            params = parameters(loaded, scenario.params | params)
         except Stopped:
             params = {}  # the first stage says why it does not load
         case = Case(program, check_seed(scenario.seed if seed is None else seed), params, file=str(found.file))

@@ -1,7 +1,7 @@
 """Starts histories: a new one from a scenario, or a fork of one that exists."""
 
 import json
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from ..patches.desk import Desk
 from ..wire.errors import HistoryError, Problem, UsageError, WorldError
 from . import settings as branch_settings
 from .running import relabel
-from .scenario import Found, read
+from .scenario import Found, Scenario, read
 from .settings import Settings
 
 
@@ -51,6 +51,13 @@ def check_seed(seed: int) -> int:
     return seed
 
 
+def check_policies(loaded: Loaded, scenario: Scenario) -> None:
+    policies = [definition["name"] for definition in loaded.definitions("policy")]
+    for mind in scenario.minds:
+        if mind.policy and mind.policy not in policies:
+            raise UsageError(f"the world has no policy {mind.policy}", f"it has: {', '.join(policies) or 'none'}")
+
+
 def found_history(path: Path, branch: str, found: Found, seed: int | None, params: dict[str, Any]) -> Store:
     """The repository is made only once setup has succeeded."""
     refs.check_branch_name(branch)
@@ -58,12 +65,7 @@ def found_history(path: Path, branch: str, found: Found, seed: int | None, param
     with Worker(scenario.rules().allowance) as worker:
         try:
             loaded = Loaded(worker, program, printing=True)
-            policies = [definition["name"] for definition in loaded.definitions("policy")]
-            for mind in scenario.minds:
-                if mind.policy and mind.policy not in policies:
-                    raise UsageError(
-                        f"the world has no policy {mind.policy}", f"it has: {', '.join(policies) or 'none'}"
-                    )
+            check_policies(loaded, scenario)
             engine, seed = Engine(loaded, printing=True), check_seed(scenario.seed if seed is None else seed)
             step = engine.step(
                 [{"kind": "setup", "seed": seed, "params": parameters(loaded, scenario.params | params)}]
@@ -101,46 +103,58 @@ class Changes(NamedTuple):
         return given + [{"kind": "silence", "agent": agent} for agent in self.silence]
 
 
+def _require_passed(report: dict[str, Any]) -> None:
+    for stage in report["stages"]:
+        if stage["ok"] is False:
+            steps = "".join(f"\n  {step}" for step in stage.get("counterexample", {}).get("steps", ()))
+            message = f"the gate refused the patch at the stage '{stage['name']}', so there is no fork{steps}"
+            error = WorldError(message, problems=tuple(Problem(**problem) for problem in stage["problems"]))
+            error.details = {"stages": report["stages"]}
+            raise error
+
+
+def _land(desk: Desk, writer: Writer, patch: proposals.Proposal, report: dict[str, Any]) -> None:
+    store, branch = desk.store, desk.branch
+    proposals.file(store, branch, patch, report)
+    proposals.decide(store, branch, patch["id"], "approved", proposals.this_person(), "given to fork", person=True)
+    desk.land(writer, desk.get(patch["id"]))
+
+
 def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> None:
     """All or nothing: if the patch is refused or the intervention fails, there is no new branch."""
     refs.check_branch_name(name)
     if store.head(name) is not None:
         raise HistoryError(f"the branch {name} already exists", "choose another name")
-    settings = branch_settings.load(store, parent)
+    settings, inputs = branch_settings.load(store, parent), changes.inputs()
     if changes.scenario is not None:
         settings = Settings(read(changes.scenario), settings.world_file, str(changes.scenario.parent.resolve()))
-    rules, report = settings.scenario.rules(), None
+    rules, report = settings.scenario.rules(), {}
     if changes.patch is not None:
         report = Desk(store, parent, rules).judge(changes.patch, at, for_fork=True)
-        for stage in (stage for stage in report["stages"] if stage["ok"] is False):
-            steps = "".join(f"\n  {step}" for step in stage.get("counterexample", {}).get("steps", ()))
-            problems = tuple(Problem(**problem) for problem in stage["problems"])
-            raise WorldError(
-                f"the gate refused the patch at the stage '{stage['name']}', so there is no fork{steps}",
-                problems=problems,
-            )
-    worker = Worker(rules.allowance) if report or changes.inputs() else None
+        _require_passed(report)
+    origin = {"from": parent, "at": at, "by": proposals.this_person(), "time": proposals.now()}
     try:
-        writer = Writer(store, name, check_out(store, worker, at, printing=True), at) if worker else None
-        with store.transaction(durable=True):
+        with ExitStack() as stack:
+            writer = None
+            if report or inputs:  # a plain fork starts no worker, so it costs the same at any size
+                worker = stack.enter_context(Worker(rules.allowance))
+                writer = Writer(store, name, check_out(store, worker, at, printing=True), at)
+            stack.enter_context(store.transaction(durable=True))
             store.move(name, None, at)
             branch_settings.save(store, name, settings)
-            store.append(
-                name, "fork", "", {"from": parent, "at": at, "by": proposals.this_person(), "time": proposals.now()}
-            )
+            store.append(name, "fork", "", origin)
             proposals.inherit(store, parent, name, at)
-            if writer and changes.patch and report:
-                proposals.file(store, name, changes.patch, report)
-                proposals.decide(
-                    store, name, changes.patch["id"], "approved", proposals.this_person(), "given to fork", person=True
-                )
-                desk = Desk(store, name, rules)
-                desk.land(writer, desk.get(changes.patch["id"]))
-            for given in changes.inputs():
-                assert writer is not None
-                writer.commit(writer.engine.step([given]))
+            if writer is not None:
+                if changes.patch is not None:
+                    _land(Desk(store, name, rules), writer, changes.patch, report)
+                for given in inputs:
+                    writer.commit(writer.engine.step([given]))
     except Stopped as stopped:
-        raise _failure(stopped, "the change failed, so there is no fork", relabel(store, at, settings)) from None
-    finally:
-        if worker is not None:
-            worker.close()
+        in_program = relabel(store, at, settings)
+
+        def place(problem: Problem) -> Problem:
+            if problem.file == "<intervention>":
+                return problem._replace(file="the intervention", line=0, code=(changes.intervention or "").strip())
+            return in_program(problem)
+
+        raise _failure(stopped, "the change failed, so there is no fork", place) from None

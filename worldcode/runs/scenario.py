@@ -1,6 +1,8 @@
 """scenario.toml: which world, on which seed, played by which minds, under which rules for patches."""
 
 import json
+import os
+import re
 import tomllib
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -125,7 +127,7 @@ class Scenario(Section):
 
 
 def _suggest(word: str, known: Any) -> str:
-    return next((f"; did you mean {guess}?" for guess in get_close_matches(word, list(known), 1, 0.5)), "")
+    return next((f"; did you mean {guess}?" for guess in get_close_matches(word.lower(), list(known), 1, 0.5)), "")
 
 
 def _keys_at(location: tuple[Any, ...]) -> list[str]:
@@ -140,25 +142,34 @@ def _keys_at(location: tuple[Any, ...]) -> list[str]:
 
 
 def _line_of(text: str, location: tuple[Any, ...]) -> str:
-    key = next((step for step in reversed(location) if isinstance(step, str)), None)
-    starts = [line.strip(" \t[").replace("=", " ").replace("]", " ").split()[:1] for line in text.split("\n")]
-    return next((f":{number}" for number, start in enumerate(starts, 1) if start == [key]), "")
+    """Follows `location` down the file, so that a key is found in its own table and not in an earlier one."""
+    keys = [re.findall(r"[\w-]+", re.split("[=#]", line)[0]) for line in text.split("\n")]
+    at, found = 0, ""
+    for step, following in zip(location, (*location[1:], 0), strict=False):
+        lines = [number for number in range(at, len(keys)) if step in keys[number]]
+        if lines:
+            at = lines[following] if isinstance(following, int) and following < len(lines) else lines[0]
+            found = f":{at + 1}"
+    return found
 
 
 def validated(data: Any, file: str, text: str = "") -> Scenario:
     try:
         return Scenario.model_validate(data)
     except ValidationError as failure:
-        error = failure.errors()[0]
-        location, hint = error["loc"], ""
-        key, words = ".".join(map(str, location)), error["msg"].removeprefix("Value error, ")
-        if error["type"] == "extra_forbidden":
-            known = _keys_at(location[:-1])
-            words, hint = (
-                f"there is no such key{_suggest(str(location[-1]), known)}",
-                f"the keys here are {', '.join(known)}",
-            )
-        raise UsageError(f"{file}{_line_of(text, location)}: {key}{': ' * bool(key)}{words}", hint) from None
+        # A misspelt key also shows as a missing one, and is the better thing to be told of.
+        error = min(failure.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    location, words, hint = error["loc"], error["msg"].removeprefix("Value error, "), ""
+    if error["type"] == "extra_forbidden":
+        known = _keys_at(location[:-1])
+        words = f"there is no such key{_suggest(str(location[-1]), known)}"
+        hint = f"the keys here are {', '.join(known)}"
+    elif error["type"] == "model_type":
+        words = "this must be a table"
+    elif location == ("minds",):
+        hint = "write [[minds]], with two brackets, above each mind"
+    parts = (file + _line_of(text, location), ".".join(map(str, location)), words)
+    raise UsageError(": ".join(filter(None, parts)), hint)
 
 
 def read(path: Path) -> Scenario:
@@ -188,7 +199,7 @@ class Found(NamedTuple):
 def find(source: str | Path) -> Found:
     """`source` is a world's file, a scenario's file or folder, or an example's name."""
     path = Path(source)
-    if not (path.is_file() or (path / "scenario.toml").is_file() or (path / "world.py").is_file()):
+    if not any(map(os.path.isfile, (path, path / "scenario.toml", path / "world.py"))):
         examples = sorted(found.parent.name for found in examples_folder().glob("*/scenario.toml"))
         if str(source) not in examples:
             hint = f"give a .py world, a .toml scenario, or an example: {', '.join(examples)}"

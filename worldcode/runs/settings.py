@@ -2,6 +2,7 @@
 
 A repository can come from anyone, and a scenario can name a class to import or a server to send a key to. So each
 is signed with a secret of this user's, and one with another signature plays no such mind until the user says so.
+Nor does it name a file for the host to read, or give a worker more time or memory than usual.
 """
 
 import hmac
@@ -12,10 +13,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from worldcode_library import encoding
+from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..wire.errors import UsageError
-from .scenario import Scenario, validated
+from ..wire.inputs import WORLD_FILE
+from .scenario import Scenario, WorkerSection, validated
 
 
 class Settings(NamedTuple):
@@ -23,6 +26,13 @@ class Settings(NamedTuple):
     world_file: str  # where the world was read from, for messages and for `propose` with no patch
     folder: str  # where a mind's class is looked for
     trusted: bool = True
+
+    def own_file(self) -> Path:
+        """The file that this user made the world from. Only such a file is kept by its full path."""
+        if not os.path.isabs(self.world_file):
+            hint = "name a patch; or save worldcode source to a file, edit that, and propose it with --whole"
+            raise UsageError("this branch was not made from a file of yours on this machine", hint)
+        return Path(self.world_file)
 
 
 def _secret() -> bytes:
@@ -53,16 +63,27 @@ def _reaches_out(scenario: Scenario) -> bool:
 def save(store: Store, branch: str, settings: Settings) -> None:
     scenario = settings.scenario.model_dump(by_alias=True, exclude_defaults=True)
     body = {"scenario": scenario, "world_file": settings.world_file, "folder": settings.folder}
-    signed = settings.trusted and _reaches_out(settings.scenario)
-    store.append(branch, "settings", "", body | {"signature": _signature(body) if signed else ""})
+    store.append(branch, "settings", "", body | {"signature": _signature(body) if settings.trusted else ""})
 
 
-def load(store: Store, branch: str) -> Settings:
-    body = dict(store.latest(branch, "settings") or {"scenario": {}, "world_file": "world.py", "folder": ""})
-    signature = str(body.pop("signature", ""))
-    scenario = validated(body.get("scenario"), f"the scenario of the branch {branch}")
-    trusted = not _reaches_out(scenario) or hmac.compare_digest(signature.encode(), _signature(body).encode())
-    return Settings(scenario, str(body.get("world_file")), str(body.get("folder")), trusted)
+def _modest(scenario: Scenario) -> Scenario:
+    asked = scenario.worker.model_dump()
+    worker = WorkerSection(**{key: min(asked[key], usual) for key, usual in WorkerSection().model_dump().items()})
+    return scenario.model_copy(update={"worker": worker})
+
+
+def load(store: Store, branch: str, trust: bool = False) -> Settings:
+    """With `trust`, a stranger's scenario is taken as it stands."""
+    body = store.latest(branch, "settings") or {"scenario": {}}
+    if not isinstance(body, dict):
+        raise Damaged(f"the scenario of the branch {branch} is malformed")
+    signature = encoding.encode(body.pop("signature", ""))
+    scenario, folder = validated(body.get("scenario"), f"the scenario of the branch {branch}"), str(body.get("folder"))
+    if hmac.compare_digest(signature, encoding.encode(_signature(body))):
+        return Settings(scenario, body["world_file"], folder)
+    if trust:
+        return Settings(scenario, WORLD_FILE, folder)
+    return Settings(_modest(scenario), WORLD_FILE, folder, trusted=not _reaches_out(scenario))
 
 
 def for_run(settings: Settings, model: str | None, base_url: str | None) -> Scenario:

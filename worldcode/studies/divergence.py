@@ -37,6 +37,15 @@ def _comparable(moment: Moment, other: Moment) -> Any:
     return _shared(moment.state(), {"kind": "record", "name": mine["root"]}, mine["records"], theirs["records"])
 
 
+def _essentials(kind: str, moment: Moment) -> list[Any]:
+    rows: list[Any] = json.loads(moment.sections.get(kind, b"[]"))
+    if kind == "inputs":  # what a mind was told about its own attempts is not repeated with its actions
+        return [given for given in rows if given["kind"] == "act"]
+    if kind == "outcomes":  # a fault's line moves with any patch above it
+        return [outcome[:2] if outcome[0] == "fault" else outcome for outcome in rows]
+    return rows
+
+
 def first_difference(one: Moment, other: Moment, whole: bool = False) -> dict[str, Any] | None:
     """With `whole`, the states are compared even if this tick changed both in the same way."""
     if whole or one.sections.get("change") != other.sections.get("change"):
@@ -44,9 +53,7 @@ def first_difference(one: Moment, other: Moment, whole: bool = False) -> dict[st
             return found
     for kind in ("inputs", "outcomes", "events"):
         if one.sections.get(kind) != other.sections.get(kind):
-            sides = [json.loads(side.sections.get(kind, b"[]")) for side in (one, other)]
-            # A fault's line moves with any patch above it.
-            sides = [[row[:2] if kind == "outcomes" and row[0] == "fault" else row for row in side] for side in sides]
+            sides = [_essentials(kind, side) for side in (one, other)]
             for found in differences(sides[0], sides[1], kind):
                 return found
     return None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ..engine.programs import quoted
@@ -15,7 +16,7 @@ from ..wire.errors import UsageError, WorldError
 def _answers(
     store: Store, worker: Worker, head: str, since: int, source: str, file: str, is_condition: bool
 ) -> Iterator[Any]:
-    """For each tick's own commit: its tick, its id, and the values, or the error if there was one."""
+    """Each tick's own commit, with the values there."""
     last = -1
     for commit, _, engine in rerun(store, worker, head, since):
         if commit.tick > last:
@@ -26,12 +27,10 @@ def _answers(
                 problem = stopped.problems[0]
                 if problem.file.startswith("<"):
                     problem = quoted(problem, source, file, problem.line - (is_condition and problem.line > 1))
-                hint = "if it needs something that a later patch added, start there with --since TICK" * (
-                    commit.id != head
-                )
-                raise WorldError(
-                    f"it cannot be evaluated at tick {commit.tick}", hint, (problem._replace(call=""),)
-                ) from None
+                hint = "if it needs something that a later patch added, start there with --since TICK"
+                is_patched_later = commit.program != commits.read(store, head).program
+                message = f"it cannot be evaluated at tick {commit.tick}"
+                raise WorldError(message, hint if is_patched_later else "", (problem._replace(call=""),)) from None
 
 
 def measure(store: Store, worker: Worker, head: str, source: str, file: str, since: int) -> list[dict[str, Any]]:

@@ -1,6 +1,6 @@
 """What if: fork with a change, live the same stretch of ticks again, and say where the two histories part."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from worldcode_library import commits
@@ -14,6 +14,7 @@ from ..history.differences import differences
 from ..patches import borrowing, proposals
 from ..runs.running import Run
 from ..runs.scenario import Scenario
+from ..wire.errors import WorldError
 from ..wire.inputs import is_tick
 from .divergence import Moment, first_difference
 
@@ -24,40 +25,67 @@ def relive(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bo
     Later patches and interventions are repeated too, so that they do not pass for an effect of the change.
     Gives a note for each patch that no longer applies.
     """
-    store, notes = run.store, []
+    store = run.store
+    notes: list[str] = []
+    by_minds: set[str] = set()  # proposals that recorded actions will not make again
     names = reading.lineage(store, end, commits.link(store, start).tick)
-    for commit in (commits.read(store, name) for name in names[names.index(start) + 1 :]):
+    for name in names[names.index(start) + 1 :]:
+        commit = commits.read(store, name)
         inputs = reading.section(store, commit, "inputs", [])
         if is_tick(inputs):
-            acts = [] if minds else [given for given in inputs if given["kind"] == "act"]
-            run.play(1, {commit.tick: acts}, minds)
+            if run.head.done:
+                return [*notes, f"the world is done at tick {run.head.tick} here"]
+            recorded = [] if minds else inputs
+            by_minds.update(given["proposal"] for given in recorded if "proposal" in given)
+            run.play(1, {commit.tick: [given for given in recorded if given["kind"] == "act"]}, minds)
         elif inputs[0]["kind"] == "patch":
-            notes += _repeat_patch(run, commit, inputs[0])
-        elif inputs[0]["kind"] != "verdict" and not (inputs[0]["kind"] == "seed" and keep_seed):
+            if obstacle := _repeat_patch(run, commit, inputs[0], by_minds):
+                notes.append(f"the patch at tick {commit.tick} {obstacle}")
+        elif inputs[0]["kind"] == "verdict":
+            _repeat_rejection(run, inputs[0])
+        elif not (inputs[0]["kind"] == "seed" and keep_seed):
             run.between_ticks(inputs[0])
     return notes
 
 
-def _repeat_patch(run: Run, commit: Commit, given: dict[str, Any]) -> list[str]:
-    store, desk = run.store, run.desk
-    entries = reading.section(store, commit, "standing", {}).get("proposals", [])
-    proposal = proposals.load(store, run.branch, given["proposal"])
-    if proposal is not None or any(entry["id"] == given["proposal"] for entry in entries):
-        if proposal is None or (desk.rules.approval == "world" and not desk.reasons_to_wait(proposal)):
-            return []  # the world decides for itself again
-    else:
-        proposal = desk.submit(borrowing.taken(store, run.head.id, commit, given["why"]))
+def _decide(run: Run, proposal: proposals.Proposal, status: str, why: str) -> None:
     if proposal["status"] in proposals.OPEN:
-        proposals.decide(
-            store, run.branch, proposal["id"], "approved", proposals.this_person(), "as in the original", person=True
-        )
+        proposals.decide(run.store, run.branch, proposal["id"], status, proposals.this_person(), why, person=True)
         run.settle()
-    status = desk.get(proposal["id"])["status"]
-    return (
-        []
-        if status == "committed"
-        else [f"the patch at tick {commit.tick} is {status} here: see the proposal {proposal['id']}"]
-    )
+
+
+def _is_up_to_the_world(run: Run, proposal: proposals.Proposal) -> bool:
+    return run.desk.rules.approval == "world" and not run.desk.reasons_to_wait(proposal)
+
+
+def _repeat_rejection(run: Run, verdict: dict[str, Any]) -> None:
+    proposal = proposals.load(run.store, run.branch, verdict["proposal"])
+    if verdict["status"] == "rejected" and proposal is not None and not _is_up_to_the_world(run, proposal):
+        _decide(run, proposal, "rejected", verdict["text"])
+
+
+def _repeat_patch(run: Run, commit: Commit, given: dict[str, Any], by_minds: set[str]) -> str | None:
+    """Gives the reason, if it did not land."""
+    store, name = run.store, given["proposal"]
+    entries = reading.section(store, commit, "standing", {}).get("proposals", [])
+    comes_from_within = name not in by_minds and any(entry["id"] == name for entry in entries)
+    proposal = proposals.load(store, run.branch, name)
+    if proposal is None:
+        if comes_from_within:
+            return "was not proposed here"
+        try:
+            proposal = run.desk.submit(borrowing.taken(store, run.head.id, commit, given["why"]))
+        except WorldError as conflict:
+            return f"does not apply here: {conflict.message}"
+    elif comes_from_within and _is_up_to_the_world(run, proposal):
+        return None
+    _decide(run, proposal, "approved", "as in the original")
+    status = run.desk.get(proposal["id"])["status"]
+    return None if status == "committed" else f"is {status} here: see the proposal {proposal['id']}"
+
+
+def _constant(value: Any) -> Callable[[], Any]:
+    return lambda: value
 
 
 def _moments(store: Store, worker: Worker, head: str, after: int) -> Iterator[tuple[int, Moment]]:
@@ -71,19 +99,19 @@ def _moments(store: Store, worker: Worker, head: str, after: int) -> Iterator[tu
                 described[commit.program] = Loaded(worker, reading.program_at(store, commit.id)).description
             kinds = ("inputs", "outcomes", "events", "change")
             sections = {kind: store.get(name) for kind in kinds if (name := getattr(commit, kind))}
-            yield commit.tick, Moment(described[commit.program], sections, lambda: state)  # noqa: B023
+            yield commit.tick, Moment(described[commit.program], sections, _constant(state))
 
 
 def contrast(store: Store, worker: Worker, original: str, changed: str, start: str) -> dict[str, Any]:
     """Where two recorded histories first part after `start`, and their metrics at the last tick that both reached."""
     after = commits.link(store, start).tick
     pairs = zip(_moments(store, worker, original, after), _moments(store, worker, changed, after), strict=False)
-    found = (
-        {"tick": tick, **row}
-        for (tick, one), (_, other) in pairs
-        if (row := first_difference(one, other, tick == after + 1))
-    )
+    divergence = None
+    for (tick, one), (_, other) in pairs:
+        if row := first_difference(one, other, tick == after + 1):
+            divergence = {"tick": tick, **row}
+            break
     tick = min(commits.link(store, name).tick for name in (original, changed))
     ends = [commits.read(store, refs.at_tick(store, name, tick)) for name in (original, changed)]
     old, new = (tables.flat(reading.section(store, commit, "metrics", {})) for commit in ends)
-    return {"divergence": next(found, None), "compared_at": tick, "metrics": list(differences(old, new))}
+    return {"divergence": divergence, "compared_at": tick, "metrics": list(differences(old, new))}

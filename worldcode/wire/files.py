@@ -20,6 +20,8 @@ def read_text(path: Path, largest: int = _LARGEST) -> str:
             data = file.read(largest + 1)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError:
+        raise UsageError(f"{str(path)!r} cannot name a file") from None
     if len(data) > largest:
         raise UsageError(f"{path} is larger than the limit of {largest:,} bytes")
     return decode(data, str(path))

@@ -1,0 +1,69 @@
+"""What each section of a commit must look like. A hash proves only that its writer meant it, and that may be anyone."""
+
+from collections.abc import Callable
+from typing import Any, get_args, get_origin
+
+from worldcode_vm.limits import CEILINGS, Limits
+
+from ..wire.inputs import WORLD, Input, Program
+
+
+def _required(form: Any) -> dict[str, Any]:
+    hints = {key: form.__annotations__[key] for key in form.__required_keys__ - {"kind"}}
+    return {key: dict if get_origin(hint) is dict else hint for key, hint in hints.items()}
+
+
+_INPUTS = {get_args(form.__annotations__["kind"])[0]: _required(form) for form in get_args(Input)}
+
+
+def _has(value: Any, fields: dict[str, Any]) -> bool:
+    return type(value) is dict and all(key in value and isinstance(value[key], kind) for key, kind in fields.items())
+
+
+def _all(values: Any, fits: Callable[[Any], bool]) -> bool:
+    return type(values) is list and all(map(fits, values))
+
+
+def _is_text(value: Any) -> bool:
+    return type(value) is str
+
+
+def _is_input(given: Any) -> bool:
+    if not _has(given, {"kind": str}) or given["kind"] not in _INPUTS:
+        return False
+    return _has(given, _INPUTS[given["kind"]]) and type(given.get("args", {})) is dict
+
+
+def _is_outcome(outcome: Any) -> bool:
+    return outcome == "ok" or (type(outcome) is list and len(outcome) > 1 and _all(outcome[:2], _is_text))
+
+
+def _is_event(event: Any) -> bool:
+    return _has(event, {"by": str, "text": str}) and _all(event.get("to", []), _is_text)
+
+
+def _is_standing(standing: Any) -> bool:
+    return (
+        _has(standing, {"seed": int, "params": dict})
+        and _all(standing.get("silenced", []), _is_text)
+        and _all(standing.get("proposals", []), lambda entry: _has(entry, {"id": str, "status": str}))
+    )
+
+
+_SECTIONS: dict[str, Callable[[Any], bool]] = {
+    "inputs": lambda inputs: _all(inputs, _is_input),
+    "outcomes": lambda outcomes: _all(outcomes, _is_outcome),
+    "events": lambda events: _all(events, _is_event),
+    "standing": _is_standing,
+}
+
+
+def fits(section: str, value: Any) -> bool:
+    return _SECTIONS[section](value) if section in _SECTIONS else type(value) is dict
+
+
+def is_runnable(program: Program) -> bool:
+    limits = program["limits"].items()
+    return WORLD in program["modules"] and all(
+        name in Limits._fields and 0 < value <= CEILINGS.get(name, 1 << 50) for name, value in limits
+    )
