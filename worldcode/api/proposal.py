@@ -35,6 +35,12 @@ class Proposal:
     def __repr__(self) -> str:
         return f"<Proposal {self.id}: {self.status}>"
 
+    @property
+    def is_stale(self) -> bool:
+        """Whether it is open, and another patch has landed since the gate's report."""
+        source = self.branch.repository.source
+        return self.status in proposals.OPEN and source(self._record["gated_at"]) != self.branch.source()
+
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in self._record.items() if key not in _INTERNAL}
 
@@ -63,6 +69,8 @@ class Proposal:
         """The next ticks with and without the patch, and the first past tick that it would have changed."""
         from ..studies.impact import impact
 
+        if any(count is not None and count < 1 for count in (ticks, seeds)):
+            raise UsageError("ticks and seeds must be 1 or more")
         if not self._record["ok"]:
             raise HistoryError(f"the gate refused {self.id}, so it has no impact to show")
         return impact(self.branch._store, self.branch.name, self.branch._run().desk.rules, self._record, ticks, seeds)

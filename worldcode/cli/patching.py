@@ -11,6 +11,7 @@ import worldcode
 from ..wire.files import decode
 from . import reports
 from .app import BranchName, Effort, Why, command, output, session
+from .output import Part
 from .running import Amend, Whole
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id, or a prefix of it.")]
@@ -38,6 +39,16 @@ def _report(proposal: "worldcode.Proposal") -> bool:
     return proposal.status != "refused"
 
 
+def _edit(line: "worldcode.Branch") -> tuple[str, bool]:
+    """The patch, and whether it is the whole file. That would undo a patch that landed while the editor was open."""
+    from ..history.differences import source_diff
+    from .editor import edited
+
+    opened = line.source()
+    text = edited(opened)
+    return (text, True) if line.source() == opened else (source_diff(opened, text), False)
+
+
 @command()
 def propose(
     patch: Annotated[
@@ -58,10 +69,26 @@ def propose(
     line = session.repo.branch(branch)
     given: str | Path | None = decode(sys.stdin.buffer.read(), "stdin") if str(patch) == "-" else patch
     if edit:
-        from .editor import edited
-
-        given, whole = edited(line.source()), True
+        if patch is not None:
+            raise worldcode.UsageError("--edit opens the current source, so it takes no patch", "leave out one of them")
+        given, whole = _edit(line)
     return _report(line.propose(given, message, agent=agent, whole=whole, amend=amend, effort=effort))
+
+
+def _list(line: "worldcode.Branch") -> None:
+    listed = line.proposals()
+
+    def tell() -> None:
+        rows: list[list[Part]] = []
+        for found in listed:
+            author = found.author or found.to_json().get("by", "")
+            rows.append([(found.id, "yellow"), reports.status(found.status), author, found.why])
+        if rows:
+            output.table(["id", "status", "by", "why"], rows)
+        else:
+            output.say(f"{line.name} has no proposals")
+
+    output.answer(listed, tell)
 
 
 @command()
@@ -77,23 +104,7 @@ def review(
     """List proposals, or show one: its diff, the gate's report and its impact."""
     line = session.repo.branch(branch)
     if id is None:
-        listed = line.proposals()
-        rows = [
-            [
-                (found.id, "yellow"),
-                reports.status(found.status),
-                found.author or found.to_json().get("by", ""),
-                found.why,
-            ]
-            for found in listed
-        ]
-        output.answer(
-            listed,
-            lambda: (
-                output.table(["id", "status", "by", "why"], rows) if rows else output.say(f"{branch} has no proposals")
-            ),
-        )
-        return
+        return _list(line)
     proposal = line.proposal(id)
     record = proposal.to_json()
     if save is not None:
@@ -102,6 +113,7 @@ def review(
             record | {"commands": commands}, lambda: output.say("\n".join(["saved; to see it fail, run:", *commands]))
         )
         return
+    record["stale"] = proposal.is_stale
     if record["ok"] and ticks != 0:
         record["impact"] = proposal.impact(ticks, seeds)
     output.answer(record, lambda: reports.review(record))

@@ -39,8 +39,11 @@ def stages(report: list[dict[str, Any]]) -> None:
                 output.problem(Problem(**problem), indent=6)
         for found in stage.get("inherited", ()):
             counterexample(found, "the world had this fault before the patch")
-        for line in stage.get("lines", [])[: 3 * _MOST]:
+        lines = stage.get("lines", [])
+        for line in lines[: 3 * _MOST]:
             output.say((f"{line['file']}:{line['line']}: ", "dim"), line["code"], indent=6)
+        if len(lines) > 3 * _MOST:
+            output.say((f"and {len(lines) - 3 * _MOST:,} more; --json has them all", "dim"), indent=6)
 
 
 def headline(proposal: dict[str, Any]) -> None:
@@ -69,44 +72,51 @@ def patch(proposal: dict[str, Any]) -> None:
         output.say(("and, run once:\n", "dim"), (proposal["migration"].partition("\n")[2].rstrip(), "green"), indent=2)
 
 
+def touches(proposal: dict[str, Any]) -> None:
+    heading("What it touches")
+    rows: list[list[Part]] = []
+    for row in proposal["definitions"]:
+        reads, writes, secrets = (", ".join(row[key]) or "-" for key in ("reads", "writes", "secrets"))
+        marked = (secrets, "yellow" if row["secrets"] else "")
+        rows.append([row["change"], f"{row['role']} {row['name']}", reads, writes, marked])
+    output.table(["", "definition", "reads", "writes", "secrets"], rows, indent=2)
+    for power in proposal["powers"]:
+        output.say(("new power: ", "yellow"), one_line(power, 400), indent=2)
+
+
+def impact(found: dict[str, Any], adds_actions: bool) -> None:
+    span = f"ticks {found['tick'] + 1} to {found['tick'] + found['ticks']}"
+    heading(f"Impact on {span}, with the world's policies playing every agent")
+    comparison(found, found, "without", "with")
+    if adds_actions:
+        output.say(("a new action shows here only if a policy takes it", "dim"), indent=2)
+    past = found["past"]
+    if past["to"] > past["from"]:
+        lead = f"had it been there for the recorded actions of ticks {past['from'] + 1} to {past['to']},"
+        divergence(past["divergence"], f"{lead} the first difference:", f"{lead} they would have gone the same")
+
+
 def review(proposal: dict[str, Any]) -> None:
     headline(proposal)
+    if proposal.get("stale"):
+        note = "the program has changed since this report; approving rebases the patch and gates it again"
+        output.say(("stale: ", "yellow"), note)
     patch(proposal)
     if proposal["definitions"]:
-        heading("What it touches")
-        rows = [
-            [
-                row["change"],
-                f"{row['role']} {row['name']}",
-                *(", ".join(row[key]) for key in ("reads", "writes")),
-                (", ".join(row["secrets"]), "yellow"),
-            ]
-            for row in proposal["definitions"]
-        ]
-        output.table(["", "definition", "reads", "writes", "secrets"], rows, indent=2)
-        for power in proposal["powers"]:
-            output.say(("new power: ", "yellow"), power, indent=2)
+        touches(proposal)
     heading("Gate")
     stages(proposal["stages"])
     waits(proposal)
-    if impact := proposal.get("impact"):
-        heading(f"Impact over the next {impact['ticks']} ticks from tick {impact['tick']}, with scripted policies")
-        comparison(impact, impact, "without", "with")
-        past = impact["past"]
-        if past["to"] > past["from"]:
-            span = f"ticks {past['from'] + 1} to {past['to']}"
-            divergence(
-                past["divergence"],
-                f"on the recorded actions of {span}, the first difference:",
-                f"{span} would have gone the same",
-            )
+    if "impact" in proposal:
+        kinds = {(row["change"], row["role"]) for row in proposal["definitions"]}
+        impact(proposal["impact"], ("added", "action") in kinds)
     heading("Decisions")
     rows = [[row["time"], status(row["status"]), row["by"], row["why"]] for row in proposal["decisions"]]
     output.table([""] * 4, rows, indent=2)
 
 
 def change(row: dict[str, Any]) -> str:
-    return f"{shown(row['old'], 60) if 'old' in row else '(absent)'} -> {shown(row['new'], 60) if 'new' in row else '(absent)'}"
+    return " -> ".join(shown(row[side], 60) if side in row else "(absent)" for side in ("old", "new"))
 
 
 def changes(rows: list[dict[str, Any]], most: int = 40) -> None:
@@ -116,49 +126,45 @@ def changes(rows: list[dict[str, Any]], most: int = 40) -> None:
 
 
 def divergence(found: dict[str, Any] | None, lead: str, otherwise: str) -> None:
-    output.say(
-        f"{lead} tick {found['tick']}, {one_line(found['path'])}: {change(found)}" if found else otherwise, indent=2
-    )
+    if found is None:
+        output.say(otherwise, indent=2)
+    elif found["path"] == "stopped":
+        stop = f"stops: {one_line(found['new'], 300)}" if found["new"] else "no longer stops"
+        output.say(f"{lead} tick {found['tick']}, where the run {stop}", indent=2)
+    else:
+        output.say(f"{lead} tick {found['tick']}, {one_line(found['path'])}: {change(found)}", indent=2)
+
+
+def _metric_row(row: dict[str, Any]) -> list[Part]:
+    error = f" ± {row['standard_error']:.2g}" if row["standard_error"] else ""
+    difference = f"{row['difference']:+.5g}" if row["difference"] else "0"
+    return [row["metric"], shown(row["control"]), shown(row["arm"]), difference + error]
+
+
+def _winners_and_losers(found: dict[str, Any]) -> None:
+    metric, agents = found["metric"], len(found["winners"]) + len(found["losers"]) + found["unchanged"]
+    for rows, word in ((found["winners"], "higher"), (found["losers"], "lower")):
+        if rows:
+            named = [f"{one_line(row['agent'], 30)} {row['difference']:+.5g}" for row in rows[:5]]
+            listed = ", ".join(named if len(rows) <= 5 else [*named, "..."])
+            output.say(f"{metric} ends {word} for {len(rows):,} of {agents:,} agents: {listed}", indent=2)
+    if found["unchanged"] == agents:
+        output.say(f"{metric} ends the same for every agent", indent=2)
 
 
 def comparison(whole: dict[str, Any], arm: dict[str, Any], control: str, name: str) -> None:
-    rows = [
-        [
-            row["metric"],
-            shown(row["control"]),
-            shown(row["arm"]),
-            f"{row['difference']:+.5g}" + (f" ± {row['standard_error']:.2g}" if row["standard_error"] else ""),
-        ]
-        for row in arm["metrics"]
-    ]
-    if rows:
-        seeds = len(whole["seeds"])
-        output.table(
-            [
-                "metric",
-                control,
-                name,
-                f"difference (mean ± s.e. of {seeds} paired seeds)" if seeds > 1 else "difference",
-            ],
-            rows[: 3 * _MOST],
-            indent=2,
-        )
+    metrics, seeds = arm["metrics"], len(whole["seeds"])
+    if metrics:
+        difference = f"difference (mean ± s.e. of {seeds} paired seeds)" if seeds > 1 else "difference"
+        headings = ["metric, at the end", control, name, difference]
+        output.table(headings, [_metric_row(row) for row in metrics[: 3 * _MOST]], indent=2)
+    if len(metrics) > 3 * _MOST:
+        output.say((f"and {len(metrics) - 3 * _MOST:,} more; --json has them all", "dim"), indent=2)
     for found in arm["agents"]:
-        for side, word in (("winners", "higher"), ("losers", "lower")):
-            if count := len(found[side]):
-                best = ", ".join(f"{one_line(row['agent'], 30)} {row['difference']:+.5g}" for row in found[side][:5])
-                output.say(
-                    f"{found['metric']} is {word} for {count:,}: {best}{', ...' * (count > 5)}",
-                    indent=2,
-                )
+        _winners_and_losers(found)
     for stop in whole["stopped"]:
-        output.say(
-            (
-                f"{stop['arm']}, on seed {stop['seed']}, stopped at tick {stop['tick']}: {one_line(stop['problem'], 300)}",
-                "red",
-            ),
-            indent=2,
-        )
+        where = f"{stop['arm']}, on seed {stop['seed']}, stopped at tick {stop['tick']}"
+        output.say((f"{where}: {one_line(stop['problem'], 300)}", "red"), indent=2)
     divergence(arm["divergence"], "first difference:", "no difference in these ticks")
 
 

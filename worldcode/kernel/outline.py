@@ -8,7 +8,6 @@ from hashlib import sha256
 from types import FunctionType, MethodType
 from typing import Any
 
-from worldcode_vm.compiler.inference import bound_names
 from worldcode_vm.exposure import Exposed
 from worldcode_vm.state.records import Record, RecordType
 from worldcode_vm.weights import Weighed
@@ -16,26 +15,14 @@ from worldcode_vm.weights import Weighed
 from ..wire.inputs import WORLD_FILE
 from ..wire.outlines import Piece, Reach, reach
 
-_MUTATORS = frozenset(
-    [
-        "add",
-        "append",
-        "clear",
-        "close",
-        "discard",
-        "extend",
-        "insert",
-        "open",
-        "pop",
-        "popitem",
-        "remove",
-        "reverse",
-        "setdefault",
-        "sort",
-        "transfer",
-        "update",
-    ]
-)
+_MUTATORS = {
+    *("add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove", "reverse"),
+    *("setdefault", "sort", "update"),
+    *("open", "close", "transfer"),  # the ledger's
+}
+_KINDS = {ast.FunctionDef: "def", ast.ClassDef: "class", ast.Import: "import", ast.ImportFrom: "import"}
+_FACTS = ("uses", "needs", "reads", "writes", "alters", "makes", "numbers", "texts")
+_ATOMS = (type(None), int, float, str, bool, range)
 
 
 def _digest(text: str) -> str:
@@ -50,11 +37,34 @@ def _globals(node: ast.stmt) -> tuple[set[str], set[str]]:
         tables += table.get_children()
         used |= {s.get_name() for s in table.get_symbols() if s.is_referenced() and (table is top or s.is_global())}
     bound = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
-    # From 3.12 on, a comprehension's own variables show in the table that holds it.
-    private = {name for n in ast.walk(node) if isinstance(n, ast.comprehension) for name, _ in bound_names(n.target)}
-    targets = [*getattr(node, "targets", ()), *filter(None, [getattr(node, "target", None)])]
-    private -= {name for target in targets for name, _ in bound_names(target)} | {getattr(node, "name", "")}
-    return used, bound - private
+    return used, bound & _bound_outside_comprehensions(node)
+
+
+def _bound_outside_comprehensions(statement: ast.stmt) -> set[str]:
+    """From 3.12 on, a comprehension's own variables show in the symbol table that holds it."""
+    nodes = list(ast.walk(statement))
+    private = {part for node in nodes if isinstance(node, ast.comprehension) for part in ast.walk(node.target)}
+    stored = (node for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
+    names = {node.id for node in stored if node not in private}
+    labels = (getattr(node, key, None) for node in nodes for key in ("name", "asname", "rest"))
+    return names | {label.partition(".")[0] for label in labels if isinstance(label, str)}
+
+
+def _used_at_load(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Name):
+        yield node.id
+    for child in ast.iter_child_nodes(node):
+        if not (isinstance(node, ast.FunctionDef) and isinstance(child, ast.stmt)):
+            yield from _used_at_load(child)
+
+
+def _receivers(statement: ast.stmt, owner: str) -> dict[str, str]:
+    """The class of each variable for which the source says it."""
+    receivers = {"world": "World", "self": owner}
+    for node in ast.walk(statement):
+        if isinstance(node, ast.arg) and isinstance(node.annotation, ast.Name):
+            receivers[node.arg] = node.annotation.id
+    return receivers
 
 
 def _field_beneath(node: ast.AST) -> list[str]:
@@ -63,30 +73,32 @@ def _field_beneath(node: ast.AST) -> list[str]:
     return [node.attr] if isinstance(node, ast.Attribute) else []
 
 
-def _facts(nodes: list[ast.stmt]) -> dict[str, list[Any]]:
-    found: dict[str, list[Any]] = {
-        key: [] for key in ("uses", "reads", "writes", "alters", "makes", "numbers", "texts")
-    }
+def _facts(nodes: list[ast.stmt], owner: str, names: dict[str, Any]) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {key: [] for key in _FACTS}
     for statement in nodes:
-        found["uses"] += sorted(_globals(statement)[0])
+        uses, receivers = _globals(statement)[0], _receivers(statement, owner)
+        found["uses"] += sorted(uses)
+        found["needs"] += sorted(uses.intersection(_used_at_load(statement)))
         for node in ast.walk(statement):
             match node:
                 case ast.AugAssign(target=ast.Attribute(attr=name)) | ast.Attribute(attr=name, ctx=ast.Load()):
                     found["reads"].append(name)
-                case ast.Attribute(attr=name):
+                case ast.Attribute(attr=name, value=receiver):
                     found["writes"].append(name)
+                    if isinstance(receiver, ast.Name) and receiver.id in receivers:
+                        found["makes"].append(f"{receivers[receiver.id]}.{name}")
                 case ast.Subscript(ctx=ast.Store() | ast.Del()):
                     found["alters"] += _field_beneath(node)
-                case ast.Call(func=ast.Attribute(value=owner, attr=name)) if name in _MUTATORS:
-                    found["alters"] += _field_beneath(owner)
-                case ast.Call(func=ast.Name(id=name), args=args, keywords=keywords):
-                    found["makes"] += [f"{name}.{keyword.arg or '*'}" for keyword in keywords] + [f"{name}.*"] * bool(
-                        args
-                    )
+                case ast.Call(func=ast.Attribute(value=receiver, attr=name)) if name in _MUTATORS:
+                    found["alters"] += _field_beneath(receiver)
+                case ast.Call(func=ast.Name(id=name)) if isinstance(names.get(name), RecordType):
+                    given = [keyword.arg or "*" for keyword in node.keywords] + (["*"] if node.args else [])
+                    record = names[name].__name__  # `name` may be an alias
+                    found["makes"] += [record, *(f"{record}.{field}" for field in given)]
                 case ast.Name(id="getattr"):
                     found["reads"].append("*")
-                case ast.MatchClass(patterns=positional, kwd_attrs=names):
-                    found["reads"] += names + ["*"] * bool(positional)
+                case ast.MatchClass(patterns=positional, kwd_attrs=keywords):
+                    found["reads"] += ["*"] if positional else keywords
                 case ast.Constant(value=str() as text) if len(text) <= 40:
                     found["texts"].append(text)
                 case ast.Constant(value=int() | float() as number) if type(number) is not bool and abs(number) < 1e18:
@@ -109,15 +121,17 @@ class Outline:
             if not isinstance(node, ast.ClassDef):
                 self._code_at |= dict.fromkeys(range(_span(node)[0], _span(node)[1] + 1), _digest(ast.dump(node)))
         for name, nodes in groups.items():
-            first = nodes[0]
-            kinds = {ast.FunctionDef: "def", ast.ClassDef: "class", ast.Import: "import", ast.ImportFrom: "import"}
-            owner, _, member = name.rpartition(".")
-            record = names.get(owner)
-            is_field = isinstance(record, RecordType) and member in record._vm_declared
-            value = None if is_field else vars(record).get(member) if isinstance(record, type) else names.get(name)
-            code = _digest("".join(map(ast.dump, nodes)))
-            kind = "field" if is_field else kinds.get(type(first), "value")
-            self.pieces[name] = Piece(kind, code, self._fingerprint(value, {}), _span(first), **_facts(nodes))
+            self.pieces[name] = self._piece(name, nodes)
+
+    def _piece(self, name: str, nodes: list[ast.stmt]) -> Piece:
+        owner, _, member = name.rpartition(".")
+        record, kind = self.names.get(owner), _KINDS.get(type(nodes[0]), "value")
+        if isinstance(record, RecordType) and member in record._vm_declared:
+            kind, value = "field", None
+        else:
+            value = vars(record).get(member) if isinstance(record, type) else self.names.get(name)
+        code, facts = _digest("".join(map(ast.dump, nodes))), _facts(nodes, owner, self.names)
+        return Piece(kind, code, self._fingerprint(value, {}), type(value) not in _ATOMS, _span(nodes[0]), **facts)
 
     def _statements(self) -> Iterator[tuple[str, ast.stmt]]:
         """Each name with the syntax that gives it its meaning."""
@@ -139,7 +153,7 @@ class Outline:
 
     def _fingerprint(self, value: Any, known: dict[int, str]) -> str:
         """Catches a constant that another statement changed while the program loaded."""
-        if value is None or type(value) in (int, float, str, bool, range):
+        if type(value) in _ATOMS:
             return _digest(repr(value))
         if id(value) not in known:
             known[id(value)] = "cycle"

@@ -14,6 +14,11 @@ from . import proposals
 from .forms import Unappliable
 from .revisions import Revision, transplant
 
+_UNDO_FIELDS = '''@migration
+def undo_fields(world, old):
+    """Fields that the patch added are dropped, and those that it dropped start again from their defaults."""
+'''
+
 
 def patch_commit(store: Store, ref: str, branch: str) -> Commit:
     """`ref` is a committed proposal's id, or a patch's commit, or a branch, for its latest patch."""
@@ -61,7 +66,7 @@ def reverted(store: Store, head: str, patch: Commit, why: str, amend: bool) -> p
     assert patch.parent is not None
     given = reading.section(store, patch, "inputs", [])[0]
     # The patch may have added fields, and dropping one takes a migration.
-    migration = "@migration\ndef drop_added_fields(world, old):\n    pass\n" if patch.state else None
+    migration = _UNDO_FIELDS if patch.state else None
     return _draft(
         store, head, patch.id, patch.parent, migration, why or f"revert {given['proposal']}: {given['why']}", amend
     )
@@ -71,8 +76,14 @@ def edited(store: Store, file: Path, branch: str, why: str, author: str | None, 
     """The file's edits since it last matched the branch, so that they do not undo patches that landed meanwhile."""
     head, text = refs.head(store, branch), read_text(file)
     landed = [found for found in proposals.on_branch(store, branch) if found["status"] == "committed"]
-    known = [_source(store, refs.at_tick(store, head, 0)), *(found["source"] for found in landed)]
-    known += [found["proposed_source"] for found in landed]
+    known = [_source(store, refs.at_tick(store, head, 0))]
+    for found in landed:
+        if found["file"] == str(file):
+            known = []  # the file has moved on from those, so going back to one of them is an edit
+            migration = (found["migration"] or "").partition("\n")[2]
+            if migration and migration in text:
+                raise UsageError(f"the @migration in {file} has run already", "remove it from the file")
+        known += [found["source"], found["proposed_source"]]
     # The user may have refreshed the file with `worldcode source`, so the revision nearest to it is its origin.
     origin = min(reversed(known), key=lambda source: len(set(source.split("\n")) ^ set(text.split("\n"))))
     return proposals.draft(head, text, why, author, whole=True, amend=amend) | {"file": str(file), "origin": origin}

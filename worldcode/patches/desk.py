@@ -66,10 +66,8 @@ class Desk:
         report = self.judge(proposal, refs.head(self.store, self.branch), effort)
         with self.store.transaction(durable=True):
             proposals.file(self.store, self.branch, proposal, report)
-            if report["ok"] and self.rules.approval == "auto" and not self.reasons_to_wait(proposal | report):
-                proposals.decide(
-                    self.store, self.branch, proposal["id"], "approved", "auto", "the scenario approves what passes"
-                )
+            if report["ok"] and self.rules.approval == "auto":
+                self.approve_unless_it_waits(proposal | report, "auto", "the scenario approves what passes")
         return self.get(proposal["id"])
 
     def submit_once(self, proposal: Proposal) -> Proposal:
@@ -80,6 +78,14 @@ class Desk:
     def reasons_to_wait(self, proposal: Proposal) -> dict[str, str]:
         waits = {name: why for name, why in proposal["waits"].items() if name not in self.rules.waive}
         return waits | ({"amend": "it is an amendment"} if proposal["amend"] else {})
+
+    def approve_unless_it_waits(self, proposal: Proposal, by: str, why: str) -> bool:
+        """An approval that is not a person's. Says whether it was given."""
+        with self.store.transaction(durable=True):
+            if self.reasons_to_wait(proposal) or self.get(proposal["id"])["status"] != "pending":
+                return False
+            proposals.decide(self.store, self.branch, proposal["id"], "approved", by, why)
+        return True
 
     def approve(self, proposal: str, by: str, why: str) -> None:
         if self.rules.approval == "never":
@@ -99,11 +105,8 @@ class Desk:
             if (status, found["status"]) == ("approved", "committed"):
                 return
             if found["status"] not in proposals.OPEN:
-                hint = (
-                    "revert it with worldcode revert"
-                    if found["status"] == "committed"
-                    else "mend it and propose it again"
-                )
+                landed = found["status"] == "committed"
+                hint = "undo it with worldcode revert" if landed else "mend it and propose it again"
                 raise HistoryError(f"the proposal {found['id']} is {found['status']}, so it cannot be {status}", hint)
             proposals.decide(self.store, self.branch, found["id"], status, by, why, **more)
 
@@ -114,18 +117,16 @@ class Desk:
         store, branch, name = self.store, self.branch, proposal["id"]
         assert writer.head is not None
         report = proposal if proposal["gated_at"] == writer.head.id else self.judge(proposal, writer.head.id)
-        if not report["ok"]:
-            return proposals.judged(store, branch, name, report, "")
-        if not proposal["decisions"][-1].get("person") and self.reasons_to_wait(proposal | report):
-            return proposals.judged(store, branch, name, report, "pending")
-        given = patch_input(
-            name, proposal["author"], proposal["why"], proposal["text"], report["migration"], proposal["amend"]
-        )
+        needs_a_person = self.reasons_to_wait(proposal | report) and not proposal["decisions"][-1].get("person")
         with store.transaction(durable=True):
-            if self.get(name)["status"] == "approved":  # nobody rejected it while the gate ran
-                writer.commit(
-                    writer.engine.step([given], assemble(report["source"], base=writer.engine.loaded.program))
-                )
-                regated = {} if report is proposal else {"report": report}
-                tick = commits.link(store, writer.head.id).tick
-                proposals.decide(store, branch, name, "committed", "gate", f"it passed at tick {tick}", **regated)
+            if self.get(name)["status"] != "approved":
+                return  # somebody rejected it while the gate ran
+            if needs_a_person or not report["ok"]:
+                return proposals.judged(store, branch, name, report, "pending")
+            given = patch_input(
+                name, proposal["author"], proposal["why"], proposal["text"], report["migration"], proposal["amend"]
+            )
+            writer.commit(writer.engine.step([given], assemble(report["source"], base=writer.engine.loaded.program)))
+            regated = {} if report is proposal else {"report": report}
+            tick = commits.link(store, writer.head.id).tick
+            proposals.decide(store, branch, name, "committed", "gate", f"it landed at tick {tick}", **regated)

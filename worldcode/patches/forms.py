@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 from typing import NoReturn
 
 from ..wire.errors import Problem
@@ -40,25 +41,45 @@ def is_diff(text: str) -> bool:
 
 
 def apply_diff(source: str, diff: str) -> str:
-    """A hunk may have moved, but its context must match."""
-    lines, done = source.split("\n")[:-1], 0
-    shift = 0
-    hunks = list(_HUNK.finditer(diff))
+    return trace_diff(source, diff)[0]
+
+
+def trace_diff(source: str, diff: str) -> tuple[str, dict[int, int]]:
+    """The patched source, and for each of its lines that the diff shows, that line's number in the diff."""
     if len(re.findall(r"^--- .*\n\+\+\+ ", diff, re.MULTILINE)) > 1:
         refuse("this diff changes more than one file", hint="a patch changes the world's file alone")
-    for hunk, following in zip(hunks, [*hunks[1:], None], strict=True):
-        text = diff[hunk.end() + 1 : following.start() if following else None].split("\n-- \n")[0]
-        body = [line or " " for line in text.rstrip("\n").split("\n") if not line.startswith("\\")]
-        at = diff.count("\n", 0, hunk.start()) + 1
-        for number, line in enumerate(body, at + 1):
-            if line[0] not in " +-":
-                refuse("a line of a diff must start with a space, + or -", number)
-        old, new = ([line[1:] for line in body if line[0] != other] for other in "+-")
-        wanted, bare = int(hunk[1]) - bool(old) + shift, [line.rstrip() for line in old]
-        starts = sorted(range(done, len(lines) - len(old) + 1), key=lambda start: abs(start - wanted))
-        start = next((at for at in starts if all(lines[at + i].rstrip() == line for i, line in enumerate(bare))), None)
+    lines, shown = source.split("\n")[:-1], {}
+    done = shift = 0
+    for at, first, body in _hunks(diff):
+        old = [line[1:] for line in body.values() if line[0] != "+"]
+        new = {number: line[1:] for number, line in body.items() if line[0] != "-"}
+        # A hunk that only adds names the line before it.
+        start = _nearest(lines, old, done, (first - 1 if old else first) + shift)
         if start is None:
             refuse("this hunk does not match the world's source", at, "make the diff against `worldcode source`")
-        lines[start : start + len(old)] = new
+        lines[start : start + len(old)] = new.values()
+        shown.update(enumerate(new, start + 1))
         done, shift = start + len(new), shift + len(new) - len(old)
-    return tidy("\n".join(lines))
+    return tidy("\n".join(lines)), shown
+
+
+def _hunks(diff: str) -> Iterator[tuple[int, int, dict[int, str]]]:
+    """Each hunk's own line, the source's line that it starts at, and its lines by number."""
+    headers = list(_HUNK.finditer(diff))
+    for header, end in zip(headers, [*(found.start() for found in headers[1:]), None], strict=True):
+        at = diff.count("\n", 0, header.start()) + 1
+        text = diff[header.end() + 1 : end].split("\n-- \n")[0]  # less the signature of git format-patch
+        # Editors strip the space from a blank line of context.
+        lines = enumerate((line or " " for line in text.rstrip("\n").split("\n")), at + 1)
+        body = {number: line for number, line in lines if not line.startswith("\\")}
+        for number, line in body.items():
+            if line[0] not in " +-":
+                refuse("a line of a diff must start with a space, + or -", number)
+        yield at, int(header[1]), body
+
+
+def _nearest(lines: list[str], wanted: list[str], earliest: int, expected: int) -> int | None:
+    """A hunk may have moved, but its context must match."""
+    lines, wanted = [line.rstrip() for line in lines], [line.rstrip() for line in wanted]
+    starts = [at for at in range(earliest, len(lines) + 1) if lines[at : at + len(wanted)] == wanted]
+    return min(starts, key=lambda start: abs(start - expected), default=None)

@@ -10,9 +10,13 @@ from ..engine.worker import Stopped, Worker
 from ..history.differences import source_diff
 from ..wire.errors import Problem, WorkerDied
 from ..wire.inputs import WORLD, WORLD_FILE, Patch, Program
+from .anatomy import Anatomy
+from .cautions import cautions
+from .changes import Comparison
 from .forms import Unappliable, refuse
+from .overview import overview
 from .plans import Aim
-from .protection import Anatomy, Comparison
+from .protection import outside, violations
 from .revisions import Places, Revision, changed_lines, is_same, revise, transplant
 from .search import Search, Start, derived_seed, from_setup
 
@@ -60,25 +64,29 @@ class Gate:
         self.starts: list[Start] = []
         self.search = Search({"minds": case.minds, "fixed": [], "audited": []}, case.effort)
 
+    def _attempt(self, name: str) -> dict[str, Any] | Failure:
+        try:
+            return STAGES[name](self)
+        except Failure as failure:
+            return failure
+        except (Unappliable, Stopped) as failed:
+            # Once the live state is in play, a failure that no stage has sorted could tell of it.
+            is_live = any(start.name == "live" for start in self.starts)
+            return Failure(failed.problems[0].message, *failed.problems, private=is_live)
+        except WorkerDied as died:
+            return Failure(died.message, Problem("worker", died.message, hint=died.hint), private=name != "loads")
+
     def run(self) -> dict[str, Any]:
-        stages: list[dict[str, Any]] = []
+        stages: list[dict[str, Any]] = [{"name": name, "ok": None, "summary": "not run"} for name in STAGES]
         failure: Failure | None = None
-        for name, stage in STAGES.items():
-            result: dict[str, Any] = {"ok": None, "summary": "not run"}
-            try:
-                result = result if failure else {"ok": True, **stage(self)}
-            except Failure as failed:
-                failure = failed
-            except (Unappliable, Stopped) as failed:
-                failure = Failure(failed.problems[0].message, *failed.problems)
-            except WorkerDied as died:
-                failure = Failure(
-                    died.message, Problem("worker", died.message, hint=died.hint), private=name != "loads"
-                )
-            if failure and all(earlier["ok"] for earlier in stages):
+        for stage in stages:
+            result = self._attempt(stage["name"])
+            if isinstance(result, Failure):
+                failure = result
                 problems = [self.place(problem).to_json() for problem in failure.problems]
-                result = {"ok": False, "summary": failure.summary, "problems": problems, **failure.details}
-            stages.append({"name": name, **result})
+                stage.update(ok=False, summary=failure.summary, problems=problems, **failure.details)
+                break
+            stage.update(ok=True, **result)
         before = self.case.base["modules"][WORLD]
         return {
             "ok": failure is None,
@@ -89,20 +97,20 @@ class Gate:
             "proposed_source": self.proposed.source,
             "migration": self.revision.migration,
             "diff": source_diff(before, self.revision.source),
-            **(self.comparison.summary() if self.comparison else {"definitions": [], "powers": []}),
+            **(overview(self.comparison) if self.comparison else {"definitions": [], "powers": []}),
         }
 
     def loads(self) -> dict[str, Any]:
         case, before = self.case, self.case.base["modules"][WORLD]
         self.lines = list(range(1, before.count("\n") + 1))
         if case.text is not None:
-            origin: Program = {**case.base, "modules": {WORLD: case.origin or before}}
-            self.revision = self.proposed = revise(self.worker, origin, case.text, case.whole)
-            if origin["modules"][WORLD] != before:
-                self.revision = revise(
-                    self.worker, case.base, transplant(case.origin or "", self.proposed, before), False
-                )
-            self.place = Places(case.text, case.file, self.revision)
+            origin = case.origin or before
+            self.revision = self.proposed = revise(
+                self.worker, {**case.base, "modules": {WORLD: origin}}, case.text, case.whole
+            )
+            if origin != before:
+                self.revision = revise(self.worker, case.base, transplant(origin, self.proposed, before), False)
+            self.place = Places(case.text, case.file, self.revision, origin)
             if is_same(before, self.revision.source) and self.revision.migration is None:
                 refuse("the patch changes nothing", hint="the world already says this, comments and layout aside")
             self.lines = changed_lines(before, self.revision.source)
@@ -116,17 +124,17 @@ class Gate:
         if self.base is None:
             return {"summary": "there is no earlier program to protect"}
         self.comparison = comparison = Comparison(Anatomy(self.base), self.anatomy)
-        self.waits = comparison.waits()
+        self.waits = cautions(comparison, self.revision.migration)
         self.search.setting["audited"] = comparison.affected("action", "rule")
-        problems = [] if self.case.may_change is None else comparison.outside(self.case.may_change)
-        violations = comparison.violations()
+        problems = [] if self.case.may_change is None else outside(comparison, self.case.may_change)
+        amended = violations(comparison)
         if not self.case.amend:
-            problems += violations
+            problems += amended
             self.search.setting["fixed"] = [found.title for found in comparison.old.fixed()]
         if problems:
             raise Failure(problems[0].message, *problems)
-        if violations:
-            return {"summary": "amended by a person: " + "; ".join(found.message for found in violations)}
+        if amended:
+            return {"summary": "amended by a person: " + "; ".join(found.message for found in amended)}
         return {"summary": "it leaves what is protected alone"}
 
     def migrates(self) -> dict[str, Any]:
@@ -139,8 +147,9 @@ class Gate:
         self.starts = [from_setup("defaults", self.patched, self.base, seed, defaults)]
         if params != defaults:
             self.starts.append(from_setup("setup", self.patched, self.base, seed, params))
+        agents = [start.patched.agents() for start in self.starts][-1]  # a setup that fails, fails here
         if self.base is None or case.position is None:
-            return {"summary": f"setup builds {_count(len(self.starts[-1].patched.agents()), 'agent')}"}
+            return {"summary": f"setup builds {_count(len(agents), 'agent')}"}
         live = Engine(self.base, **case.position)
         given = patch_input("", None, "", "", self.revision.migration, case.amend)
         try:
@@ -170,15 +179,16 @@ class Gate:
             acts = [act for acts in earlier["script"]["ticks"] for act in acts]
             if all(("action", act["action"]) in self.anatomy.definitions for act in acts):
                 retried += 1
-                self._refuse_for(
-                    self.search.retry(start, earlier["script"]), "on the steps of an earlier counterexample, "
-                )
+                found = self.search.retry(start, earlier["script"])
+                self._refuse_for(found, "on the steps of an earlier counterexample, ")
+        passed = [_count(len(results), "example")]
+        if retried:
+            passed.append(_count(retried, "earlier counterexample"))
         if self.case.stopped is not None:
-            self._refuse_for(
-                self.search.retry(starts["live"], self.case.stopped, False), "the stopped tick still fails: "
-            )
-        passed = [_count(len(results), "example"), *[_count(retried, "earlier counterexample")] * bool(retried)]
-        return {"summary": ", ".join(passed + ["the stopped tick"] * bool(self.case.stopped)) + " passed"}
+            found = self.search.retry(starts["live"], self.case.stopped, False)
+            self._refuse_for(found, "the stopped tick still fails: ")
+            passed.append("the stopped tick")
+        return {"summary": f"{', '.join(passed)} passed"}
 
     def _aim(self, start: Start) -> Aim:
         anatomy = self.anatomy
@@ -200,7 +210,8 @@ class Gate:
             self.waits["secrets"] = f"it newly reads another agent's secret: {', '.join(peeks)}"
         summary = f"nothing broke in {_count(search.sequences, 'sequence')} of {_count(search.ticks, 'tick')} in all"
         inherited = [self._shown(found) for found in search.inherited.values()]
-        summary += f", apart from {_count(len(inherited), 'failure')} that the base has too" * bool(inherited)
+        if inherited:
+            summary += f", apart from {_count(len(inherited), 'failure')} that the world had before"
         return {"summary": summary, "fuel": search.fuel, "inherited": inherited}
 
     def coverage(self) -> dict[str, Any]:

@@ -45,19 +45,11 @@ def file(store: Store, branch: str, proposal: Proposal, report: dict[str, Any]) 
 def judged(store: Store, branch: str, proposal: str, report: dict[str, Any], if_ok: str) -> None:
     failed: dict[str, Any] = next((stage for stage in report["stages"] if stage["ok"] is False), {})
     with store.transaction(durable=True):
-        decide(
-            store,
-            branch,
-            proposal,
-            if_ok if report["ok"] else "refused",
-            "gate",
-            failed.get("summary", ""),
-            report=report,
-        )
-        if failed.get("name") == "search" and failed.get("counterexample", {}).get("script", {}).get("ticks"):
-            store.append(
-                branch, "counterexample", "", {key: failed["counterexample"][key] for key in ("start", "script")}
-            )
+        status = if_ok if report["ok"] else "refused"
+        decide(store, branch, proposal, status, "gate", failed.get("summary", "it passed every stage"), report=report)
+        found = failed.get("counterexample")
+        if found and failed["name"] == "search" and found["script"]["ticks"]:
+            store.append(branch, "counterexample", "", {"start": found["start"], "script": found["script"]})
 
 
 def _assembled(branch: str, proposal: Proposal, decisions: list[dict[str, Any]]) -> Proposal:

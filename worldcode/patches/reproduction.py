@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -13,51 +14,62 @@ from .proposals import Proposal
 
 
 def save(store: Store, proposal: Proposal, counterexample: dict[str, Any], minds: list[Any], folder: Path) -> list[str]:
-    script, first_tick = counterexample["script"], counterexample["tick"] + 1
-    rows = [{"tick": tick, **act} for tick, acts in enumerate(script["ticks"], first_tick) for act in acts]
-    lines = [json.dumps({key: value for key, value in row.items() if key != "kind"}) + "\n" for row in rows]
-    limits = reading.program_at(store, proposal["gated_at"])["limits"]
-    scenario = [
-        f"seed = {counterexample['setup_seed']}",
-        "[limits]",
-        *(f"{key} = {value}" for key, value in limits.items()),
-    ]
-    for pattern, policy in minds:
-        scenario += ["[[minds]]", f"agents = {json.dumps(pattern)}", *[f"policy = {json.dumps(policy)}"] * bool(policy)]
-    files = {
-        "world.py": proposal["source"],
-        "actions.jsonl": "".join(lines),
-        "scenario.toml": "\n".join(scenario) + "\n",
-    }
+    """Gives the commands that show the failure."""
     if counterexample["start"] == "live":
-        hint = (
-            f"its steps are in worldcode review {proposal['id']}, and the gate plays them again on each later proposal"
-        )
-        raise UsageError(
-            "this counterexample starts from the live state, where a refused patch cannot be applied", hint
-        )
+        hint = f"its steps are in worldcode review {proposal['id']}, and the gate plays them on each later proposal"
+        raise UsageError("this counterexample starts from the live state, which a refused patch cannot enter", hint)
+    limits = reading.program_at(store, proposal["gated_at"])["limits"]
+    files = {
+        folder / "world.py": proposal["source"],
+        folder / "actions.jsonl": _actions(counterexample),
+        folder / "scenario.toml": _scenario(counterexample["setup_seed"], limits, minds),
+    }
     try:
+        for path in files:
+            if path.exists():
+                raise UsageError(f"{path} already exists", "name a new folder")
         folder.mkdir(parents=True, exist_ok=True)
-        for name in (name for name in files if (folder / name).exists()):
-            raise UsageError(f"{folder / name} already exists", "name a new folder")
-        for name, text in files.items():
-            (folder / name).write_text(text, encoding="utf-8", newline="\n")
+        for path, text in files.items():
+            path.write_text(text, encoding="utf-8", newline="\n")
     except OSError as error:
         raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
+    repository = str(folder / ".worldcode")
+    return [shlex.join(["worldcode", *command, "--repo", repository]) for command in _commands(counterexample, folder)]
 
-    sets = [
-        f"--set={name}={value if isinstance(value, str) else json.dumps(value)}"
-        for name, value in counterexample["params"].items()
+
+def _actions(counterexample: dict[str, Any]) -> str:
+    rows = [
+        {"tick": tick, **{key: value for key, value in act.items() if key != "kind"}}
+        for tick, acts in enumerate(counterexample["script"]["ticks"], counterexample["tick"] + 1)
+        for act in acts
     ]
-    commands = [["init", str(folder / "scenario.toml"), *sets]]
-    branch = ["--branch", "reseeded"] * (script["seed"] != counterexample["setup_seed"])
-    commands += [["fork", "reseeded", "--seed", str(script["seed"])]] * bool(branch)
-    others = ["--others", "minds"] * script["crowd"]
-    commands += [
-        ["run", "--ticks", str(len(script["ticks"])), "--actions", str(folder / "actions.jsonl"), *others, *branch]
-    ]
-    problem = counterexample["problem"]
-    if problem.get("call", "").startswith(("view", "brief", "policy")):
-        is_view = problem["call"].startswith("view")
-        commands += [["view", problem["actor"], *branch[1:]] if is_view else ["run", "--ticks", "1", *branch]]
-    return [shlex.join(["worldcode", *command, "--repo", str(folder)]) for command in commands]
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def _scenario(seed: int, limits: dict[str, int], minds: list[Any]) -> str:
+    lines = [f"seed = {seed}", "", "[limits]", *(f"{key} = {value}" for key, value in limits.items())]
+    for pattern, policy in minds:
+        lines += ["", "[[minds]]", f"agents = {json.dumps(pattern, ensure_ascii=False)}"]
+        if policy:
+            lines.append(f"policy = {json.dumps(policy, ensure_ascii=False)}")
+    return "\n".join(lines) + "\n"
+
+
+def _commands(counterexample: dict[str, Any], folder: Path) -> Iterator[list[str]]:
+    script, problem = counterexample["script"], counterexample["problem"]
+    params = counterexample["params"].items()
+    sets = [f"--set={name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in params]
+    yield ["init", str(folder / "scenario.toml"), *sets]
+    branch = "main"
+    if script["seed"] != counterexample["setup_seed"]:
+        branch = "reseeded"
+        yield ["fork", branch, "--seed", str(script["seed"])]
+    if script["ticks"]:
+        actions = ["--actions", str(folder / "actions.jsonl"), "--others", "minds" if script["crowd"] else "idle"]
+        yield ["run", "--ticks", str(len(script["ticks"])), *actions, "--branch", branch]
+    # These run before a tick, so they fail only after the last one.
+    role = problem.get("call", "").partition(" ")[0]
+    if role == "view":
+        yield ["view", problem["actor"], branch]
+    elif role in ("brief", "policy"):
+        yield ["run", "--ticks", "1", "--branch", branch]

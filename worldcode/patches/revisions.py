@@ -9,10 +9,12 @@ from ..engine.worker import Stopped, Worker
 from ..wire.errors import Problem
 from ..wire.files import tidy
 from ..wire.inputs import WORLD, WORLD_FILE, Program
-from .editing import Statement, apply_fragment, import_line, imported, split, without_migration
-from .forms import PATCH_FILE, Unappliable, apply_diff, is_diff, refuse, unfenced
+from .editing import apply_fragment, import_line, imported, without_migration
+from .forms import PATCH_FILE, Unappliable, is_diff, refuse, trace_diff, unfenced
+from .statements import Statement, comments, split
 
 _MIGRATION_FILE = "migration.py"
+_PATCHED_FILE = "world.py (patched)"
 
 
 class Revision(NamedTuple):
@@ -25,31 +27,42 @@ def revise(worker: Worker, base: Program, text: str, whole: bool) -> Revision:
     if len(text) > 2 * base["limits"]["source_bytes"]:
         refuse(f"the patch is over the limit source_bytes = {base['limits']['source_bytes']:,}", kind="source_bytes")
     source, code = base["modules"][WORLD], unfenced(text)
-    from_diff = is_diff(code)
-    code = apply_diff(source, code) if from_diff else code
+    in_diff = None
+    if is_diff(code):
+        code, in_diff = trace_diff(source, code)
     try:
         worker.ask("vet", source=code, file=PATCH_FILE, limits=base["limits"])
-        return Revision(
-            *without_migration(tidy(code.lstrip("\n")) if whole or from_diff else apply_fragment(source, code))
-        )
-    except Stopped as stopped:
-        placed = [quoted(found, code, "the patched world") if from_diff else found for found in stopped.problems]
+        patched = tidy(code.lstrip("\n")) if whole or in_diff is not None else apply_fragment(source, code)
+        return Revision(*without_migration(patched))
+    except (Stopped, Unappliable) as failed:
+        if in_diff is None:
+            raise Unappliable(*failed.problems) from None
+        placed = [
+            found._replace(line=in_diff[found.line]) if found.line in in_diff else quoted(found, code, _PATCHED_FILE)
+            for found in failed.problems
+        ]
         raise Unappliable(*placed) from None
     except RecursionError:
         refuse("the source is nested too deeply to edit", hint="split it into smaller functions", kind="nesting")
 
 
+def _statements(source: str) -> list[Statement]:
+    return [Statement(None, node) for node in ast.parse(source).body]
+
+
+def _key(statement: Statement) -> object:
+    """What makes a statement the same one in two revisions."""
+    return tuple(statement.names) or getattr(statement.tree, "module", None) or ast.dump(statement.tree)
+
+
 def changed_lines(old: str, new: str) -> list[int]:
     """The lines of `new` that `old` lacks, by definition, so that a look-alike elsewhere cannot hide one."""
 
-    def by_name(source: str) -> dict[str, tuple[int, list[str]]]:
-        lines, statements = source.split("\n"), [Statement(None, node) for node in ast.parse(source).body]
+    def by_name(source: str) -> dict[object, tuple[int, list[str]]]:
+        lines = source.split("\n")
         return {
-            " ".join(found.names) or ast.dump(found.tree): (
-                found.first_line,
-                lines[found.first_line - 1 : found.tree.end_lineno],
-            )
-            for found in statements
+            _key(found): (found.first_line, lines[found.first_line - 1 : found.tree.end_lineno])
+            for found in _statements(source)
         }
 
     before, changed = by_name(old), []
@@ -68,32 +81,31 @@ def is_same(one: str, other: str) -> bool:
 class Places:
     """Places a problem in what its author wrote: in the patch if it can, else in the patched world."""
 
-    def __init__(self, text: str, file: str, revision: Revision | None = None) -> None:
+    def __init__(self, text: str, file: str, revision: Revision | None = None, origin: str = "") -> None:
+        """`origin` is the source that `text` was written against."""
         self.code, self.file, self.revision = unfenced(text), file, revision
         self._origin: dict[tuple[str, int], int] = {}
-        if revision is not None and not is_diff(self.code):
-            written = [Statement(None, node) for node in ast.parse(self.code).body]
+        if revision is not None:
+            written, in_diff = trace_diff(origin, self.code) if is_diff(self.code) else (self.code, None)
             self._match(written, WORLD_FILE, revision.source)
             self._match(written, _MIGRATION_FILE, revision.migration or "")
+            if in_diff is not None:
+                self._origin = {place: in_diff[line] for place, line in self._origin.items() if line in in_diff}
 
-    def _match(self, written: list[Statement], file: str, source: str) -> None:
-        def key(statement: Statement) -> object:
-            return tuple(statement.names) or getattr(statement.tree, "module", None) or ast.dump(statement.tree)
-
-        mine = {key(statement): statement for statement in written}
-        for placed in (Statement(None, node) for node in ast.parse(source).body):
-            if (original := mine.get(key(placed))) is not None:
-                for offset in range((placed.tree.end_lineno or 0) - placed.first_line + 1):
-                    self._origin[file, placed.first_line + offset] = original.first_line + offset * (
-                        not placed.is_import
-                    )
+    def _match(self, written: str, file: str, source: str) -> None:
+        mine = {_key(statement): statement for statement in _statements(written)}
+        for placed in _statements(source):
+            if (original := mine.get(_key(placed))) is not None:
+                for offset, line in enumerate(range(placed.first_line, (placed.tree.end_lineno or 0) + 1)):
+                    # Imports merge, so their lines do not correspond.
+                    self._origin[file, line] = original.first_line + (0 if placed.is_import else offset)
 
     def __call__(self, problem: Problem) -> Problem:
         line = problem.line if problem.file == PATCH_FILE else self._origin.get((problem.file, problem.line))
         if line is not None:
             return quoted(problem, self.code, self.file, line)
         if self.revision is not None and problem.file == WORLD_FILE:
-            return quoted(problem, self.revision.source, "world.py (patched)")
+            return quoted(problem, self.revision.source, _PATCHED_FILE)
         return problem
 
 
@@ -122,7 +134,6 @@ def transplant(before: str, after: Revision, onto: str) -> str:
     parts = ["".join(import_line(*found) for found in imported(new) if found not in set(imported(head)))]
     for statement in new:
         if set(statement.names) & set(changed):
-            comments = [line for line in statement.syntax.leading_lines if line.comment]
-            parts.append(module.code_for_node(statement.syntax.with_changes(leading_lines=comments)))
+            parts.append(module.code_for_node(statement.led_by(comments(statement.syntax.leading_lines)).syntax))
     parts += [f"del {name}\n" for name in changed if name not in will and name in now]
     return "\n\n".join(filter(None, [*parts, after.migration]))

@@ -15,6 +15,8 @@ class Docket:
         self._statuses: dict[str, str] = {}
         self._read_up_to = 0
         self._standing: Any = None
+        self._waiting: set[str] = set()  # for a person, so not worth reading again at each tick
+        self._debated: set[str] = set()  # those that the world has yet to endorse or decline
 
     def _refresh(self) -> bool:
         """Read the decisions that are new, whoever made them."""
@@ -33,37 +35,56 @@ class Docket:
         pending = self.with_status("pending")
         if self.scenario.patches.approval != "world":
             return pending
-        return [name for name in pending if self.desk.reasons_to_wait(self.desk.get(name))]
+        return [name for name in pending if name not in self._debated]
 
     def settle(self, writer: Writer) -> None:
         """Each pass does one thing, so that a run killed at any point resumes to the same history."""
         while self._refresh() or writer.standing is not self._standing:
             self._standing = writer.standing
-            if not any(self._follow(writer, entry) for entry in writer.standing.get("proposals", [])):
-                for name in [name for name, status in self._statuses.items() if status == "approved"][:1]:
-                    self.desk.land(writer, self.desk.get(name))
+            entries = writer.standing.get("proposals", [])
+            self._debated = {entry["id"] for entry in entries if entry["status"] == "pending"}
+            if not any(self._follow(writer, entry) for entry in entries):
+                approved = [name for name, status in self._statuses.items() if status == "approved"]
+                if approved:
+                    self.desk.land(writer, self.desk.get(approved[0]))
 
     def _follow(self, writer: Writer, entry: dict[str, Any]) -> bool:
         """Bring the world's entry and the record into line. Says whether anything was done."""
-        desk, name, told = self.desk, entry["id"], entry["status"]
-        status = self._statuses.get(name)
+        told, status = entry["status"], self._statuses.get(entry["id"])
         if told == "submitted" and status is None:
-            assert writer.head is not None
-            draft = proposals.draft(writer.head.id, tidy(entry["source"]), entry["why"], entry["author"])
-            desk.submit(draft | {"id": name, "may_change": self.scenario.may_change(entry["author"])})
+            self._submit(writer, entry)
         elif told == "submitted" or (told in ("pending", "endorsed") and status in ("refused", "rejected")):
-            from ..patches.gate import feedback
-
-            proposal = desk.get(name)
-            verdict = "pending" if status in proposals.OPEN else status
-            text = proposal["decisions"][-1]["why"] if status == "rejected" else feedback(proposal)
-            writer.commit(writer.engine.step([{"kind": "verdict", "proposal": name, "status": verdict, "text": text}]))
-        elif self.scenario.patches.approval != "world" or status != "pending" or told not in ("endorsed", "declined"):
-            return False
-        elif told == "declined":
-            proposals.decide(desk.store, desk.branch, name, "rejected", "world", entry["verdict"])
-        elif desk.reasons_to_wait(desk.get(name)):
-            return False
+            self._tell(writer, self.desk.get(entry["id"]))
         else:
-            proposals.decide(desk.store, desk.branch, name, "approved", "world", "the world's rules endorsed it")
+            return status == "pending" and self._decide(entry)
         return True
+
+    def _submit(self, writer: Writer, entry: dict[str, Any]) -> None:
+        assert writer.head is not None
+        draft = proposals.draft(writer.head.id, tidy(entry["source"]), entry["why"], entry["author"])
+        self.desk.submit(draft | {"id": entry["id"], "may_change": self.scenario.may_change(entry["author"])})
+
+    def _tell(self, writer: Writer, proposal: proposals.Proposal) -> None:
+        from ..patches.gate import feedback  # slow to import, and most runs never need it
+
+        status = "pending" if proposal["status"] in proposals.OPEN else proposal["status"]
+        text = proposal["decisions"][-1]["why"] if status == "rejected" else feedback(proposal)
+        verdict = {"kind": "verdict", "proposal": proposal["id"], "status": status, "text": text}
+        writer.commit(writer.engine.step([verdict]))
+
+    def _decide(self, entry: dict[str, Any]) -> bool:
+        desk, name, approval = self.desk, entry["id"], self.scenario.patches.approval
+        if approval == "world" and entry["status"] == "declined":
+            proposals.decide(desk.store, desk.branch, name, "rejected", "world", entry["verdict"])
+            return True
+        if name in self._waiting:
+            return False
+        if approval == "world" and entry["status"] == "endorsed":
+            approved = desk.approve_unless_it_waits(desk.get(name), "world", "the world's rules endorsed it")
+        elif approval == "auto":  # a fork inherits the proposal, but not its parent's approval
+            approved = desk.approve_unless_it_waits(desk.get(name), "auto", "the scenario approves what passes")
+        else:
+            return False
+        if not approved:
+            self._waiting.add(name)
+        return approved

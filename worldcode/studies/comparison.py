@@ -79,17 +79,14 @@ def compare(
     agents: set[str] = set()
     for seed in seeds:
         runners = {name: _Runner(base, programs[name], at, arm, seed) for name, arm in arms.items()}
+        agents.update(runners[control].engine.agents())  # a metric may go on naming those who leave
         for tick in range(at["tick"] + 1, at["tick"] + ticks + 1):
             for runner in runners.values():
                 for inputs in [[]] if recorded is None else recorded[tick]:
                     runner.advance(inputs, minds=minds if recorded is None else None)
-            for name in others if not runs else ():
-                one, other = runners[control], runners[name]
-                if name not in divergences:
-                    stops = [runner.stopped and runner.stopped["problem"] for runner in (one, other)]
-                    found = {"path": "stopped", "old": stops[0], "new": stops[1]} if stops[0] != stops[1] else None
-                    if found := found or first_difference(one.moment(), other.moment()):
-                        divergences[name] = {"tick": tick, **found}
+            for name in others if not runs else ():  # on the first seed only
+                if name not in divergences and (found := _parting(runners[control], runners[name])):
+                    divergences[name] = {"tick": tick, **found}
             if until_divergence and len(divergences) == len(others):
                 break
         for runner in runners.values():
@@ -118,6 +115,13 @@ def compare(
     }
 
 
+def _parting(one: _Runner, other: _Runner) -> dict[str, Any] | None:
+    old, new = (runner.stopped and runner.stopped["problem"] for runner in (one, other))
+    if old != new:
+        return {"path": "stopped", "old": old, "new": new}
+    return first_difference(one.moment(), other.moment())
+
+
 def _paired(pairs: list[tuple[_Runner, _Runner]], agents: set[str]) -> dict[str, Any]:
     """Metrics at the last tick, over the seeds on which neither arm stopped."""
     finals = [(a.series[-1], b.series[-1]) for a, b in pairs if a.series and b.series and not (a.stopped or b.stopped)]
@@ -131,18 +135,18 @@ def _paired(pairs: list[tuple[_Runner, _Runner]], agents: set[str]) -> dict[str,
     rows = {name: _difference(columns[name]) for name in tables.flat(first) if name in columns}
     standings = []
     for metric in per_agent:
-        changes = {
-            agent: rows.pop(f"{metric}.{agent}")["difference"] for agent in first[metric] if f"{metric}.{agent}" in rows
-        }
-        ranked = [{"agent": agent, "difference": changes[agent]} for agent in sorted(changes, key=changes.__getitem__)]
-        higher, lower = (
-            [row for row in ranked[::-1] if row["difference"] > 0],
-            [row for row in ranked if row["difference"] < 0],
-        )
-        standings.append(
-            {"metric": metric, "winners": higher, "losers": lower, "unchanged": len(ranked) - len(higher) - len(lower)}
-        )
+        named = [agent for agent in first[metric] if f"{metric}.{agent}" in rows]
+        standings.append(_standing(metric, {agent: rows.pop(f"{metric}.{agent}")["difference"] for agent in named}))
     return {"metrics": [{"metric": name, **row} for name, row in rows.items()], "agents": standings}
+
+
+def _standing(metric: str, changes: dict[str, float]) -> dict[str, Any]:
+    """Those for whom a per-agent metric rose and fell, the most affected first."""
+    ranked = sorted(changes.items(), key=lambda item: item[1])
+    winners = [{"agent": agent, "difference": change} for agent, change in reversed(ranked) if change > 0]
+    losers = [{"agent": agent, "difference": change} for agent, change in ranked if change < 0]
+    unchanged = len(ranked) - len(winners) - len(losers)
+    return {"metric": metric, "winners": winners, "losers": losers, "unchanged": unchanged}
 
 
 def _difference(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:

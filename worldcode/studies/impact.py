@@ -8,7 +8,7 @@ from worldcode_library.store import Store
 from ..engine.programs import assemble
 from ..engine.worker import Worker
 from ..history import reading, refs
-from ..history.writing import check_out
+from ..history.writing import check_out, position
 from ..patches import proposals
 from ..patches.desk import Rules
 from ..patches.gate import patch_input
@@ -39,7 +39,9 @@ def impact(
         engine.close()
         ticks = ticks or max(min(_TICKS, affordable), min(longest, 2 * affordable))
         seeds = seeds or max(1, min(_SEEDS, affordable // ticks))
-        ahead = compare(store, worker, start, arms, [None, *range(1, seeds)], ticks, rules.minds)
+        own = position(store, start)["standing"]["seed"]
+        others = [seed for seed in range(1, seeds + 1) if seed != own][: seeds - 1]
+        ahead = compare(store, worker, start, arms, [None, *others], ticks, rules.minds)
         return {**ahead.pop("arms")["with"], **ahead, "past": _past(store, worker, start, arms, max(affordable, ticks))}
 
 
@@ -48,7 +50,7 @@ def _past(store: Store, worker: Worker, end: str, arms: dict[str, Arm], most: in
     last = commits.read(store, end)
     recent = list(reading.walk(store, end, max(0, last.tick - most)))
     first = max((at + 1 for at, commit in enumerate(recent) if commit.program != last.program), default=0)
-    start, recorded, early = recent[first], {}, []
+    start, recorded, early = recent[first], {}, []  # a tick's steps are those between ticks before it, then its own
     for commit in recent[first + 1 :]:
         early.append(reading.section(store, commit, "inputs", []))
         if commit.tick > start.tick and commit.tick not in recorded:

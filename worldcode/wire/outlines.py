@@ -10,12 +10,14 @@ class Piece(NamedTuple):
     kind: str  # "def", "class", "field", "import" or "value"
     code: str  # a digest of its syntax, without comments or layout
     value: str  # a digest of what it held once the program had loaded
+    mutable: bool  # whether another statement could have altered that while the program loaded
     lines: list[int]  # first and last
     uses: list[str]  # top-level and built-in names
+    needs: list[str]  # those of them that are used while the program loads
     reads: list[str]  # attribute names; "*" stands for any
     writes: list[str]  # attributes assigned
     alters: list[str]  # attributes whose contents are changed
-    makes: list[str]  # "Class.field", or "Class.*", for each value passed to a constructor
+    makes: list[str]  # "Class" if it is called, and "Class.field" or "Class.*" for what is surely given a value
     numbers: list[Any]
     texts: list[str]
 
@@ -34,6 +36,7 @@ def reach(pieces: Mapping[str, Piece], roots: Iterable[str]) -> Reach:
     for name in pieces:
         if "." in name:
             members.setdefault(name.partition(".")[2], []).append(name)
+    everyone = [name for group in members.values() for name in group]
     found = Reach(set(), set(), set(), set(), set())
     queue = list(roots)
     while queue:
@@ -42,9 +45,7 @@ def reach(pieces: Mapping[str, Piece], roots: Iterable[str]) -> Reach:
         if name not in found.names and piece is not None and piece.kind != "field":
             queue += piece.uses
             for attribute in {*piece.reads, *piece.writes}:
-                queue += (
-                    [m for group in members.values() for m in group] if attribute == "*" else members.get(attribute, [])
-                )
+                queue += everyone if attribute == "*" else members.get(attribute, [])
             for total, part in zip(found[1:], (piece.reads, piece.writes, piece.alters, piece.makes), strict=True):
                 total.update(part)
         found.names.add(name)

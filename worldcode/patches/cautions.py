@@ -1,0 +1,53 @@
+"""The reasons to wait for a person that a patch's source shows. The search and the coverage add their own."""
+
+import re
+
+from .changes import Comparison
+
+
+def cautions(change: Comparison, migration: str | None) -> dict[str, str]:
+    """By the name that a scenario waives each with. Nothing waives "protected"."""
+    old, new = change.old, change.new
+    invariants = [name for name in new.named("invariant") if name not in old.named("invariant")]
+    words = set(re.findall(r"\w+", migration or ""))
+    secrets = [field.title for field in old.fields.values() if field.secret and field.name in words]
+    found = {
+        "policy": ("it changes the policy", _touched(change, "policy")),
+        "agents": ("it changes who the agents are, in", _touched(change, "agents")),
+        "default": ("it changes the default of", _defaults(change)),
+        "invariant": ("it adds the invariant", invariants),
+        "secrets": ("its migration reads every agent's secret", secrets),
+        "protected": ("it writes a field that has the same name as the protected", _namesakes(change)),
+    }
+    return {name: f"{lead} {', '.join(dict.fromkeys(items))}" for name, (lead, items) in found.items() if items}
+
+
+def _touched(change: Comparison, role: str) -> list[str]:
+    before, after = change.old.named(role), change.new.named(role)
+    if before[:1] != after[:1]:  # the first is the default
+        return before + after
+    code = {name for name in change.changed if not change.is_only("field", name)}
+    return [name for name in before + after if not change.new.reach([name]).names.isdisjoint(code)]
+
+
+def _defaults(change: Comparison) -> list[str]:
+    return [
+        before.title
+        for path, before in change.old.fields.items()
+        if (after := change.new.fields.get(path)) and not _agree(before.default, after.default, before.records)
+    ]
+
+
+def _agree(before: object, after: object, records: list[str]) -> bool:
+    """A default that is a Record gains and loses fields when that Record does, though nobody changed it."""
+    if records and isinstance(before, dict) and isinstance(after, dict) and before and after:
+        return all(_agree(before[key], after[key], records) for key in before.keys() & after.keys())
+    return before == after
+
+
+def _namesakes(change: Comparison) -> list[str]:
+    """Protected fields that new code may write, where the source cannot tell and the search may not get there."""
+    old, new = change.old, change.new
+    fresh = (new.played.names - old.played.names) | new.played.names.intersection(change.rewritten)
+    writes = {field for name in fresh & new.pieces.keys() for field in new.pieces[name].writes}
+    return [field.title for field in old.fixed() if field.name in writes]

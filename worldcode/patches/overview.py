@@ -1,0 +1,64 @@
+"""What a reviewer sees beside the diff: the definitions that a patch touches, and the powers that it gives."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..wire.outlines import Reach
+from .changes import Comparison
+
+_RUNNING = ("action", "rule", "view", "brief", "policy", "agents", "invariant", "metric", "done")
+_PAST_TENSE = {"adds": "added", "removes": "removed", "changes": "changed"}
+
+
+def overview(change: Comparison) -> dict[str, Any]:
+    fields = [*change.old.fields.values(), *change.new.fields.values()]
+    names, secrets = {field.name for field in fields}, {field.name for field in fields if field.secret}
+    rows = []
+    for name in dict.fromkeys(change.changed + change.affected(*_RUNNING)):
+        side = change.new if name in change.new.pieces else change.old
+        if side.pieces[name].kind != "import":
+            used = side.reach([name])
+            reads, writes = used.reads & names, _written(used) & names
+            rows.append(
+                {
+                    "name": name,
+                    "role": side.role_of(name),
+                    "change": _PAST_TENSE[change.verb(name)] if name in change.changed else "affected",
+                    "reads": sorted(reads),
+                    "writes": sorted(writes),
+                    "secrets": sorted(secrets & (reads | writes)),
+                }
+            )
+    return {"definitions": rows, "powers": [*_to_act(change, names), *_to_see(change, names)]}
+
+
+def _written(used: Reach) -> set[str]:
+    return used.writes | used.alters
+
+
+def _to_act(change: Comparison, fields: set[str]) -> Iterator[str]:
+    for name in change.affected("action"):
+        before, after = change.old.definitions.get(("action", name)), change.new.definitions["action", name]
+        then, now = change.old.reach([name]), change.new.reach([name])
+        arguments = ", ".join(f"{key}: {_typed(found['shape'])}" for key, found in after["parameters"].items())
+        free = f", with {after['free']} free a tick" if after.get("free") else ""
+        if before is None:
+            yield f"agents can now {name}({arguments}){free}"
+        else:
+            if (before["parameters"], before.get("free")) != (after["parameters"], after.get("free")):
+                yield f"{name} now takes ({arguments}){free}"
+            if gained := (_written(now) - _written(then)) & fields:
+                yield f"{name} now writes {', '.join(sorted(gained))}"
+        if "propose" in now.reads - then.reads:
+            yield f"{name} can propose patches"
+
+
+def _typed(shape: dict[str, Any]) -> str:
+    bounds = ", ".join(f"{key}={value}" for key, value in shape.get("bounds", {}).items())
+    return f"{shape['name']}[{bounds}]" if bounds else str(shape["name"])
+
+
+def _to_see(change: Comparison, fields: set[str]) -> Iterator[str]:
+    for name in change.affected("view", "brief"):
+        if gained := (change.new.reach([name]).reads - change.old.reach([name]).reads) & fields:
+            yield f"agents now see {', '.join(sorted(gained))}, through {name}"
