@@ -14,6 +14,7 @@ from ..wire.inputs import WORLD, WORLD_FILE, Program
 from .worker import Worker
 
 _PARTS = "worldcode.parts"
+_IMPORTS_PARTS = re.compile(r"^(from|import) worldcode(\.| import )parts\b", re.MULTILINE)
 Relabel = Callable[[Problem], Problem]
 
 
@@ -30,9 +31,12 @@ def assemble(source: str, limits: dict[str, int] | None = None, base: Program | 
     modules = {**(base["modules"] if base else {}), WORLD: source}
     words = set(re.findall(r"\w+", source))
     index = modules.get(_PARTS, "")
-    for name, module in _part_exports().items():
-        short, line = module.rpartition(".")[2], f"from {module} import {name}\n"
-        if "parts" in words and words & {name, short}:
+    exports = [(name, module, module.rpartition(".")[2]) for name, module in _part_exports().items()]
+    named = [(name, module, short) for name, module, short in exports if words & {name, short}]
+    # A world that imports parts but names none has misspelt one. With all of them there, the VM can say which.
+    if "parts" in words and (named or _IMPORTS_PARTS.search(source)):
+        for name, module, short in named or exports:
+            line = f"from {module} import {name}\n"
             path = Path(__file__).parents[1] / "parts" / f"{short}.py"
             modules.setdefault(module, path.read_text(encoding="utf-8"))
             index += line * (line not in index)

@@ -140,15 +140,22 @@ class Worker:
         self.process.kill()
         status, last_words = self.process.wait(), self.process.stderr.read().decode(errors="replace").strip()
         self.close()
-        hint = "nothing was committed for the step in flight; run again to resume"
+        hint, from_outside = "nothing was committed for the step in flight; run again to resume", False
         if self._watchdog.fired or -status == getattr(signal, "SIGXCPU", None):
             cause, hint = f"took more than {self.allowance.seconds} s", "raise seconds under [worker] in scenario.toml"
         elif status == _OUT_OF_MEMORY or last_words.endswith("MemoryError"):
             cause = f"needed more than {self.allowance.memory_mb} MB"
             hint = "raise memory_mb under [worker] in scenario.toml"
+        elif status < 0:
+            cause, from_outside = f"was ended by signal {-status}", True
         else:
-            cause = f"was ended by signal {-status}" if status < 0 else f"failed: {last_words[-2000:] or status}"
-        return WorkerDied(f"the worker {cause}", hint)
+            cause = f"failed: {last_words.splitlines()[-1][:500] if last_words else f'exit status {status}'}"
+            hint = "this is a fault in worldcode, and nothing was committed for the step; --json has more to report"
+        died = WorkerDied(f"the worker {cause}", hint)
+        died.from_outside = from_outside
+        if last_words:
+            died.details["worker_stderr"] = last_words[-4000:]
+        return died
 
     def ask(self, request: str, /, **fields: Any) -> dict[str, Any]:
         self.hello()

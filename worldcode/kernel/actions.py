@@ -7,7 +7,6 @@ from typing import Any
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed, Misuse
 from worldcode_vm.state import journal
-from worldcode_vm.state.containers import DROP, SPLICE, Container
 from worldcode_vm.state.shapes import Shape
 
 from ..wire.errors import Problem
@@ -26,6 +25,14 @@ def in_order(session: Session, acts: list[Any], tick: int) -> list[int]:
     return sorted(range(len(acts)), key=places.__getitem__)
 
 
+def _accepts(shape: Shape, value: Any) -> bool:
+    try:
+        shape.check(value)
+    except Misuse:
+        return False
+    return True
+
+
 def _agents_named(shape: Shape, value: Any) -> Iterator[str]:
     if value is None:
         return
@@ -36,6 +43,9 @@ def _agents_named(shape: Shape, value: Any) -> Iterator[str]:
             yield from _agents_named(field.shape, getattr(value, field.slot))
     elif shape.kind == "optional":
         yield from _agents_named(shape.required(), value)
+    elif shape.kind == "union":  # such as Agent | Literal["all"]
+        if not any("agent" not in option.marks and _accepts(option, value) for option in shape.inner()):
+            yield value
     elif shape.kind in ("dict", "list", "set", "tuple"):
         inner = shape.inner()
         for index, item in enumerate(value):
@@ -53,7 +63,7 @@ class Turns:
         self._calls: dict[tuple[str, str], int] = {}
         self._acted: set[str] = set()
         self._silenced = session.standing.get("silenced", ())
-        self._roster_reads = session.program.roster_reads
+        self._roster_watch = session.program.roster_watch
 
     def take(self, act: Any, rationed: bool = True) -> Any:
         """Apply one act. Gives its outcome as recorded: "ok", ["refused", reason] or ["fault", kind, line]."""
@@ -67,12 +77,9 @@ class Turns:
             return ["refused", f"{agent} is silenced"]
         calls = self._calls.get((agent, name), 0)
         self._calls[agent, name] = calls + 1
-        if action.options:
-            free = action.options.get("free")
-            if rationed and free and calls >= free:
-                return ["refused", f"{name} is allowed {free} times a tick"]
-        else:
-            free = None
+        free = action.options.get("free")
+        if rationed and free and calls >= free:
+            return ["refused", f"{name} is allowed {free} time{'s' * (free > 1)} a tick"]
         if rationed and not free:
             if agent in self._acted:
                 return ["refused", "only one main action is allowed a tick"]
@@ -92,7 +99,7 @@ class Turns:
                 return ["refused", problem.message]
             self.faults.append(problem)
             return ["fault", problem.kind, problem.line]
-        if self._roster_changed(mark):
+        if self._roster_watch.touched_since(mark):
             session.call_roll()
         return "ok"
 
@@ -107,14 +114,3 @@ class Turns:
                     if other not in self.session.roster:
                         meter.halt("refused", f"{name} must name an agent, and there is no {other[:80]!r}")
         action.function(self.session.world, ctx, **values)
-
-    def _roster_changed(self, mark: int) -> bool:
-        """Whether @agents should be asked again. Numbers change too often: asking each time would cost O(agents)."""
-        reads, entries = self._roster_reads, journal.entries
-        for node, key, old in entries[mark:]:
-            if isinstance(node, Container):
-                if node._vm_key in reads and (key is DROP or key is SPLICE or type(old) not in (int, float)):
-                    return True
-            elif key in reads and type(old) not in (int, float) and getattr(node, key) is not old:
-                return True
-        return False

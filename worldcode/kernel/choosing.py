@@ -38,12 +38,12 @@ class PolicyContext(Context):
     def outcome(self) -> Outcome | None:
         """Of the agent's main action in the last tick, or else of its last free one."""
         actions, results = self._session.program.actions, self._session.news.results_for(self.actor)
-        main = [
-            pair
-            for pair in results
-            if pair[0]["action"] not in actions or not actions[pair[0]["action"]].options.get("free")
-        ]
-        return next((Outcome(act["action"], outcome) for act, outcome in main or results[::-1]), None)
+        meter.charge(len(results))
+        for act, outcome in results:
+            name = act["action"]
+            if name not in actions or not actions[name].options.get("free"):
+                return Outcome(name, outcome)
+        return Outcome(results[-1][0]["action"], results[-1][1]) if results else None
 
     @property
     def params(self) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class PolicyContext(Context):
 
 
 class Casting:
-    """Which mind plays which agent: the first of `minds`, that matches.
+    """Which mind plays which agent: the first of `minds` that matches.
 
     Each is a pattern, then a policy's name, "" for the default policy, or None for a mind on the host.
     """
@@ -96,9 +96,10 @@ def _decide(policy: Definition, seen: Any, ctx: PolicyContext, remembered: dict[
     chosen = policy.function(seen, ctx)
     acts = (chosen,) if type(chosen) is Act else () if chosen is None else chosen
     if type(chosen) is not Act and (type(acts) not in (list, tuple) or any(type(act) is not Act for act in acts)):
-        raise Misuse(f"a policy must return act(...), a list of them, or None, not {kind_of(chosen)}")
+        message = f"a policy must return act(...), a list of them, or None, not {kind_of(chosen)}"
+        raise Misuse(message, 'write, for example, return act("work")')
     if len(acts) > 1:
-        meter.charge(100 * len(acts))
+        meter.charge(sum(100 + act._cost for act in acts))
     if hasattr(ctx, "_memory"):
         packed = encode(pack(ctx._memory)).decode()
         if len(packed) > meter.limits.memory_bytes:

@@ -1,6 +1,7 @@
 """What a world's functions are handed: `ctx`, and the small objects that it gives out."""
 
 import json
+from collections.abc import Iterable
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
@@ -8,31 +9,50 @@ from worldcode_vm import meter
 from worldcode_vm.errors import Misuse
 from worldcode_vm.exposure import Exposed
 from worldcode_vm.runtime.random import Random
-from worldcode_vm.state.plain import Exporter
+from worldcode_vm.state.journal import mode
+from worldcode_vm.state.plain import Exporter, Shown
 from worldcode_vm.state.shapes import kind_of
 
 if TYPE_CHECKING:
     from .definitions import Definition
     from .session import Session
 
-_export_arguments = Exporter("event_bytes", lambda record, field: True, strict=True)
+BYTES = 8  # of exported data, per unit of fuel
+
+
+def _export(value: Any, shown: Shown) -> tuple[Any, int]:
+    """`value` as plain data, and the fuel that it cost. A copy that fails is paid for too."""
+    export = Exporter("event_bytes", shown, True)
+    try:
+        plain = export(value)
+    finally:
+        cost = (meter.limits.event_bytes - max(export.room, 0)) // BYTES
+        meter.charge(cost)
+    return plain, cost
+
+
+def _as_if_read(record: Any, field: str) -> bool:
+    """A view can call act(...) too, and must not learn a secret from its arguments."""
+    if mode.on_secret is not None:
+        mode.on_secret(record, field)
+    return True
 
 
 class Act(Exposed):
-    __slots__ = ("_args", "name")
+    __slots__ = ("_args", "_cost", "name")
 
-    def __init__(self, name: str, args: dict[str, Any]) -> None:
-        self.name, self._args = name, args
+    def __init__(self, name: str, args: dict[str, Any], cost: int = 0) -> None:
+        self.name, self._args, self._cost = name, args, cost
 
     @property
     def args(self) -> Any:
-        return _export_arguments(self._args)
+        return _export(self._args, _as_if_read)[0]
 
 
 def choose_act(name: Any, /, **args: Any) -> Act:
     if type(name) is not str or len(name) > 200:
         raise Misuse("act takes the action's name first", 'write act("work")')
-    return Act(name, _export_arguments(args) if args else args)
+    return Act(name, *_export(args, _as_if_read)) if args else Act(name, args)
 
 
 class Outcome(Exposed):
@@ -82,6 +102,14 @@ class Context(Exposed):
         return [Proposal(entry) for entry in entries]
 
 
+def _recipients(to: Any) -> list[str]:
+    names = meter.drain(to) if type(to) is not str and isinstance(to, Iterable) else [to]
+    if not {str}.issuperset(map(type, names)):
+        raise Misuse("to must be an agent's name, or a list of names", "leave it out to tell everyone")
+    meter.charge(sum(map(len, names)) // meter.CHARS)
+    return names
+
+
 class WritingContext(Context):
     """As setup, actions and rules have it."""
 
@@ -99,13 +127,9 @@ class WritingContext(Context):
             meter.exceed("events", "the number of events in one tick")
         event: dict[str, Any] = {"by": self._definition.name, "text": text}
         if to is not None:
-            event["to"] = [to] if type(to) is str else meter.drain(to)
-            if type(to) is not str and any(type(name) is not str for name in event["to"]):
-                raise Misuse("to must be an agent's name, or a list of names")
+            event["to"] = [to] if type(to) is str and len(to) < meter.CHARS else _recipients(to)
         if data:
-            export = Exporter("event_bytes", session.secrets.shown_to_all(event.get("to")), strict=True)
-            event["data"] = export(data)
-            meter.charge((meter.limits.event_bytes - export.room) // 8)
+            event["data"] = _export(data, session.secrets.shown_to_all(event.get("to")))[0]
         session.events.append(event)
 
     def propose(self, source: Any, why: Any) -> str:

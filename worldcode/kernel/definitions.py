@@ -9,6 +9,7 @@ from worldcode_vm.compiler.names import closest
 from worldcode_vm.errors import Mismatch, Misuse
 from worldcode_vm.state.hints import declared
 from worldcode_vm.state.journal import MISSING
+from worldcode_vm.state.records import RecordOf, reachable
 from worldcode_vm.state.shapes import Shape
 
 # What each kind of definition is called with, before any arguments of its own.
@@ -20,6 +21,7 @@ SIGNATURES = {
     "migration": ("world", "old"),
 }
 SINGLE = ("setup", "agents", "view", "brief", "migration")
+_LEAST = {"free": 0, "every": 1}
 
 
 class Parameter(NamedTuple):
@@ -61,7 +63,17 @@ class Definition(NamedTuple):
                 shape.check(values[name])
             except Mismatch as error:
                 raise Mismatch(error.reason, path=name + error.path) from None
+            except (ValueError, OverflowError):  # Python's own limits on a number's digits
+                raise Mismatch("holds a number that is too large", path=name) from None
         return values
+
+
+def _takes_two(function: Any) -> bool:
+    if not isinstance(function, FunctionType):
+        return False
+    code = function.__code__
+    needed = code.co_argcount - len(function.__defaults__ or ())
+    return needed <= 2 and (code.co_argcount >= 2 or bool(code.co_flags & CO_VARARGS))
 
 
 def _check_options(role: str, options: dict[str, Any]) -> None:
@@ -69,10 +81,12 @@ def _check_options(role: str, options: dict[str, Any]) -> None:
     for key, value in options.items():
         if key not in allowed and role != "example":
             raise Misuse(f"@{role} has no option {key}", f"it takes {', '.join(allowed) or 'none'}")
-        if key in allowed and key != "when" and (type(value) is not int or value < (key == "every")):
-            raise Misuse(f"{key} must be a whole number, at least {int(key == 'every')}")
-        if key in allowed and key == "when" and not (value is None or isinstance(value, FunctionType)):
-            raise Misuse("when must be a function of (world, ctx)")
+        if role == "example":
+            continue
+        if key in _LEAST and (type(value) is not int or value < _LEAST[key]):
+            raise Misuse(f"{key} must be a whole number, at least {_LEAST[key]}", f"write, for example, {key}=2")
+        if key == "when" and value is not None and not _takes_two(value):
+            raise Misuse("when must be a function of (world, ctx)", "write when=lambda world, ctx: ...")
 
 
 def decorator(role: str, register: Callable[[str, Any, dict[str, Any]], None]) -> Callable[..., Any]:
@@ -117,10 +131,19 @@ def define(role: str, function: Any, options: dict[str, Any]) -> Definition:
                 default = shape.dump(default)
         except Misuse as error:
             raise Misuse(f"the argument {name}: {error}", error.hint) from None
+        if role == "action" and _holds_sealed(shape):
+            raise Misuse(
+                f"the argument {name} holds a sealed Record, which an agent could forge", "pass a name instead"
+            )
         if default is MISSING and role == "setup":
             raise Misuse(f"the parameter {name} needs a default", "examples and the gate run setup with its defaults")
         parameters[name] = Parameter(shape, default, names_agents(shape))
     return Definition(role, function.__name__, function, options, parameters)
+
+
+def _holds_sealed(shape: Shape) -> bool:
+    records = [part.record for part in shape.walk() if isinstance(part, RecordOf)]
+    return any(found._vm_seal for record in records for found in (record, *reachable(record)))
 
 
 def names_agents(shape: Shape) -> bool:

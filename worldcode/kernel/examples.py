@@ -10,8 +10,9 @@ from worldcode_vm.state import journal
 
 from ..wire import inputs
 from ..wire.errors import Problem
+from ..wire.inputs import WORLD_FILE
 from .actions import Turns
-from .context import Outcome, choose_act
+from .context import BYTES, Outcome, choose_act
 from .definitions import Definition
 from .failures import Stopped, blamed
 from .program import Program
@@ -64,11 +65,14 @@ class Sim(Exposed):
         self._turns = Turns(self._session, self._session.tick + 1)
 
     def view(self, agent: Any) -> Any:
-        return self._nested(lambda: self._session.view(self._known(agent)))
+        seen = self._nested(lambda: self._session.view(self._known(agent)))
+        meter.charge(self._session.last_view_size() // BYTES)
+        return seen
 
     def events(self, agent: Any) -> list[dict[str, Any]]:
-        meter.charge(len(self._heard))
-        return News([], [], self._heard + self._session.events).events_for(self._known(agent))
+        events = self._heard + self._session.events
+        meter.charge(sum(1 + len(event.get("to", ())) for event in events))
+        return News([], [], events).events_for(self._known(agent))
 
 
 def start(program: Program, seed: int, params: dict[str, Any], printed: list[str] | None = None) -> Session:
@@ -87,16 +91,13 @@ def start(program: Program, seed: int, params: dict[str, Any], printed: list[str
 def run_example(program: Program, example: Definition, printed: list[str] | None) -> list[Problem]:
     """Nothing if it passes. The seed is always 0, so that an example means the same in every run."""
     try:
-        session = start(
-            program,
-            0,
-            program.machine.call(lambda: choose_act("", **example.options)._args, (), "action_fuel"),
-            printed,
-        )
+        params = program.machine.call(lambda: choose_act("", **example.options)._args, (), "action_fuel")
+        session = start(program, 0, params, printed)
     except Failed as failure:
         return [blamed(failure, example, None)]
     except Stopped as stopped:
-        return [stopped.problems[0]._replace(call=stopped.problems[0].call or example.title)]
+        problem = stopped.problems[0]
+        return [problem if problem.call else problem._replace(file=WORLD_FILE, line=example.line, call=example.title)]
     sim = Sim(session, example)
     session.running = example, None
     try:

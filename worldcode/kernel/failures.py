@@ -1,9 +1,35 @@
 """A failure that stops a step, with the call to blame."""
 
-from worldcode_vm.errors import Failed
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from worldcode_vm import meter
+from worldcode_vm.errors import Failed, Halt
 
 from ..wire.errors import Problem
 from .definitions import Definition
+
+# By how a message starts. Hints are no part of a history, so they may change.
+_HINTS = {
+    "KeyError": "that key is not in the dict: test it with `in` first, or use .get(key, default)",
+    "IndexError": "the list is shorter than that, or empty: check its len() first",
+    "ZeroDivisionError": "the divisor can be 0, as with an empty list or no agents: test for that first",
+    "OverflowError": "the number is too large for a float: cap it with min() first",
+    "UnboundLocalError": "give the variable a value on every path; what must last between calls belongs in World",
+    "NameError": "define the name before this line runs",
+    "StopIteration": "nothing was left: give next() a default, as in next(items, None)",
+    "AssertionError": "print() the values to see why; to refuse an action, use require(condition, reason)",
+    "RuntimeError: dictionary": "loop over a copy, as in `for key in list(table)`",
+    "ValueError": "check the value first; max() and min() of what may be empty take default=",
+    "TypeError": "check the type of each value on this line, and the arguments of each call; one may be None",
+    "only a Record's fields can be assigned": "ctx cannot be assigned to; change ctx.memory and other dicts in place",
+    "None has no attribute": "the value is None here: test it with `is None` first",
+}
+_NOT_IN_THIS_CTX = {
+    **dict.fromkeys(("emit", "propose"), "only setup, actions and rules have ctx.{}"),
+    **dict.fromkeys(("endorse", "decline"), "only rules have ctx.{}"),
+    **dict.fromkeys(("memory", "events", "outcome", "params"), "only a policy has ctx.{}; others keep facts in World"),
+}
 
 
 class Stopped(Exception):
@@ -14,14 +40,44 @@ class Stopped(Exception):
 
 
 def problems_of(failure: Failed) -> list[Problem]:
-    return [Problem(*problem) for problem in failure.problems]
+    """For a failure outside any action."""
+    return [_hinted(_unrefused(Problem(*problem))) for problem in failure.problems]
 
 
-def blamed(failure: Failed, definition: Definition, actor: str | None) -> Problem:
-    problem = Problem(*failure.problems[0], call=definition.title, actor=actor or "")
+def _unrefused(problem: Problem) -> Problem:
+    if problem.kind != "refused":
+        return problem
+    hint = "only an action can be refused; test the condition with if first"
+    return problem._replace(message=f"a requirement failed: {problem.message}", hint=hint)
+
+
+def _hinted(problem: Problem) -> Problem:
+    if problem.kind == "call_depth" and not problem.hint:
+        return problem._replace(hint="look for a function that calls itself without end, or use a loop")
+    if problem.kind != "error":
+        return problem
+    owner, _, missing = problem.message.partition(" has no attribute ")
+    if owner in ("Context", "PolicyContext", "WritingContext"):
+        name = missing.strip("'")
+        hint = _NOT_IN_THIS_CTX[name].format(name) if name in _NOT_IN_THIS_CTX else problem.hint
+        return problem._replace(message=f"ctx has no {missing} here", hint=hint)
+    usual = (hint for start, hint in _HINTS.items() if problem.message.startswith(start))
+    return problem._replace(hint=problem.hint or next(usual, ""))
+
+
+@contextmanager
+def unmetered() -> Iterator[None]:
+    """For the kernel's own work on a world's values. It is outside any call, but can still meet a limit."""
+    try:
+        yield
+    except Halt as halt:
+        meter.halted = None
+        raise Stopped(Problem(halt.kind, halt.message, hint=halt.hint)) from None
+
+
+def blamed(failure: Failed, definition: Definition, actor: str | None, refusable: bool = True) -> Problem:
+    """An action's `when` is not `refusable`, though the action is."""
+    problem = _hinted(Problem(*failure.problems[0], call=definition.title, actor=actor or ""))
     if not problem.line:  # the function returned, and what it returned was wrong
         problem = problem._replace(file=definition.function.__code__.co_filename, line=definition.line)
-    if problem.kind == "refused" and definition.role != "action":
-        hint = "only an action can be refused; test the condition with if first"
-        problem = problem._replace(message=f"a requirement failed: {problem.message}", hint=hint)
-    return problem
+    return problem if refusable and definition.role == "action" else _unrefused(problem)

@@ -22,6 +22,7 @@ from .context import choose_act
 from .definitions import SIGNATURES, SINGLE, Definition, decorator, define
 from .failures import Stopped, problems_of
 from .outline import Outline
+from .roster import RosterWatch
 from .snippets import wrap
 
 
@@ -32,6 +33,9 @@ def _require(condition: Any, reason: Any) -> None:
             meter.exceed("event_bytes", "the length of a reason")
         meter.halt("refused", reason)
 
+
+# Python names a function when it is called wrongly, so these go by the names that worlds know.
+_require.__qualname__, choose_act.__qualname__ = "require", "act"
 
 _LANGUAGE: dict[str, object] = {
     **{name: hints.Hint(Unfit(name)) for name in ("Act", "Context", "Event", "Outcome", "Proposal", "Random", "Sim")},
@@ -63,7 +67,7 @@ class Program:
         }
         language = {
             **_LANGUAGE,
-            "protected": self._protect,
+            "protected": lambda definition, /: self._protect(definition),  # a bound method could not be frozen
             **{role: decorator(role, self._mark) for role in SIGNATURES},
         }
         given = {"worldcode.lang": language, "worldcode.lang.sealing": _SEALING}
@@ -87,7 +91,7 @@ class Program:
         self.actions = {found.name: found for found in self.roles["action"]}
         self.policies = {found.name: found for found in self.roles["policy"]}
         world = self.names.get("World")
-        if not isinstance(world, RecordType):
+        if not isinstance(world, RecordType) or world in (Record, Sealed) or world._vm_seal:
             self._refuse("the program has no state", 0, "define class World(Record), with a default for each field")
         self.world: Any = world
         for field in self.world._vm_ready().values():
@@ -105,10 +109,10 @@ class Program:
         if "tunable" not in shape.marks:
             return None
         try:
-            hints.declared(hints.Hint(shape), journal.MISSING)[0].check(self.names.get(name))
-        except Misuse as error:
-            cause = error.under(name) if isinstance(error, Mismatch) else error
-            self._refuse(str(cause), hint.__code__.co_firstlineno, "a Tunable constant must stay within its bounds")
+            self.machine.call(_check_constant, (name, shape, self.names.get(name)), "rule_fuel")
+        except Failed as failure:
+            advice = "a Tunable constant must stay within its bounds"
+            self._refuse(failure.problems[0].message, hint.__code__.co_firstlineno, advice)
         return shape
 
     def _refuse(self, message: str, line: int, hint: str, file: str = WORLD_FILE) -> NoReturn:
@@ -168,7 +172,10 @@ class Program:
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(self.source, self.names)
+        try:
+            return Outline(self.source, self.names)
+        except RecursionError:
+            self._refuse("a module-level value is nested too deeply", 0, "keep a long chain as a flat list")
 
     def constants(self, name: str) -> list[Any]:
         """The numbers and short texts that a definition can meet in the source."""
@@ -180,10 +187,11 @@ class Program:
         return self._constants[name]
 
     @cached_property
-    def roster_reads(self) -> frozenset[str]:
-        """The fields that @agents may read, by the names of their slots."""
-        fields = self.outline.reach([found.name for found in self.roles["agents"]]).reads
-        return frozenset(fields | {f"_vm_raw_{field}" for field in fields})
+    def roster_watch(self) -> RosterWatch:
+        found = self.one("agents")
+        if found is None:
+            return RosterWatch(set(), [], {})
+        return RosterWatch(set(self.outline.reach([found.name]).reads), self.constants(found.name), self.schema)
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -215,6 +223,13 @@ class Program:
 
     def close(self) -> None:
         self.machine.close()
+
+
+def _check_constant(name: str, shape: Any, value: Any) -> None:
+    try:
+        hints.declared(hints.Hint(shape), journal.MISSING)[0].check(value)
+    except Mismatch as error:
+        raise error.under(name) from None
 
 
 def _described(shape: Any, default: Any) -> dict[str, Any]:

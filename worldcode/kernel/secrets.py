@@ -1,6 +1,6 @@
 """Who may see a secret field."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 from worldcode_vm import meter
@@ -9,8 +9,27 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.containers import DictNode
 from worldcode_vm.state.journal import FROZEN, ROOT, mode
 
+from .failures import Stopped
+
 if TYPE_CHECKING:
     from .session import Session
+
+
+def _place(record: Any, roster: Collection[str]) -> tuple[str | None, Any] | None:
+    """The agent that owns `record` and the nearest Record with `visible_to`; or None if it is not in the state."""
+    node, owner, judge = record, None, None
+    for _ in range(5_000):
+        up = node._vm_up
+        if judge is None and callable(getattr(type(node), "visible_to", None)):
+            judge = node
+        if up is ROOT:
+            return owner, judge
+        if up is None or up is FROZEN:
+            break
+        if type(up) is DictNode and str(node._vm_key) in roster:
+            owner = str(node._vm_key)
+        node = up
+    return None
 
 
 class Secrets:
@@ -19,19 +38,11 @@ class Secrets:
         self.viewer = ""
 
     def visible(self, record: Any, field: str, agent: str) -> bool:
-        node, owner, judge = record, None, None
-        for _ in range(5_000):
-            up = node._vm_up
-            if judge is None and callable(getattr(type(node), "visible_to", None)):
-                judge = node
-            if up is ROOT:
-                return owner == agent if judge is None else self._ask(judge, agent, field)
-            if up is None or up is FROZEN:
-                break
-            if type(up) is DictNode and str(node._vm_key) in self.session.roster:
-                owner = str(node._vm_key)
-            node = up
-        return True  # it is not in the state, so the caller made it
+        place = _place(record, self.session.roster)
+        if place is None:
+            return True  # it is not in the state, so the caller made it
+        owner, judge = place
+        return owner == agent if judge is None else self._ask(judge, agent, field)
 
     def _ask(self, judge: Any, agent: str, field: str) -> bool:
         watcher, mode.on_secret, spent = mode.on_secret, None, meter.spent
@@ -58,6 +69,33 @@ class Secrets:
 
     def shown_to_all(self, agents: list[str] | None) -> Callable[[Any, str], bool]:
         """For a Record in an event's data. To disclose a secret on purpose, pass the field itself."""
-        return lambda record, field: all(
-            self.visible(record, field, agent) for agent in meter.metered(agents or self.session.roster)
-        )
+        roster: Collection[str] | None = None
+
+        def shown(record: Any, field: str) -> bool:
+            nonlocal roster
+            if roster is None:
+                roster = self._roster_for(agents)
+            place = _place(record, roster)
+            if place is None:  # it has just left the state, or is about to enter it
+                return False
+            owner, judge = place
+            if judge is None:
+                return agents is not None and all(agent == owner for agent in meter.metered(agents))
+            hearers = roster if agents is None else agents
+            return bool(hearers) and all(self._ask(judge, agent, field) for agent in meter.metered(hearers))
+
+        return shown
+
+    def _roster_for(self, agents: list[str] | None) -> Collection[str]:
+        """The roster is called between calls, so it lacks an agent that the running call has just made."""
+        session = self.session
+        if session.roster and all(agent in session.roster for agent in meter.metered(agents or ())):
+            return session.roster
+        running, watcher, mode.on_secret, spent = session.running, mode.on_secret, None, meter.spent
+        try:
+            return session.present()
+        except Stopped:  # the state is half made, and with no owner the secret stays hidden
+            return ()
+        finally:
+            session.running, mode.on_secret = running, watcher
+            meter.charge(4 + meter.spent - spent)

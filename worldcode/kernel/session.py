@@ -15,7 +15,7 @@ from ..wire.errors import Problem
 from ..wire.frames import encode
 from .context import Context
 from .definitions import Definition
-from .failures import Stopped, blamed
+from .failures import Stopped, blamed, unmetered
 from .program import Program
 from .secrets import Secrets
 
@@ -89,8 +89,9 @@ class Session:
         """Make `plain` the state. Raises Mismatch if it does not fit. Work on the whole state is not metered."""
         meter.limits = self.program.limits
         meter.refill_for_host()
-        world = self.program.world._vm_shape.build(plain)
-        self.program.world._vm_shape.check(world)
+        with unmetered():
+            world = self.program.world._vm_shape.build(plain)
+            self.program.world._vm_shape.check(world)
         world._vm_up = journal.ROOT
         self.uproot()
         self.world = world
@@ -172,7 +173,7 @@ class Session:
         try:
             return self.program.machine.call(lambda: convert(function(self.world, ctx)), (), "action_fuel")
         except Failed as failure:
-            raise Stopped(blamed(failure, definition, agent)) from None
+            raise Stopped(blamed(failure, definition, agent, refusable=False)) from None
         finally:
             mode.on_secret = watcher
 
@@ -181,24 +182,30 @@ class Session:
             return self.look(found, found.function, agent, self.tick, self._export_view)
         return {}
 
+    def last_view_size(self) -> int:
+        return self.program.limits.view_bytes - self._export_view.room if self.program.roles["view"] else 0
+
     def brief(self, agent: str) -> str:
         found = self.program.one("brief")
         return "" if found is None else str(self.look(found, found.function, agent, self.tick, self._export_brief))
 
     def _export_brief(self, text: Any) -> Any:
         if type(text) is not str:
-            raise Misuse(f"a brief must be a str, not {kind_of(text)}")
+            raise Misuse(f"a brief must be a str, not {kind_of(text)}", "return text, such as an f-string")
         return self._export_view(text)
 
     def offers(self, action: Definition, agent: str, tick: int) -> bool:
         when = action.options.get("when")
         return when is None or bool(self.look(action, when, agent, tick, bool))
 
+    def present(self) -> dict[str, None]:
+        """Who exists, by what @agents says now."""
+        found = self.program.one("agents")
+        roster: dict[str, None] = {} if found is None else self.read(found, _roster)
+        return roster
+
     def call_roll(self) -> None:
-        for found in self.program.roles["agents"]:
-            self.roster = self.read(found, _roster)
-            return
-        self.roster = {}
+        self.roster = self.present()
 
     def dump(self) -> bytes:
         state = encode(self.world._vm_dump())
@@ -223,9 +230,10 @@ class Session:
 def _roster(names: Any) -> dict[str, None]:
     if type(names) is not list:
         raise Misuse(f"@agents must return a list of names, not {kind_of(names)}", "use list(...)")
+    meter.charge(len(names) // meter.COPIED)
     if not {str}.issuperset(map(type, names)):
-        raise Misuse("every agent's name must be a str")
+        raise Misuse("every agent's name must be a str", "use str(name)")
     roster = dict.fromkeys(names)
     if len(roster) != len(names):
-        raise Misuse("two agents have the same name")
+        raise Misuse("two agents have the same name", "list each name once")
     return roster

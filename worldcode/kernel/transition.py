@@ -14,7 +14,7 @@ from ..wire.inputs import WORLD_FILE, is_tick
 from .actions import Turns, in_order
 from .context import WritingContext
 from .definitions import Definition
-from .failures import Stopped
+from .failures import Stopped, unmetered
 from .session import News, Session
 
 
@@ -76,7 +76,8 @@ def rules_due(session: Session, tick: int) -> list[Definition]:
 def _uphold(session: Session, invariant: Definition) -> None:
     if not session.read(invariant, _truth):
         message = f"the invariant {invariant.name} is broken"
-        raise Stopped(Problem("invariant", message, WORLD_FILE, invariant.line, call=invariant.title))
+        hint = "it must hold after setup, every tick and every patch"
+        raise Stopped(Problem("invariant", message, WORLD_FILE, invariant.line, hint, invariant.title))
 
 
 def _truth(value: Any) -> bool:
@@ -91,7 +92,7 @@ def _number(value: Any) -> Any:
     if type(value) is bool:
         return int(value)
     shown = value if type(value) is float else kind_of(value)
-    raise Misuse(f"a metric must be a finite number, None or a dict of them, not {shown}")
+    raise Misuse(f"a metric must be a finite number, None or a dict of them, not {shown}", "use None for no value")
 
 
 def number_or_numbers(value: Any) -> Any:
@@ -99,8 +100,11 @@ def number_or_numbers(value: Any) -> Any:
         return _number(value)
     meter.charge(len(value))
     if not {str, int}.issuperset(map(type, value)):
-        raise Misuse("a metric's keys must be str or int")
-    return {str(key): _number(item) for key, item in value.items()}
+        raise Misuse("a metric's keys must be str or int", "use str(key)")
+    numbers = {str(key): _number(item) for key, item in value.items()}
+    if len(numbers) < len(value):
+        raise Misuse("two of a metric's keys are the same as text", "use only str keys, or only int")
+    return numbers
 
 
 def with_full_powers(call: Callable[[], None], granted: bool = True) -> None:
@@ -116,7 +120,8 @@ def _set_up(session: Session, given: Any) -> None:
     try:
         if setup is None and given["params"]:
             raise Misuse("the world has no @setup, so it takes no parameters")
-        values = setup.bind(given["params"]) if setup else {}
+        with unmetered():
+            values = setup.bind(given["params"]) if setup else {}
     except Misuse as error:
         raise Stopped(Problem("parameter", str(error), hint=error.hint)) from None
     params = {name: setup.parameters[name].shape.dump(value) for name, value in values.items()} if setup else {}

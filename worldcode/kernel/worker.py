@@ -5,6 +5,8 @@ import os
 import sys
 import unicodedata  # noqa: F401 - compiling a non-ASCII name imports it, and by then no file can be opened
 from encodings import ascii, latin_1, unicode_escape, utf_8  # noqa: F401 - likewise
+from traceback import walk_tb
+from types import TracebackType
 
 from worldcode_vm.containment import allow_cpu, contain
 from worldcode_vm.state import journal
@@ -16,7 +18,14 @@ from .requests import Requests
 OUT_OF_MEMORY = 70  # exit status
 
 
+def _last_words(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    """Short, as the host reads them only once this process has ended: more than a pipe holds would hang both."""
+    places = [f"{frame.f_code.co_filename}:{line}" for frame, line in walk_tb(trace)]
+    print(*places[-12:], f"{kind.__name__}: {str(error)[:500]}".removesuffix(": "), sep="\n", file=sys.stderr)
+
+
 def main() -> None:
+    sys.excepthook = _last_words
     os.environ.clear()
     incoming, outgoing = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr

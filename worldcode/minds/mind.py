@@ -1,5 +1,6 @@
 """A mind is a function of what an agent sees and remembers. It gives inputs and a new memory."""
 
+import copy
 import importlib
 import json
 import sys
@@ -28,6 +29,27 @@ class Mind(Protocol):
     def choose(self, situation: Situation) -> Choice: ...
 
 
+_OURS: set[str] = set()  # the modules that were imported only for a scenario's sake
+
+
+def _imported(module: str) -> Any:
+    """Afresh for each run, as the class may have been mended, or belong to another scenario with the same names."""
+    if module in _OURS or module not in sys.modules:
+        _OURS.add(module)
+        sys.modules.pop(module, None)
+        importlib.invalidate_caches()
+    return importlib.import_module(module)
+
+
+def _listed(chosen: Any) -> list[Any]:
+    if chosen is None:
+        return []
+    is_one = isinstance(chosen, tuple) and len(chosen) == 2 and isinstance(chosen[0], str)
+    if not is_one and not isinstance(chosen, list | tuple):
+        raise TypeError(f"choose must return act(...), a list of them, or None, not {type(chosen).__name__}")
+    return [chosen] if is_one else list(chosen)
+
+
 class ClassMind:
     """A user's class. Its `choose(observation, memory)` returns what a policy would, and may change `memory`."""
 
@@ -36,7 +58,7 @@ class ClassMind:
         module, _, attribute = name.partition(":")
         sys.path.insert(0, folder)
         try:
-            self.own = getattr(importlib.import_module(module), attribute)()
+            self.own = getattr(_imported(module), attribute)()
         except Exception as error:
             hint = 'write class = "module:Class", with the module beside scenario.toml'
             raise UsageError(f"cannot make the mind {name}: {type(error).__name__}: {error}", hint) from error
@@ -44,12 +66,18 @@ class ClassMind:
             sys.path.remove(folder)
 
     def choose(self, situation: Situation) -> Choice:
-        agent, memory = situation.observation["agent"], situation.memory or {}
+        agent = situation.observation["agent"]
+        if not situation.observation["actions"]:
+            return Choice([], situation.memory)
+        # Another kind of mind may have played the agent until now.
+        memory = copy.deepcopy(situation.memory) if isinstance(situation.memory, dict) else {}
         try:
-            chosen = self.own.choose(situation.observation, memory)
-            acts = [] if chosen is None else chosen if isinstance(chosen, list) else [chosen]
+            acts = _listed(self.own.choose(situation.observation, memory))
             given = [inputs.act(agent, str(name), dict(args)) for name, args in acts]
-            return Choice(*json.loads(json.dumps([given, memory], allow_nan=False)))
+            plain = json.loads(json.dumps([given, memory], allow_nan=False))
+            if inputs.is_too_deep(plain):
+                raise ValueError("its arguments or memory are nested too deeply")
+            return Choice(*plain)
         except Exception as error:
             hint = "nothing of this tick was applied; mend the class and run again"
             raise Paused(f"the mind {self.name} failed for {agent}: {type(error).__name__}: {error}", hint) from error

@@ -23,12 +23,12 @@ Form = TypeVar("Form", bound=BaseModel)
 
 class Call(BaseModel):
     action: str
-    args: dict[str, Any] = {}
+    args: dict[str, Any] | None = None
 
 
 class Decision(BaseModel):
     choice: Call
-    also: list[Call] = []
+    also: list[Call] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -46,9 +46,8 @@ class Proposing(NamedTuple):
     """What an agent that may propose is given."""
 
     source: Callable[[], str]
-    submit: Callable[
-        [str, str, str], tuple[Verdict, str]
-    ]  # (agent, patch, why) gives the verdict and the proposal's id
+    # (agent, patch, why) gives the verdict and the proposal's id.
+    submit: Callable[[str, str, str], tuple[Verdict, str]]
     tries: int
     may_change: list[str] | None
 
@@ -73,13 +72,25 @@ def _quoted(value: Any) -> str:
 def _parse(text: str, form: type[Form]) -> Form:
     try:
         value = json.JSONDecoder().raw_decode(text, text.index("{", text.find("</think>") + 1))[0]
-        json.dumps(value, allow_nan=False)
+        if inputs.is_too_deep(value):
+            raise Unusable("it is nested too deeply")
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, and no half of a surrogate pair
         return form.model_validate(value)
     except ValidationError as error:
         first = error.errors()[0]
         raise Unusable(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except (ValueError, RecursionError):
         raise Unusable("it is not valid JSON") from None
+
+
+def _recent(memory: Any, seen: dict[str, Any]) -> list[Any]:
+    """The last few ticks in which the agent did or heard something."""
+    events = seen["events"]
+    news = {"did": seen["outcomes"], "heard": events[-_MOST_EVENTS:], "events_left_out": len(events[:-_MOST_EVENTS])}
+    news = {key: value for key, value in news.items() if value}
+    earlier = memory if isinstance(memory, list) else []  # another kind of mind may have played it until now
+    latest = [{"tick": seen["tick"] - 1, **news}] if news else []
+    return (earlier + latest)[-_RECENT_TICKS:]
 
 
 class ModelMind:
@@ -117,10 +128,7 @@ class ModelMind:
     def choose(self, situation: Situation) -> Choice:
         seen, program = situation.observation, situation.description
         agent, records = seen["agent"], program["records"]
-        news = {"tick": seen["tick"] - 1, "did": seen["outcomes"], "heard": seen["events"][-_MOST_EVENTS:]}
-        news["events_left_out"] = len(seen["events"][:-_MOST_EVENTS])
-        recent = [*(situation.memory or []), {key: value for key, value in news.items() if value or key == "tick"}]
-        recent = [entry for entry in recent if len(entry) > 1][-_RECENT_TICKS:]
+        recent = _recent(situation.memory, seen)
         offered = [
             found for found in program["definitions"] if found["role"] == "action" and found["name"] in seen["actions"]
         ]
@@ -138,10 +146,9 @@ class ModelMind:
             decision = self._ask(situation, messages, schemas.choice_schema(offered, records), Decision, names)
         except Unusable as unusable:
             return Choice([_invalid(agent, unusable)], recent)
-        calls = [
-            call for call in (*decision.also, decision.choice) if call.action not in (schemas.IDLE, schemas.PROPOSE)
-        ]
-        choice = Choice([inputs.act(agent, call.action, call.args) for call in calls], recent)
+        calls, built_in = [*(decision.also or ()), decision.choice], (schemas.IDLE, schemas.PROPOSE)
+        acts = [inputs.act(agent, call.action, call.args) for call in calls if call.action not in built_in]
+        choice = Choice(acts, recent)
         if decision.choice.action == schemas.PROPOSE:
             return choice._replace(then=partial(self._propose, situation, messages, choice))
         return choice

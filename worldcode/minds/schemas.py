@@ -1,5 +1,6 @@
 """A world's actions as a model sees them: as JSON Schema for the server, and in words for the prompt."""
 
+import json
 from typing import Any
 
 IDLE, PROPOSE = "do-nothing", "propose-patch"  # the hyphens keep them apart from any action's name
@@ -98,10 +99,13 @@ def _in_words(shape: dict[str, Any], records: dict[str, Any]) -> str:
     return str(shape["name"]) + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
 
 
+def _argument(name: str, parameter: dict[str, Any], records: dict[str, Any]) -> str:
+    default = f" = {json.dumps(parameter['default'])}" if "default" in parameter else ""
+    return f"{name}: {_in_words(parameter['shape'], records)}{default}"
+
+
 def describe(action: dict[str, Any], records: dict[str, Any]) -> str:
     """Some servers enforce the schema but never show it to the model."""
-    arguments = ", ".join(
-        f"{name}: {_in_words(found['shape'], records)}" for name, found in action["parameters"].items()
-    )
+    arguments = ", ".join(_argument(name, found, records) for name, found in action["parameters"].items())
     free = f' (Free: up to {action["free"]} a tick, under "also".)' if action.get("free") else ""
     return f"- {action['name']}({arguments}): {action['doc']}{free}"

@@ -16,6 +16,7 @@ from ..history.writing import Writer, check_out
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..wire.errors import Paused, Problem, UsageError, WorkerDied, WorldError
+from ..wire.inputs import DEEPEST, is_too_deep
 from .docket import Docket
 from .hosting import Host
 from .scenario import Scenario
@@ -77,11 +78,9 @@ class Run:
 
     @property
     def head(self) -> commits.Commit:
-        return (
-            self._writer.head
-            if self._writer and self._writer.head
-            else commits.read(self.store, refs.head(self.store, self.branch))
-        )
+        if self._writer and self._writer.head:
+            return self._writer.head
+        return commits.read(self.store, refs.head(self.store, self.branch))
 
     def _let_go(self) -> None:
         if self._worker is not None:
@@ -103,7 +102,7 @@ class Run:
             work()
         except WorkerDied as died:
             self._let_go()
-            if "signal" not in died.message:  # out of time or memory, and it would be again
+            if not died.from_outside:  # out of time or memory, and it would be again
                 raise
             work()
 
@@ -169,6 +168,9 @@ class Run:
         progress: Callable[[int], None] | None = None,
     ) -> None:
         """With `minds`, those of that scenario choose for the agents that the script leaves out."""
+        for tick, acts in script.items():
+            if is_too_deep([act["args"] for act in acts if "args" in act]):
+                raise UsageError(f"an action given for tick {tick} has arguments nested about {DEEPEST} deep or more")
         with ExitStack() as stack:
             host = None if minds is None else Host(minds, self.settings.folder, self.desk)
             if host:
@@ -177,15 +179,17 @@ class Run:
             for _ in range(ticks):
                 if self.head.done:
                     break
-                if self.settings.scenario.patches.pause_while_pending and (
-                    waiting := self.docket.waiting_for_a_person()
-                ):
-                    message = f"{self.branch} is at tick {self.head.tick}, and proposal {waiting[0]} waits for a person"
-                    raise Paused(message, f"see worldcode review {waiting[0]}, approve or reject it, then run again")
+                if self.settings.scenario.patches.pause_while_pending:
+                    self._pause_for_a_person()
                 self.tick(script.get(self.head.tick + 1, []), host)
                 self.settle()
                 if progress:
                     progress(self.head.tick)
+
+    def _pause_for_a_person(self) -> None:
+        for waiting in self.docket.waiting_for_a_person():
+            message = f"{self.branch} is at tick {self.head.tick}, and proposal {waiting} waits for a person"
+            raise Paused(message, f"see worldcode review {waiting}, approve or reject it, then run again")
 
     def summary(self) -> Summary:
         head, listed = self.head, proposals.on_branch(self.store, self.branch)

@@ -58,3 +58,5 @@ class Paused(WorldcodeError):
 
 class WorkerDied(Paused):
     """The system or the watchdog ended the worker. That is never an outcome in the world."""
+
+    from_outside = False  # by a signal that the work did not bring on, so a new worker may well succeed

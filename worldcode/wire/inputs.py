@@ -6,6 +6,7 @@ A step whose inputs are all `Act` or `Feedback` is a tick. Any other input makes
 from typing import Any, Literal, NotRequired, TypedDict
 
 WORLD, WORLD_FILE = "world", "world.py"  # the main module, and the file that recorded places name
+DEEPEST = 220  # above the highest state_depth that a scenario may set
 
 
 class Program(TypedDict):
@@ -81,6 +82,17 @@ def act(agent: str, action: str, args: dict[str, Any] | None = None) -> Act:
     if args:
         made["args"] = args
     return made
+
+
+def is_too_deep(value: Any) -> bool:
+    """Whether plain data from outside nests so deeply that some reader of the history could run out of stack."""
+    level = [value]
+    for _ in range(DEEPEST):
+        held = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]
+        level = [part for parts in held for part in parts]
+        if not level:
+            return False
+    return True
 
 
 def is_tick(inputs: list[Any]) -> bool:
