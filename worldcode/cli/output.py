@@ -105,7 +105,8 @@ class Output:
             self.say((line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")), indent=indent)
 
     def problem(self, problem: Problem, indent: int = 2) -> None:
-        first, *rest = str(problem._replace(message=one_line(problem.message, 1000))).split("\n")
+        message, actor = one_line(problem.message, 1000), one_line(problem.actor)
+        first, *rest = str(problem._replace(message=message, actor=actor)).split("\n")
         self.say((first, "bold"), indent=indent)
         for line in rest:
             self.say((line, "cyan" if line.startswith("hint:") else ""), indent=indent)
@@ -116,7 +117,7 @@ class Output:
         for problem in error.problems:
             self.problem(problem)
         if error.hint:
-            self.say((f"hint: {error.hint}", "cyan"))
+            self.say((f"hint: {one_line(error.hint, 1000)}", "cyan"))
         self.to_stderr = False
         if self.as_json and not self.has_answered:
             self.json(

@@ -39,7 +39,7 @@ def _quote(store: Store, commit: Commit, step: Step, write: dict[str, Any]) -> d
     file, line = write["file"], write["line"]
     source = step.program["modules"].get(file.removesuffix(".py").replace("/", "."))
     if source is None:  # it came with the commit's input
-        given = next(iter(reading.section(store, commit, "inputs", [])), {})
+        given: dict[str, Any] = next(iter(reading.section(store, commit, "inputs", [])), {})
         if given.get("kind") == "intervention":
             return {"line": max(1, line - 1), "code": given["source"].strip()}  # less the line that wraps it
         source = given.get("migration", "")

@@ -5,6 +5,7 @@ from typing import Any
 
 from worldcode_library import commits, encoding, programs, trees
 from worldcode_library.commits import Commit
+from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..engine.engine import Engine, Step
@@ -24,7 +25,9 @@ def position(store: Store, name: str) -> dict[str, Any]:
         key.removeprefix(_POLICY): kept for key, kept in trees.items(store, commit.minds) if key.startswith(_POLICY)
     }
     state = encoding.encode(reading.state_at(store, name))
-    standing = reading.section(store, commit, "standing", {})
+    standing = reading.section(store, commit, "standing", None)
+    if standing is None or not all(isinstance(kept, str) for kept in memory.values()):
+        raise Damaged(f"the commit {name[:12]} has no seed, or malformed minds")
     return {
         "state": state,
         "tick": commit.tick,

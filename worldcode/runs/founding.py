@@ -30,11 +30,11 @@ def parameters(loaded: Loaded, given: dict[str, Any]) -> dict[str, Any]:
     for name, value in given.items():
         shape = loaded.parameters.get(name, {}).get("shape", {})
         if isinstance(value, Typed) and shape.get("kind") != "str" and value not in shape.get("values", ()):
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 values[name] = json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
     try:
         return dict(json.loads(json.dumps(values, allow_nan=False)))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, RecursionError):
         raise UsageError("parameters must be plain data: finite numbers, text, lists and dicts") from None
 
 

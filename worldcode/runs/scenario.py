@@ -172,13 +172,20 @@ def validated(data: Any, file: str, text: str = "") -> Scenario:
     raise UsageError(": ".join(filter(None, parts)), hint)
 
 
+def _quote(text: str, message: str) -> str:
+    """The character that the parser stopped at, spelt out, since it may be one that an editor does not show."""
+    place = re.search(r"line (\d+), column (\d+)", message)
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    return f"the character there is {found!a}" if found else ""
+
+
 def read(path: Path) -> Scenario:
     text = read_text(path, 1_000_000)
     try:
         data = tomllib.loads(text)
         json.dumps(data, allow_nan=False)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}") from None
+        raise UsageError(f"{path} is not valid TOML: {error}", _quote(text, str(error))) from None
     except (TypeError, ValueError):
         raise UsageError(f"{path} holds a date, a time, inf or nan", "put it in quotes") from None
     return validated(data, str(path), text)

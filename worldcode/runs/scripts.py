@@ -73,7 +73,9 @@ def by_tick(actions: str | os.PathLike[str] | Iterable[dict[str, Any]]) -> dict[
             words = {"extra_forbidden": "there is no such key", "model_type": "this must be an object"}
             key = ".".join(map(str, error["loc"])) or "the line"
             raise UsageError(f"{place}: {key}: {words.get(error['type'], error['msg'])}", _FORM) from None
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, RecursionError):
             raise UsageError(f"{place}: args must be plain data, with finite numbers", _FORM) from None
+        if inputs.is_too_deep(args):
+            raise UsageError(f"{place}: args nest more than {inputs.DEEPEST} levels deep", _FORM)
         ticks.setdefault(line.tick, []).append(inputs.act(line.agent, line.action, args))
     return ticks

@@ -1,0 +1,94 @@
+import json
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from harness import PRELUDE
+
+HOSTILE = "\x1b[2J\x9b\u202e[bold]x[/bold] :smile:\nerror: forged"
+GOSSIP = f"""{PRELUDE}
+class World(Record):
+    said: dict[str, str] = {{}}
+
+@agents
+def everyone(world):
+    return [{HOSTILE!r}]
+
+@action(free=2)
+def say(world, ctx, text: str, fail: bool = False):
+    if fail:
+        raise ValueError(text)
+    world.said[text] = text
+    ctx.emit(text, to=ctx.actor)
+
+@metric
+def lengths(world):
+    return {{text: len(text) for text in world.said}}
+"""
+
+
+def assert_prints(printed, expected):
+    """Ids are masked, as they follow from the limits too."""
+    masked = re.sub(r"\b[0-9a-f]{8}(?:[0-9a-f]{4})?\b", lambda found: "#" * len(found[0]), printed)
+    assert masked == textwrap.dedent(expected).lstrip("\n")
+
+
+def test_whole_outputs(wc):
+    wc("init", ".")
+    wc("run", "--ticks", 4, "--others", "idle")
+    wc("fork", "lucky", "--at", 2, "--seed", 1)
+    wc("fork", "gift", "--intervene", "world.residents['r0'].bread = 9")
+    Path("actions").write_text('{"tick": 5, "agent": "r0", "action": "pay", "args": {"to": "r1", "amount": 5}}')
+    wc("run", "--ticks", 1, "--actions", "actions")
+    assert_prints(
+        wc("log", "--graph"),
+        """
+        * ############ tick 5 (main) 1 ok [program ########]
+        | * ############ tick 4 (gift) intervention: world.residents['r0'].bread = 9 [program ########]
+        |/
+        * ############ ticks 3-4 2 ticks
+        | * ############ tick 2 (lucky) seed: the seed becomes 1 [program ########]
+        |/
+        * ############ ticks 1-2 2 ticks
+        * ############ tick 0 setup: seed 7 [program ########]
+        """,
+    )
+    assert_prints(
+        wc("branches"),
+        """
+        branch  tick  commit        program   forked from
+        main    5     ############  ########
+        lucky   2     ############  ########  main@2
+        gift    4     ############  ########  main@4
+        """,
+    )
+    assert_prints(
+        wc("why", "residents.r1.cash"),
+        """
+        tick  change           call         actor  program   line
+        0     (absent) -> 100  setup found         ########  world.py:51  world.residents[f"r{number}"] = Resident()
+        5     100 -> 105       action pay   r0     ########  world.py:88  world.residents[to].cash += amount
+        """,
+    )
+    wc("state", "mian", code=2)
+    assert (wc.out, wc.err) == ("", "error: there is no branch 'mian'\nhint: did you mean main?\n")
+
+
+@pytest.mark.parametrize("coloured", [False, True])
+def test_an_agents_text_stays_text(wc, monkeypatch, coloured):
+    if coloured:
+        monkeypatch.setenv("FORCE_COLOR", "1")
+    Path("gossip.py").write_text(GOSSIP, encoding="utf-8")
+    Path("metrics.py").write_text("@metric\ndef again(world):\n    return lengths(world)\n")
+    line = {"tick": 1, "agent": HOSTILE, "action": "say"}
+    Path("actions").write_text(json.dumps([line | {"args": {"text": HOSTILE, "fail": fail}} for fail in (False, True)]))
+    wc("init", "gossip.py")
+    commands = ["run -n 1 --actions actions", "show", "diff main@0 main", "why said", "measure metrics.py", "state"]
+    mistakes = ["view nobody", "why said.nothing"]
+    for command in commands + mistakes:
+        printed = wc(*command.split(), code=2 * (command in mistakes)) + wc.err
+        printed = re.sub("\x1b\\[[0-9;]*m", "", printed)  # our own colours
+        assert "[bold]x[/bold] :smile:" in printed, command
+        assert not re.search("[\x1b\x9b\u202e]|^ *error: forged", printed, re.MULTILINE), command

@@ -1,0 +1,121 @@
+import os
+import socket
+from pathlib import Path
+
+import pytest
+
+import worldcode
+from worldcode.patches import proposals
+from worldcode.runs import settings
+
+QUICK = "[patches]\neffort = 0.05\n"
+
+
+@pytest.fixture
+def become_a_stranger(tmp_path, monkeypatch):
+    return lambda: monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "someone-else"))
+
+
+def test_a_push_is_one_file_that_someone_else_verifies_and_replays(start, become_a_stranger):
+    main = start("market", QUICK)
+    main.run(3)
+    main.fork("cheap", at=2, patch="RENT = 12").run(2)
+    os.mkdir("out")
+    main.repository.push("out/run")
+    assert os.listdir("out") == ["run"]
+    become_a_stranger()
+    with worldcode.open(Path("out/run").rename("reçu ?#%41")) as theirs:
+        assert theirs.verify().ok
+        assert theirs.branches() == main.repository.branches()
+        assert theirs.replay("cheap").ok
+        assert [found.status for found in theirs.branch("cheap").proposals()] == ["committed"]
+        assert theirs.branch().run(2).commit == main.run(2).commit
+
+
+def test_only_what_is_missing_moves_and_nothing_is_rewritten(start):
+    main = start("market")
+    repo = main.repository
+    main.run(3)
+    assert repo.push("copy")[0]["commits"] == 4
+    assert [repo.push("copy")[0][key] for key in ("commits", "objects", "records")] == [0, 0, 0]
+    before = repo.verify().objects
+    main.run(2)
+    (moved,) = repo.push("copy")
+    assert (moved["commits"], moved["objects"]) == (2, repo.verify().objects - before)
+    main.run(1)
+    assert repo.pull("copy")[0]["head"] == main.commit
+
+    with worldcode.open("copy") as copy:
+        theirs = copy.branch().run(1, others="idle").commit
+        main.fork("extra")
+        for move in (repo.push, repo.pull):
+            with pytest.raises(worldcode.HistoryError, match="different ways"):
+                move("copy")
+        assert [(row["name"], row["commit"]) for row in copy.branches()] == [("main", theirs)]
+    assert repo.pull("copy", "main", "theirs")[0]["commits"] == 1
+    assert repo.resolve("theirs") == theirs
+    assert repo.verify().ok
+
+
+def test_a_failed_push_leaves_no_file(start):
+    repo, before = start("market").repository, os.listdir()
+    for place, branch in (("copy", "nowhere"), ("no/folder", None), (repo.path, None)):
+        with pytest.raises(worldcode.UsageError):
+            repo.push(place, branch)
+    assert os.listdir() == before
+
+
+def test_a_pull_neither_approves_nor_reopens_a_proposal(start):
+    mine, theirs = start("market", QUICK), start("market", QUICK)
+    name = theirs.propose("RENT = 12").id
+    proposals.decide(theirs._store, "main", name, "approved", "them", person=True)
+    mine.repository.pull(theirs.repository.path)
+    assert mine.proposal(name).status == "pending"
+    mine.proposal(name).approve()
+    proposals.decide(theirs._store, "main", name, "rejected", "them", "no")
+    mine.repository.pull(theirs.repository.path)
+    assert [found.status for found in mine.proposals()] == ["committed"]
+
+
+def test_a_strangers_scenario_imports_nothing_unasked(start, become_a_stranger):
+    main = start("market", '[[minds]]\nclass = "handed_over_mind:Idle"')
+    mind = "open('imported', 'w').close()\nclass Idle:\n    def choose(self, observation, memory): pass\n"
+    (main.repository.path.parent / "handed_over_mind.py").write_text(mind)
+    main.run(2, others="idle")
+    become_a_stranger()
+    attempts = [lambda: main.run(1), lambda: main.fork("side").run(1), lambda: main.whatif("if", 0, actions="minds")]
+    for attempt in attempts:
+        with pytest.raises(worldcode.UsageError, match="would import handed_over_mind:Idle"):
+            attempt()
+    assert main.replay().ok
+    assert [row["name"] for row in main.repository.branches()] == ["main", "side"]
+    assert not Path("imported").exists()
+    assert main.run(1, trust=True).tick == 3
+    assert Path("imported").exists()
+
+
+def test_a_strangers_scenario_contacts_no_server_unasked(start, become_a_stranger):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/v1"
+        main = start("market", f'[models.m]\nname = "m"\nbase_url = "{url}"\ntimeout = 1\n[[minds]]\nmodel = "m"')
+        become_a_stranger()
+        with pytest.raises(worldcode.UsageError, match=f"OPENAI_API_KEY to {url}"):
+            main.run(1)
+        assert settings.for_run(settings.load(main._store, "main"), "m", None).models["m"].base_url is None
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_a_strangers_scenario_reads_no_file_and_gets_the_usual_worker(start, become_a_stranger):
+    main = start("market", f"{QUICK}[worker]\nseconds = 99999")
+    file = main.repository.path.with_name("world.py")
+    file.write_text(file.read_text().replace("RENT = 20", "RENT = 12"))
+    assert "+RENT = 12" in main.propose().diff
+    become_a_stranger()
+    assert settings.load(main._store, "main").scenario.worker.seconds == 300
+    main.run(0, trust=True)
+    assert settings.load(main._store, "main").scenario.worker.seconds == 99999
+    for branch in (main, main.fork("side")):
+        with pytest.raises(worldcode.UsageError, match="not made from a file of yours"):
+            branch.propose()
