@@ -1,5 +1,6 @@
 """A failure that stops a step, with the call to blame."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,6 +26,7 @@ _HINTS = {
     "only a Record's fields can be assigned": "ctx cannot be assigned to; change ctx.memory and other dicts in place",
     "None has no attribute": "the value is None here: test it with `is None` first",
 }
+_UNFIT = re.compile(r" must (be|have) ")
 _NOT_IN_THIS_CTX = {
     **dict.fromkeys(("emit", "propose"), "only setup, actions and rules have ctx.{}"),
     **dict.fromkeys(("endorse", "decline"), "only rules have ctx.{}"),
@@ -62,7 +64,8 @@ def _hinted(problem: Problem) -> Problem:
         hint = _NOT_IN_THIS_CTX[name].format(name) if name in _NOT_IN_THIS_CTX else problem.hint
         return problem._replace(message=f"ctx has no {missing} here", hint=hint)
     usual = (hint for start, hint in _HINTS.items() if problem.message.startswith(start))
-    return problem._replace(hint=problem.hint or next(usual, ""))
+    unfit = "types and bounds are checked at every write: test the value first, or widen the field"
+    return problem._replace(hint=problem.hint or next(usual, unfit if _UNFIT.search(problem.message) else ""))
 
 
 @contextmanager

@@ -1,0 +1,17 @@
+import pytest
+
+from model_server import ModelServer
+
+
+@pytest.fixture
+def serve():
+    """Starts a scripted model server."""
+    servers = []
+
+    def serve(script):
+        servers.append(ModelServer(script))
+        return servers[-1]
+
+    yield serve
+    for server in servers:
+        server.stop()

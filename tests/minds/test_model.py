@@ -1,0 +1,245 @@
+"""Model agents, through the real client, against scripted replies."""
+
+import json
+
+import pytest
+
+import worldcode
+from harness import EXAMPLES
+from model_server import Raw, choice, completion, error
+
+KEY = "sk-scripted-0123456789"
+WORK = choice("work")
+
+
+def scenario(server, agents="r0", model="", mind="", rest=""):
+    return f"""
+        [params]
+        residents = 3
+        [models.town]
+        name = "scripted"
+        base_url = "{server.url}"
+        retries = 0
+        {model}
+        [[minds]]
+        agents = "{agents}"
+        model = "town"
+        {mind}
+        {rest}
+    """
+
+
+def rows_of(branch, agent):
+    return [(row["action"], row["args"], row["status"]) for row in branch.actions() if row["agent"] == agent]
+
+
+def test_a_model_picks_typed_actions_from_its_own_view_and_replays_without_the_server(start, serve):
+    plan = {("r0", 1): choice("pay", to="r2", amount=37), ("r0", 2): choice("buy", loaves=9), ("r1", 1): WORK}
+    server = serve(lambda request: plan.get((request.agent, request.tick), choice("do-nothing")))
+    main = start("market", scenario(server, "r[01]"))
+    summary = main.run(3)
+    assert rows_of(main, "r0") == [("pay", {"to": "r2", "amount": 37}, "ok"), ("buy", {"loaves": 9}, "refused")]
+    assert len(rows_of(main, "r2")) == 3 and summary.invalid == 0
+
+    prompts = {(request.agent, request.tick): request.prompt for request in server.requests}
+    assert len(prompts) == len(server.requests) == 6
+    assert '"cash": 63' in prompts["r0", 2] and "loaves must be at most 5" in prompts["r0", 3]
+    assert "- buy(loaves: int (>= 1; <= 5)): Buy bread from the town bakery." in prompts["r0", 1]
+    assert not any(word in prompts["r1", 3] for word in ("63", "37", "r0", "r2", "treasury", "propose-patch"))
+
+    server.stop()
+    assert main.replay().commit == summary.commit
+    exchanges = main.repository.exchanges()
+    assert [row["request"] for row in exchanges if row["agent"] == "r0"] == [
+        request.body for request in server.requests if request.agent == "r0"
+    ]
+    assert json.loads(exchanges[0]["reply"]) == plan["r0", 1]
+
+
+RICH = """
+class Offer(Record):
+    to: Agent
+    price: Annotated[float, Field(gt=0)] = 1.0
+class World(Record):
+    heard: list[str] = []
+@agents
+def who(world): return ["r0", "mute"]
+@setup
+def begin(world, ctx, residents: int = 0): pass
+def speaks(world, ctx): return ctx.actor != "mute"
+@action(when=speaks)
+def trade(world, ctx, offers: list[Offer], at: tuple[int, str] | None, tags: set[str], how: Literal["a", 1] = "a"):
+    world.heard.append(f"{offers} {at} {how}")
+@action(when=speaks, free=2)
+def say(world, ctx, text: Annotated[str, Field(max_length=5000)]): world.heard.append(text)
+@action(when=lambda world, ctx: speaks(world, ctx) and ctx.tick > 1)
+def rank(world, ctx, scores: dict[str, int]): pass
+@brief
+def goal(world, ctx): return f"{ctx.actor} wants $5."
+"""
+
+
+def breaks_of_strictness(schema):
+    if isinstance(schema, list):
+        return [found for part in schema for found in breaks_of_strictness(part)]
+    found = [key for key in schema if key in ("default", "oneOf", "allOf", "prefixItems", "maxLength")]
+    if schema.get("type") == "object" and (
+        schema["additionalProperties"] is not False or schema["required"] != list(schema["properties"])
+    ):
+        found.append("an open object")
+    inner = [*schema.get("properties", {}).values(), *schema.get("anyOf", []), *filter(None, [schema.get("items")])]
+    return found + breaks_of_strictness(inner)
+
+
+def test_the_schema_claims_to_be_strict_only_when_it_is_and_offers_only_what_is_open(start, serve):
+    trade = choice("trade", offers=[{"to": "mute", "price": 2}], at=[1, "x"], how=1, tags=[])
+    server = serve(lambda request: trade | {"also": [{"action": "say", "args": {"text": "hi"}}]})
+    main = start(RICH, scenario(server, "*"))
+    main.run(2)
+    assert main.state()["heard"][:2] == ["hi", "[Offer(to='mute', price=2)] (1, 'x') 1"]
+    assert [request.agent for request in server.requests] == ["r0", "r0"]
+    first, second = (request.body["response_format"]["json_schema"] for request in server.requests)
+    assert first["strict"] and first["schema"]["type"] == "object" and breaks_of_strictness(first["schema"]) == []
+    assert not second["strict"] and breaks_of_strictness(second["schema"]) == ["an open object"]
+    assert "rank" not in json.dumps(server.requests[0].body) and "mute" not in json.dumps(server.requests[0].body)
+    assert "r0 wants $5." in server.requests[0].prompt
+
+
+def test_a_useless_reply_gets_one_more_try_and_is_then_recorded_as_invalid(start, serve):
+    useless = [
+        ("not valid JSON", "I shall work."),
+        ("not valid JSON", '{"choice": {"action": "pay", "args": {"amount": NaN}}}'),
+        ("not valid JSON", '{"choice": {"action": "pay", "args": {"to": "\\ud83d"}}}'),
+        ("not valid JSON", "half a pair \ud83d"),
+        ("not valid JSON", completion(None)),
+        ("nested too deeply", '{"choice": {"action": "pay", "args": {"to": ' + "[" * 500 + "]" * 500 + "}}}"),
+        ("must be one of work, buy, pay, do-nothing", choice("propose-patch")),
+        ("choice.args", {"choice": {"action": "work", "args": [1]}}),
+        ("cut short", completion(json.dumps(WORK), finish_reason="length")),
+        ("refusal", completion(None, refusal="I cannot.")),
+    ]
+    server = serve(lambda request: useless[request.tick - 1][1])
+    main = start("market", scenario(server))
+    assert main.run(len(useless)).invalid == len(useless)
+    assert len(server.requests) == 2 * len(useless) and rows_of(main, "r0") == []
+    for tick, (reason, _) in enumerate(useless, 1):
+        (told,) = main.repository.show(f"main@{tick}")["inputs"]
+        assert told["status"] == "invalid" and reason in told["text"] and reason in server.requests[2 * tick - 1].last
+    assert main.replay().ok
+
+
+def test_a_usable_reply_is_found_however_it_is_wrapped(start, serve):
+    replies = [
+        "no idea",
+        f"Sure!\n```json\n{json.dumps(WORK)}\n```",
+        f"<think>{{hmm}}</think>{json.dumps(WORK)}",
+        {"action": "work"},
+        {"choice": {"action": "work", "args": None}, "also": None},
+    ]
+    main = start("market", scenario(serve(lambda request: replies.pop(0))))
+    assert main.run(4).invalid == 0 and rows_of(main, "r0") == [("work", {}, "ok")] * 4
+
+
+@pytest.mark.parametrize("status", [400, 422, 500])
+def test_options_that_a_server_rejects_are_dropped_or_renamed_once(start, serve, status):
+    def script(request):
+        if "response_format" in request.body:
+            return error(status, "response_format is not supported")
+        return error(400, "use 'max_completion_tokens' instead") if "max_tokens" in request.body else WORK
+
+    server = serve(script)
+    main = start("market", scenario(server, model="max_tokens = 50"))
+    main.run(3)
+    assert len(rows_of(main, "r0")) == 3 and len(server.requests) == 5
+    assert server.requests[-1].body["max_completion_tokens"] == 50
+
+
+def test_an_outage_pauses_with_nothing_applied_and_nothing_is_paid_for_twice(start, serve, monkeypatch):
+    outages = {
+        "failed": error(503, "overloaded"),
+        "over a limit": error(429, "insufficient_quota"),
+        "refused the key": error(401, f"bad key {KEY}"),
+        "no such model": error(404, "not found"),
+        "refused the request": error(400, "the context is too long"),
+        "did not answer": Raw(0),
+        "other than a completion: <html>": Raw(200, "<html>", "text/html"),
+        "other than a completion": Raw(200, '{"choices": {}}'),
+        "server at": Raw(200, ""),
+    }
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    server = serve(lambda request: WORK)
+    calm, main = (start("market", scenario(server, "r[01]")) for _ in range(2))
+    calm.run(2)
+    main.run(1)
+    before, server.requests = main.commit, []
+    for cause, outage in outages.items():
+        server.script = lambda request, outage=outage: outage if request.agent == "r1" else WORK
+        with pytest.raises(worldcode.Paused, match=cause) as raised:
+            main.run(1)
+        assert main.commit == before and KEY not in str(raised.value)
+    server.script = lambda request: WORK
+    assert main.run(1).commit == calm.commit
+    assert [request.agent for request in server.requests].count("r0") == 1
+
+
+def test_the_command_takes_its_server_from_flags_or_the_environment_and_stores_no_key(
+    cli, serve, monkeypatch, tmp_path
+):
+    flagged, ambient = serve(lambda request: WORK), serve(lambda request: WORK)
+    monkeypatch.setenv("OPENAI_BASE_URL", ambient.url)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with worldcode.init("market", params={"residents": 2}) as repo:
+        repo.branch().run(1, model="first")
+    assert cli.json("run", "--ticks", 1, "--model", "second", "--base-url", flagged.url)["ok"] == 2
+    for server, name in ((ambient, "first"), (flagged, "second")):
+        assert [(r.body["model"], r.authorization) for r in server.requests] == [(name, f"Bearer {KEY}")] * 2
+    flagged.script = lambda request: error(401, "expired")
+    assert "refused the key" in cli("run", "--ticks", 1, "--model", "second", "--base-url", flagged.url, code=3).stderr
+    with worldcode.open() as repo:
+        assert repo.branch().tick == 2 and KEY not in json.dumps(repo.exchanges())
+    assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+
+@pytest.mark.parametrize("url", ["127.0.0.1:1/v1", "http://127.0.0.1:port/v1", "http://[::1/v1", "http://127.0.0.1/\n"])
+def test_a_malformed_base_url_is_bad_usage(start, url):
+    with pytest.raises(worldcode.UsageError, match="base URL"):
+        start("market", params={"residents": 1}).run(1, model="scripted", base_url=url)
+
+
+def proposer(patches):
+    """Proposes on tick 1, sending the next of `patches` each time that it is asked for one."""
+
+    def script(request):
+        if request.body["response_format"]["json_schema"]["name"] == "choice":
+            return choice("propose-patch") if request.tick == 1 else WORK
+        patch = patches.pop(0)
+        return patch if isinstance(patch, Raw) else {"why": "for the town", "patch": patch}
+
+    return script
+
+
+def test_a_refused_patch_is_mended_from_the_gates_words_even_across_an_outage(start, serve):
+    buggy = (EXAMPLES / "market" / "patches" / "refuse_clock.py").read_text()
+    server = serve(proposer([buggy, error(503, "overloaded"), "RENT = 12"]))
+    main = start("market", scenario(server, mind="may_propose = true", rest="[patches]\neffort = 0.1"))
+    with pytest.raises(worldcode.Paused):
+        main.run(1)
+    main.run(1)
+    assert "def collect_rent" in server.requests[1].last and len(server.requests) == 4
+    assert "The gate refused the patch" in server.requests[-1].last and "time" in server.requests[-1].last
+    refused, mended = main.proposals()
+    assert (refused.status, mended.status, mended.author, mended.why) == ("refused", "pending", "r0", "for the town")
+    mended.approve()
+    main.run(1)
+    assert '"gate": "pending"' in server.requests[-1].last and "RENT = 12" in main.source()
+    server.stop()
+    assert main.replay().ok
+
+
+@pytest.mark.parametrize(("patches", "tried"), [(["RENT = ("] * 9, 2), (["RENT = (", "", "RENT = 1"], 1)])
+def test_tries_are_bounded_and_an_empty_patch_gives_up(start, serve, patches, tried):
+    server = serve(proposer(list(patches)))
+    main = start("market", scenario(server, mind="may_propose = true", rest="[patches]\ntries = 2\neffort = 0.1"))
+    main.run(1)
+    assert len(server.requests) == 3
+    assert [told["status"] for told in main.repository.show()["inputs"]] == ["refused"] * tried
