@@ -41,12 +41,12 @@ def _report(proposal: "worldcode.Proposal") -> bool:
 
 def _edit(line: "worldcode.Branch") -> tuple[str, bool]:
     """The patch, and whether it is the whole file. That would undo a patch that landed while the editor was open."""
-    from ..history.differences import source_diff
+    from ..patches.borrowing import rebased
     from .editor import edited
 
     opened = line.source()
     text = edited(opened)
-    return (text, True) if line.source() == opened else (source_diff(opened, text), False)
+    return (text, True) if line.source() == opened else (rebased(opened, text, line.source()), False)
 
 
 @command()

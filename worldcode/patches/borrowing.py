@@ -7,10 +7,12 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..history import reading, refs
+from ..history.differences import source_diff
 from ..wire.errors import UsageError, WorldError
 from ..wire.files import read_text
 from ..wire.inputs import WORLD
 from . import proposals
+from .editing import without_migration
 from .forms import Unappliable
 from .revisions import Revision, transplant
 
@@ -70,6 +72,14 @@ def reverted(store: Store, head: str, patch: Commit, why: str, amend: bool) -> p
     return _draft(
         store, head, patch.id, patch.parent, migration, why or f"revert {given['proposal']}: {given['why']}", amend
     )
+
+
+def rebased(opened: str, text: str, now: str) -> str:
+    """A person's edits to the source `opened`, as a patch for the source `now`."""
+    try:
+        return transplant(opened, Revision(*without_migration(text)), now)
+    except (Unappliable, SyntaxError):
+        return source_diff(opened, text)  # the gate says what is wrong, and the edits stay on record
 
 
 def edited(store: Store, file: Path, branch: str, why: str, author: str | None, amend: bool) -> proposals.Proposal:

@@ -15,6 +15,8 @@ from ..wire.inputs import WORLD
 from . import proposals
 from .proposals import Proposal
 
+_RETRIED = 50  # the latest counterexamples, so that the gate does not slow down for ever
+
 
 @dataclass
 class Rules:
@@ -38,13 +40,23 @@ class Desk:
         with Worker(self.rules.allowance) as worker:
             from .gate import Case, Gate  # libcst and Hypothesis are slow to import; the worker starts meanwhile
 
-            store, program, at = self.store, reading.program_at(self.store, head), position(self.store, head)
-            case = Case(program, at["standing"]["seed"], at["standing"]["params"], proposal["text"], proposal["file"])
-            case.whole, case.amend, case.may_change = proposal["whole"], proposal["amend"], proposal.get("may_change")
-            case.position, case.minds, case.effort = at, self.rules.minds, effort or self.rules.effort
-            case.counterexamples = [found.body for found in store.records(self.branch, "counterexample")][-50:]
-            case.stopped = None if for_fork else self._stopped_script(at)
-            case.origin = proposal.get("origin") or reading.program_at(store, proposal["base"])["modules"][WORLD]
+            store, at = self.store, position(self.store, head)
+            case = Case(
+                base=reading.program_at(store, head),
+                seed=at["standing"]["seed"],
+                params=at["standing"]["params"],
+                text=proposal["text"],
+                origin=proposal.get("origin") or reading.program_at(store, proposal["base"])["modules"][WORLD],
+                file=proposal["file"],
+                whole=proposal["whole"],
+                amend=proposal["amend"],
+                may_change=proposal.get("may_change"),
+                position=at,
+                minds=self.rules.minds,
+                counterexamples=[found.body for found in store.records(self.branch, "counterexample")][-_RETRIED:],
+                stopped=None if for_fork else self._stopped_script(at),
+                effort=effort or self.rules.effort,
+            )
             return Gate(worker, case).run() | {"gated_at": head}
 
     def _stopped_script(self, at: dict[str, Any]) -> dict[str, Any] | None:

@@ -9,7 +9,7 @@ import libcst as cst
 from ..lang import __all__ as language_names
 from .forms import refuse
 from .placing import place
-from .statements import Statement, comments, split
+from .statements import Statement, comments, joined, split
 
 _LANG = "worldcode.lang"
 
@@ -86,7 +86,8 @@ def _index_of(body: list[Statement], names: list[str], line: int) -> int | None:
 
 
 def apply_fragment(source: str, fragment: str) -> str:
-    module, body = split(source)
+    module, original = split(source)
+    body = list(original)
     patch_module, patch = split(fragment)
     if patch:
         leading = [*patch_module.header, *patch[0].syntax.leading_lines]
@@ -120,7 +121,7 @@ def apply_fragment(source: str, fragment: str) -> str:
     place(body, added, seen)
     body += migrations
     _merge_imports(body, patch)
-    return module.with_changes(body=[statement.syntax for statement in body]).code
+    return joined(module, original, body)
 
 
 def _merge_imports(body: list[Statement], patch: list[Statement]) -> None:
@@ -142,6 +143,6 @@ def without_migration(source: str) -> tuple[str, str | None]:
         return source, None
     if len(found) > 1:
         refuse("a patch can have only one @migration", found[1].first_line, "join them")
-    rest = module.with_changes(body=[statement.syntax for statement in body if statement is not found[0]]).code
+    rest = joined(module, body, [statement for statement in body if statement is not found[0]])
     code = module.code_for_node(found[0].syntax.with_changes(leading_lines=[]))
     return rest.rstrip() + "\n", import_line(_LANG, "migration", None) + code

@@ -48,7 +48,8 @@ def trace_diff(source: str, diff: str) -> tuple[str, dict[int, int]]:
     """The patched source, and for each of its lines that the diff shows, that line's number in the diff."""
     if len(re.findall(r"^--- .*\n\+\+\+ ", diff, re.MULTILINE)) > 1:
         refuse("this diff changes more than one file", hint="a patch changes the world's file alone")
-    lines, shown = source.split("\n")[:-1], {}
+    lines = source.split("\n")[:-1]
+    shown: dict[int, int] = {}
     done = shift = 0
     for at, first, body in _hunks(diff):
         old = [line[1:] for line in body.values() if line[0] != "+"]

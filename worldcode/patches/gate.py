@@ -126,13 +126,16 @@ class Gate:
         self.comparison = comparison = Comparison(Anatomy(self.base), self.anatomy)
         self.waits = cautions(comparison, self.revision.migration)
         self.search.setting["audited"] = comparison.affected("action", "rule")
-        problems = [] if self.case.may_change is None else outside(comparison, self.case.may_change)
+        allowed, has_migration = self.case.may_change, self.revision.migration is not None
+        problems = [] if allowed is None else outside(comparison, allowed, has_migration)
         amended = violations(comparison)
         if not self.case.amend:
             problems += amended
             self.search.setting["fixed"] = [found.title for found in comparison.old.fixed()]
         if problems:
             raise Failure(problems[0].message, *problems)
+        if allowed == []:
+            raise Failure("its author may not propose", Problem("protected", "its author may not propose"))
         if amended:
             return {"summary": "amended by a person: " + "; ".join(found.message for found in amended)}
         return {"summary": "it leaves what is protected alone"}

@@ -20,18 +20,25 @@ def violations(change: Comparison) -> list[Problem]:
     return [_problem(change, name, message, _AMEND) for message, name in found.items()]
 
 
-def outside(change: Comparison, allowed: list[str]) -> list[Problem]:
-    """Changes to anything but the definitions that the author may touch."""
-    touched = dict.fromkeys(
-        name.partition(".")[0]
+def outside(change: Comparison, allowed: list[str], has_migration: bool = False) -> list[Problem]:
+    """Changes to anything but the definitions that the author may touch. A migration goes by the name "migration"."""
+    old, new = change.old, change.new
+    touched = {
+        name.partition(".")[0]: change.verb(name.partition(".")[0])
         for name in change.changed
-        if not (change.verb(name) == "adds" and change.is_only("import", name))
-        and not change.follows_from(set(change.rewritten), name)
-    )
-    hint = f"this author may change only: {', '.join(allowed) or 'nothing'}"
+        if not change.follows_from(set(change.rewritten), name)
+    }
+    in_use = old.reach(old.pieces).names
+    for name in [name for name in touched if allowed and change.is_only("import", name) and name not in in_use]:
+        del touched[name]  # a new import does nothing by itself, unless it hides a built-in
+    before, after = ([name for name in a.named("rule") if name in b.named("rule")] for a, b in ((old, new), (new, old)))
+    touched |= {name: "moves" for name, other in zip(before, after, strict=True) if name != other}
+    if has_migration:
+        touched["migration"] = "adds a"
+    hint = f"this author may change only: {', '.join(allowed)}" if allowed else "this author may not propose"
     return [
-        _problem(change, name, f"it {change.verb(name)} {name}, which its author may not touch", hint)
-        for name in touched
+        _problem(change, name, f"it {verb} {name}, which its author may not touch", hint)
+        for name, verb in touched.items()
         if not any(fnmatchcase(name, pattern) for pattern in allowed)
     ]
 
@@ -59,7 +66,7 @@ def _marked(change: Comparison) -> Iterator[Finding]:
         is_method = name in old.pieces and old.pieces[name].kind == "def"
         if member == "visible_to":
             yield name, f"it {change.verb(name)} {name}, which decides who sees secrets and is protected"
-        elif owner in old.protected or (is_method and member in old.protected):
+        elif (owner in old.protected and owner in old.pieces) or (is_method and member in old.protected):
             yield name, f"it {change.verb(name)} {name}, which is marked @protected"
         elif name in old.tunables and name not in change.tuned:
             yield name, f"it changes the type or bounds of the Tunable {name}, which are protected"

@@ -75,5 +75,18 @@ def split(source: str) -> tuple[cst.Module, list[Statement]]:
     return module, [Statement(*pair) for pair in zip(lines, ast.parse(source).body, strict=True)]
 
 
+def joined(module: cst.Module, before: list[Statement], after: list[Statement]) -> str:
+    """The source of `module`, which `split` gave as `before`. A line that it split is put back if it is unchanged."""
+    lines, parts = [statement.syntax for statement in after], iter(before)
+    for line in module.body:
+        count = len(line.body) if isinstance(line, cst.SimpleStatementLine) else 1
+        own = [next(parts).syntax for _ in range(count)]
+        if count > 1 and own[0] in lines:
+            at = lines.index(own[0])
+            if lines[at : at + count] == own:
+                lines[at : at + count] = [line]
+    return module.with_changes(body=lines).code
+
+
 def comments(lines: Sequence[cst.EmptyLine]) -> list[cst.EmptyLine]:
     return [line for line in lines if line.comment]
