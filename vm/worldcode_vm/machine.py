@@ -94,7 +94,7 @@ class Machine:
         compiled = compile_module(source.text, source.file, self.limits, around, self.watched.get(source.file, ()))
         self._by_file[source.file] = compiled
         module = Module(name, inherited, source.library, compiled, self)
-        module.names.update(__builtins__=meter.SCOPE, __name__=name, _vm_module=module, _vm_depth=0, _vm_hints={})
+        module.names.update(__builtins__=meter.SCOPE, __name__=name, _vm_module=module, _vm_depth=[0], _vm_hints={})
         module.names.update(_vm_import=self._import, _vm_ran=self.ran.setdefault(source.file, {}))
         mark = journal.savepoint()
         self.call(self._execute, (module,), "rule_fuel")

@@ -4,7 +4,7 @@ The tank is an `itertools.repeat`, and compiled loops draw from it through `iter
 metering a step runs no Python code at all.
 """
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator
 from itertools import chain, compress, islice, repeat
 from operator import length_hint
 from types import GeneratorType
@@ -71,7 +71,7 @@ def charge(units: int) -> None:
     if units > 0:
         if units > length_hint(tank):
             _run_dry()
-        next(islice(tank, units, units), None)
+        next(tank if units == 1 else islice(tank, units, units), None)
 
 
 def metered(items: Iterable[T]) -> Iterable[T]:
@@ -89,11 +89,11 @@ def layered(items: Iterable[T]) -> Iterable[T]:
     return (item for item in Relay(items, flow)) if type(items) in _LAYERS else items
 
 
-def drain(items: Iterable[T]) -> list[T]:
+def drain(items: Any) -> list[Any]:
     """A new list of `items`, paid for before it is built wherever the size is known."""
     if type(items) is range:
         charge(span(items))
-    elif isinstance(items, Sized):
+    elif hasattr(items, "__len__"):
         charge(len(items))
     else:
         return list(metered(items))

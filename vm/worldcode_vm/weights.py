@@ -62,7 +62,7 @@ def weigh_whole(value: T, times: int = 1) -> T:
 def _whole_parts(value: Any) -> Any:
     if isinstance(value, dict):
         return [*value, *value.values()]
-    if isinstance(value, tuple | list | deque):
+    if isinstance(value, (tuple, list, deque)):
         return value
     if isinstance(value, Weighed):
         return value._parts()
@@ -84,7 +84,7 @@ def weigh_each(level: Any, times: int = 1) -> None:
         for item in level:
             if type(item) is str:
                 weigh(item)
-            elif isinstance(item, tuple | list | deque | dict | Weighed):
+            elif isinstance(item, (tuple, list, deque, dict, Weighed)):
                 parts = item._parts() if isinstance(item, Weighed) else item
                 meter.charge((1 + len(parts) // meter.COPIED) * (1 + times // 8))
                 below += parts

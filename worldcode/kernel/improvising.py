@@ -81,7 +81,9 @@ class Improviser:
         first = 0 if gauge else dice.below(len(present))
         for agent in (present[first:] + present[:first])[: scene["actors"]]:
             inventor = Inventor(self.session, present, agent, dice)
-            push = self._push(inventor, gauge) if gauge and not gauge.is_pinned() else None
+            push = gauge and (
+                self._strain(inventor, scene["actions"]) if gauge.is_pinned() else self._push(inventor, gauge)
+            )
             acts.append(push or self._act(inventor, dice.pick(scene["actions"])))
             if self.session.program.actions[acts[-1]["action"]].options.get("free") and dice.roll() < 0.6:
                 acts.append(self._act(inventor, dice.pick(scene["actions"])))
@@ -110,6 +112,11 @@ class Improviser:
             if self._try(act)[0] != "refused":
                 return act
         return self._draw(inventor, action)
+
+    def _strain(self, inventor: Inventor, actions: list[str]) -> Any:
+        """With the gauge at its bound: an act that faults, if one of a few does."""
+        candidates = (self._draw(inventor, self.dice.pick(actions)) for _ in range(_CANDIDATES))
+        return next((act for act in candidates if self._try(act)[0] == "fault"), None)
 
     def _push(self, inventor: Inventor, gauge: Gauge) -> Any:
         """The act that moves the gauge furthest, of a few; or None if none moves it."""

@@ -10,13 +10,15 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..runtime.attributes import HOST_NAMES
+from ..runtime.strings import NEVER_LONGER
 from .build import both, call, compare, constant, is_type, load, store, untracked, vm
 from .costs import surcharge
 from .inference import Facts, Kind
 
 Test = Callable[[ast.expr, ast.expr], ast.expr]  # given the operand's first and later mentions
 
-_SMALL = 1 << 62
+_SMALL = (1 << 30) - 1  # CPython compares ints of one digit without a call
+_SHORT = 128  # characters, which any one pass crosses in about the time of a call
 _CONSTRUCTORS = frozenset({"bool", "dict", "float", "frozenset", "int", "list", "set", "str", "tuple"})
 # Methods that take constant time, by the number of arguments: (type, changes its object).
 _QUICK_METHODS = {
@@ -32,12 +34,17 @@ def is_of(name: str) -> Test:
     return lambda first, _: is_type(first, name)
 
 
-def _small(first: ast.expr, _: ast.expr) -> ast.expr:
-    return ast.Compare(constant(-_SMALL), [ast.Lt(), ast.Lt()], [first, constant(_SMALL)])
+def _is_number(first: ast.expr, later: ast.expr) -> ast.expr:
+    return ast.BoolOp(ast.Or(), [is_type(first, "int"), is_type(later, "float")])
 
 
 def _small_number(first: ast.expr, later: ast.expr) -> ast.expr:
-    return ast.BoolOp(ast.Or(), [both(is_type(first, "int"), _small(later, later)), is_type(later, "float")])
+    small = compare(later, ast.Lt(), constant(_SMALL)), compare(later, ast.Gt(), constant(-_SMALL))
+    return ast.BoolOp(ast.Or(), [both(is_type(first, "int"), *small), is_type(later, "float")])
+
+
+def _short_text(first: ast.expr, later: ast.expr) -> ast.expr:
+    return both(is_type(first, "str"), compare(call("len", later), ast.Lt(), constant(_SHORT)))
 
 
 def _not_tuple(first: ast.expr, _: ast.expr) -> ast.expr:
@@ -172,17 +179,17 @@ class Expressions(ast.NodeTransformer):
             return call("power" if isinstance(op, ast.Pow) else "shift", left, right)
         if isinstance(op, ast.Mult) and kind is Kind.ANY:
             if left_kind > (Kind.NUMBER if in_place else Kind.UNREPEATABLE):
-                left = self.guard(left, is_of("NUMBERS"), "updated_factor" if in_place else "factor")
+                left = self.guard(left, _is_number, "updated_factor" if in_place else "factor")
             if right_kind is Kind.ANY:
-                right = self.guard(right, is_of("NUMBERS"), "factor")
+                right = self.guard(right, _is_number, "factor")
         elif isinstance(op, ast.Mod) and left_kind is Kind.ANY:
             left = self.guard(left, is_of("int"), "dividend")
         elif in_place and kind > Kind.NUMBER and left_kind > Kind.NUMBER:
-            left = self.guard(left, is_of("NUMBERS"), "updated")
+            left = self.guard(left, _is_number, "updated")
         result = ast.BinOp(left, op, right)
         if not grows or kind is Kind.FLOAT or (not checked and kind < Kind.ANY):
             return result
-        return self.guard(result, _small if kind is Kind.NUMBER else _small_number, "regrown" if in_place else "grown")
+        return self.guard(result, _small_number, "regrown" if in_place else "grown")
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         op, left, right = node.ops[0], node.left, node.comparators[0]
@@ -246,6 +253,9 @@ class Expressions(ast.NodeTransformer):
             return call(builtin, *lowered)
         if simple and isinstance(callee, ast.Attribute) and (callee.attr, len(node.args)) in _QUICK_METHODS:
             return self._quick_method(callee, node.args)
+        is_plain = simple and all(map(_is_small_constant, node.args))
+        if is_plain and isinstance(callee, ast.Attribute) and callee.attr in NEVER_LONGER:
+            return ast.Call(self.method(self.lower(callee.value), callee.attr, _short_text), node.args, [])
         self.generic_visit(node)
         if builtin in _CONSTRUCTORS:
             node.func = vm(f"make_{builtin}")

@@ -128,12 +128,17 @@ class Statements(Expressions):
         return node
 
     def _counting_depth(self, body: list[ast.stmt]) -> list[ast.stmt]:
-        too_deep = compare(vm("depth"), ast.GtE(), constant(self.limits.call_depth))
+        """The depth is the one item of a list, which is quicker to write than a global."""
+
+        def put(depth: ast.expr) -> ast.stmt:
+            return ast.Assign([ast.Subscript(vm("depth"), constant(0), ast.Store())], depth, lineno=0)
+
+        too_deep = compare(vm("outer"), ast.GtE(), constant(self.limits.call_depth))
         return [
-            ast.Global(["_vm_depth"]),
+            assign("_vm_outer", ast.Subscript(vm("depth"), constant(0), ast.Load())),
             ast.If(too_deep, [ast.Expr(call("too_deep"))], []),
-            ast.AugAssign(store("_vm_depth"), ast.Add(), constant(1)),
-            ast.Try(body, [], [], [ast.AugAssign(store("_vm_depth"), ast.Sub(), constant(1))]),
+            put(ast.BinOp(vm("outer"), ast.Add(), constant(1))),
+            ast.Try(body, [], [], [put(vm("outer"))]),
         ]
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:

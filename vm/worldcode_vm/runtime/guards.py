@@ -84,7 +84,7 @@ def _not_same(left: Any, right: Any) -> bool:
     return not operators.same(left, right)
 
 
-_NATIVES = (type, id, int, float, str, list, dict, tuple, min, max, next, Exception, RecursionError, MemoryError)
+_NATIVES = (type, id, len, int, float, str, list, dict, tuple, min, max, next, Exception, RecursionError, MemoryError)
 
 GUARDS: dict[str, Any] = {
     "__build_class__": build_class,

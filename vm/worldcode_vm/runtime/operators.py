@@ -103,7 +103,7 @@ def charge_scan(items: Any, item: Any) -> None:
     """Pay for comparing `item` with each of `items`."""
     if type(item) in ATOMS or (type(item) is str and len(item) < meter.CHARS):
         meter.charge(len(items) // meter.COPIED)
-    elif isinstance(item, str | list | tuple | dict | deque):
+    elif isinstance(item, (str, list, tuple, dict, deque)):
         weigh_each(items)
     else:
         meter.charge(len(items))
@@ -205,7 +205,7 @@ class _Updated(_Operand):
 
 
 def updated(target: Any) -> Any:
-    return _Updated(target) if isinstance(target, list | dict | Set | deque) else target
+    return _Updated(target) if isinstance(target, (list, dict, Set, deque)) else target
 
 
 def updated_factor(target: Any) -> Any:
@@ -214,7 +214,7 @@ def updated_factor(target: Any) -> Any:
 
 def regrown(value: Any) -> Any:
     """`grown`, after `+=`: a container that grew in place has paid for just what was added."""
-    return value if isinstance(value, list | dict | deque) else grown(value)
+    return value if isinstance(value, (list, dict, deque)) else grown(value)
 
 
 class Indexed(_Operand):

@@ -11,6 +11,8 @@ from .text import paid, str_format
 _ONE_PASS = """capitalize casefold isalnum isalpha isascii isdecimal isdigit isidentifier islower isnumeric isspace
     istitle isupper lower swapcase title upper"""
 _SEARCHES = "count find index lstrip partition rfind rindex rpartition rstrip strip"
+# On a short string, with short constants as arguments, these need no charge.
+NEVER_LONGER = frozenset(f"{_ONE_PASS} {_SEARCHES} endswith rsplit split startswith".split())
 
 
 def _native(name: str, pay: Callable[..., object]) -> Callable[..., Any]:

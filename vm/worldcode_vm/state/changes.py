@@ -2,58 +2,81 @@
 
 from typing import Any
 
-from .containers import DROP, RESHAPE, SPLICE, Container, DictNode, ListNode
+from .containers import DROP, RESHAPE, SPLICE, DictNode, ListNode
 from .journal import LINK, MISSING, ROOT, Node, entries, rooted
+from .records import SECRET_SLOTS, RecordType
 from .shapes import SetOf, Shape
 
 _SCALARS = frozenset({int, float, str, bool, type(None)})
 
 
+_UNCHANGED = object()
+
+
 def since(mark: int, root: Node) -> dict[str, Any]:
-    writes: dict[int, tuple[Any, Any]] = {}
-    for node, key, old in entries[mark:] if mark else entries:
-        if key is LINK or key is RESHAPE:
-            continue
-        found = writes.get(id(node))
-        if isinstance(node, Container):
-            if found is None:
-                writes[id(node)] = (node, [(key, old)])
-            else:
-                found[1].append((key, old))
-        elif found is None:
-            writes[id(node)] = (node, {key: old})
-        elif key not in found[1]:
-            found[1][key] = old
-
-    changes: dict[int, dict[str, Any]] = {}
-    changed: list[Node] = []
+    """This runs over every write of a tick, so each node's change is built on the node itself, in one pass."""
     inserted: set[tuple[int, int]] = set()  # list items that an edit writes whole
-    for identity, (node, olds) in writes.items():
-        if type(olds) is dict:
-            change = _record_change(node, olds)
-        elif not rooted(node):
-            continue
-        else:
-            change = _list_change(node, olds, inserted) if type(node) is ListNode else _dict_change(node, olds)
-        if change:
-            changes[identity] = change
-            changed.append(node)
-
+    changed = _own_changes(entries[mark:] if mark else entries, inserted)
     for node in changed:  # grows as parents are added
         parent = node._vm_up
         if parent is None or parent is ROOT:
             continue
-        above = changes.get(id(parent))
+        above = parent._vm_change
         if above is None:
             if not rooted(parent):
                 continue
-            above = changes[id(parent)] = {}
+            above = parent._vm_change = {}
             changed.append(parent)
-        step = parent._vm_step(node)
-        if not inserted or (id(parent), step) not in inserted:
-            # If the parent's change already has this key, the whole value was written there.
-            above.setdefault(str(step), changes[id(node)])
-    return changes.get(id(root), {})
+        step = node._vm_key
+        if type(parent) is ListNode:
+            data = parent.data
+            if step is None or step >= len(data) or data[step] is not node:
+                step = parent._vm_step(node)
+            if inserted and (id(parent), step) in inserted:
+                continue
+        step = f"{step}"
+        if step not in above:  # else the whole value was written there
+            above[step] = node._vm_change
+    found: dict[str, Any] = root._vm_change or {}
+    for node in changed:
+        node._vm_change = None
+    return found
+
+
+def _own_changes(writes: list[tuple[Any, Any, Any]], inserted: set[tuple[int, int]]) -> list[Any]:
+    """The nodes whose own fields or items changed, in the order of their first write, each with `_vm_change` set."""
+    written, unsure = [], []
+    for node, key, old in writes:
+        if key is LINK or key is RESHAPE:
+            continue
+        change = node._vm_change
+        if change is None:
+            written.append(node)
+            if type(type(node)) is not RecordType:
+                change = node._vm_change = []
+                unsure.append(node)
+            else:
+                change = node._vm_change = {}
+        if type(change) is list:
+            change.append((key, old))
+        elif (name := SECRET_SLOTS.get(key, key)) not in change:
+            new = getattr(node, key)
+            if type(new) is int and new != old:
+                change[name] = new
+            elif new is old or _same(old, new) or not (type(new) in _SCALARS or rooted(node)):
+                change[name] = _UNCHANGED
+                unsure.append(node)
+            else:
+                change[name] = _written(node._vm_fields[name].shape, new)
+    for node in unsure:
+        change = node._vm_change
+        if type(change) is list:
+            is_list = type(node) is ListNode
+            change = rooted(node) and (_list_change(node, change, inserted) if is_list else _dict_change(node, change))
+        elif change is not None and type(type(node)) is RecordType:
+            change = {name: new for name, new in change.items() if new is not _UNCHANGED}
+        node._vm_change = change or None
+    return [node for node in written if node._vm_change is not None]
 
 
 def _same(old: Any, new: Any) -> bool:
@@ -68,21 +91,6 @@ def _same(old: Any, new: Any) -> bool:
 
 def _written(shape: Shape, value: Any) -> Any:
     return value if type(value) in _SCALARS else [shape.dump(value)]
-
-
-def _record_change(record: Any, olds: dict[str, Any]) -> dict[str, Any]:
-    change = {}
-    for slot, old in olds.items():
-        new = getattr(record, slot)
-        if new is old:
-            continue
-        name = slot if slot[0] != "_" else slot.removeprefix("_vm_raw_")
-        if type(new) is int:
-            if new != old or type(old) is not int:
-                change[name] = new
-        elif not _same(old, new) and (type(new) in _SCALARS or rooted(record)):
-            change[name] = _written(record._vm_fields[name].shape, new)
-    return change
 
 
 def _dict_change(node: DictNode, writes: list[tuple[Any, Any]]) -> dict[str, Any]:

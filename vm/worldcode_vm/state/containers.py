@@ -23,7 +23,7 @@ class Container(Node):
     __slots__ = ("data", "shape", "value")
 
     def __init__(self, value: Any, data: Any, shape: Any) -> None:
-        self._vm_up = self._vm_key = None
+        self._vm_up = self._vm_key = self._vm_change = None
         self.value = value  # keeps the id in `nodes` taken
         self.data = data
         self.shape = shape

@@ -14,9 +14,10 @@ from ..exposure import program_frame
 
 
 class Node:
-    __slots__ = ("_vm_key", "_vm_up")
+    __slots__ = ("_vm_change", "_vm_key", "_vm_up")
     _vm_up: Any
     _vm_key: Any
+    _vm_change: Any  # None, except while `changes` is at work
 
     def _vm_undo(self, key: Any, old: Any) -> None:
         raise NotImplementedError

@@ -8,11 +8,14 @@ from typing import Any
 from .. import meter
 from ..errors import Misuse
 from ..runtime.dictviews import DictView
-from .records import Record
+from .records import RecordType
 from .sets import AnySet, FrozenSet, Set
 from .shapes import kind_of
 
 Shown = Callable[[Any, str], bool]
+
+_AS_IS = frozenset({int, bool, type(None)})
+_COLLECTIONS = (dict, list, tuple, AnySet, DictView, deque, range)
 
 
 class Exporter:
@@ -38,8 +41,9 @@ class Exporter:
         meter.exceed(self.limit, "the size of this value")
 
     def _copy(self, value: Any, depth: int) -> Any:
+        """Every view passes through here, so the commonest kinds come first and the simplest make no call."""
         kind = type(value)
-        if kind is int or kind is bool or value is None:
+        if kind in _AS_IS:
             return value
         if kind is str:
             self.room -= len(value)
@@ -50,36 +54,41 @@ class Exporter:
             return value
         if not depth:
             meter.exceed("state_depth", "the nesting of this value")
-        if isinstance(value, Record):
-            self.room -= 16 * len(value._vm_fields)
-            if self.room < 0:
-                self._overflow()
-            copied = {}
-            for name, _, _, slot, secret in value._vm_fields.values():
-                if not secret or self.shown(value, name):
-                    item = getattr(value, slot)
-                    copied[name] = item if type(item) is int else self._copy(item, depth - 1)
-            return copied
-        if not isinstance(value, dict | list | tuple | AnySet | DictView | deque | range):
+        is_record = type(kind) is RecordType
+        if not (is_record or isinstance(value, _COLLECTIONS)):
             raise Misuse(f"a {kind_of(value)} is not plain data", "use numbers, text, lists, dicts and Records")
-        self.room -= 8 + 8 * (meter.span(value) if kind is range else len(value))
+        self.room -= (
+            16 * len(value._vm_fields) if is_record else 8 + 8 * (meter.span(value) if kind is range else len(value))
+        )
         if self.room < 0:
             self._overflow()
-        if not isinstance(value, dict):
-            items = [self._copy(item, depth - 1) for item in value]
-            return tuple(items) if kind is tuple and not self.strict else items
         copied = {}
-        for key, item in value.items():
-            if type(key) is str:
-                self.room -= len(key)
-            elif type(key) is not int:
-                raise Misuse(f"a dict key must be str or int here, not {kind_of(key)}", "use str(key)")
-            elif str(key) in value:
-                raise Misuse(f"the keys {key} and '{key}' would be one key in JSON")
-            elif self.strict:
-                key = str(key)
-            copied[key] = item if type(item) is int else self._copy(item, depth - 1)
+        if is_record:
+            for field in value._vm_fields.values():
+                if not field.secret or self.shown(value, field.name):
+                    item = getattr(value, field.slot)
+                    copied[field.name] = item if type(item) in _AS_IS else self._copy(item, depth - 1)
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                if type(key) is str:
+                    self.room -= len(key)
+                else:
+                    key = self._number_key(key, value)
+                copied[key] = item if type(item) in _AS_IS else self._copy(item, depth - 1)
+        else:
+            return self._copy_items(value, depth - 1)
         return copied
+
+    def _copy_items(self, value: Any, depth: int) -> Any:
+        items = [item if type(item) in _AS_IS else self._copy(item, depth) for item in value]
+        return tuple(items) if type(value) is tuple and not self.strict else items
+
+    def _number_key(self, key: Any, within: dict[Any, Any]) -> Any:
+        if type(key) is not int:
+            raise Misuse(f"a dict key must be str or int here, not {kind_of(key)}", "use str(key)")
+        if str(key) in within:
+            raise Misuse(f"the keys {key} and '{key}' would be one key in JSON")
+        return str(key) if self.strict else key
 
 
 _TAGS: dict[type, str] = {list: "list", tuple: "tuple", Set: "set", FrozenSet: "frozenset"}

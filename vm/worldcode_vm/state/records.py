@@ -15,9 +15,10 @@ from . import journal
 from .containers import node_of
 from .hints import Unions, declared
 from .journal import FROZEN, MISSING, Node, link, log, mode, name_of, permit, rooted
-from .shapes import Scalar, Shape
+from .shapes import Choice, Maybe, Scalar, Shape
 
 _OPERATORS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
+SECRET_SLOTS: dict[str, str] = {}  # the field that each stands for
 
 
 class RecordField(NamedTuple):
@@ -175,7 +176,10 @@ def _field(record: RecordType, name: str, inherited: RecordField | None) -> Reco
         raise located from None
     if record._vm_seal:
         shape = shape.sealed(record._vm_seal)
-    return RecordField(name, shape, default, f"_vm_raw_{name}" if secret else name, secret)
+    slot = f"_vm_raw_{name}" if secret else name
+    if secret:
+        SECRET_SLOTS[slot] = name
+    return RecordField(name, shape, default, slot, secret)
 
 
 def _checked(record: Any, field: RecordField, value: Any) -> Any:
@@ -216,6 +220,10 @@ def _check_seal(record: Any, *values: Any) -> None:
 
 def _quick_test(shape: Shape, value: str) -> str:
     """Source for a test that passes only values that fit. What fails it takes the slow path, which may pass it."""
+    if isinstance(shape, Maybe) and not shape.mutable:
+        return f"({value} is None or {_quick_test(shape.item, value)})"
+    if isinstance(shape, Choice) and len(kinds := {type(option).__name__ for option in shape.values}) == 1:
+        return f"_vm_type({value}) is _vm_{kinds.pop().removesuffix('Type')} and {value} in {shape.values!r}"
     if not isinstance(shape, Scalar) or not set(shape.bounds) <= set(_OPERATORS):
         return "False"
     tests = [f"_vm_type({value}) is _vm_{shape.kind}"]
@@ -229,7 +237,7 @@ def _generate(record: Any, fields: dict[str, RecordField]) -> None:
     scope |= {"_vm_None": type(None), "_vm_missing": MISSING, "_vm_initial": _initial, "_vm_seal": _check_seal}
     scope |= {"mode": mode, "log": log, "FROZEN": FROZEN, "slow": _set}
     init = [f"def __init__(_vm_self, /, {''.join(f'{name}=_vm_missing, ' for name in fields)}):"]
-    init.append("    _vm_self._vm_up = _vm_self._vm_key = None")
+    init.append("    _vm_self._vm_up = _vm_self._vm_key = _vm_self._vm_change = None")
     if record._vm_seal:
         init.append(f"    _vm_seal(_vm_self, {', '.join(fields)})")
     methods, dumped = [], []
