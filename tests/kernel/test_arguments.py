@@ -83,7 +83,7 @@ def test_arguments_too_deep_to_read_back_are_never_recorded(start):
     main, deep = start(WORLD), []
     for _ in range(400):
         deep = [deep]
-    with pytest.raises(worldcode.UsageError, match="nested"):
+    with pytest.raises(worldcode.UsageError, match="deep"):
         play(main, [("take0", {"x": deep})])
     assert main.tick == 0
 

@@ -60,9 +60,9 @@ def caught(p):
 """
 
 
-def test_every_way_of_reading_anothers_secret_is_a_fault(start):
+def test_every_way_of_reading_anothers_secret_is_a_fault(run_examples):
     ways = ", ".join(f"lambda world, p: {read}" for read in READS)
-    main = start(f"""{PLAYERS}{READERS}
+    source = f"""{PLAYERS}{READERS}
 WAYS = [{ways}]
 @setup
 def begin(world, ctx):
@@ -70,15 +70,14 @@ def begin(world, ctx):
 @view
 def look(world, ctx):
     return [way(world, world.players["b"]) for way in (WAYS if ctx.actor == "b" else [WAYS[int(ctx.actor)]])]
-""")
-    assert len(main.view("b")) == len(READS)
-    leaks = []
-    for number, read in enumerate(READS):
-        try:
-            leaks.append((read, main.view(str(number))))
-        except worldcode.WorldError as error:
-            assert error.problems[0].kind == "secret" and "wolf" not in error.problems[0].message
-    assert leaks == []
+@example
+def owner(sim): assert len(sim.view("b")) == len(WAYS)
+"""
+    source += "".join(f"@example\ndef stranger{n}(sim): sim.view('{n}')\n" for n in range(len(READS)))
+    owner, *strangers = run_examples(source).values()
+    assert owner == []
+    for read, problems in zip(READS, strangers, strict=True):
+        assert problems and problems[-1].kind == "secret" and "wolf" not in problems[-1].message, read
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from .session import Session
 
 BYTES = 8  # of exported data, per unit of fuel
+_INCLUDED = 8  # units in the price of a call, which spares most acts the meter
 
 
 def _export(value: Any, shown: Shown) -> tuple[Any, int]:
@@ -27,7 +28,8 @@ def _export(value: Any, shown: Shown) -> tuple[Any, int]:
         plain = export(value)
     finally:
         cost = (meter.limits.event_bytes - max(export.room, 0)) // BYTES
-        meter.charge(cost)
+        if cost > _INCLUDED:
+            meter.charge(cost)
     return plain, cost
 
 

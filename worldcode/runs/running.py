@@ -16,7 +16,6 @@ from ..history.writing import Writer, check_out
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..wire.errors import Paused, Problem, UsageError, WorkerDied, WorldError
-from ..wire.inputs import DEEPEST, is_too_deep
 from .docket import Docket
 from .hosting import Host
 from .scenario import Scenario
@@ -168,9 +167,6 @@ class Run:
         progress: Callable[[int], None] | None = None,
     ) -> None:
         """With `minds`, those of that scenario choose for the agents that the script leaves out."""
-        for tick, acts in script.items():
-            if is_too_deep([act["args"] for act in acts if "args" in act]):
-                raise UsageError(f"an action given for tick {tick} has arguments nested about {DEEPEST} deep or more")
         with ExitStack() as stack:
             host = None if minds is None else Host(minds, self.settings.folder, self.desk)
             if host:
