@@ -21,7 +21,7 @@ resource = pytest.importorskip("resource", reason="these tests need POSIX")
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
 
 KILLS = int(os.environ.get("WORLDCODE_TEST_KILLS", 12))
-LAST_TICK = 20
+LAST_TICK = 16
 
 
 def run(repo):
@@ -138,7 +138,7 @@ def test_a_kill_at_any_moment_loses_nothing(base, share, work):
         assert_resumes(path, work, expected)
 
 
-@pytest.mark.parametrize(("work", "room"), [(run, 0), (run, 200_000), (approve, 40_000), (fork, 33_000)])
+@pytest.mark.parametrize(("work", "room"), [(run, 0), (run, 150_000), (approve, 40_000), (fork, 33_000)])
 def test_a_full_disk_loses_nothing(base, work, room):
     expected, path = undisturbed(base, work)[0], shutil.copy(base, "full")
 

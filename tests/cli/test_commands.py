@@ -15,7 +15,6 @@ from worldcode_library.store import Store
 
 
 def test_each_command_gives_its_json(wc):
-    assert wc.json("check", "world.py", "--effort", 0.05).keys() >= {"ok", "stages"}
     made = wc.json("init", "scenario.toml", "--seed", 3, "--set", "residents=3")
     assert made.keys() >= {"commit", "state_hash"} and made["tick"] == 0
     pay = {"tick": 1, "agent": "r0", "action": "pay", "args": {"to": "r1", "amount": 5}}
@@ -113,10 +112,8 @@ def test_one_run_two_runs_and_replay_agree_across_a_patch(wc, cli):
         main = repo.branch()
         main.run(5)
         main.propose(Path("rent.py")).approve()
+        repo.push(".worldcode")
         expected = main.run(50).commit
-    wc("init", ".")
-    wc("run", "--ticks", 5)
-    wc("approve", wc.json("propose", "rent.py")["id"])
     cli("run", "--ticks", 20, env=os.environ | {"PYTHONHASHSEED": "1"})
     assert cli.json("run", "--ticks", 30, env=os.environ | {"PYTHONHASHSEED": "2"})["commit"] == expected
     assert cli.json("replay")["commit"] == expected
@@ -139,7 +136,8 @@ def test_the_python_example():
 def test_a_new_scenario_checks_and_runs(wc, monkeypatch):
     assert "cd 'mon lac'" in wc("new", "mon lac")
     monkeypatch.chdir("mon lac")
-    assert wc.json("check", ".", "--effort", 0.05)["ok"]
+    checked = wc.json("check", "world.py", "--effort", 0.05)
+    assert checked["ok"] and checked["stages"]
     wc("init", ".")
     ran = wc.json("run", "--ticks", 20)
     assert ran["ok"] > 0 and ran["faults"] == 0

@@ -75,10 +75,8 @@ def test_a_key_is_neither_taken_nor_repeated(line):
 
 
 def test_options_override_the_file(start):
-    text = "seed = 3\n[params]\nresidents = 2"
-    assert start("market", text, seed=4, params={"residents": 3}).commit == (
-        start("market", "seed = 4\n[params]\nresidents = 3").commit
-    )
+    main = start("market", "seed = 3\n[params]\nresidents = 2", seed=4, params={"residents": 3})
+    assert main.repository.show()["inputs"] == [{"kind": "setup", "seed": 4, "params": {"residents": 3}}]
 
 
 @pytest.mark.parametrize(

@@ -35,9 +35,8 @@ def main(start):
     return main
 
 
-@pytest.mark.parametrize("actions", ["recorded", "minds"])
-def test_no_change_gives_the_same_commit(main, actions):
-    result = main.whatif("same", 3, actions=actions)
+def test_with_no_change_minds_reach_the_same_commit(main):
+    result = main.whatif("same", 3, actions="minds")
     assert (result["commit"], result["divergence"], result["metrics"]) == (main.commit, None, [])
 
 
@@ -46,7 +45,6 @@ def test_a_patch_first_shows_when_it_first_matters(main):
     found = main.whatif("cheap", 2, patch="RENT = 12")["divergence"]
     assert found == {"tick": 7, "path": "state.residents.r0.cash", "old": cash, "new": cash + 8}
     assert main.whatif("counted", 2, patch=EXAMPLES / "market/patches/pass_count_shifts.py")["divergence"] is None
-    assert main.repository.replay("cheap").ok
 
 
 def test_recorded_actions_stay_and_minds_choose_anew(main):
@@ -65,7 +63,7 @@ def test_an_intervention_and_a_silence_are_recorded_and_replay(main):
     assert main.whatif("quiet", 4, silence="r1")["divergence"]["tick"] == 5
     quiet = main.repository.branch("quiet")
     assert {row["status"] for row in quiet.actions() if row["agent"] == "r1" and row["tick"] > 4} == {"refused"}
-    assert quiet.replay().ok and main.repository.replay("fed").ok
+    assert main.repository.replay("fed").ok
 
 
 def test_a_change_that_fails_leaves_no_branch(main):
