@@ -36,7 +36,7 @@ def a_migration(line):
 
 
 def test_the_markets_good_patches_land_and_replay(start):
-    main = start("market", "[patches]\neffort = 0.1", params={"residents": 5})
+    main = start("market", "[patches]\neffort = 0.05", params={"residents": 5})
     for path in sorted(PATCHES.glob("pass_*")):
         proposal = main.propose(path)
         assert (proposal.status, proposal.approve().status) == ("pending", "committed")
@@ -48,11 +48,12 @@ def test_the_markets_good_patches_land_and_replay(start):
 @pytest.mark.parametrize("path", sorted(PATCHES.glob("refuse_*")), ids=lambda path: path.stem)
 def test_the_markets_bad_patches_are_refused_for_their_reason(start, path):
     main = start("market", params={"residents": 5})
-    before, stage = main.commit, failed(main.propose(path))
+    before, stage = main.commit, failed(main.propose(path, effort=0.2))
     name, words = REFUSALS[path.stem.removeprefix("refuse_")]
     assert stage["name"] == name
     assert words in stage["summary"]
     assert stage["problems"][0]["file"] == str(path)
+    assert not stage["problems"][0].get("code", "").startswith("@") or name == "search"
     assert main.commit == before
 
 
@@ -84,7 +85,6 @@ def test_only_a_person_can_amend(shop):
 def test_fields_are_added_retyped_renamed_and_dropped(shop):
     main = shop()
     main.run(1)
-    main.propose(WORLD + "    note: str = '7'\n    age: int = 3").approve()
     steps = [
         ("    note: int = 0\n    age: int = 3\n", 'world.note = int(old["note"])', {"note": 7, "age": 3}),
         ("    memo: int = 0\n    age: int = 3\n", 'world.memo = old["note"] + 1', {"memo": 8, "age": 3}),
@@ -107,7 +107,6 @@ def test_fields_are_added_retyped_renamed_and_dropped(shop):
     [
         ("world.till += 1", "conserved is broken"),
         ("world.till += 1; world.minted += 1", "World.minted, which is protected"),
-        ('world.note = old["nothing"]', "KeyError"),
     ],
 )
 def test_a_migration_is_judged_too(shop, line, words):

@@ -55,9 +55,10 @@ def test_auto_approves_all_but_what_waits_for_a_person(shop):
 
 
 def test_each_reason_to_wait_is_waived_by_its_own_name(shop):
-    main = shop(f'approval = "auto"\nwaive = {list(WAITS)[1:]}')
-    assert [main.propose(patch).status for patch in WAITS.values()] == ["pending", *["committed"] * 5]
-    assert shop('approval = "auto"\nwaive = ["unexercised"]').propose(WAITS["unexercised"]).status == "committed"
+    main = shop(f'approval = "auto"\nwaive = {list(WAITS)}')
+    proposal = main.propose("\n".join(WAITS.values()))
+    assert (proposal.status, proposal.waits.keys()) == ("committed", WAITS.keys())
+    assert shop('approval = "auto"\nwaive = ["policy"]').propose(WAITS["agents"]).status == "pending"
 
 
 def test_never_leaves_only_forks(shop):

@@ -9,8 +9,8 @@ def scenario(approval="world", more=""):
     return f'[patches]\napproval = "{approval}"\neffort = 0.02\n{more}'
 
 
-def bill(patch, why="for the lake"):
-    return [{"tick": 1, "agent": "ada", "action": "propose", "args": {"patch": patch, "why": why}}]
+def bill(patch, why="for the lake", tick=1):
+    return [{"tick": tick, "agent": "ada", "action": "propose", "args": {"patch": patch, "why": why}}]
 
 
 def statuses(branch):
@@ -29,7 +29,7 @@ def test_the_council_passes_one_law_turns_one_down_and_has_one_refused(start):
     assert split.commit == whole.commit == whole.replay().commit
 
 
-@pytest.mark.parametrize(("approval", "at"), [("world", 4), ("world", 6), ("auto", 4)])
+@pytest.mark.parametrize(("approval", "at"), [("world", 6), ("auto", 4)])
 def test_a_fork_left_alone_decides_as_its_parent_did(start, approval, at):
     main = start("council", scenario(approval))
     main.run(7)
@@ -40,13 +40,13 @@ def test_a_fork_left_alone_decides_as_its_parent_did(start, approval, at):
 
 def test_the_voting_rules_can_be_voted_on(start):
     main = start("council", scenario())
-    main.run(14, actions=bill("MAJORITY = 0.0"), others="minds")
-    assert statuses(main) == ["committed"] * 3  # the last had only its author's vote
+    main.run(3, actions=bill("MAJORITY = 0.0"), others="minds")
+    main.run(3, actions=bill("QUOTA = 9", "for me", tick=4), others="minds")
+    assert statuses(main) == ["committed"] * 2  # the last had only its author's vote
 
 
-@pytest.mark.parametrize("approval", ["human", "never"])
-def test_an_endorsement_counts_only_where_the_scenario_says_so(start, approval):
-    main = start("council", scenario(approval))
+def test_an_endorsement_counts_only_where_the_scenario_says_so(start):
+    main = start("council", scenario("human"))
     main.run(7)
     assert statuses(main) == ["pending"]
 

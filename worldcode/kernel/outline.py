@@ -131,7 +131,8 @@ class Outline:
         else:
             value = vars(record).get(member) if isinstance(record, type) else self.names.get(name)
         code, facts = _digest("".join(map(ast.dump, nodes))), _facts(nodes, owner, self.names)
-        return Piece(kind, code, self._fingerprint(value, {}), type(value) not in _ATOMS, _span(nodes[0]), **facts)
+        lines = [nodes[0].lineno, nodes[0].end_lineno or 0]
+        return Piece(kind, code, self._fingerprint(value, {}), type(value) not in _ATOMS, lines, **facts)
 
     def _statements(self) -> Iterator[tuple[str, ast.stmt]]:
         """Each name with the syntax that gives it its meaning."""

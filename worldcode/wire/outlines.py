@@ -11,7 +11,7 @@ class Piece(NamedTuple):
     code: str  # a digest of its syntax, without comments or layout
     value: str  # a digest of what it held once the program had loaded
     mutable: bool  # whether another statement could have altered that while the program loaded
-    lines: list[int]  # first and last
+    lines: list[int]  # first and last, less any decorators
     uses: list[str]  # top-level and built-in names
     needs: list[str]  # those of them that are used while the program loads
     reads: list[str]  # attribute names; "*" stands for any
