@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .api.branch import Branch
     from .api.proposal import Proposal
-    from .api.repository import Repository, check, init, open
+    from .api.repository import Repository, check, init, open, verify
     from .wire.errors import HistoryError, Paused, UsageError, WorldcodeError, WorldError
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "check",
     "init",
     "open",
+    "verify",
 ]
 
 

@@ -4,7 +4,8 @@ A change mirrors the state. Under each key stands a scalar (its new value), `[va
 is a container), `[]` (removed), `[value, 1]` (removed, then added again at the end) or an object (a change
 within). A list whose length changed also has the key "", with `[start, removed, added]` edits to apply
 from last to first. A set has only the key "+-": its removed members, then its added ones. Keys come in
-the order of their first write, except that a dict's new keys follow in the dict's own order.
+the order of their first write (giving a field the int, bool or str that it has is none),
+except that a dict's new keys follow in the dict's own order.
 """
 
 from typing import Any

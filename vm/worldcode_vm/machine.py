@@ -139,11 +139,9 @@ class Machine:
     def call(self, function: Callable[..., Any], args: tuple[Any, ...], budget: str, writable: bool = False) -> Any:
         """Call with the fuel that the limit named `budget` gives. If it fails, undo its writes and raise Failed."""
         mode, mark = journal.mode, len(journal.entries)
-        outer = meter.tank, meter.flow, meter.budget, meter.halted, mode.writable, mode.fast
+        outer, could_write, was_fast = (meter.tank, meter.flow, meter.budget, meter.halted), mode.writable, mode.fast
         fuel = getattr(self.limits, budget)
-        meter.limits, meter.halted = self.limits, None
-        meter.fill(budget, fuel)
-        tank = meter.tank
+        tank = meter.fill(budget, fuel, self.limits)
         # A call made from within another must leave that one's unsettled moves for it to judge.
         unsettled = journal.set_places_aside() if journal.extra_places or journal.nested else None
         mode.writable, mode.fast = writable, writable and mode.on_write is None
@@ -162,11 +160,10 @@ class Machine:
             journal.rollback(mark)
             raise failure from None
         finally:
-            meter.spent += fuel - length_hint(tank)
+            meter.resume(outer, fuel - length_hint(tank))
             if unsettled:
                 journal.restore_places(*unsettled)
-            meter.tank, meter.flow, meter.budget, meter.halted, mode.writable, mode.fast = outer
-            meter.SCOPE["_vm_fuel"] = meter.flow
+            mode.writable, mode.fast = could_write, was_fast
 
     def place(self) -> tuple[str, int]:
         """The statement that is running, outside any library."""
@@ -203,7 +200,7 @@ class Machine:
         if isinstance(error, Misuse):
             file, line = vars(error).get("place", own[-1])
             return Problem("error", str(error), file, line, error.hint)
-        meter.fill("action_fuel", 10_000)
+        meter.fill("action_fuel", 10_000, self.limits)
         try:
             words = text.to_str(error)[:500]
         except (Exception, Halt):

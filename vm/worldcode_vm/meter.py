@@ -55,16 +55,26 @@ def _run_dry() -> NoReturn:
 _DRY: Iterator[bool] = iter(_run_dry, None)
 
 
-def fill(limit: str, amount: int) -> None:
-    global tank, flow, budget
-    budget = limit
+def fill(limit: str, amount: int, within: Limits) -> Iterator[bool]:
+    """Begin a call, and give its tank."""
+    global tank, flow, budget, limits, halted
+    budget, limits, halted = limit, within, None
     tank = repeat(True, amount)
     flow = SCOPE["_vm_fuel"] = chain(tank, _DRY)
+    return tank
+
+
+def resume(outer: tuple[Iterator[bool], Iterator[bool], str, Halt | None], used: int) -> None:
+    """End a call, and go back to the tank, flow, budget and halt of whatever made it."""
+    global tank, flow, budget, halted, spent
+    tank, flow, budget, halted = outer
+    SCOPE["_vm_fuel"] = flow
+    spent += used
 
 
 def refill_for_host() -> None:
     """Work done between calls, such as loading a snapshot, is bounded by the size limits instead."""
-    fill("rule_fuel", 1 << 62)
+    fill("rule_fuel", 1 << 62, limits)
 
 
 def charge(units: int) -> None:

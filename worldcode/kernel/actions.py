@@ -1,7 +1,7 @@
 """Applies agents' actions, each as a transaction."""
 
 from collections.abc import Iterator
-from hashlib import blake2b
+from hashlib import blake2s
 from typing import Any
 
 from worldcode_vm import meter
@@ -21,7 +21,7 @@ def in_order(session: Session, acts: list[Any], tick: int) -> list[int]:
     if len(acts) < 2:
         return list(range(len(acts)))
     prefix = f"{session.standing['seed']}/{tick}/"
-    places = [blake2b((prefix + act["agent"]).encode("utf-8", "surrogatepass"), digest_size=8).digest() for act in acts]
+    places = [blake2s((prefix + act["agent"]).encode("utf-8", "surrogatepass")).digest() for act in acts]
     return sorted(range(len(acts)), key=places.__getitem__)
 
 
@@ -75,14 +75,15 @@ class Turns:
             return ["refused", f"there is no action {name[:80]!r}"]
         if agent in self._silenced:
             return ["refused", f"{agent} is silenced"]
-        calls = self._calls.get((agent, name), 0)
-        self._calls[agent, name] = calls + 1
-        free = action.options.get("free")
-        if rationed and free and calls >= free:
-            return ["refused", f"{name} is allowed {free} time{'s' * (free > 1)} a tick"]
-        if rationed and not free:
-            if agent in self._acted:
-                return ["refused", "only one main action is allowed a tick"]
+        free, calls = action.options.get("free"), 0
+        if free or not rationed:
+            calls = self._calls.get((agent, name), 0)
+            self._calls[agent, name] = calls + 1
+            if free and rationed and calls >= free:
+                return ["refused", f"{name} is allowed {free} time{'s' * (free > 1)} a tick"]
+        elif agent in self._acted:
+            return ["refused", "only one main action is allowed a tick"]
+        else:
             self._acted.add(agent)
         if action.options and not session.offers(action, agent, self.tick):
             return ["refused", f"{name} is not available now"]

@@ -20,11 +20,11 @@ from .session import Session
 
 
 class PolicyContext(Context):
-    __slots__ = ("_memory",)
+    __slots__ = ()
 
     @property
     def memory(self) -> Any:
-        if not hasattr(self, "_memory"):
+        if self._memory is None:
             packed = self._session.memory.get(self.actor, "{}")
             meter.charge(len(packed) // 16)
             self._memory = unpack(json.loads(packed))
@@ -100,7 +100,7 @@ def _decide(policy: Definition, seen: Any, ctx: PolicyContext, remembered: dict[
         raise Misuse(message, 'write, for example, return act("work")')
     if len(acts) > 1:
         meter.charge(sum(100 + act._cost for act in acts))
-    if hasattr(ctx, "_memory"):
+    if ctx._memory is not None:
         packed = encode(pack(ctx._memory)).decode()
         if len(packed) > meter.limits.memory_bytes:
             meter.exceed("memory_bytes", "the size of ctx.memory")

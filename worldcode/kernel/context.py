@@ -13,6 +13,8 @@ from worldcode_vm.state.journal import mode
 from worldcode_vm.state.plain import Exporter, Shown
 from worldcode_vm.state.shapes import kind_of
 
+from ..wire.inputs import by_name
+
 if TYPE_CHECKING:
     from .definitions import Definition
     from .session import Session
@@ -54,7 +56,7 @@ class Act(Exposed):
 def choose_act(name: Any, /, **args: Any) -> Act:
     if type(name) is not str or len(name) > 200:
         raise Misuse("act takes the action's name first", 'write act("work")')
-    return Act(name, *_export(args, _as_if_read)) if args else Act(name, args)
+    return Act(name, *_export(by_name(args), _as_if_read)) if args else Act(name, args)
 
 
 class Outcome(Exposed):
@@ -81,11 +83,12 @@ class Proposal(Exposed):
 class Context(Exposed):
     """Read-only, as views have it."""
 
-    __slots__ = ("_calls", "_definition", "_random", "_session", "actor", "tick")
+    __slots__ = ("_calls", "_definition", "_memory", "_random", "_session", "actor", "tick")
 
     def __init__(self, session: "Session", definition: "Definition", tick: int, actor: Any = None, calls: int = 0):
         self._session, self._definition, self._calls = session, definition, calls
         self._random: Random | None = None
+        self._memory: Any = None
         self.tick, self.actor = tick, actor
 
     def _key(self) -> str:

@@ -9,6 +9,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from worldcode_vm.exposure import Exposed
+from worldcode_vm.state.freezing import captured
 from worldcode_vm.state.records import Record, RecordType
 from worldcode_vm.weights import Weighed
 
@@ -174,8 +175,7 @@ class Outline:
                 label = value.__qualname__
                 if value.__code__.co_filename == WORLD_FILE:
                     label += self._code_at.get(value.__code__.co_firstlineno, "")
-                    cells = [cell.cell_contents for cell in value.__closure__ or ()]
-                    parts = [*cells, *(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
+                    parts = captured(value)
             elif isinstance(value, Exposed):
                 label = repr(value)
             known[id(value)] = _digest(label + "".join(self._fingerprint(part, known) for part in parts))

@@ -187,6 +187,12 @@ class Program:
         return self._constants[name]
 
     @cached_property
+    def judges(self) -> frozenset[type]:
+        """The Records in the state that decide who sees the secrets in and beneath them."""
+        records = (self.world, *reachable(self.world))
+        return frozenset(record for record in records if callable(getattr(record, "visible_to", None)))
+
+    @cached_property
     def roster_watch(self) -> RosterWatch:
         found = self.one("agents")
         if found is None:

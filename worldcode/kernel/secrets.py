@@ -14,20 +14,22 @@ from .failures import Stopped
 if TYPE_CHECKING:
     from .session import Session
 
+_LONGEST_PATH = range(5_000)
 
-def _place(record: Any, roster: Collection[str]) -> tuple[str | None, Any] | None:
+
+def _place(record: Any, roster: Collection[str], judges: Collection[type]) -> tuple[str | None, Any] | None:
     """The agent that owns `record` and the nearest Record with `visible_to`; or None if it is not in the state."""
     node, owner, judge = record, None, None
-    for _ in range(5_000):
+    for _ in _LONGEST_PATH:
         up = node._vm_up
-        if judge is None and callable(getattr(type(node), "visible_to", None)):
+        if judges and judge is None and type(node) in judges:
             judge = node
         if up is ROOT:
             return owner, judge
         if up is None or up is FROZEN:
             break
-        if type(up) is DictNode and str(node._vm_key) in roster:
-            owner = str(node._vm_key)
+        if type(up) is DictNode and (key := f"{node._vm_key}") in roster:
+            owner = key
         node = up
     return None
 
@@ -36,9 +38,10 @@ class Secrets:
     def __init__(self, session: "Session") -> None:
         self.session = session
         self.viewer = ""
+        self._judges = session.program.judges
 
     def visible(self, record: Any, field: str, agent: str) -> bool:
-        place = _place(record, self.session.roster)
+        place = _place(record, self.session.roster, self._judges)
         if place is None:
             return True  # it is not in the state, so the caller made it
         owner, judge = place
@@ -75,7 +78,7 @@ class Secrets:
             nonlocal roster
             if roster is None:
                 roster = self._roster_for(agents)
-            place = _place(record, roster)
+            place = _place(record, roster, self._judges)
             if place is None:  # it has just left the state, or is about to enter it
                 return False
             owner, judge = place

@@ -70,6 +70,7 @@ class Session:
         self.size = 0  # at least the encoded size of the state
         self.carried_from: Any = None  # the state under the previous program, for a migration
         self.secrets = Secrets(self)
+        self._guard = self.secrets.guard
         self.observer: Observer | None = None
         self.calls = 0
         self.printed = printed
@@ -169,9 +170,9 @@ class Session:
         ctx = Context(self, definition, tick, agent)
         self.running = definition, ctx
         self.secrets.viewer = agent
-        watcher, mode.on_secret = mode.on_secret, self.secrets.guard
+        watcher, mode.on_secret = mode.on_secret, self._guard
         try:
-            return self.program.machine.call(lambda: convert(function(self.world, ctx)), (), "action_fuel")
+            return self.program.machine.call(_converted, (convert, function, self.world, ctx), "action_fuel")
         except Failed as failure:
             raise Stopped(blamed(failure, definition, agent, refusable=False)) from None
         finally:
@@ -225,6 +226,10 @@ class Session:
         if self.size > limit and len(self.dump()) > limit:
             hint = "if this is meant, raise state_bytes under [limits] in scenario.toml"
             raise Stopped(Problem("state_bytes", f"the state is over the limit state_bytes = {limit:,}", hint=hint))
+
+
+def _converted(convert: Callable[[Any], Any], function: Any, world: Any, ctx: Context) -> Any:
+    return convert(function(world, ctx))
 
 
 def _roster(names: Any) -> dict[str, None]:

@@ -23,6 +23,7 @@ from .session import Session
 from .tracing import explained
 from .transition import step
 
+_NEXT_STATUS = {"submitted": "pending", "endorsed": "committed"}
 _CALL_COST, _WRITE_COST = 40, 6  # in units of fuel, so that effort tracks time
 
 
@@ -134,8 +135,17 @@ class Trial:
             self._fail(fault)
         for name in written(self._fixed, mark):
             self._fail(Problem("protected", f"{name} is protected, and was written", call="a write"))
+        self._hear_verdicts()
         self.look()
         self.ended = self.ended or result.done or self.cost() > self.allowance
+
+    def _hear_verdicts(self) -> None:
+        """The world's own proposals are taken to pass, unapplied, so that the code which votes on them runs too."""
+        entries = self.session.standing.get("proposals", [])
+        self.session.calls += len(entries) // 20
+        for entry in entries:
+            if entry["status"] in _NEXT_STATUS:
+                self.session.decide(entry["id"], _NEXT_STATUS[entry["status"]], "")
 
     def rehearse(self, ticks: list[list[Any]], explain: bool) -> None:
         self._explain = explain

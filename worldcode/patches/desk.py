@@ -32,6 +32,7 @@ class Rules:
 class Desk:
     def __init__(self, store: Store, branch: str, rules: Rules) -> None:
         self.store, self.branch, self.rules = store, branch, rules
+        self._last_judged: tuple[str, dict[str, Any]] | None = None
 
     def judge(
         self, proposal: Proposal, head: str, effort: float | None = None, for_fork: bool = False
@@ -57,7 +58,21 @@ class Desk:
                 stopped=None if for_fork else self._stopped_script(at),
                 effort=effort or self.rules.effort,
             )
-            return Gate(worker, case).run() | {"gated_at": head}
+            report = Gate(worker, case).run() | {"gated_at": head}
+        self._last_judged = proposal["id"], report
+        return report
+
+    def _report_at(self, proposal: Proposal, head: str) -> dict[str, Any]:
+        """A stored report is never relied on, as the repository may have come from someone else."""
+        if self._last_judged and self._last_judged[0] == proposal["id"] and self._last_judged[1]["gated_at"] == head:
+            return self._last_judged[1]
+        report = self.judge(proposal, head)
+        same_program = commits.read(self.store, proposal["gated_at"]).program == commits.read(self.store, head).program
+        if same_program and report["ok"] and any(report[key] != proposal[key] for key in ("diff", "migration")):
+            proposals.judged(self.store, self.branch, proposal["id"], report, "pending")
+            hint = f"it is pending again; see its true diff with worldcode review {proposal['id']}"
+            raise HistoryError(f"the stored report on {proposal['id']} does not show what its patch does", hint)
+        return report
 
     def _stopped_script(self, at: dict[str, Any]) -> dict[str, Any] | None:
         stopped = self.store.latest(self.branch, "stopped")
@@ -122,13 +137,13 @@ class Desk:
                 raise HistoryError(f"the proposal {found['id']} is {found['status']}, so it cannot be {status}", hint)
             proposals.decide(self.store, self.branch, found["id"], status, by, why, **more)
 
-    def land(self, writer: Writer, proposal: Proposal) -> None:
-        """Gate an approved proposal on the head, and commit it. The caller holds the branch."""
+    def land(self, writer: Writer, proposal: Proposal, report: dict[str, Any] | None = None) -> None:
+        """Gate an approved proposal on the head, unless given a `report`, and commit it. The branch is held."""
         from .gate import patch_input
 
         store, branch, name = self.store, self.branch, proposal["id"]
         assert writer.head is not None
-        report = proposal if proposal["gated_at"] == writer.head.id else self.judge(proposal, writer.head.id)
+        report = report or self._report_at(proposal, writer.head.id)
         needs_a_person = self.reasons_to_wait(proposal | report) and not proposal["decisions"][-1].get("person")
         with store.transaction(durable=True):
             if self.get(name)["status"] != "approved":
@@ -139,6 +154,6 @@ class Desk:
                 name, proposal["author"], proposal["why"], proposal["text"], report["migration"], proposal["amend"]
             )
             writer.commit(writer.engine.step([given], assemble(report["source"], base=writer.engine.loaded.program)))
-            regated = {} if report is proposal else {"report": report}
+            regated = {} if proposal["gated_at"] == report["gated_at"] else {"report": report}
             tick = commits.link(store, writer.head.id).tick
             proposals.decide(store, branch, name, "committed", "gate", f"it landed at tick {tick}", **regated)

@@ -117,7 +117,7 @@ def _land(desk: Desk, writer: Writer, patch: proposals.Proposal, report: dict[st
     store, branch = desk.store, desk.branch
     proposals.file(store, branch, patch, report)
     proposals.decide(store, branch, patch["id"], "approved", proposals.this_person(), "given to fork", person=True)
-    desk.land(writer, desk.get(patch["id"]))
+    desk.land(writer, desk.get(patch["id"]), report)
 
 
 def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> None:

@@ -80,8 +80,13 @@ Input = Setup | Act | Feedback | Patch | Verdict | Reseed | Intervention | Silen
 def act(agent: str, action: str, args: dict[str, Any] | None = None) -> Act:
     made: Act = {"kind": "act", "agent": agent, "action": action}
     if args:
-        made["args"] = args
+        made["args"] = by_name(args)
     return made
+
+
+def by_name(args: dict[str, Any]) -> dict[str, Any]:
+    """The order in which arguments were written must not reach a commit's id."""
+    return args if len(args) < 2 else {name: args[name] for name in sorted(args)}
 
 
 def is_too_deep(value: Any) -> bool:

@@ -5,6 +5,7 @@ done with `t` at once, so evaluation order is Python's and one temporary serves 
 """
 
 import ast
+import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,6 +20,7 @@ Test = Callable[[ast.expr, ast.expr], ast.expr]  # given the operand's first and
 
 _SMALL = (1 << 30) - 1  # CPython compares ints of one digit without a call
 _SHORT = 128  # characters, which any one pass crosses in about the time of a call
+_PURE = (ast.BinOp, ast.UnaryOp, ast.Name, ast.Constant, ast.operator, ast.unaryop, ast.expr_context)
 _CONSTRUCTORS = frozenset({"bool", "dict", "float", "frozenset", "int", "list", "set", "str", "tuple"})
 # Methods that take constant time, by the number of arguments: (type, changes its object).
 _QUICK_METHODS = {
@@ -70,6 +72,7 @@ class Expressions(ast.NodeTransformer):
         self.facts = facts
         self.temp: str | None = "_vm_t"  # None where Python forbids `:=`
         self.numbered = 0
+        self._in_formula = False
 
     @contextmanager
     def using(self, temp: str | None) -> Iterator[None]:
@@ -108,7 +111,7 @@ class Expressions(ast.NodeTransformer):
 
     def consumed(self, node: ast.expr) -> ast.expr:
         """Lower a value that is used up at once, so that a number cannot grow through it."""
-        return self.arithmetic(node, checked=False) if isinstance(node, ast.BinOp) else self.lower(node)
+        return self._formula(node, checked=False) if isinstance(node, ast.BinOp) else self.lower(node)
 
     def key(self, node: ast.expr, kept: bool = False) -> ast.expr:
         """Lower a value that is hashed. One that is `kept` can be read back, so it must not grow unchecked."""
@@ -158,7 +161,21 @@ class Expressions(ast.NodeTransformer):
         return [*tests], [*map(load, names)]
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
-        return self.arithmetic(node, checked=True)
+        return self._formula(node, checked=True)
+
+    def _formula(self, node: ast.BinOp, checked: bool) -> ast.expr:
+        """Several operations on plain names test each name once, and then need next to no guards."""
+        parts = list(ast.walk(node))
+        names = dict.fromkeys(part.id for part in parts if isinstance(part, ast.Name) and not self.is_number(part))
+        is_pure = all(isinstance(part, _PURE) for part in parts)
+        if self._in_formula or not (is_pure and names) or sum(isinstance(part, ast.BinOp) for part in parts) < 2:
+            return self.arithmetic(node, checked)
+        self._in_formula = True
+        with self.facts.assuming(names):
+            quick = self.arithmetic(copy.deepcopy(node), checked)
+        slow = self.arithmetic(node, checked)
+        self._in_formula = False
+        return ast.IfExp(both(constant(True), *(_is_number(load(name), load(name)) for name in names)), quick, slow)
 
     def arithmetic(self, node: ast.BinOp, checked: bool, in_place: bool = False) -> ast.expr:
         op, kind = node.op, self.facts.kind(node)
@@ -344,6 +361,7 @@ class Expressions(ast.NodeTransformer):
         return lowered
 
     def _comprehension(self, node: Any) -> ast.expr:
+        counters = self.facts.counters(node)
         # A temporary of its own: `:=` here makes it a cell of the whole function, which is slower.
         with self.using("_vm_c"):
             clauses = self._clauses(
@@ -351,12 +369,13 @@ class Expressions(ast.NodeTransformer):
             )
             if isinstance(node, ast.GeneratorExp) and isinstance(source := clauses[0].iter, ast.Call):
                 source.func = vm("relay")  # these can be chained without end
-            if isinstance(node, ast.DictComp):
-                return ast.DictComp(self.key(node.key, kept=True), self.lower(node.value), clauses)
-            if isinstance(node, ast.SetComp):
-                return call("Set", ast.ListComp(self.lower(node.elt), clauses))
-            made: ast.expr = type(node)(self.lower(node.elt), clauses)
-            return made
+            with self.facts.assuming(counters):
+                if isinstance(node, ast.DictComp):
+                    return ast.DictComp(self.key(node.key, kept=True), self.lower(node.value), clauses)
+                if isinstance(node, ast.SetComp):
+                    return call("Set", ast.ListComp(self.lower(node.elt), clauses))
+                made: ast.expr = type(node)(self.lower(node.elt), clauses)
+                return made
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _comprehension
 

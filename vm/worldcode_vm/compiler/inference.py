@@ -4,8 +4,10 @@ Annotations are not trusted: only what the code does counts.
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
+from typing import Any
 
 Function = ast.FunctionDef | ast.Lambda
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -64,6 +66,20 @@ class Facts:
             case ast.Call(func=ast.Name(id=name)) if name not in self.rebound:
                 return name
         return ""
+
+    @contextmanager
+    def assuming(self, numbers: Iterable[str]) -> Iterator[None]:
+        """While lowering code that runs only when these names hold numbers."""
+        known = self.kinds
+        self.kinds = known | dict.fromkeys(numbers, Kind.NUMBER)
+        yield
+        self.kinds = known
+
+    def counters(self, comprehension: Any) -> list[str]:
+        """The variables of a comprehension that nothing in it binds but a loop over `range`."""
+        bindings = [name for name, _ in bound_names(comprehension)]
+        targets = [clause.target for clause in comprehension.generators if self.builtin(clause.iter) == "range"]
+        return [target.id for target in targets if isinstance(target, ast.Name) and bindings.count(target.id) == 1]
 
     def kind(self, node: ast.AST) -> Kind:
         match node:

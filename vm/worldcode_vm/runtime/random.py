@@ -5,8 +5,8 @@ from _random import Random as Twister
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from hashlib import blake2b
-from itertools import accumulate, chain
-from math import inf, pi, sqrt
+from itertools import accumulate
+from math import floor, inf, pi, sqrt
 from struct import Struct
 from typing import Any
 
@@ -20,13 +20,6 @@ _WORDS = Struct("<8Q").unpack
 _EXACT = 1 << 32  # Below this, scaling one double is uniform to better than one part in a million.
 
 
-def _batches(key: str) -> Iterator[Any]:
-    # Most calls draw once or twice, and seeding a Twister costs ten times a hash.
-    digest = blake2b(key.encode("utf-8", "surrogatepass")).digest()
-    yield ((word >> 11) / (1 << 53) for word in _WORDS(digest)[:4])
-    yield iter(Twister(int.from_bytes(digest[32:], "little")).random, None)
-
-
 def _sequence(items: Any) -> Any:
     if not isinstance(items, Sequence):
         raise Misuse(f"this takes a list, not a {type(items).__name__}", "use list(...) or sorted(...)")
@@ -38,8 +31,16 @@ class Random(Exposed):
 
     def __init__(self, key: str) -> None:
         self._key = key
-        self._next: Callable[[], float] = chain.from_iterable(_batches(key)).__next__
+        self._next: Callable[[], float] = self._first_draws().__next__
         self._streams: dict[tuple[Any, ...], Random] = {}
+
+    def _first_draws(self) -> Iterator[float]:
+        """Most calls draw once or twice, and seeding a Twister costs ten times a hash. So the hash gives four."""
+        digest = blake2b(self._key.encode("utf-8", "surrogatepass")).digest()
+        for word in _WORDS(digest)[:4]:
+            yield (word >> 11) / (1 << 53)
+        self._next = Twister(int.from_bytes(digest[32:], "little")).random
+        yield self._next()
 
     def stream(self, *keys: Any) -> "Random":
         """The stream of this name. Draws from one stream never shift those from another."""
@@ -55,7 +56,7 @@ class Random(Exposed):
 
     def _below(self, bound: int) -> int:
         if bound <= _EXACT:
-            return int(self._next() * bound)
+            return floor(self._next() * bound)
         words = bound.bit_length() // 32 + 2
         meter.charge(words)
         return sum(int(self._next() * _EXACT) << (32 * word) for word in range(words)) % bound
@@ -71,7 +72,7 @@ class Random(Exposed):
 
     def choice(self, seq: Any) -> Any:
         if type(seq) is list and seq:
-            return seq[int(self._next() * len(seq))]
+            return seq[floor(self._next() * len(seq))]
         if not _sequence(seq):
             raise IndexError("cannot choose from nothing")
         return seq[self._below(len(seq))]
@@ -89,9 +90,9 @@ class Random(Exposed):
     def shuffle(self, x: Any) -> None:
         if type(x) is not list:
             raise Misuse(f"shuffle takes a list, not a {type(x).__name__}")
-        items, draw = meter.drain(x), self._next
+        items = meter.drain(x)
         for last in range(len(items) - 1, 0, -1):
-            other = int(draw() * (last + 1))
+            other = floor(self._next() * (last + 1))
             items[last], items[other] = items[other], items[last]
         splice(x, 0, len(x), items)
 

@@ -1,6 +1,7 @@
 """The methods of strings."""
 
 from collections.abc import Callable
+from operator import length_hint
 from typing import Any
 
 from .. import meter
@@ -63,7 +64,7 @@ def _pay_replace(text: str, old: str, new: str, count: int = -1, /) -> None:
 
 def _join(glue: str, items: Any, /) -> str:
     parts = meter.drain(items)
-    meter.charge((sum(len(part) for part in parts if type(part) is str) + len(glue) * len(parts)) // meter.CHARS)
+    meter.charge((sum(map(length_hint, parts)) + len(glue) * len(parts)) // meter.CHARS)
     return glue.join(parts)
 
 

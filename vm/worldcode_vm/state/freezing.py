@@ -29,6 +29,15 @@ def freeze(value: Any, seen: dict[int, Any]) -> None:
             queue += parts
 
 
+def captured(function: FunctionType) -> list[Any]:
+    """The values that a function carries: its defaults and its closure."""
+    held = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # a name that was never given a value
+            held.append(cell.cell_contents)
+    return held
+
+
 def _freeze_one(value: Any) -> list[Any]:
     if type(value) is tuple or type(value) is FrozenSet:
         nodes.pop(id(value), None)
@@ -53,11 +62,7 @@ def _freeze_one(value: Any) -> list[Any]:
             return []
         if not module.compiled.nonlocals.isdisjoint(value.__code__.co_freevars):
             raise Misuse("a closure that uses nonlocal would keep state outside World", "keep the value in World")
-        held = [*(value.__defaults__ or ()), *(value.__kwdefaults__ or {}).values()]
-        for cell in value.__closure__ or ():
-            with suppress(ValueError):  # a name that was never given a value
-                held.append(cell.cell_contents)
-        return held
+        return captured(value)
     if isinstance(value, MethodType):
         return [value.__self__, value.__func__]
     if isinstance(value, BuiltinFunctionType):

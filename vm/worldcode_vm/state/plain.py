@@ -14,7 +14,7 @@ from .shapes import kind_of
 
 Shown = Callable[[Any, str], bool]
 
-_AS_IS = frozenset({int, bool, type(None)})
+_SMALL = (1 << 30) - 1
 _COLLECTIONS = (dict, list, tuple, AnySet, DictView, deque, range)
 
 
@@ -41,9 +41,11 @@ class Exporter:
         meter.exceed(self.limit, "the size of this value")
 
     def _copy(self, value: Any, depth: int) -> Any:
-        """Every view passes through here, so the commonest kinds come first and the simplest make no call."""
+        """Every view passes through here, so the commonest kinds come first and small ints make no call."""
         kind = type(value)
-        if kind in _AS_IS:
+        if kind is int:
+            self.room -= value.bit_length() // 64 * 20
+        if kind is int or kind is bool or value is None:
             return value
         if kind is str:
             self.room -= len(value)
@@ -67,20 +69,22 @@ class Exporter:
             for field in value._vm_fields.values():
                 if not field.secret or self.shown(value, field.name):
                     item = getattr(value, field.slot)
-                    copied[field.name] = item if type(item) in _AS_IS else self._copy(item, depth - 1)
+                    copied[field.name] = (
+                        item if type(item) is int and -_SMALL < item < _SMALL else self._copy(item, depth - 1)
+                    )
         elif isinstance(value, dict):
             for key, item in value.items():
                 if type(key) is str:
                     self.room -= len(key)
                 else:
                     key = self._number_key(key, value)
-                copied[key] = item if type(item) in _AS_IS else self._copy(item, depth - 1)
+                copied[key] = item if type(item) is int and -_SMALL < item < _SMALL else self._copy(item, depth - 1)
         else:
             return self._copy_items(value, depth - 1)
         return copied
 
     def _copy_items(self, value: Any, depth: int) -> Any:
-        items = [item if type(item) in _AS_IS else self._copy(item, depth) for item in value]
+        items = [self._copy(item, depth) for item in value]
         return tuple(items) if type(value) is tuple and not self.strict else items
 
     def _number_key(self, key: Any, within: dict[Any, Any]) -> Any:

@@ -18,6 +18,7 @@ from .journal import FROZEN, MISSING, Node, link, log, mode, name_of, permit, ro
 from .shapes import Choice, Maybe, Scalar, Shape
 
 _OPERATORS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
+_EXACT_KINDS = ("int", "bool", "str")  # equal values of these are the same, so writing one again is no write
 SECRET_SLOTS: dict[str, str] = {}  # the field that each stands for
 
 
@@ -197,6 +198,8 @@ def _set(record: Any, field: RecordField, value: Any) -> None:
     if value is old and field.shape.mutable:  # as `record.items += more` ends
         return
     _checked(record, field, value)
+    if field.shape.kind in _EXACT_KINDS and value == old:
+        return
     if field.shape.mutable:
         field.shape.detach(old, record, field.name)
         value = field.shape.attach(value, record, field.name)
@@ -251,11 +254,14 @@ def _generate(record: Any, fields: dict[str, RecordField]) -> None:
             f"else _vm_initial(_vm_self, _vm_f_{name}, {name})"
         )
         test = "False" if record._vm_seal else _quick_test(field.shape, "value")
+        differs = "value != old" if field.shape.kind in _EXACT_KINDS else "True"
         methods.append(
             f"def _vm_set_{name}(self, value):\n"
             f"    if {test} and mode.fast and self._vm_up is not FROZEN:\n"
-            f"        log((self, {slot!r}, self.{slot}))\n"
-            f"        self.{slot} = value\n"
+            f"        old = self.{slot}\n"
+            f"        if {differs}:\n"
+            f"            log((self, {slot!r}, old))\n"
+            f"            self.{slot} = value\n"
             f"    else: slow(self, _vm_f_{name}, value)"
         )
         if field.secret:
