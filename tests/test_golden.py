@@ -11,7 +11,7 @@ import pytest
 import worldcode
 
 WORLD = Path(__file__).with_name("golden") / "world.py"
-COMMIT = "unset"
+COMMIT = "2a667c846ed9ec04a1f91fc0ed356f155967d21e5fee373a77b5927048fd735e"
 OTHERS = os.environ.get("WORLDCODE_TEST_PYTHONS", "")
 
 PATCH = """

@@ -46,7 +46,7 @@ class Store:
     def put(self, kind: str, body: bytes) -> str:
         name = encoding.name(kind, body)
         if not self.has(name):
-            packed = zlib.compress(body, 1 if len(body) > 100_000 else 6)
+            packed = zlib.compress(body, 1 if len(body) > 20_000 else 6)
             with self.transaction():
                 self.db.query("INSERT OR IGNORE INTO objects VALUES (?, ?, ?)", raw(name), kind, packed)
         return name

@@ -11,11 +11,13 @@ from .compiler.pipeline import Compiled, Surroundings, compile_module
 from .errors import Failed, Halt, Misuse, Problem
 from .exposure import Namespace, program_frame
 from .limits import Limits
+from .meter import fill
 from .runtime import attributes, text
 from .runtime.builtin_names import BUILTINS
 from .runtime.guards import GUARDS
 from .state import journal
 from .state.freezing import freeze
+from .state.journal import entries, extra_places, mode, nested
 from .stdlib import MODULES
 
 _HOST_DEPTH = 6_000  # Room for the deepest allowed calls. It also ends recursion that is not counted.
@@ -68,6 +70,7 @@ class Machine:
         self.ran: dict[str, dict[int, int]] = {}  # by file, the watched lines that ran
         self.on_print: Callable[[str], None] = lambda line: None
         self._by_file: dict[str, Compiled] = {}
+        self._fuel = limits._asdict()
         self._frozen: dict[int, Any] = {}
 
     def load(self, name: str) -> dict[str, Any]:
@@ -138,18 +141,16 @@ class Machine:
 
     def call(self, function: Callable[..., Any], args: tuple[Any, ...], budget: str, writable: bool = False) -> Any:
         """Call with the fuel that the limit named `budget` gives. If it fails, undo its writes and raise Failed."""
-        mode, mark = journal.mode, len(journal.entries)
-        outer, could_write, was_fast = (meter.tank, meter.flow, meter.budget, meter.halted), mode.writable, mode.fast
-        fuel = getattr(self.limits, budget)
-        tank = meter.fill(budget, fuel, self.limits)
-        # A call made from within another must leave that one's unsettled moves for it to judge.
-        unsettled = journal.set_places_aside() if journal.extra_places or journal.nested else None
-        mode.writable, mode.fast = writable, writable and mode.on_write is None
+        if mode.calling:
+            return self._call_within(function, args, budget, writable)
+        mark, fuel = len(entries), self._fuel[budget]
+        tank = fill(budget, fuel, self.limits)
+        mode.calling, mode.writable, mode.fast = True, writable, writable and mode.on_write is None
         try:
             result = function(*args)
             if meter.halted is not None:
                 raise meter.halted
-            if journal.extra_places or journal.nested:
+            if extra_places or nested:
                 journal.settle() if writable else journal.forget_places()
             return result
         except (Exception, Halt) as error:
@@ -158,12 +159,22 @@ class Machine:
                 raise MemoryError from None
             failure = cause if isinstance(cause, Failed) else Failed(self._problem(cause))
             journal.rollback(mark)
+            meter.halted = None
             raise failure from None
         finally:
-            meter.resume(outer, fuel - length_hint(tank))
-            if unsettled:
-                journal.restore_places(*unsettled)
-            mode.writable, mode.fast = could_write, was_fast
+            meter.finish(fuel - length_hint(tank))
+            mode.calling, mode.writable, mode.fast = False, True, False
+
+    def _call_within(self, function: Callable[..., Any], args: tuple[Any, ...], budget: str, writable: bool) -> Any:
+        """A call made by another, whose fuel and unsettled moves are put aside meanwhile."""
+        outer, places, was = meter.suspend(), journal.set_places_aside(), (mode.writable, mode.fast)
+        mode.calling = False
+        try:
+            return self.call(function, args, budget, writable)
+        finally:
+            meter.resume(*outer)
+            journal.restore_places(*places)
+            mode.calling, (mode.writable, mode.fast) = True, was
 
     def place(self) -> tuple[str, int]:
         """The statement that is running, outside any library."""
@@ -200,7 +211,7 @@ class Machine:
         if isinstance(error, Misuse):
             file, line = vars(error).get("place", own[-1])
             return Problem("error", str(error), file, line, error.hint)
-        meter.fill("action_fuel", 10_000, self.limits)
+        fill("action_fuel", 10_000, self.limits)
         try:
             words = text.to_str(error)[:500]
         except (Exception, Halt):

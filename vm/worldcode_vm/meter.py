@@ -21,7 +21,8 @@ COPIED = 4  # items copied or compared per unit
 SHIFTED = 256  # items moved along a list per unit
 
 limits = Limits()
-tank: Iterator[bool] = repeat(True, 0)
+_ENDLESS = repeat(True, 1 << 62)
+tank: Iterator[bool] = _ENDLESS
 flow: Iterator[bool] = tank
 halted: Halt | None = None
 budget = ""  # the name of the limit that filled the tank
@@ -58,23 +59,28 @@ _DRY: Iterator[bool] = iter(_run_dry, None)
 def fill(limit: str, amount: int, within: Limits) -> Iterator[bool]:
     """Begin a call, and give its tank."""
     global tank, flow, budget, limits, halted
-    budget, limits, halted = limit, within, None
+    if limit is not budget or within is not limits or halted:  # a test is cheaper than three stores
+        budget, limits, halted = limit, within, None
     tank = repeat(True, amount)
     flow = SCOPE["_vm_fuel"] = chain(tank, _DRY)
     return tank
 
 
-def resume(outer: tuple[Iterator[bool], Iterator[bool], str, Halt | None], used: int) -> None:
-    """End a call, and go back to the tank, flow, budget and halt of whatever made it."""
-    global tank, flow, budget, halted, spent
-    tank, flow, budget, halted = outer
-    SCOPE["_vm_fuel"] = flow
+def finish(used: int) -> None:
+    """End a call. The host's own work between calls, such as loading a snapshot, is bounded by size instead."""
+    global tank, flow, spent
+    tank = flow = _ENDLESS
     spent += used
 
 
-def refill_for_host() -> None:
-    """Work done between calls, such as loading a snapshot, is bounded by the size limits instead."""
-    fill("rule_fuel", 1 << 62, limits)
+def suspend() -> tuple[Iterator[bool], Iterator[bool], str, Halt | None]:
+    return tank, flow, budget, halted
+
+
+def resume(*outer: Any) -> None:
+    global tank, flow, budget, halted
+    tank, flow, budget, halted = outer
+    SCOPE["_vm_fuel"] = flow
 
 
 def charge(units: int) -> None:
@@ -113,6 +119,3 @@ def drain(items: Any) -> list[Any]:
 def span(numbers: Any) -> int:
     """The length of a range, which `len` cannot give past 63 bits."""
     return int(max(0, -((numbers.start - numbers.stop) // numbers.step)))
-
-
-refill_for_host()

@@ -94,6 +94,8 @@ def offered(session: Session, agent: str) -> list[Definition]:
 
 def _decide(policy: Definition, seen: Any, ctx: PolicyContext, remembered: dict[str, str]) -> Collection[Act]:
     chosen = policy.function(seen, ctx)
+    if type(chosen) is Act and ctx._memory is None:
+        return (chosen,)
     acts = (chosen,) if type(chosen) is Act else () if chosen is None else chosen
     if type(chosen) is not Act and (type(acts) not in (list, tuple) or any(type(act) is not Act for act in acts)):
         message = f"a policy must return act(...), a list of them, or None, not {kind_of(chosen)}"
@@ -135,9 +137,10 @@ def choose(
         except Failed as failure:
             raise Stopped(blamed(failure, policy, agent)) from None
         for act in acts:
-            inputs.append({"kind": "act", "agent": agent, "action": act.name})
+            given: dict[str, Any] = {"kind": "act", "agent": agent, "action": act.name}
             if act._args:
-                inputs[-1]["args"] = act._args
+                given["args"] = act._args
+            inputs.append(given)
     return inputs, remembered
 
 

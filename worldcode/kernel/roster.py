@@ -4,6 +4,7 @@ from typing import Any
 
 from worldcode_vm.state import journal
 from worldcode_vm.state.containers import DROP, SPLICE, Container
+from worldcode_vm.state.records import RecordType
 
 _NUMBERS = (int, float)
 
@@ -29,7 +30,7 @@ class RosterWatch:
     def touched_since(self, mark: int) -> bool:
         slots = self.slots
         for node, key, old in journal.entries[mark:]:
-            if isinstance(node, Container):
+            if type(type(node)) is not RecordType:
                 held = node._vm_key in slots or (self._nested and _field_of(node) in slots)
                 if held and self._item_counts(node, key, old):
                     return True

@@ -89,7 +89,6 @@ class Session:
     def plant(self, plain: Any) -> None:
         """Make `plain` the state. Raises Mismatch if it does not fit. Work on the whole state is not metered."""
         meter.limits = self.program.limits
-        meter.refill_for_host()
         with unmetered():
             world = self.program.world._vm_shape.build(plain)
             self.program.world._vm_shape.check(world)

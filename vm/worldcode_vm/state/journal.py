@@ -42,9 +42,10 @@ class Node:
 class Mode:
     """What the running call may do."""
 
-    __slots__ = ("fast", "founding", "on_secret", "on_write", "writable")
+    __slots__ = ("calling", "fast", "founding", "on_secret", "on_write", "writable")
 
     def __init__(self) -> None:
+        self.calling = False
         self.writable = True
         self.fast = True  # writable and unobserved: compiled setters need only this test
         self.founding = False  # sealed Records may be placed

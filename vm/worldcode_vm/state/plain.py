@@ -14,8 +14,8 @@ from .shapes import kind_of
 
 Shown = Callable[[Any, str], bool]
 
-_SMALL = (1 << 30) - 1
-_COLLECTIONS = (dict, list, tuple, AnySet, DictView, deque, range)
+_LOW, _HIGH = -(10**9), 10**9
+_SEQUENCES = (list, tuple, AnySet, DictView, deque, range)
 
 
 class Exporter:
@@ -37,55 +37,54 @@ class Exporter:
             self._overflow()
         return copied
 
-    def _overflow(self) -> None:
+    def _overflow(self, depth: int = 1) -> None:
+        if not depth:
+            meter.exceed("state_depth", "the nesting of this value")
         meter.exceed(self.limit, "the size of this value")
 
     def _copy(self, value: Any, depth: int) -> Any:
-        """Every view passes through here, so the commonest kinds come first and small ints make no call."""
+        """Every view passes through here, so dicts and Records come first, and their small ints make no call."""
         kind = type(value)
-        if kind is int:
-            self.room -= value.bit_length() // 64 * 20
-        if kind is int or kind is bool or value is None:
-            return value
-        if kind is str:
-            self.room -= len(value)
-            return value
-        if kind is float:
-            if not math.isfinite(value):
-                raise Misuse(f"{value} is not plain data", "use None for a number that is missing")
-            return value
-        if not depth:
-            meter.exceed("state_depth", "the nesting of this value")
-        is_record = type(kind) is RecordType
-        if not (is_record or isinstance(value, _COLLECTIONS)):
-            raise Misuse(f"a {kind_of(value)} is not plain data", "use numbers, text, lists, dicts and Records")
-        self.room -= (
-            16 * len(value._vm_fields) if is_record else 8 + 8 * (meter.span(value) if kind is range else len(value))
-        )
-        if self.room < 0:
-            self._overflow()
+        if kind is not dict and type(kind) is not RecordType and not isinstance(value, dict):
+            return self._copy_other(value, depth)
+        is_dict = kind is dict or type(kind) is not RecordType
+        self.room -= 8 + 8 * len(value) if is_dict else 16 * len(value._vm_layout)
+        if self.room < 0 or not depth:
+            self._overflow(depth)
         copied = {}
-        if is_record:
-            for field in value._vm_fields.values():
-                if not field.secret or self.shown(value, field.name):
-                    item = getattr(value, field.slot)
-                    copied[field.name] = (
-                        item if type(item) is int and -_SMALL < item < _SMALL else self._copy(item, depth - 1)
-                    )
-        elif isinstance(value, dict):
+        if is_dict:
             for key, item in value.items():
                 if type(key) is str:
                     self.room -= len(key)
                 else:
                     key = self._number_key(key, value)
-                copied[key] = item if type(item) is int and -_SMALL < item < _SMALL else self._copy(item, depth - 1)
-        else:
-            return self._copy_items(value, depth - 1)
+                copied[key] = item if type(item) is int and _LOW < item < _HIGH else self._copy(item, depth - 1)
+            return copied
+        for name, slot, secret in value._vm_layout:
+            if not secret or self.shown(value, name):
+                item = getattr(value, slot)
+                is_small = type(item) is bool or (type(item) is int and _LOW < item < _HIGH)
+                copied[name] = item if is_small else self._copy(item, depth - 1)
         return copied
 
-    def _copy_items(self, value: Any, depth: int) -> Any:
-        items = [self._copy(item, depth) for item in value]
-        return tuple(items) if type(value) is tuple and not self.strict else items
+    def _copy_other(self, value: Any, depth: int) -> Any:
+        kind = type(value)
+        if kind is str:
+            self.room -= len(value)
+        elif kind is int:
+            self.room -= value.bit_length() // 64 * 20
+        elif kind is float:
+            if not math.isfinite(value):
+                raise Misuse(f"{value} is not plain data", "use None for a number that is missing")
+        elif isinstance(value, _SEQUENCES):
+            self.room -= 8 + 8 * (meter.span(value) if kind is range else len(value))
+            if self.room < 0 or not depth:
+                self._overflow(depth)
+            items = [self._copy(item, depth - 1) for item in value]
+            return tuple(items) if kind is tuple and not self.strict else items
+        elif kind is not bool and value is not None:
+            raise Misuse(f"a {kind_of(value)} is not plain data", "use numbers, text, lists, dicts and Records")
+        return value
 
     def _number_key(self, key: Any, within: dict[Any, Any]) -> Any:
         if type(key) is not int:

@@ -273,6 +273,7 @@ def _generate(record: Any, fields: dict[str, RecordField]) -> None:
         dumped.append(f"{name!r}: " + (f"self.{slot}" if simple else f"_vm_f_{name}.shape.dump(self.{slot})"))
     methods.append(f"def _vm_dump(self): return {{{', '.join(dumped)}}}")
     exec("\n".join(init + methods), scope)
+    record._vm_layout = tuple((name, field.slot, field.secret) for name, field in fields.items())  # quick to unpack
     scope["__init__"].__qualname__ = record.__name__
     for method in ("__init__", "_vm_dump", *(f"_vm_set_{name}" for name in fields)):
         setattr(record, method, scope[method])
