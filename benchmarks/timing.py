@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import worldcode
 
-ROUNDS = 5
+ROUNDS = 9
 _numbers = count()
 
 

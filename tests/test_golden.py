@@ -11,7 +11,7 @@ import pytest
 import worldcode
 
 WORLD = Path(__file__).with_name("golden") / "world.py"
-COMMIT = "2a667c846ed9ec04a1f91fc0ed356f155967d21e5fee373a77b5927048fd735e"
+COMMIT = "9b506eccc61cb460568ff17af999fe2d1ca5b084a8da2585ec87b2ea6900e2d8"
 OTHERS = os.environ.get("WORLDCODE_TEST_PYTHONS", "")
 
 PATCH = """

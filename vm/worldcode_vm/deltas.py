@@ -1,11 +1,18 @@
 """The format of a change to the state, and how to apply one to plain data. `state.changes` writes them.
 
-A change mirrors the state. Under each key stands a scalar (its new value), `[value]` (a new value that
-is a container), `[]` (removed), `[value, 1]` (removed, then added again at the end) or an object (a change
-within). A list whose length changed also has the key "", with `[start, removed, added]` edits to apply
-from last to first. A set has only the key "+-": its removed members, then its added ones. Keys come in
-the order of their first write (giving a field the int, bool or str that it has is none),
-except that a dict's new keys follow in the dict's own order.
+A change is an object that mirrors the state. Under each key stands one of:
+
+- a scalar: its new value
+- `[value]`: a new value that is a container
+- `[]`: it was removed
+- `[value, 1]`: it was removed, then added again at the end
+- an object: a change within it
+- `[change, columns]`: a change within a list or dict of Records, and then new values for their scalar fields,
+  as `{field: [keys, values]}`
+
+A list whose length changed also has the key "", with `[start, removed, added]` edits to apply from last to first.
+A set has only the key "+-": its removed members, then its added ones. The order of keys is part of a commit's
+id. It follows the order of first writes, and giving a field the int, bool or str that it already has is no write.
 """
 
 from typing import Any
@@ -30,11 +37,20 @@ def apply(target: Any, change: dict[str, Any]) -> None:
             apply(target[at], step)
         elif type(step) is not list:
             target[at] = step
+        elif len(step) == 2 and type(step[1]) is dict:
+            apply(target[at], step[0])
+            _set_columns(target[at], step[1])
         else:
             if len(step) != 1:
                 del target[at]
             if step:
                 target[at] = step[0]
+
+
+def _set_columns(table: Any, columns: dict[str, list[list[Any]]]) -> None:
+    for field, (keys, values) in columns.items():
+        for key, value in zip(keys if type(table) is list else map(str, keys), values, strict=True):
+            table[key][field] = value
 
 
 def _member(member: Any) -> Any:

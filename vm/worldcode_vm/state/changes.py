@@ -1,5 +1,8 @@
 """The net change to the state since a savepoint, read off the journal. `deltas` gives the format."""
 
+from collections import defaultdict
+from itertools import compress
+from operator import attrgetter, ne
 from typing import Any
 
 from .containers import DROP, RESHAPE, SPLICE, DictNode, ListNode
@@ -10,13 +13,20 @@ from .shapes import SetOf, Shape
 _SCALARS = frozenset({int, float, str, bool, type(None)})
 
 
+_TABLES = frozenset({ListNode, DictNode})
 _UNCHANGED = object()
 
 
 def since(mark: int, root: Node) -> dict[str, Any]:
-    """This runs over every write of a tick, so each node's change is built on the node itself, in one pass."""
+    """This runs over every write of a tick, so each node's change is built on the node itself."""
     inserted: set[tuple[int, int]] = set()  # list items that an edit writes whole
-    changed = _own_changes(entries[mark:] if mark else entries, inserted)
+    tables, other_writes = _sort_into_columns(entries[mark:] if mark else entries)
+    changed = _own_changes(other_writes, inserted)
+    columns = {id(table): net for table in tables if (net := _changed_columns(table))}
+    for table in tables:
+        if id(table) in columns and table._vm_change is None:
+            table._vm_change = {}
+            changed.append(table)
     for node in changed:  # grows as parents are added
         parent = node._vm_up
         if parent is None or parent is ROOT:
@@ -27,19 +37,51 @@ def since(mark: int, root: Node) -> dict[str, Any]:
                 continue
             above = parent._vm_change = {}
             changed.append(parent)
-        step = node._vm_key
-        if type(parent) is ListNode:
-            data = parent.data
-            if step is None or step >= len(data) or data[step] is not node:
-                step = parent._vm_step(node)
-            if inserted and (id(parent), step) in inserted:
-                continue
+        step = parent._vm_step(node)
+        if inserted and (id(parent), step) in inserted:
+            continue
         step = f"{step}"
         if step not in above:  # else the whole value was written there
-            above[step] = node._vm_change
+            above[step] = [node._vm_change, columns[id(node)]] if id(node) in columns else node._vm_change
     found: dict[str, Any] = root._vm_change or {}
     for node in changed:
         node._vm_change = None
+    return found
+
+
+def _sort_into_columns(writes: list[tuple[Any, Any, Any]]) -> tuple[list[Any], list[tuple[Any, Any, Any]]]:
+    """Most writes set a scalar field of a Record in a list or dict. Each such container gets its `columns`: by
+    field, then by key, the first old value. That costs a quarter of a dict for each Record, in time and in bytes.
+    """
+    tables, others = [], []
+    for write in writes:
+        node, slot, old = write
+        if slot in node._vm_scalars and type(table := node._vm_up) in _TABLES:
+            if table.columns is None:
+                table.columns = defaultdict(dict)
+                tables.append(table)
+            key = node._vm_key
+            try:
+                if table.data[key] is not node:
+                    key = table._vm_step(node)
+            except (LookupError, TypeError):  # a list item's index is only a hint
+                key = table._vm_step(node)
+            table.columns[slot].setdefault(key, old)
+        elif slot is not LINK and slot is not RESHAPE:
+            others.append(write)
+    return tables, others
+
+
+def _changed_columns(table: Any) -> dict[str, list[list[Any]]]:
+    columns, table.columns, found = table.columns, None, {}
+    for slot, olds in columns.items() if rooted(table) else ():
+        news = list(map(attrgetter(slot), map(table.data.__getitem__, olds)))
+        if len(kinds := {*map(type, news), *map(type, olds.values())}) == 1 and float not in kinds:
+            differs = list(map(ne, olds.values(), news))
+        else:
+            differs = [not same for same in map(_same, olds.values(), news)]
+        if any(differs):
+            found[SECRET_SLOTS.get(slot, slot)] = [list(compress(olds, differs)), list(compress(news, differs))]
     return found
 
 
@@ -47,8 +89,6 @@ def _own_changes(writes: list[tuple[Any, Any, Any]], inserted: set[tuple[int, in
     """The nodes whose own fields or items changed, in the order of their first write, each with `_vm_change` set."""
     written, unsure = [], []
     for node, key, old in writes:
-        if key is LINK or key is RESHAPE:
-            continue
         change = node._vm_change
         if change is None:
             written.append(node)

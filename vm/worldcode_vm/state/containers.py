@@ -20,12 +20,13 @@ def node_of(value: Any) -> Node | None:
 
 
 class Container(Node):
-    __slots__ = ("data", "shape", "value")
+    __slots__ = ("columns", "data", "shape", "value")
 
     def __init__(self, value: Any, data: Any, shape: Any) -> None:
         self._vm_up = self._vm_key = self._vm_change = None
         self.value = value  # keeps the id in `nodes` taken
         self.data = data
+        self.columns: Any = None  # except while `changes` is at work
         self.shape = shape
         nodes[id(value)] = self
         loose.append(self)

@@ -17,6 +17,7 @@ class Node:
     __slots__ = ("_vm_change", "_vm_key", "_vm_up")
     _vm_up: Any
     _vm_key: Any
+    _vm_scalars: frozenset[str] = frozenset()  # the slots of a Record that hold no container
     _vm_change: Any  # None, except while `changes` is at work
 
     def _vm_undo(self, key: Any, old: Any) -> None:

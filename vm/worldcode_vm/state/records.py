@@ -274,6 +274,8 @@ def _generate(record: Any, fields: dict[str, RecordField]) -> None:
     methods.append(f"def _vm_dump(self): return {{{', '.join(dumped)}}}")
     exec("\n".join(init + methods), scope)
     record._vm_layout = tuple((name, field.slot, field.secret) for name, field in fields.items())  # quick to unpack
+    flat = (field for field in fields.values() if not field.shape.mutable and field.shape.required().kind != "tuple")
+    record._vm_scalars = frozenset(field.slot for field in flat)
     scope["__init__"].__qualname__ = record.__name__
     for method in ("__init__", "_vm_dump", *(f"_vm_set_{name}" for name in fields)):
         setattr(record, method, scope[method])
