@@ -1,46 +1,49 @@
 """The same two models in worldcode and in Mesa's own examples."""
 
 import math
-from collections.abc import Iterator
-from statistics import fmean, variance
+import time
+from collections.abc import Callable, Iterator
+from statistics import fmean, median, variance
 from typing import Any
 
 from mesa.examples import BoltzmannWealth, Schelling
 
-from .timing import Row, paired, per_tick, seconds, start
+import worldcode
+
+from .timing import ROUNDS, Row, seconds, start
 
 
-def _mesa_per_tick(model: Any, ticks: int, warm_up: int) -> float:
-    for _ in range(warm_up):
-        model.step()
-    return seconds(lambda: [model.step() for _ in range(ticks)]) / ticks
+def _race(branch: worldcode.Branch, model: Any, ticks: int, warm_up: int) -> tuple[float, float]:
+    """Mean seconds a tick for each. They take turns tick by tick, so that a slow spell of the machine falls on both."""
+    ours, theirs, resumed = [], [], time.perf_counter()
+
+    def mesa_step(_: int) -> None:
+        nonlocal resumed
+        ours.append(time.perf_counter() - resumed)
+        theirs.append(seconds(model.step))
+        resumed = time.perf_counter()
+
+    branch.run(warm_up + ticks, progress=mesa_step)
+    return fmean(ours[warm_up:]), fmean(theirs[warm_up:])
 
 
-def _row(work: str, ours: Any, theirs: Any) -> Row:
-    ratio, mine, mesa = paired(ours, theirs)
-    return Row(work, f"{ratio:.2f}x Mesa ({mine * 1e3:.0f} against {mesa * 1e3:.0f} ms a tick)", "<= 1.0x", ratio <= 1)
+def _row(work: str, race: Callable[[], tuple[float, float]]) -> Row:
+    rounds = [race() for _ in range(ROUNDS)]
+    ratios, (ours, mesa) = sorted(a / b for a, b in rounds), map(median, zip(*rounds, strict=True))
+    spread = f"{ratios[0]:.2f} to {ratios[-1]:.2f}; {ours * 1e3:.0f} against {mesa * 1e3:.0f} ms a tick"
+    return Row(work, f"{median(ratios):.2f}x Mesa ({spread})", "<= 1.0x", median(ratios) <= 1)
 
 
 def boltzmann() -> Iterator[Row]:
-    def ours() -> float:
-        branch = start("boltzmann", people=10_000, size=100)
-        branch.run(9)
-        return per_tick(branch, 30)
-
-    # Mesa fills a cache of neighbourhoods over its first ticks, so both sides are timed from the tenth on.
+    # Mesa fills a cache of neighbourhoods over its first ticks, so those are left out on both sides.
     yield _row(
         "Boltzmann, 10,000 people on 100x100",
-        ours,
-        lambda: _mesa_per_tick(BoltzmannWealth(10_000, 100, 100, seed=0), 30, 10),
+        lambda: _race(start("boltzmann", people=10_000, size=100), BoltzmannWealth(10_000, 100, 100, seed=0), 30, 10),
     )
 
 
 def schelling() -> Iterator[Row]:
-    yield _row(
-        "Schelling, 100x100",
-        lambda: per_tick(start("schelling", size=100), 20),
-        lambda: _mesa_per_tick(Schelling(100, 100, seed=0), 20, 1),
-    )
+    yield _row("Schelling, 100x100", lambda: _race(start("schelling", size=100), Schelling(100, 100, seed=0), 20, 1))
 
 
 def _agree(work: str, ours: list[float], theirs: list[float]) -> Row:
@@ -56,7 +59,8 @@ def agreement(seeds: int = 20) -> Iterator[Row]:
         return float(branch.metrics()[-1][metric])
 
     def mesa_final(model: Any, metric: str, ticks: int) -> float:
-        _mesa_per_tick(model, ticks, 0)
+        for _ in range(ticks):
+            model.step()
         return float(model.datacollector.model_vars[metric][-1])
 
     yield _agree(

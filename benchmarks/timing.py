@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import worldcode
 
-ROUNDS = 9
+ROUNDS = 7
 _numbers = count()
 
 
