@@ -17,7 +17,7 @@ from .forms import Unappliable, refuse
 from .overview import overview
 from .plans import Aim
 from .protection import outside, violations
-from .revisions import Places, Revision, changed_lines, is_same, revise, transplant
+from .revisions import Places, Revision, changed_lines, is_same, revise, statements_over, transplant
 from .search import Search, Start, derived_seed, from_setup
 
 _FARTHEST = 1_000  # ticks to wait for a count in the source, such as `if world.day == 365`
@@ -115,7 +115,7 @@ class Gate:
                 refuse("the patch changes nothing", hint="the world already says this, comments and layout aside")
             self.lines = changed_lines(before, self.revision.source)
             self.base = Loaded(self.worker, case.base)
-        watched = range(1, self.revision.source.count("\n") + 1)
+        watched = statements_over(self.revision.source, self.lines)
         self.patched = Loaded(self.worker, assemble(self.revision.source, base=case.base), watched)
         self.anatomy = Anatomy(self.patched)
         return {"summary": "it applies, passes the language policy and loads" if self.base else "it loads"}

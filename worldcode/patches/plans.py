@@ -1,6 +1,6 @@
 """What the search tries: a few plans aimed at the change, then plans that Hypothesis draws."""
 
-import tempfile
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -83,12 +83,12 @@ def _plans(aim: Aim) -> st.SearchStrategy[Plan]:
 def _no_litter() -> Iterator[None]:
     """Hypothesis would leave a folder of caches wherever the user happens to be."""
     before = configuration.storage_directory(intent_to_write=False)
-    with tempfile.TemporaryDirectory() as folder:
-        configuration.set_hypothesis_home_dir(Path(folder))
-        try:
-            yield
-        finally:
-            configuration.set_hypothesis_home_dir(before.path)
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    configuration.set_hypothesis_home_dir(Path(caches, "worldcode", "hypothesis"))
+    try:
+        yield
+    finally:
+        configuration.set_hypothesis_home_dir(before.path)
 
 
 def draw(aim: Aim, dice: int, count: int, attempt: Callable[[Plan], None]) -> None:

@@ -74,6 +74,12 @@ def changed_lines(old: str, new: str) -> list[int]:
     return changed
 
 
+def statements_over(source: str, lines: list[int]) -> list[int]:
+    """Where each statement that spans one of `lines` starts."""
+    wanted, nodes = set(lines), (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt))
+    return [node.lineno for node in nodes if not wanted.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))]
+
+
 def is_same(one: str, other: str) -> bool:
     return ast.dump(ast.parse(one)) == ast.dump(ast.parse(other))
 

@@ -15,7 +15,7 @@ from ..wire.errors import Problem
 from .plans import Aim, Enough, Plan, draw, opening, to_the_horizon
 from .shrinking import Script, shrink
 
-_FUEL = 10_000_000  # for each start, at an effort of 1
+_FUEL = 8_000_000  # for each start, at an effort of 1
 _PLANS = 24  # likewise; small worlds reach this first
 _SHARE = 0.2  # of that fuel, for one plan
 
