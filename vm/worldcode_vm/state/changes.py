@@ -5,10 +5,11 @@ from itertools import compress
 from operator import attrgetter, ne
 from typing import Any
 
+from .collection_shapes import SetOf
 from .containers import DROP, RESHAPE, SPLICE, DictNode, ListNode
 from .journal import LINK, MISSING, ROOT, Node, entries, rooted
 from .records import SECRET_SLOTS, RecordType
-from .shapes import SetOf, Shape
+from .shapes import Shape
 
 _SCALARS = frozenset({int, float, str, bool, type(None)})
 

@@ -7,19 +7,16 @@ from .. import meter
 from ..errors import Misuse
 from ..exposure import Exposed
 from ..weights import weigh
+from .collection_shapes import DictOf, ListOf, SetOf, TupleOf
 from .journal import MISSING
 from .shapes import (
     LENGTH_BOUNDS,
     NUMBER_BOUNDS,
     Choice,
-    DictOf,
-    ListOf,
     Maybe,
     OneOf,
     Scalar,
-    SetOf,
     Shape,
-    TupleOf,
     Unfit,
     kind_of,
 )

@@ -1,0 +1,216 @@
+"""The shapes of lists, tuples, sets and dicts, which give a value a node when they adopt it."""
+
+from typing import Any
+
+from .. import meter
+from ..errors import Mismatch
+from ..weights import weigh_whole
+from .containers import DictNode, ListNode, SetNode, TupleNode
+from .journal import FROZEN, Node, link, nodes
+from .sets import Set
+from .shapes import LENGTH_BOUNDS, Choice, Scalar, Shape
+
+
+class Collection(Shape):
+    allowed_bounds = LENGTH_BOUNDS
+    mutable = True
+    python_type: Any
+    item: Shape
+    holds_nodes = False
+
+    def sealed(self, module: str) -> Shape:
+        return self.but(seal=module, item=self.item.sealed(module))
+
+    def inner(self) -> list[Shape]:
+        return [self.item]
+
+    def check(self, value: Any) -> None:
+        if type(value) is not self.python_type:
+            convertible = isinstance(value, dict) == (self.kind == "dict") and hasattr(value, "__iter__")
+            raise self.wrong(value, f"store {self.kind}(...)" if convertible and type(value) is not str else "")
+        node = nodes.get(id(value))
+        if node is None or node.shape is not self:
+            self.check_length(len(value))
+            meter.charge(len(value))
+            self.check_items(value)
+
+    def check_items(self, value: Any) -> None:
+        for index, item in enumerate(value):
+            try:
+                self.at(index).check(item)
+            except Mismatch as error:
+                raise error.under(f"[{index}]") from None
+
+    def at(self, index: int) -> Shape:
+        return self.item
+
+    def attach(self, value: Any, parent: Node, key: Any) -> Any:
+        node = nodes.get(id(value))
+        if node is not None and node._vm_up is FROZEN:
+            value, node = self.build(self.dump(weigh_whole(value))), None
+        if node is None:
+            node = self.adopt(value)
+        elif node._vm_up is None:
+            node.reshape(self)
+        link(node, parent, key)
+        return value
+
+    def adopt(self, value: Any) -> Node:
+        raise NotImplementedError
+
+    def dump(self, value: Any) -> Any:
+        return [self.at(index).dump(item) for index, item in enumerate(value)]
+
+    def build(self, plain: Any) -> Any:
+        if type(plain) not in (list, tuple):
+            return plain
+        items = []
+        for index, item in enumerate(plain):
+            try:
+                items.append(self.at(index).build(item))
+            except Mismatch as error:
+                raise error.under(f"[{index}]") from None
+        return items
+
+
+class ListOf(Collection):
+    kind = "list"
+    python_type = list
+
+    def __init__(self, item: Shape) -> None:
+        self.item, self.name, self.holds_nodes = item, f"list[{item.name}]", item.mutable
+
+    def adopt(self, value: Any) -> Node:
+        node = ListNode(value, value, self)
+        if self.holds_nodes:
+            value[:] = [self.item.attach(item, node, None) for item in value]
+        return node
+
+    def dump(self, value: Any) -> Any:
+        return list(value if isinstance(self.item, Scalar) else map(self.item.dump, value))
+
+
+class TupleOf(Collection):
+    kind = "tuple"
+    python_type = tuple
+
+    def __init__(self, items: list[Shape], repeats: bool) -> None:
+        self.items, self.repeats = items, repeats
+        self.name = f"tuple[{', '.join(item.name for item in items)}{', ...' * repeats}]"
+        self.mutable = self.holds_nodes = any(item.mutable for item in items)
+
+    def sealed(self, module: str) -> Shape:
+        return self.but(items=[item.sealed(module) for item in self.items])
+
+    def inner(self) -> list[Shape]:
+        return self.items
+
+    def at(self, index: int) -> Shape:
+        return self.items[min(index, len(self.items) - 1)]
+
+    def check_length(self, length: int) -> None:
+        if not self.repeats and length != len(self.items):
+            raise Mismatch(f"must have {len(self.items)} items, not {length}")
+        super().check_length(length)
+
+    def attach(self, value: Any, parent: Node, key: Any) -> Any:
+        if not self.mutable or not any(item is not None and self.at(i).mutable for i, item in enumerate(value)):
+            return value
+        node = nodes.get(id(value))
+        if node is None:
+            # A new tuple, since a frozen item is replaced by its copy. The items keep their identity.
+            node = TupleNode(object(), (), self)
+            del nodes[id(node.value)]
+            value = node.value = node.data = tuple(self.at(i).attach(item, node, i) for i, item in enumerate(value))
+            nodes[id(value)] = node
+        elif node._vm_up is None:
+            node.reshape(self)
+        link(node, parent, key)
+        return value
+
+    def build(self, plain: Any) -> Any:
+        return tuple(super().build(plain)) if type(plain) in (list, tuple) else plain
+
+    def describe(self) -> dict[str, Any]:
+        return {**super().describe(), "repeats": self.repeats}
+
+
+class SetOf(Collection):
+    kind = "set"
+    python_type = Set
+
+    def __init__(self, member: Shape) -> None:
+        self.member, self.name = member, f"set[{member.name}]"
+        self.item = Scalar(type(None))  # what the dict behind the set holds
+
+    def inner(self) -> list[Shape]:
+        return [self.member]
+
+    def at(self, index: int) -> Shape:
+        return self.member
+
+    def check_key(self, key: Any) -> None:
+        try:
+            self.member.check(key)
+        except Mismatch as error:
+            raise error.under("[]") from None
+
+    def adopt(self, value: Any) -> Node:
+        return SetNode(value, value._data, self)
+
+    def build(self, plain: Any) -> Any:
+        items = super().build(plain)
+        if type(items) is not list:
+            return items
+        self.check_items(items)
+        return Set(items)
+
+
+class DictOf(Collection):
+    kind = "dict"
+    python_type = dict
+
+    def __init__(self, key: Shape, item: Shape) -> None:
+        self.key, self.item, self.holds_nodes = key, item, item.mutable
+        self.name = f"dict[{key.name}, {item.name}]"
+        self.numbered = key.kind == "int" or (isinstance(key, Choice) and type(key.values[0]) is int)
+
+    def inner(self) -> list[Shape]:
+        return [self.key, self.item]
+
+    def check_key(self, key: Any) -> None:
+        try:
+            self.key.check(key)
+        except Mismatch as error:
+            raise Mismatch(f"has a key that {error.reason}") from None
+
+    def check_items(self, value: Any) -> None:
+        for key, item in value.items():
+            self.check_key(key)
+            try:
+                self.item.check(item)
+            except Mismatch as error:
+                raise error.under(f".{key}") from None
+
+    def adopt(self, value: Any) -> Node:
+        node = DictNode(value, value, self)
+        if self.holds_nodes:
+            for key, item in value.items():
+                value[key] = self.item.attach(item, node, key)
+        return node
+
+    def dump(self, value: Any) -> Any:
+        dump = self.item.dump
+        return {str(key): dump(item) for key, item in value.items()}
+
+    def build(self, plain: Any) -> Any:
+        if type(plain) is not dict:
+            return plain
+        built = {}
+        for key, item in plain.items():
+            is_number = self.numbered and type(key) is str and key.isascii() and key.removeprefix("-").isdigit()
+            try:
+                built[int(key) if is_number else key] = self.item.build(item)
+            except Mismatch as error:
+                raise error.under(f".{key}") from None
+        return built
