@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..wire.outlines import Reach
+from .anatomy import Anatomy
 from .changes import Comparison
 
 _RUNNING = ("action", "rule", "view", "brief", "policy", "agents", "invariant", "metric", "done")
@@ -26,10 +27,22 @@ def overview(change: Comparison) -> dict[str, Any]:
                     "change": _PAST_TENSE[change.verb(name)] if name in change.changed else "affected",
                     "reads": sorted(reads),
                     "writes": sorted(writes),
-                    "secrets": sorted(secrets & (reads | writes)),
+                    "secrets": sorted(secrets & (reads | writes) | _through_parts(side, reads | writes)),
                 }
             )
     return {"definitions": rows, "powers": [*_to_act(change, names), *_to_see(change, names)]}
+
+
+def _through_parts(side: Anatomy, touched: set[str]) -> set[str]:
+    """A part's methods are not in the world's source, so whoever uses the part is taken to touch its secrets."""
+    holders = [(path, field) for path, field in side.fields.items() if field.name in touched]
+    return {
+        f"{holder.name}.{field.name}"
+        for above, holder in holders
+        for path, field in side.fields.items()
+        if field.secret and path.startswith(f"{above}.") and field.title not in side.pieces
+        if any(side.pieces[name].kind == "import" for name in holder.records if name in side.pieces)
+    }
 
 
 def _written(used: Reach) -> set[str]:
