@@ -20,6 +20,7 @@ BENCHMARKS = {
     "checkout": history.checkout,
     "storage": history.storage,
     "gate": gate.catch_rate,
+    "gate-small": gate.small_world,
     "gate-large": gate.large_world,
 }
 

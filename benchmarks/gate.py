@@ -59,7 +59,6 @@ def catch_rate() -> Iterator[Row]:
             f"gate {'missed' if sample.kind else 'refused'}: {sample.world}, {sample.label}",
             f"on {times} of {seeds} seeds",
         )
-    yield from _times(12, 3)
 
 
 def _times(residents: int, target: float) -> Iterator[Row]:
@@ -79,6 +78,10 @@ def _times(residents: int, target: float) -> Iterator[Row]:
         f"< {target} s",
         max(correct, faulty) < target,
     )
+
+
+def small_world() -> Iterator[Row]:
+    return _times(12, 3)
 
 
 def large_world() -> Iterator[Row]:

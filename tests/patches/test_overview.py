@@ -13,3 +13,65 @@ import pytest
 def test_a_review_names_the_secrets_touched_directly_or_through_a_part(start, world, body, secrets):
     proposal = start(world).propose(f"@action\ndef new(world, ctx):\n    {body}", effort=0.01)
     assert [row["secrets"] for row in proposal.to_json()["definitions"]] == [secrets]
+
+
+TEAMS = """
+ROUND = 3
+
+class Bid(Record):
+    team: str = "red"
+    amount: Secret[int] = 1
+
+    def visible_to(self, world, agent, field):
+        return world.teams[agent] == self.team
+
+class World(Record):
+    teams: dict[str, str] = {"a": "red", "b": "blue"}
+    bids: dict[int, Bid] = {2: Bid()}
+    tags: set[int] = set()
+    total: int = 0
+
+@agents
+def everyone(world):
+    return list(world.teams)
+
+@action
+def desert(world, ctx):
+    team = world.teams.pop(ctx.actor)
+    world.total += world.bids[2].amount * ROUND
+    world.teams[ctx.actor] = team
+
+@rule
+def settle(world, ctx):
+    world.total += world.bids[2].amount * ROUND
+    world.tags |= {ctx.tick}
+"""
+
+MIGRATION = """
+@migration
+def regroup(world, old):
+    world.bids[2].team = f"team {old['bids'][2]['amount']}"
+    world.tags.add(-1)
+"""
+
+
+def test_noting_who_reads_a_secret_never_fails_a_call(start):
+    """The rule has no actor, and the action reads while visible_to cannot answer for its actor."""
+    proposal = start(TEAMS).propose("ROUND = 4", effort=0.05)
+    assert (proposal.status, proposal.waits, proposal.stages[4]["inherited"]) == ("pending", {}, [])
+
+
+def test_a_migration_keeps_int_keys_and_shows_in_the_review(start):
+    main = start(TEAMS)
+    main.run(2)
+    proposal = main.propose(MIGRATION, effort=0.05)
+    (row,) = proposal.to_json()["definitions"]
+    assert (row["role"], row["writes"], row["secrets"]) == ("migration", ["tags", "team"], ["amount"])
+    found = proposal.impact(ticks=3, seeds=1)["divergence"]
+    assert (found["tick"], found["path"], found["new"]) == (3, "state.bids.2.team", "team 1")
+
+
+def test_an_update_in_place_is_one_write(start):
+    main = start(TEAMS)
+    main.run(2)
+    assert [row["tick"] for row in main.why("tags")] == [1, 2]

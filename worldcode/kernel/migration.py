@@ -5,6 +5,7 @@ from typing import Any
 
 from worldcode_vm.errors import Mismatch
 from worldcode_vm.state import journal
+from worldcode_vm.state.plain import Exporter
 
 from ..wire.errors import Problem
 from ..wire.inputs import WORLD_FILE
@@ -92,5 +93,6 @@ def carry_over(old: Session, program: Program, has_migration: bool, printed: lis
         raise Stopped(Problem("state", f"the state no longer fits: {error}", hint="change the values first")) from None
     new.tick, new.standing, new.roster, new.news = old.tick, old.standing, old.roster, old.news
     new.memory, new.size = dict(old.memory), old.size
-    new.carried_from = plain if has_migration else None
+    if has_migration:  # as a view would give it, with int keys still ints
+        new.carried_from = Exporter("state_bytes", lambda record, field: True, strict=False)(old.world)
     return new

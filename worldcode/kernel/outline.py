@@ -14,13 +14,8 @@ from worldcode_vm.state.records import Record, RecordType
 from worldcode_vm.weights import Weighed
 
 from ..wire.inputs import WORLD_FILE
-from ..wire.outlines import Piece, Reach, reach
+from ..wire.outlines import MUTATORS, Piece, Reach, reach
 
-_MUTATORS = {
-    *("add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove", "reverse"),
-    *("setdefault", "sort", "update"),
-    *("open", "close", "transfer"),  # the ledger's
-}
 _KINDS = {ast.FunctionDef: "def", ast.ClassDef: "class", ast.Import: "import", ast.ImportFrom: "import"}
 _FACTS = ("uses", "needs", "reads", "writes", "alters", "makes", "numbers", "texts")
 _ATOMS = (type(None), int, float, str, bool, range)
@@ -90,7 +85,7 @@ def _facts(nodes: list[ast.stmt], owner: str, names: dict[str, Any]) -> dict[str
                         found["makes"].append(f"{receivers[receiver.id]}.{name}")
                 case ast.Subscript(ctx=ast.Store() | ast.Del()):
                     found["alters"] += _field_beneath(node)
-                case ast.Call(func=ast.Attribute(value=receiver, attr=name)) if name in _MUTATORS:
+                case ast.Call(func=ast.Attribute(value=receiver, attr=name)) if name in MUTATORS:
                     found["alters"] += _field_beneath(receiver)
                 case ast.Call(func=ast.Name(id=name)) if isinstance(names.get(name), RecordType):
                     given = [keyword.arg or "*" for keyword in node.keywords] + (["*"] if node.args else [])

@@ -59,6 +59,20 @@ class Secrets:
             mode.on_secret = watcher
             meter.charge(4 + meter.spent - spent)
 
+    def surely_visible(self, record: Any, field: str, agents: list[str]) -> bool:
+        """For the gate's own notes. It costs the running call nothing, and cannot make it fail."""
+        place = _place(record, self.session.roster, self._judges)
+        if place is None or place[1] is None:
+            return place is None or (bool(agents) and all(agent == place[0] for agent in agents))
+        watcher, mode.on_secret = mode.on_secret, None
+        call, world = self.session.program.machine.call, self.session.world
+        try:
+            return all(call(place[1].visible_to, (world, agent, field), "action_fuel") for agent in agents)
+        except Failed:  # it may be asked half-way through a call, where no view ever could be
+            return False
+        finally:
+            mode.on_secret = watcher
+
     def shown(self, record: Any, field: str) -> bool:
         return self.visible(record, field, self.viewer)
 

@@ -7,6 +7,7 @@ cast, whether the other agents' policies play, and each tick's acts. A script ca
 import ast
 from collections import ChainMap
 from functools import cache
+from itertools import islice
 from typing import Any
 
 from worldcode_vm import meter
@@ -60,7 +61,10 @@ class _Peeks:
         if peek not in self.found and frame is not None:
             module = frame.f_globals["_vm_module"]
             adjusts = (frame.f_lineno, field) in _only_adjusted(module.machine.sources[module.name].text)
-            if not adjusts and not self.session.secrets.visible(record, field, self._actor):
+            # A rule has no actor, so for it a field is public if the first and the last agent can both see it.
+            roster = self.session.roster
+            readers = [self._actor] if self._actor else [*islice(roster, 1), *islice(reversed(roster), 1)]
+            if not adjusts and not self.session.secrets.surely_visible(record, field, readers):
                 self.found[peek] = None
 
 

@@ -97,7 +97,11 @@ class Gate:
             "proposed_source": self.proposed.source,
             "migration": self.revision.migration,
             "diff": source_diff(before, self.revision.source),
-            **(overview(self.comparison) if self.comparison else {"definitions": [], "powers": []}),
+            **(
+                overview(self.comparison, self.revision.migration)
+                if self.comparison
+                else {"definitions": [], "powers": []}
+            ),
         }
 
     def loads(self) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """What a reviewer sees beside the diff: the definitions that a patch touches, and the powers that it gives."""
 
+import ast
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..wire.outlines import Reach
+from ..wire.outlines import MUTATORS, Reach
 from .anatomy import Anatomy
 from .changes import Comparison
 
@@ -11,7 +13,7 @@ _RUNNING = ("action", "rule", "view", "brief", "policy", "agents", "invariant", 
 _PAST_TENSE = {"adds": "added", "removes": "removed", "changes": "changed"}
 
 
-def overview(change: Comparison) -> dict[str, Any]:
+def overview(change: Comparison, migration: str | None = None) -> dict[str, Any]:
     fields = [*change.old.fields.values(), *change.new.fields.values()]
     names, secrets = {field.name for field in fields}, {field.name for field in fields if field.secret}
     rows = []
@@ -30,7 +32,26 @@ def overview(change: Comparison) -> dict[str, Any]:
                     "secrets": sorted(secrets & (reads | writes) | _through_parts(side, reads | writes)),
                 }
             )
+    if migration is not None:
+        rows.append(_migration_row(migration, names, secrets))
     return {"definitions": rows, "powers": [*_to_act(change, names), *_to_see(change, names)]}
+
+
+def _migration_row(migration: str, fields: set[str], secrets: set[str]) -> dict[str, Any]:
+    """It reads `old` by key, so a field that it names in any way counts as read."""
+    function = ast.parse(migration).body[-1]
+    assert isinstance(function, ast.FunctionDef)
+    named = set(re.findall(r"\w+", ast.unparse(function))) & fields
+    writes = set()
+    for node in ast.walk(function):
+        is_assigned = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        changed = node if is_assigned else getattr(getattr(node, "func", None), "value", None)
+        if is_assigned or getattr(getattr(node, "func", None), "attr", "") in MUTATORS:
+            while isinstance(changed, ast.Subscript):
+                changed = changed.value
+            writes.add(getattr(changed, "attr", ""))
+    touched = {"reads": sorted(named), "writes": sorted(writes & fields), "secrets": sorted(named & secrets)}
+    return {"name": function.name, "role": "migration", "change": "runs once", **touched}
 
 
 def _through_parts(side: Anatomy, touched: set[str]) -> set[str]:

@@ -85,7 +85,9 @@ def compare(
                 for inputs in [[]] if recorded is None else recorded[tick]:
                     runner.advance(inputs, minds=minds if recorded is None else None)
             for name in others if not runs else ():  # on the first seed only
-                if name not in divergences and (found := _parting(runners[control], runners[name])):
+                if name not in divergences and (
+                    found := _parting(runners[control], runners[name], tick == at["tick"] + 1)
+                ):
                     divergences[name] = {"tick": tick, **found}
             if until_divergence and len(divergences) == len(others):
                 break
@@ -115,11 +117,11 @@ def compare(
     }
 
 
-def _parting(one: _Runner, other: _Runner) -> dict[str, Any] | None:
+def _parting(one: _Runner, other: _Runner, is_first: bool) -> dict[str, Any] | None:
     old, new = (runner.stopped and runner.stopped["problem"] for runner in (one, other))
     if old != new:
         return {"path": "stopped", "old": old, "new": new}
-    return first_difference(one.moment(), other.moment())
+    return first_difference(one.moment(), other.moment(), whole=is_first)  # a migration shows in no tick's change
 
 
 def _paired(pairs: list[tuple[_Runner, _Runner]], agents: set[str]) -> dict[str, Any]:

@@ -3,6 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+# Methods, of containers and of standard parts, that change their object.
+MUTATORS = {
+    *("add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove", "reverse"),
+    *("setdefault", "sort", "update"),
+    *("open", "close", "transfer"),  # the ledger's
+}
+
 
 class Piece(NamedTuple):
     """A top-level name, or a class's member as "Class.member"."""

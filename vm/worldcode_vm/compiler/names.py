@@ -23,6 +23,7 @@ _HINTS = {
     "BaseException": "catch Exception",
     "enum": 'use Literal["a", "b"] from typing',
     "functools": "write the loop; a cache would be state outside World",
+    "issubclass": "use isinstance on a value",
     "json": "views and events are turned into JSON for you",
     "operator": "use a lambda",
     "pydantic": "import Field and Record from worldcode.lang",

@@ -193,10 +193,10 @@ def _checked(record: Any, field: RecordField, value: Any) -> Any:
 
 
 def _set(record: Any, field: RecordField, value: Any) -> None:
-    permit(record, field.name, record._vm_seal)
     old = getattr(record, field.slot)
-    if value is old and field.shape.mutable:  # as `record.items += more` ends
+    if value is old and node_of(value) is not None:  # as `record.items += more` ends
         return
+    permit(record, field.name, record._vm_seal)
     _checked(record, field, value)
     if field.shape.kind in _EXACT_KINDS and value == old:
         return
