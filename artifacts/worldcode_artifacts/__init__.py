@@ -1,0 +1,1 @@
+"""The straight-line language that artifacts run."""
