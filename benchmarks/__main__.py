@@ -5,7 +5,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from . import compute, gate, history, peers, scale
+from . import artifacts, compute, gate, history, peers, scale
 
 BENCHMARKS = {
     "boltzmann": peers.boltzmann,
@@ -22,6 +22,7 @@ BENCHMARKS = {
     "gate": gate.catch_rate,
     "gate-small": gate.small_world,
     "gate-large": gate.large_world,
+    "artifacts": artifacts.runs,
 }
 
 

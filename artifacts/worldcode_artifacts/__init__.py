@@ -1,1 +1,17 @@
-"""The straight-line language that artifacts run."""
+"""The straight-line language that artifacts run.
+
+A program passes through `tidying`, `tokens`, `parsing`, `graphs` and `generating`. Everything but `hunting` runs in the
+worker, and gives the same results and messages on every Python and CPU.
+"""
+
+from .diffing import diff
+from .interfaces import Case, Interface, Range, interface
+from .interpreting import interpret
+from .probing import falsify
+from .problems import Invalid, Problem
+from .programs import Program, compile_program
+
+__all__ = [
+    "Case", "Interface", "Invalid", "Problem", "Program", "Range",
+    "compile_program", "diff", "falsify", "interface", "interpret",
+]  # fmt: skip

@@ -1,0 +1,97 @@
+"""Looks for a case that breaks a property, the same way everywhere."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice, product
+from math import inf, nextafter, prod
+from random import Random
+
+from .interfaces import Case, Interface, Range, admit, rest
+from .programs import Program
+from .shrinking import shrink
+
+GIVEN = 64  # how many of the given cases are tried
+
+
+def falsify(
+    program: Program,
+    interface: Interface,
+    holds: Callable[[Case, dict[str, float]], bool],
+    cases: int = 200,
+    given: Sequence[object] = (),
+) -> Case | None:
+    """A simple case for which `holds(before, after)` is false, if one is found.
+
+    `holds` is called for at most GIVEN given cases, `cases` new ones and `shrinking.ATTEMPTS` simpler ones.
+    """
+    ranges = input_ranges(program, interface)
+    outputs = [name for name, _ in interface.actuators + interface.memory]
+    results: dict[tuple[float, ...], bool] = {}
+
+    def fails(case: Case) -> bool:
+        values = tuple(case.values())
+        if values not in results:
+            results[values] = not holds(dict(case), dict(zip(outputs, program.run(*values), strict=True)))
+        return results[values]
+
+    fresh = (dict(zip(ranges, values, strict=True)) for values in islice(_points(program, ranges, cases), cases))
+    found = next((case for case in chain(islice(_admitted(given, ranges), GIVEN), fresh) if fails(case)), None)
+    return None if found is None else shrink(found, ranges, fails)
+
+
+def input_ranges(program: Program, interface: Interface) -> dict[str, Range]:
+    if interface[:3] != program.interface[:3]:
+        raise ValueError("the program was compiled for another interface")
+    return dict(program.interface.sensors + program.interface.memory)
+
+
+def _admitted(given: Sequence[object], ranges: dict[str, Range]) -> Iterator[Case]:
+    for case in given:
+        if isinstance(case, dict) and all(isinstance(case.get(name), int | float) for name in ranges):
+            yield {name: admit(case[name], *ends) for name, ends in ranges.items()}
+
+
+def landmarks(program: Program, name: str, low: float, high: float) -> list[float]:
+    """The range's ends, and the constants with their neighbours: first those that meet this input in an instruction."""
+    met = [
+        operand.value
+        for node in program.nodes
+        if any(operand.name == name for operand in node.operands)
+        for operand in node.operands
+        if operand.operation == "number"
+    ]
+    constants = [*met, *program.constants, 0.0, *(-value for value in program.constants)]
+    near = (point for value in constants for point in (value, nextafter(value, inf), nextafter(value, -inf)))
+    points = (rest(low, high), low, high, *near, between(low, high, 0.5))
+    return list(dict.fromkeys(point + 0.0 for point in points if low <= point <= high))
+
+
+def between(low: float, high: float, share: float) -> float:
+    # high - low could overflow.
+    return admit(low * (1.0 - share) + high * share, low, high)
+
+
+def _points(program: Program, ranges: dict[str, Range], cases: int) -> Iterator[Sequence[float]]:
+    """Each sort of point has a share of the cases, so that many inputs or constants cannot crowd out the rest."""
+    random = Random(int(program.id[:15], 16)).random
+    spans = list(ranges.values())
+    marks = [landmarks(program, name, *ends) for name, ends in ranges.items()]
+
+    def mark(options: Sequence[float]) -> float:
+        share = random()
+        return options[int(share * share * len(options))]  # the first are likelier
+
+    yield from ([rest(*ends) for ends in spans], [low for low, _ in spans], [high for _, high in spans])
+    if 2 ** len(spans) <= cases // 4:
+        yield from product(*spans)
+    else:
+        yield from ([ends[random() < 0.5] for ends in spans] for _ in range(cases // 8))
+    if prod(map(len, marks)) <= cases // 2:
+        yield from product(*marks)
+    else:
+        # Each input's best landmarks are sure of a turn.
+        turns = ((at, options[rank]) for rank in range(cases) for at, options in enumerate(marks) if options[rank:])
+        for at, value in islice(turns, cases // 3):
+            yield [value if other == at else mark(options) for other, options in enumerate(marks)]
+    while True:
+        yield [between(*ends, random()) for ends in spans]
+        yield [mark(m) if random() < 0.6 else between(*ends, random()) for m, ends in zip(marks, spans, strict=True)]
