@@ -88,10 +88,13 @@ def _points(program: Program, ranges: dict[str, Range], cases: int) -> Iterator[
     if prod(map(len, marks)) <= cases // 2:
         yield from product(*marks)
     else:
-        # Each input's best landmarks are sure of a turn.
-        turns = ((at, options[rank]) for rank in range(cases) for at, options in enumerate(marks) if options[rank:])
-        for at, value in islice(turns, cases // 3):
-            yield [value if other == at else mark(options) for other, options in enumerate(marks)]
+        # Each input's best landmarks meet both ends of every other input.
+        inner = [[x for x in options if x not in ends] for options, ends in zip(marks, spans, strict=True)]
+        turns = ((at, options[rank]) for rank in range(cases) for at, options in enumerate(inner) if options[rank:])
+        for at, value in islice(turns, cases // 4):
+            sides = [random() < 0.5 for _ in spans]
+            for flip in (False, True):
+                yield [value if other == at else ends[sides[other] != flip] for other, ends in enumerate(spans)]
     while True:
         yield [between(*ends, random()) for ends in spans]
         yield [mark(m) if random() < 0.6 else between(*ends, random()) for m, ends in zip(marks, spans, strict=True)]

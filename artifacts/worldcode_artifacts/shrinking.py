@@ -24,9 +24,10 @@ def shrink(case: Case, ranges: dict[str, Range], fails: Callable[[Case], bool]) 
 
 
 def _simpler(value: float, low: float, high: float) -> list[float]:
-    def cost(number: float) -> tuple[bool, int, int, float, bool]:
+    def cost(number: float) -> tuple[bool, int, bool, float, bool]:
         digits = repr(abs(number)).partition("e")[0].replace(".", "").strip("0")
-        return number != rest(low, high), len(digits), len(repr(abs(number))), abs(number), number < 0.0
+        size = max(abs(number), 1.0 / abs(number)) if number else 0.0  # 0.001 is no simpler than 0.1
+        return number != rest(low, high), len(digits), not number.is_integer(), size, number < 0.0
 
     options = [rest(low, high), low, high, 1.0, -1.0, 0.1, -0.1, 0.001, -0.001]
     for places in range(16):

@@ -27,6 +27,7 @@ def _unfenced(lines: list[str]) -> list[str]:
     if len(fences) > 2:
         raise Invalid((problem_at(lines, fences[2] + 1, "there is a second code block", "send one program alone"),))
     if len(fences) == 1:
+        lines = [line if at == fences[0] else line.removesuffix("```").rstrip(" ") for at, line in enumerate(lines)]
         fences = [fences[0], len(lines)] if any(lines[fences[0] + 1 :]) else [-1, fences[0]]
     inside = range(fences[0] + 1, fences[1])
     for at, line in enumerate(lines):
