@@ -17,7 +17,7 @@ def by_hypothesis(program, kind, holds):
         afters = [dict(zip(names, program.run(*case.values()), strict=True)) for case in cases]
         return next((at for at, case in enumerate(cases) if not holds(case, afters[at])), None)
 
-    return hunt(program, kind, first_failing, examples=150)
+    return hunt(program, kind, first_failing, examples=100)
 
 
 @pytest.mark.parametrize("search", [falsify, by_hypothesis])

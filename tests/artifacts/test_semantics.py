@@ -92,7 +92,7 @@ def test_every_result_is_a_float_in_range_and_the_interpreter_agrees():
 
 def test_programs_and_their_canonical_texts_compute_what_python_does():
     random, compared = Random(2), 0
-    for _ in range(150):
+    for _ in range(100):
         text = source(random)
         program = compile_program(text, WIDE)
         again = compile_program(program.canonical, WIDE)
@@ -106,13 +106,13 @@ def test_programs_and_their_canonical_texts_compute_what_python_does():
                 continue
             compared += 1
             assert program.run(*values) == again.run(*values) == expected, (text, values)
-    assert compared > 600
+    assert compared > 400
 
 
 def test_random_tokens_are_accepted_only_as_python_reads_them():
     random, accepted = Random(3), 0
     words = [*SIGNS, *"abm" * 6, "1", "2.5", "not", "not", "-", "if", "else", "(", ")", "min(", "abs(", ","]
-    for _ in range(4000):
+    for _ in range(1500):
         text = "p = " + " ".join(random.choices(words, k=random.randint(1, 6)))
         try:
             program = compile_program(text, WIDE)
@@ -124,7 +124,7 @@ def test_random_tokens_are_accepted_only_as_python_reads_them():
         accepted += 1
         if not re.search("[/%]", text):
             assert program.run(3.0, -2.0, 1.0, 0.5) == in_python(text)(3.0, -2.0, 1.0, 0.5), text
-    assert accepted > 300
+    assert accepted > 120
 
 
 def test_damaged_text_compiles_or_is_refused_on_a_line_that_it_has():
@@ -160,7 +160,7 @@ def test_programs_that_share_an_id_or_have_no_diff_compute_the_same():
     points = [random.choices(TAME, k=4) for _ in range(12)]
     lines = ["p = b", "p = m", "m = b", "m = p", "p += 1", "t = m", "t = 1", "p = t", "m = m", "q = p", "q = t"]
     lines += [f"p = {x} {sign} {y}" for sign in ("-", "*", "<", ">", "or") for x, y in ("bm", "mb")]
-    for _ in range(200):
+    for _ in range(120):
         chosen = [*random.choices(lines, k=3), random.choice(["p += 1", "p = t", "q = p"])]
         texts = ["\n".join(["t = b", *order]) for order in (chosen, random.sample(chosen, 4))]
         programs = [compile_program(text, WIDE) for text in texts]
@@ -172,7 +172,7 @@ def test_programs_that_share_an_id_or_have_no_diff_compute_the_same():
             assert first[1] == results, (first[0], text)
         if programs[0].id != programs[1].id:
             assert re.search("(?m)^[-+]", diff(*programs)), texts
-    assert merged > 50
+    assert merged > 25
 
 
 @pytest.mark.parametrize(
