@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from worldcode_library import commits, encoding
+
 from ..patches import proposals
 from ..wire.errors import HistoryError, UsageError
 from .translation import translated
@@ -41,20 +43,57 @@ class Proposal:
         source = self.branch.repository.source
         return self.status in proposals.OPEN and source(self._record["gated_at"]) != self.branch.source()
 
+    @property
+    @translated
+    def revision(self) -> str:
+        """Names what a reviewer reads: this patch's effect, and the program that the gate applied it to."""
+        program = commits.read(self.branch._store, self._record["gated_at"]).program
+        seen = [self.id, program, self.diff, self._record["migration"], self._record["amend"]]
+        return encoding.name("revision", encoding.encode(seen))
+
+    def _require_revision(self, revision: str) -> None:
+        branch, now = self.branch, self.branch.proposal(self.id)
+        hint = "nothing was approved; read the proposal again"
+        if now.revision != revision:
+            raise HistoryError(f"the diff of {self.id} is no longer the one that you saw", hint)
+        if now.is_stale:
+            raise HistoryError(f"the program of {branch.name} has changed since the diff that you saw", hint)
+        for other in branch.proposals() if now.status == "pending" else ():
+            if other.status == "approved":
+                raise HistoryError(f"{other.id} is about to change the program that you saw", hint)
+
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in self._record.items() if key not in _INTERNAL}
 
     @translated
-    def approve(self, why: str = "", by: str | None = None) -> Self:
-        """Gate it again on the head, and commit it. If a run holds the branch, it is `approved` until the next tick."""
+    def approve(self, why: str = "", by: str | None = None, *, revision: str | None = None) -> Self:
+        """Gate it again on the head, and commit it. If a run holds the branch, it is `approved` until the next tick.
+
+        With the `revision` that was reviewed, it fails rather than commit any other diff.
+        """
         run = self.branch._run()
-        run.desk.approve(self.id, by or proposals.this_person(), why)
+        with self.branch._store.transaction(durable=True):
+            if revision is not None:
+                self._require_revision(revision)
+            run.desk.approve(self.id, by or proposals.this_person(), why)
         run.land_approved()
         self._take(run.desk.get(self.id))
         if self.status == "refused":
             raise HistoryError(
                 f"the gate now refuses {self.id}: {self.decisions[-1]['why']}", f"see worldcode review {self.id}"
             )
+        return self
+
+    @translated
+    def regate(self) -> Self:
+        """Put a pending proposal through the gate on the head, so that its diff is against the present program."""
+        store, desk = self.branch._store, self.branch._run().desk
+        report = desk.judge(self._record, self.branch.commit)
+        with store.transaction(durable=True):
+            if (status := desk.get(self.id)["status"]) != "pending":
+                raise HistoryError(f"the proposal {self.id} is {status}, so it cannot be gated again")
+            proposals.judged(store, self.branch.name, self.id, report, "pending")
+        self._take(desk.get(self.id))
         return self
 
     @translated
@@ -65,7 +104,7 @@ class Proposal:
         return self
 
     @translated
-    def impact(self, ticks: int | None = None, seeds: int | None = None) -> dict[str, Any]:
+    def impact(self, ticks: int | None = None, seeds: int | None = None, *, series: bool = False) -> dict[str, Any]:
         """The next ticks with and without the patch, and the first past tick that it would have changed."""
         from ..studies.impact import impact
 
@@ -73,7 +112,8 @@ class Proposal:
             raise UsageError("ticks and seeds must be 1 or more")
         if not self._record["ok"]:
             raise HistoryError(f"the gate refused {self.id}, so it has no impact to show")
-        return impact(self.branch._store, self.branch.name, self.branch._run().desk.rules, self._record, ticks, seeds)
+        rules = self.branch._run().desk.rules
+        return impact(self.branch._store, self.branch.name, rules, self._record, ticks, seeds, series)
 
     @translated
     def save_counterexample(self, folder: str | os.PathLike[str]) -> list[str]:

@@ -15,10 +15,10 @@ from .replay import rerun
 _STEP = re.compile(r"""\[\s*"([^"]*)"\s*\]|\[\s*'([^']*)'\s*\]|([^.\[\]]+)""")
 
 
-def why(store: Store, worker: Worker, name: str, path: str, since: int = 0) -> list[dict[str, Any]]:
-    """Each kept write to `path`, oldest first, found by traced re-execution."""
+def why(store: Store, worker: Worker, name: str, path: str | list[str], since: int = 0) -> list[dict[str, Any]]:
+    """Each kept write to `path`, oldest first, found by traced re-execution. A list gives the path's keys exactly."""
     state = reading.state_at(store, name)
-    steps = _steps(path, state)
+    steps = _steps(path, state) if isinstance(path, str) else path
     rows = []
     for commit, step, _ in rerun(store, worker, name, since, trace=steps):
         for write in step.writes:

@@ -4,6 +4,7 @@ import json
 import math
 import statistics
 from collections.abc import Mapping, Sequence
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from worldcode_library.store import Store
@@ -66,10 +67,12 @@ def compare(
     minds: list[Any],
     recorded: Mapping[int, list[list[Any]]] | None = None,
     until_divergence: bool = False,
+    series: bool = False,
 ) -> dict[str, Any]:
     """Each later arm against the first. A seed of None is the run's own.
 
     Policies choose, and stand in for models; or `recorded` gives each tick's steps, so no model is ever called.
+    With `series`, it also gives each arm's metrics at each tick, as means over the seeds that got that far.
     """
     at, base = position(store, start), Loaded(worker, reading.program_at(store, start))
     programs = {name: arm.program and Loaded(worker, arm.program) for name, arm in arms.items()}
@@ -114,7 +117,20 @@ def compare(
         "control": control,
         "arms": results,
         "stopped": stops,
+        **({"series": {name: _mean_series([run[name] for run in runs]) for name in arms}} if series else {}),
     }
+
+
+def _mean_series(runners: list[_Runner]) -> list[Any]:
+    return [_mean(metrics) for metrics in zip_longest(*(runner.series for runner in runners))]
+
+
+def _mean(values: Sequence[Any]) -> Any:
+    """Of numbers, or key by key of dicts of them. None does not count."""
+    if dicts := [value for value in values if isinstance(value, dict)]:
+        return {key: _mean([one.get(key) for one in dicts]) for key in dict.fromkeys(chain(*dicts))}
+    numbers = [value for value in values if value is not None]
+    return statistics.fmean(numbers) if numbers else None
 
 
 def _parting(one: _Runner, other: _Runner, is_first: bool) -> dict[str, Any] | None:

@@ -26,7 +26,13 @@ def patch_arm(store: Store, start: str, proposal: proposals.Proposal) -> Arm:
 
 
 def impact(
-    store: Store, branch: str, rules: Rules, proposal: proposals.Proposal, ticks: int | None, seeds: int | None
+    store: Store,
+    branch: str,
+    rules: Rules,
+    proposal: proposals.Proposal,
+    ticks: int | None,
+    seeds: int | None,
+    series: bool = False,
 ) -> dict[str, Any]:
     head, gated = refs.head(store, branch), commits.read(store, proposal["gated_at"])
     is_current = proposal["status"] in proposals.OPEN and commits.read(store, head).program == gated.program
@@ -41,7 +47,7 @@ def impact(
         seeds = seeds or max(1, min(_SEEDS, affordable // ticks))
         own = position(store, start)["standing"]["seed"]
         others = [seed for seed in range(1, seeds + 1) if seed != own][: seeds - 1]
-        ahead = compare(store, worker, start, arms, [None, *others], ticks, rules.minds)
+        ahead = compare(store, worker, start, arms, [None, *others], ticks, rules.minds, series=series)
         return {**ahead.pop("arms")["with"], **ahead, "past": _past(store, worker, start, arms, max(affordable, ticks))}
 
 

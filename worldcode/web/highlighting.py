@@ -1,0 +1,81 @@
+"""Source and diffs as lines of classed pieces of text. No markup is made here."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from pygments.lexers.python import PythonLexer
+from pygments.token import Token, is_token_subtype
+
+Pieces = list[tuple[str, str]]
+
+_LONGEST = 60_000  # characters; more are shown plain, as colouring them would hold up the page
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
+_LEXER = PythonLexer()
+_CLASSES = (
+    (Token.Comment, "comment"),
+    (Token.Literal.String, "text"),
+    (Token.Literal.Number, "number"),
+    (Token.Keyword, "word"),
+    (Token.Operator.Word, "word"),
+    (Token.Name.Decorator, "decorator"),
+    (Token.Name.Function, "name"),
+    (Token.Name.Class, "name"),
+)
+
+
+class Line(NamedTuple):
+    kind: str  # same, added, removed or gap
+    old: int | None
+    new: int | None
+    pieces: Pieces
+    never_ran: bool = False
+
+
+@lru_cache(16)
+def _coloured(source: str) -> list[Pieces]:
+    if len(source) > _LONGEST:
+        return [[("", line)] for line in source.split("\n")]
+    lines: list[Pieces] = [[]]
+    for _, token, text in _LEXER.get_tokens_unprocessed(source):
+        name = next((name for family, name in _CLASSES if is_token_subtype(token, family)), "")
+        first, *rest = text.split("\n")
+        lines[-1].append((name, first))
+        lines += [[(name, part)] for part in rest]
+    return lines
+
+
+def listing(source: str) -> list[Line]:
+    return [Line("same", None, at, pieces) for at, pieces in enumerate(_coloured(source.rstrip("\n")), 1)]
+
+
+def _pieces(text: str, source: str, number: int) -> Pieces:
+    """The colours come from the whole file, since a hunk may start inside a string. The text is always the diff's."""
+    lines = _coloured(source)
+    pieces = lines[number - 1] if 0 < number <= len(lines) else []
+    return pieces if "".join(part for _, part in pieces) == text else [("", text)]
+
+
+def diff_lines(diff: str, before: str, after: str, never_ran: Collection[str] = ()) -> list[Line]:
+    """`never_ran` has the text of lines, so only one that the diff adds once can be marked."""
+    texts = diff.removesuffix("\n").split("\n")[2:]
+    added = Counter(text[1:].strip() for text in texts if text.startswith("+"))
+    lines, old, new = [], 0, 0
+    for text in texts:
+        sign, code = text[:1], text[1:]
+        if hunk := _HUNK.fullmatch(text):
+            old, new = int(hunk[1]), int(hunk[2])
+            lines.append(Line("gap", None, None, [("", text)]))
+        elif sign == "-":
+            lines.append(Line("removed", old, None, _pieces(code, before, old)))
+            old += 1
+        elif sign == "+":
+            is_unrun = code.strip() in never_ran and added[code.strip()] == 1
+            lines.append(Line("added", None, new, _pieces(code, after, new), is_unrun))
+            new += 1
+        else:
+            lines.append(Line("same", old, new, _pieces(code, after, new)))
+            old, new = old + 1, new + 1
+    return lines

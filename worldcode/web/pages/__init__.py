@@ -1,0 +1,1 @@
+"""One module for each part of the site, each with a `router` that `app` lists."""

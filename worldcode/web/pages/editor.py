@@ -1,0 +1,49 @@
+"""The world's source, to edit and propose."""
+
+from fastapi import APIRouter, Response
+from pydantic import BaseModel
+
+from ...wire.files import tidy
+from ..highlighting import listing
+from ..place import At
+from ..rendering import render, url
+from ..site import Here
+
+router = APIRouter(prefix="/source")
+
+
+class Edit(BaseModel):
+    branch: str
+    opened: str  # the commit whose source was edited
+    text: str
+    why: str = ""
+    whole: bool = False
+    amend: bool = False
+
+
+@router.get("")
+def source(site: Here, place: At) -> Response:
+    lines = listing(site.repository.source(place.commit.id))
+    return render("source.html", frame=site.frame(), place=place, lines=lines, branches=site.store.branches())
+
+
+@router.get("/edit")
+def edit(site: Here, place: At, proposal: str | None = None) -> Response:
+    """With a `proposal`, its text is the start."""
+    draft = {"base": place.head.id, "text": site.repository.source(place.head.id), "why": "", "whole": True}
+    if proposal is not None:
+        draft = site.repository.branch(place.branch).proposal(proposal).to_json()
+    return render("editor.html", frame=site.frame(), branch=place.branch, draft=draft)
+
+
+@router.post("/propose")
+def propose(site: Here, given: Edit) -> dict[str, str]:
+    from ...patches.borrowing import rebased  # libcst is slow to import
+
+    with site.writing() as repository:
+        branch, text, whole = repository.branch(given.branch), tidy(given.text), given.whole
+        opened, now = repository.source(given.opened), branch.source()
+        if whole and opened != now:  # the whole file would undo the patch that landed meanwhile
+            text, whole = rebased(opened, text, now), False
+        made = branch.propose(text, given.why, whole=whole, amend=given.amend)
+    return {"location": url("/proposal", branch=given.branch, id=made.id)}

@@ -1,0 +1,60 @@
+"""The history page, with its fork graph and its charts."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from worldcode_library import commits
+
+from ...history import refs
+from .. import series, timeline
+from ..place import At, Place
+from ..rendering import render
+from ..site import Here, Site
+from .moment import Looking, moment_of
+
+router = APIRouter(prefix="/history")
+
+_OVERLAID = 4  # branches, unless the address names them
+
+
+def _graph(site: Site, place: Place) -> dict[str, Any]:
+    lanes = site.results.get(("lanes", *site.store.branches().items()), lambda: timeline.lanes(site.store))
+    return {"place": place, "lanes": lanes, "span": max(1, *(lane.last for lane in lanes))}
+
+
+@router.get("")
+def history(site: Here, place: At, looking: Annotated[Looking, Query()]) -> Response:
+    """An agent's view needs a worker, so the page does not wait for that."""
+    moment = moment_of(site, place, looking) if looking.agent is None else None
+    pulse = {"head": place.head.id, "heads": site.store.branches() | {place.branch: place.head.id}}
+    shown = {"looking": looking, "moment": moment, "pulse": pulse, **_graph(site, place)}
+    return render("history/page.html", frame=site.frame(), **shown)
+
+
+@router.get("/graph")
+def graph(site: Here, place: At) -> Response:
+    return render("history/graph.html", **_graph(site, place))
+
+
+@router.get("/charts")
+def charts(
+    site: Here,
+    place: At,
+    over: Annotated[list[str] | None, Query()] = None,
+    beside: str | None = None,
+    first: Annotated[int, Query(ge=0)] = 0,
+    last: Annotated[int | None, Query(ge=0)] = None,
+) -> Response:
+    store, colours = site.store, timeline.colours(site.store)
+    if over is None:
+        over = [beside] if beside else [name for name in colours if name != place.branch][: _OVERLAID - 1]
+    heads = {name: refs.head(store, name) for name in [place.branch, *over] if name}
+    ends = [commits.link(store, head).tick for head in heads.values()]
+    end = max(ends) if last is None else min(last, max(ends))
+    start = min(first, end)
+    stride = series.stride(start, end)
+    ticks = sorted({start, end, *range(start + -start % stride, end, stride), *(at for at in ends if start < at < end)})
+    drawn = series.charts({name: site.series.sampled(head, ticks) for name, head in heads.items()}, colours)
+    shown = {"stride": stride, "is_zoomed": first > 0 or last is not None, "overlaid": list(heads)}
+    return render("history/charts.html", charts=drawn, colours=colours, **shown)

@@ -1,0 +1,132 @@
+"""One commit of the history page: the true state or an agent's view, what happened, and why a value is so."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Response
+
+from worldcode_library import commits
+
+from ...history import reading, refs, tables
+from ...history.differences import source_diff
+from ...history.why import why
+from ...wire.errors import WorldcodeError
+from ..highlighting import diff_lines
+from ..paging import page
+from ..place import At, Place
+from ..rendering import render
+from ..site import Here, Site
+from ..trees import Folding, parse_path, tree
+
+router = APIRouter(prefix="/history")
+
+_PAGE = 20
+_WHY_BYTES = 3_000_000  # of state times ticks, so that a first answer takes about a second in a world of any size
+
+
+class Looking(Folding):
+    agent: str | None = None
+    beside: str | None = None  # a branch to compare with
+    why: str | None = None
+    actions: int = 0  # the first row of each list
+    events: int = 0
+
+
+def _beside(site: Site, place: Place, branch: str) -> Place:
+    """The other branch at the same tick, or at its head if it has not got so far."""
+    head = commits.read(site.store, refs.head(site.store, branch))
+    is_later = head.tick > place.commit.tick or (head.tick == place.commit.tick and place.commit != place.head)
+    name = refs.at_tick(site.store, head.id, place.commit.tick) if is_later else head.id
+    return Place(branch, commits.read(site.store, name), head)
+
+
+def _program_diff(site: Site, old: str, new: str) -> list[Any]:
+    before, after = site.repository.source(old), site.repository.source(new)
+    return diff_lines(source_diff(before, after), before, after)
+
+
+def _happened(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
+    store, commit, wanted = site.store, place.commit, looking.find.casefold()
+    actions, events = tables.actions_of(store, commit), tables.events_of(store, commit)
+    if wanted:
+        actions = [row for row in actions if wanted in f"{row['agent']} {row['action']}".casefold()] or actions
+    return {
+        "entry": tables.entry(store, commit),
+        "actions": page(actions, looking.actions, _PAGE),
+        "events": page(events, looking.events, _PAGE),
+    }
+
+
+def _true_state(site: Site, place: Place, other: Place | None, looking: Looking) -> dict[str, Any]:
+    name = place.commit.id
+    # The older one is read first, as the newer is then one change away.
+    against = site.states.at(other.commit.id if other else place.commit.parent or name)
+    found = {"rows": tree(site.states.at(name), against, looking), **_happened(site, place, looking)}
+    if found["entry"]["kind"] == "patch" and place.commit.parent:
+        found["patch"] = _program_diff(site, place.commit.parent, name)
+    return found
+
+
+def _seen(site: Site, place: Place, other: Place | None, looking: Looking, agent: str) -> dict[str, Any]:
+    try:
+        seen = site.eyes.seen(place.branch, place.commit.id, agent)
+        against = site.eyes.seen(other.branch, other.commit.id, agent) if other else seen
+    except WorldcodeError as error:  # the agent may not exist yet, and the way back must stay on the page
+        return {"error": error}
+    folding = looking if other else looking.model_copy(update={"changed": False})
+    return {
+        "seen": seen,
+        "rows": tree(seen["view"], against["view"], folding),
+        "actions": page([row | {"agent": agent} for row in seen["outcomes"]], looking.actions, _PAGE),
+        "events": page(seen["events"], looking.events, _PAGE),
+    }
+
+
+def _metrics(site: Site, place: Place, other: Place) -> list[tuple[str, Any, Any]]:
+    mine, theirs = (tables.flat(reading.section(site.store, at.commit, "metrics", {})) for at in (place, other))
+    return [(name, mine.get(name), theirs.get(name)) for name in mine | theirs]
+
+
+def moment_of(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
+    other = _beside(site, place, looking.beside) if looking.beside else None
+    if looking.agent is not None:
+        return {"other": other, **_seen(site, place, other, looking, looking.agent)}
+    found = {"other": other, **_true_state(site, place, other, looking)}
+    if other is not None:
+        found["programs"] = _program_diff(site, other.commit.id, place.commit.id)
+        found["metrics"] = _metrics(site, place, other)
+    return found
+
+
+@router.get("/moment")
+def moment(site: Here, place: At, looking: Annotated[Looking, Query()]) -> Response:
+    return render("history/moment.html", place=place, looking=looking, moment=moment_of(site, place, looking))
+
+
+@router.get("/agents")
+def agents(site: Here, place: At, named: str = "") -> Response:
+    everyone = site.eyes.agents(place.branch, place.commit.id)
+    found = [agent for agent in everyone if named.casefold() in agent.casefold()]
+    return render("history/agents.html", agents=page(found, 0, 50), has_any=bool(everyone))
+
+
+@router.get("/why")
+def writes(
+    site: Here,
+    place: At,
+    path: Annotated[str | None, Query(alias="why")] = None,
+    back: Annotated[int | None, Query(ge=1)] = None,
+    writes: int = 0,
+) -> Response:
+    """The latest ticks are run again first; `back` asks for more of them."""
+    if path is None:
+        return Response(media_type="text/html")
+    keys, name = parse_path(path), place.commit.id
+    back = back or max(2, min(100, _WHY_BYTES // site.states.size(name)))
+    since = max(0, place.commit.tick - back + 1)
+
+    def trace() -> list[dict[str, Any]]:
+        with site.repository._worker(place.branch) as worker:
+            return why(site.store, worker, name, keys, since)[::-1]
+
+    rows = page(site.results.get(("why", name, since, *keys), trace), writes, 8)
+    return render("history/why.html", place=place, keys=keys, rows=rows, since=since, back=back)

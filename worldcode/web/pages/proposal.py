@@ -1,0 +1,100 @@
+"""One proposal: its diff and the gate's report, then its counterexample or its impact, which take longer."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Query, Response
+
+from worldcode_library import commits
+
+from ...api.proposal import Proposal
+from ...engine.worker import Worker
+from ...patches import proposals
+from ...runs import settings
+from ...wire.errors import UsageError
+from .. import series
+from ..highlighting import diff_lines, listing
+from ..rendering import render
+from ..site import Here, Site
+from ..summaries import Summary
+from ..trees import Folding, tree
+
+router = APIRouter(prefix="/proposal")
+
+_ATTEMPTS = 8
+
+
+def _find(site: Here, id: str, branch: str | None = None) -> Proposal:
+    return site.repository.branch(site.branch(branch)).proposal(id)
+
+
+Found = Annotated[Proposal, Depends(_find)]
+
+
+class Stepping(Folding):
+    step: int = 0
+
+
+def _neighbours(site: Site, proposal: Proposal) -> dict[str, list[Summary]]:
+    """The author's earlier attempts on this branch, newest first; and this proposal on the other branches."""
+    everywhere, branch = site.summaries.all(), proposal.branch.name
+    rows = [row for row in everywhere if row.branch == branch]
+    at = next(index for index, row in enumerate(rows) if row.id == proposal.id)
+    earlier = [row for row in rows[:at] if (row.author, row.is_agent) == (rows[at].author, rows[at].is_agent)]
+    return {
+        "earlier": earlier[::-1][:_ATTEMPTS],
+        "elsewhere": [row for row in everywhere if row.id == proposal.id and row.branch != branch],
+    }
+
+
+@router.get("")
+def show(site: Here, proposal: Found) -> Response:
+    record = proposal.to_json()
+    never_ran = {line["code"] for stage in proposal.stages for line in stage.get("lines", ())}
+    before = site.repository.source(record["gated_at"])
+    return render(
+        "review/proposal.html",
+        frame=site.frame(),
+        proposal=record,
+        revision=proposal.revision,
+        is_stale=proposal.is_stale,
+        tick=commits.link(site.store, record["gated_at"]).tick,
+        diff=diff_lines(proposal.diff, before, record["source"], never_ran),
+        text=[] if proposal.diff or record["migration"] else listing(record["text"][:200_000]),
+        migration=listing(record["migration"].partition("\n")[2]) if record["migration"] else [],
+        may_approve=settings.load(site.store, proposal.branch.name).scenario.rules().approval != "never",
+        **_neighbours(site, proposal),
+    )
+
+
+@router.get("/counterexample")
+def counterexample(site: Here, proposal: Found, stepping: Annotated[Stepping, Query()]) -> Response:
+    from ..reenactment import reenact  # the gate is slow to import
+
+    record = proposal.to_json()
+    found = next((stage["counterexample"] for stage in proposal.stages if "counterexample" in stage), None)
+    if found is None:
+        raise UsageError(f"the proposal {proposal.id} has no counterexample")
+
+    def play() -> Any:
+        rules = settings.load(site.store, proposal.branch.name).scenario.rules()
+        with Worker(rules.allowance) as worker:
+            return reenact(site.store, worker, record, found, rules.minds)
+
+    played = site.results.get(("counterexample", proposal.branch.name, proposal.id, record["gated_at"]), play)
+    step = max(0, min(stepping.step, len(played.scenes) - 1))
+    rows = tree(played.state(step), played.state(max(0, step - 1)), stepping)
+    return render("review/counterexample.html", played=played, step=step, rows=rows, found=found, folding=stepping)
+
+
+@router.get("/impact")
+def impact(site: Here, proposal: Found) -> Response:
+    start = proposal.branch.commit if proposal.status in proposals.OPEN else proposal.to_json()["gated_at"]
+    key = "impact", proposal.branch.name, proposal.revision, start
+    found = site.results.get(key, lambda: proposal.impact(series=True))
+    arms = {
+        name: dict(enumerate(map(series.point, found["series"][name]), found["tick"] + 1))
+        for name in ("with", "without")
+    }
+    adds_action = any((row["change"], row["role"]) == ("added", "action") for row in proposal.to_json()["definitions"])
+    charts = series.charts(arms, {"with": 0, "without": 1})
+    return render("review/impact.html", impact=found, charts=charts, adds_action=adds_action)

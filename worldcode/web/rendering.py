@@ -1,0 +1,45 @@
+"""Fills templates. Whatever a template prints is escaped, and has its control characters spelt out."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from ..wire.errors import WorldcodeError
+from . import wording
+
+
+def url(path: str, /, **params: Any) -> str:
+    given = {name: value for name, value in params.items() if value is not None}
+    return f"{path}?{urlencode(given, doseq=True, errors='replace')}" if given else path
+
+
+def _finalize(value: Any) -> Any:
+    return value if isinstance(value, Markup) else wording.legible(str(value))
+
+
+templates = Environment(
+    loader=PackageLoader("worldcode.web"),
+    autoescape=True,
+    finalize=_finalize,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+templates.globals["url"] = url
+templates.filters.update(
+    {name: getattr(wording, name) for name in ("arguments", "clipped", "counted", "literal", "number")}
+)
+
+
+def render(template: str, /, **values: Any) -> HTMLResponse:
+    return HTMLResponse(templates.get_template(template).render(values))
+
+
+def failure(request: Request, status: int, error: WorldcodeError, frame: Any = None) -> HTMLResponse:
+    """A whole page, unless a script asked and will put it in place."""
+    template = "failure.html" if "x-fragment" in request.headers else "failed.html"
+    return HTMLResponse(templates.get_template(template).render(error=error, code=status, frame=frame), status)

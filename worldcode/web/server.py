@@ -1,0 +1,56 @@
+"""Listens on loopback until it is interrupted."""
+
+import gc
+import os
+import secrets
+import socket
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+import uvicorn
+
+from ..api.repository import Repository
+from ..wire.errors import UsageError
+from .app import build
+from .guard import Access, Guard
+from .rendering import templates
+from .site import Site
+
+_USUAL_PORT = 8642
+
+
+def _listen(port: int | None) -> socket.socket:
+    """With no `port`, the usual one if it is free, and else any."""
+    if port is None:
+        with suppress(OSError):
+            return socket.create_server(("127.0.0.1", _USUAL_PORT))
+    try:
+        return socket.create_server(("127.0.0.1", port or 0))
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else error
+        raise UsageError(f"cannot listen on port {port}: {cause}", "name another with --port") from None
+
+
+def serve(repository: Repository, port: int | None, read_only: bool, on_ready: Callable[[str], object]) -> None:
+    """`on_ready` gets the address to open."""
+    with _listen(port) as listener, closing(Site(repository, read_only)) as site:
+        # Accepted sockets inherit this. Without it, each answer on a kept connection waits for a delayed ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        access = Access(listener.getsockname()[1], secrets.token_urlsafe(32), read_only)
+        config = uvicorn.Config(
+            Guard(build(site), access),
+            log_level="error" if os.environ.get("WORLDCODE_DEBUG") else "critical",
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=2,
+        )
+        config.load()
+        for name in templates.list_templates():  # so that no page waits for its template to compile
+            templates.get_template(name)
+        gc.freeze()  # reading a large state sets off collections, which need not walk all that was imported
+        with suppress(KeyboardInterrupt):
+            on_ready(access.address)
+            uvicorn.Server(config).run([listener])

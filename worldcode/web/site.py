@@ -1,0 +1,65 @@
+"""What all requests share: the repository, what has been read from it, and the work in hand."""
+
+from typing import Annotated, Any, NamedTuple
+
+from fastapi import Depends, Request
+
+from worldcode_library.store import Store
+
+from ..api.repository import Repository
+from ..wire.errors import UsageError
+from .eyes import Eyes
+from .memo import Memo
+from .player import Player
+from .series import Series
+from .states import States
+from .summaries import Summaries
+
+
+class Frame(NamedTuple):
+    """What the bar at the top of each page shows."""
+
+    name: str
+    read_only: bool
+    pending: int
+    stamp: int  # rises with each decision on any branch
+
+
+class Site:
+    def __init__(self, repository: Repository, read_only: bool) -> None:
+        self.repository, self.store, self.read_only = repository, repository._store, read_only
+        self.states, self.series, self.summaries = States(self.store), Series(self.store), Summaries(self.store)
+        self.eyes = Eyes(self.store, self.states)
+        self.player = Player(self.writing)
+        self.results: Memo[Any] = Memo(24)  # of slow work, keyed by all that it depends on
+
+    def writing(self) -> Repository:
+        """A connection of its own, so that no page reads half of a transaction, or waits for one."""
+        return Repository(Store(self.repository.path))
+
+    def branch(self, name: str | None) -> str:
+        """`name`, or else main, or else the first branch."""
+        if name is not None:
+            return self.repository.branch(name).name
+        names = list(self.store.branches())
+        if not names:
+            raise UsageError("this repository has no branch yet", "make one with worldcode init")
+        return "main" if "main" in names else names[0]
+
+    def frame(self) -> Frame:
+        path, rows = self.repository.path.resolve(), self.summaries.all()
+        pending = {row.id for row in rows if row.status == "pending"}
+        name = path.parent.name if path.name == ".worldcode" else path.name
+        return Frame(name, self.read_only, len(pending), self.summaries.stamp)
+
+    def close(self) -> None:
+        self.player.close()
+        self.eyes.close()
+
+
+async def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+Here = Annotated[Site, Depends(_site)]

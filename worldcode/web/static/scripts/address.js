@@ -1,0 +1,64 @@
+// The address holds all that a view shows. Controls change it, and the "address" event names what changed.
+//   data-set='{"name": value}'   a click sets these; null removes one
+//   data-param="name"            a field that mirrors one
+//   data-node, data-to           a click folds or pages one node of a tree
+
+let current = new URLSearchParams(location.search);
+
+export const param = (name) => current.get(name);
+export const query = () => current.toString();
+
+function showFields() {
+  for (const field of document.querySelectorAll("[data-param]")) {
+    const value = param(field.dataset.param) ?? "";
+    if (field.type === "checkbox") field.checked = value !== "";
+    else if (field.value !== value) field.value = value;
+  }
+}
+
+function adopt(next) {
+  const differs = (name) => JSON.stringify(current.getAll(name)) !== JSON.stringify(next.getAll(name));
+  const changed = [...current.keys(), ...next.keys()].filter(differs);
+  current = next;
+  showFields();
+  document.dispatchEvent(new CustomEvent("address", { detail: changed }));
+}
+
+let unwritten = null;
+
+function write(how) {
+  clearTimeout(unwritten);
+  unwritten = null;
+  history[how](null, "", location.pathname + (query() && `?${query()}`));
+}
+
+// A `passing` change, such as a drag or typing, leaves no step for the Back button.
+export function change(values, { passing = false } = {}) {
+  const next = new URLSearchParams(current);
+  for (const [name, value] of Object.entries(values)) {
+    next.delete(name);
+    for (const one of [value ?? []].flat()) next.append(name, one);
+  }
+  if (unwritten && !passing) write("replaceState");
+  adopt(next);
+  if (!passing) write("pushState");
+  else unwritten ??= setTimeout(write, 300, "replaceState"); // browsers refuse more than a few a second
+}
+
+document.addEventListener("click", (event) => {
+  const { set, node, to } = event.target.closest("[data-set], [data-node]")?.dataset ?? {};
+  if (set) change(JSON.parse(set));
+  if (node) {
+    const others = current.getAll("node").filter((entry) => entry.slice(entry.indexOf(":") + 1) !== node);
+    change({ node: [...others.slice(-40), `${to}:${node}`] }, { passing: true });
+  }
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (!target.dataset.param) return;
+  const value = target.type === "checkbox" ? target.checked && "1" : target.value;
+  change({ [target.dataset.param]: value || null }, { passing: target.type === "search" });
+});
+
+addEventListener("popstate", () => adopt(new URLSearchParams(location.search)));
+showFields();

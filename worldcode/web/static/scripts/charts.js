@@ -1,0 +1,132 @@
+// Draws each element that has data-charts. Arms differ by colour; where a metric has several keys, those take the
+// colours, and arms differ by their dashes.
+import { change } from "./address.js";
+import { element } from "./server.js";
+
+const HEIGHT = 136;
+const DASHES = [["solid", []], ["dashed", [7, 5]], ["dotted", [2, 4]], ["dash-dot", [10, 4, 2, 4]]];
+const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 2, maximumSignificantDigits: 4, roundingPriority: "morePrecision" });
+const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+
+let drawn = [];
+let now = null;
+
+export function markTick(tick) {
+  now = tick;
+  for (const chart of drawn) chart.mark();
+}
+
+function paint(figure, colour) {
+  const probe = figure.appendChild(element("i", `paint colour-${colour}`));
+  const { color, borderTopColor } = getComputedStyle(probe);
+  probe.remove();
+  return { ink: color, grid: borderTopColor };
+}
+
+function linesOf(chart, arms) {
+  const byKey = chart.lines.length > 1 || chart.lines[0].key !== "";
+  const dashed = (arm) => DASHES[arm % DASHES.length];
+  const lines = chart.lines.flatMap(({ key, values }, at) =>
+    values.map((values, arm) => ({
+      values,
+      label: byKey ? key : arms[arm].name,
+      colour: byKey ? at % 8 : arms[arm].colour,
+      dash: byKey ? dashed(arm)[1] : [],
+      // The first arm is wider and lies beneath, so that it still shows where the others agree with it.
+      width: arm === 0 && !byKey ? 2.75 : 1.5,
+    })),
+  );
+  const notes = byKey && arms.length > 1 ? [arms.map(({ name }, arm) => `${dashed(arm)[0]}: ${name}`).join(" / ")] : [];
+  if (chart.more) notes.push(`${chart.more} more keys are not drawn`);
+  return { lines, notes };
+}
+
+function legendOf(lines, notes) {
+  const legend = element("div", "legend");
+  const entries = [...Map.groupBy(lines, ({ label }) => label)].map(([label, group]) => {
+    const entry = legend.appendChild(element("span", `swatch colour-${group[0].colour}`));
+    entry.append(element("bdi", "", label));
+    return { group, figures: entry.appendChild(element("strong", "")) };
+  });
+  legend.append(...notes.map((note) => element("span", "", note)));
+  const show = (index) => {
+    for (const { group, figures } of entries) {
+      figures.textContent = group.map(({ values }) => (values[index] == null ? "–" : exact.format(values[index]))).join(" / ");
+    }
+  };
+  return { legend, show };
+}
+
+function travel(plot) {
+  let pressedAt = null;
+  plot.over.addEventListener("mousedown", ({ clientX }) => (pressedAt = clientX));
+  plot.over.addEventListener("mouseup", ({ clientX }) => {
+    const tickAt = (x) => Math.max(0, Math.round(plot.posToVal(x - plot.over.getBoundingClientRect().left, "x")));
+    const [first, last] = [pressedAt ?? clientX, clientX].map(tickAt).sort((a, b) => a - b);
+    if (Math.abs(clientX - (pressedAt ?? clientX)) < 5) document.dispatchEvent(new CustomEvent("travel", { detail: last }));
+    else if (first < last) change({ first, last });
+    pressedAt = null;
+  });
+}
+
+function draw(figure, chart, { ticks, arms }, isZoomable) {
+  const { lines, notes } = linesOf(chart, arms);
+  const { legend, show } = legendOf(lines, notes);
+  const [caption, at, holder] = [element("figcaption", "", chart.title), element("span", "muted"), element("div", "plot")];
+  caption.append(at);
+  figure.append(caption, holder, legend);
+  const { ink, grid } = paint(figure, "none");
+  const axis = { stroke: ink, font: `11px ${getComputedStyle(figure).fontFamily}`, ticks: { show: false }, gap: 4 };
+  const read = (hovered) => {
+    const index = hovered ?? (now === null ? ticks.length - 1 : Math.max(0, ticks.findLastIndex((tick) => tick <= now)));
+    at.textContent = `tick ${exact.format(ticks[index])}`;
+    show(index);
+  };
+  const wholes = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].flatMap((power) => [1, 2, 5].map((step) => step * 10 ** power));
+  const plot = new uPlot(
+    {
+      width: holder.clientWidth,
+      height: HEIGHT,
+      padding: [8, 16, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, drag: { x: isZoomable, setScale: false } },
+      scales: { x: { time: false, range: (_, first, last) => [first, Math.max(last, first + 1)] } },
+      axes: [
+        { ...axis, size: 22, incrs: wholes, grid: { show: false } },
+        { ...axis, size: 48, space: 26, grid: { stroke: grid, width: 1 }, values: (_, values) => values.map(brief.format) },
+      ],
+      series: [
+        {},
+        ...lines.map(({ colour, dash, width }) => ({ stroke: paint(figure, colour).ink, dash, width, points: { show: ticks.length < 3 } })),
+      ],
+      hooks: { setCursor: [({ cursor }) => read(cursor.idx)], draw: [() => mark()] },
+    },
+    [ticks, ...lines.map(({ values }) => values)],
+    holder,
+  );
+  const marker = plot.over.appendChild(element("div", "now"));
+  function mark() {
+    marker.hidden = now === null || now < ticks[0] || now > ticks.at(-1);
+    marker.style.left = `${plot.valToPos(now, "x")}px`;
+    read(null);
+  }
+  if (isZoomable) travel(plot);
+  const sizer = new ResizeObserver(() => holder.isConnected && plot.setSize({ width: holder.clientWidth, height: HEIGHT }));
+  sizer.observe(holder);
+  return { figure, mark, end: () => (sizer.disconnect(), plot.destroy()) };
+}
+
+function drawWithin(root) {
+  for (const grid of root.querySelectorAll("[data-charts]")) {
+    const data = JSON.parse(grid.dataset.charts);
+    const figures = data.charts.map(() => element("figure", "chart"));
+    grid.replaceChildren(...figures);
+    drawn.push(...data.charts.map((chart, at) => draw(figures[at], chart, data, "zoomable" in grid.dataset)));
+  }
+  for (const chart of drawn) if (!chart.figure.isConnected) chart.end();
+  drawn = drawn.filter(({ figure }) => figure.isConnected);
+}
+
+document.addEventListener("filled", ({ target }) => drawWithin(target));
+document.addEventListener("theme", () => drawWithin(document));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => drawWithin(document));

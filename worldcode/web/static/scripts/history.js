@@ -1,0 +1,67 @@
+// The scrubber, and what on the history page follows it. With no `at` in the address, the page follows the head.
+import { change, param } from "./address.js";
+import { markTick } from "./charts.js";
+import { isShortcut } from "./keys.js";
+import "./running.js";
+
+const [scrubber, field, moment] = ["scrubber", "tick", "moment"].map((id) => document.getElementById(id));
+const shown = () => moment.querySelector("[data-commit]")?.dataset;
+
+function showTick(tick) {
+  scrubber.value = tick;
+  if (!field.dataset.typing) field.value = tick;
+  markTick(Number(tick));
+}
+
+function goTo(wanted, options) {
+  const last = Number(scrubber.max);
+  const tick = Math.max(0, Math.min(last, Math.round(wanted) || 0));
+  change({ at: tick === last ? null : tick, writes: null }, options);
+  showTick(tick);
+}
+
+function showAddress() {
+  const [at, agent] = [param("at"), param("agent")];
+  if (at === null) showTick(scrubber.max);
+  else if (/^\d{1,11}$/.test(at)) showTick(at);
+  else if (shown()?.commit.startsWith(at)) showTick(shown().tick);
+  document.getElementById("true-state").classList.toggle("chosen", agent === null);
+  document.querySelector("#agents summary").classList.toggle("chosen", agent !== null);
+  const name = agent !== null && moment.querySelector("#state h2 bdi")?.textContent; // as the server spelt it
+  document.getElementById("agent-name").textContent = name ? `As ${name}` : "See as an agent";
+  for (const row of moment.querySelectorAll("[data-path]")) row.classList.toggle("asked", row.dataset.path === param("why"));
+}
+
+scrubber.addEventListener("input", () => goTo(scrubber.valueAsNumber, { passing: true }));
+field.addEventListener("input", () => (field.dataset.typing = "yes"));
+for (const done of ["change", "blur"]) field.addEventListener(done, () => delete field.dataset.typing);
+field.addEventListener("change", () => goTo(field.valueAsNumber));
+for (const button of document.querySelectorAll("[data-moves]")) {
+  button.addEventListener("click", () => goTo(scrubber.valueAsNumber + Number(button.dataset.moves), { passing: true }));
+}
+
+document.addEventListener("keydown", (event) => {
+  const move = { ArrowLeft: -1, ArrowRight: 1, "[": -Infinity }[event.key];
+  if (!move || !isShortcut(event)) return;
+  event.preventDefault();
+  goTo(scrubber.valueAsNumber + move * (event.shiftKey ? 10 : 1), { passing: true });
+});
+
+document.addEventListener("pulse", ({ detail }) => {
+  if (detail.tick === undefined || String(detail.tick) === scrubber.max) return;
+  scrubber.max = field.max = detail.tick;
+  document.getElementById("last-tick").textContent = detail.tick.toLocaleString("en");
+  showAddress();
+});
+
+// The fork is of the commit that was on the page when it was asked for, even if a run moves on meanwhile.
+document.querySelector("[data-opens=fork]")?.addEventListener("click", () => {
+  const { commit, tick } = shown() ?? { commit: scrubber.value, tick: scrubber.value };
+  document.querySelector("#fork [name=at]").value = commit;
+  document.getElementById("fork-tick").textContent = tick;
+});
+
+document.addEventListener("travel", ({ detail }) => goTo(detail));
+document.addEventListener("address", showAddress);
+moment.addEventListener("filled", showAddress);
+showAddress();

@@ -1,0 +1,7 @@
+// What every page has. Templates ask for each behaviour with a data- attribute.
+import "./charts.js";
+import "./forms.js";
+import "./keys.js";
+import "./menus.js";
+import "./pulse.js";
+import "./regions.js";

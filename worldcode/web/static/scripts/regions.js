@@ -1,0 +1,60 @@
+// A region is a part of a page that is fetched again, with the page's own query, when what it shows has changed.
+//   data-needs       the parameters of the address that it depends on
+//   data-follows     the fields of the pulse that it depends on
+//   data-deferred    it is first fetched after the page shows
+//   data-on-demand   only when `refresh` is called, or a parameter changes
+//   data-only-with   it is empty without this parameter
+//   data-wait        words to show in its place meanwhile
+import { param, query } from "./address.js";
+import { ask, waiting } from "./server.js";
+
+const busy = new Set();
+const outdated = new Set();
+
+// Replacing a button between the press and the release would lose the click.
+let released = Promise.resolve();
+addEventListener("pointerdown", ({ target }) => {
+  if (!target.closest("[data-region]")) return;
+  released = new Promise((resolve) => {
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, () => setTimeout(resolve), { once: true });
+    setTimeout(resolve, 3000);
+  });
+});
+
+function fill(region, nodes) {
+  const focus = region.contains(document.activeElement) && document.activeElement.dataset.focus;
+  const scrolled = [...region.children].map((child) => child.scrollTop);
+  region.replaceChildren(...nodes);
+  region.dispatchEvent(new Event("filled", { bubbles: true }));
+  nodes.forEach((node, at) => (node.scrollTop = scrolled[at] ?? 0));
+  if (focus) region.querySelector(`[data-focus="${CSS.escape(focus)}"]`)?.focus({ preventScroll: true });
+}
+
+const isUnwanted = ({ dataset }) => dataset.onlyWith && param(dataset.onlyWith) === null;
+
+// One request at a time, and then one for whatever is latest: a drag never builds a queue.
+export async function refresh(region) {
+  if (isUnwanted(region)) return region.replaceChildren();
+  outdated.add(region);
+  if (busy.has(region)) return;
+  busy.add(region);
+  region.ariaBusy = "true";
+  while (outdated.delete(region)) {
+    if (region.dataset.wait) region.replaceChildren(waiting(region.dataset.wait));
+    const { nodes } = await ask(`${region.dataset.region}?${query()}`);
+    await released;
+    fill(region, isUnwanted(region) ? [] : nodes);
+  }
+  region.ariaBusy = "false";
+  busy.delete(region);
+}
+
+function refreshThose(list, changed) {
+  for (const region of document.querySelectorAll(`[data-region][data-${list}]`)) {
+    if (region.dataset[list].split(" ").some((name) => changed.includes(name))) refresh(region);
+  }
+}
+
+document.addEventListener("address", ({ detail }) => refreshThose("needs", detail));
+document.addEventListener("pulse", ({ detail }) => refreshThose("follows", detail.changed));
+document.querySelectorAll("[data-deferred]").forEach(refresh);

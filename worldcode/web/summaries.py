@@ -1,0 +1,48 @@
+"""A line about each proposal on each branch, kept up to date by reading only the new decisions."""
+
+import threading
+from typing import NamedTuple
+
+from worldcode_library.store import Record, Store
+
+
+class Summary(NamedTuple):
+    id: str
+    branch: str
+    status: str
+    author: str
+    is_agent: bool
+    why: str
+    time: str
+    verdict: str  # the reason given for the latest decision
+    added: int = 0
+    removed: int = 0
+    waits: tuple[str, ...] = ()
+
+
+class Summaries:
+    def __init__(self, store: Store) -> None:
+        self._store, self._lock = store, threading.Lock()
+        self._rows: dict[tuple[str, str], Summary] = {}
+        self._read_up_to: dict[str, int] = {}
+        self.stamp = 0
+
+    def all(self) -> list[Summary]:
+        """Branch by branch, and on each the oldest first."""
+        with self._lock:
+            for branch in self._store.branches():
+                for record in self._store.records(branch, "decision", after=self._read_up_to.get(branch, 0)):
+                    self._rows[branch, record.subject] = self._after(record)
+                    self._read_up_to[branch], self.stamp = record.number, max(self.stamp, record.number)
+            return list(self._rows.values())
+
+    def _after(self, record: Record) -> Summary:
+        decision, row = record.body, self._rows.get((record.branch, record.subject))
+        if row is None:
+            made = self._store.latest(record.branch, "proposal", record.subject)
+            who = made["author"] or made.get("by", "a person"), bool(made["author"])
+            row = Summary(record.subject, record.branch, "", *who, made["why"], made.get("time", ""), "")
+        if report := decision.get("report"):
+            signs = [line[:1] for line in report["diff"].split("\n")[2:]]
+            row = row._replace(added=signs.count("+"), removed=signs.count("-"), waits=tuple(report["waits"].values()))
+        return row._replace(status=decision["status"], verdict=decision["why"])

@@ -1,0 +1,111 @@
+"""A value as the rows of a tree, beside another to compare it with. Only what is unfolded is read, a page at a time."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from ..wire.errors import UsageError
+from .paging import Page, page
+from .wording import counted, literal
+
+_ABSENT: Any = object()
+_PAGE = 25
+_SMALL = 40  # values in a container that is unfolded at first, at any depth
+_ROWS = 150  # after these, nothing more is unfolded unasked
+
+
+class Folding(BaseModel):
+    """The part of an address that says how a tree is shown."""
+
+    node: list[str] = []  # each is "shut" or the first row to show, then ":" and a path
+    find: str = ""
+    changed: bool = False
+
+
+class Cell(NamedTuple):
+    kind: str
+    text: str
+    detail: str = ""
+
+
+class Row(NamedTuple):
+    path: str  # its keys, as JSON
+    depth: int
+    key: str
+    value: Cell | None
+    other: Cell | None
+    differs: bool
+    is_open: bool | None  # None if there is nothing in it
+    page: Page | None = None  # then this row only leads to the other pages of `path`
+
+
+def parse_path(text: str) -> list[str]:
+    try:
+        keys = json.loads(text)
+    except (ValueError, RecursionError):
+        keys = None
+    if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
+        raise UsageError(f"{text[:100]!r} is not a path", 'write a list of keys, as in ["residents","r0","cash"]')
+    return keys
+
+
+def _parts(value: Any) -> dict[str, Any]:
+    if isinstance(value, list):
+        return {str(index): item for index, item in enumerate(value)}
+    return value if isinstance(value, dict) else {}
+
+
+def _cell(value: Any) -> Cell | None:
+    if isinstance(value, dict | list):
+        size = counted(len(value), "key" if isinstance(value, dict) else "item") if value else "empty"
+        return Cell("container", size, literal(value, 110) if value else "")
+    kind = "text" if isinstance(value, str) else "word" if value is None or isinstance(value, bool) else "number"
+    return None if value is _ABSENT else Cell(kind, literal(value, 2_000))
+
+
+def _is_small(value: Any) -> bool:
+    waiting, count = [value], 0
+    while waiting and count <= _SMALL:
+        if isinstance(found := waiting.pop(), dict | list):
+            count += len(found)
+            waiting += (found.values() if isinstance(found, dict) else found) if count <= _SMALL else ()
+    return count <= _SMALL
+
+
+class _Walk:
+    def __init__(self, folding: Folding) -> None:
+        self.folding, self.count = folding, 0
+        self.asked = {path: how for how, _, path in (entry.partition(":") for entry in folding.node)}
+
+    def _keys(self, mine: dict[str, Any], theirs: dict[str, Any]) -> list[str]:
+        keys = list(mine | theirs)
+        if self.folding.changed:
+            keys = [key for key in keys if mine.get(key, _ABSENT) != theirs.get(key, _ABSENT)]
+        wanted = self.folding.find.casefold()
+        return ([key for key in keys if wanted in key.casefold()] or keys) if wanted else keys
+
+    def rows(self, value: Any, other: Any, above: list[str]) -> Iterator[Row]:
+        mine, theirs, own = _parts(value), _parts(other), json.dumps(above, separators=(",", ":"))
+        first = self.asked.get(own, "")
+        shown = page(self._keys(mine, theirs), int(first) if first.isdecimal() and len(first) < 12 else 0, _PAGE)
+        for key in shown.items:
+            one, two, keys = mine.get(key, _ABSENT), theirs.get(key, _ABSENT), [*above, key]
+            path, is_open = json.dumps(keys, separators=(",", ":")), None
+            if any(isinstance(side, dict | list) and side for side in (one, two)):
+                is_usual = not above or (shown.total <= 8 and _is_small(one))
+                is_open = self.asked[path] != "shut" if path in self.asked else is_usual and self.count < _ROWS
+            self.count += 1
+            yield Row(path, len(above), key, _cell(one), _cell(two), one != two, is_open)
+            if is_open:
+                yield from self.rows(one, two, keys)
+        if shown.total > _PAGE:
+            yield Row(own, len(above), "", None, None, False, None, shown)
+
+
+def tree(value: Any, other: Any, folding: Folding) -> list[Row]:
+    """Lists and sets are compared by position."""
+    if not isinstance(value, dict | list):  # a view may be any value
+        return [Row("[]", 0, "value", _cell(value), _cell(other), value != other, None)]
+    return list(_Walk(folding).rows(value, other, []))

@@ -1,0 +1,42 @@
+"""Values and anyone's text, as a page shows them."""
+
+import json
+import re
+from typing import Any
+
+from ..wire.files import printable
+
+# A terminal ignores these, but in a browser they hide, or turn the text around them.
+_UNSEEN = re.compile("[\u061c\u200b\u200e\u200f\u2060\ufeff]")
+
+
+def legible(text: str) -> str:
+    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), printable(text))
+
+
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def literal(value: Any, width: int = 200) -> str:
+    """As JSON, so that "1" and 1 differ. It reads no more of a large value than it shows."""
+    text = ""
+    for piece in json.JSONEncoder(ensure_ascii=False).iterencode(value):
+        text += piece
+        if len(text) > width:
+            break
+    return clipped(text, width)
+
+
+def number(value: float, sign: str = "") -> str:
+    if isinstance(value, int) or 1_000 <= abs(value) < 1e15:
+        return f"{round(value):{sign},}"
+    return f"{value:{sign}.4g}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def arguments(args: dict[str, Any]) -> str:
+    return clipped(", ".join(f"{name}={literal(value, 80)}" for name, value in args.items()), 240)
