@@ -26,8 +26,17 @@ def completion(content, finish_reason="stop", refusal=None):
     return Raw(200, json.dumps({"object": "chat.completion", "model": "scripted", "choices": choices, "usage": usage}))
 
 
+def step(action, times=1, **args):
+    return {"action": action, "args": args, "times": times}
+
+
+def plan(*steps, **more):
+    return {"note": "", "plan": list(steps), "expect": [], "conclusion": None, **more}
+
+
 def choice(action, **args):
-    return {"choice": {"action": action, "args": args}}
+    """A plan of one tick."""
+    return plan(step(action, **args))
 
 
 class Request(NamedTuple):
@@ -41,6 +50,16 @@ class Request(NamedTuple):
     @property
     def last(self):
         return self.body["messages"][-1]["content"]
+
+    @property
+    def form(self):
+        """The name of the schema: plan, reflection, patch, simulation, pick, instruction or answer."""
+        return self.body["response_format"]["json_schema"]["name"]
+
+    @property
+    def memories(self):
+        """The ids of those in the prompt."""
+        return re.findall(r"^(m\d+) \(tick", self.prompt, re.MULTILINE)
 
     @property
     def agent(self):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from . import commits, encoding
+from . import commits, encoding, trees
 from .errors import Damaged
 from .store import Store, unsealed
 
@@ -24,8 +24,16 @@ def references(kind: str, body: bytes) -> list[str]:
     try:
         if kind == "commit":
             names = commits.Commit(**json.loads(body)).sections()
-        elif kind in ("program", "tree"):
-            names = list(json.loads(body).get("modules" if kind == "program" else "children", {}).values())
+        elif kind == "program":
+            names = list(json.loads(body).get("modules", {}).values())
+        elif kind == "tree":
+            node = json.loads(body)
+            names = [
+                *node.get("children", {}).values(),
+                *filter(None, map(trees.linked, node.get("items", {}).values())),
+            ]
+        elif kind == "chain":
+            names = list(filter(None, [json.loads(body).get("previous")]))
         if all(map(encoding.is_name, names)):
             return names
     except (ValueError, TypeError, AttributeError, RecursionError):

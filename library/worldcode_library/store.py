@@ -108,12 +108,27 @@ class Store:
             row = (number, branch, topic, subject, raw(self.put_json("record", body)))
             self.db.query("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", *row, encoding.seal(*row))
 
+    def _select(self, clause: str, *values: Any) -> list[Record]:
+        rows = (unsealed("records", row) for row in self.db.query(f"SELECT * FROM records WHERE {clause}", *values))
+        return [
+            Record(number, branch, topic, about, self.get_json(body)) for number, branch, topic, about, body in rows
+        ]
+
     def _records(self, order: str, branch: str, topic: str, subject: str | None, after: int) -> list[Record]:
-        sql, values = "SELECT * FROM records WHERE branch = ? AND topic = ? AND number > ?", [branch, topic, after]
+        clause, values = "branch = ? AND topic = ? AND number > ?", [branch, topic, after]
         if subject is not None:
-            sql, values = f"{sql} AND subject = ?", [*values, subject]
-        rows = (unsealed("records", row) for row in self.db.query(f"{sql} ORDER BY number {order}", *values))
-        return [Record(number, branch, topic, about, self.get_json(body)) for number, _, _, about, body in rows]
+            clause, values = f"{clause} AND subject = ?", [*values, subject]
+        return self._select(f"{clause} ORDER BY number {order}", *values)
+
+    def under(self, branch: str, topic: str, prefix: str) -> list[Record]:
+        """Those whose subject, which must be ASCII, starts with `prefix`. Oldest first."""
+        clause = "branch = ? AND topic = ? AND subject >= ? AND subject < ? ORDER BY number"
+        return self._select(clause, branch, topic, prefix, prefix + "\x7f")
+
+    def anywhere(self, topic: str, subject: str) -> list[Record]:
+        """On all branches, oldest first."""
+        clause = "branch IN (SELECT name FROM branches) AND topic = ? AND subject = ? ORDER BY number"
+        return self._select(clause, topic, subject)
 
     def records(self, branch: str, topic: str, subject: str | None = None, after: int = 0) -> list[Record]:
         """Oldest first."""

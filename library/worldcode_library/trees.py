@@ -1,6 +1,7 @@
 """A map from text to JSON, stored so that a change rewrites only the nodes on its path.
 
 It is a trie on the hash of the key. Keys are never removed, so its shape depends on its content alone.
+A value of the form {"object": id} names another object, which is checked and copied with the tree.
 """
 
 from collections.abc import Iterator
@@ -60,3 +61,12 @@ def items(store: Store, root: str | None) -> Iterator[tuple[str, Any]]:
             node = _node(store, name)
             yield from node.get("items", {}).items()
             queue += node.get("children", {}).values()
+
+
+def link(name: str) -> dict[str, str]:
+    return {"object": name}
+
+
+def linked(value: Any) -> str | None:
+    """The object that a value names, if it names one."""
+    return value["object"] if isinstance(value, dict) and value.keys() == {"object"} else None

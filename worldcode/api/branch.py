@@ -1,7 +1,7 @@
 """A branch: one line of history, which can be run, forked and patched."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -16,14 +16,20 @@ from .translation import translated
 
 if TYPE_CHECKING:
     from ..history.replay import Replay
-    from ..runs.running import Run, Summary
+    from ..runs.estimating import Estimate
+    from ..runs.running import Progress, Run, Summary
     from .repository import Repository, Rows
 
 Text = str | os.PathLike[str]  # a str is the text itself, and a Path its file
+Memories = Mapping[str, str | Sequence[str]]
 
 
 def _names(agents: str | Sequence[str]) -> tuple[str, ...]:
     return (agents,) if isinstance(agents, str) else tuple(agents)
+
+
+def _by_agent(memories: Memories | None) -> tuple[tuple[str, str], ...]:
+    return tuple((agent, text) for agent, texts in (memories or {}).items() for text in _names(texts))
 
 
 class Branch:
@@ -78,6 +84,18 @@ class Branch:
     def why(self, path: str, since: int = 0) -> "Rows":
         return self.repository.why(path, self.name, since)
 
+    def flags(self) -> "Rows":
+        return self.repository.flags(self.name)
+
+    def memories(self, agent: str, at: int | None = None) -> "Rows":
+        return self.repository.memories(agent, self._ref(at))
+
+    def trace(self, agent: str, since: int = 0) -> "Rows":
+        return self.repository.trace(agent, self.name, since)
+
+    def interview(self, agents: str, questions: str | Sequence[str], at: int | None = None, **options: Any) -> "Rows":
+        return self.repository.interview(agents, questions, self._ref(at), **options)
+
     def replay(self) -> "Replay":
         return self.repository.replay(self.name)
 
@@ -90,23 +108,45 @@ class Branch:
         others: Literal["idle", "minds"] | None = None,
         model: str | None = None,
         base_url: str | None = None,
+        play: str | Sequence[str] = (),
+        max_calls: int | None = None,
+        max_tokens: int | None = None,
+        max_cost: float | None = None,
         trust: bool = False,
-        progress: Callable[[int], None] | None = None,
+        progress: Callable[["Progress"], None] | None = None,
     ) -> "Summary":
-        """Run `ticks` more. Where `actions` (a file's name, or rows) are given, `others` says what the rest do."""
-        from ..runs import scripts, settings
+        """Run `ticks` more. Where `actions` (a file's name, or rows) are given, `others` says what the rest do.
+
+        A person at the terminal plays the agents in `play`. The three budgets are for this run alone.
+        """
+        from ..runs import scripts, settings, staffing
 
         if type(ticks) is not int or ticks < 0 or others not in (None, "idle", "minds"):
             raise UsageError('ticks must be a whole number, 0 or more, and others "idle" or "minds"')
         if trust:
             settings.save(self._store, self.name, settings.load(self._store, self.name, trust=True))
         run, script = self._run(), {} if actions is None else scripts.by_tick(actions)
-        idle = others == "idle" or (others is None and actions is not None and model is None)
-        minds = None if idle else settings.for_run(run.settings, model, base_url)
+        idle = others == "idle" or (others is None and actions is not None and model is None and not play)
+        minds = None if idle else settings.for_run(run.settings, model, base_url, _names(play))
+        budget = staffing.budget(calls=max_calls, tokens=max_tokens, cost=max_cost)
         with run.holding():
-            run.play(ticks, script, minds, progress)
+            for agent in _names(play):
+                run.writer.engine.require_agent(agent)
+            run.play(ticks, script, minds, progress, budget)
         run.land_approved()  # in case one was approved just as the run let go
         return run.summary()
+
+    @translated
+    def estimate(self, ticks: int, *, model: str | None = None, base_url: str | None = None) -> "Estimate":
+        """What `run` would cost. No model is called, and nothing is written."""
+        from ..runs import estimating
+
+        if type(ticks) is not int or ticks < 0:
+            raise UsageError("ticks must be a whole number, 0 or more")
+        run = self._run()
+        with self.repository._worker(self.name) as worker:
+            scenario = run.settings.scenario.played_by(model, base_url)
+            return estimating.estimate(self._store, worker, self.name, scenario, ticks)
 
     def _draft(self, base: str, patch: Text, why: str, **options: Any) -> proposals.Proposal:
         if isinstance(patch, str):
@@ -127,15 +167,20 @@ class Branch:
         intervene: str | None = None,
         silence: str | Sequence[str] = (),
         scenario: Text | None = None,
+        remember: Memories | None = None,
+        forget: Memories | None = None,
+        replicate: bool = False,
     ) -> "Branch":
-        """A new branch at tick or ref `at`. A `patch` is gated and counts as approved; `intervene` runs once."""
+        """A new branch at tick or ref `at`. A `patch` is gated and counts as approved; `intervene` runs once.
+
+        `remember` and `forget` give texts by agent. A `replicate`, like a new `seed`, reuses no model's replies.
+        """
         from ..runs import founding
 
         start = self.repository.resolve(self._ref(at))
         draft = None if patch is None else self._draft(start, patch, why, author=None, whole=whole, amend=amend)
-        changes = founding.Changes(
-            draft, seed, intervene, _names(silence), None if scenario is None else Path(scenario)
-        )
+        minds = None if scenario is None else Path(scenario), _by_agent(forget), _by_agent(remember), replicate
+        changes = founding.Changes(draft, seed, intervene, _names(silence), *minds)
         founding.fork(self._store, name, start, self.name, changes)
         return Branch(self.repository, name)
 

@@ -4,7 +4,7 @@ Modules that only some calls need are imported in those calls, so that reading a
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -13,7 +13,7 @@ from worldcode_library import commits, integrity
 from worldcode_library.errors import Damaged, Unrecognised
 from worldcode_library.store import Store
 
-from ..history import reading, refs, tables
+from ..history import annals, reading, refs, tables
 from ..wire.errors import HistoryError, UsageError
 from ..wire.files import read_text
 from ..wire.inputs import WORLD
@@ -188,10 +188,49 @@ class Repository:
     @translated
     def exchanges(self, ref: str = "main") -> Rows:
         """Every request to a model that led up to `ref`, with its reply."""
-        return tables.exchanges(self._store, self.resolve(ref))
+        return annals.exchanges(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
+
+    @translated
+    def flags(self, ref: str = "main") -> Rows:
+        """Agents' repeated divergences, and each point at which the run began to degenerate."""
+        return annals.flags(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
+
+    @translated
+    def memories(self, agent: str, ref: str = "main") -> Rows:
+        from ..studies import traces
+
+        return traces.memories(self._store, self.resolve(ref), agent)
+
+    @translated
+    def trace(self, agent: str, ref: str = "main", since: int = 0) -> Rows:
+        """One row a tick: the agent's capsule, retrievals, prompts, replies and cost."""
+        from ..studies import traces
+
+        return traces.trace(self._store, refs.branch_of(self._store, ref), self.resolve(ref), agent, since)
+
+    @translated
+    def interview(
+        self,
+        agents: str,
+        questions: str | Sequence[str],
+        ref: str = "main",
+        *,
+        model: str | None = None,
+        base_url: str | None = None,
+        trust: bool = False,
+    ) -> Rows:
+        """Ask one agent, or all that match a pattern. A question may end in its choices, as in "[yes | no]"."""
+        from ..runs import settings
+        from ..studies.interviews import interview
+
+        found = settings.load(self._store, refs.branch_of(self._store, ref), trust)
+        scenario = settings.for_run(found, model, base_url)
+        asked = [questions] if isinstance(questions, str) else list(questions)
+        with self._worker(ref) as worker:
+            return interview(self._store, worker, self.resolve(ref), scenario, found.folder, agents, asked)
 
     def export(self, table: str, ref: str = "main", format: str = "csv") -> str:
-        """`metrics`, `events`, `actions` or `exchanges`, as tidy `csv` or `jsonl`."""
+        """`metrics`, `events`, `actions`, `exchanges` or `flags`, as tidy `csv` or `jsonl`."""
         from ..history import exporting
 
         exporting.check(table, format)

@@ -9,8 +9,9 @@ from itertools import takewhile
 _ORDER = (
     *("demo", "new", "check", "init"),
     *("run", "fork", "whatif"),
-    *("propose", "review", "approve", "reject", "revert", "take"),
+    *("serve", "propose", "review", "approve", "reject", "revert", "take"),
     *("state", "view", "source", "log", "branches", "show", "diff", "why", "measure", "find", "export"),
+    *("trace", "memories", "interview", "flags"),
     *("replay", "verify", "push", "pull", "doctor"),
 )
 
@@ -27,7 +28,7 @@ def _options_last(args: list[str]) -> list[str]:
 def main() -> None:
     from .app import app, output
 
-    for module in ("running", "patching", "asking", "upkeep"):  # each adds its commands
+    for module in ("running", "patching", "asking", "minding", "upkeep", "serving"):  # each adds its commands
         import_module(f".{module}", __name__)
     ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(_ORDER)}
     app.registered_commands.sort(key=lambda found: ranks.get(found.name, len(ranks)))

@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -33,6 +34,7 @@ Effort = Annotated[float | None, typer.Option(min=0.01, max=1000, help="How long
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setup parameter.")]
 Model = Annotated[str | None, typer.Option(help="Let this model play every agent.")]
 BaseUrl = Annotated[str | None, typer.Option(help="An OpenAI-compatible server, as http://host:port/v1.")]
+Trust = Annotated[bool, typer.Option("--trust", help="Use the minds of a scenario that someone else made.")]
 
 _REPO = Annotated[
     str | None, typer.Option("--repo", envvar="WORLDCODE_REPO", help="The repository; else ./.worldcode.")
@@ -106,6 +108,20 @@ def parameters(settings: list[str] | None) -> dict[str, Any]:
         if "=" not in setting:
             raise UsageError(f"--set {setting} has no value", "write --set name=value")
     return {name.strip(): Typed(value) for name, _, value in (setting.partition("=") for setting in settings or ())}
+
+
+def table_format(out: Path | None) -> str:
+    return "jsonl" if out and out.suffix.lower() in (".jsonl", ".ndjson") else "csv"
+
+
+def save_table(out: Path, text: str) -> None:
+    try:
+        if out.exists() and out.samefile(session.repo.path):
+            raise UsageError(f"{out} is the repository itself")
+        # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
+        out.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+    except OSError as error:
+        raise UsageError(f"cannot write {out}: {error.strerror}") from None
 
 
 def _show_version(wanted: bool) -> None:

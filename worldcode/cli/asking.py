@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..wire.errors import UsageError
 from . import reports
-from .app import Ref, command, output, session
+from .app import Ref, command, output, save_table, session, table_format
 from .output import Part, shown
 
 Since = Annotated[int, typer.Option(min=0, metavar="TICK", help="Start at this tick.")]
@@ -177,7 +176,7 @@ def find(
 
 @command()
 def export(
-    table: Annotated[str, typer.Argument(help="metrics, events, actions or exchanges.")],
+    table: Annotated[str, typer.Argument(help="metrics, events, actions, exchanges or flags.")],
     ref: Ref = "main",
     format: Annotated[str | None, typer.Option(help="csv or jsonl; else by the file's name, else csv.")] = None,
     out: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
@@ -187,15 +186,8 @@ def export(
 
     if out is None and output.as_json:
         return output.json([json.loads(line) for line in session.repo.export(table, ref, "jsonl").splitlines()])
-    by_name = "jsonl" if out and out.suffix.lower() in (".jsonl", ".ndjson") else "csv"
-    text = session.repo.export(table, ref, format or by_name)
+    text = session.repo.export(table, ref, format or table_format(out))
     if out is None:
         return output.text(text)
-    try:
-        if out.exists() and out.samefile(session.repo.path):
-            raise UsageError(f"{out} is the repository itself")
-        # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
-        out.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
-    except OSError as error:
-        raise UsageError(f"cannot write {out}: {error.strerror}") from None
+    save_table(out, text)
     output.answer({"file": str(out)}, lambda: output.say(f"wrote {out}"))

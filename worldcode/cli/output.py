@@ -2,8 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -57,6 +56,10 @@ class Output:
     @property
     def console(self) -> "Console":
         return self._consoles[self.as_json or self.to_stderr]
+
+    @property
+    def error_console(self) -> "Console":
+        return self._consoles[1]
 
     def json(self, value: Any) -> None:
         text = json.dumps(value, indent=2)
@@ -130,15 +133,3 @@ class Output:
                 }
             )
         return error.exit_code
-
-    @contextmanager
-    def progress(self, first: int, count: int) -> Iterator[Callable[[int], None] | None]:
-        if not sys.stderr.isatty():
-            yield None
-            return
-        from rich.progress import MofNCompleteColumn, Progress
-
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=self._consoles[1], transient=True) as bar:
-            task = bar.add_task("ticks", total=count)
-            yield lambda tick: bar.update(task, completed=tick - first)

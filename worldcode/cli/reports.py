@@ -53,6 +53,8 @@ def headline(proposal: dict[str, Any]) -> None:
         (f"proposal {proposal['id']}", "bold"), " is ", status(proposal["status"]), f", by {one_line(author)}{notes}"
     )
     output.say(("why: ", "dim"), one_line(proposal["why"], 2000) or "(no reason given)")
+    for line in proposal.get("evidence", ()):
+        output.say(("evidence: ", "dim"), one_line(line, 400))
 
 
 def waits(proposal: dict[str, Any]) -> None:
@@ -168,6 +170,36 @@ def comparison(whole: dict[str, Any], arm: dict[str, Any], control: str, name: s
     divergence(arm["divergence"], "first difference:", "no difference in these ticks")
 
 
+def spend(calls: int, tokens: int, cost: float) -> str:
+    return f"{calls:,} call{'s' * (calls != 1)}, {tokens:,} tokens" + f", cost {cost:,.4f}" * bool(cost)
+
+
+def simulation(found: dict[str, Any]) -> str:
+    if "skipped" in found:
+        return f"skipped, as {found['skipped']}"
+    if "failed" in found:
+        return f"the trial by {found['by']} failed: {found['failed']}"
+    ending = f"step {found['step']} is refused: {found['refused']}" if "refused" in found else "no step is refused"
+    return f"by {found['by']}; {ending}"
+
+
+def estimate(found: Any) -> None:
+    if not found.agents:
+        return output.say("no agent is played by a model, so the run costs nothing")
+    output.say((f"{found.ticks:,} ticks of {found.agents:,} model agents would take about:", "bold"))
+    costs = [f"{cost:,.4f}" for cost in found.cost] if found.cost else ["no price is set"] * 2
+    rows = [
+        ["calls", *(f"{n:,}" for n in found.calls)],
+        ["tokens", *(f"{n:,}" for n in found.tokens)],
+        ["cost", *costs],
+    ]
+    output.table(["", "if every plan lasts", "if none does"], rows, indent=2)
+    basis = f"the mean of {found.replies_measured} so far" if found.replies_measured else "assumed"
+    output.say(
+        (f"A reply counts as {found.reply_tokens} tokens ({basis}). Repairs, patches and embeddings are extra.", "dim")
+    )
+
+
 def summary(run: Any) -> None:
     counts = (
         f"{run.ok:,} ok, {run.refused:,} refused, {run.faults:,} faults"
@@ -179,6 +211,14 @@ def summary(run: Any) -> None:
         (run.commit[:12], "yellow"),
         f" ({run.ticks:,} ticks run; actions: {counts})",
     )
+    if run.calls or run.reused:
+        output.say(
+            f"models: {spend(run.calls, run.tokens, run.cost)}", f"; {run.reused:,} replies reused" * bool(run.reused)
+        )
+    for text in run.degenerate[:_MOST]:
+        output.say(("degenerate: ", "yellow"), one_line(text, 300))
+    if any(flag["kind"] == "divergence" or not run.degenerate for flag in run.flags):
+        output.say((f"flagged: {len(run.flags):,}", "yellow"), "; see worldcode flags")
     for fault in run.first_faults:
         output.problem(fault)
     if run.done:

@@ -11,7 +11,8 @@ import worldcode
 
 from ..wire.errors import UsageError
 from . import reports
-from .app import BaseUrl, BranchName, Effort, Model, Settings, Why, command, output, parameters, session
+from .app import BaseUrl, BranchName, Effort, Model, Settings, Trust, Why, command, output, parameters, session
+from .progress import showing
 
 Source = Annotated[str, typer.Argument(help="A .py world, a .toml scenario, a folder with one, or an example's name.")]
 Seed = Annotated[int | None, typer.Option(help="The seed of all randomness.")]
@@ -21,6 +22,12 @@ Whole = Annotated[bool, typer.Option("--whole", help="The patch is the whole edi
 Amend = Annotated[bool, typer.Option("--amend", help="Allow changes to what is protected.")]
 Intervene = Annotated[str | None, typer.Option(metavar="CODE", help="Run once, as in 'world.treasury += 100'.")]
 Silence = Annotated[list[str] | None, typer.Option(metavar="AGENT", help="This agent acts no more.")]
+Remember = Annotated[list[str] | None, typer.Option(metavar="AGENT=TEXT", help="Give an agent this memory.")]
+Forget = Annotated[
+    list[str] | None,
+    typer.Option(metavar="AGENT=TEXT", help="Remove the memory with this id, or all with these words."),
+]
+Replicate = Annotated[bool, typer.Option("--replicate", help="Ask models afresh, and reuse no replies.")]
 
 
 class Others(StrEnum):
@@ -94,20 +101,40 @@ def run(
     others: Annotated[Others | None, typer.Option(help="What agents with no line in --actions do.")] = None,
     model: Model = None,
     base_url: BaseUrl = None,
-    trust: Annotated[bool, typer.Option("--trust", help="Use the minds of a scenario that someone else made.")] = False,
+    play: Annotated[list[str] | None, typer.Option(metavar="AGENT", help="Play this agent yourself.")] = None,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Only say what the run would cost.")] = False,
+    max_calls: Annotated[int | None, typer.Option(min=0, help="Pause before more model calls than this.")] = None,
+    max_tokens: Annotated[int | None, typer.Option(min=0, help="Pause before more tokens than this.")] = None,
+    max_cost: Annotated[float | None, typer.Option(min=0, help="Pause before spending more than this.")] = None,
+    trust: Trust = False,
     branch: BranchName = "main",
 ) -> None:
     """Run more ticks."""
     line = session.repo.branch(branch)
-    options: dict[str, Any] = {
-        "actions": actions,
-        "others": others and others.value,
-        "model": model,
-        "base_url": base_url,
-    }
-    with output.progress(line.tick, ticks) as progress:
-        summary = line.run(ticks, trust=trust, progress=progress, **options)
+    if estimate:
+        found = line.estimate(ticks, model=model, base_url=base_url)
+        return output.answer(found, lambda: reports.estimate(found))
+    options: dict[str, Any] = {"actions": actions, "others": others and others.value, "play": play or ()}
+    options |= {"max_calls": max_calls, "max_tokens": max_tokens, "max_cost": max_cost}
+    with showing(ticks, not (play or line._run().settings.scenario.asks_a_person)) as progress:
+        summary = line.run(ticks, model=model, base_url=base_url, trust=trust, progress=progress, **options)
     output.answer(summary, lambda: reports.summary(summary))
+
+
+def _memories(option: str, given: list[str] | None) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for agent, equals, text in (pair.partition("=") for pair in given or ()):
+        if not equals:
+            raise UsageError(f"--{option} {agent} does not say who and what", f"write --{option} 'AGENT=TEXT'")
+        found.setdefault(agent.strip(), []).append(text)
+    return found
+
+
+def _change(given: dict[str, Any]) -> dict[str, Any]:
+    """Of a command's arguments, those that say how a fork differs from its parent."""
+    same = {name: given[name] for name in ("patch", "whole", "amend", "seed", "intervene", "replicate")}
+    memories = {name: _memories(name, given[name]) for name in ("remember", "forget")}
+    return {**same, **memories, "why": given["message"], "silence": given["silence"] or ()}
 
 
 def _start(branch: str | None, at: str | None) -> tuple["worldcode.Branch", int | str | None]:
@@ -127,23 +154,15 @@ def fork(
     seed: Seed = None,
     intervene: Intervene = None,
     silence: Silence = None,
+    remember: Remember = None,
+    forget: Forget = None,
+    replicate: Replicate = False,
     scenario: Annotated[Path | None, typer.Option(help="Take minds, models and patch rules from this file.")] = None,
     branch: Annotated[str | None, typer.Option("--branch", "-b", help="The branch to fork.")] = None,
 ) -> None:
     """Make a new branch from any commit, perhaps with a change."""
     parent, start = _start(branch, at)
-    made = parent.fork(
-        name,
-        start,
-        patch=patch,
-        whole=whole,
-        amend=amend,
-        why=message,
-        seed=seed,
-        intervene=intervene,
-        silence=silence or (),
-        scenario=scenario,
-    )
+    made = parent.fork(name, start, scenario=scenario, **_change(locals()))
     _announce(made, "forked ")
 
 
@@ -158,6 +177,9 @@ def whatif(
     seed: Seed = None,
     intervene: Intervene = None,
     silence: Silence = None,
+    remember: Remember = None,
+    forget: Forget = None,
+    replicate: Replicate = False,
     actions: Annotated[
         Actions, typer.Option(help="Apply the recorded actions, or let minds choose anew.")
     ] = Actions.recorded,
@@ -165,15 +187,7 @@ def whatif(
 ) -> None:
     """Fork with a change, relive the ticks, and see what differs."""
     parent, start = _start(branch, at)
-    change: dict[str, Any] = {
-        "patch": patch,
-        "whole": whole,
-        "amend": amend,
-        "why": message,
-        "seed": seed,
-        "actions": actions.value,
-    }
-    result = parent.whatif(name, start or 0, intervene=intervene, silence=silence or (), **change)
+    result = parent.whatif(name, start or 0, actions=actions.value, **_change(locals()))
 
     def tell() -> None:
         output.say((name, "bold"), f" is at tick {result['tick']}, commit ", (result["commit"][:12], "yellow"))

@@ -10,16 +10,31 @@ from ..wire.files import printable
 
 _COLUMNS = {
     "metrics": ["tick", "metric", "key", "value"],
-    "events": ["tick", "by", "to", "text", "data"],
+    "events": ["tick", "by", "actor", "to", "text", "data"],
     "actions": ["tick", "agent", "action", "args", "status", "reason"],
-    "exchanges": ["tick", "agent", "commit", "request", "reply", "flaw", "tokens", "seconds"],
+    "exchanges": [
+        "tick",
+        "agent",
+        "purpose",
+        "commit",
+        "request",
+        "reply",
+        "flaw",
+        "tokens",
+        "cost",
+        "reused",
+        "seconds",
+    ],
+    "flags": ["tick", "kind", "agent", "text"],
+    "answers": ["tick", "agent", "question", "answer", "invalid"],  # of an interview, so no history has them
 }
+_RECORDED = list(_COLUMNS)[:-1]
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def check(table: str, format: str) -> None:
-    if table not in _COLUMNS:
-        raise UsageError(f"there is no table {table!r}", f"the tables are {', '.join(_COLUMNS)}")
+    if table not in _RECORDED:
+        raise UsageError(f"there is no table {table!r}", f"the tables are {', '.join(_RECORDED)}")
     if format not in ("csv", "jsonl"):
         raise UsageError(f"there is no format {format!r}", "use csv or jsonl")
 

@@ -39,6 +39,7 @@ def events_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
         {
             "tick": commit.tick,
             "by": event["by"],
+            "actor": event.get("actor"),
             "to": event.get("to"),
             "text": event["text"],
             "data": event.get("data", {}),
@@ -72,14 +73,6 @@ def actions(store: Store, name: str) -> list[dict[str, Any]]:
     return [row for commit in reading.walk(store, name) for row in actions_of(store, commit)]
 
 
-def exchanges(store: Store, name: str) -> list[dict[str, Any]]:
-    """A fork's past lies on its parent's records, so every branch is read."""
-    past = set(reading.lineage(store, name)[:-1])
-    found = {record.subject: record.body for branch in store.branches() for record in store.records(branch, "exchange")}
-    rows = [row for row in found.values() if row["commit"] in past]
-    return sorted(rows, key=lambda row: (row["tick"], row["agent"]))
-
-
 _SUMMARIES = {
     "setup": "seed {seed}",
     "patch": "{why}",
@@ -87,18 +80,21 @@ _SUMMARIES = {
     "seed": "the seed becomes {seed}",
     "intervention": "{source}",
     "silence": "{agent} is silenced",
+    "memory": "{agent} is made to {change}",
 }
 
 
 def entry(store: Store, commit: Commit) -> dict[str, Any]:
     """A commit's line in the log."""
-    row = {"commit": commit.id, "parent": commit.parent, "tick": commit.tick, "program": commit.program}
+    row: dict[str, Any] = {"commit": commit.id, "parent": commit.parent, "tick": commit.tick, "program": commit.program}
     if commit.parent is not None and commits.link(store, commit.parent).tick < commit.tick:
         outcomes = [found if found == "ok" else found[0] for found in reading.section(store, commit, "outcomes", [])]
         counts = [f"{outcomes.count(status)} {status}" for status in ("ok", "refused", "fault") if status in outcomes]
         return row | {"kind": "tick", "summary": ", ".join(counts) or "no actions"}
     inputs = reading.section(store, commit, "inputs", [])
-    given = {"kind": "tick"} if is_tick(inputs) else inputs[0]
+    given: Any = {"kind": "tick"} if is_tick(inputs) else inputs[0]
+    if given["kind"] == "memory":
+        given["change"] = " and ".join(f"{verb} {given[verb]!r}" for verb in ("forget", "remember") if verb in given)
     extra = {key: given[key] for key in ("proposal", "author") if key in given}
     return row | {"kind": given["kind"], "summary": _SUMMARIES.get(given["kind"], "").format_map(given), **extra}
 

@@ -147,15 +147,26 @@ def choose(
 def observe(session: Session, agent: str) -> dict[str, Any]:
     """All that `agent` may know before the next tick."""
     results = [(act, Outcome(act["action"], outcome)) for act, outcome in session.news.results_for(agent)]
+    goal = session.brief(agent)
+    events = [
+        told | {"addressed": "to" in event and event.get("actor", agent) != agent}
+        for told, event in zip(session.news.events_for(agent), session.news.heard_by(agent), strict=True)
+    ]
     return {
         "agent": agent,
         "tick": session.tick + 1,
-        "brief": session.brief(agent),
+        "brief": goal["objective"],
+        "goal": goal,
         "view": session.view(agent),
-        "events": session.news.events_for(agent),
+        "events": events,
         "outcomes": [
             {"action": got.action, "args": act.get("args", {}), "status": got.status, "reason": got.reason}
             for act, got in results
         ],
         "actions": [action.name for action in offered(session, agent)],
+        "proposals": [
+            {key: entry[key] for key in ("id", "why", "status", "verdict")}
+            for entry in session.standing.get("proposals", ())
+            if entry["author"] == agent
+        ],
     }

@@ -59,6 +59,20 @@ def choose_act(name: Any, /, **args: Any) -> Act:
     return Act(name, *_export(by_name(args), _as_if_read)) if args else Act(name, args)
 
 
+class Goal(Exposed):
+    """A brief in full. It is checked when it is exported."""
+
+    __slots__ = ("check", "constraints", "evidence", "objective", "success")
+
+    def __init__(self, objective: Any, success: Any, constraints: Any, evidence: Any, check: Any) -> None:
+        self.objective, self.success, self.constraints = objective, success, constraints
+        self.evidence, self.check = evidence, check
+
+
+def make_goal(objective: Any, success: Any = (), constraints: Any = (), evidence: Any = (), check: Any = None) -> Goal:
+    return Goal(objective, success, constraints, evidence, {} if check is None else check)
+
+
 class Outcome(Exposed):
     __slots__ = ("action", "ok", "reason", "status")
 
@@ -131,6 +145,8 @@ class WritingContext(Context):
         if len(session.events) >= meter.limits.events:
             meter.exceed("events", "the number of events in one tick")
         event: dict[str, Any] = {"by": self._definition.name, "text": text}
+        if self.actor is not None:
+            event["actor"] = self.actor
         if to is not None:
             event["to"] = [to] if type(to) is str and len(to) < meter.CHARS else _recipients(to)
         if data:

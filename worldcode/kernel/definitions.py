@@ -16,11 +16,11 @@ from worldcode_vm.state.shapes import Shape
 SIGNATURES = {
     **dict.fromkeys(("setup", "action", "rule", "view", "brief"), ("world", "ctx")),
     **dict.fromkeys(("agents", "invariant", "metric", "done"), ("world",)),
-    "policy": ("seen", "ctx"),
+    **dict.fromkeys(("policy", "belief"), ("seen", "ctx")),
     "example": ("sim",),
     "migration": ("world", "old"),
 }
-SINGLE = ("setup", "agents", "view", "brief", "migration")
+SINGLE = ("setup", "agents", "view", "brief", "belief", "migration")
 _LEAST = {"free": 0, "every": 1}
 
 

@@ -18,7 +18,7 @@ from worldcode_vm.state.shapes import Scalar, Unfit
 from ..wire import inputs
 from ..wire.errors import Problem
 from ..wire.inputs import WORLD, WORLD_FILE
-from .context import choose_act
+from .context import choose_act, make_goal
 from .definitions import SIGNATURES, SINGLE, Definition, decorator, define
 from .failures import Stopped, problems_of
 from .outline import Outline
@@ -35,16 +35,18 @@ def _require(condition: Any, reason: Any) -> None:
 
 
 # Python names a function when it is called wrongly, so these go by the names that worlds know.
-_require.__qualname__, choose_act.__qualname__ = "require", "act"
+_require.__qualname__, choose_act.__qualname__, make_goal.__qualname__ = "require", "act", "goal"
 
+_HANDLES = ("Act", "Context", "Event", "Goal", "Outcome", "Proposal", "Random", "Sim")
 _LANGUAGE: dict[str, object] = {
-    **{name: hints.Hint(Unfit(name)) for name in ("Act", "Context", "Event", "Outcome", "Proposal", "Random", "Sim")},
+    **{name: hints.Hint(Unfit(name)) for name in _HANDLES},
     "Agent": hints.Hint(Scalar(str).but(name="Agent", marks=frozenset({"agent"}))),
     "Field": hints.Field,
     "Record": Record,
     "Secret": hints.Form(lambda hint: hints.marked(hint, "secret")),
     "Tunable": hints.Form(lambda hint: hints.marked(hint, "tunable")),
     "act": choose_act,
+    "goal": make_goal,
     "require": _require,
 }
 _SEALING: dict[str, object] = {"Sealed": Sealed, "founding": lambda: journal.mode.founding}

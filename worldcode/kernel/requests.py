@@ -12,7 +12,7 @@ from worldcode_vm.state import journal
 from ..wire.errors import Problem
 from ..wire.frames import encode
 from ..wire.inputs import is_tick
-from . import choosing, examples, migration, transition
+from . import choosing, examples, imagining, migration, transition
 from .failures import Stopped, problems_of
 from .program import Program
 from .session import MOST_PRINTED, News, Session
@@ -165,11 +165,17 @@ class Requests:
     def view(self, session: int, agent: str) -> dict[str, Any]:
         return {"view": self._session(session).view(agent)}
 
-    def observe(self, session: int, minds: Any, chosen: list[str]) -> dict[str, Any]:
+    def observe(self, session: int, minds: Any) -> dict[str, Any]:
         """For each agent whose mind is on the host: the index of that mind, and what the agent may know."""
         live, casting = self._session(session), self._casting(session, minds)
-        agents = [agent for agent in live.roster if casting.is_hosted(agent) and agent not in chosen]
+        agents = [agent for agent in live.roster if casting.is_hosted(agent)]
         return {"observations": [[casting.mind_of(agent), choosing.observe(live, agent)] for agent in agents]}
+
+    def observe_one(self, session: int, agent: str) -> dict[str, Any]:
+        return {"observation": choosing.observe(self._session(session), agent)}
+
+    def imagine(self, program: int, agent: str, tick: int, seen: Any, plan: list[list[Any]]) -> dict[str, Any]:
+        return {"steps": imagining.imagine(self.programs[program], agent, tick, seen, plan)}
 
     def probe(self, session: int, source: str, is_condition: bool) -> dict[str, Any]:
         """Evaluate a condition, or a file of metrics, that is no part of the program."""

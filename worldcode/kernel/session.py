@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed, Misuse
@@ -13,7 +13,8 @@ from worldcode_vm.state.shapes import kind_of
 
 from ..wire.errors import Problem
 from ..wire.frames import encode
-from .context import Context
+from ..wire.paths import Change
+from .context import Context, Goal
 from .definitions import Definition
 from .failures import Stopped, blamed, unmetered
 from .program import Program
@@ -37,13 +38,17 @@ class News:
         self._addressed: dict[str | None, list[int]] | None = None
         self._results: dict[str, list[tuple[Any, Any]]] | None = None
 
-    def events_for(self, agent: str) -> list[dict[str, Any]]:
+    def heard_by(self, agent: str) -> list[dict[str, Any]]:
+        """The events as they are recorded, with more in them than the agent may know."""
         if self._addressed is None:
             self._addressed = {}
             for index, event in enumerate(self.events):
                 for name in dict.fromkeys(event.get("to", [None])):
                     self._addressed.setdefault(name, []).append(index)
-        heard = [self.events[at] for at in sorted(self._addressed.get(agent, []) + self._addressed.get(None, []))]
+        return [self.events[at] for at in sorted(self._addressed.get(agent, []) + self._addressed.get(None, []))]
+
+    def events_for(self, agent: str) -> list[dict[str, Any]]:
+        heard = self.heard_by(agent)
         copied = json.dumps([{"text": event["text"], "data": event.get("data", {})} for event in heard])
         meter.charge(len(copied) // 16)
         return list(json.loads(copied))
@@ -185,14 +190,20 @@ class Session:
     def last_view_size(self) -> int:
         return self.program.limits.view_bytes - self._export_view.room if self.program.roles["view"] else 0
 
-    def brief(self, agent: str) -> str:
-        found = self.program.one("brief")
-        return "" if found is None else str(self.look(found, found.function, agent, self.tick, self._export_brief))
+    def brief(self, agent: str) -> dict[str, Any]:
+        """The agent's goal, with at least its `objective`."""
+        for found in self.program.roles["brief"]:
+            return dict(self.look(found, found.function, agent, self.tick, self._export_brief))
+        return {"objective": ""}
 
-    def _export_brief(self, text: Any) -> Any:
-        if type(text) is not str:
-            raise Misuse(f"a brief must be a str, not {kind_of(text)}", "return text, such as an f-string")
-        return self._export_view(text)
+    def _export_brief(self, brief: Any) -> Any:
+        if type(brief) is str:
+            return {"objective": self._export_view(brief)}
+        if type(brief) is not Goal:
+            raise Misuse(
+                f"a brief must be a str or a goal(...), not {kind_of(brief)}", "return text, such as an f-string"
+            )
+        return _checked_goal(self._export_view({part: getattr(brief, part) for part in Goal.__slots__}))
 
     def offers(self, action: Definition, agent: str, tick: int) -> bool:
         when = action.options.get("when")
@@ -229,6 +240,20 @@ class Session:
 
 def _converted(convert: Callable[[Any], Any], function: Any, world: Any, ctx: Context) -> Any:
     return convert(function(world, ctx))
+
+
+def _checked_goal(goal: dict[str, Any]) -> dict[str, Any]:
+    if type(goal["objective"]) is not str:
+        raise Misuse(f"a goal's objective must be a str, not {kind_of(goal['objective'])}")
+    for part in ("success", "constraints", "evidence"):
+        if type(goal[part]) not in (list, tuple) or not {str}.issuperset(map(type, goal[part])):
+            raise Misuse(f"a goal's {part} must be a list of str", f'write {part}=["..."]')
+    changes = get_args(Change)
+    if type(goal["check"]) is not dict or any(change not in changes for change in goal["check"].values()):
+        raise Misuse(
+            f"a goal's check maps paths in the view to {', '.join(changes)}", 'write check={"me.cash": "rises"}'
+        )
+    return goal
 
 
 def _roster(names: Any) -> dict[str, None]:

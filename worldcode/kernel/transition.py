@@ -63,10 +63,14 @@ def play(session: Session, inputs: list[Any], calls: int | None = None) -> tuple
     turns, outcomes = Turns(session, tick), [None] * len(acts)
     for index in in_order(session, acts, tick)[:calls]:
         outcomes[index] = turns.take(acts[index])
-    for rule in rules_due(session, tick)[: None if calls is None else max(0, calls - len(acts))]:
-        ctx = WritingContext(session, rule, tick)
-        session.must_write(rule, rule.function, ctx, session.world, ctx)
+    run_rules(session, None if calls is None else max(0, calls - len(acts)))
     return outcomes, turns.faults
+
+
+def run_rules(session: Session, calls: int | None = None) -> None:
+    for rule in rules_due(session, session.tick)[:calls]:
+        ctx = WritingContext(session, rule, session.tick)
+        session.must_write(rule, rule.function, ctx, session.world, ctx)
 
 
 def rules_due(session: Session, tick: int) -> list[Definition]:
@@ -107,7 +111,7 @@ def number_or_numbers(value: Any) -> Any:
     return numbers
 
 
-def with_full_powers(call: Callable[[], None], granted: bool = True) -> None:
+def with_full_powers(call: Callable[[], object], granted: bool = True) -> None:
     journal.mode.founding = granted
     try:
         call()
@@ -146,9 +150,13 @@ def _intervene(session: Session, given: Any) -> None:
     with_full_powers(lambda: session.must_write(definition, definition.function, ctx, session.world, ctx))
 
 
-def _silence(session: Session, given: Any) -> None:
+def _require_agent(session: Session, given: Any) -> None:
     if given["agent"] not in session.roster:
         raise Stopped(Problem("parameter", f"there is no agent {given['agent']!r}"))
+
+
+def _silence(session: Session, given: Any) -> None:
+    _require_agent(session, given)
     session.amend(silenced=[*session.standing.get("silenced", ()), given["agent"]])
 
 
@@ -157,6 +165,7 @@ _BETWEEN_TICKS: dict[str, Callable[[Session, Any], None]] = {
     "patch": _patch,
     "intervention": _intervene,
     "silence": _silence,
+    "memory": _require_agent,  # the change is to the minds, which are the host's
     "seed": lambda session, given: session.amend(seed=given["seed"]),
     "verdict": lambda session, given: session.decide(given["proposal"], given["status"], given["text"]),
 }

@@ -5,6 +5,7 @@ cast, whether the other agents' policies play, and each tick's acts. A script ca
 """
 
 import ast
+import json
 from collections import ChainMap
 from functools import cache
 from itertools import islice
@@ -16,9 +17,11 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.journal import mode
 
 from ..wire.errors import Problem
+from ..wire.frames import encode
 from .choosing import Casting, choose
 from .definitions import Definition
 from .failures import Stopped
+from .imagining import believe
 from .improvising import Improviser
 from .session import Session
 from .tracing import explained
@@ -109,13 +112,15 @@ class Trial:
             self.failures.append({"problem": problem._asdict(), "ticks": len(self.script["ticks"])})
 
     def look(self) -> None:
-        """Run the views, briefs and policies that would come before the next tick."""
+        """Run the views, briefs, beliefs and policies that would come before the next tick."""
         session = self.session
         present = [agent for agent in dict.fromkeys(self.cast) if agent in session.roster]
         watched = list(session.roster) if self.script["crowd"] else present
         try:
             for agent in present:
                 session.brief(agent)
+                if session.program.roles["belief"]:
+                    believe(session, agent, json.loads(encode(session.view(agent))))
             self._chosen, remembered = choose(session, self._casting, watched, view_all=True)
             session.memory.update(remembered)
         except Stopped as stopped:

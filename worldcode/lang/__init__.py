@@ -4,12 +4,13 @@ A world is run by the VM, which binds these same names to its own checked versio
 types and documentation, so that importing a world as ordinary Python defines it and does nothing more.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Any, TypeVar, dataclass_transform, overload
 
 from pydantic import Field
 
-from .handles import Act, Context, Event, Outcome, Proposal, Random, Sim
+from ..wire.paths import Change
+from .handles import Act, Context, Event, Goal, Outcome, Proposal, Random, Sim
 
 __all__ = [
     "Act",
@@ -17,6 +18,7 @@ __all__ = [
     "Context",
     "Event",
     "Field",
+    "Goal",
     "Outcome",
     "Proposal",
     "Random",
@@ -27,9 +29,11 @@ __all__ = [
     "act",
     "action",
     "agents",
+    "belief",
     "brief",
     "done",
     "example",
+    "goal",
     "invariant",
     "metric",
     "migration",
@@ -97,7 +101,12 @@ def view(function: F) -> F:
 
 
 def brief(function: F) -> F:
-    """`(world, ctx) -> str` tells a model who `ctx.actor` is and what it wants. It is read like a view."""
+    """`(world, ctx)` says who `ctx.actor` is and what it wants, as text or a `goal`. It is read like a view."""
+    return function
+
+
+def belief(function: F) -> F:
+    """`(seen, ctx) -> World` builds a state from a view alone. A model agent's plans are tried on it."""
     return function
 
 
@@ -149,3 +158,17 @@ def require(condition: object, reason: str) -> None:
 def act(name: str, /, **args: Any) -> Act:
     """A policy's choice of action."""
     return Act(name, args)
+
+
+def goal(
+    objective: str,
+    success: Sequence[str] = (),
+    constraints: Sequence[str] = (),
+    evidence: Sequence[str] = (),
+    check: Mapping[str, Change] | None = None,
+) -> Goal:
+    """A brief in full. `evidence` is what has been used already.
+
+    `check` says how the view must have changed before the agent may store a conclusion, as in {"me.cash": "rises"}.
+    """
+    return Goal(objective, success, constraints, evidence, check or {})

@@ -1,6 +1,6 @@
 """The types of what the VM hands to a world's functions."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypedDict, TypeVar
 
 T = TypeVar("T")
@@ -9,6 +9,14 @@ T = TypeVar("T")
 class Act(NamedTuple):
     name: str
     args: dict[str, Any]
+
+
+class Goal(NamedTuple):
+    objective: str
+    success: Sequence[str]
+    constraints: Sequence[str]
+    evidence: Sequence[str]
+    check: Mapping[str, str]
 
 
 class Event(TypedDict):

@@ -1,1 +1,1 @@
-"""Minds that run on the host: model agents and their client."""
+"""Minds that run on the host: models, people and users' classes. `loop.py` is the place to start reading."""

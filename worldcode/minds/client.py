@@ -1,137 +1,154 @@
-"""Talks to any OpenAI-compatible server, and keeps each reply from the moment that it arrives."""
+"""Asks models, or a person: from the record if it has the answer, and else within the budget."""
 
-import os
+import base64
+import threading
 import time
-from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import openai
+from .exchanges import Exchanges, Occasion, digest
+from .settings import PERSON, Model
+from .spending import CHARS_PER_TOKEN, USUAL_REPLY, Purse, Spend, cost_of
 
-from worldcode_library import encoding
-from worldcode_library.store import Store
+if TYPE_CHECKING:
+    from .provider import Provider
 
-from ..wire.errors import Paused, UsageError
+Messages = list[dict[str, str]]
 
-_RESUME = "nothing of this tick was applied, and replies already received are kept; run again to resume"
+_SENDINGS = 3  # of one request, while its reply is cut short or a refusal: either may be the server's passing fault
+_CUT, _REFUSED = "it was cut short", "it was a refusal"
+_LONGEST_REPLY = 1_000_000
 
 
 class Reply(NamedTuple):
     text: str
     flaw: str | None  # why the text is of no use, if the server says so
+    request: str  # a digest, by which the trace finds the exchange
 
 
-def _is_url(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
-    except ValueError:
-        return False
+def _tokens(usage: Any) -> dict[str, int] | None:
+    if not isinstance(usage, dict):
+        return None
+    counts = {"prompt": usage.get("prompt_tokens"), "completion": usage.get("completion_tokens", 0)}
+    known = {key: count for key, count in counts.items() if type(count) is int and 0 <= count < 1 << 40}
+    return known if len(known) == 2 else None
 
 
-def _sendable(message: dict[str, str]) -> dict[str, str]:
-    """Half a surrogate pair, which a model can write, cannot be sent back to it."""
-    return {**message, "content": message["content"].encode("utf-8", "backslashreplace").decode()}
+def _completion(answer: Any) -> dict[str, Any]:
+    choice = answer["choices"][0]
+    content, ending = choice["message"].get("content") or "", choice.get("finish_reason")
+    if isinstance(content, list):  # some servers give it in parts
+        content = "".join(part["text"] for part in content if part.get("type") == "text")
+    if ending == "error":  # a gateway's way of passing on a failure that came after it had said 200
+        raise ValueError(ending)
+    refused = choice["message"].get("refusal") or ending == "content_filter"
+    flaw = _CUT if ending == "length" or len(content) > _LONGEST_REPLY else _REFUSED if refused else None
+    return {"reply": content[:_LONGEST_REPLY] + "", "flaw": flaw, "tokens": _tokens(answer.get("usage"))}
 
 
-def _flaw(choice: Any) -> str | None:
-    if choice.finish_reason == "length":
-        return "it was cut short"
-    return "it was a refusal" if choice.message.refusal or choice.finish_reason == "content_filter" else None
+def _packed(vector: list[float]) -> str:
+    """As whole numbers, whose products add up to the same on any machine."""
+    scale = 127 / (max(map(abs, vector)) or 1)
+    return base64.b64encode(bytes(round(part * scale) & 255 for part in vector)).decode()
+
+
+def _vectors(answer: Any, count: int) -> dict[str, Any]:
+    rows = sorted(answer["data"], key=lambda row: row.get("index", 0))
+    if len(rows) != count or len({len(row["embedding"]) for row in rows}) != 1:
+        raise ValueError("not one vector for each text")
+    reply = " ".join(_packed(row["embedding"]) for row in rows)
+    return {"reply": reply, "flaw": None, "tokens": _tokens(answer.get("usage"))}
 
 
 class Client:
-    def __init__(self, settings: dict[str, Any], store: Store, branch: str) -> None:
-        self.settings, self.store, self.branch = settings, store, branch
-        url = settings.get("base_url") or os.environ.get("OPENAI_BASE_URL")
-        self._key = os.environ.get(settings["api_key_env"], "").strip()
-        if not url and not self._key:
-            hint = f"give --base-url for a local server, or set {settings['api_key_env']}"
-            raise UsageError(f"the model {settings['name']} has neither a server nor a key", hint)
-        if url and not _is_url(url):
-            hint = "for example http://127.0.0.1:8080/v1"
-            raise UsageError("a base URL must be http:// or https://, then a host and perhaps a port", hint)
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise UsageError(f"{settings['api_key_env']} holds a character that no key has", "copy the key again")
-        patience = {"timeout": settings["timeout"], "max_retries": settings["retries"]}
-        self._client = openai.OpenAI(base_url=url, api_key=self._key or "unused", **patience)
-        self._takes_schemas = self._takes_max_tokens = True
+    """With no `exchanges`, nothing is looked up or saved."""
 
-    def ask(self, messages: list[dict[str, str]], schema: dict[str, Any], occasion: dict[str, Any]) -> Reply:
-        """`occasion` names the commit and agent. The same request on the same occasion is never paid for twice."""
+    def __init__(self, models: dict[str, Model], exchanges: Exchanges | None, purse: Purse) -> None:
+        self.models, self.exchanges, self.purse = models, exchanges, purse
+        self.halt = threading.Event()
+        self._providers: dict[str, Provider] = {}
+
+    def connect(self, model: str) -> None:
+        from .provider import Provider  # the openai package is slow to import
+
+        if model not in self._providers:
+            self._providers[model] = Provider(self.models[model])
+
+    def complete(self, model: str, messages: Messages, schema: Any, occasion: Occasion, **sampling: Any) -> Reply:
+        settings = self.models[model]
         sampling = {
-            key: self.settings[key] for key in ("temperature", "max_tokens") if self.settings.get(key) is not None
+            **settings.extra,
+            "temperature": settings.temperature,
+            "max_tokens": settings.max_tokens,
+            **sampling,
         }
-        request = {"model": self.settings["name"], "messages": list(map(_sendable, messages)), **sampling}
-        request["response_format"] = {"type": "json_schema", "json_schema": schema}
-        subject = encoding.name("request", encoding.encode([occasion, request]))
-        exchange = self.store.latest(self.branch, "exchange", subject)
-        if exchange is None:
+        request: dict[str, Any] = {"model": settings.name, "messages": messages}
+        request |= {key: value for key, value in sampling.items() if value is not None}
+        request |= {"response_format": {"type": "json_schema", "json_schema": schema}}
+        name, size = digest(request), sum(len(message["content"]) for message in messages)
+        most = settings.max_tokens or USUAL_REPLY
+
+        def send() -> dict[str, Any]:
+            return self._send(model, "/chat/completions", request, _completion, size, most)
+
+        for attempt in range(_SENDINGS):
+            exchange = self._once(occasion, name, attempt, send)
+            at_our_cap = exchange["tokens"]["completion"] >= (settings.max_tokens or float("inf"))
+            if not exchange["flaw"] or at_our_cap:
+                break
+        return Reply(exchange["reply"], exchange["flaw"], name)
+
+    def embed(self, model: str, texts: list[str], occasion: Occasion) -> Reply:
+        """The reply is each text's vector, as base64 of signed bytes, with spaces between."""
+        request = {"model": self.models[model].name, "input": texts, **self.models[model].extra}
+
+        def send() -> dict[str, Any]:
+            size = sum(map(len, texts))
+            return self._send(model, "/embeddings", request, lambda answer: _vectors(answer, len(texts)), size, 0)
+
+        exchange = self._once(occasion, digest(request), 0, send)
+        return Reply(exchange["reply"], exchange["flaw"], digest(request))
+
+    def consult(self, messages: Messages, answer: Callable[[], str], occasion: Occasion) -> Reply:
+        """A person's answer is kept like a model's, so that a resumed tick does not ask again."""
+        request = {"model": PERSON, "messages": messages}
+        free = {"flaw": None, "tokens": {"prompt": 0, "completion": 0}, "cost": None, "seconds": None, "retries": 0}
+        exchange = self._once(occasion, digest(request), 0, lambda: {"request": request, "reply": answer(), **free})
+        return Reply(exchange["reply"], None, digest(request))
+
+    def _once(self, occasion: Occasion, request: str, attempt: int, send: Callable[[], Any]) -> dict[str, Any]:
+        if self.exchanges is None:
+            return dict(send())
+        subject = self.exchanges.subject(occasion, request, attempt)
+        found = self.exchanges.find(subject, occasion)
+        exchange, is_new = found or ({**occasion._asdict(), "reused": False, **send()}, True)
+        if is_new:
+            self.exchanges.save(subject, exchange)
+        if is_new and found:
+            self.purse.count(exchange)
+        return exchange
+
+    def _send(self, model: str, path: str, request: Any, read: Any, size: int, most: int) -> dict[str, Any]:
+        from .provider import Filtered
+
+        settings, prompt = self.models[model], -(-size // CHARS_PER_TOKEN)
+        with self.purse.promising(Spend(1, prompt + most, cost_of(settings, prompt, most) or 0)):
             began = time.monotonic()
-            sent, completion = self._send(request)
+            try:
+                sent, answer, retries = self._providers[model].send(path, request, read, self.halt)
+            except Filtered:
+                sent, answer, retries = request, {"reply": "", "flaw": _REFUSED, "tokens": None}, 0
+            guess = {"prompt": prompt, "completion": min(most, len(answer["reply"]) // CHARS_PER_TOKEN)}
+            tokens = answer["tokens"] or {**guess, "estimated": True}
             exchange = {
-                **occasion,
-                "request": sent,
-                **self._read(completion),
-                "seconds": round(time.monotonic() - began, 3),
+                **{"reused": False, "request": sent, **answer, "tokens": tokens},
+                "cost": cost_of(settings, tokens["prompt"], tokens["completion"]),
+                **{"seconds": round(time.monotonic() - began, 3), "retries": retries},
             }
-            self.store.append(self.branch, "exchange", subject, exchange)
-        return Reply(exchange["reply"], exchange["flaw"])
-
-    def _send(self, request: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-        if not self._takes_schemas:
-            request = {key: value for key, value in request.items() if key != "response_format"}
-        if not self._takes_max_tokens:
-            request = {"max_completion_tokens" if key == "max_tokens" else key: value for key, value in request.items()}
-        try:
-            return request, self._client.chat.completions.create(**request)
-        except openai.APIStatusError as error:
-            if self._adapted(request, error):
-                return self._send(request)
-            raise self._paused(error, *self._meaning(error.status_code)) from None
-        except openai.APIConnectionError as error:
-            raise self._paused(error, "did not answer", "check that it is running") from None
-        except (openai.OpenAIError, ValueError) as error:
-            raise self._paused(error, "failed", "") from None
-
-    def _adapted(self, request: dict[str, Any], error: openai.APIStatusError) -> bool:
-        """Whether the server objects to an option that later requests can now do without."""
-        words = str(error).lower()
-        if error.status_code not in (400, 422, 500, 501):
-            return False
-        if "response_format" in request and ("response_format" in words or "schema" in words):
-            self._takes_schemas = False  # the prompt describes the form too, and every reply is checked
-            return True
-        if "max_tokens" in request and "max_completion_tokens" in words:
-            self._takes_max_tokens = False
-            return True
-        return False
-
-    def _meaning(self, status: int) -> tuple[str, str]:
-        if status in (400, 422):
-            return "refused the request", "check the model's name and settings"
-        if status in (401, 403):
-            return "refused the key", f"check {self.settings['api_key_env']}"
-        if status == 404:
-            return "has no such model or path", "check --model, and that the URL ends in /v1"
-        if status == 429:
-            return "is over a limit", "check your quota, or lower concurrency in scenario.toml"
-        return "failed", ""
-
-    def _paused(self, error: object, what: str, advice: str) -> Paused:
-        detail = str(error).replace(self._key, "[key]") if self._key else str(error)
-        server = self._client.base_url.netloc.decode()
-        return Paused(
-            f"the model server at {server} {what}: {detail[:300]}", "; ".join(filter(None, [advice, _RESUME]))
-        )
-
-    def _read(self, completion: Any) -> dict[str, Any]:
-        try:
-            choice = completion.choices[0]
-            text, usage = choice.message.content or "", completion.usage
-            tokens = {"prompt": usage.prompt_tokens, "completion": usage.completion_tokens} if usage else None
-            return {"reply": text + "", "flaw": _flaw(choice), "tokens": tokens}
-        except (AttributeError, TypeError, LookupError):  # the client does not raise on a 200 with another body
-            raise self._paused(completion, "sent something other than a completion", "check the URL") from None
+            self.purse.count(exchange)
+        return exchange
 
     def close(self) -> None:
-        self._client.close()
+        self.halt.set()
+        for provider in self._providers.values():
+            provider.close()

@@ -1,9 +1,12 @@
-"""A world's actions as a model sees them: as JSON Schema for the server, and in words for the prompt."""
+"""A world's actions, and the forms of replies, as a model sees them: as JSON Schema, and in words."""
 
 import json
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, get_args
 
-IDLE, PROPOSE = "do-nothing", "propose-patch"  # the hyphens keep them apart from any action's name
+from ..wire.paths import Change
+
+BUILT_IN = IDLE, PROPOSE = "do-nothing", "propose-patch"  # the hyphens keep them apart from any action's name
 
 _TYPES = {"int": "integer", "float": "number", "str": "string", "bool": "boolean", "None": "null"}
 _NUMBER_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
@@ -69,23 +72,46 @@ def built_in(may_propose: bool) -> list[dict[str, Any]]:
     )
 
 
-def choice_schema(actions: list[dict[str, Any]], records: dict[str, Any]) -> dict[str, Any]:
-    def option(action: dict[str, Any]) -> dict[str, Any]:
+def _text(longest: int) -> dict[str, Any]:
+    return {"type": "string", "maxLength": longest}
+
+
+def _list(items: dict[str, Any], most: int, least: int = 0) -> dict[str, Any]:
+    return {"type": "array", "items": items, "minItems": least, "maxItems": most}
+
+
+_FORECASTS = _list(_object({"path": _text(100), "change": {"type": "string", "enum": list(get_args(Change))}}), 3)
+_CLAIM = {"text": _text(500), "evidence": _list(_text(12), 8, 1)}
+
+SIMULATION = _named(
+    "simulation",
+    {"steps": _list(_object({"refused": {"anyOf": [{"type": "null"}, _text(200)]}, "expect": _FORECASTS}), 100)},
+)
+REFLECTION = _named("reflection", {**_CLAIM, "importance": {"type": "integer", "minimum": 1, "maximum": 10}})
+PATCH = _named("patch", {"why": _text(300), "patch": {"type": "string"}})
+INSTRUCTION = _named("instruction", {"instruction": _text(800)})
+
+
+def plan(actions: list[dict[str, Any]], records: dict[str, Any], ticks: int) -> dict[str, Any]:
+    def step(action: dict[str, Any]) -> dict[str, Any]:
         arguments = {name: _schema(found["shape"], records) for name, found in action["parameters"].items()}
-        return _object({"action": {"type": "string", "enum": [action["name"]]}, "args": _object(arguments)})
+        times = {"type": "integer", "minimum": 1, "maximum": ticks}
+        return _object(
+            {"action": {"type": "string", "enum": [action["name"]]}, "args": _object(arguments), "times": times}
+        )
 
-    properties: dict[str, Any] = {"choice": {"anyOf": [option(action) for action in actions if not action.get("free")]}}
-    if free := [action for action in actions if action.get("free")]:
-        most = sum(action["free"] for action in free)
-        properties["also"] = {
-            "type": "array",
-            "items": {"anyOf": [option(action) for action in free]},
-            "maxItems": most,
-        }
-    return _named("choice", properties)
+    most = ticks * (1 + sum(action.get("free", 0) for action in actions))
+    steps = _list({"anyOf": [step(action) for action in actions]}, min(most, 2 * ticks + 4), 1)
+    conclusion = {"anyOf": [{"type": "null"}, _object(_CLAIM)]}
+    return _named("plan", {"note": _text(300), "plan": steps, "expect": _FORECASTS, "conclusion": conclusion})
 
 
-PATCH_SCHEMA = _named("patch", {"why": {"type": "string"}, "patch": {"type": "string"}})
+def pick(candidates: int) -> dict[str, Any]:
+    return _named("pick", {"why": _text(500), "choice": {"type": "integer", "minimum": 0, "maximum": candidates}})
+
+
+def answer(choices: Sequence[str]) -> dict[str, Any]:
+    return _named("answer", {"answer": {"type": "string", "enum": list(choices)} if choices else _text(1_000)})
 
 
 def _in_words(shape: dict[str, Any], records: dict[str, Any]) -> str:
@@ -107,5 +133,5 @@ def _argument(name: str, parameter: dict[str, Any], records: dict[str, Any]) -> 
 def describe(action: dict[str, Any], records: dict[str, Any]) -> str:
     """Some servers enforce the schema but never show it to the model."""
     arguments = ", ".join(_argument(name, found, records) for name, found in action["parameters"].items())
-    free = f' (Free: up to {action["free"]} a tick, under "also".)' if action.get("free") else ""
+    free = f" (Free: up to {action['free']} a tick, before the tick's main action.)" if action.get("free") else ""
     return f"- {action['name']}({arguments}): {action['doc']}{free}"

@@ -201,7 +201,7 @@ class Gate:
         anatomy = self.anatomy
         periods = [found.get("every", 1) for found in self.patched.definitions("rule")]
         horizon = max([period - start.tick % period for period in periods], default=1)
-        roles = ("action", "rule", "view", "brief", "policy")
+        roles = ("action", "rule", "view", "brief", "belief", "policy")
         affected = self.comparison.affected(*roles) if self.comparison else anatomy.named(*roles)
         reached = anatomy.reach(affected).names & anatomy.pieces.keys()
         counts = [n for name in reached for n in anatomy.pieces[name].numbers if type(n) is int and n <= _FARTHEST]

@@ -12,11 +12,12 @@ from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import refs
 from ..history.writing import Writer, check_out
+from ..minds.memory import LONGEST
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..wire.errors import HistoryError, Problem, UsageError, WorldError
 from . import settings as branch_settings
-from .running import relabel
+from .running import commit_between_ticks, relabel
 from .scenario import Found, Scenario, read
 from .settings import Settings
 
@@ -79,9 +80,8 @@ def found_history(path: Path, branch: str, found: Found, seed: int | None, param
                     hint = "start another history in it with --branch NAME, or name another with --repo"
                     raise HistoryError(f"{path} already has a branch {branch}", hint)
                 Writer(store, branch, engine, None).commit(step)
-                branch_settings.save(
-                    store, branch, Settings(scenario, str(found.file.resolve()), str(found.folder.resolve()))
-                )
+                places = str(found.file.resolve()), str(found.folder.resolve())
+                branch_settings.save(store, branch, Settings(scenario, *places, branch_settings.new_pool()))
         except BaseException:
             store.close()
             raise
@@ -96,10 +96,18 @@ class Changes(NamedTuple):
     intervention: str | None = None
     silence: tuple[str, ...] = ()
     scenario: Path | None = None
+    forget: tuple[tuple[str, str], ...] = ()  # each is an agent and a text, as in `remember`
+    remember: tuple[tuple[str, str], ...] = ()
+    replicate: bool = False
 
     def inputs(self) -> list[Any]:
         given: list[Any] = [] if self.seed is None else [{"kind": "seed", "seed": check_seed(self.seed)}]
         given += [] if self.intervention is None else [{"kind": "intervention", "source": self.intervention}]
+        for verb, pairs in (("forget", self.forget), ("remember", self.remember)):
+            for agent, text in pairs:
+                if not (isinstance(text, str) and 0 < len(text.strip()) <= LONGEST):
+                    raise UsageError(f"what {agent} is to {verb} must be text of 1 to {LONGEST:,} characters")
+                given.append({"kind": "memory", "agent": agent, verb: text.strip()})
         return given + [{"kind": "silence", "agent": agent} for agent in self.silence]
 
 
@@ -127,7 +135,11 @@ def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> Non
         raise HistoryError(f"the branch {name} already exists", "choose another name")
     settings, inputs = branch_settings.load(store, parent), changes.inputs()
     if changes.scenario is not None:
-        settings = Settings(read(changes.scenario), settings.world_file, str(changes.scenario.parent.resolve()))
+        settings = Settings(
+            read(changes.scenario), settings.world_file, str(changes.scenario.parent.resolve()), settings.pool
+        )
+    if changes.replicate or changes.seed is not None:
+        settings = settings._replace(pool=branch_settings.new_pool())
     rules, report = settings.scenario.rules(), {}
     if changes.patch is not None:
         report = Desk(store, parent, rules).judge(changes.patch, at, for_fork=True)
@@ -148,7 +160,7 @@ def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> Non
                 if changes.patch is not None:
                     _land(Desk(store, name, rules), writer, changes.patch, report)
                 for given in inputs:
-                    writer.commit(writer.engine.step([given]))
+                    commit_between_ticks(writer, given)
     except Stopped as stopped:
         in_program = relabel(store, at, settings)
 

@@ -1,94 +1,117 @@
-"""Asks the minds that run on the host. If one cannot answer, it raises Paused before anything has applied."""
+"""Takes the turns of the minds that run on the host. If one cannot answer, it raises Paused and nothing is kept."""
 
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
-from worldcode_library import trees
+from worldcode_library.commits import Commit
+from worldcode_library.store import Store
 
+from ..engine.engine import Engine, Step
+from ..history import annals
 from ..history.writing import Writer
-from ..minds.mind import Choice, ClassMind, Mind, Situation
+from ..minds.client import Client
+from ..minds.keeping import Shelf
+from ..minds.mind import Choice, Kept, Observation, Turn
 from ..minds.repair import Verdict
+from ..minds.together import together
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..wire.files import tidy
 from ..wire.inputs import WORLD
-from .scenario import Casting, Scenario
+from . import staffing
+from .scenario import Scenario
 
-_MEMORY = "mind/"  # the prefix, in the minds tree, of what a hosted mind remembers
+T = TypeVar("T")
+
+
+class Stage:
+    """The minds' surroundings at one commit."""
+
+    def __init__(self, shelf: Shelf, engine: Engine, head: Commit, scenario: Scenario, desk: Desk | None) -> None:
+        self.shelf, self.commit, self.description = shelf.open(head.minds), head.id, engine.loaded.description
+        self._loaded, self._scenario, self._desk = engine.loaded, scenario, desk
+        self._worker_is_free = threading.Lock()
+
+    def source(self) -> str:
+        return self._loaded.program["modules"][WORLD]
+
+    def imagine(self, seen: Observation, plan: list[list[Any]]) -> list[dict[str, Any]]:
+        with self._worker_is_free:
+            asked = {"agent": seen["agent"], "tick": seen["tick"] - 1, "seen": seen["view"], "plan": plan}
+            return list(self._loaded.ask("imagine", **asked)["steps"])
+
+    def submit(self, agent: str, patch: str, why: str, evidence: list[str]) -> tuple[Verdict, str]:
+        from ..patches.gate import feedback
+
+        assert self._desk is not None
+        draft = proposals.draft(self.commit, tidy(patch), why, agent) | {"may_change": self._scenario.may_change(agent)}
+        proposal = self._desk.submit_once(draft | ({"evidence": evidence} if evidence else {}))
+        return Verdict(proposal["ok"], feedback(proposal)), proposal["id"]
+
+
+class Round(NamedTuple):
+    """The hosted minds' part in one tick, between their choices and what they make of the outcome."""
+
+    turns: dict[str, tuple[int, Turn]]  # by agent, with the index of its mind
+    inputs: list[Any]
+
+
+def _finish(turn: Turn, after: Observation | None) -> Kept:
+    try:
+        turn.send(after)
+    except StopIteration as end:
+        kept: Kept = end.value
+        return kept
+    raise AssertionError("a turn makes one choice")
 
 
 class Host:
-    def __init__(self, scenario: Scenario, folder: str, desk: Desk) -> None:
-        self.scenario, self.folder, self.desk = scenario, folder, desk
-        self._clients: dict[str, Any] = {}
-        self._minds = {at: self._make(casting) for at, casting in enumerate(scenario.minds) if casting.is_hosted}
-        self._writer: Writer
-
-    def _make(self, casting: Casting) -> Mind:
-        if casting.model is None:
-            return ClassMind(casting.mind_class or "", self.folder)
-        from ..minds.client import Client  # the openai package is slow to import
-        from ..minds.model import ModelMind, Proposing
-
-        if casting.model not in self._clients:
-            self._clients[casting.model] = Client(
-                self.scenario.models[casting.model].model_dump(), self.desk.store, self.desk.branch
-            )
-        proposing = Proposing(self._source, self._submit, self.scenario.patches.tries, casting.may_change)
-        may_propose = casting.may_propose and self.scenario.patches.approval != "never"
-        return ModelMind(self._clients[casting.model], proposing if may_propose else None)
-
-    def _source(self) -> str:
-        return self._writer.engine.loaded.program["modules"][WORLD]
-
-    def _submit(self, agent: str, patch: str, why: str) -> tuple[Verdict, str]:
-        from ..patches.gate import feedback
-
-        assert self._writer.head is not None
-        draft = proposals.draft(self._writer.head.id, tidy(patch), why, agent)
-        proposal = self.desk.submit_once(draft | {"may_change": self.scenario.may_change(agent)})
-        return Verdict(proposal["ok"], feedback(proposal)), proposal["id"]
-
-    def choose(self, writer: Writer, chosen: list[str]) -> tuple[list[Any], list[str], dict[str, Any]]:
-        """The hosted minds' inputs, the agents that they play, and each memory that changed."""
-        if not self._minds:
-            return [], [], {}
-        assert writer.head is not None
-        self._writer, head, engine = writer, writer.head, writer.engine
-        observed = engine.ask("observe", minds=self.scenario.policies(), chosen=chosen)["observations"]
-        agents = [seen["agent"] for _, seen in observed]
-
-        def remembered(agent: str) -> Any:
-            return trees.get(writer.store, head.minds, _MEMORY + agent)
-
-        def ask(mind: int, seen: dict[str, Any]) -> Choice:
-            return self._minds[mind].choose(
-                Situation(seen, remembered(seen["agent"]), head.id, engine.loaded.description)
-            )
-
-        pool = ThreadPoolExecutor(self.scenario.concurrency)
-        try:
-            # A user's class need not be safe for threads, so only models are asked at once.
-            asked = {
-                seen["agent"]: pool.submit(ask, at, seen) for at, seen in observed if self.scenario.minds[at].model
-            }
-            choices = [
-                asked[seen["agent"]].result() if seen["agent"] in asked else ask(at, seen) for at, seen in observed
-            ]
-        except Exception:
-            pool.shutdown(cancel_futures=True)  # replies on their way are paid for, so wait and keep them
-            raise
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        choices = [choice.then() if choice.then else choice for choice in choices]
-        pairs = zip(agents, choices, strict=True)
-        memories = {
-            _MEMORY + agent: choice.memory
-            for agent, choice in pairs
-            if (choice.memory or None) != (remembered(agent) or None)
+    def __init__(self, scenario: Scenario, folder: str, desk: Desk, client: Client) -> None:
+        self.scenario, self.desk, self.client, self.shelf = scenario, desk, client, Shelf(desk.store)
+        self._minds = {
+            at: staffing.mind(scenario, casting, folder, client)
+            for at, casting in enumerate(scenario.minds)
+            if casting.is_hosted
         }
-        return [given for choice in choices for given in choice.inputs], agents, memories
+        self._observed: tuple[str, list[Any]] = ("", [])  # what one tick ends with, the next begins with
 
-    def close(self) -> None:
-        for client in self._clients.values():
-            client.close()
+    def _observe(self, engine: Engine) -> list[Any]:
+        return list(engine.ask("observe", minds=self.scenario.policies())["observations"]) if self._minds else []
+
+    def _each(self, jobs: list[tuple[int, Callable[[], T]]]) -> list[T]:
+        """Those that may run at once go first. A person is asked last, with the terminal to themselves."""
+        at_once = [job for mind, job in jobs if self._minds[mind].is_concurrent]
+        self.client.halt.clear()
+        results = iter(together(at_once, self.scenario.concurrency, self.client.halt))
+        return [next(results) if self._minds[mind].is_concurrent else job() for mind, job in jobs]
+
+    def choose(self, writer: Writer, chosen: list[str]) -> Round:
+        """An agent whose action is already `chosen` only watches."""
+        assert writer.head is not None
+        stage = Stage(self.shelf, writer.engine, writer.head, self.scenario, self.desk)
+        (at, observed), self._observed = self._observed, ("", [])
+        turns, busy = {}, set(chosen)
+        for mind, seen in observed if at == stage.commit else self._observe(writer.engine):
+            offer = seen | {"actions": []} if seen["agent"] in busy else seen
+            turns[seen["agent"]] = mind, self._minds[mind].turn(offer, stage)
+        choices: list[Choice] = self._each([(mind, turn.__next__) for mind, turn in turns.values()])
+        inputs = [given for choice in choices for given in [*choice.inputs, *(choice.then() if choice.then else ())]]
+        return Round(turns, inputs)
+
+    def commit(self, writer: Writer, played: Round, step: Step) -> list[dict[str, Any]]:
+        """Let each mind see the outcome, then commit the tick with what they remember. Gives the flags raised."""
+        observed = self._observe(writer.engine)
+        after = {seen["agent"]: seen for _, seen in observed}
+        kept = self._each(
+            [(at, partial(_finish, turn, after.get(agent))) for agent, (at, turn) in played.turns.items()]
+        )
+        store: Store = writer.store
+        with store.transaction():
+            changes = {key: value for found in kept for key, value in found.save().items()}
+            commit = writer.commit(step, changes)
+            flags = [annals.raise_flag(store, writer.branch, commit, flag) for found in kept for flag in found.flags]
+        self.shelf.advance(commit.minds, changes)
+        self._observed = commit.id, observed
+        return flags

@@ -1,25 +1,35 @@
 """The loop: choose, step, commit."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.errors import Busy
 from worldcode_library.store import Store
 
+from ..engine.engine import Step
 from ..engine.programs import Relabel, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import reading, refs
 from ..history.writing import Writer, check_out
+from ..minds.client import Client
+from ..minds.exchanges import Exchanges
+from ..minds.keeping import Shelf
+from ..minds.settings import Budget
+from ..minds.spending import Purse
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..wire.errors import Paused, Problem, UsageError, WorkerDied, WorldError
+from . import staffing
 from .docket import Docket
-from .hosting import Host
+from .hosting import Host, Round
 from .scenario import Scenario
 from .settings import Settings, load
+from .watching import Watch
 
 _FAULTS_SHOWN = 5
 
@@ -37,6 +47,24 @@ class Summary(NamedTuple):
     done: bool
     first_faults: list[Problem]
     pending: list[str]
+    calls: int  # to models, and paid for
+    reused: int  # replies that another branch had paid for
+    tokens: int
+    cost: float
+    flags: list[dict[str, Any]]  # raised just now
+    degenerate: list[str]  # what is amiss at the last tick
+
+
+class Progress(NamedTuple):
+    """As a run stands after a tick."""
+
+    tick: int
+    ticks_left: int
+    calls: int
+    tokens: int
+    cost: float
+    seconds_left: float  # at the pace so far
+    flags: list[dict[str, Any]]  # raised in this tick
 
 
 def relabel(store: Store, head: str, settings: Settings) -> Relabel:
@@ -54,6 +82,19 @@ def view(store: Store, worker: Worker, ref: str, agent: str) -> Any:
         raise WorldError("the view failed", problems=tuple(map(place, stopped.problems))) from None
 
 
+def _hosted_in(minds: Scenario | None) -> Callable[[str], bool] | None:
+    if minds is None or not any(mind.is_hosted for mind in minds.minds):
+        return None
+    return cache(lambda agent: minds.casting_of(agent).is_hosted)
+
+
+def commit_between_ticks(writer: Writer, given: Any) -> None:
+    assert writer.head is not None
+    step = writer.engine.step([given])
+    with writer.store.transaction():
+        writer.commit(step, Shelf(writer.store).open(writer.head.minds).intervene(given, step.tick))
+
+
 class Run:
     """One process's hold on a branch."""
 
@@ -63,6 +104,9 @@ class Run:
         self.docket = Docket(self.desk, settings.scenario)
         self.counts: Counter[str] = Counter()
         self.faults: dict[tuple[str, int], Problem] = {}
+        self.purse = Purse()
+        self.flags: list[dict[str, Any]] = []
+        self._watch: Watch | None = None
         self._writer: Writer | None = None
         self._worker: Worker | None = None
 
@@ -127,7 +171,7 @@ class Run:
 
     def between_ticks(self, given: Any) -> None:
         try:
-            self.writer.commit(self.writer.engine.step([given]))
+            commit_between_ticks(self.writer, given)
         except Stopped as stopped:
             raise WorldError(
                 f"the {given['kind']} failed, and was not applied", problems=self._placed(stopped.problems)
@@ -142,45 +186,69 @@ class Run:
 
     def _tick(self, given: list[Any], host: Host | None) -> None:
         writer, chosen = self.writer, list(dict.fromkeys(act["agent"] for act in given))
+        inputs = given
         try:
-            hosted, played, memories = host.choose(writer, chosen) if host else ([], [], {})
-            policies = host.scenario.policies() if host else None
-            step = writer.engine.step(given + hosted, minds=policies, chosen=chosen + played)
+            played = host.choose(writer, chosen) if host else Round({}, [])
+            policies, inputs = host.scenario.policies() if host else None, given + played.inputs
+            step = writer.engine.step(inputs, minds=policies, chosen=chosen + list(played.turns))
+            self._commit(host, played, step)
         except Stopped as stopped:
             head, problems = self.head, self._placed(stopped.problems)
-            kept = {"inputs": stopped.inputs or given, "policies": host is not None, "problem": problems[0].to_json()}
+            kept = {"inputs": stopped.inputs or inputs, "policies": host is not None, "problem": problems[0].to_json()}
             if problems[0].kind != "parameter":
                 self.store.append(self.branch, "stopped", "", {"head": head.id, **kept})
             message = f"tick {head.tick + 1} failed, so {self.branch} stays at tick {head.tick}"
             raise WorldError(message, "mend the world with worldcode propose, then run again", problems) from None
-        writer.commit(step, memories)
-        self.counts.update(step.counts, ticks=1, invalid=sum(told.get("status") == "invalid" for told in hosted))
+        invalid = sum(told.get("status") == "invalid" for told in played.inputs)
+        self.counts.update(step.counts, ticks=1, invalid=invalid)
         for fault in step.faults:
             if len(self.faults) < _FAULTS_SHOWN and (fault.call, fault.line) not in self.faults:
                 self.faults[fault.call, fault.line] = self._placed([fault])[0]
+
+    def _commit(self, host: Host | None, played: Round, step: Step) -> None:
+        try:
+            if host and played.turns:
+                self.flags += host.commit(self.writer, played, step)
+            else:
+                self.writer.commit(step)
+        except BaseException:
+            self._let_go()  # the worker has taken a tick that the history has not
+            raise
+
+    def _host(self, minds: Scenario, budget: Budget) -> Host:
+        if not (self.purse.spent.calls or self.purse.reused):  # a what-if plays one tick at a time
+            self.purse = staffing.purse(self.store, self.branch, minds, budget)
+        client = Client(minds.models, Exchanges(self.store, self.branch, self.settings.pool), self.purse)
+        return Host(minds, self.settings.folder, self.desk, client)
 
     def play(
         self,
         ticks: int,
         script: dict[int, list[Any]],
         minds: Scenario | None,
-        progress: Callable[[int], None] | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        budget: Budget | None = None,
     ) -> None:
         """With `minds`, those of that scenario choose for the agents that the script leaves out."""
         with ExitStack() as stack:
-            host = None if minds is None else Host(minds, self.settings.folder, self.desk)
+            host = None if minds is None else self._host(minds, budget or Budget())
             if host:
-                stack.callback(host.close)
+                stack.callback(host.client.close)
             self.settle()
-            for _ in range(ticks):
+            self._watch = watch = self._watch or Watch(self.store, self.branch, self.head.id, _hosted_in(minds))
+            began = time.monotonic()
+            for done in range(1, ticks + 1):
                 if self.head.done:
                     break
                 if self.settings.scenario.patches.pause_while_pending:
                     self._pause_for_a_person()
+                flagged = len(self.flags)
                 self.tick(script.get(self.head.tick + 1, []), host)
+                self.flags += watch.see(self.head)
                 self.settle()
                 if progress:
-                    progress(self.head.tick)
+                    left = (time.monotonic() - began) / done * (ticks - done)
+                    progress(Progress(self.head.tick, ticks - done, *self.purse.spent, left, self.flags[flagged:]))
 
     def _pause_for_a_person(self) -> None:
         for waiting in self.docket.waiting_for_a_person():
@@ -202,4 +270,8 @@ class Run:
             refused=self.counts["refused"],
             faults=self.counts["faults"],
             invalid=self.counts["invalid"],
+            **self.purse.spent._asdict(),
+            reused=self.purse.reused,
+            flags=self.flags,
+            degenerate=list(self._watch.symptoms().values()) if self._watch else [],
         )

@@ -1,64 +1,29 @@
 """scenario.toml: which world, on which seed, played by which minds, under which rules for patches."""
 
+import glob
 import json
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from worldcode_vm.limits import CEILINGS, Limits
 
 from ..engine.worker import Allowance
+from ..minds.settings import PERSON, Budget, Casting, Model, Pair, Section
 from ..patches.desk import Rules
 from ..wire.errors import UsageError
 from ..wire.files import read_text
 
 _LARGEST_SOURCE = 20_000_000
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
-
-
-class Model(Section):
-    name: str
-    base_url: str | None = None
-    api_key_env: str = "OPENAI_API_KEY"  # the variable that holds the key; a key itself is never stored
-    temperature: float | None = None
-    max_tokens: Annotated[int, Field(ge=1)] | None = None
-    timeout: Annotated[float, Field(gt=0)] = 120
-    retries: Annotated[int, Field(ge=0, le=20)] = 2
-
-    @field_validator("base_url")
-    @classmethod
-    def _holds_no_key(cls, url: str | None) -> str | None:
-        if url and "@" in url.split("/", 3)[:3][-1]:
-            raise ValueError("must not hold a password, as it is stored with the run; use api_key_env")
-        return url
-
-
-class Casting(Section):
-    agents: str = "*"
-    model: str | None = None
-    policy: str | None = None
-    mind_class: str | None = Field(default=None, alias="class")
-    may_propose: bool | None = None  # unset, a model is not offered it, and the world's own ctx.propose is allowed
-    may_change: list[str] | None = None
-
-    @model_validator(mode="after")
-    def _one_mind(self) -> Self:
-        if [self.model, self.policy, self.mind_class].count(None) < 2:
-            raise ValueError("can name only one of model, policy and class")
-        return self
-
-    @property
-    def is_hosted(self) -> bool:
-        return bool(self.model or self.mind_class)
+_SCRIPTED = Casting()
+_NOBODY: dict[str, Any] = {"model": None, "policy": None, "mind_class": None, "person": False, "roles": {}}
 
 
 class Patches(Section):
@@ -80,7 +45,9 @@ class Scenario(Section):
     params: dict[str, Any] = {}
     concurrency: Annotated[int, Field(ge=1, le=1000)] = 8
     models: dict[str, Model] = {}
+    pairs: dict[str, Pair] = {}
     minds: list[Casting] = []
+    budget: Budget = Budget()
     patches: Patches = Patches()
     limits: dict[str, Annotated[int, Field(ge=1, le=1 << 50)]] = {}
     worker: WorkerSection = WorkerSection()
@@ -92,10 +59,30 @@ class Scenario(Section):
                 raise ValueError(f"limits.{name} is not a limit{_suggest(name, Limits._fields)}")
             if value > CEILINGS.get(name, value):
                 raise ValueError(f"limits.{name} can be at most {CEILINGS[name]:,}")
-        for mind in self.minds:
-            if mind.model and mind.model not in self.models:
-                raise ValueError(f"there is no [models.{mind.model}] table{_suggest(mind.model, self.models)}")
         return self
+
+    @model_validator(mode="after")
+    def _names_only_what_exists(self) -> Self:
+        for taken in self.pairs.keys() & self.models.keys() | {PERSON} & {*self.pairs, *self.models}:
+            raise ValueError(f"the name {taken} is already taken, so it cannot name that model or pair")
+        named = [name for mind in self.minds for name in (mind.model, mind.memory.embeddings)]
+        named += [name for mind in self.minds for name in mind.roles.values() if name not in self.pairs]
+        named += [name for pair in self.pairs.values() for name in (pair.guide, pair.author)]
+        for name in [*named, *(pair.critic for pair in self.pairs.values() if pair.critic != PERSON)]:
+            if name is not None and name not in self.models:
+                advice = f'; give a pair a role, as in roles.plan = "{name}"' if name in self.pairs else ""
+                raise ValueError(f"there is no [models.{name}] table{advice or _suggest(name, self.models)}")
+        for mind in self.minds:
+            if mind.roles and not mind.model:
+                raise ValueError(f"the mind of {mind.agents} has roles, so it needs a model for the other roles")
+        return self
+
+    @property
+    def asks_a_person(self) -> bool:
+        return any(mind.person for mind in self.minds) or any(pair.critic == PERSON for pair in self.pairs.values())
+
+    def casting_of(self, agent: str | None) -> Casting:
+        return next((mind for mind in self.minds if agent is not None and fnmatchcase(agent, mind.agents)), _SCRIPTED)
 
     def policies(self) -> list[Any]:
         """The minds as the worker takes them: a pattern, and a policy's name, "" for the default, or None if hosted."""
@@ -103,22 +90,26 @@ class Scenario(Section):
 
     def may_change(self, agent: str | None) -> list[str] | None:
         """The definitions that `agent` may touch, as patterns, or None for any."""
-        mind = next((mind for mind in self.minds if agent is not None and fnmatchcase(agent, mind.agents)), Casting())
+        mind = self.casting_of(agent)
         return [] if mind.may_propose is False else mind.may_change
 
     def rules(self) -> Rules:
         patches, allowance = self.patches, Allowance(**self.worker.model_dump())
         return Rules(patches.approval, list(patches.waive), patches.effort, self.policies(), allowance)
 
-    def played_by(self, model: str | None, base_url: str | None) -> "Scenario":
-        """With `model`, that one plays every agent. It is a table's key under [models], or a name at the server."""
+    def played_by(self, model: str | None, base_url: str | None, people: Sequence[str] = ()) -> "Scenario":
+        """With `model`, that one plays every agent but `people`. It is a key under [models], or the server's name."""
         models, minds = dict(self.models), self.minds
         if model is not None:
             models.setdefault(
                 model, next((known for known in models.values() if known.name == model), Model(name=model))
             )
-            recast = {"model": model, "policy": None, "mind_class": None}
-            minds = [mind.model_copy(update=recast) for mind in (*minds, Casting())]
+            if model == PERSON or model in self.pairs:
+                raise UsageError(f"{model} is not a model", "a person plays with --play AGENT, and a pair has a role")
+            minds = [mind.model_copy(update=_NOBODY | {"model": model}) for mind in (*minds, Casting())]
+        for agent in people:
+            recast = _NOBODY | {"person": True, "agents": glob.escape(agent)}
+            minds = [self.casting_of(agent).model_copy(update=recast), *minds]
         if base_url is not None:
             if not any(mind.model for mind in minds):
                 raise UsageError("--base-url is given, but no agent is played by a model", "add --model NAME")

@@ -8,6 +8,7 @@ Nor does it name a file for the host to read, or give a worker more time or memo
 import hmac
 import os
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +26,7 @@ class Settings(NamedTuple):
     scenario: Scenario
     world_file: str  # where the world was read from, for messages and for `propose` with no patch
     folder: str  # where a mind's class is looked for
+    pool: str  # branches that have the same one reuse each other's model replies
     trusted: bool = True
 
     def own_file(self) -> Path:
@@ -52,17 +54,21 @@ def _secret() -> bytes:
 _FOR_THIS_PROCESS = secrets.token_bytes(32)
 
 
+def new_pool() -> str:
+    return secrets.token_hex(8)
+
+
 def _signature(body: dict[str, Any]) -> str:
     return hmac.new(_secret(), encoding.encode(body), "sha256").hexdigest()
 
 
 def _reaches_out(scenario: Scenario) -> bool:
-    return bool(scenario.models) or any(mind.is_hosted for mind in scenario.minds)
+    return bool(scenario.models) or any(mind.imports for mind in scenario.minds)
 
 
 def save(store: Store, branch: str, settings: Settings) -> None:
     scenario = settings.scenario.model_dump(by_alias=True, exclude_defaults=True)
-    body = {"scenario": scenario, "world_file": settings.world_file, "folder": settings.folder}
+    body = {"scenario": scenario, "world_file": settings.world_file, "folder": settings.folder, "pool": settings.pool}
     store.append(branch, "settings", "", body | {"signature": _signature(body) if settings.trusted else ""})
 
 
@@ -79,23 +85,26 @@ def load(store: Store, branch: str, trust: bool = False) -> Settings:
         raise Damaged(f"the scenario of the branch {branch} is malformed")
     signature = encoding.encode(body.pop("signature", ""))
     scenario, folder = validated(body.get("scenario"), f"the scenario of the branch {branch}"), str(body.get("folder"))
+    pool = str(body.get("pool", branch))
     if hmac.compare_digest(signature, encoding.encode(_signature(body))):
-        return Settings(scenario, body["world_file"], folder)
+        return Settings(scenario, body["world_file"], folder, pool)
     if trust:
-        return Settings(scenario, WORLD_FILE, folder)
-    return Settings(_modest(scenario), WORLD_FILE, folder, trusted=not _reaches_out(scenario))
+        return Settings(scenario, WORLD_FILE, folder, pool)
+    return Settings(_modest(scenario), WORLD_FILE, folder, pool, trusted=not _reaches_out(scenario))
 
 
-def for_run(settings: Settings, model: str | None, base_url: str | None) -> Scenario:
+def for_run(settings: Settings, model: str | None, base_url: str | None, people: Sequence[str] = ()) -> Scenario:
     """The scenario as this run plays it. Of a stranger's scenario, only what the user names is used."""
     scenario = settings.scenario
     if not settings.trusted and model is not None:
-        scenario = scenario.model_copy(update={"models": {}})
-    elif not settings.trusted and any(mind.is_hosted for mind in scenario.minds):
-        wants = [f"import {mind.mind_class} from {settings.folder}" for mind in scenario.minds if mind.mind_class]
+        plain = {"embeddings": None, "retriever": None}
+        minds = [m.model_copy(update={"memory": m.memory.model_copy(update=plain)}) for m in scenario.minds]
+        scenario = scenario.model_copy(update={"models": {}, "pairs": {}, "minds": minds})
+    elif not settings.trusted and any(mind.model or mind.imports or mind.memory.embeddings for mind in scenario.minds):
+        wants = [f"import {name} from {settings.folder}" for mind in scenario.minds for name in mind.imports]
         wants += [
             f"send ${m.api_key_env} to {m.base_url or 'your default model server'}" for m in scenario.models.values()
         ]
         hint = "if you want that, add --trust; or choose the model yourself, with --model and --base-url"
         raise UsageError(f"this scenario was not made by you here, and it would {'; and '.join(wants)}", hint)
-    return scenario.played_by(model, base_url)
+    return scenario.played_by(model, base_url, people)

@@ -74,7 +74,16 @@ class Silence(TypedDict):
     agent: str
 
 
-Input = Setup | Act | Feedback | Patch | Verdict | Reseed | Intervention | Silence
+class MemoryChange(TypedDict):
+    """A person adds to an agent's memories, or takes some away."""
+
+    kind: Literal["memory"]
+    agent: str
+    remember: NotRequired[str]
+    forget: NotRequired[str]  # a memory's id, or words that it holds
+
+
+Input = Setup | Act | Feedback | Patch | Verdict | Reseed | Intervention | Silence | MemoryChange
 
 
 def act(agent: str, action: str, args: dict[str, Any] | None = None) -> Act:

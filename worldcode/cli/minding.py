@@ -1,0 +1,149 @@
+"""Commands that look into agents' minds."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..wire.errors import Paused, UsageError
+from ..wire.files import read_text
+from . import reports
+from .app import BaseUrl, Model, Ref, Trust, command, output, save_table, session, table_format
+from .output import one_line
+
+
+def _call(call: dict[str, Any], in_full: bool) -> None:
+    if call["request"] is None:
+        return output.say((f"{call['purpose']}: this repository does not hold the exchange", "dim"), indent=2)
+    tokens = f"{call['tokens']['prompt']:,} + {call['tokens']['completion']:,} tokens"
+    notes = [call["request"]["model"], tokens + " (estimated)" * ("estimated" in call["tokens"])]
+    notes += ["reused"] if call["reused"] else [f"cost {call['cost']:.4g}"] if call["cost"] else []
+    notes += [f"{call['retries']} retries"] * bool(call["retries"]) + [call["flaw"]] * bool(call["flaw"])
+    notes += [f"cut to fit: {', '.join(call['cut'])}"] if call.get("cut") else []
+    output.say((f"{call['purpose']}: ", "cyan"), (", ".join(notes), "dim"), indent=2)
+    if call["purpose"] != "embed":
+        # The bar marks every line that is not ours.
+        for message in [*(call["request"]["messages"] if in_full else ()), {"role": "reply", "content": call["reply"]}]:
+            output.say((message["role"], "dim"), indent=4)
+            output.say("| " + message["content"].replace("\n", "\n| "), indent=4)
+
+
+def _turn(turn: dict[str, Any], in_full: bool) -> None:
+    reports.heading(f"Tick {turn['tick']}" + (f": it planned ({turn['planned']})" if turn["planned"] else ""))
+    for found in (found for retrieval in turn["retrievals"] for found in retrieval):
+        score = f" ({found['score']:.2f})" if "score" in found else ""
+        output.say(("retrieved ", "cyan"), f"{found['id']}{score}: {one_line(found['text'], 200)}", indent=2)
+    for call in turn["calls"]:
+        _call(call, in_full)
+    facts = {
+        "picked": [f"{pick['choice'] or 'none'} of {pick['of']}: {pick['why']}" for pick in turn["picks"]],
+        "simulated": list(map(reports.simulation, turn["simulations"])),
+        "invalid": turn["invalid"],
+        "did": [turn["step"]],
+        "proposed": [f"{found['id']}, which was {found['status']}" for found in turn["proposals"]],
+        "observed": [turn["observed"]],
+        "diverged": turn["divergences"],
+        "conclusion": [turn["conclusion"]],
+        "reflection": [turn["reflection"]],
+    }
+    for label, lines in facts.items():
+        for line in filter(None, lines):
+            output.say((f"{label}: ", "cyan"), one_line(line, 600), indent=2)
+
+
+@command()
+def trace(
+    agent: str,
+    ref: Ref = "main",
+    since: Annotated[int, typer.Option(min=0, metavar="TICK", help="Start at this tick.")] = 0,
+    brief: Annotated[bool, typer.Option("--brief", help="Leave out the prompts.")] = False,
+) -> None:
+    """Show an agent's prompts, replies, retrievals and cost."""
+    turns = session.repo.trace(agent, ref, since)
+
+    def tell() -> None:
+        for turn in turns:
+            _turn(turn, not brief)
+        calls = sum(call["request"] is not None and not call["reused"] for turn in turns for call in turn["calls"])
+        total = reports.spend(calls, sum(turn["tokens"] for turn in turns), sum(turn["cost"] for turn in turns))
+        reports.heading(f"{len(turns):,} ticks: {total}")
+
+    output.answer(turns, tell)
+
+
+@command()
+def memories(agent: str, ref: Ref = "main") -> None:
+    """List an agent's private memories."""
+    rows = session.repo.memories(agent, ref)
+    cells = [
+        [row["id"], str(row["tick"]), row["kind"], str(row["importance"]), " ".join(row["evidence"]), row["text"]]
+        for row in rows
+    ]
+    output.answer(rows, lambda: output.table(["id", "tick", "kind", "importance", "cites", "text"], cells))
+
+
+@command()
+def flags(ref: Ref = "main") -> None:
+    """List repeated divergences, and stretches where the run degenerated."""
+    rows = session.repo.flags(ref)
+    cells = [[str(row["tick"]), row["kind"], row["text"]] for row in rows]
+    output.answer(rows, lambda: output.table(["tick", "kind", ""], cells) if rows else output.say("nothing is flagged"))
+
+
+def _typed_questions() -> Iterator[str]:
+    if sys.stdin.isatty():
+        print("Type a question, or an empty line to end.", file=sys.stderr)
+    for line in sys.stdin:
+        if line.strip():
+            yield line.strip()
+        elif sys.stdin.isatty():
+            return
+
+
+def _tell_answers(rows: list[dict[str, Any]]) -> None:
+    for question in dict.fromkeys(row["question"] for row in rows):
+        reports.heading(one_line(question, 1_000))
+        for row in (row for row in rows if row["question"] == question):
+            answer = (
+                (f"no usable answer: {row['invalid']}", "yellow") if row["invalid"] else one_line(row["answer"], 5_000)
+            )
+            output.say((f"{one_line(row['agent'])}: ", "cyan"), answer, indent=2)
+
+
+@command()
+def interview(
+    agent: Annotated[str, typer.Argument(help="An agent, or a pattern: '*' asks everyone.")],
+    ref: Ref = "main",
+    question: Annotated[list[str] | None, typer.Option("--question", "-q", help="May end in [yes | no].")] = None,
+    questions: Annotated[Path | None, typer.Option(help="A questionnaire: one question a line.")] = None,
+    model: Model = None,
+    base_url: BaseUrl = None,
+    trust: Trust = False,
+    out: Annotated[Path | None, typer.Option("--output", "-o", help="Write the answers as .csv or .jsonl.")] = None,
+) -> None:
+    """Ask agents questions at any tick, and change nothing."""
+    given = [*(question or ()), *(read_text(questions, 1_000_000).split("\n") if questions else ())]
+    given = [text.strip() for text in given if text.strip()]
+    if (question or questions) and not given:
+        raise UsageError("there is no question to ask", "write one question a line")
+    session.repo.resolve(ref)
+    rows: list[dict[str, Any]] = []
+    try:
+        for batch in [given] if given else ([text] for text in _typed_questions()):
+            answers = session.repo.interview(agent, batch, ref, model=model, base_url=base_url, trust=trust)
+            rows += answers
+            if not output.as_json:
+                _tell_answers(answers)
+    except Paused as paused:
+        if not output.as_json:
+            _tell_answers(paused.details.get("answers", []))
+        paused.details["answers"] = rows = rows + paused.details.get("answers", [])
+        raise
+    finally:
+        if out is not None and rows:
+            from ..history.exporting import render
+
+            save_table(out, render("answers", rows, table_format(out)))
+    output.answer(rows, lambda: None)

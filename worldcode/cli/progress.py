@@ -1,0 +1,55 @@
+"""Shows on stderr how a run is going: its tick, calls, spend and time left."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from ..wire.files import printable
+from .app import output
+from .output import one_line
+from .reports import spend
+
+if TYPE_CHECKING:
+    from ..runs.running import Progress
+
+_LOG_EVERY = 15  # seconds, where stderr is a file or a person shares the terminal
+
+
+def _words(now: "Progress") -> str:
+    spent = f"{spend(now.calls, now.tokens, now.cost)}, " * bool(now.calls)
+    return f"tick {now.tick}: {spent}{timedelta(seconds=round(now.seconds_left))} left"
+
+
+def _warn(now: "Progress") -> None:
+    for flag in now.flags if now.calls and now.ticks_left else ():  # while it can still save money
+        print(f"flagged at tick {flag['tick']}: {printable(one_line(flag['text'], 300))}", file=sys.stderr)
+
+
+@contextmanager
+def showing(ticks: int, has_the_terminal: bool) -> Iterator[Callable[["Progress"], None]]:
+    if not (has_the_terminal and sys.stderr.isatty()):
+        last = time.monotonic()
+
+        def log(now: "Progress") -> None:
+            nonlocal last
+            _warn(now)
+            if time.monotonic() - last >= _LOG_EVERY:
+                last = time.monotonic()
+                print(_words(now), file=sys.stderr)
+
+        yield log
+        return
+    from rich import progress
+
+    columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TextColumn("{task.description}")
+    with progress.Progress(*columns, console=output.error_console, transient=True) as bar:
+        task = bar.add_task("", total=ticks)
+
+        def draw(now: "Progress") -> None:
+            _warn(now)
+            bar.update(task, completed=ticks - now.ticks_left, description=_words(now))
+
+        yield draw

@@ -1,0 +1,91 @@
+"""One agent in the course of one turn: what it sees, holds and remembers."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from .capsule import Step
+from .classes import ClassRetriever
+from .client import Client
+from .exchanges import Occasion
+from .memory import Memory
+from .mind import Kept, Observation, Surroundings
+from .person import Person
+from .settings import PERSON, Casting, Pair, Role
+
+_MOST_CITED = 20
+
+
+class Faculties(NamedTuple):
+    """What the agents of one [[minds]] table think with."""
+
+    casting: Casting
+    pairs: dict[str, Pair]
+    client: Client
+    person: Person
+    retriever: ClassRetriever | None = None
+    patch_tries: int = 0  # none, if they may not propose
+
+    def cast_as(self, role: Role) -> str:
+        """The name of a model or a pair."""
+        return self.casting.roles.get(role) or self.casting.model or PERSON
+
+    def speakers(self, role: Role) -> list[str]:
+        """The models, or the person, that one answer in this role takes."""
+        pair = self.pairs.get(self.cast_as(role))
+        if pair is None:
+            return [self.cast_as(role)]
+        return [*filter(None, [pair.guide]), *[pair.author] * pair.candidates, pair.critic]
+
+    def everyone(self) -> set[str]:
+        roles: list[Role] = ["plan", "reflect", *self.casting.roles]
+        return {name for role in roles for name in self.speakers(role)} | {
+            *filter(None, [self.casting.memory.embeddings])
+        }
+
+    @property
+    def asks_a_person(self) -> bool:
+        return PERSON in self.everyone()
+
+
+class Agent:
+    def __init__(self, faculties: Faculties, seen: Observation, around: Surroundings) -> None:
+        self.faculties, self.casting, self.around = faculties, faculties.casting, around
+        self.seen, self.name, self.tick = seen, seen["agent"], seen["tick"]
+        self.state, self.memories = around.shelf.state(self.name), around.shelf.memories(self.name)
+        self.capsule = self.state.capsule
+        self.trace: dict[str, Any] = {"tick": self.tick}
+        self.feedback: list[Any] = []  # inputs that record what it was told of its own replies
+        self.flags: list[dict[str, Any]] = []
+        self.step: Step | None = None  # the one taken in this tick
+
+    @property
+    def place(self) -> str | None:
+        place = self.seen["view"].get("place") if isinstance(self.seen["view"], dict) else None
+        return place[:200] if isinstance(place, str) else None
+
+    def occasion(self, purpose: str) -> Occasion:
+        return Occasion(self.around.commit, self.tick, self.name, purpose)
+
+    def update(self, **changes: Any) -> None:
+        self.state = self.state.model_copy(update=changes)
+
+    def revise(self, **changes: Any) -> None:
+        self.capsule = self.capsule.model_copy(update=changes)
+
+    def note_in_trace(self, key: str, entry: Any) -> None:
+        self.trace.setdefault(key, []).append(entry)
+
+    def remember(self, kind: str, text: str, importance: int, evidence: Iterable[str] = (), ago: int = 0) -> Memory:
+        memory = self.memories.add(self.tick - ago, kind, text, importance, self.place, evidence)
+        self.update(weight=self.state.weight + importance)
+        if kind in ("reflection", "conclusion"):
+            self.revise(cited=tuple(dict.fromkeys([*self.capsule.cited, *memory.evidence]))[-_MOST_CITED:])
+        return memory
+
+    def record_invalid(self, reason: str) -> None:
+        self.feedback.append({"kind": "feedback", "agent": self.name, "status": "invalid", "text": reason})
+        self.note_in_trace("invalid", reason)
+
+    def store(self) -> Kept:
+        self.update(capsule=self.capsule, trace=self.trace)
+        return Kept(lambda: self.around.shelf.keep(self.name, self.state, self.memories), self.flags)

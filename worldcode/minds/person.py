@@ -1,0 +1,82 @@
+"""A person at the terminal, as an agent or a critic."""
+
+import json
+import shlex
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from ..wire.errors import Paused
+from ..wire.files import printable
+from .prompting import Prompt
+from .replies import Unusable
+from .schemas import IDLE
+
+
+class Person:
+    """Talks on stderr, so that --json keeps stdout for itself."""
+
+    def __init__(self) -> None:
+        self._told: dict[str, str] = {}
+
+    def ask(self, agent: str, prompt: Prompt, read: Callable[[str], str]) -> str:
+        """Shows just what a model would be sent, and asks until `read` takes the line."""
+        system, user = (message["content"] for message in prompt.messages)
+        _say(user if self._told.get(agent) == system else f"{system}\n\n{user}")
+        self._told[agent] = system
+        while True:
+            print(f"{printable(agent)}> ", end="", file=sys.stderr, flush=True)
+            try:
+                return read(input())
+            except (EOFError, OSError, UnicodeDecodeError):
+                print(file=sys.stderr)
+                hint = "nothing of this tick was applied; run again in a terminal to answer"
+                raise Paused(f"the run waits for a person to answer for {agent}", hint) from None
+            except Unusable as unusable:
+                _say(f"That cannot be used: {unusable}.")
+
+
+def _say(text: str) -> None:
+    print(f"\n{printable(text)}", file=sys.stderr)
+
+
+def _value(word: str, shape: dict[str, Any]) -> Any:
+    if shape["kind"] != "str" and word not in shape.get("values", ()):
+        with suppress(ValueError, RecursionError):
+            return json.loads({"True": "true", "False": "false", "None": "null"}.get(word, word))
+    return word
+
+
+def _typed_call(words: list[str], actions: dict[str, Any]) -> dict[str, Any]:
+    name, *given = words
+    if name not in actions:
+        raise Unusable(f"the action must be one of {', '.join(actions)}")
+    parameters = actions[name]["parameters"]
+    texts = dict(word.split("=", 1) for word in given if word.partition("=")[0] in parameters and "=" in word)
+    loose = [word for word in given if not (word.partition("=")[0] in parameters and "=" in word)]
+    unnamed = [key for key in parameters if key not in texts]
+    if len(loose) > len(unnamed):
+        if not unnamed or parameters[unnamed[-1]]["shape"]["kind"] != "str":
+            raise Unusable(f"{name} takes {', '.join(parameters) or 'no arguments'}")
+        loose[len(unnamed) - 1 :] = [" ".join(loose[len(unnamed) - 1 :])]  # the last text needs no quotes
+    texts |= zip(unnamed, loose, strict=False)
+    return {"action": name, "args": {key: _value(word, parameters[key]["shape"]) for key, word in texts.items()}}
+
+
+def typed_plan(line: str, actions: dict[str, Any]) -> Any:
+    """`pay r1 5`, `pay to=r1 amount=5`, several with " ; " between, or JSON. An empty line lets the tick pass."""
+    if line.lstrip().startswith("{"):
+        try:
+            return json.loads(line)
+        except (ValueError, RecursionError):
+            raise Unusable("it is not valid JSON") from None
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.quotes = True, "", '"'  # an apostrophe is part of a word
+    calls: list[list[str]] = [[]]
+    try:
+        for word in lexer:
+            calls.append([]) if word == ";" else calls[-1].append(word)
+    except ValueError:
+        raise Unusable("a quotation mark is not closed") from None
+    return {"plan": [_typed_call(words, actions) for words in calls if words] or [{"action": IDLE}]}

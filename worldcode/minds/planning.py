@@ -1,0 +1,156 @@
+"""Plan: when to, and the queue of typed actions that comes of it."""
+
+from collections import Counter
+from typing import Any
+
+from ..wire import paths
+from . import recalling, schemas
+from .agent import Agent
+from .asking import Question, ask
+from .capsule import Call, Conclusion, Expectation, Step
+from .person import typed_plan
+from .prompting import Part, Prompt, quoted, words
+from .replies import Claim, Forecast, Plan, Unusable
+from .verifying import recurring
+
+_REASONS = {
+    "start": "You have no plan.",
+    "macroturn": "It is time to plan again.",
+    "failure": "Your last plan failed.",
+    "surprise": "Things did not go as you expected.",
+    "addressed": "Something has come up that concerns you.",
+    "simulation": "In a trial, your first plan was refused.",
+}
+_NOTE = 3  # its importance
+
+
+def actions(agent: Agent) -> dict[str, Any]:
+    """Those on offer now, by name."""
+    definitions = agent.around.description["definitions"]
+    offered = [found for found in definitions if found["role"] == "action" and found["name"] in agent.seen["actions"]]
+    may_propose = bool(agent.faculties.patch_tries) and not agent.casting.person
+    return {found["name"]: found for found in offered + schemas.built_in(may_propose)}
+
+
+def reason_to_plan(agent: Agent) -> str | None:
+    """A plan's macroturn comes when it runs out, or when the ticks that it could cover have passed."""
+    state, queue = agent.state, agent.capsule.plan
+    if not agent.seen["actions"]:
+        return None
+    if state.replan or not state.planned:
+        return state.replan if state.planned else "start"
+    if not queue or agent.tick - state.planned >= agent.casting.macroturn:
+        return "macroturn"
+    return "failure" if any(call.action not in actions(agent) for call in queue[0].calls) else None
+
+
+def topic(agent: Agent) -> str:
+    """What memory is searched for."""
+    latest = [memory.text for memory in recalling.news(agent, agent.state.known)[:5]]
+    return "\n".join([*latest, agent.capsule.objective[:1_000], quoted(agent.seen["view"])[:1_000]])
+
+
+def listing(agent: Agent) -> str:
+    records = agent.around.description["records"]
+    return words("actions", actions="\n".join(schemas.describe(found, records) for found in actions(agent).values()))
+
+
+def sight(agent: Agent) -> Part:
+    return Part("view", "What you see now:", agent.seen["view"])
+
+
+def check_evidence(claim: Claim, prompt: Prompt) -> None:
+    unseen = [name for name in claim.evidence if name not in prompt.memories]
+    if unseen or not claim.evidence:
+        shown = ", ".join(prompt.memories) or "there are none"
+        raise Unusable(f"evidence must list ids of the memories shown ({shown})")
+
+
+def _check_steps(reply: Plan, known: dict[str, Any]) -> None:
+    """Names only: the world checks types and bounds, and its refusal is an outcome to learn from."""
+    for intent in reply.plan:
+        if intent.action not in known:
+            raise Unusable(f"each action must be one of {', '.join(known)}")
+        parameters = known[intent.action]["parameters"]
+        needed = {name for name, found in parameters.items() if "default" not in found}
+        if not needed <= intent.args.keys() <= parameters.keys():
+            raise Unusable(f"the args of {intent.action} are: {', '.join(parameters) or 'none'}")
+
+
+def _queue(reply: Plan, known: dict[str, Any], ticks: int) -> tuple[tuple[Step, ...], bool]:
+    """The steps of the first `ticks`, and whether they are all. Free actions go with the next main one."""
+    steps: list[list[Call]] = [[]]
+    for intent in reply.plan:
+        call, free = Call.of(intent.action, intent.args), known[intent.action].get("free")
+        for _ in range(min(intent.times, ticks + 1)):
+            if free and Counter(found.action for found in steps[-1])[call.action] >= free:
+                steps.append([])
+            steps[-1].append(call)
+            steps += [] if free else [[]]
+    queue = [Step(calls=tuple(calls)) for calls in steps if calls]
+    return tuple(queue[:ticks]), len(queue) <= ticks
+
+
+def forecasts(agent: Agent, given: list[Forecast]) -> list[Forecast]:
+    """Those that the view can bear out."""
+
+    def is_testable(forecast: Forecast) -> bool:
+        value = paths.at(agent.seen["view"], forecast.path)
+        return value is not paths.ABSENT and (forecast.change in ("stays", "changes") or paths.size(value) is not None)
+
+    for forecast in given:
+        if not is_testable(forecast):
+            agent.note_in_trace("untestable", f"{forecast.path[:100]} {forecast.change}")
+    return list(filter(is_testable, given))[:10]
+
+
+def question(agent: Agent, reason: str, parts: list[Part]) -> Question[Plan]:
+    known, ticks = actions(agent), agent.casting.macroturn
+    check = ", ".join(f"{path} {change}" for path, change in agent.seen["goal"].get("check", {}).items())
+    task = words("plan", reason=_REASONS[reason], ticks=ticks, check=f", and {check}" * bool(check))
+    return Question(
+        "plan",
+        words("plan_person") if agent.casting.person else task,
+        [*parts, recurring(agent), sight(agent)],
+        Plan,
+        schemas.plan(list(known.values()), agent.around.description["records"], ticks),
+        listing(agent),
+        lambda reply, _: _check_steps(reply, known),
+        typed=lambda line: typed_plan(line, known),
+    )
+
+
+def _conclusion(agent: Agent, claim: Claim | None, prompt: Prompt) -> Conclusion | None:
+    if claim is None or not claim.text.strip():
+        return None
+    try:
+        check_evidence(claim, prompt)
+    except Unusable:
+        agent.trace["conclusion"] = "dropped: it does not cite memories that were shown"
+        return None
+    return Conclusion(text=claim.text[:2_000], evidence=tuple(dict.fromkeys(claim.evidence)))
+
+
+def plan(agent: Agent, reason: str, parts: list[Part]) -> None:
+    """Put a new plan in the capsule. After a reply that is of no use, the agent has none, and idles."""
+    agent.trace.setdefault("planned", reason)
+    try:
+        reply, prompt = ask(agent, "plan", question(agent, reason, parts))
+    except Unusable as unusable:
+        agent.record_invalid(str(unusable))
+        agent.revise(plan=(), expected=(), conclusion=None, check=())
+        return
+    view, (queue, is_whole) = agent.seen["view"], _queue(reply, actions(agent), agent.casting.macroturn)
+    expected = forecasts(agent, reply.expect) if is_whole else []  # of an end that it will not reach
+    agent.revise(
+        plan=queue,
+        expected=tuple(Expectation.of(view, found.path, found.change) for found in expected),
+        conclusion=_conclusion(agent, reply.conclusion if is_whole else None, prompt),
+        check=tuple(Expectation.of(view, *wanted) for wanted in agent.seen["goal"].get("check", {}).items()),
+    )
+    recalled = {memory.id for part in parts if part.name == "memories" for memory in part.memories}
+    consulted = tuple(name for name in prompt.memories if name in recalled)
+    agent.memories.change("retrieved", *consulted)
+    agent.update(planned=agent.tick, replan=None, consulted=consulted, known=len(agent.memories.ever))
+    if reply.note.strip():
+        agent.remember("note", reply.note.strip(), _NOTE)

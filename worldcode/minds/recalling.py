@@ -1,0 +1,64 @@
+"""Retrieve: the news since the agent last planned, and the older memories that bear on a topic."""
+
+from ..wire.errors import Paused
+from .agent import Agent
+from .memory import Memory
+from .prompting import Part
+from .retrieval import Query, Recalled, rank
+
+_MOST_NEWS = 30
+_BATCH = 64  # texts in one request for embeddings
+
+
+def news(agent: Agent, since: int) -> list[Memory]:
+    """The most needed first."""
+    newest_first = agent.memories.since(since)[::-1]
+    return sorted(newest_first, key=lambda memory: -memory.importance)[:_MOST_NEWS]
+
+
+def _embedded(agent: Agent, model: str, topic: str) -> tuple[str, str]:
+    """Give each memory its vector, which is kept with it. Returns the model's name and the topic's vector."""
+    client, memories = agent.faculties.client, agent.memories
+    name = client.models[model].name
+    lacking = [memory for memory in memories if (name, memory.id) not in memories.vectors]
+    texts, vectors = [*(memory.text for memory in lacking), topic[:2_000] or "now"], []
+    for start in range(0, len(texts), _BATCH):
+        sendable = [text.encode("utf-8", "replace").decode() for text in texts[start : start + _BATCH]]
+        reply = client.embed(model, sendable, agent.occasion("embed"))
+        if reply.flaw:
+            raise Paused(f"the model {name} would not embed the memories of {agent.name}", "use another, or BM25")
+        agent.note_in_trace("calls", {"purpose": "embed", "request": reply.request})
+        vectors += reply.text.split()
+    for memory, vector in zip(lacking, vectors, strict=False):
+        memories.change("embed", name, memory.id, vector)
+    return name, vectors[-1]
+
+
+def _search(agent: Agent, topic: str, besides: list[Memory]) -> list[Recalled]:
+    recall, retriever = agent.casting.memory, agent.faculties.retriever
+    query = Query(topic, agent.name, agent.tick, agent.place, recall.top)
+    if retriever is not None:
+        return [Recalled(found, {}) for found in retriever.retrieve(agent.memories, query) if found not in besides]
+    if not recall.top or agent.memories.kept.count(1) == len(besides):
+        return []
+    embedded = _embedded(agent, recall.embeddings, topic) if recall.embeddings else None
+    try:
+        return rank(agent.memories, query, recall, besides, embedded)
+    except ValueError as error:
+        raise Paused(str(error), "give the new model another name, so that the memories are embedded again") from None
+
+
+def retrieve(agent: Agent, topic: str, since: int | None = None) -> list[Part]:
+    """The memories after the first `since` are news, and are shown whatever their rank."""
+    latest = news(agent, agent.state.known if since is None else since)
+    found = _search(agent, topic, latest)
+    if found:
+        agent.note_in_trace("retrievals", [{"id": recalled.memory.id, **recalled.scores} for recalled in found])
+    return as_parts([recalled.memory for recalled in found], latest)
+
+
+def as_parts(older: list[Memory], latest: list[Memory]) -> list[Part]:
+    return [
+        Part("memories", "Older memories that may matter:", memories=older),
+        Part("news", "What happened lately:", memories=latest),
+    ]

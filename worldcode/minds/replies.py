@@ -1,0 +1,101 @@
+"""The forms that a model's replies take. Each is checked here, whether or not the server enforced a schema."""
+
+import json
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from ..wire import inputs
+from ..wire.paths import Change
+
+
+class Unusable(Exception):
+    """Says what is wrong with a reply, in words for the model."""
+
+
+class Reply(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, reply: Any) -> Any:
+        return {key: value for key, value in reply.items() if value is not None} if isinstance(reply, dict) else reply
+
+
+class Intent(Reply):
+    action: str
+    args: dict[str, Any] = {}
+    times: Annotated[int, Field(ge=1)] = 1
+
+
+class Forecast(Reply):
+    path: str
+    change: Change
+
+
+class Claim(Reply):
+    text: str
+    evidence: list[str] = []
+
+
+class Plan(Reply):
+    note: str = ""
+    plan: Annotated[list[Intent], Field(min_length=1)]
+    expect: list[Forecast] = []
+    conclusion: Claim | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrapped(cls, reply: Any) -> Any:
+        """A server that ignores the schema often gives one step alone."""
+        if isinstance(reply, dict) and isinstance(reply.get("plan"), dict):
+            return reply | {"plan": [reply["plan"]]}
+        return {"plan": [reply]} if isinstance(reply, dict) and "action" in reply and "plan" not in reply else reply
+
+
+class Foreseen(Reply):
+    refused: str | None = None
+    expect: list[Forecast] = []
+
+
+class Simulation(Reply):
+    steps: list[Foreseen]
+
+
+class Reflection(Claim):
+    importance: Annotated[int, Field(ge=1, le=10)] = 6
+
+
+class Draft(Reply):
+    why: str
+    patch: str
+
+
+class Instruction(Reply):
+    instruction: str
+
+
+class Pick(Reply):
+    why: str = ""
+    choice: int
+
+
+class Answer(Reply):
+    answer: str | int | float
+
+
+Form = TypeVar("Form", bound=Reply)
+
+
+def parse(text: str, form: type[Form]) -> Form:
+    try:
+        value = json.JSONDecoder().raw_decode(text, text.index("{", text.find("</think>") + 1))[0]
+        if inputs.is_too_deep(value):
+            raise Unusable("it is nested too deeply")
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, and no half of a surrogate pair
+        return form.model_validate(value)
+    except ValidationError as error:
+        # Only our own words are recorded, as pydantic's may change between its releases.
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "it"
+        raise Unusable(f"{place} {'is missing' if first['type'] == 'missing' else 'is not of that form'}") from None
+    except (ValueError, RecursionError):
+        raise Unusable("it is not valid JSON") from None

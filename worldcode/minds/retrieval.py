@@ -1,0 +1,144 @@
+"""Ranks memories by recency, importance, relevance, place and past usefulness.
+
+A prompt must come out the same on any machine, so NumPy is asked only for what IEEE 754 fixes to the last bit.
+"""
+
+import base64
+import re
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from worldcode_vm.floats import log
+
+from .memory import Memories, Memory, index_of
+from .settings import Recall
+
+Scores = NDArray[np.float64]
+
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts with no spaces are matched character by character
+_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+_K1, _B = 1.2, 0.75
+_MOST_TERMS = 32  # the rarest in a query; common ones cost the most and tell the least
+
+
+class Query(NamedTuple):
+    text: str
+    agent: str
+    tick: int
+    place: str | None
+    top: int
+
+
+class Recalled(NamedTuple):
+    memory: Memory
+    scores: dict[str, float]  # the total as "score", and each part before it was weighed
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def _numbers(column: "array[int] | bytearray") -> NDArray[Any]:
+    return np.array(column)
+
+
+class Index:
+    """Built as memories are first searched, and never stored."""
+
+    def __init__(self) -> None:
+        self.ticks, self.importance, self.places, self.lengths = (array("q") for _ in range(4))
+        self.place_numbers: dict[str | None, int] = {}
+        self.postings: dict[str, tuple[array[int], array[int]]] = {}
+        self.vectors: dict[str, tuple[bytearray, array[int]]] = {}  # by model: all in a row, and their squared lengths
+
+    def catch_up(self, memories: Memories) -> None:
+        for at in range(len(self.ticks), len(memories.ever)):
+            memory = memories.ever[at]
+            words = _words(memory.text)
+            self.ticks.append(memory.tick)
+            self.importance.append(memory.importance)
+            self.places.append(self.place_numbers.setdefault(memory.place, len(self.place_numbers)))
+            self.lengths.append(len(words))
+            for word, count in Counter(words).items():
+                holders, counts = self.postings.get(word) or self.postings.setdefault(word, (array("q"), array("q")))
+                holders.append(at)
+                counts.append(count)
+
+    def bm25(self, text: str, kept: NDArray[np.bool_]) -> Scores:
+        total, lengths = int(kept.sum()), _numbers(self.lengths)
+        damping = _K1 * (1 - _B + _B * lengths / ((int(lengths[kept].sum()) or 1) / total))
+        holding = {word: len(self.postings[word][0]) for word in _words(text) if word in self.postings}
+        if total < len(kept):  # what is forgotten must weigh on nothing
+            holding = {word: int(kept[_numbers(self.postings[word][0])].sum()) for word in holding}
+        scores = np.zeros(len(kept))
+        for word in sorted(filter(holding.get, holding), key=holding.__getitem__)[:_MOST_TERMS]:
+            holders, counts = map(_numbers, self.postings[word])
+            rarity = log(1 + (total - holding[word] + 0.5) / (holding[word] + 0.5))
+            scores[holders] += rarity * (_K1 + 1) * counts / (counts + damping[holders])
+        return scores
+
+    def cosines(self, memories: Memories, model: str, vector: str) -> Scores:
+        wanted = np.frombuffer(base64.b64decode(vector), np.int8).astype(np.int32)
+        rows, squares = self.vectors.setdefault(model, (bytearray(), array("q")))
+        for memory in memories.ever[len(squares) :]:
+            row = base64.b64decode(memories.vectors.get((model, memory.id), "")) or bytes(len(wanted))
+            rows += row
+            squares.append(int(np.square(np.frombuffer(row, np.int8).astype(np.int64)).sum()))
+        if len(rows) != len(squares) * len(wanted):
+            raise ValueError(f"the model {model} now gives vectors of another length")
+        products = np.einsum("ij,j->i", np.frombuffer(rows, np.int8).reshape(len(squares), -1), wanted)
+        cosines: Scores = products / np.sqrt(np.maximum(_numbers(squares), 1) * max(int(wanted @ wanted), 1))
+        return cosines
+
+
+def _decayed(ages: NDArray[Any], decay: float) -> Scores:
+    """`decay ** ages`, by squaring, as the platform's own power differs between processors."""
+    result = np.ones(len(ages))
+    for bit in range(int(ages.max()).bit_length()):
+        result *= np.where(ages >> bit & 1, decay, 1.0)
+        decay *= decay
+    return result
+
+
+def rank(
+    memories: Memories,
+    query: Query,
+    recall: Recall,
+    besides: Iterable[Memory] = (),
+    embedded: tuple[str, str] | None = None,
+) -> list[Recalled]:
+    """The best memories `besides` some, best first. `embedded` is a model's name and the query's vector."""
+    kept = _numbers(memories.kept).astype(bool)
+    eligible = kept.copy()
+    eligible[[index_of(memory.id) for memory in besides]] = False
+    candidates = np.flatnonzero(eligible)
+    if not (len(candidates) and query.top):
+        return []
+    index = memories.index = memories.index or Index()
+    index.catch_up(memories)
+    relevance = index.cosines(memories, *embedded) if embedded else index.bm25(query.text, kept)
+    low = relevance[candidates].min() if embedded else 0.0  # unrelated texts have cosines well above 0
+    here = -1 if query.place is None else index.place_numbers.get(query.place, -1)
+    parts = {
+        "recency": _decayed(np.maximum(query.tick - _numbers(index.ticks), 0), recall.decay),
+        "importance": _numbers(index.importance) / 10,
+        "relevance": (relevance - low) / ((relevance[candidates].max() - low) or 1),
+        "place": (_numbers(index.places) == here).astype(float),
+        "usefulness": (_numbers(memories.helped) + 1) / (_numbers(memories.retrieved) + 2),
+    }
+    total = np.zeros(len(kept))
+    for name, part in parts.items():
+        total += getattr(recall.weights, name) * part
+    if len(candidates) > query.top:
+        least = np.partition(total[candidates], -query.top)[-query.top]
+        candidates = candidates[total[candidates] >= least]
+    best = candidates[np.lexsort((-candidates, -total[candidates]))[: query.top]]  # of equals, the newer
+    shown = {"score": total, **parts}
+    return [
+        Recalled(memories.ever[at], {name: round(float(part[at]), 3) for name, part in shown.items()}) for at in best
+    ]

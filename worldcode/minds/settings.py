@@ -1,0 +1,121 @@
+"""What a scenario says about minds: its [models], [pairs], [[minds]] and [budget] tables."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+Role = Literal["plan", "reflect", "patch", "interview"]
+Amount = Annotated[float, Field(ge=0)]
+PERSON = "person"  # in place of a critic's model
+_SET_BY_US = {"model", "messages", "input", "response_format", "stream", "n", "temperature", "max_tokens"}
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+
+class Price(Section):
+    """For a million tokens, in the user's own currency."""
+
+    input: Amount
+    output: Amount = 0
+
+
+class Model(Section):
+    name: str
+    base_url: str | None = None
+    api_key_env: str = "OPENAI_API_KEY"  # the variable that holds the key; a key itself is never stored
+    temperature: float | None = None
+    max_tokens: Annotated[int, Field(ge=1)] | None = None
+    extra: dict[str, Any] = {}  # more for each request, such as top_p
+    price: Price | None = None
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = 120
+    retries: Annotated[int, Field(ge=0, le=100)] = 5
+    backoff: Annotated[float, Field(ge=0, le=600)] = 1  # seconds before the first retry; it doubles
+
+    @field_validator("base_url")
+    @classmethod
+    def _holds_no_key(cls, url: str | None) -> str | None:
+        if url and ("@" in url.split("/", 3)[:3][-1] or "?" in url):
+            raise ValueError("must not hold a password or a query, as it is stored with the run; use api_key_env")
+        return url
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        if not (name.isidentifier() and name.isascii()):
+            raise ValueError("must be the name of an environment variable, and not the key itself")
+        return name
+
+    @field_validator("extra")
+    @classmethod
+    def _only_adds(cls, extra: dict[str, Any]) -> dict[str, Any]:
+        for key in extra:
+            if key in _SET_BY_US or key.lower().replace("-", "_").endswith(("api_key", "apikey", "authorization")):
+                raise ValueError(f"cannot set {key}")
+        return extra
+
+
+class Pair(Section):
+    """A guide says what to do, an author writes candidates, and a critic picks one or sends them back."""
+
+    author: str
+    critic: str
+    guide: str | None = None
+    candidates: Annotated[int, Field(ge=1, le=9)] = 2
+    rounds: Annotated[int, Field(ge=1, le=9)] = 2
+
+
+class Weights(Section):
+    recency: Amount = 1
+    importance: Amount = 1
+    relevance: Amount = 2
+    place: Amount = 0.5
+    usefulness: Amount = 0.5
+
+
+class Recall(Section):
+    top: Annotated[int, Field(ge=0, le=1000)] = 10
+    decay: Annotated[float, Field(gt=0, le=1)] = 0.995  # for each tick
+    weights: Weights = Weights()
+    embeddings: str | None = None  # a model that measures relevance in place of BM25
+    retriever: str | None = None  # "module:Class"
+    reflect_after: Annotated[int, Field(ge=0)] = 150  # summed importance; 0 is never
+
+
+class Casting(Section):
+    agents: str = "*"
+    model: str | None = None
+    policy: str | None = None
+    mind_class: str | None = Field(default=None, alias="class")
+    person: bool = False
+    may_propose: bool | None = None  # unset, a model is not offered it, and the world's own ctx.propose is allowed
+    may_change: list[str] | None = None
+    roles: dict[Role, str] = {}  # a model or a pair, in place of `model`
+    objective: str = ""  # these three add to the world's brief
+    success: list[str] = []
+    constraints: list[str] = []
+    macroturn: Annotated[int, Field(ge=1, le=100)] = 8
+    simulate: Literal["belief", "model", "never"] = "belief"
+    prompt_chars: Annotated[int, Field(ge=1000)] = 24_000
+    memory: Recall = Recall()
+
+    @model_validator(mode="after")
+    def _one_mind(self) -> Self:
+        if sum(map(bool, (self.model, self.policy, self.mind_class, self.person))) > 1:
+            raise ValueError("can name only one of model, policy, class and person")
+        return self
+
+    @property
+    def is_hosted(self) -> bool:
+        return bool(self.model or self.mind_class or self.person)
+
+    @property
+    def imports(self) -> list[str]:
+        return [name for name in (self.mind_class, self.memory.retriever) if name]
+
+
+class Budget(Section):
+    calls: Annotated[int, Field(ge=0)] | None = None
+    tokens: Annotated[int, Field(ge=0)] | None = None
+    cost: Amount | None = None

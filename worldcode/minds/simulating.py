@@ -1,0 +1,73 @@
+"""Simulate: try a new plan on what the agent believes, never on the true state."""
+
+from typing import Any
+
+from ..wire import inputs
+from ..wire.errors import WorldError
+from . import planning, schemas
+from .agent import Agent
+from .asking import Question, ask_one
+from .prompting import Part, words
+from .replies import Simulation, Unusable
+
+
+def _on_belief(agent: Agent) -> list[dict[str, Any]]:
+    acts = [
+        [inputs.act(agent.name, call.action, call.args) for call in step.calls if call.action not in schemas.BUILT_IN]
+        for step in agent.capsule.plan
+    ]
+    return agent.around.imagine(agent.seen, acts)
+
+
+def _by_model(agent: Agent, recalled: list[Part]) -> list[dict[str, Any]]:
+    """The model that planned, at temperature 0. Nothing that it says here is remembered."""
+    plan = Part("trial", "The plan to try, one line a tick:", list(map(str, agent.capsule.plan)))
+    parts, listing = [*recalled, planning.sight(agent), plan], planning.listing(agent)
+    asked = Question(
+        "simulate", words("simulate"), parts, Simulation, schemas.SIMULATION, listing, sampling={"temperature": 0}
+    )
+    pair = agent.faculties.pairs.get(planner := agent.faculties.cast_as("plan"))
+    steps = ask_one(agent, pair.author if pair else planner, asked)[0].steps[: len(agent.capsule.plan)]
+    return [
+        {"refused": step.refused or None, "effects": {f.path: f.change for f in planning.forecasts(agent, step.expect)}}
+        for step in steps
+    ]
+
+
+def _why_not(agent: Agent) -> str | None:
+    definitions, mode = agent.around.description["definitions"], agent.casting.simulate
+    if agent.casting.person or mode == "never":
+        return "a person plays" if agent.casting.person else 'the scenario has simulate = "never"'
+    has_belief = any(found["role"] == "belief" for found in definitions)
+    return "the world has no @belief" if mode == "belief" and not has_belief else None
+
+
+def _trial(agent: Agent, recalled: list[Part]) -> dict[str, Any] | None:
+    """Give each step the effects that it should have. Returns the first step that is refused."""
+    way, queue = agent.casting.simulate, agent.capsule.plan
+    try:
+        foreseen = _on_belief(agent) if way == "belief" else _by_model(agent, recalled)
+    except (WorldError, Unusable) as error:
+        cause = str(error.problems[0]) if isinstance(error, WorldError) else str(error)
+        agent.note_in_trace("simulations", {"by": way, "failed": cause})
+        return None
+    tried = [
+        step.model_copy(update={"effects": tuple(found["effects"].items())})
+        for step, found in zip(queue, foreseen, strict=False)
+    ]
+    agent.revise(plan=(*tried, *queue[len(tried) :]))
+    refusals = [{"step": at + 1, "refused": found["refused"]} for at, found in enumerate(foreseen) if found["refused"]]
+    agent.note_in_trace("simulations", {"by": way, **next(iter(refusals), {})})
+    return next(iter(refusals), None)
+
+
+def simulate(agent: Agent, recalled: list[Part]) -> None:
+    """A plan that fails its trial is made once more. The second stands whatever happens, as a belief can be wrong."""
+    if not agent.capsule.plan:
+        return
+    if skipped := _why_not(agent):
+        agent.note_in_trace("simulations", {"skipped": skipped})
+    elif refusal := _trial(agent, recalled):
+        planning.plan(agent, "simulation", [*recalled, Part("trial", "The trial of that plan:", refusal)])
+        if agent.capsule.plan:
+            _trial(agent, recalled)

@@ -1,0 +1,47 @@
+"""Runs jobs at once under a limit. Neither the results nor their order depend on which finishes first."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Halted(Exception):
+    """Another job has failed, so this one gave up."""
+
+
+def together(jobs: Sequence[Callable[[], T]], limit: int, halt: threading.Event) -> list[T]:
+    """After a failure no job starts, but those under way finish, as their replies are already paid for."""
+    waiting = deque(enumerate(jobs))
+    results: dict[int, T] = {}
+    failures: dict[int, Exception] = {}
+
+    def work() -> None:
+        while not halt.is_set():
+            try:
+                at, job = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[at] = job()
+            except Halted:
+                return
+            except Exception as error:
+                failures[at] = error
+                halt.set()
+
+    # A pool's threads are joined at exit, which would make Ctrl-C wait for the slowest reply.
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(limit, len(jobs)))]
+    try:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            thread.join()
+    except BaseException:
+        halt.set()
+        raise
+    if failures:
+        raise failures[min(failures)]
+    return [results[at] for at in range(len(jobs))]

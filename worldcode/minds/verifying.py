@@ -1,0 +1,97 @@
+"""Verify: compare what was expected with what is observed, and store a conclusion only once its check has passed."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from .agent import Agent
+from .capsule import Expectation
+from .keeping import Streak
+from .memory import Memory
+from .mind import Observation
+from .observing import observe
+from .prompting import Part, words
+
+_REPEATED = 3  # times, after which a divergence is flagged
+_MOST_STREAKS = 20
+_IMPORTANCE = 7
+
+
+class Divergence(NamedTuple):
+    key: str  # the same for each of its kind
+    kind: str  # "failure" or "surprise"
+    text: str
+
+
+def _missed(doing: str, expectations: list[Expectation], view: Any) -> Iterator[Divergence]:
+    for expectation in expectations:
+        if missed := expectation.missed_in(view):
+            yield Divergence(f"{doing}: {expectation}", "surprise", f"After {doing}, {missed}.")
+
+
+def _divergences(agent: Agent, before: Any, after: Observation) -> list[Divergence]:
+    assert agent.step is not None
+    failures = [
+        Divergence(f"{name} is refused", "failure", f"I expected {name} to work, but: {found['reason']}.")
+        for found in after["outcomes"]
+        if found["status"] != "ok" and (name := found["action"])
+    ]
+    effects = [Expectation.of(before, path, change) for path, change in agent.step.effects]
+    at_the_end = [] if agent.capsule.plan else list(agent.capsule.expected)
+    surprises = [
+        *_missed(agent.step.calls[-1].action, effects, after["view"]),
+        *_missed("my plan", at_the_end, after["view"]),
+    ]
+    return list({found.key: found for found in failures or surprises}.values())[:3]
+
+
+def _count(agent: Agent, divergence: Divergence) -> Memory:
+    memory = agent.remember("divergence", divergence.text, _IMPORTANCE, filter(None, [agent.trace.get("observed")]))
+    streaks = dict(agent.state.streaks)
+    old = streaks.pop(divergence.key, Streak())
+    streak = old.model_copy(update={"times": old.times + 1, "memories": (*old.memories, memory.id)[-_REPEATED:]})
+    agent.update(streaks=dict([*streaks.items(), (divergence.key, streak)][-_MOST_STREAKS:]))
+    agent.note_in_trace("divergences", memory.id)
+    if streak.times == _REPEATED:
+        evidence = [f"tick {found.tick}: {found.text}" for found in agent.memories.named(streak.memories)]
+        text = f"{agent.name} has met the same divergence {_REPEATED} times: {divergence.text}"
+        agent.flags.append({"kind": "divergence", "agent": agent.name, "text": text, "evidence": evidence})
+    return memory
+
+
+def _conclude(agent: Agent, view: Any, went_wrong: bool) -> None:
+    conclusion = agent.capsule.conclusion
+    if not went_wrong:
+        agent.memories.change("helped", *agent.state.consulted)
+    if conclusion is not None:
+        unmet = next(filter(None, (wanted.missed_in(view) for wanted in agent.capsule.check)), None)
+        if went_wrong or unmet:
+            agent.trace["conclusion"] = f"dropped: {'the plan did not go as expected' if went_wrong else unmet}"
+        else:
+            stored = agent.remember("conclusion", conclusion.text, _IMPORTANCE, conclusion.evidence)
+            agent.trace["conclusion"] = f"stored as {stored.id}"
+    agent.revise(conclusion=None)
+    agent.update(consulted=())
+
+
+def verify(agent: Agent, after: Observation | None) -> dict[str, Memory]:
+    """Each divergence, as it went to memory, by its key."""
+    if after is None:
+        return {}
+    before = agent.seen["view"]
+    observe(agent, after)
+    if agent.step is None:
+        return {}
+    found = _divergences(agent, before, after)
+    memories = {divergence.key: _count(agent, divergence) for divergence in found}
+    if found:
+        agent.update(replan=found[0].kind)
+    if found or not agent.capsule.plan:
+        _conclude(agent, after["view"], bool(found))
+    return memories
+
+
+def recurring(agent: Agent) -> Part:
+    """The divergences that keep coming back. They are the evidence for any patch that the agent proposes."""
+    names = [name for streak in agent.state.streaks.values() if streak.times >= _REPEATED for name in streak.memories]
+    title = words("recurring_may_propose" if agent.faculties.patch_tries else "recurring")
+    return Part("recurring", title, memories=agent.memories.named(names[::-1][:9]))

@@ -1,0 +1,68 @@
+"""Makes the minds that a scenario names, with the budget that they share."""
+
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
+
+from worldcode_library.store import Store
+
+from ..history.annals import EXCHANGE
+from ..minds.classes import ClassMind, ClassRetriever
+from ..minds.client import Client
+from ..minds.mind import Mind
+from ..minds.settings import PERSON, Budget, Casting
+from ..minds.spending import Limit, Purse, spent_on
+from ..wire.errors import UsageError
+from .scenario import Scenario
+
+if TYPE_CHECKING:
+    from ..minds.agent import Faculties
+
+
+def budget(**limits: Any) -> Budget:
+    try:
+        return Budget(**limits)
+    except ValidationError as error:
+        raise UsageError(f"the budget on {error.errors()[0]['loc'][0]} must be a number, 0 or more") from None
+
+
+def purse(store: Store, branch: str, scenario: Scenario, this_run: Budget) -> Purse:
+    """The scenario's budget covers all that the branch has paid for. One given to a run takes its place."""
+    given, standing = this_run.model_dump(exclude_none=True), scenario.budget.model_dump(exclude_none=True)
+    limits = [Limit(kind, most, 0, f"--max-{kind} {most:,.10g}", "run again to go on") for kind, most in given.items()]
+    if standing.keys() - given.keys():
+        before = spent_on(record.body for record in store.records(branch, EXCHANGE))._asdict()
+        limits += [
+            Limit(kind, most, before[kind], f"{kind} = {most:,.10g}", f"to go on, run with --max-{kind} N for N more")
+            for kind, most in standing.items()
+            if kind not in given
+        ]
+    return Purse(limits)
+
+
+def faculties(scenario: Scenario, casting: Casting, folder: str | None, client: Client) -> "Faculties":
+    """With no `folder`, a user's retriever is not imported."""
+    from ..minds.agent import Faculties  # NumPy is slow to import
+    from ..minds.person import Person
+
+    retriever = ClassRetriever(casting.memory.retriever, folder) if casting.memory.retriever and folder else None
+    may_propose = casting.may_propose and scenario.patches.approval != "never"
+    return Faculties(casting, scenario.pairs, client, Person(), retriever, scenario.patches.tries if may_propose else 0)
+
+
+def connect(client: Client, models: set[str]) -> None:
+    for name in sorted(models - {PERSON}):
+        if client.models[name].price is None and any(limit.kind == "cost" for limit in client.purse.limits):
+            hint = f"add price = {{ input = ..., output = ... }}, for a million tokens, under [models.{name}]"
+            raise UsageError(f"there is a budget on cost, and the model {name} has no price", hint)
+        client.connect(name)
+
+
+def mind(scenario: Scenario, casting: Casting, folder: str, client: Client) -> Mind:
+    if casting.mind_class:
+        return ClassMind(casting.mind_class, folder)
+    from ..minds.loop import AgentMind
+
+    made = faculties(scenario, casting, folder, client)
+    connect(client, made.everyone())
+    return AgentMind(made)

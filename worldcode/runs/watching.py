@@ -1,0 +1,87 @@
+"""Notices when a run degenerates: it loops, its replies are mostly invalid, or nothing changes."""
+
+import json
+from collections import Counter, deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from worldcode_library import commits
+from worldcode_library.commits import Commit
+from worldcode_library.store import Store
+
+from ..history import annals, reading
+
+_WINDOW = 20  # ticks
+_LONGEST_CYCLE = 4
+_REPEATS = 8  # of one refused attempt or one sentence by one agent, within the window
+_FEWEST_INVALID = 5
+
+
+class _Tick(NamedTuple):
+    change: str | None  # a change holds values, not differences, so a cycle of changes is a cycle of states
+    turns: int = 0  # the rest counts only agents whose minds are on the host
+    invalid: int = 0
+    succeeded: int = 0
+    repeatable: tuple[tuple[str, str], ...] = ()
+
+
+def _is_speech(args: dict[str, Any]) -> bool:
+    return any(isinstance(value, str) and value.count(" ") >= 2 for value in args.values())
+
+
+class Watch:
+    def __init__(self, store: Store, branch: str, head: str, is_hosted: Callable[[str], bool] | None) -> None:
+        self.store, self.branch, self.is_hosted = store, branch, is_hosted
+        self._ticks: deque[_Tick] = deque(maxlen=_WINDOW)
+        last = since = max(commits.link(store, head).tick - _WINDOW, 0)
+        for commit in reading.walk(store, head, since):
+            if commit.tick > last:
+                last = commit.tick
+                self._ticks.append(self._digest(commit))
+        self._known = self.symptoms()
+
+    def _digest(self, commit: Commit) -> _Tick:
+        if self.is_hosted is None:
+            return _Tick(commit.change)
+        given = reading.section(self.store, commit, "inputs", [])
+        outcomes = zip(
+            (g for g in given if g["kind"] == "act"), reading.section(self.store, commit, "outcomes", []), strict=False
+        )
+        acts = [(act, outcome == "ok") for act, outcome in outcomes if self.is_hosted(act["agent"])]
+        invalid = {told["agent"] for told in given if told.get("status") == "invalid"}
+        repeatable = {
+            (act["agent"], f"{act['action']} {json.dumps(act.get('args', {}), ensure_ascii=False)}"): None
+            for act, is_ok in acts
+            if not is_ok or _is_speech(act.get("args", {}))
+        }
+        turns = len(invalid | {act["agent"] for act, _ in acts})
+        return _Tick(commit.change, turns, len(invalid), sum(is_ok for _, is_ok in acts), tuple(repeatable))
+
+    def symptoms(self) -> dict[tuple[str, str | None], str]:
+        """By kind and agent."""
+        ticks, found = self._ticks, dict[tuple[str, str | None], str]()
+        changes, is_full = [tick.change for tick in ticks], len(ticks) == _WINDOW
+        if is_full and not any(changes):
+            found["still", None] = f"the state has not changed for {_WINDOW} ticks"
+        elif is_full and (cycle := next((n for n in range(2, _LONGEST_CYCLE + 1) if changes[n:] == changes[:-n]), 0)):
+            found["loop", None] = f"for {_WINDOW} ticks, the state has come back to itself every {cycle} ticks"
+        if self.is_hosted is None:
+            return found
+        invalid, turns = sum(tick.invalid for tick in ticks), sum(tick.turns for tick in ticks)
+        if invalid >= _FEWEST_INVALID and 2 * invalid > turns:
+            found["invalid", None] = f"{invalid} of the agents' last {turns} turns were lost to invalid replies"
+        elif is_full and not any(tick.succeeded for tick in ticks):
+            found.setdefault(
+                ("still", None), f"no action by a model, class or person has succeeded for {_WINDOW} ticks"
+            )
+        for (agent, deed), times in Counter(pair for tick in ticks for pair in tick.repeatable).items():
+            if times >= _REPEATS:
+                found["loop", agent] = f"{agent} has repeated {deed[:200]} {times} times in {len(ticks)} ticks"
+        return found
+
+    def see(self, commit: Commit) -> list[dict[str, Any]]:
+        """Take in a new tick, and flag each symptom that begins with it."""
+        self._ticks.append(self._digest(commit))
+        known, self._known = self._known, self.symptoms()
+        new = [{"kind": key[0], "agent": key[1], "text": text} for key, text in self._known.items() if key not in known]
+        return [annals.raise_flag(self.store, self.branch, commit, flag) for flag in new]

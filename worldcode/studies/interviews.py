@@ -1,0 +1,102 @@
+"""Asks agents questions at any commit. Nothing is stored, so the agents never know."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Any
+
+from worldcode_library import commits
+from worldcode_library.store import Store
+
+from ..engine.worker import Worker
+from ..history.writing import check_out
+from ..minds import observing, planning, recalling, schemas
+from ..minds.agent import Agent
+from ..minds.asking import Question, ask
+from ..minds.client import Client
+from ..minds.keeping import Shelf
+from ..minds.prompting import Prompt, quoted, words
+from ..minds.replies import Answer, Unusable
+from ..minds.spending import Purse
+from ..minds.together import together
+from ..runs import staffing
+from ..runs.hosting import Stage
+from ..runs.scenario import Scenario
+from ..wire.errors import Paused, UsageError
+
+_CHOICES = re.compile(r"\[([^\[\]]*\|[^\[\]]*)\]\s*$")
+
+
+def _question(agent: Agent, text: str) -> Question[Answer]:
+    listed = _CHOICES.search(text)
+    choices = [choice.strip() for choice in listed[1].split("|") if choice.strip()] if listed else []
+    asked = text[: listed.start()].strip() if listed else text
+    by_spelling = {choice.casefold(): choice for choice in choices}
+
+    def check(reply: Answer, _: Prompt) -> None:
+        answer = str(reply.answer).strip()
+        if choices and answer.casefold() not in by_spelling:
+            raise Unusable(f"the answer must be one of {quoted(choices)}")
+        reply.answer = by_spelling.get(answer.casefold(), answer)
+
+    task = words(
+        "interview", question=quoted(asked), choices=f"\nAnswer with one of: {quoted(choices)}" * bool(choices)
+    )
+    parts = [*recalling.retrieve(agent, asked), planning.sight(agent)]
+    return Question("interview", task, parts, Answer, schemas.answer(choices), check=check)
+
+
+def _answer(agent: Agent, text: str, row: dict[str, Any]) -> None:
+    try:
+        reply, prompt = ask(agent, "interview", _question(agent, text))
+        row |= {"answer": reply.answer, "invalid": None, "memories": prompt.memories}
+    except Unusable as unusable:
+        row |= {"answer": None, "invalid": str(unusable), "memories": []}
+
+
+def _sitting(agent: Agent, questions: Sequence[str], rows: list[dict[str, Any]]) -> None:
+    """Each question is put on its own, so that no answer colours the next."""
+    observing.observe(agent, agent.seen)
+    for text, row in zip(questions, rows, strict=True):
+        _answer(agent, text, row)
+
+
+def interview(
+    store: Store, worker: Worker, name: str, scenario: Scenario, folder: str, agents: str, questions: Sequence[str]
+) -> list[dict[str, Any]]:
+    """`agents` is a name, or a pattern for all that match and are played by a model."""
+    engine, head = check_out(store, worker, name), commits.read(store, name)
+    present = engine.agents()
+    wanted = [agents] if agents in present else [agent for agent in present if fnmatchcase(agent, agents)]
+    if not wanted:
+        engine.require_agent(agents)
+    played = {agent: scenario.casting_of(agent) for agent in wanted if scenario.casting_of(agent).model}
+    if not played:
+        raise UsageError(f"no model plays {agents}, so there is nobody to answer", "add --model NAME --base-url URL")
+    client, stage = Client(scenario.models, None, Purse()), Stage(Shelf(store), engine, head, scenario, None)
+    castings = {id(casting): casting for casting in played.values()}
+    made = {key: staffing.faculties(scenario, casting, folder, client) for key, casting in castings.items()}
+    rows = {agent: [{"tick": head.tick, "agent": agent, "question": text} for text in questions] for agent in played}
+    speakers = {
+        name
+        for found in made.values()
+        for name in [*found.speakers("interview"), found.casting.memory.embeddings]
+        if name
+    }
+    try:
+        staffing.connect(client, speakers)
+        jobs = []
+        for agent, casting in played.items():
+            seen = engine.ask("observe_one", agent=agent)["observation"]
+            jobs.append(partial(_sitting, Agent(made[id(casting)], seen, stage), questions, rows[agent]))
+        together(jobs, 1 if any(found.asks_a_person for found in made.values()) else scenario.concurrency, client.halt)
+    except Paused as paused:
+        paused.hint = (
+            f"{paused.hint.partition('; ')[0]}; an interview stores nothing, so the answers so far come with this"
+        )
+        paused.details["answers"] = [row for sitting in rows.values() for row in sitting if "answer" in row]
+        raise
+    finally:
+        client.close()
+    return [row for sitting in rows.values() for row in sitting]

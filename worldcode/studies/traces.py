@@ -1,0 +1,85 @@
+"""What went on in an agent's mind, read back from commits and from the exchanges that were kept with them."""
+
+from typing import Any
+
+from worldcode_library import commits
+from worldcode_library.store import Store
+
+from ..history import annals, reading
+from ..minds.keeping import Shelf, State
+from ..minds.memory import Memories, index_of
+from ..minds.spending import spent_on
+from ..wire.errors import UsageError
+
+
+def _require_mind(agent: str, state: State, memories: Memories) -> None:
+    if not (state.trace or memories.ever):
+        hint = "only an agent that a model or a person has played has one; check its name, and the ref"
+        raise UsageError(f"there is no record of the mind of {agent!r} here", hint)
+
+
+def _rows(memories: Memories) -> list[dict[str, Any]]:
+    return [
+        {
+            **memory._asdict(),
+            "evidence": list(memory.evidence),
+            "retrieved": memories.retrieved[at],
+            "helped": memories.helped[at],
+        }
+        for memory in memories
+        for at in [index_of(memory.id)]
+    ]
+
+
+def memories(store: Store, name: str, agent: str) -> list[dict[str, Any]]:
+    shelf = Shelf(store).open(commits.read(store, name).minds)
+    _require_mind(agent, shelf.state(agent), shelf.memories(agent))
+    return _rows(shelf.memories(agent))
+
+
+def _capsule(state: State) -> dict[str, Any]:
+    capsule = state.capsule
+    return {
+        "id": capsule.id,
+        **capsule.model_dump(mode="json", exclude={"plan", "expected", "check"}),
+        "plan": [[{"action": call.action, "args": call.args} for call in step.calls] for step in capsule.plan],
+        "expected": list(map(str, capsule.expected)),
+        "check": list(map(str, capsule.check)),
+    }
+
+
+def _calls(store: Store, branch: str, name: str, agent: str, turn: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each sending of each request that the turn names. A repository may have been handed on without them."""
+    records = annals.leading_to(store, branch, name, annals.EXCHANGE, annals.turn_prefix(turn["tick"], agent))
+    return [
+        call | sending
+        for call in {call["request"]: call for call in turn.get("calls", ())}.values()
+        for sending in [record.body for record in records if record.subject.split("/")[2] == call["request"]]
+        or [{"request": None}]
+    ]
+
+
+def trace(store: Store, branch: str, name: str, agent: str, since: int) -> list[dict[str, Any]]:
+    """A row for each tick that the agent's mind took part in, oldest first."""
+    shelf = Shelf(store).open(commits.read(store, name).minds)
+    known = shelf.memories(agent)
+    _require_mind(agent, shelf.state(agent), known)
+    rows: dict[int, dict[str, Any]] = {}
+    for commit in reading.walk(store, name, since):
+        state = shelf.open(commit.minds).state(agent)
+        if state.trace.get("tick") == commit.tick and commit.tick not in rows:
+            turn, calls = state.trace, _calls(store, branch, name, agent, state.trace)
+            spent = spent_on(call for call in calls if call["request"] and call["seconds"] is not None)
+            rows[commit.tick] = {
+                **{"tick": commit.tick, "agent": agent, "commit": commit.id, "capsule": _capsule(state)},
+                **{key: turn.get(key) for key in ("planned", "step", "conclusion", "reflection")},
+                **{key: turn.get(key, []) for key in ("simulations", "picks", "proposals", "invalid", "untestable")},
+                "retrievals": [
+                    [found | {"text": known.ever[index_of(found["id"])].text} for found in retrieval]
+                    for retrieval in turn.get("retrievals", ())
+                ],
+                "observed": turn.get("observed") and known.ever[index_of(turn["observed"])].text,
+                "divergences": [known.ever[index_of(found)].text for found in turn.get("divergences", ())],
+                **{"calls": calls, "tokens": spent.tokens, "cost": spent.cost},
+            }
+    return list(rows.values())

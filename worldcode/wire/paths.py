@@ -1,0 +1,55 @@
+"""Plain data by its paths, such as "me.cash", and the ways in which the value at one can change."""
+
+import json
+from collections.abc import Iterator
+from hashlib import sha256
+from typing import Any, Literal
+
+Change = Literal["rises", "falls", "changes", "stays"]
+ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "nothing"})()
+
+
+def at(data: Any, path: str) -> Any:
+    """The value at `path`, or ABSENT. A key may itself hold dots."""
+    if not path:
+        return data
+    if isinstance(data, list):
+        index, _, rest = path.partition(".")
+        fits = index.isascii() and index.isdecimal() and len(index) < 10 and int(index) < len(data)
+        return at(data[int(index)], rest) if fits else ABSENT
+    if isinstance(data, dict):
+        steps = path.split(".", 50)
+        for taken in range(1, len(steps) + 1):
+            key = ".".join(steps[:taken])
+            if key in data and (found := at(data[key], ".".join(steps[taken:]))) is not ABSENT:
+                return found
+    return ABSENT
+
+
+def changed(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]]:
+    """Each place at which the two differ, with both values. A list counts as one value."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in {**old, **new}:
+            yield from changed(old.get(key, ABSENT), new.get(key, ABSENT), f"{path}.{key}" if path else str(key))
+    elif old != new:
+        yield path, old, new
+
+
+def size(value: Any) -> int | float | None:
+    """What "rises" and "falls" compare: a number itself, or the length of a list or a dict."""
+    return value + 0 if isinstance(value, int | float) else len(value) if isinstance(value, list | dict) else None
+
+
+def gist(value: Any, width: int = 60) -> str:
+    """Short text that differs whenever the value does."""
+    text = "nothing" if value is ABSENT else json.dumps(value, ensure_ascii=False)
+    if len(text) <= width:
+        return text
+    return f"{text[: width - 12]}... #{sha256(text.encode('utf-8', 'surrogatepass')).hexdigest()[:6]}"
+
+
+def direction(old: Any, new: Any) -> Change:
+    before, after = size(old), size(new)
+    if before is None or after is None or before == after:
+        return "stays" if old == new else "changes"
+    return "rises" if after > before else "falls"
