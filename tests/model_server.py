@@ -2,7 +2,10 @@
 
 import json
 import re
+import socket
 import threading
+import zlib
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
@@ -13,10 +16,13 @@ class Raw(NamedTuple):
     status: int
     body: str = ""
     content_type: str = "application/json"
+    headers: tuple = ()  # of (name, value)
+    delay: float = 0  # seconds before it is sent
+    cut: bool = False  # hangs up halfway through the body
 
 
-def error(status, message):
-    return Raw(status, json.dumps({"error": {"message": message}}))
+def error(status, message, **more):
+    return Raw(status, json.dumps({"error": {"message": message, **more}}))
 
 
 def completion(content, finish_reason="stop", refusal=None):
@@ -24,6 +30,26 @@ def completion(content, finish_reason="stop", refusal=None):
     choices = [{"index": 0, "message": message, "finish_reason": finish_reason}]
     usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
     return Raw(200, json.dumps({"object": "chat.completion", "model": "scripted", "choices": choices, "usage": usage}))
+
+
+def raw(reply):
+    """What a script may give, as a whole response."""
+    return reply if isinstance(reply, Raw) else completion(reply if isinstance(reply, str) else json.dumps(reply))
+
+
+def late(reply, seconds):
+    return raw(reply)._replace(delay=seconds)
+
+
+def vectors(rows):
+    data = [{"object": "embedding", "index": at, "embedding": row} for at, row in enumerate(rows)]
+    return Raw(200, json.dumps({"object": "list", "data": data, "usage": {"prompt_tokens": 10, "total_tokens": 10}}))
+
+
+def word_counts(request):
+    """Embeds each text by hashing its words."""
+    slots = [[zlib.crc32(word.encode()) % 64 for word in re.findall(r"\w+", text.lower())] for text in request.texts]
+    return vectors([[row.count(slot) for slot in range(64)] for row in slots])
 
 
 def step(action, times=1, **args):
@@ -42,18 +68,25 @@ def choice(action, **args):
 class Request(NamedTuple):
     body: dict
     authorization: str
+    path: str = "/v1/chat/completions"
+
+    @property
+    def texts(self):
+        return self.body.get("input") or [message["content"] for message in self.body["messages"]]
 
     @property
     def prompt(self):
-        return "\n".join(message["content"] for message in self.body["messages"])
+        return "\n".join(self.texts)
 
     @property
     def last(self):
-        return self.body["messages"][-1]["content"]
+        return self.texts[-1]
 
     @property
     def form(self):
-        """The name of the schema: plan, reflection, patch, simulation, pick, instruction or answer."""
+        """The name of the schema: plan, reflection, patch, simulation, pick, instruction or answer; or embeddings."""
+        if self.path.endswith("/embeddings"):
+            return "embeddings"
         return self.body["response_format"]["json_schema"]["name"]
 
     @property
@@ -71,37 +104,57 @@ class Request(NamedTuple):
 
 
 class ModelServer:
-    """`script(request)` gives a Raw, a reply's text, or data to send as the reply's JSON."""
+    """`script(request)` gives a Raw, a reply's text, or data to send as the reply's JSON; `embed` serves /embeddings."""
 
-    def __init__(self, script):
-        self.script, self.requests = script, []
-        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+    def __init__(self, script, embed=word_counts):
+        self.script, self.embed, self.requests = script, embed, []
+        self.stopped, self.connections = threading.Event(), set()
+        self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.owner = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
 
     def answer(self, request):
         self.requests.append(request)
-        reply = self.script(request)
-        if isinstance(reply, Raw):
-            return reply
-        return completion(reply if isinstance(reply, str) else json.dumps(reply))
+        return raw(self.embed(request) if request.path.endswith("/embeddings") else self.script(request))
 
     def stop(self):
+        self.stopped.set()
         self._http.shutdown()
         self._http.server_close()
+        for connection in list(self.connections):
+            with suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 1024
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        self.server.owner.connections.add(self.connection)
+        with suppress(ConnectionError):  # the client timed out, or was killed
+            super().handle()
+        self.server.owner.connections.discard(self.connection)
+
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply = self.server.owner.answer(Request(body, self.headers["Authorization"]))
+        size, owner = int(self.headers["Content-Length"]), self.server.owner
+        if len(sent := self.rfile.read(size)) < size:
+            raise ConnectionError
+        reply = owner.answer(Request(json.loads(sent), self.headers["Authorization"], self.path))
+        owner.stopped.wait(reply.delay)
+        self.close_connection = reply.cut or not reply.status
         if reply.status:
+            body = reply.body.encode()
             self.send_response(reply.status)
-            self.send_header("Content-Type", reply.content_type)
-            self.send_header("Content-Length", str(len(reply.body.encode())))
+            for name, value in (("Content-Type", reply.content_type), ("Content-Length", len(body)), *reply.headers):
+                self.send_header(name, str(value))
             self.end_headers()
-            self.wfile.write(reply.body.encode())
+            self.wfile.write(body[: len(body) // 2] if reply.cut else body)
 
     def log_message(self, *_):
         pass

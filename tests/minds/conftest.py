@@ -8,8 +8,8 @@ def serve():
     """Starts a scripted model server."""
     servers = []
 
-    def serve(script):
-        servers.append(ModelServer(script))
+    def serve(script, **more):
+        servers.append(ModelServer(script, **more))
         return servers[-1]
 
     yield serve
