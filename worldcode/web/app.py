@@ -11,12 +11,12 @@ from starlette.exceptions import HTTPException
 from worldcode_library.errors import StoreError
 
 from ..wire.errors import HistoryError, UsageError, WorldcodeError
-from .pages import controls, decisions, editor, history, inbox, moment, proposal
+from .pages import controls, decisions, editor, history, inbox, moment, proposal, why
 from .rendering import failure
 from .site import Site
 from .wording import clipped
 
-_PAGES = (inbox, proposal, decisions, editor, history, moment, controls)
+_PAGES = (inbox, proposal, decisions, editor, history, moment, why, controls)
 
 
 def _explained(error: Exception) -> tuple[int, WorldcodeError]:

@@ -12,21 +12,23 @@ from ..engine.worker import Stopped, Worker
 from ..history import reading
 from ..runs import settings
 from ..wire.errors import WorldError
+from .happenings import Happenings
 from .memo import Memo
 from .states import States
 
 
 class Eyes:
-    def __init__(self, store: Store, states: States) -> None:
+    def __init__(self, store: Store, states: States, happenings: Happenings) -> None:
+        self._happenings = happenings
         self._store, self._states, self._turn = store, states, threading.Lock()
         self._seen: Memo[dict[str, Any]] = Memo(16)
         self._worker: Worker | None = None
         self._loaded: tuple[str, Loaded] | None = None
-        self._engine: tuple[str, Engine] | None = None
+        self._engine: tuple[str, str | None, Engine] | None = None  # at a commit, with one agent's news
 
     def agents(self, branch: str, name: str) -> list[str]:
         with self._turn:
-            return self._stand_at(branch, name).agents()
+            return self._stand_at(branch, name, None).agents()
 
     def seen(self, branch: str, name: str, agent: str) -> dict[str, Any]:
         """All that a mind would be given at the commit `name`: brief, view, events, outcomes and actions."""
@@ -34,7 +36,7 @@ class Eyes:
 
     def _observe(self, branch: str, name: str, agent: str) -> dict[str, Any]:
         with self._turn:
-            engine = self._stand_at(branch, name)
+            engine = self._stand_at(branch, name, agent)
             engine.require_agent(agent)
             try:
                 reply = engine.ask("observe_one", agent=agent)
@@ -43,28 +45,35 @@ class Eyes:
                 raise WorldError("the view failed", problems=problems) from None
         return dict(reply["observation"])
 
-    def _stand_at(self, branch: str, name: str) -> Engine:
+    def _news(self, commit: commits.Commit, agent: str | None) -> list[list[Any]]:
+        """As `reading.news_at`, less what is for other agents alone: in a large world that is nearly all."""
+        recent = [self._happenings.of(found) for found in reading.walk(self._store, commit.id, commit.tick)]
+        own = [pair for pair in recent[0].acts if pair[0]["agent"] == agent]
+        events = [event for found in recent for event in found.events if agent in event.get("to", [agent])]
+        return [[act for act, _ in own], [outcome for _, outcome in own], events]
+
+    def _stand_at(self, branch: str, name: str, agent: str | None) -> Engine:
         store, commit = self._store, commits.read(self._store, name)
         if self._worker is None or self._worker.process.poll() is not None:
             self.close()
             self._worker = Worker(settings.load(store, branch).scenario.rules().allowance)
-        if self._engine and self._engine[0] == name:
-            return self._engine[1]
+        if self._engine and self._engine[0] == name and agent in (None, self._engine[1]):
+            return self._engine[2]
         # A view reads no mind's memory, so that is left out.
         position = {
             "state": encoding.encode(self._states.at(name)),
             "standing": reading.section(store, commit, "standing", None),
-            "news": reading.news_at(store, name),
+            "news": self._news(commit, agent) if agent is not None else [[], [], []],
         }
         if self._engine:
-            self._engine[1].ask("close")
+            self._engine[2].ask("close")
             self._engine = None
         if self._loaded and self._loaded[0] != commit.program:
             self._loaded[1].ask("close")
             self._loaded = None
         self._loaded = self._loaded or (commit.program, Loaded(self._worker, reading.program_at(store, name)))
-        self._engine = name, Engine(self._loaded[1], tick=commit.tick, **position)
-        return self._engine[1]
+        self._engine = name, agent, Engine(self._loaded[1], tick=commit.tick, **position)
+        return self._engine[2]
 
     def close(self) -> None:
         if self._worker is not None:

@@ -1,6 +1,6 @@
 """One page of a long list."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 
@@ -13,6 +13,9 @@ class Page(NamedTuple):
     @property
     def end(self) -> int:
         return self.first + len(self.items)
+
+    def shaped(self, shape: Callable[[Any], Any]) -> "Page":
+        return self._replace(items=[shape(item) for item in self.items])
 
 
 def page(items: Sequence[Any], first: int, size: int) -> Page:

@@ -4,9 +4,11 @@ import sys
 from typing import Any
 
 from worldcode_library import commits
+from worldcode_library.commits import Link
+from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..history import reading, refs
+from ..history import reading
 from .memo import Memo
 from .wording import legible
 
@@ -68,6 +70,7 @@ class Series:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._samples: Memo[tuple[str, Point]] = Memo(20_000)
+        self._links: Memo[Link] = Memo(20_000)
 
     def sampled(self, head: str, ticks: list[int]) -> dict[int, Point]:
         """Those of the rising `ticks` that the history up to `head` has."""
@@ -77,9 +80,24 @@ class Series:
                 here, points[tick] = self._sample(here, tick)
         return points
 
+    def _link(self, name: str) -> Link:
+        return self._links.get(name, lambda: commits.link(self._store, name))
+
+    def _at_tick(self, name: str, tick: int) -> str:
+        """As `refs.at_tick`, but neighbouring samples share most of their way, so that is remembered."""
+        here = self._link(name)
+        while here.parent is not None:
+            above = far if (far := self._link(here.jump)).tick >= tick else self._link(here.parent)
+            if above.tick < tick:
+                break
+            if above.height >= here.height:
+                raise Damaged("the index of commits is damaged")
+            here = above
+        return here.id
+
     def _sample(self, descendant: str, tick: int) -> tuple[str, Point]:
         def read() -> tuple[str, Point]:
-            name = refs.at_tick(self._store, descendant, tick)
+            name = self._at_tick(descendant, tick)
             return name, point(reading.section(self._store, commits.read(self._store, name), "metrics", {}))
 
         return self._samples.get((descendant, tick), read)

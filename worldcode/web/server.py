@@ -4,6 +4,7 @@ import gc
 import os
 import secrets
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
 
@@ -50,7 +51,10 @@ def serve(repository: Repository, port: int | None, read_only: bool, on_ready: C
         config.load()
         for name in templates.list_templates():  # so that no page waits for its template to compile
             templates.get_template(name)
-        gc.freeze()  # reading a large state sets off collections, which need not walk all that was imported
+        # Reading a large state would set off many collections, each walking all that was imported.
+        gc.freeze()
+        gc.set_threshold(50_000)
+        threading.Thread(target=site.warm, daemon=True).start()
         with suppress(KeyboardInterrupt):
             on_ready(access.address)
             uvicorn.Server(config).run([listener])

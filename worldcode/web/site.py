@@ -1,14 +1,17 @@
 """What all requests share: the repository, what has been read from it, and the work in hand."""
 
+from contextlib import suppress
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import Depends, Request
 
+from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ..api.repository import Repository
 from ..wire.errors import UsageError
 from .eyes import Eyes
+from .happenings import Happenings
 from .memo import Memo
 from .player import Player
 from .series import Series
@@ -29,9 +32,18 @@ class Site:
     def __init__(self, repository: Repository, read_only: bool) -> None:
         self.repository, self.store, self.read_only = repository, repository._store, read_only
         self.states, self.series, self.summaries = States(self.store), Series(self.store), Summaries(self.store)
-        self.eyes = Eyes(self.store, self.states)
+        self.happenings = Happenings(self.store)
+        self.eyes = Eyes(self.store, self.states, self.happenings)
         self.player = Player(self.writing)
         self.results: Memo[Any] = Memo(24)  # of slow work, keyed by all that it depends on
+
+    def warm(self) -> None:
+        """Get ready for the likeliest first requests. If this fails, they will say why."""
+        with suppress(Exception):
+            branch = self.branch(None)
+            head = commits.read(self.store, self.repository.resolve(branch))
+            self.states.size(head.parent or head.id)
+            self.eyes.agents(branch, head.id)
 
     def writing(self) -> Repository:
         """A connection of its own, so that no page reads half of a transaction, or waits for one."""

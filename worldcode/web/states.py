@@ -8,7 +8,10 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..history import reading
+from .catching_up import CatchUp
 from .memo import Memo
+
+_NEAR = 500_000  # bytes of changes since a snapshot
 
 
 class States:
@@ -25,6 +28,10 @@ class States:
         """In bytes, roughly."""
         return len(self._pack(name))
 
+    def is_near(self, name: str) -> bool:
+        """Whether it can be read without a wait."""
+        return self._packed.peek(name) is not None or commits.link(self._store, name).backlog < _NEAR
+
     def _pack(self, name: str) -> bytes:
         return self._packed.get(name, lambda: marshal.dumps(self._build(name)))
 
@@ -40,6 +47,10 @@ class States:
             later.append(link.id)
         else:
             raise Damaged(f"the commit {name[:12]} has no state to start from")
+        catching_up = CatchUp(state)  # a commit that has the whole state has a snapshot, so these have changes
         for newer in reversed(later):
-            state = reading.advance(self._store, state, commits.read(self._store, newer))
-        return state
+            try:
+                catching_up.apply(reading.section(self._store, commits.read(self._store, newer), "change", {}))
+            except (LookupError, TypeError, ValueError, AttributeError):
+                raise Damaged(f"the change in commit {newer[:12]} does not fit the state before it") from None
+        return catching_up.finish()

@@ -8,11 +8,12 @@ from pydantic import BaseModel
 
 from ..wire.errors import UsageError
 from .paging import Page, page
-from .wording import counted, literal
+from .wording import clipped, counted, literal
 
 _ABSENT: Any = object()
 _PAGE = 25
 _SMALL = 40  # values in a container that is unfolded at first, at any depth
+_TRACEABLE = 200  # values in a container; tracing copies it at each write, so the cost is quadratic
 _ROWS = 150  # after these, nothing more is unfolded unasked
 
 
@@ -28,6 +29,7 @@ class Cell(NamedTuple):
     kind: str
     text: str
     detail: str = ""
+    is_traceable: bool = True
 
 
 class Row(NamedTuple):
@@ -60,23 +62,44 @@ def _parts(value: Any) -> dict[str, Any]:
 def _cell(value: Any) -> Cell | None:
     if isinstance(value, dict | list):
         size = counted(len(value), "key" if isinstance(value, dict) else "item") if value else "empty"
-        return Cell("container", size, literal(value, 110) if value else "")
+        return Cell("container", size, literal(value, 110) if value else "", is_traceable(value))
     kind = "text" if isinstance(value, str) else "word" if value is None or isinstance(value, bool) else "number"
     return None if value is _ABSENT else Cell(kind, literal(value, 2_000))
 
 
-def _is_small(value: Any) -> bool:
+def _telling_changes(value: Any, before: Any) -> Cell | None:
+    """A folded Record that changed says which of its fields did."""
+    cell = _cell(value)
+    if cell and isinstance(value, dict) and isinstance(before, dict) and len(value) <= _PAGE:
+        moved = [key for key in value if key in before and value[key] != before[key]]
+        if moved and value.keys() == before.keys() and not any(isinstance(value[key], dict | list) for key in moved):
+            told = (f"{key} {literal(before[key], 30)} → {literal(value[key], 30)}" for key in moved)
+            return cell._replace(detail=clipped(", ".join(told), 200))
+    return cell
+
+
+def _has_at_most(value: Any, most: int) -> bool:
     waiting, count = [value], 0
-    while waiting and count <= _SMALL:
+    while waiting and count <= most:
         if isinstance(found := waiting.pop(), dict | list):
             count += len(found)
-            waiting += (found.values() if isinstance(found, dict) else found) if count <= _SMALL else ()
-    return count <= _SMALL
+            waiting += (found.values() if isinstance(found, dict) else found) if count <= most else ()
+    return count <= most
+
+
+def is_traceable(value: Any) -> bool:
+    return _has_at_most(value, _TRACEABLE)
+
+
+def part(value: Any, keys: list[str]) -> Any:
+    for key in keys:
+        value = _parts(value).get(key)
+    return value
 
 
 class _Walk:
-    def __init__(self, folding: Folding) -> None:
-        self.folding, self.count = folding, 0
+    def __init__(self, folding: Folding, is_paired: bool) -> None:
+        self.folding, self.is_paired, self.count = folding, is_paired, 0
         self.asked = {path: how for how, _, path in (entry.partition(":") for entry in folding.node)}
 
     def _keys(self, mine: dict[str, Any], theirs: dict[str, Any]) -> list[str]:
@@ -94,18 +117,19 @@ class _Walk:
             one, two, keys = mine.get(key, _ABSENT), theirs.get(key, _ABSENT), [*above, key]
             path, is_open = json.dumps(keys, separators=(",", ":")), None
             if any(isinstance(side, dict | list) and side for side in (one, two)):
-                is_usual = not above or (shown.total <= 8 and _is_small(one))
+                is_usual = not above or (shown.total <= 8 and _has_at_most(one, _SMALL))
                 is_open = self.asked[path] != "shut" if path in self.asked else is_usual and self.count < _ROWS
             self.count += 1
-            yield Row(path, len(above), key, _cell(one), _cell(two), one != two, is_open)
+            cell = _cell(one) if self.is_paired else _telling_changes(one, two)
+            yield Row(path, len(above), key, cell, _cell(two), one != two, is_open)
             if is_open:
                 yield from self.rows(one, two, keys)
         if shown.total > _PAGE:
             yield Row(own, len(above), "", None, None, False, None, shown)
 
 
-def tree(value: Any, other: Any, folding: Folding) -> list[Row]:
-    """Lists and sets are compared by position."""
+def tree(value: Any, other: Any, folding: Folding, is_paired: bool = False) -> list[Row]:
+    """`other` is the value before, unless the two are paired side by side. Lists and sets are compared by position."""
     if not isinstance(value, dict | list):  # a view may be any value
         return [Row("[]", 0, "value", _cell(value), _cell(other), value != other, None)]
-    return list(_Walk(folding).rows(value, other, []))
+    return list(_Walk(folding, is_paired).rows(value, other, []))

@@ -25,8 +25,11 @@ def _graph(site: Site, place: Place) -> dict[str, Any]:
 
 @router.get("")
 def history(site: Here, place: At, looking: Annotated[Looking, Query()]) -> Response:
-    """An agent's view needs a worker, so the page does not wait for that."""
-    moment = moment_of(site, place, looking) if looking.agent is None else None
+    """The page does not wait for a worker, for a second branch, or for a large state that is far from a snapshot."""
+    is_quick = (
+        looking.agent is None and not looking.beside and site.states.is_near(place.commit.parent or place.commit.id)
+    )
+    moment = moment_of(site, place, looking) if is_quick else None
     pulse = {"head": place.head.id, "heads": site.store.branches() | {place.branch: place.head.id}}
     shown = {"looking": looking, "moment": moment, "pulse": pulse, **_graph(site, place)}
     return render("history/page.html", frame=site.frame(), **shown)

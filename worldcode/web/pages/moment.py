@@ -8,25 +8,23 @@ from worldcode_library import commits
 
 from ...history import reading, refs, tables
 from ...history.differences import source_diff
-from ...history.why import why
 from ...wire.errors import WorldcodeError
+from ..happenings import action_row
 from ..highlighting import diff_lines
 from ..paging import page
 from ..place import At, Place
 from ..rendering import render
 from ..site import Here, Site
-from ..trees import Folding, parse_path, tree
+from ..trees import Folding, tree
 
 router = APIRouter(prefix="/history")
 
 _PAGE = 20
-_WHY_BYTES = 3_000_000  # of state times ticks, so that a first answer takes about a second in a world of any size
 
 
 class Looking(Folding):
     agent: str | None = None
     beside: str | None = None  # a branch to compare with
-    why: str | None = None
     actions: int = 0  # the first row of each list
     events: int = 0
 
@@ -46,12 +44,12 @@ def _program_diff(site: Site, old: str, new: str) -> list[Any]:
 
 def _happened(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
     store, commit, wanted = site.store, place.commit, looking.find.casefold()
-    actions, events = tables.actions_of(store, commit), tables.events_of(store, commit)
+    acts, events = site.happenings.of(commit)
     if wanted:
-        actions = [row for row in actions if wanted in f"{row['agent']} {row['action']}".casefold()] or actions
+        acts = [pair for pair in acts if wanted in f"{pair[0]['agent']} {pair[0]['action']}".casefold()] or acts
     return {
         "entry": tables.entry(store, commit),
-        "actions": page(actions, looking.actions, _PAGE),
+        "actions": page(acts, looking.actions, _PAGE).shaped(lambda pair: action_row(*pair)),
         "events": page(events, looking.events, _PAGE),
     }
 
@@ -60,7 +58,7 @@ def _true_state(site: Site, place: Place, other: Place | None, looking: Looking)
     name = place.commit.id
     # The older one is read first, as the newer is then one change away.
     against = site.states.at(other.commit.id if other else place.commit.parent or name)
-    found = {"rows": tree(site.states.at(name), against, looking), **_happened(site, place, looking)}
+    found = {"rows": tree(site.states.at(name), against, looking, bool(other)), **_happened(site, place, looking)}
     if found["entry"]["kind"] == "patch" and place.commit.parent:
         found["patch"] = _program_diff(site, place.commit.parent, name)
     return found
@@ -75,7 +73,7 @@ def _seen(site: Site, place: Place, other: Place | None, looking: Looking, agent
     folding = looking if other else looking.model_copy(update={"changed": False})
     return {
         "seen": seen,
-        "rows": tree(seen["view"], against["view"], folding),
+        "rows": tree(seen["view"], against["view"], folding, bool(other)),
         "actions": page([row | {"agent": agent} for row in seen["outcomes"]], looking.actions, _PAGE),
         "events": page(seen["events"], looking.events, _PAGE),
     }
@@ -107,26 +105,3 @@ def agents(site: Here, place: At, named: str = "") -> Response:
     everyone = site.eyes.agents(place.branch, place.commit.id)
     found = [agent for agent in everyone if named.casefold() in agent.casefold()]
     return render("history/agents.html", agents=page(found, 0, 50), has_any=bool(everyone))
-
-
-@router.get("/why")
-def writes(
-    site: Here,
-    place: At,
-    path: Annotated[str | None, Query(alias="why")] = None,
-    back: Annotated[int | None, Query(ge=1)] = None,
-    writes: int = 0,
-) -> Response:
-    """The latest ticks are run again first; `back` asks for more of them."""
-    if path is None:
-        return Response(media_type="text/html")
-    keys, name = parse_path(path), place.commit.id
-    back = back or max(2, min(100, _WHY_BYTES // site.states.size(name)))
-    since = max(0, place.commit.tick - back + 1)
-
-    def trace() -> list[dict[str, Any]]:
-        with site.repository._worker(place.branch) as worker:
-            return why(site.store, worker, name, keys, since)[::-1]
-
-    rows = page(site.results.get(("why", name, since, *keys), trace), writes, 8)
-    return render("history/why.html", place=place, keys=keys, rows=rows, since=since, back=back)

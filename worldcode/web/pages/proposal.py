@@ -82,8 +82,9 @@ def counterexample(site: Here, proposal: Found, stepping: Annotated[Stepping, Qu
 
     played = site.results.get(("counterexample", proposal.branch.name, proposal.id, record["gated_at"]), play)
     step = max(0, min(stepping.step, len(played.scenes) - 1))
-    rows = tree(played.state(step), played.state(max(0, step - 1)), stepping)
-    return render("review/counterexample.html", played=played, step=step, rows=rows, found=found, folding=stepping)
+    folding = stepping if step else stepping.model_copy(update={"changed": False})
+    rows = tree(played.state(step), played.state(max(0, step - 1)), folding)
+    return render("review/counterexample.html", played=played, step=step, rows=rows, found=found)
 
 
 @router.get("/impact")

@@ -69,6 +69,8 @@ function travel(plot) {
   });
 }
 
+const heights = (_, low, high) => (low === high ? [low ?? 0, high + 1] : uPlot.rangeNum(low, high, 0.1, true));
+
 function draw(figure, chart, { ticks, arms }, isZoomable) {
   const { lines, notes } = linesOf(chart, arms);
   const { legend, show } = legendOf(lines, notes);
@@ -90,7 +92,7 @@ function draw(figure, chart, { ticks, arms }, isZoomable) {
       padding: [8, 16, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: isZoomable, setScale: false } },
-      scales: { x: { time: false, range: (_, first, last) => [first, Math.max(last, first + 1)] } },
+      scales: { x: { time: false, range: (_, first, last) => [first, Math.max(last, first + 1)] }, y: { range: heights } },
       axes: [
         { ...axis, size: 22, incrs: wholes, grid: { show: false } },
         { ...axis, size: 48, space: 26, grid: { stroke: grid, width: 1 }, values: (_, values) => values.map(brief.format) },

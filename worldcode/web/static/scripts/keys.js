@@ -11,7 +11,7 @@ document.addEventListener("keydown", (event) => {
   const listed = [...document.querySelectorAll("[data-listed]")];
   const move = { j: 1, k: -1 }[event.key];
   if (move) listed[Math.max(0, listed.indexOf(document.activeElement) + move)]?.focus();
-  if (!control) return;
+  if (!control?.checkVisibility()) return;
   event.preventDefault();
   if (control.matches("input")) control.focus();
   else control.click();

@@ -19,6 +19,7 @@ for (const menu of document.querySelectorAll(".menu")) {
     else if (event.key === "Enter" && event.target.matches("input")) items[1]?.click();
     else return;
     event.preventDefault();
+    event.stopPropagation();
   });
   document.addEventListener("click", ({ target }) => {
     if (!menu.contains(target) || target.closest(".choices button")) close();

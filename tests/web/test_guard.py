@@ -1,0 +1,102 @@
+"""Token, Host, Origin and read-only mode, on every route that the site has."""
+
+import re
+from urllib.parse import urlsplit
+
+import pytest
+
+from harness import ROOT
+from worldcode.web.guard import LARGEST_BODY
+
+
+def routes(client):
+    found = [(method.upper(), path) for path, methods in client.routes.items() for method in methods]
+    assert {("GET", "/history"), ("POST", "/proposal/approve")} <= set(found)
+    return found
+
+
+def statuses(client, wanted=("GET", "POST"), **options):
+    asked = [(method, path) for method, path in routes(client) if method in wanted]
+    return {
+        client.request(method, path, json={}, follow_redirects=False, **options).status_code for method, path in asked
+    }
+
+
+def test_every_route_needs_the_token(bank, visit):
+    client = visit(bank.repository.path)
+    assert statuses(client) <= {200, 303, 400}
+    client.cookies.clear()
+    assert statuses(client) == {401}
+    assert statuses(client, ["POST"], params={"token": "the-token"}) == {401}
+    for wrong in ("", "the-toke", "the-token2", "%C3%A9"):
+        assert statuses(client, params={"token": wrong}, headers={"cookie": f"worldcode-8000={wrong}"}) == {401}
+    assert "worldcode serve" in client.get("/history").text
+    assert client.get("/static/styles/theme.css").status_code == 200
+    assert client.get("/static/%2e%2e/guard.py").status_code == 404
+
+
+def test_the_token_moves_from_the_address_to_a_cookie(bank, visit):
+    client = visit(bank.repository.path)
+    client.cookies.clear()
+    answer = client.get("/history?at=2&token=the-token")
+    assert str(answer.url) == "http://127.0.0.1:8000/history?at=2"
+    assert "after tick 2" in answer.text and "the-token" not in answer.text
+    assert {"HttpOnly", "SameSite=strict"} <= set(answer.history[0].headers["set-cookie"].split("; "))
+
+
+def test_every_route_checks_host_and_origin(bank, visit):
+    client = visit(bank.repository.path)
+    for host in ("elsewhere.invalid:8000", "127.0.0.1:8001", "127.0.0.1", "localhost:8000.elsewhere.invalid", ""):
+        assert statuses(client, headers={"host": host, "origin": f"http://{host}"}) == {403}
+    for origin in ("http://elsewhere.invalid", "http://127.0.0.1:8001", "https://127.0.0.1:8000", "null"):
+        assert statuses(client, headers={"origin": origin}) == {403}
+    assert 403 not in statuses(client, headers={"host": "localhost:8000", "origin": "http://localhost:8000"})
+    del client.headers["origin"]
+    assert statuses(client, ["POST"]) == {403}
+    assert statuses(client, headers={"sec-fetch-site": "same-site", "sec-fetch-dest": "image"}) == {403}
+    assert 403 not in statuses(client, ["GET"], headers={"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"})
+
+
+def test_read_only_refuses_every_write_and_no_page_writes(marked_up, visit):
+    client = visit(marked_up.path, read_only=True)
+    assert {method for method, _ in routes(client)} == {"GET", "POST"}
+    assert statuses(client, ["POST"]) == {403}
+    for path, params, _ in marked_up.pages + marked_up.fragments:
+        text = client.get(path, params=params).text
+        assert not re.search(r'>(Approve|Reject|Run|Fork)<|<button class="primary" >', text), path
+    assert client.site.store.db.query("SELECT total_changes()") == [(0,)]
+
+
+def test_every_answer_has_the_content_policy(bank, visit):
+    client = visit(bank.repository.path)
+    answers = [client.request(method, path) for method, path in [*routes(client), ("GET", "/nowhere")]]
+    for answer in [*answers, client.get("/", headers={"host": "elsewhere.invalid"})]:
+        policy = answer.headers["content-security-policy"]
+        assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
+        assert answer.headers["cache-control"] == "no-store"
+
+
+def test_a_body_past_the_limit_is_refused(bank, visit):
+    client = visit(bank.repository.path)
+    for body in (b" " * (LARGEST_BODY + 1), iter([b"{}"])):
+        answer = client.post("/source/propose", content=body)
+        assert answer.status_code == 413 and "5,000,000 bytes" in answer.text
+
+
+@pytest.mark.parametrize(
+    ("files", "forbidden"),
+    [
+        ("templates/**/*.html", r"\| *safe|autoescape|<script(?![^>]* src=)|<style| style=| on\w+=|https?://"),
+        ("static/scripts/*.js", r"innerHTML|outerHTML|insertAdjacentHTML|document\.write|eval\(|https?://"),
+    ],
+)
+def test_nothing_is_inline_remote_or_unescaped(files, forbidden):
+    found = {path.name: re.findall(forbidden, path.read_text("utf-8")) for path in (ROOT / "worldcode/web").glob(files)}
+    assert found and not any(found.values()), found
+
+
+def test_the_command_has_a_new_token_at_each_launch_and_names_a_taken_port(bank, serve, cli):
+    one, other = (urlsplit(serve(bank.repository.path)) for _ in range(2))
+    assert one.hostname == "127.0.0.1" and one.query != other.query and len(one.query) > 40
+    done = cli("serve", "--no-browser", "--port", one.port, "--repo", bank.repository.path, code=2)
+    assert f"cannot listen on port {one.port}" in done.stderr

@@ -1,0 +1,119 @@
+import html
+import re
+
+import pytest
+
+from worldcode.patches import proposals
+from worldcode.web.highlighting import diff_lines
+from worldcode.web.reenactment import reenact
+
+
+def words(answer):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", answer.text)).split())
+
+
+def form(client, proposal):
+    """The fields that the page would send."""
+    page = client.get("/proposal", params={"id": proposal.id}).text
+    return dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page))
+
+
+def test_an_approval_holds_only_for_the_program_that_was_shown(bank, visit):
+    client, wage, fee = visit(bank.repository.path), bank.propose("WAGE = 5"), bank.propose("FEE = 1")
+    seen = form(client, wage)
+    fee.approve()
+    refusal = client.post("/proposal/approve", json=seen)
+    assert refusal.status_code == 409 and "the program of main has changed" in refusal.text
+    assert ">Approve<" not in client.get("/proposal", params={"id": wage.id}).text
+
+    assert client.post("/proposal/regate", json=seen).status_code == 200
+    assert "no longer the one that you saw" in client.post("/proposal/approve", json=seen).text
+    assert bank.proposal(wage.id).status == "pending" and "WAGE = 2" in bank.source()
+
+    seen = form(client, wage)
+    bank.run(1)  # ticks do not change what was read
+    assert client.post("/proposal/approve", json=seen | {"comment": "fair"}).status_code == 200
+    assert "WAGE = 5\nFEE = 1" in bank.source()
+    assert [one["why"] for one in bank.proposal(wage.id).decisions if one["status"] == "approved"] == ["fair"]
+    assert "cannot be gated again" in client.post("/proposal/regate", json=seen).text
+
+
+def test_an_approval_fails_if_the_diff_changed_or_another_patch_is_about_to_land(bank, visit):
+    client, wage, fee = visit(bank.repository.path), bank.propose("WAGE = 5"), bank.propose("FEE = 1")
+    seen, store = form(client, wage), bank.repository._store
+    for revision in ("", "0" * 64, fee.revision):
+        assert client.post("/proposal/approve", json=seen | {"revision": revision}).status_code == 409
+    assert client.post("/proposal/approve", json={"branch": "main", "id": wage.id}).status_code == 400
+    with store.hold("main"):  # as a run does
+        fee.approve()
+        assert f"{fee.id} is about to change the program" in client.post("/proposal/approve", json=seen).text
+        fee.reject("on second thoughts")
+    report = store.latest("main", "decision", wage.id)["report"]
+    proposals.judged(store, "main", wage.id, report | {"diff": report["diff"].replace("5", "3")}, "pending")
+    assert "no longer the one that you saw" in client.post("/proposal/approve", json=seen).text
+    assert "does not show what its patch does" in client.post("/proposal/approve", json=form(client, wage)).text
+    assert bank.proposal(wage.id).status == "pending" and "WAGE = 2" in bank.source()
+
+
+def test_an_edit_does_not_undo_a_patch_that_landed_while_it_was_open(bank, visit):
+    client, opened, text = visit(bank.repository.path), bank.commit, bank.source().replace("WAGE = 2", "WAGE = 7")
+    bank.propose("FEE = 1").approve()
+    edit = {"branch": "main", "opened": opened, "text": text.replace("\n", "\r\n"), "whole": True}
+    location = client.post("/source/propose", json=edit).json()["location"]
+    made = bank.proposals()[-1]
+    assert made.id in location and "WAGE = 7\nFEE = 1" in made.to_json()["source"]
+
+
+def test_the_inbox_has_every_branch_and_follows_decisions(bank, visit):
+    client = visit(bank.repository.path)
+    assert "Nothing is waiting" in client.get("/review").text
+    wage = bank.propose("WAGE = 5", "more pay")
+    bank.fork("twin")
+    assert re.search("decision 1 pending more pay .* on main , twin", words(client.get("/")))
+    assert "needs a reason" in client.post("/proposal/reject", json=form(client, wage) | {"comment": " "}).text
+    client.post("/proposal/reject", json=form(client, wage) | {"comment": "too dear"})
+    assert re.search("pending more pay .* on twin .* rejected more pay .* on main too dear", words(client.get("/")))
+
+
+def test_with_and_without_are_given_tick_by_tick(bank):
+    series = bank.propose("WAGE = 5").impact(3, 2, series=True)["series"]
+    assert series == {
+        "without": [{"minted": 44}, {"minted": 48}, {"minted": 52}],
+        "with": [{"minted": 50}, {"minted": 60}, {"minted": 70}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("body", "origin", "is_unchecked"),
+    [
+        ("world.minted += 100 * (ctx.tick == 2)", "defaults", True),
+        ("world.minted += 100 * (world.minted - 4 * ctx.tick >= 16 and ctx.tick == 6 and world.late)", "live", True),
+        ("require(ctx.tick != 2, 'no')", "defaults", False),
+    ],
+)
+def test_a_counterexample_plays_again_to_its_failure(bank, body, origin, is_unchecked):
+    patch = f"@rule\ndef leak(world, ctx):\n    {body}\n"
+    if origin == "live":  # only the live state is migrated
+        patch += (
+            "class World(Record):\n    people: dict[str, Person] = {}\n    minted: int = 20\n    late: bool = False\n"
+        )
+        patch += "@migration\ndef mark(world, old):\n    world.late = True\n"
+    record = bank.propose(patch).to_json()
+    found = next(stage["counterexample"] for stage in record["stages"] if "counterexample" in stage)
+    with bank.repository._worker("main") as worker:
+        played = reenact(bank.repository._store, worker, record, found, [])
+    assert (found["start"], played.is_unchecked) == (origin, is_unchecked)
+    assert [scene.tick for scene in played.scenes] == ([5, 6] if origin == "live" else [0, 1, 2])
+    states = map(played.state, range(len(played.scenes)))
+    gaps = [state["minted"] - sum(one["cash"] for one in state["people"].values()) for state in states]
+    assert gaps == [0] * (len(gaps) - 1) + [100 * is_unchecked]
+    assert (played.scenes[-1].changes is None) != is_unchecked
+
+
+def test_a_diff_is_coloured_as_its_file_but_always_shows_its_own_text():
+    before, after = '"""\nif a\n"""\nx = 1\n', '"""\nif a\n"""\nx = 2\n'
+    diff = '--- a\n+++ b\n@@ -2,3 +2,3 @@\n if a\n """\n-x = 1\n+x = 2\n'
+    _, inside, _, removed, added = diff_lines(diff, before, after, {"x = 2"})
+    assert inside.pieces == [("text", "if a")] and ("number", "1") in removed.pieces
+    assert (removed.old, added.new, added.never_ran) == (4, 4, True)
+    assert diff_lines(diff, before, "other\n" * 5)[-1].pieces == [("", "x = 2")]

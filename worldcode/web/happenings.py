@@ -1,0 +1,34 @@
+"""What was done and said in a commit. A tick may have many thousands of each, so only a page of them is ever shaped."""
+
+from typing import Any, NamedTuple
+
+from worldcode_library.commits import Commit
+from worldcode_library.store import Store
+
+from .memo import Memo
+
+
+class Happened(NamedTuple):
+    acts: list[tuple[dict[str, Any], Any]]  # each with its outcome
+    events: list[dict[str, Any]]
+
+
+def action_row(act: dict[str, Any], outcome: Any) -> dict[str, Any]:
+    status, reason = ("ok", None) if outcome == "ok" else outcome[:2]
+    reason = f"{reason} at line {outcome[-1]}" if status == "fault" else reason
+    return {"args": {}, **act, "status": status, "reason": reason}
+
+
+class Happenings:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._read: Memo[Happened] = Memo(4)
+
+    def of(self, commit: Commit) -> Happened:
+        def read() -> Happened:
+            names = commit.inputs, commit.outcomes, commit.events
+            inputs, outcomes, events = (self._store.get_json(name) if name else [] for name in names)
+            acts = [given for given in inputs if given["kind"] == "act"]
+            return Happened(list(zip(acts, outcomes, strict=False)), events)
+
+        return self._read.get(commit, read)
