@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -95,6 +96,12 @@ class Branch:
 
     def interview(self, agents: str, questions: str | Sequence[str], at: int | None = None, **options: Any) -> "Rows":
         return self.repository.interview(agents, questions, self._ref(at), **options)
+
+    def skills(self, **filters: Any) -> "Rows":
+        return self.repository.skills(self.name, **filters)
+
+    def evaluate(self, at: int | None = None, **options: Any) -> dict[str, Any]:
+        return self.repository.evaluate(self._ref(at), **options)
 
     def replay(self) -> "Replay":
         return self.repository.replay(self.name)
@@ -278,6 +285,34 @@ class Branch:
 
         found = borrowing.patch_commit(self._store, patch, self.name)
         return self._submit(borrowing.taken(self._store, self.commit, found, why, amend), None)
+
+    def add_skill(
+        self, program: Text, kind: str | None = None, *, claim: str = "", to: str | Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """Check, measure and commit a program between ticks. It is taught `to` some agents, or else published."""
+        source = tidy(program) if isinstance(program, str) else read_text(Path(program), 1_000_000)
+        return self._add_skill(source, kind, claim, to, None)
+
+    def take_skill(
+        self, id: str, ref: str = "main", *, repo: Text | None = None, to: str | Sequence[str] = ()
+    ) -> dict[str, Any]:
+        """As `add_skill`, for one at `ref` in this repository or another. Its measurements stay behind."""
+        from .repository import open
+
+        with nullcontext(self.repository) if repo is None else open(repo) as other:
+            found, commit = other.skill(id, ref), other.resolve(ref)
+        origin = f"skill {found['id']} by {found['author'] or 'the world or a person'}, at commit {commit[:12]}"
+        return self._add_skill(found["source"], found["kind"], found["author_claims"], to, origin)
+
+    @translated
+    def _add_skill(
+        self, source: str, kind: str | None, claim: str, to: str | Sequence[str], origin: str | None
+    ) -> dict[str, Any]:
+        from ..studies import skills
+
+        with self._run().holding() as run:
+            name = skills.add(run, source, kind, claim, _names(to), origin)
+        return self.repository.skill(name, self.name)
 
     def _submit(self, draft: proposals.Proposal, effort: float | None) -> Proposal:
         if effort is not None and not 0 < effort <= 1000:

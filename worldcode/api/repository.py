@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from worldcode_library import commits, integrity
 from worldcode_library.errors import Damaged, Unrecognised
+from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
 from ..history import annals, reading, refs, tables
@@ -228,6 +229,47 @@ class Repository:
         asked = [questions] if isinstance(questions, str) else list(questions)
         with self._worker(ref) as worker:
             return interview(self._store, worker, self.resolve(ref), scenario, found.folder, agents, asked)
+
+    def _skills(self, ref: str) -> Skills:
+        return Skills(self.state(ref))
+
+    @translated
+    def skills(
+        self, ref: str = "main", *, search: str = "", kind: str | None = None, status: str | None = None
+    ) -> Rows:
+        """The best proven first."""
+        return self._skills(ref).search(search, kind, status)
+
+    @translated
+    def skill(self, id: str, ref: str = "main") -> dict[str, Any]:
+        return self._skills(ref).find(id)
+
+    @translated
+    def lineage(self, id: str | None = None, ref: str = "main") -> Rows:
+        """A skill's ancestors and descendants, or every family. A parent comes before its children."""
+        return self._skills(ref).lineage(id)
+
+    @translated
+    def diff_skills(self, old: str, new: str, ref: str = "main") -> str:
+        from ..engine.programs import Loaded
+        from ..studies.skills import difference
+
+        found = self._skills(ref)
+        with self._worker(ref) as worker:
+            kinds = Loaded(worker, reading.program_at(self._store, self.resolve(ref))).description["kinds"]
+        return difference(kinds, found.find(old), found.find(new))
+
+    @translated
+    def evaluate(
+        self, ref: str = "main", *, metric: str | None = None, ticks: int = 48, seeds: int = 5, knockouts: bool = True
+    ) -> dict[str, Any]:
+        """A scorecard of the artifacts at `ref`, run on with no agents. Nothing is committed."""
+        from ..studies.evaluation import evaluate
+
+        if not all(type(count) is int and count >= 1 for count in (ticks, seeds)):
+            raise UsageError("ticks and seeds must be whole numbers, 1 or more")
+        with self._worker(ref) as worker:
+            return evaluate(self._store, worker, self.resolve(ref), metric, seeds, ticks, knockouts)
 
     def export(self, table: str, ref: str = "main", format: str = "csv") -> str:
         """`metrics`, `events`, `actions`, `exchanges` or `flags`, as tidy `csv` or `jsonl`."""

@@ -11,9 +11,10 @@ _ORDER = (
     *("run", "fork", "whatif"),
     *("serve", "propose", "review", "approve", "reject", "revert", "take"),
     *("state", "view", "source", "log", "branches", "show", "diff", "why", "measure", "find", "export"),
-    *("trace", "memories", "interview", "flags"),
+    *("trace", "memories", "interview", "flags", "evaluate"),
     *("replay", "verify", "push", "pull", "doctor"),
 )
+_SKILLS = ("list", "search", "show", "diff", "lineage", "add", "take")  # with none of these, it lists
 
 
 def _options_last(args: list[str]) -> list[str]:
@@ -22,13 +23,16 @@ def _options_last(args: list[str]) -> list[str]:
     while args and (args[0] == "--json" or args[0].startswith("--repo")):
         width = 2 if args[0] == "--repo" else 1
         before, args = before + args[:width], args[width:]
+    if args[:1] == ["skills"] and not {"-h", "--help"}.intersection(args[1:2]):
+        args = ["skills", *_options_last(args[1:] if set(_SKILLS).intersection(args) else ["list", *args[1:]])]
+        return [*args[:2], *before, *args[2:]]
     return [*args[:1], *before, *args[1:]] if args else []
 
 
 def main() -> None:
     from .app import app, output
 
-    for module in ("running", "patching", "asking", "minding", "upkeep", "serving"):  # each adds its commands
+    for module in ("running", "patching", "asking", "minding", "skills", "upkeep", "serving"):  # each adds its commands
         import_module(f".{module}", __name__)
     ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(_ORDER)}
     app.registered_commands.sort(key=lambda found: ranks.get(found.name, len(ranks)))

@@ -66,7 +66,15 @@ def _unforeseen(error: Exception) -> WorldcodeError:
     return WorldcodeError(f"cannot go on: {type(error).__name__}: {one_line(str(error), 300)}", hint)
 
 
-def command(name: str | None = None) -> Callable[[Callable[..., bool | None]], Callable[..., None]]:
+def group(name: str, help: str) -> typer.Typer:
+    made = typer.Typer(help=help, rich_markup_mode=None)
+    app.add_typer(made, name=name)
+    return made
+
+
+def command(
+    name: str | None = None, within: typer.Typer = app
+) -> Callable[[Callable[..., bool | None]], Callable[..., None]]:
     """Registers a command. One that returns False exits with 1."""
 
     def register(function: Callable[..., bool | None]) -> Callable[..., None]:
@@ -96,7 +104,7 @@ def command(name: str | None = None) -> Callable[[Callable[..., bool | None]], C
         ]
         vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), *shared])
         run.__annotations__ = {**function.__annotations__, "repo_option": _REPO, "json_option": _JSON}
-        return app.command(name or function.__name__)(run)
+        return within.command(name or function.__name__)(run)
 
     return register
 

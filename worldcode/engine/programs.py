@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from worldcode_library import programs
 from worldcode_vm import SEMANTICS
 from worldcode_vm.limits import Limits
 
@@ -64,7 +65,12 @@ class Loaded:
     def __init__(self, worker: Worker, program: Program, watched: Collection[int] = (), printing: bool = False) -> None:
         self.worker, self.program, self.number = worker, program, worker.number()
         self.description = worker.ask(
-            "load", program=self.number, spec=program, watched=list(watched), printing=printing
+            "load",
+            program=self.number,
+            spec=program,
+            revision=programs.name(program),
+            watched=list(watched),
+            printing=printing,
         )
 
     def ask(self, request: str, /, **fields: Any) -> dict[str, Any]:

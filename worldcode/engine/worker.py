@@ -41,7 +41,7 @@ class Stopped(WorldError):
 
 
 def _import_roots() -> list[str]:
-    specs = map(find_spec, ("worldcode", "worldcode_vm", "RestrictedPython"))
+    specs = map(find_spec, ("worldcode", "worldcode_vm", "worldcode_artifacts", "RestrictedPython"))
     return list(dict.fromkeys(str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin))
 
 

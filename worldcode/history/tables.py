@@ -79,6 +79,7 @@ _SUMMARIES = {
     "verdict": "proposal {proposal} is {status}",
     "seed": "the seed becomes {seed}",
     "intervention": "{source}",
+    "skill": "a person adds a program for a {of}",
     "silence": "{agent} is silenced",
     "memory": "{agent} is made to {change}",
 }

@@ -91,7 +91,7 @@ class Turns:
         ctx, mark = WritingContext(session, action, self.tick, agent, calls), len(journal.entries)
         try:
             if action.parameters or "args" in act:
-                session.write(action, self._call, ctx, action, ctx, act.get("args", {}))
+                session.write(action, self._call, ctx, action, ctx, act)
             else:
                 session.write(action, action.function, ctx, session.world, ctx)
         except Failed as failure:
@@ -104,7 +104,14 @@ class Turns:
             session.call_roll()
         return "ok"
 
-    def _call(self, action: Definition, ctx: WritingContext, given: dict[str, Any]) -> None:
+    def _call(self, action: Definition, ctx: WritingContext, act: Any) -> None:
+        self.session.cases = act.get("cases", ())
+        try:
+            self._bind_and_call(action, ctx, act.get("args", {}))
+        finally:
+            self.session.cases = ()
+
+    def _bind_and_call(self, action: Definition, ctx: WritingContext, given: dict[str, Any]) -> None:
         try:
             values = action.bind(given)
         except Misuse as error:

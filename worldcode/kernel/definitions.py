@@ -14,13 +14,22 @@ from worldcode_vm.state.shapes import Shape
 
 # What each kind of definition is called with, before any arguments of its own.
 SIGNATURES = {
-    **dict.fromkeys(("setup", "action", "rule", "view", "brief"), ("world", "ctx")),
+    **dict.fromkeys(("setup", "action", "rule", "view", "brief", "disturbance"), ("world", "ctx")),
     **dict.fromkeys(("agents", "invariant", "metric", "done"), ("world",)),
     **dict.fromkeys(("policy", "belief"), ("seen", "ctx")),
+    "artifact": ("world", "ctx", "machine"),
+    "artifact_property": ("before", "after"),
+    "trial": ("machine", "random"),
     "example": ("sim",),
     "migration": ("world", "old"),
 }
 SINGLE = ("setup", "agents", "view", "brief", "belief", "migration")
+_OPTIONS = {
+    "action": ("when", "free"),
+    "rule": ("every",),
+    "artifact": ("sensors", "actuators", "memory", "instructions", "threshold", "needs_test"),
+    **dict.fromkeys(("artifact_property", "trial"), ("of",)),
+}
 _LEAST = {"free": 0, "every": 1}
 
 
@@ -40,6 +49,10 @@ class Definition(NamedTuple):
     @property
     def title(self) -> str:
         return f"{self.role} {self.name}"
+
+    @property
+    def doc(self) -> str:
+        return " ".join((self.function.__doc__ or "").split())
 
     @property
     def line(self) -> int:
@@ -77,7 +90,7 @@ def _takes_two(function: Any) -> bool:
 
 
 def _check_options(role: str, options: dict[str, Any]) -> None:
-    allowed = {"action": ("when", "free"), "rule": ("every",)}.get(role, ())
+    allowed = _OPTIONS.get(role, ())
     for key, value in options.items():
         if key not in allowed and role != "example":
             raise Misuse(f"@{role} has no option {key}", f"it takes {', '.join(allowed) or 'none'}")

@@ -64,6 +64,11 @@ class Sim(Exposed):
             self._heard += self._nested(lambda: step(self._session, [])).events
         self._turns = Turns(self._session, self._session.tick + 1)
 
+    def disturb(self, name: Any) -> None:
+        if name is not None and name not in [found.name for found in self._session.program.roles["disturbance"]]:
+            raise Misuse("disturb takes the name of a @disturbance, or None")
+        self._session.amend(disturbance=name)
+
     def view(self, agent: Any) -> Any:
         seen = self._nested(lambda: self._session.view(self._known(agent)))
         meter.charge(self._session.last_view_size() // BYTES)

@@ -12,6 +12,7 @@ from ..wire.inputs import WORLD_FILE
 from .failures import Stopped
 from .program import Program
 from .session import Session
+from .workshops import changed_kinds
 
 _NEEDS_MIGRATION = "add a function to the patch: @migration def carry(world: World, old: dict) -> None"
 
@@ -93,6 +94,7 @@ def carry_over(old: Session, program: Program, has_migration: bool, printed: lis
         raise Stopped(Problem("state", f"the state no longer fits: {error}", hint="change the values first")) from None
     new.tick, new.standing, new.roster, new.news = old.tick, old.standing, old.roster, old.news
     new.memory, new.size = dict(old.memory), old.size
+    new.changed_kinds = changed_kinds(old.program, program)
     if has_migration:  # as a view would give it, with int keys still ints
         new.carried_from = Exporter("state_bytes", lambda record, field: True, strict=False)(old.world)
     return new

@@ -21,6 +21,8 @@ from ..wire.inputs import WORLD, WORLD_FILE
 from .context import choose_act, make_goal
 from .definitions import SIGNATURES, SINGLE, Definition, decorator, define
 from .failures import Stopped, problems_of
+from .kinds import Kind
+from .machining import NATIVES, PART
 from .outline import Outline
 from .roster import RosterWatch
 from .snippets import wrap
@@ -37,7 +39,7 @@ def _require(condition: Any, reason: Any) -> None:
 # Python names a function when it is called wrongly, so these go by the names that worlds know.
 _require.__qualname__, choose_act.__qualname__, make_goal.__qualname__ = "require", "act", "goal"
 
-_HANDLES = ("Act", "Context", "Event", "Goal", "Outcome", "Proposal", "Random", "Sim")
+_HANDLES = ("Act", "Context", "Event", "Goal", "Machine", "Outcome", "Proposal", "Random", "Sim")
 _LANGUAGE: dict[str, object] = {
     **{name: hints.Hint(Unfit(name)) for name in _HANDLES},
     "Agent": hints.Hint(Scalar(str).but(name="Agent", marks=frozenset({"agent"}))),
@@ -55,11 +57,13 @@ _SEALING: dict[str, object] = {"Sealed": Sealed, "founding": lambda: journal.mod
 class Program:
     """Raises Stopped if the source is refused. Statements on the `watched` lines note that they ran."""
 
-    def __init__(self, spec: inputs.Program, on_print: Callable[[str], None], watched: Collection[int] = ()) -> None:
+    def __init__(
+        self, spec: inputs.Program, on_print: Callable[[str], None], watched: Collection[int], revision: str
+    ) -> None:
         if spec["semantics"] != SEMANTICS:
             message = f"this program has semantics {spec['semantics']}, and this release runs semantics {SEMANTICS}"
             raise Stopped(Problem("semantics", message, hint="upgrade worldcode"))
-        self.source = spec["modules"][WORLD]
+        self.source, self.revision = spec["modules"][WORLD], revision
         self.limits = Limits(**spec["limits"])
         self.protected: list[str] = []
         self._constants: dict[str, list[Any]] = {}
@@ -72,7 +76,7 @@ class Program:
             "protected": lambda definition, /: self._protect(definition),  # a bound method could not be frozen
             **{role: decorator(role, self._mark) for role in SIGNATURES},
         }
-        given = {"worldcode.lang": language, "worldcode.lang.sealing": _SEALING}
+        given = {"worldcode.lang": language, "worldcode.lang.sealing": _SEALING, "worldcode.lang.machining": NATIVES}
         self.machine = Machine(sources, given, self.limits, {WORLD_FILE: watched})
         self.machine.on_print = on_print
         try:
@@ -101,6 +105,34 @@ class Program:
                 line = self.world._vm_declared[field.name][2]
                 self._refuse(f"World.{field.name} needs a default", line, "setup starts from World()")
         self.tunables = {name: shape for name in self.names["_vm_hints"] if (shape := self._tunable(name))}
+        self.kinds = self._kinds()
+        self.workshop = self._workshop()
+
+    def _kinds(self) -> dict[str, Kind]:
+        names, kinds = [found.name for found in self.roles["artifact"]], {}
+        for found in self.roles["artifact_property"] + self.roles["trial"]:
+            if type(found.options.get("of")) is not str or found.options["of"] not in names:
+                hint = f'write @{found.role}(of="{names[0]}")' if names else "declare the kind first, with @artifact"
+                self._refuse(f"@{found.role} {found.name} must name its kind of artifact", found.line, hint)
+        for found in self.roles["artifact"]:
+            own = (
+                [d for d in self.roles[role] if d.options["of"] == found.name]
+                for role in ("artifact_property", "trial")
+            )
+            try:
+                kinds[found.name] = Kind(found, *own)
+            except ValueError as error:
+                self._refuse(f"@artifact {found.name}: {error}", found.line, "")
+        return kinds
+
+    def _workshop(self) -> str | None:
+        """The slot in World that holds it."""
+        fields = self.world._vm_ready().values()
+        slots = [f.slot for f in fields if isinstance(f.shape, RecordOf) and f.shape.record._vm_seal == PART]
+        if self.kinds and len(slots) != 1:
+            hint = "import Workshop from worldcode.parts, and add to World: workshop: Workshop = Workshop()"
+            self._refuse("a world with artifacts needs exactly one Workshop", self.roles["artifact"][0].line, hint)
+        return slots[0] if slots else None
 
     def _tunable(self, name: str) -> Any:
         hint = self.names["_vm_hints"][name]
@@ -220,14 +252,15 @@ class Program:
             {
                 "name": found.name,
                 "role": found.role,
-                "doc": " ".join((found.function.__doc__ or "").split()),
+                "doc": found.doc,
                 "parameters": {name: _described(p.shape, p.default) for name, p in found.parameters.items()},
                 **{key: found.options[key] for key in ("every", "free") if key in found.options},
             }
             for role in self.roles.values()
             for found in role
         ]
-        return {"definitions": definitions, "records": self.schema, "root": self.world.__name__}
+        kinds = {name: kind.describe() for name, kind in self.kinds.items()}
+        return {"definitions": definitions, "kinds": kinds, "records": self.schema, "root": self.world.__name__}
 
     def close(self) -> None:
         self.machine.close()

@@ -1,7 +1,7 @@
 """What the host can ask of a worker. Programs and sessions are named by numbers that the host picks."""
 
 import json
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from worldcode_vm.compiler.syntax import parse
@@ -12,7 +12,8 @@ from worldcode_vm.state import journal
 from ..wire.errors import Problem
 from ..wire.frames import encode
 from ..wire.inputs import is_tick
-from . import choosing, examples, imagining, migration, transition
+from . import choosing, examples, imagining, migration, transition, workshops
+from .actions import Turns
 from .failures import Stopped, problems_of
 from .program import Program
 from .session import MOST_PRINTED, News, Session
@@ -46,12 +47,12 @@ class Requests:
         except Failed as failure:
             raise Stopped(*problems_of(failure)) from None
 
-    def load(self, program: int, spec: Any, watched: list[int], printing: bool) -> dict[str, Any]:
+    def load(self, program: int, spec: Any, revision: str, watched: list[int], printing: bool) -> dict[str, Any]:
         def tell(line: str) -> None:
             if printing and len(self.printed) < MOST_PRINTED:
                 self.printed.append(f"[loading] {line[:10_000]}")
 
-        self.programs[program] = Program(spec, tell, set(watched))
+        self.programs[program] = Program(spec, tell, set(watched), revision)
         return self.programs[program].describe()
 
     def outline(self, program: int) -> dict[str, Any]:
@@ -176,6 +177,25 @@ class Requests:
 
     def imagine(self, program: int, agent: str, tick: int, seen: Any, plan: list[list[Any]]) -> dict[str, Any]:
         return {"steps": imagining.imagine(self.programs[program], agent, tick, seen, plan)}
+
+    def programs_in(self, session: int, inputs: list[Any]) -> dict[str, Any]:
+        """For each input, tried alone and undone: the artifact programs that it would have accepted."""
+        live, found = self._session(session), []
+        printed, live.printed = live.printed, None
+        for given in inputs:
+            saved, live.examined = live.save(), []
+            with suppress(Stopped):
+                if given["kind"] == "act" and "args" in given:
+                    Turns(live, live.tick + 1).take(given)
+                elif given["kind"] == "skill":
+                    workshops.adopt(live, given)
+            found.append(live.examined)
+            live.restore(saved)
+        live.examined, live.printed = None, printed
+        return {"programs": found}
+
+    def first_failing(self, session: int, kind: str, source: str, cases: list[Any]) -> dict[str, Any]:
+        return {"at": workshops.first_failing(self._session(session), kind, source, cases)}
 
     def probe(self, session: int, source: str, is_condition: bool) -> dict[str, Any]:
         """Evaluate a condition, or a file of metrics, that is no part of the program."""

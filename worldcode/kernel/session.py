@@ -74,6 +74,9 @@ class Session:
         self.events: list[dict[str, Any]] = []  # of the step in hand
         self.size = 0  # at least the encoded size of the state
         self.carried_from: Any = None  # the state under the previous program, for a migration
+        self.changed_kinds: list[str] = []  # by the patch that led here
+        self.cases: Any = ()  # counterexamples that came with the input in hand, for any program that it holds
+        self.examined: list[Any] | None = None  # if a list, it is told of each program that passes
         self.secrets = Secrets(self)
         self._guard = self.secrets.guard
         self.observer: Observer | None = None
@@ -214,6 +217,10 @@ class Session:
         found = self.program.one("agents")
         roster: dict[str, None] = {} if found is None else self.read(found, _roster)
         return roster
+
+    def require_agent(self, agent: str) -> None:
+        if agent not in self.roster:
+            raise Stopped(Problem("parameter", f"there is no agent {agent!r}"))
 
     def call_roll(self) -> None:
         self.roster = self.present()

@@ -11,6 +11,7 @@ from worldcode_vm.state.shapes import kind_of
 
 from ..wire.errors import Problem
 from ..wire.inputs import WORLD_FILE, is_tick
+from . import workshops
 from .actions import Turns, in_order
 from .context import WritingContext
 from .definitions import Definition
@@ -69,12 +70,20 @@ def play(session: Session, inputs: list[Any], calls: int | None = None) -> tuple
 
 def run_rules(session: Session, calls: int | None = None) -> None:
     for rule in rules_due(session, session.tick)[:calls]:
-        ctx = WritingContext(session, rule, session.tick)
-        session.must_write(rule, rule.function, ctx, session.world, ctx)
+        if rule.role == "artifact":
+            workshops.run(session, rule)
+        else:
+            ctx = WritingContext(session, rule, session.tick)
+            session.must_write(rule, rule.function, ctx, session.world, ctx)
 
 
 def rules_due(session: Session, tick: int) -> list[Definition]:
-    return [rule for rule in session.program.roles["rule"] if tick % rule.options.get("every", 1) == 0]
+    """All that runs after the actions: the disturbance, if one is on, then each kind of artifact, then the rules."""
+    roles = session.program.roles
+    disturbances = [found for found in roles["disturbance"] if found.name == session.standing.get("disturbance")]
+    return (
+        disturbances + roles["artifact"] + [rule for rule in roles["rule"] if tick % rule.options.get("every", 1) == 0]
+    )
 
 
 def _uphold(session: Session, invariant: Definition) -> None:
@@ -142,6 +151,7 @@ def _patch(session: Session, given: Any) -> None:
         (migration,) = session.program.extend("migration.py", given["migration"])[1]
         args = (migration, migration.function, None, session.world, session.carried_from)
         with_full_powers(lambda: session.must_write(*args), given.get("amend", False))
+    workshops.recheck(session)
 
 
 def _intervene(session: Session, given: Any) -> None:
@@ -150,13 +160,8 @@ def _intervene(session: Session, given: Any) -> None:
     with_full_powers(lambda: session.must_write(definition, definition.function, ctx, session.world, ctx))
 
 
-def _require_agent(session: Session, given: Any) -> None:
-    if given["agent"] not in session.roster:
-        raise Stopped(Problem("parameter", f"there is no agent {given['agent']!r}"))
-
-
 def _silence(session: Session, given: Any) -> None:
-    _require_agent(session, given)
+    session.require_agent(given["agent"])
     session.amend(silenced=[*session.standing.get("silenced", ()), given["agent"]])
 
 
@@ -165,7 +170,10 @@ _BETWEEN_TICKS: dict[str, Callable[[Session, Any], None]] = {
     "patch": _patch,
     "intervention": _intervene,
     "silence": _silence,
-    "memory": _require_agent,  # the change is to the minds, which are the host's
+    "memory": lambda session, given: session.require_agent(given["agent"]),  # the minds are the host's to change
+    "skill": workshops.adopt,
+    "knockout": workshops.knock_out,
+    "disturbance": lambda session, given: session.amend(disturbance=given["name"]),
     "seed": lambda session, given: session.amend(seed=given["seed"]),
     "verdict": lambda session, given: session.decide(given["proposal"], given["status"], given["text"]),
 }

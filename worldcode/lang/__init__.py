@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar, dataclass_transform, overload
 from pydantic import Field
 
 from ..wire.paths import Change
-from .handles import Act, Context, Event, Goal, Outcome, Proposal, Random, Sim
+from .handles import Act, Context, Event, Goal, Machine, Outcome, Proposal, Random, Sim
 
 __all__ = [
     "Act",
@@ -19,6 +19,7 @@ __all__ = [
     "Event",
     "Field",
     "Goal",
+    "Machine",
     "Outcome",
     "Proposal",
     "Random",
@@ -29,8 +30,11 @@ __all__ = [
     "act",
     "action",
     "agents",
+    "artifact",
+    "artifact_property",
     "belief",
     "brief",
+    "disturbance",
     "done",
     "example",
     "goal",
@@ -42,6 +46,7 @@ __all__ = [
     "require",
     "rule",
     "setup",
+    "trial",
     "view",
 ]
 
@@ -112,6 +117,37 @@ def belief(function: F) -> F:
 
 def policy(function: F) -> F:
     """`(seen, ctx)` is a scripted mind. It returns `act(...)`, a list of them, or None. The first is the default."""
+    return function
+
+
+def artifact(
+    *,
+    sensors: Mapping[str, tuple[float, float]],
+    actuators: Mapping[str, tuple[float, float]],
+    memory: Mapping[str, tuple[float, float]] | None = None,
+    instructions: int = 64,
+    threshold: float | None = None,
+    needs_test: bool = False,
+) -> Callable[[F], F]:
+    """`(world, ctx, machine)` declares a kind of artifact. It runs for each one, every tick, before the rules.
+
+    A skill is verified at a sustained score of `threshold` in each trial. With `needs_test`, none is built untested.
+    """
+    return lambda function: function
+
+
+def artifact_property(*, of: str) -> Callable[[F], F]:
+    """`(before, after) -> bool` must hold of every run: sensors and memory cells in, actuators and memory cells out."""
+    return lambda function: function
+
+
+def trial(*, of: str) -> Callable[[F], F]:
+    """`(machine, random) -> list[float]` puts a program to work, away from the world, and gives each tick's score."""
+    return lambda function: function
+
+
+def disturbance(function: F) -> F:
+    """`(world, ctx)` is a shock that no run meets. `worldcode evaluate` runs it each tick, before the artifacts."""
     return function
 
 

@@ -95,6 +95,17 @@ class Context(Protocol):
         """In a rule: the world turns this pending proposal down."""
 
 
+class Machine(Protocol):
+    """An artifact's program, with its memory cells. In a trial, it has no id, site or builder."""
+
+    id: str
+    site: str
+    builder: str | None
+
+    def run(self, **sensors: float) -> dict[str, float]:
+        """One tick: every sensor's reading in, and every actuator's setting out."""
+
+
 class Sim(Protocol):
     world: Any
 
@@ -103,6 +114,9 @@ class Sim(Protocol):
 
     def tick(self, n: int = 1) -> None:
         """Advance, with every agent idle."""
+
+    def disturb(self, name: str | None) -> None:
+        """Turn a @disturbance on for the ticks to come."""
 
     def view(self, agent: str) -> Any: ...
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ..engine.programs import Loaded
 from ..wire.outlines import Piece, Reach, reach
 
-WRITERS = ("action", "rule")
+WRITERS = ("action", "rule", "artifact")
 _SCALARS = {"int", "float", "str", "bool", "choice", "union", "optional"}
 _KINDS = {"def": "function", "value": "constant", "class": "record"}
 _MOST_PATHS = 10_000  # Records that hold each other can be reached by very many paths

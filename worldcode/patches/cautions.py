@@ -14,6 +14,7 @@ def cautions(change: Comparison, migration: str | None) -> dict[str, str]:
     found = {
         "policy": ("it changes the policy", _touched(change, "policy")),
         "agents": ("it changes who the agents are, in", _touched(change, "agents")),
+        "artifacts": ("it changes how artifacts are judged, in", _judges_of_artifacts(change)),
         "default": ("it changes the default of", _defaults(change)),
         "invariant": ("it adds the invariant", invariants),
         "secrets": ("its migration reads every agent's secret", secrets),
@@ -28,6 +29,13 @@ def _touched(change: Comparison, role: str) -> list[str]:
         return before + after
     code = {name for name in change.changed if not change.is_only("field", name)}
     return [name for name in before + after if not change.new.reach([name]).names.isdisjoint(code)]
+
+
+def _judges_of_artifacts(change: Comparison) -> list[str]:
+    """An inventor who could weaken these could verify anything. A kind's own decorator holds its threshold."""
+    roles = ("artifact", "artifact_property", "trial", "disturbance")
+    code = {name for name in change.changed if not change.is_only("field", name)}
+    return [name for side in (change.old, change.new) for name in side.named(*roles) if code & side.reach([name]).names]
 
 
 def _defaults(change: Comparison) -> list[str]:

@@ -10,7 +10,7 @@ from ..engine.worker import Stopped, Worker
 from ..history.differences import source_diff
 from ..wire.errors import Problem, WorkerDied
 from ..wire.inputs import WORLD, WORLD_FILE, Patch, Program
-from .anatomy import Anatomy
+from .anatomy import WRITERS, Anatomy
 from .cautions import cautions
 from .changes import Comparison
 from .forms import Unappliable, refuse
@@ -129,7 +129,7 @@ class Gate:
             return {"summary": "there is no earlier program to protect"}
         self.comparison = comparison = Comparison(Anatomy(self.base), self.anatomy)
         self.waits = cautions(comparison, self.revision.migration)
-        self.search.setting["audited"] = comparison.affected("action", "rule")
+        self.search.setting["audited"] = comparison.affected(*WRITERS)
         allowed, has_migration = self.case.may_change, self.revision.migration is not None
         problems = [] if allowed is None else outside(comparison, allowed, has_migration)
         amended = violations(comparison)
@@ -160,12 +160,14 @@ class Gate:
         live = Engine(self.base, **case.position)
         given = patch_input("", None, "", "", self.revision.migration, case.amend)
         try:
-            carried = live.patched(self.patched, [given], fixed=self.search.setting["fixed"])[0]
+            carried, step = live.patched(self.patched, [given], fixed=self.search.setting["fixed"])
         except Stopped as stopped:
             private = stopped.problems[0].kind not in ("schema", "policy", "definition", "protected")
             raise Failure(stopped.problems[0].message, *stopped.problems, private=private) from None
         self.starts.append(Start("live", case.seed, case.position["tick"], None, lambda new: carried if new else live))
-        return {"summary": "the live state " + ("migrates" if self.revision.migration else "fits")}
+        halted = sum(event["by"] == "recheck" for event in step.read("events", []))
+        halting = f", and {_count(halted, 'installed program')} would halt" * bool(halted)
+        return {"summary": "the live state " + ("migrates" if self.revision.migration else "fits") + halting}
 
     def _refuse_for(self, counterexample: dict[str, Any] | None, lead: str = "") -> None:
         if counterexample is not None:
@@ -201,7 +203,7 @@ class Gate:
         anatomy = self.anatomy
         periods = [found.get("every", 1) for found in self.patched.definitions("rule")]
         horizon = max([period - start.tick % period for period in periods], default=1)
-        roles = ("action", "rule", "view", "brief", "belief", "policy")
+        roles = ("action", "rule", "view", "brief", "belief", "policy", "artifact")
         affected = self.comparison.affected(*roles) if self.comparison else anatomy.named(*roles)
         reached = anatomy.reach(affected).names & anatomy.pieces.keys()
         counts = [n for name in reached for n in anatomy.pieces[name].numbers if type(n) is int and n <= _FARTHEST]

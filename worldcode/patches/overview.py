@@ -9,7 +9,22 @@ from ..wire.outlines import MUTATORS, Reach
 from .anatomy import Anatomy
 from .changes import Comparison
 
-_RUNNING = ("action", "rule", "view", "brief", "belief", "policy", "agents", "invariant", "metric", "done")
+_RUNNING = (
+    "action",
+    "rule",
+    "artifact",
+    "artifact_property",
+    "trial",
+    "disturbance",
+    "view",
+    "brief",
+    "belief",
+    "policy",
+    "agents",
+    "invariant",
+    "metric",
+    "done",
+)
 _PAST_TENSE = {"adds": "added", "removes": "removed", "changes": "changed"}
 
 

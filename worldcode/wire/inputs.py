@@ -26,6 +26,7 @@ class Act(TypedDict):
     agent: str
     action: str
     args: NotRequired[dict[str, Any]]
+    cases: NotRequired[list[dict[str, float]]]  # on which an artifact program in `args` was found to break a property
 
 
 class Feedback(TypedDict):
@@ -83,7 +84,20 @@ class MemoryChange(TypedDict):
     forget: NotRequired[str]  # a memory's id, or words that it holds
 
 
-Input = Setup | Act | Feedback | Patch | Verdict | Reseed | Intervention | Silence | MemoryChange
+class NewSkill(TypedDict):
+    """A person adds a program."""
+
+    kind: Literal["skill"]
+    of: str
+    source: str
+    claim: NotRequired[str]
+    origin: NotRequired[str]
+    to: NotRequired[list[str]]
+    cases: NotRequired[list[dict[str, float]]]
+
+
+# An evaluation also steps {"kind": "disturbance", "name"} and {"kind": "knockout", "artifacts"}, and commits neither.
+Input = Setup | Act | Feedback | Patch | Verdict | Reseed | Intervention | Silence | MemoryChange | NewSkill
 
 
 def act(agent: str, action: str, args: dict[str, Any] | None = None) -> Act:

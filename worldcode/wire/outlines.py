@@ -8,6 +8,8 @@ MUTATORS = {
     *("add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove", "reverse"),
     *("setdefault", "sort", "update"),
     *("open", "close", "transfer"),  # the ledger's
+    *("put", "step", "cover", "set"),  # the grid's
+    *("write", "fork", "test", "build", "install", "inspect", "teach", "dismantle", "publish", "inherit", "forget"),
 }
 
 

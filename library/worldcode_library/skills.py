@@ -1,0 +1,93 @@
+"""Skill revisions, read from a commit's state. They lie in the Workshop, so a branch has only its own past."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .errors import Damaged, Unreadable
+
+Skill = dict[str, Any]
+STATUSES = ("claimed", "measured", "verified")
+_MARKS = {"skills", "artifacts", "publications", "repertoires", "editions"}
+_COPIED = ("id", "kind", "status", "score", "program", "parent", "author", "origin", "tick", "published", "flaw")
+
+
+def workshop_in(state: dict[str, Any]) -> dict[str, Any] | None:
+    return next((value for value in state.values() if isinstance(value, dict) and value.keys() >= _MARKS), None)
+
+
+def _row(skill: Skill) -> Skill:
+    held_out = [taken["score"] for taken in skill["measurements"] if taken["held_out"] and not taken["stale"]]
+    return {
+        **{key: skill[key] for key in _COPIED},
+        "held_out_score": min(held_out, default=None),
+        "author_claims": skill["claim"],
+        **{key: skill[key] for key in ("source", "diff", "measurements")},
+        "known_by": list(skill["knowers"]),
+        **{key: [] for key in ("children", "installed_in", "publications")},
+    }
+
+
+class Skills:
+    def __init__(self, state: dict[str, Any]) -> None:
+        workshop = workshop_in(state) or {"skills": {}, "artifacts": {}, "publications": {}}
+        try:
+            self.by_id = {name: _row(skill) for name, skill in workshop["skills"].items()}
+            self.artifacts: dict[str, Any] = workshop["artifacts"]
+            earlier: set[str | None] = {None}
+            for name, skill in self.by_id.items():
+                if skill["parent"] not in earlier:  # so no walk of the lineage can go round in a circle
+                    raise KeyError(name)
+                earlier.add(name)
+                if skill["parent"]:
+                    self.by_id[skill["parent"]]["children"].append(name)
+            for name, artifact in self.artifacts.items():
+                self.by_id[artifact["skill"]]["installed_in"].append(name)
+            for publication in workshop["publications"].values():
+                self.by_id[publication["skill"]]["publications"].append(publication)
+        except (KeyError, TypeError, AttributeError):
+            raise Damaged("the skills in this state are malformed") from None
+
+    def find(self, prefix: str) -> Skill:
+        found = [skill for name, skill in self.by_id.items() if prefix and name.startswith(prefix.lower())]
+        if len(found) > 1:
+            raise Unreadable(f"{len(found)} skills start with {prefix}", "give more of the id")
+        if not found:
+            raise Unreadable(f"there is no skill {prefix!r} here", "see worldcode skills; a fork has only its own past")
+        return found[0]
+
+    def search(self, words: str = "", kind: str | None = None, status: str | None = None) -> list[Skill]:
+        """Those with each of the words in their id, kind, author, claim or source. The best proven come first."""
+        if status not in (None, *STATUSES):
+            raise Unreadable(f"there is no status {status!r}", f"the statuses are {', '.join(STATUSES)}")
+
+        def matches(skill: Skill) -> bool:
+            text = " ".join(skill[key] or "" for key in ("id", "kind", "author", "author_claims", "source")).casefold()
+            fits = kind in (None, skill["kind"]) and status in (None, skill["status"])
+            return fits and all(word in text for word in words.casefold().split())
+
+        return sorted(filter(matches, self.by_id.values()), key=_standing, reverse=True)
+
+    def ancestors(self, skill: Skill) -> list[Skill]:
+        """Oldest first."""
+        found = []
+        while skill["parent"]:
+            found.append(skill := self.by_id[skill["parent"]])
+        return found[::-1]
+
+    def descendants(self, skill: Skill) -> Iterator[Skill]:
+        """The skill, then all that came of it, each before its own children."""
+        stack = [skill]
+        while stack:
+            yield (skill := stack.pop())
+            stack += [self.by_id[name] for name in reversed(skill["children"])]
+
+    def lineage(self, prefix: str | None = None) -> list[Skill]:
+        """One skill's ancestors and descendants, or every family. A parent comes before its children."""
+        if prefix is not None:
+            return [*self.ancestors(skill := self.find(prefix)), *self.descendants(skill)]
+        return [found for skill in self.by_id.values() if not skill["parent"] for found in self.descendants(skill)]
+
+
+def _standing(skill: Skill) -> tuple[int, float]:
+    score = skill["held_out_score"] if skill["status"] == "verified" else skill["score"]
+    return STATUSES.index(skill["status"]), score or 0.0

@@ -1,0 +1,238 @@
+"""Commands for the skills that agents wrote, and for what their artifacts are worth."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from . import reports
+from .app import BranchName, Ref, command, group, output, session
+from .output import Part, one_line, shown
+
+skills = group("skills", "List, search, show, diff and add skills, and draw their lineage.")
+
+_STYLES = {"claimed": "dim", "measured": "yellow", "verified": "green"}
+Id = Annotated[str, typer.Argument(help="A skill's id, or the start of it.")]
+Kind = Annotated[str | None, typer.Option(help="The kind of artifact.")]
+Status = Annotated[str | None, typer.Option(help="Only claimed, measured or verified skills.")]
+Limit = Annotated[int, typer.Option("--limit", "-n", min=1, help="Show at most this many; --json has them all.")]
+To = Annotated[list[str] | None, typer.Option(metavar="AGENT", help="Teach it to this agent; else it is published.")]
+
+
+def _status(skill: dict[str, Any]) -> Part:
+    return skill["status"], _STYLES[skill["status"]]
+
+
+def _author(skill: dict[str, Any]) -> str:
+    return one_line(skill["author"] or "the world or a person", 40)
+
+
+def _score(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
+
+
+def _more(count: int, limit: int) -> None:
+    if count > limit:
+        output.say((f"and {count - limit:,} more; raise --limit to see them", "dim"))
+
+
+def _table(rows: list[dict[str, Any]], limit: int) -> None:
+    if not rows:
+        return output.say("there are no such skills")
+    cells: list[list[Part]] = [
+        [
+            *((row["id"], "yellow"), row["kind"], _status(row), _score(row["score"]), _score(row["held_out_score"])),
+            *(_author(row), str(len(row["known_by"])), str(len(row["installed_in"])), shown(row["author_claims"], 60)),
+        ]
+        for row in rows[:limit]
+    ]
+    output.table(
+        ["skill", "kind", "status", "score", "held out", "author", "known", "running", "the author claims"], cells
+    )
+    _more(len(rows), limit)
+
+
+@command("list", skills)
+def list_skills(ref: Ref = "main", kind: Kind = None, status: Status = None, limit: Limit = 30) -> None:
+    """List skills, the best proven first."""
+    rows = session.repo.skills(ref, kind=kind, status=status)
+    output.answer(rows, lambda: _table(rows, limit))
+
+
+@command("search", skills)
+def search(words: str, ref: Ref = "main", kind: Kind = None, status: Status = None, limit: Limit = 30) -> None:
+    """List the skills with these words in their code, claim or author."""
+    rows = session.repo.skills(ref, search=words, kind=kind, status=status)
+    output.answer(rows, lambda: _table(rows, limit))
+
+
+def _diff(text: str) -> None:
+    for line in text.rstrip("\n").split("\n"):
+        output.say((line, {"+": "green", "-": "red"}.get(line[:1], "")), indent=2)
+
+
+def _tell(skill: dict[str, Any]) -> None:
+    output.say((f"skill {skill['id']}", "bold"), f" for a {skill['kind']} is ", _status(skill))
+    facts = {
+        "written": f"at tick {skill['tick']} by {_author(skill)}",
+        "taken from": skill["origin"],
+        "parent": skill["parent"],
+        "program": skill["program"][:12],
+        "the author claims": skill["author_claims"] and shown(skill["author_claims"], 600),
+        "flaw": skill["flaw"],
+        "known by": "everyone" if skill["published"] else ", ".join(skill["known_by"]) or "nobody",
+        "running in": ", ".join(skill["installed_in"]),
+    }
+    for label, text in facts.items():
+        if text:
+            output.say((f"{label}: ", "dim"), one_line(text, 700))
+    for found in skill["publications"]:
+        output.say(
+            (f"published as {found['id']}: ", "dim"), f"at tick {found['tick']}, citing {', '.join(found['cites'])}"
+        )
+    reports.heading("Program")
+    output.say("| " + skill["source"].replace("\n", "\n| "), indent=2)
+    if skill["diff"]:
+        reports.heading("From its parent")
+        _diff(skill["diff"])
+    if skill["measurements"]:
+        reports.heading("Measurements")
+        rows: list[list[Part]] = [
+            [
+                m["id"],
+                m["trial"],
+                "held out" if m["held_out"] else "practice",
+                _score(m["score"]),
+                str(m["tick"]),
+                m["world"],
+                ("stale" * m["stale"], "yellow"),
+            ]
+            for m in skill["measurements"]
+        ]
+        output.table(["record", "trial", "seeds", "sustained score", "tick", "world", ""], rows, indent=2)
+
+
+@command("show", skills)
+def show(id: Id, ref: Ref = "main") -> None:
+    """Show a skill's code, status and measurements."""
+    skill = session.repo.skill(id, ref)
+    output.answer(skill, lambda: _tell(skill))
+
+
+@command("diff", skills)
+def diff(old: Id, new: Id, ref: Ref = "main") -> None:
+    """Compare two skills' programs."""
+    text = session.repo.diff_skills(old, new, ref)
+    output.answer({"diff": text}, lambda: _diff(text))
+
+
+def _draw(rows: list[dict[str, Any]]) -> None:
+    """A line of only children stays in one column, so that a long lineage does not walk off the screen."""
+    present = {row["id"] for row in rows}
+    margins: dict[str, tuple[str, str]] = {}
+    for row in rows:
+        lead, below = margins.get(row["id"], ("", ""))
+        notes = f" {_score(row['score'])} {row['kind']} by {_author(row)} at tick {row['tick']}"
+        running = f", running in {len(row['installed_in'])}" * bool(row["installed_in"])
+        output.say(
+            (lead + ("* " if row["parent"] else "o "), "dim"), (row["id"], "yellow"), " ", _status(row), notes + running
+        )
+        children = [name for name in row["children"] if name in present]
+        margins |= dict.fromkeys(children[:-1], (below + "|-", below + "| "))
+        margins |= dict.fromkeys(children[-1:], (below, below))
+
+
+@command("lineage", skills)
+def lineage(
+    id: Annotated[str | None, typer.Argument(help="A skill, for its own family; else every family.")] = None,
+    ref: Annotated[str, typer.Option(help="A branch, a commit id's prefix, or branch@N.")] = "main",
+    limit: Limit = 200,
+) -> None:
+    """Draw which skills came from which."""
+    rows = session.repo.lineage(id, ref)
+
+    def tell() -> None:
+        _draw(rows[:limit]) if rows else output.say("there are no skills")
+        _more(len(rows), limit)
+
+    output.answer(rows, tell)
+
+
+@command("add", skills)
+def add(
+    file: Annotated[Path, typer.Argument(help="The program.")],
+    kind: Kind = None,
+    claim: Annotated[str, typer.Option(help="What you say that it does.")] = "",
+    to: To = None,
+    branch: BranchName = "main",
+) -> None:
+    """Add a program of your own. It is checked and measured like any other."""
+    skill = session.repo.branch(branch).add_skill(file, kind, claim=claim, to=to or ())
+    output.answer(skill, lambda: _tell(skill))
+
+
+@command("take", skills)
+def take(
+    id: Id,
+    ref: Annotated[str, typer.Option("--from", metavar="REF", help="Where it is.")] = "main",
+    repo: Annotated[str | None, typer.Option("--from-repo", help="Another repository; else this one.")] = None,
+    to: To = None,
+    branch: BranchName = "main",
+) -> None:
+    """Take a skill from another run. Its status stays behind: it is verified afresh."""
+    skill = session.repo.branch(branch).take_skill(id, ref, repo=repo, to=to or ())
+    output.answer(skill, lambda: _tell(skill))
+
+
+def _spread(found: dict[str, Any]) -> str:
+    if found["mean"] is None:
+        return "-"
+    return f"{found['mean']:.4g}" + (
+        f" ({found['low']:.4g} to {found['high']:.4g})" if found["low"] is not None else ""
+    )
+
+
+def _scorecard(card: dict[str, Any]) -> None:
+    output.say((f"Tick {card['tick']}, run on for {card['ticks']} ticks with no agents", "bold"))
+    output.say((f"The mean of {card['metric']}, with 95% intervals over {len(card['seeds'])} held-out seeds.", "dim"))
+    calm, storms, origin = card["performance"], card["resilience"], card["provenance"]
+    rows: list[list[Part]] = [["performance", "in calm", _spread(calm["score"]), _spread(calm["gain"])]]
+    rows += [
+        ["resilience", f"under {row['name']}", _spread(row["score"]), _spread(row["gain"])]
+        for row in storms["disturbances"]
+    ]
+    kept = "share of the calm score that is kept" if storms["disturbances"] else "the world has no @disturbance"
+    rows += [["resilience", kept, _spread(storms["kept"]), ""]]
+    rows += [["novelty", "distance from earlier programs, 0 to 1", _spread(card["novelty"]), ""]]
+    rows += [["provenance", "share of the artifacts' worth that is verified", _spread(origin["from_verified"]), ""]]
+    reports.heading("Scorecard")
+    output.table(["", "", "score", "gain over no artifacts"], rows, indent=2)
+    reports.heading(f"{origin['artifacts']} artifacts run {origin['programs']} programs")
+    if origin["artifacts"]:
+        output.say(
+            f"{origin['verified']} run a verified skill, {origin['built_by_others']} were built by another than its author, "
+            f"and {origin['outlived_authors']} have outlived that author.\n"
+            f"A lineage has {origin['mean_revisions']:.1f} revisions by {origin['mean_authors']:.1f} authors, on average.",
+            indent=2,
+        )
+        ranked = sorted(card["artifacts"], key=lambda row: -(row["worth"]["mean"] or 0))
+        cells: list[list[Part]] = [
+            [r["id"], r["kind"], r["site"], (r["skill"], "yellow"), _status(r), _spread(r["worth"])] for r in ranked
+        ]
+        output.table(["artifact", "kind", "site", "skill", "status", "lost when it is knocked out"], cells, indent=2)
+    for stop in card["stopped"][:12]:
+        where = f"with {stop['arm']} under {stop['disturbance'] or 'calm'}, seed {stop['seed']} stopped at tick {stop['tick']}"
+        output.say((f"left out: {where}: {one_line(stop['problem'], 300)}", "red"))
+
+
+@command()
+def evaluate(
+    ref: Ref = "main",
+    metric: Annotated[str | None, typer.Option(help="What to judge by; else the metric named performance.")] = None,
+    ticks: Annotated[int, typer.Option("--ticks", "-n", min=1, help="How long each run lasts.")] = 48,
+    seeds: Annotated[int, typer.Option(min=1, help="How many held-out seeds.")] = 5,
+    knockouts: Annotated[bool, typer.Option(help="Knock out each artifact in turn.")] = True,
+) -> None:
+    """Score a commit's artifacts, with no agents, under held-out disturbances."""
+    card = session.repo.evaluate(ref, metric=metric, ticks=ticks, seeds=seeds, knockouts=knockouts)
+    output.answer(card, lambda: _scorecard(card))

@@ -1,0 +1,106 @@
+"""What the Workshop part is built with. `worldcode.lang.machining` has their types and says what each does."""
+
+import json
+from contextlib import suppress
+from hashlib import sha256
+from typing import Any
+
+import worldcode_artifacts as artifacts
+from worldcode_vm import meter
+from worldcode_vm.errors import Misuse
+from worldcode_vm.state import journal
+
+from .context import Context, WritingContext
+from .kinds import Kind
+
+PART = "worldcode.parts.workshop"
+_LANGUAGE = (
+    "A program is lines of `name = value`. A value is made of numbers, sensors, earlier names, + - * /, comparisons, "
+    "and, or, not, min(a, b), max(a, b), abs(x), clamp(x, low, high) and `a if c else b`. There are no loops, "
+    "if statements or other calls. It runs once a tick, and must set an actuator."
+)
+
+
+def _session(ctx: Any, wanted: type = WritingContext) -> Any:
+    if not journal.inside(PART):
+        raise Misuse("only the Workshop may use this", "call the Workshop's methods")
+    if not isinstance(ctx, wanted):
+        raise Misuse("the first argument must be the ctx of setup, an action or a rule")
+    return ctx._session
+
+
+def _kind(session: Any, name: Any) -> Kind:
+    kinds: dict[str, Kind] = session.program.kinds
+    if type(name) is not str or name not in kinds:
+        meter.halt("refused", f"there is no such kind of artifact; the kinds are: {', '.join(kinds) or 'none'}")
+    return kinds[name]
+
+
+def examine(ctx: Any, kind: Any, source: Any) -> dict[str, Any]:
+    session = _session(ctx)
+    if type(source) is not str:
+        raise Misuse("a program must be text")
+    if kind not in session.program.kinds:
+        return {
+            "flaw": f"there is no such kind of artifact; the kinds are: {', '.join(session.program.kinds) or 'none'}"
+        }
+    program, flaw = session.program.kinds[kind].examine(source, session.cases)
+    if program is None:
+        return {"flaw": flaw}
+    if session.examined is not None:
+        session.examined.append([kind, source])
+    return {"flaw": None, "program": program.id, "source": program.source}
+
+
+def difference(ctx: Any, kind: Any, old: str, new: str) -> str:
+    found = _kind(_session(ctx), kind)
+    meter.charge(20 * (len(old) + len(new)) + 10 * old.count("\n") * new.count("\n"))
+    with suppress(artifacts.Invalid):  # the kind may have changed under the old one
+        return artifacts.diff(found.compile(old), found.compile(new))
+    return "".join(f"{sign}{line}\n" for sign, text in (("-", old), ("+", new)) for line in text.split("\n"))
+
+
+def measure(ctx: Any, kind: Any, source: str, held_out: bool) -> dict[str, float]:
+    session = _session(ctx)
+    found = _kind(session, kind)
+    return found.measure(found.compile(source), session.standing["seed"], held_out)
+
+
+def terms(ctx: Any, kind: Any) -> dict[str, Any]:
+    session = _session(ctx)
+    found = _kind(session, kind)
+    return {"threshold": found.threshold, "needs_test": found.needs_test, "world": session.program.revision[:12]}
+
+
+def _ranges(title: str, ranges: dict[str, Any]) -> str:
+    listed = ", ".join(f"{name} ({low:g} to {high:g})" for name, (low, high) in ranges.items())
+    return f" {title}: {listed}." * bool(ranges)
+
+
+def _page(kind: Kind) -> str:
+    text = (
+        f"{kind.name}: {kind.definition.doc}" + _ranges("Sensors", kind.sensors) + _ranges("Actuators", kind.actuators)
+    )
+    text += _ranges("Memory cells, which last from tick to tick", kind.cells)
+    text += "".join(f" It must keep to this: {found.doc or found.name}" for found in kind.properties)
+    text += f" It is verified at a sustained score of {kind.threshold:g}." if kind.threshold is not None else ""
+    return text + " It must be tested before it is built." * kind.needs_test
+
+
+def manual(ctx: Any) -> str:
+    pages = [_page(kind) for kind in _session(ctx, Context).program.kinds.values()]
+    meter.charge(sum(map(len, pages)) // 8)
+    return "\n".join([_LANGUAGE, *pages])
+
+
+def address(*content: Any) -> str:
+    if not all(part is None or type(part) is str for part in content):
+        raise Misuse("only text can be named")
+    text = json.dumps(content)
+    meter.charge(4 + len(text) // meter.CHARS)
+    return sha256(f"skill\n{text}".encode()).hexdigest()[:12]
+
+
+NATIVES: dict[str, object] = {
+    function.__name__: function for function in (examine, difference, measure, terms, manual, address)
+}

@@ -1,0 +1,35 @@
+"""What the Workshop part is built with. The VM binds these names, and only that part may call them."""
+
+from typing import Any
+
+from .handles import Context
+
+
+def examine(ctx: Context, kind: str, source: str) -> dict[str, Any]:
+    """Validate a program and test the kind's properties. Gives its `flaw`, or its `program` id and tidy `source`."""
+    raise NotImplementedError
+
+
+def difference(ctx: Context, kind: str, old: str, new: str) -> str:
+    """A diff that aligns by content."""
+    raise NotImplementedError
+
+
+def measure(ctx: Context, kind: str, source: str, held_out: bool) -> dict[str, float]:
+    """The sustained score in each of the kind's trials."""
+    raise NotImplementedError
+
+
+def terms(ctx: Context, kind: str) -> dict[str, Any]:
+    """The kind's `threshold` and `needs_test`, and the revision of the `world`."""
+    raise NotImplementedError
+
+
+def manual(ctx: Context) -> str:
+    """The language and the kinds, in words for a model."""
+    raise NotImplementedError
+
+
+def address(*content: str | None) -> str:
+    """A name that follows from the content."""
+    raise NotImplementedError

@@ -1,0 +1,42 @@
+"""A person's dealings with skills: comparing two, and adding one."""
+
+import difflib
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import worldcode_artifacts as artifacts
+from worldcode_library.skills import Skill
+
+from ..history import reading
+from ..runs.hunting import interface_of, with_counterexamples
+from ..runs.running import Run
+from ..wire.errors import UsageError
+
+
+def difference(kinds: dict[str, Any], old: Skill, new: Skill) -> str:
+    """By content, if both fit their kind as it is now; and else line by line."""
+    with suppress(artifacts.Invalid, KeyError):
+        programs = [
+            artifacts.compile_program(skill["source"], interface_of(kinds[skill["kind"]])) for skill in (old, new)
+        ]
+        return artifacts.diff(*programs)
+    lines = difflib.unified_diff(old["source"].split("\n"), new["source"].split("\n"), n=1_000, lineterm="")
+    return "\n".join(list(lines)[3:]) + "\n"
+
+
+def add(run: Run, source: str, kind: str | None, claim: str, to: Sequence[str], origin: str | None = None) -> str:
+    """Gives the skill's id. The branch is held."""
+    engine = run.writer.engine
+    kinds = list(engine.loaded.description["kinds"])
+    if kind not in kinds and not (kind is None and len(kinds) == 1):
+        hint = f"the kinds are {', '.join(kinds)}: name one with --kind" if kinds else "declare one with @artifact"
+        raise UsageError(
+            f"this world has no kind of artifact {kind}" if kind or not kinds else "which kind is it for?", hint
+        )
+    for agent in to:
+        engine.require_agent(agent)
+    details = {"claim": claim, "origin": origin, "to": list(to)}
+    given = {"kind": "skill", "of": kind or kinds[0], "source": source, **{k: v for k, v in details.items() if v}}
+    run.between_ticks(with_counterexamples(engine, [given])[0])
+    return str(reading.section(run.store, run.head, "events", [])[-1]["data"]["skill"])
