@@ -32,8 +32,8 @@ def _options_last(args: list[str]) -> list[str]:
 def main() -> None:
     from .app import app, output
 
-    for module in ("running", "patching", "asking", "minding", "skills", "upkeep", "serving"):  # each adds its commands
-        import_module(f".{module}", __name__)
+    for module in ("running", "patching", "asking", "minding", "skills", "evaluating", "upkeep", "serving"):
+        import_module(f".{module}", __name__)  # each adds its commands
     ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(_ORDER)}
     app.registered_commands.sort(key=lambda found: ranks.get(found.name, len(ranks)))
     for stream in (sys.stdout, sys.stderr):
