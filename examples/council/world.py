@@ -65,6 +65,7 @@ def propose(
 ) -> None:
     """Put a bill to the village: Python definitions that replace or add to the world's, such as `QUOTA = 5`."""
     ctx.propose(patch, why)
+    ctx.emit(f"{ctx.actor} puts a bill to the village", importance=6)  # enough to make a model agent plan again
 
 
 @action(free=3)

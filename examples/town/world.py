@@ -11,6 +11,7 @@ from worldcode.lang import (
     act,
     action,
     agents,
+    belief,
     brief,
     example,
     invariant,
@@ -75,6 +76,12 @@ def give(world: World, ctx: Context, to: Agent, cents: Annotated[int, Field(ge=1
     ctx.emit(f"{ctx.actor} gave you {cents} cents", to=to)
 
 
+@action(free=1)
+def say(world: World, ctx: Context, to: Agent, words: Annotated[str, Field(max_length=300)]) -> None:
+    """Say something to a neighbour."""
+    ctx.emit(f"{ctx.actor} says: {words}", to=to)
+
+
 @action
 def petition(world: World, ctx: Context, law: str, why: str) -> None:
     """Propose a law, written as a patch to the town's program."""
@@ -99,6 +106,18 @@ def look(world: World, ctx: Context) -> dict:
         "poor_box": world.ledger.balance("poor box"),
         "hungry": [name for name, resident in world.residents.items() if resident.hungry],
     }
+
+
+@belief
+def as_i_see_it(seen: dict, ctx: Context) -> World:
+    """I take the town to be rich, and my neighbours to have nothing."""
+    world = World()
+    world.ledger.open("town", 500_00, public=True)
+    world.ledger.open("poor box", seen["poor_box"], public=True)
+    for name in NAMES:
+        world.residents[name] = Resident(**seen["me"]) if name == ctx.actor else Resident()
+        world.ledger.open(name, seen["cents"] if name == ctx.actor else 0)
+    return world
 
 
 @brief

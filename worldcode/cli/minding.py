@@ -1,5 +1,6 @@
 """Commands that look into agents' minds."""
 
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +13,10 @@ from ..wire.files import read_text
 from . import reports
 from .app import BaseUrl, Model, Ref, Trust, command, output, save_table, session, table_format
 from .output import one_line
+
+
+def _is_paid(call: dict[str, Any]) -> bool:
+    return call["request"] is not None and not call["reused"] and call["seconds"] is not None  # a person's has none
 
 
 def _call(call: dict[str, Any], in_full: bool) -> None:
@@ -66,7 +71,7 @@ def trace(
     def tell() -> None:
         for turn in turns:
             _turn(turn, not brief)
-        calls = sum(call["request"] is not None and not call["reused"] for turn in turns for call in turn["calls"])
+        calls = sum(_is_paid(call) for turn in turns for call in turn["calls"])
         total = reports.spend(calls, sum(turn["tokens"] for turn in turns), sum(turn["cost"] for turn in turns))
         reports.heading(f"{len(turns):,} ticks: {total}")
 
@@ -112,6 +117,15 @@ def _tell_answers(rows: list[dict[str, Any]]) -> None:
             output.say((f"{one_line(row['agent'])}: ", "cyan"), answer, indent=2)
 
 
+def _check_writable(out: Path, *inputs: Path | None) -> None:
+    """Before any answer is paid for."""
+    is_there = os.path.exists(out)
+    if os.path.isdir(out) or not os.access(out if is_there else out.parent, os.W_OK):
+        raise UsageError(f"cannot write {out}", "name a file in a folder that exists")
+    if is_there and any(found and out.samefile(found) for found in inputs):
+        raise UsageError(f"the answers would replace {out}, which the interview reads", "name another file")
+
+
 @command()
 def interview(
     agent: Annotated[str, typer.Argument(help="An agent, or a pattern: '*' asks everyone.")],
@@ -124,11 +138,15 @@ def interview(
     out: Annotated[Path | None, typer.Option("--output", "-o", help="Write the answers as .csv or .jsonl.")] = None,
 ) -> None:
     """Ask agents questions at any tick, and change nothing."""
-    given = [*(question or ()), *(read_text(questions, 1_000_000).split("\n") if questions else ())]
+    from ..studies.interviews import questionnaire
+
+    given = [*(question or ()), *(questionnaire(read_text(questions, 1_000_000)) if questions else ())]
     given = [text.strip() for text in given if text.strip()]
     if (question or questions) and not given:
         raise UsageError("there is no question to ask", "write one question a line")
     session.repo.resolve(ref)
+    if out is not None:
+        _check_writable(out, questions, Path(session.repo.path))
     rows: list[dict[str, Any]] = []
     try:
         for batch in [given] if given else ([text] for text in _typed_questions()):

@@ -17,7 +17,7 @@ from .program import Program
 from .session import Session
 from .transition import run_rules, with_full_powers
 
-_SEEDS = (0, 1, 2)  # not the run's, which would foretell its luck
+_SEEDS = ("a", "b", "c")  # a run's seed is a number, so none of these can foretell its luck
 _MOST_EFFECTS = 6
 
 
@@ -49,7 +49,10 @@ def _plain_view(session: Session, agent: str) -> Any:
 
 
 def _rehearse(session: Session, agent: str, plan: list[list[Any]]) -> list[dict[str, Any]]:
-    """Invariants are not asked, as a belief holds only a part of the world. Other agents idle."""
+    """Invariants are not asked, as a belief holds only a part of the world. Other agents idle.
+
+    An effect is a change that the acts make and the rules leave alone: what both move is too uncertain to expect.
+    """
     steps: list[dict[str, Any]] = []
     before = _plain_view(session, agent)
     for acts in plan:
@@ -61,19 +64,19 @@ def _rehearse(session: Session, agent: str, plan: list[list[Any]]) -> list[dict[
         refusal = next((f"{found.action}: {found.reason}" for found in outcomes if not found.ok), None)
         if refusal is not None or agent not in session.roster:
             return [*steps, {"refused": refusal, "effects": {}}]
-        touched = [path for path, _, _ in paths.changed(before, _plain_view(session, agent))]
+        touched = list(paths.changed(before, _plain_view(session, agent)))
         run_rules(session)
         session.call_roll()
         if agent not in session.roster:
             return [*steps, {"refused": None, "effects": {}}]
         after = _plain_view(session, agent)
-        effects = {path: paths.direction(paths.at(before, path), paths.at(after, path)) for path in touched}
+        effects = {path: paths.direction(old, new) for path, old, new in touched if paths.at(after, path) == new}
         steps.append({"refused": None, "effects": effects})
         before = after
     return steps
 
 
-def _on_seed(program: Program, seed: int, agent: str, tick: int, view: bytes, plan: Any) -> list[dict[str, Any]]:
+def _on_seed(program: Program, seed: str, agent: str, tick: int, view: bytes, plan: Any) -> list[dict[str, Any]]:
     session = Session(program)
     session.tick, session.standing = tick, {"seed": seed, "params": {}}
     try:

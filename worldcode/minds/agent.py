@@ -57,6 +57,7 @@ class Agent:
         self.feedback: list[Any] = []  # inputs that record what it was told of its own replies
         self.flags: list[dict[str, Any]] = []
         self.step: Step | None = None  # the one taken in this tick
+        self.note = ""  # on the plan just made, until that is adopted
 
     @property
     def place(self) -> str | None:
@@ -81,6 +82,10 @@ class Agent:
         if kind in ("reflection", "conclusion"):
             self.revise(cited=tuple(dict.fromkeys([*self.capsule.cited, *memory.evidence]))[-_MOST_CITED:])
         return memory
+
+    def drop_plan(self) -> None:
+        self.revise(plan=(), expected=(), conclusion=None, check=())
+        self.update(consulted=())
 
     def record_invalid(self, reason: str) -> None:
         self.feedback.append({"kind": "feedback", "agent": self.name, "status": "invalid", "text": reason})

@@ -10,7 +10,7 @@ from .agent import Agent
 from .client import Reply
 from .prompting import Part, Prompt, render, words
 from .repair import Verdict, repair
-from .replies import Form, Instruction, Pick, Unusable, parse
+from .replies import Draft, Form, Instruction, Pick, Unusable, parse
 from .settings import PERSON, Pair, Role
 
 _TRIES = 2
@@ -32,9 +32,9 @@ class Question(Generic[Form]):
         return replace(self, parts=[*self.parts, *more])
 
 
-def prompt_for(agent: Agent, question: Question[Form]) -> Prompt:
+def prompt_for(agent: Agent, question: Question[Form], to_person: bool = False) -> Prompt:
     parts, budget = question.parts, agent.casting.prompt_chars
-    return render(agent.name, agent.tick, agent.capsule, question.standing, parts, question.task, budget)
+    return render(agent.name, agent.tick, agent.capsule, question.standing, parts, question.task, budget, to_person)
 
 
 def _hear(agent: Agent, speaker: str, question: Question[Form], prompt: Prompt) -> Reply:
@@ -57,7 +57,7 @@ def ask_one(agent: Agent, speaker: str, question: Question[Form]) -> tuple[Form,
     texts: list[str] = []
 
     def judge(asked: Question[Form]) -> Verdict:
-        prompt = prompt_for(agent, asked)
+        prompt = prompt_for(agent, asked, speaker == PERSON)
         reply = _hear(agent, speaker, asked, prompt)
         shown = {"memories": prompt.memories, "cut": prompt.cut}
         agent.note_in_trace("calls", {"purpose": asked.purpose, "request": reply.request, **shown})
@@ -111,14 +111,20 @@ def _typed_pick(line: str) -> dict[str, Any]:
     return {"choice": int(number), "why": why.strip()}
 
 
+def _candidate(number: int, reply: Form) -> list[Part]:
+    name, title = f"candidate {number}", f"Candidate {number}:"
+    if isinstance(reply, Draft):
+        return [Part(name, title, {"why": reply.why}), Part(f"patch {number}", "Its patch:", text=reply.patch)]
+    return [Part(name, title, reply.model_dump(exclude_defaults=True))]
+
+
 def _criticise(agent: Agent, critic: str, question: Question[Form], written: list[Form]) -> Pick:
     def check(pick: Pick, _: Prompt) -> None:
         if not 0 <= pick.choice <= len(written):
             raise Unusable(f"the choice must be from 0 to {len(written)}")
 
     parts = [*question.parts, Part("task", "The task:", text=question.task)]
-    for number, reply in enumerate(written, 1):
-        parts.append(Part(f"candidate {number}", f"Candidate {number}:", reply.model_dump(exclude_defaults=True)))
+    parts += [part for number, reply in enumerate(written, 1) for part in _candidate(number, reply)]
     task = words("critic_person" if critic == PERSON else "critic", count=len(written))
     asked = Question("critic", task, parts, Pick, schemas.pick(len(written)), question.standing, check)
     return ask_one(agent, critic, replace(asked, typed=_typed_pick))[0]

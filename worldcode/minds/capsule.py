@@ -9,6 +9,7 @@ from worldcode_library import encoding
 
 from ..wire import inputs, paths
 from ..wire.paths import Change
+from .quoting import bare
 
 
 class Frozen(BaseModel):
@@ -27,8 +28,12 @@ class Call(Frozen):
     def args(self) -> dict[str, Any]:
         return dict(json.loads(self.arguments))
 
+    def as_data(self) -> dict[str, Any]:
+        return {"action": self.action, "args": self.args}
+
     def __str__(self) -> str:
-        return self.action if self.arguments == "{}" else f"{self.action} {self.arguments}"
+        arguments = ", ".join(f"{name}={bare(value)}" for name, value in self.args.items())
+        return f"{self.action}({arguments})" if arguments else self.action
 
 
 class Expectation(Frozen):

@@ -1,6 +1,7 @@
 """What hosted minds keep in each commit's minds tree, under a key for each agent."""
 
 import json
+from itertools import takewhile
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,7 +12,7 @@ from worldcode_library.store import Store
 
 from ..wire.errors import UsageError
 from .capsule import Capsule, Frozen
-from .memory import Memories
+from .memory import Memories, holds
 
 _GOAL = {"objective", "success", "constraints", "evidence"}  # stored apart from the rest, as they seldom change
 _PLANTED = 8  # the importance of a memory that a person adds
@@ -21,6 +22,7 @@ class Streak(Frozen):
     """One way in which things have gone otherwise than expected."""
 
     times: int = 0
+    last: int = 0  # the tick of the latest
     memories: tuple[str, ...] = ()  # the latest few
     reflected: int | None = None  # the tick at which it last prompted a reflection
 
@@ -37,6 +39,19 @@ class State(Frozen):
     streaks: dict[str, Streak] = {}
     verdicts: dict[str, str] = {}  # the last known status of each of its proposals
     trace: dict[str, Any] = {}  # of the last turn
+
+
+def _without(capsule: Capsule, names: set[str], words: str) -> Capsule:
+    """So that what is forgotten does not come back by way of a plan, or a conclusion that is not yet stored."""
+    changes: dict[str, Any] = {"cited": tuple(name for name in capsule.cited if name not in names)}
+    plan, conclusion = capsule.plan, capsule.conclusion
+    if words not in names:
+        plan = tuple(takewhile(lambda step: not any(holds(call.arguments, words) for call in step.calls), plan))
+    if plan != capsule.plan:
+        changes |= {"plan": plan, "expected": (), "conclusion": None}
+    elif conclusion and (names.intersection(conclusion.evidence) or holds(conclusion.text, words)):
+        changes |= {"conclusion": None}
+    return capsule.model_copy(update=changes)
 
 
 class Shelf:
@@ -116,12 +131,15 @@ class Shelf:
         """The changes to the tree that a between-tick input makes."""
         if given["kind"] != "memory":
             return {}
-        agent, memories = given["agent"], self.memories(given["agent"])
+        agent = given["agent"]
+        state, memories = self.state(agent), self.memories(agent)
         if "forget" in given:
             found = memories.matching(given["forget"])
             if not found:
                 raise UsageError(f"{agent} has no memory of {given['forget']!r}", f"see worldcode memories {agent}")
             memories.change("forget", *(memory.id for memory in found))
+            capsule = _without(state.capsule, {memory.id for memory in found}, given["forget"])
+            state = state.model_copy(update={"capsule": capsule})
         if "remember" in given:
             memories.add(tick, "observation", given["remember"], _PLANTED)
-        return self.keep_memories(agent, memories)
+        return self.keep(agent, state, memories)

@@ -20,6 +20,7 @@ class AgentMind:
             recalled = recalling.retrieve(agent, planning.topic(agent))
             planning.plan(agent, reason, recalled)
             simulating.simulate(agent, recalled)
+            planning.adopt(agent)
         after = yield execute(agent)  # the world takes its tick here
         divergences = verifying.verify(agent, after)
         reflecting.reflect(agent, divergences)

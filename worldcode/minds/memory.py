@@ -1,5 +1,6 @@
 """An agent's private memories. They are stored as a list of changes, so that a tick writes only what it adds."""
 
+import json
 from array import array
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -19,6 +20,11 @@ class Memory(NamedTuple):
 
 def index_of(name: str) -> int:
     return int(name[1:]) - 1
+
+
+def holds(text: str, words: str) -> bool:
+    """In any case, and also where they were put down as JSON."""
+    return any(form.casefold() in text.casefold() for form in (words, json.dumps(words, ensure_ascii=False)[1:-1]))
 
 
 class Memories:
@@ -42,12 +48,18 @@ class Memories:
         elif verb == "embed":
             self.vectors[rest[0], rest[1]] = rest[2]
         elif verb == "forget":
-            for name in rest:
-                self.kept[index_of(name)] = 0
+            self._forget(set(rest))
         else:
             counts = {"retrieved": self.retrieved, "helped": self.helped}[verb]
             for name in rest:
                 counts[index_of(name)] += 1
+
+    def _forget(self, names: set[str]) -> None:
+        for name in names:
+            self.kept[index_of(name)] = 0
+        for at, memory in enumerate(self.ever):
+            if not names.isdisjoint(memory.evidence):
+                self.ever[at] = memory._replace(evidence=tuple(name for name in memory.evidence if name not in names))
 
     def change(self, verb: str, *rest: Any) -> None:
         if rest:
@@ -75,4 +87,4 @@ class Memories:
     def matching(self, words: str) -> list[Memory]:
         """The one with this id, or else all that hold these words."""
         by_id = [memory for memory in self if memory.id == words]
-        return by_id or [memory for memory in self if words.casefold() in memory.text.casefold()]
+        return by_id or [memory for memory in self if holds(memory.text, words)]

@@ -7,7 +7,7 @@ from ..wire import paths
 from .agent import Agent
 from .capsule import Call
 from .mind import Observation
-from .prompting import quoted
+from .quoting import quoted
 
 ADDRESSED = 6  # an event at least this important makes its hearer plan again
 _OVERHEARD, _ROUTINE, _SETBACK = 3, 1, 4
@@ -39,10 +39,15 @@ def _own_deeds(outcomes: list[dict[str, Any]]) -> list[str]:
     ]
 
 
+def _change(path: str, old: Any, new: Any) -> str:
+    if isinstance(old, list) and isinstance(new, list) and new[: len(old)] == old:
+        return f"{path or 'all'} gained {paths.gist(new[len(old) :], 120)}"
+    return f"{path or 'all'} {paths.gist(old)} -> {paths.gist(new)}"
+
+
 def _sights(before: Any, after: Any) -> list[str]:
-    changes = list(islice(paths.changed(before, after), _MOST_CHANGES))
-    listed = "; ".join(f"{path or 'all'} {paths.gist(old)} -> {paths.gist(new)}" for path, old, new in changes)
-    return [f"I saw: {listed}."] if changes else []
+    changes = [_change(*found) for found in islice(paths.changed(before, after), _MOST_CHANGES)]
+    return [f"I saw: {'; '.join(changes)}."] if changes else []
 
 
 def _hear_verdicts(agent: Agent, proposals: list[dict[str, Any]], ago: int) -> None:

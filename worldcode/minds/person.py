@@ -13,6 +13,12 @@ from .prompting import Prompt
 from .replies import Unusable
 from .schemas import IDLE
 
+_SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
+    "int": ((int,), "a whole number"),
+    "float": ((int, float), "a number"),
+    "bool": ((bool,), "true or false"),
+}
+
 
 class Person:
     """Talks on stderr, so that --json keeps stdout for itself."""
@@ -21,7 +27,7 @@ class Person:
         self._told: dict[str, str] = {}
 
     def ask(self, agent: str, prompt: Prompt, read: Callable[[str], str]) -> str:
-        """Shows just what a model would be sent, and asks until `read` takes the line."""
+        """Asks until `read` takes the line. The goal and the actions are shown again only when they change."""
         system, user = (message["content"] for message in prompt.messages)
         _say(user if self._told.get(agent) == system else f"{system}\n\n{user}")
         self._told[agent] = system
@@ -41,11 +47,16 @@ def _say(text: str) -> None:
     print(f"\n{printable(text)}", file=sys.stderr)
 
 
-def _value(word: str, shape: dict[str, Any]) -> Any:
+def _value(name: str, word: str, shape: dict[str, Any]) -> Any:
+    """A slip of the finger is caught here, as the world's refusal would cost a tick."""
+    value: Any = word
     if shape["kind"] != "str" and word not in shape.get("values", ()):
         with suppress(ValueError, RecursionError):
-            return json.loads({"True": "true", "False": "false", "None": "null"}.get(word, word))
-    return word
+            value = json.loads({"True": "true", "False": "false", "None": "null"}.get(word, word))
+    types, wanted = _SCALARS.get(shape["kind"], ((type(value),), ""))
+    if type(value) not in types:
+        raise Unusable(f"{name} must be {wanted}")
+    return value
 
 
 def _typed_call(words: list[str], actions: dict[str, Any]) -> dict[str, Any]:
@@ -61,7 +72,8 @@ def _typed_call(words: list[str], actions: dict[str, Any]) -> dict[str, Any]:
             raise Unusable(f"{name} takes {', '.join(parameters) or 'no arguments'}")
         loose[len(unnamed) - 1 :] = [" ".join(loose[len(unnamed) - 1 :])]  # the last text needs no quotes
     texts |= zip(unnamed, loose, strict=False)
-    return {"action": name, "args": {key: _value(word, parameters[key]["shape"]) for key, word in texts.items()}}
+    args = {key: _value(key, word, parameters[key]["shape"]) for key, word in texts.items()}
+    return {"action": name, "args": args}
 
 
 def typed_plan(line: str, actions: dict[str, Any]) -> Any:
@@ -72,7 +84,8 @@ def typed_plan(line: str, actions: dict[str, Any]) -> Any:
         except (ValueError, RecursionError):
             raise Unusable("it is not valid JSON") from None
     lexer = shlex.shlex(line, posix=True)
-    lexer.whitespace_split, lexer.commenters, lexer.quotes = True, "", '"'  # an apostrophe is part of a word
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    lexer.quotes = '"'  # an apostrophe is part of a word
     calls: list[list[str]] = [[]]
     try:
         for word in lexer:

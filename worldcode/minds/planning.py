@@ -9,7 +9,8 @@ from .agent import Agent
 from .asking import Question, ask
 from .capsule import Call, Conclusion, Expectation, Step
 from .person import typed_plan
-from .prompting import Part, Prompt, quoted, words
+from .prompting import Part, Prompt, words
+from .quoting import bare, quoted
 from .replies import Claim, Forecast, Plan, Unusable
 from .verifying import recurring
 
@@ -60,6 +61,8 @@ def sight(agent: Agent) -> Part:
 
 
 def check_evidence(claim: Claim, prompt: Prompt) -> None:
+    if not claim.text.strip():
+        raise Unusable("text is empty")
     unseen = [name for name in claim.evidence if name not in prompt.memories]
     if unseen or not claim.evidence:
         shown = ", ".join(prompt.memories) or "there are none"
@@ -81,6 +84,8 @@ def _queue(reply: Plan, known: dict[str, Any], ticks: int) -> tuple[tuple[Step, 
     """The steps of the first `ticks`, and whether they are all. Free actions go with the next main one."""
     steps: list[list[Call]] = [[]]
     for intent in reply.plan:
+        if len(steps) > ticks + 1:
+            break
         call, free = Call.of(intent.action, intent.args), known[intent.action].get("free")
         for _ in range(min(intent.times, ticks + 1)):
             if free and Counter(found.action for found in steps[-1])[call.action] >= free:
@@ -106,7 +111,7 @@ def forecasts(agent: Agent, given: list[Forecast]) -> list[Forecast]:
 
 def question(agent: Agent, reason: str, parts: list[Part]) -> Question[Plan]:
     known, ticks = actions(agent), agent.casting.macroturn
-    check = ", ".join(f"{path} {change}" for path, change in agent.seen["goal"].get("check", {}).items())
+    check = ", ".join(f"{bare(path)} {change}" for path, change in agent.seen["goal"].get("check", {}).items())
     task = words("plan", reason=_REASONS[reason], ticks=ticks, check=f", and {check}" * bool(check))
     return Question(
         "plan",
@@ -133,12 +138,14 @@ def _conclusion(agent: Agent, claim: Claim | None, prompt: Prompt) -> Conclusion
 
 def plan(agent: Agent, reason: str, parts: list[Part]) -> None:
     """Put a new plan in the capsule. After a reply that is of no use, the agent has none, and idles."""
+    if "planned" not in agent.trace and agent.capsule.conclusion:
+        agent.trace["conclusion"] = "dropped: its plan was not finished"
     agent.trace.setdefault("planned", reason)
     try:
         reply, prompt = ask(agent, "plan", question(agent, reason, parts))
     except Unusable as unusable:
         agent.record_invalid(str(unusable))
-        agent.revise(plan=(), expected=(), conclusion=None, check=())
+        agent.drop_plan()
         return
     view, (queue, is_whole) = agent.seen["view"], _queue(reply, actions(agent), agent.casting.macroturn)
     expected = forecasts(agent, reply.expect) if is_whole else []  # of an end that it will not reach
@@ -149,8 +156,14 @@ def plan(agent: Agent, reason: str, parts: list[Part]) -> None:
         check=tuple(Expectation.of(view, *wanted) for wanted in agent.seen["goal"].get("check", {}).items()),
     )
     recalled = {memory.id for part in parts if part.name == "memories" for memory in part.memories}
-    consulted = tuple(name for name in prompt.memories if name in recalled)
-    agent.memories.change("retrieved", *consulted)
-    agent.update(planned=agent.tick, replan=None, consulted=consulted, known=len(agent.memories.ever))
-    if reply.note.strip():
-        agent.remember("note", reply.note.strip(), _NOTE)
+    agent.update(consulted=tuple(name for name in prompt.memories if name in recalled))
+    agent.note = reply.note.strip()
+
+
+def adopt(agent: Agent) -> None:
+    """Only the plan that stands after its trial leaves a mark on memory."""
+    if agent.capsule.plan:
+        agent.memories.change("retrieved", *agent.state.consulted)
+        agent.update(planned=agent.tick, replan=None, known=len(agent.memories.ever))
+        if agent.note:
+            agent.remember("note", agent.note, _NOTE)

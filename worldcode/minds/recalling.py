@@ -51,7 +51,7 @@ def _search(agent: Agent, topic: str, besides: list[Memory]) -> list[Recalled]:
 def retrieve(agent: Agent, topic: str, since: int | None = None) -> list[Part]:
     """The memories after the first `since` are news, and are shown whatever their rank."""
     latest = news(agent, agent.state.known if since is None else since)
-    found = _search(agent, topic, latest)
+    found = [] if agent.casting.person else _search(agent, topic, latest)  # a person has a memory already
     if found:
         agent.note_in_trace("retrievals", [{"id": recalled.memory.id, **recalled.scores} for recalled in found])
     return as_parts([recalled.memory for recalled in found], latest)

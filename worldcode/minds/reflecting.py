@@ -23,7 +23,7 @@ def _unpondered(agent: Agent, divergences: dict[str, Memory]) -> list[Memory]:
 def reflect(agent: Agent, divergences: dict[str, Memory]) -> None:
     surprises = _unpondered(agent, divergences)
     is_due = 0 < agent.casting.memory.reflect_after <= agent.state.weight
-    if agent.casting.person or not (surprises or is_due):
+    if agent.casting.person or agent.step is None or not (surprises or is_due):
         return
     topic = "\n".join(memory.text for memory in surprises) or agent.capsule.objective
     parts = [*recalling.retrieve(agent, topic, agent.state.pondered), planning.sight(agent)]

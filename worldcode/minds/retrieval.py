@@ -8,6 +8,7 @@ import re
 from array import array
 from collections import Counter
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,10 +21,12 @@ from .settings import Recall
 
 Scores = NDArray[np.float64]
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts with no spaces are matched character by character
+# Each of these is a word by itself: scripts with no spaces, and the planes on which versions of Python disagree.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\U00010000-\U0010ffff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
 _K1, _B = 1.2, 0.75
 _MOST_TERMS = 32  # the rarest in a query; common ones cost the most and tell the least
+_MOST_ALIKE = 2  # in one retrieval, of memories that differ only in their numbers
 
 
 class Query(NamedTuple):
@@ -51,7 +54,8 @@ class Index:
     """Built as memories are first searched, and never stored."""
 
     def __init__(self) -> None:
-        self.ticks, self.importance, self.places, self.lengths = (array("q") for _ in range(4))
+        self.ticks, self.importance, self.places, self.lengths, self.likeness = (array("q") for _ in range(5))
+        self.wordings: dict[str, int] = {}
         self.place_numbers: dict[str | None, int] = {}
         self.postings: dict[str, tuple[array[int], array[int]]] = {}
         self.vectors: dict[str, tuple[bytearray, array[int]]] = {}  # by model: all in a row, and their squared lengths
@@ -64,6 +68,7 @@ class Index:
             self.importance.append(memory.importance)
             self.places.append(self.place_numbers.setdefault(memory.place, len(self.place_numbers)))
             self.lengths.append(len(words))
+            self.likeness.append(self.wordings.setdefault(" ".join(filterfalse(str.isdecimal, words)), at))
             for word, count in Counter(words).items():
                 holders, counts = self.postings.get(word) or self.postings.setdefault(word, (array("q"), array("q")))
                 holders.append(at)
@@ -105,6 +110,19 @@ def _decayed(ages: NDArray[Any], decay: float) -> Scores:
     return result
 
 
+def _best(total: Scores, likeness: NDArray[Any], top: int) -> list[int]:
+    """Of equals, the newer. A score below 0 is out of the running."""
+    left, likeness, taken = total[::-1].copy(), likeness[::-1], Counter[int]()
+    best: list[int] = []
+    while len(best) < top and left[at := int(left.argmax())] >= 0:
+        best.append(len(left) - 1 - at)
+        left[at], wording = -1, int(likeness[at])
+        taken[wording] += 1
+        if taken[wording] == _MOST_ALIKE:
+            left[likeness == wording] = -1
+    return best
+
+
 def rank(
     memories: Memories,
     query: Query,
@@ -134,10 +152,7 @@ def rank(
     total = np.zeros(len(kept))
     for name, part in parts.items():
         total += getattr(recall.weights, name) * part
-    if len(candidates) > query.top:
-        least = np.partition(total[candidates], -query.top)[-query.top]
-        candidates = candidates[total[candidates] >= least]
-    best = candidates[np.lexsort((-candidates, -total[candidates]))[: query.top]]  # of equals, the newer
+    best = _best(np.where(eligible, total, -1), _numbers(index.likeness), query.top)
     shown = {"score": total, **parts}
     return [
         Recalled(memories.ever[at], {name: round(float(part[at]), 3) for name, part in shown.items()}) for at in best

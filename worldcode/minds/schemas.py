@@ -1,10 +1,10 @@
 """A world's actions, and the forms of replies, as a model sees them: as JSON Schema, and in words."""
 
-import json
 from collections.abc import Sequence
 from typing import Any, get_args
 
 from ..wire.paths import Change
+from .quoting import quoted
 
 BUILT_IN = IDLE, PROPOSE = "do-nothing", "propose-patch"  # the hyphens keep them apart from any action's name
 
@@ -116,7 +116,8 @@ def answer(choices: Sequence[str]) -> dict[str, Any]:
 
 def _in_words(shape: dict[str, Any], records: dict[str, Any]) -> str:
     notes = [f"{_WORDS[key]} {bound}" for key, bound in shape.get("bounds", {}).items()]
-    notes += ["an agent's name"] * ("agent" in shape.get("marks", ())) + [shape.get("description", "")]
+    notes += ["an agent's name"] * ("agent" in shape.get("marks", ()))
+    notes += [quoted(shape["description"])] if shape.get("description") else []
     for name, fields in records.items():
         if name in shape["name"].replace("[", " ").replace("]", " ").replace(",", " ").split():
             notes.append(
@@ -126,12 +127,13 @@ def _in_words(shape: dict[str, Any], records: dict[str, Any]) -> str:
 
 
 def _argument(name: str, parameter: dict[str, Any], records: dict[str, Any]) -> str:
-    default = f" = {json.dumps(parameter['default'])}" if "default" in parameter else ""
+    default = f" = {quoted(parameter['default'])}" if "default" in parameter else ""
     return f"{name}: {_in_words(parameter['shape'], records)}{default}"
 
 
 def describe(action: dict[str, Any], records: dict[str, Any]) -> str:
-    """Some servers enforce the schema but never show it to the model."""
+    """Some servers enforce the schema but never show it to the model. Another agent may have written the docstring."""
+    doc = f": {quoted(' '.join(action['doc'].split()))}" if action["doc"] else ""
     arguments = ", ".join(_argument(name, found, records) for name, found in action["parameters"].items())
     free = f" (Free: up to {action['free']} a tick, before the tick's main action.)" if action.get("free") else ""
-    return f"- {action['name']}({arguments}): {action['doc']}{free}"
+    return f"- {action['name']}({arguments}){doc}{free}"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..wire import inputs
-from ..wire.errors import WorldError
+from ..wire.errors import Problem, WorldError
 from . import planning, schemas
 from .agent import Agent
 from .asking import Question, ask_one
@@ -21,7 +21,8 @@ def _on_belief(agent: Agent) -> list[dict[str, Any]]:
 
 def _by_model(agent: Agent, recalled: list[Part]) -> list[dict[str, Any]]:
     """The model that planned, at temperature 0. Nothing that it says here is remembered."""
-    plan = Part("trial", "The plan to try, one line a tick:", list(map(str, agent.capsule.plan)))
+    ticks = [[call.as_data() for call in step.calls] for step in agent.capsule.plan]
+    plan = Part("plan", "The plan to try, as the actions of each tick:", ticks)
     parts, listing = [*recalled, planning.sight(agent), plan], planning.listing(agent)
     asked = Question(
         "simulate", words("simulate"), parts, Simulation, schemas.SIMULATION, listing, sampling={"temperature": 0}
@@ -42,13 +43,19 @@ def _why_not(agent: Agent) -> str | None:
     return "the world has no @belief" if mode == "belief" and not has_belief else None
 
 
+def _cause(problem: Problem) -> str:
+    """The trace is committed, and the words of Python's own errors differ between its versions."""
+    message = "an error" if problem.kind == "error" else problem.message
+    return str(problem._replace(message=message, hint="", code=""))
+
+
 def _trial(agent: Agent, recalled: list[Part]) -> dict[str, Any] | None:
     """Give each step the effects that it should have. Returns the first step that is refused."""
     way, queue = agent.casting.simulate, agent.capsule.plan
     try:
         foreseen = _on_belief(agent) if way == "belief" else _by_model(agent, recalled)
     except (WorldError, Unusable) as error:
-        cause = str(error.problems[0]) if isinstance(error, WorldError) else str(error)
+        cause = _cause(error.problems[0]) if isinstance(error, WorldError) else str(error)
         agent.note_in_trace("simulations", {"by": way, "failed": cause})
         return None
     tried = [
@@ -68,6 +75,6 @@ def simulate(agent: Agent, recalled: list[Part]) -> None:
     if skipped := _why_not(agent):
         agent.note_in_trace("simulations", {"skipped": skipped})
     elif refusal := _trial(agent, recalled):
-        planning.plan(agent, "simulation", [*recalled, Part("trial", "The trial of that plan:", refusal)])
+        planning.plan(agent, "simulation", [*recalled, Part("trial", "In the trial of your last plan:", refusal)])
         if agent.capsule.plan:
             _trial(agent, recalled)

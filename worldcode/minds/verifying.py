@@ -13,6 +13,7 @@ from .prompting import Part, words
 
 _REPEATED = 3  # times, after which a divergence is flagged
 _MOST_STREAKS = 20
+_LAPSE = 10  # macroturns without a divergence, after which its count starts again
 _IMPORTANCE = 7
 
 
@@ -44,11 +45,17 @@ def _divergences(agent: Agent, before: Any, after: Observation) -> list[Divergen
     return list({found.key: found for found in failures or surprises}.values())[:3]
 
 
+def _live_streaks(agent: Agent) -> dict[str, Streak]:
+    oldest = agent.tick - _LAPSE * agent.casting.macroturn
+    return {key: streak for key, streak in agent.state.streaks.items() if streak.last >= oldest}
+
+
 def _count(agent: Agent, divergence: Divergence) -> Memory:
     memory = agent.remember("divergence", divergence.text, _IMPORTANCE, filter(None, [agent.trace.get("observed")]))
-    streaks = dict(agent.state.streaks)
+    streaks = _live_streaks(agent)
     old = streaks.pop(divergence.key, Streak())
-    streak = old.model_copy(update={"times": old.times + 1, "memories": (*old.memories, memory.id)[-_REPEATED:]})
+    latest = (*old.memories, memory.id)[-_REPEATED:]
+    streak = old.model_copy(update={"times": old.times + 1, "last": agent.tick, "memories": latest})
     agent.update(streaks=dict([*streaks.items(), (divergence.key, streak)][-_MOST_STREAKS:]))
     agent.note_in_trace("divergences", memory.id)
     if streak.times == _REPEATED:
@@ -69,13 +76,15 @@ def _conclude(agent: Agent, view: Any, went_wrong: bool) -> None:
         else:
             stored = agent.remember("conclusion", conclusion.text, _IMPORTANCE, conclusion.evidence)
             agent.trace["conclusion"] = f"stored as {stored.id}"
-    agent.revise(conclusion=None)
+    agent.revise(conclusion=None, expected=agent.capsule.expected if went_wrong else ())
     agent.update(consulted=())
 
 
 def verify(agent: Agent, after: Observation | None) -> dict[str, Memory]:
     """Each divergence, as it went to memory, by its key."""
-    if after is None:
+    if after is None:  # it has left the world, and if it returns it starts afresh
+        agent.step = None
+        agent.drop_plan()
         return {}
     before = agent.seen["view"]
     observe(agent, after)
@@ -92,6 +101,6 @@ def verify(agent: Agent, after: Observation | None) -> dict[str, Memory]:
 
 def recurring(agent: Agent) -> Part:
     """The divergences that keep coming back. They are the evidence for any patch that the agent proposes."""
-    names = [name for streak in agent.state.streaks.values() if streak.times >= _REPEATED for name in streak.memories]
+    names = [name for streak in _live_streaks(agent).values() if streak.times >= _REPEATED for name in streak.memories]
     title = words("recurring_may_propose" if agent.faculties.patch_tries else "recurring")
     return Part("recurring", title, memories=agent.memories.named(names[::-1][:9]))

@@ -16,7 +16,8 @@ from ..minds.agent import Agent
 from ..minds.asking import Question, ask
 from ..minds.client import Client
 from ..minds.keeping import Shelf
-from ..minds.prompting import Prompt, quoted, words
+from ..minds.prompting import Prompt, words
+from ..minds.quoting import quoted
 from ..minds.replies import Answer, Unusable
 from ..minds.spending import Purse
 from ..minds.together import together
@@ -26,6 +27,14 @@ from ..runs.scenario import Scenario
 from ..wire.errors import Paused, UsageError
 
 _CHOICES = re.compile(r"\[([^\[\]]*\|[^\[\]]*)\]\s*$")
+_CELL = re.compile(r'"((?:[^"]|"")*)"')
+
+
+def questionnaire(text: str) -> list[str]:
+    """One question a line. A spreadsheet adds quotation marks and empty cells, which are no part of it."""
+    lines = [line.strip().strip(",;\t ") for line in text.split("\n")]
+    questions = [cell[1].replace('""', '"') if (cell := _CELL.fullmatch(line)) else line for line in lines]
+    return [question.strip() for question in questions if question.strip()]
 
 
 def _question(agent: Agent, text: str) -> Question[Answer]:
@@ -66,6 +75,8 @@ def interview(
     store: Store, worker: Worker, name: str, scenario: Scenario, folder: str, agents: str, questions: Sequence[str]
 ) -> list[dict[str, Any]]:
     """`agents` is a name, or a pattern for all that match and are played by a model."""
+    if not (questions and all(isinstance(text, str) and text.strip() for text in questions)):
+        raise UsageError("there is no question to ask", "give each question as text")
     engine, head = check_out(store, worker, name), commits.read(store, name)
     present = engine.agents()
     wanted = [agents] if agents in present else [agent for agent in present if fnmatchcase(agent, agents)]

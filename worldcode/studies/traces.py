@@ -42,7 +42,7 @@ def _capsule(state: State) -> dict[str, Any]:
     return {
         "id": capsule.id,
         **capsule.model_dump(mode="json", exclude={"plan", "expected", "check"}),
-        "plan": [[{"action": call.action, "args": call.args} for call in step.calls] for step in capsule.plan],
+        "plan": [[call.as_data() for call in step.calls] for step in capsule.plan],
         "expected": list(map(str, capsule.expected)),
         "check": list(map(str, capsule.check)),
     }
