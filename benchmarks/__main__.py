@@ -5,7 +5,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from . import artifacts, compute, gate, history, peers, scale
+from . import artifacts, compute, gate, history, local_model, models, peers, scale, web
 
 BENCHMARKS = {
     "boltzmann": peers.boltzmann,
@@ -23,18 +23,22 @@ BENCHMARKS = {
     "gate-small": gate.small_world,
     "gate-large": gate.large_world,
     "artifacts": artifacts.runs,
+    "planning": models.planning,
+    "web-long": web.long_run,
+    "web-large": web.large_world,
 }
+ONLY_BY_NAME = {"local-play": local_model.play, "local-patches": local_model.patches}
 
 
 def main() -> None:
-    names = sys.argv[1:] or list(BENCHMARKS)
-    if unknown := [name for name in names if name not in BENCHMARKS]:
-        sys.exit(f"there is no benchmark {unknown[0]}; there are: {', '.join(BENCHMARKS)}")
+    names, known = sys.argv[1:] or list(BENCHMARKS), BENCHMARKS | ONLY_BY_NAME
+    if unknown := [name for name in names if name not in known]:
+        sys.exit(f"there is no benchmark {unknown[0]}; there are: {', '.join(known)}")
     print(f"Python {platform.python_version()} on {platform.platform()}\n")
     print("| work | figure | target | met |\n|---|---|---|---|")
     for name in names:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            for row in BENCHMARKS[name]():
+            for row in known[name]():
                 met = {True: "yes", False: "**no**", None: ""}[row.met]
                 print(f"| {row.work} | {row.figure} | {row.target} | {met} |", flush=True)
 

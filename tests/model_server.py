@@ -104,7 +104,7 @@ class Request(NamedTuple):
 
 
 class ModelServer:
-    """`script(request)` gives a Raw, a reply's text, or data to send as the reply's JSON; `embed` serves /embeddings."""
+    """`script(request)` gives a Raw, a reply's text, or data to send as the reply's JSON; `embed`, the vectors."""
 
     def __init__(self, script, embed=word_counts):
         self.script, self.embed, self.requests = script, embed, []

@@ -134,6 +134,10 @@ class Store:
         """Oldest first."""
         return self._records("", branch, topic, subject, after)
 
+    def newest(self, branch: str, topic: str, count: int) -> list[Record]:
+        """Newest first."""
+        return self._records(f"DESC LIMIT {count:d}", branch, topic, None, 0)
+
     def latest(self, branch: str, topic: str, subject: str | None = None) -> Any:
         """The body of the newest such record, or None."""
         found = self._records("DESC LIMIT 1", branch, topic, subject, 0)

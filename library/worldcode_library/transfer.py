@@ -3,7 +3,7 @@
 from itertools import takewhile
 from typing import NamedTuple
 
-from . import commits, encoding
+from . import annals, commits, encoding
 from .errors import Busy, Damaged
 from .integrity import references
 from .store import Record, Store
@@ -74,10 +74,25 @@ def _missing_records(theirs: list[Record], ours: list[Record]) -> list[Record]:
     return list(filter(is_wanted, theirs))
 
 
+def _past_records(source: Store, target: Store, branch: str, new_name: str, head: str) -> list[Record]:
+    """What a fork's parents hold of its past, as far as the target cannot find that among its own branches."""
+    lacking = []
+    for topic in annals.TOPICS if source.latest(branch, "fork") else ():
+        have = {record.subject for record in annals.leading_to(target, new_name, head, topic)}
+        lacking += [record for record in annals.leading_to(source, branch, head, topic) if record.subject not in have]
+    return [record._replace(body=record.body | {"inherited": True}) for record in lacking]
+
+
+def _append(target: Store, branch: str, records: list[Record]) -> int:
+    for record in records:
+        target.append(branch, record.topic, record.subject, record.body)
+    return len(records)
+
+
 def transfer(source: Store, target: Store, branch: str, new_name: str) -> Moved:
     """The target's branch may only move forward, since nothing is ever rewritten."""
-    head = source.head(branch)
-    assert head is not None
+    head = theirs = source.head(branch)
+    assert head is not None and theirs is not None
     with target.hold(new_name), target.transaction(durable=True):
         old = target.head(new_name)
         new_commits, objects = _copy_commits(source, target, head)
@@ -90,7 +105,6 @@ def transfer(source: Store, target: Store, branch: str, new_name: str) -> Moved:
         else:
             hint = f"give this one another name, with --branch {branch} --as NAME"
             raise Busy(f"the two branches named {new_name} have gone different ways", hint)
-        records = _missing_records(_all_records(source, branch), _all_records(target, new_name))
-        for record in records:
-            target.append(new_name, record.topic, record.subject, record.body)
-    return Moved(new_name, head, new_commits, objects, len(records))
+        own = _append(target, new_name, _missing_records(_all_records(source, branch), _all_records(target, new_name)))
+        past = _append(target, new_name, _past_records(source, target, branch, new_name, theirs))
+    return Moved(new_name, head, new_commits, objects, own + past)

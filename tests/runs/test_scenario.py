@@ -52,7 +52,7 @@ def test_every_table_is_read():
         ("approval", "aproval", "did you mean approval?"),
         ('"human"', '"humans"', "s.toml:20: patches.approval: Input should be 'human', 'auto'"),
         ('model = "town"', 'model = "towm"', "did you mean town?"),
-        ("may_propose = true", 'policy = "x"', "only one of model, policy and class"),
+        ("may_propose = true", 'policy = "x"', "only one of model, policy, class and person"),
         ("[patches]", "[limits]\naction_fule = 1\n[patches]", "did you mean action_fuel?"),
         ("[models.town]", "[models]", "models.name: this must be a table"),
         ("seed = 7", 'seed = "7"', "s.toml:3: seed: "),

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import typer
 
 import worldcode
+from worldcode_library.errors import StoreError
 
 from ..runs.scenario import examples_folder
 from . import reports
@@ -17,9 +19,18 @@ from .app import output, session
 _WHY = "Some of us go hungry. Let a tithe on savings fill the poor box, and the box buy bread."
 
 
-def _free_place() -> str:
+def _paused_at(place: str, model: str | None) -> dict[str, Any] | None:
+    """How far the demo in `place` had got, if it was waiting for this model."""
+    if model is not None and Path(place).is_file():
+        with suppress(worldcode.WorldcodeError, StoreError), worldcode.open(place) as repo:
+            stage = repo._store.latest("main", "demo")
+            return stage if isinstance(stage, dict) and stage.get("model") == model else None
+    return None
+
+
+def _free_place(model: str | None) -> str:
     names = (".worldcode" if number == 1 else f"demo-{number}.worldcode" for number in count(1))
-    return next(name for name in names if not Path(name).exists())
+    return next(name for name in names if not Path(name).exists() or _paused_at(name, model))
 
 
 class Demo:
@@ -27,11 +38,16 @@ class Demo:
         self.model = model
         self.minds: dict[str, Any] = {"model": model, "base_url": base_url}
         self.before, self.after = (2, 2) if model else (10, 30)  # a model takes seconds for each agent's turn
-        self.place = session.place or _free_place()
+        self.place = session.place or _free_place(model)
         self._steps = count(1)
 
     def _step(self, title: str) -> None:
         reports.heading(f"{next(self._steps)}. {title}")
+
+    def _mark(self, **stage: Any) -> None:
+        """Record where to go on from if the model's server fails. With no `stage`, there is nowhere."""
+        if self.model:
+            session.repo._store.append("main", "demo", "", stage and {"model": self.model, **stage})
 
     def _petition(self, main: "worldcode.Branch", law: str, why: str) -> "worldcode.Proposal":
         source = (examples_folder() / "town" / "laws" / f"{law}.py").read_text(encoding="utf-8")
@@ -72,16 +88,30 @@ class Demo:
             law.reject("rejected in the demo")
         output.say(f"proposal {law.id} is ", reports.status(law.status))
 
-    def _compare(self, main: "worldcode.Branch", law: "worldcode.Proposal") -> dict[str, Any]:
-        tick = main.tick
+    def _legislate(self, main: "worldcode.Branch") -> "worldcode.Proposal":
+        self._mark(law=None)
+        self._step("Six residents work, buy bread and eat. The lowest wages do not cover the bread")
+        reports.summary(main.run(max(self.before - main.tick, 0), **self.minds))
+        self._mark()
+        output.say(f"days that someone went hungry so far: {main.metrics()[-1]['hungry_days']}")
+        law = self._law(main)
+        self._approve(law)
+        return law
+
+    def _compare(self, main: "worldcode.Branch", law: "worldcode.Proposal", tick: int) -> dict[str, Any]:
         self._step(f"History forks at tick {tick}, before the law, and both futures run")
+        forks = [
+            session.repo.branch(row["name"]) for row in session.repo.branches() if row["name"] in ("law", "no-law")
+        ]
         if law.status == "committed":
-            lawful, lawless = main, main.fork("no-law", at=tick)
+            lawful, lawless = main, forks[0] if forks else main.fork("no-law", at=tick)
         else:
             output.say("You rejected the law, so it is the fork that gets it.")
-            lawful, lawless = main.fork("law", patch=law.to_json()["text"], why=law.why), main
+            lawful, lawless = forks[0] if forks else main.fork("law", patch=law.to_json()["text"], why=law.why), main
+        self._mark(law=law.id, tick=tick)
         for branch in (lawful, lawless):
-            reports.summary(branch.run(self.after, **self.minds))
+            reports.summary(branch.run(max(tick + self.after - branch.tick, 0), **self.minds))
+        self._mark()
         output.say(f"{lawless.name} -> {lawful.name}:")
         reports.changes(session.repo.diff(lawless.name, lawful.name)["metrics"])
         self._step("One run is an anecdote: the same 30 ticks on 10 seeds, with scripted agents")
@@ -99,14 +129,16 @@ class Demo:
                 ("The agents here are scripted, and so are ada's two drafts: no model is called.", "bold"),
                 " Add --model to let one play.",
             )
-        repo = session.opened = worldcode.init("town", self.place)
+        stage = _paused_at(self.place, self.model)
+        repo = session.opened = worldcode.open(self.place) if stage else worldcode.init("town", self.place)
         main = repo.branch("main")
-        self._step("Six residents work, buy bread and eat. The lowest wages do not cover the bread")
-        reports.summary(main.run(self.before, **self.minds))
-        output.say(f"days that someone went hungry so far: {main.metrics()[-1]['hungry_days']}")
-        law = self._law(main)
-        self._approve(law)
-        comparison = self._compare(main, law)
+        if stage:
+            output.say(f"The demo in {self.place} had paused, and goes on.")
+        if stage and stage["law"]:
+            law, tick = main.proposal(stage["law"]), stage["tick"]
+        else:
+            law, tick = self._legislate(main), main.tick
+        comparison = self._compare(main, law, tick)
 
         self._step("Both histories replay from tick 0 to the same commit ids")
         replays = {row["name"]: repo.replay(row["name"]) for row in repo.branches()}

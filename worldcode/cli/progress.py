@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
+from ..wire.errors import Paused
 from ..wire.files import printable
 from .app import output
 from .output import one_line
@@ -30,14 +31,27 @@ def _warn(now: "Progress") -> None:
 
 @contextmanager
 def showing(ticks: int, has_the_terminal: bool) -> Iterator[Callable[["Progress"], None]]:
+    """If the run pauses, it also says how far that got, and at what cost."""
+    try:
+        with _display(ticks, has_the_terminal) as show:
+            yield show
+    except Paused as paused:
+        if "ticks_left" in (at := paused.details):
+            spent = f"; this run made {spend(at['calls'], at['tokens'], at['cost'])}" * bool(at["calls"])
+            print(f"{at['branch']} stays at tick {at['tick']}, with {at['ticks_left']:,} to go{spent}", file=sys.stderr)
+        raise
+
+
+@contextmanager
+def _display(ticks: int, has_the_terminal: bool) -> Iterator[Callable[["Progress"], None]]:
     if not (has_the_terminal and sys.stderr.isatty()):
-        last = time.monotonic()
+        last, has_spoken = time.monotonic(), False
 
         def log(now: "Progress") -> None:
-            nonlocal last
+            nonlocal last, has_spoken
             _warn(now)
-            if time.monotonic() - last >= _LOG_EVERY:
-                last = time.monotonic()
+            if time.monotonic() - last >= _LOG_EVERY or (now.calls and now.ticks_left and not has_spoken):
+                last, has_spoken = time.monotonic(), True
                 print(_words(now), file=sys.stderr)
 
         yield log

@@ -3,10 +3,12 @@
 import base64
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ..wire.errors import Paused
 from .exchanges import Exchanges, Occasion, digest
+from .failures import Filtered
 from .settings import PERSON, Model
 from .spending import CHARS_PER_TOKEN, USUAL_REPLY, Purse, Spend, cost_of
 
@@ -34,6 +36,11 @@ def _tokens(usage: Any) -> dict[str, int] | None:
     return known if len(known) == 2 else None
 
 
+def _size(texts: Iterable[str]) -> int:
+    """In bytes, which follow tokens more closely than characters do in scripts other than Latin."""
+    return sum(len(text.encode("utf-8", "replace")) for text in texts)
+
+
 def _completion(answer: Any) -> dict[str, Any]:
     choice = answer["choices"][0]
     content, ending = choice["message"].get("content") or "", choice.get("finish_reason")
@@ -43,7 +50,9 @@ def _completion(answer: Any) -> dict[str, Any]:
         raise ValueError(ending)
     refused = choice["message"].get("refusal") or ending == "content_filter"
     flaw = _CUT if ending == "length" or len(content) > _LONGEST_REPLY else _REFUSED if refused else None
-    return {"reply": content[:_LONGEST_REPLY] + "", "flaw": flaw, "tokens": _tokens(answer.get("usage"))}
+    if not isinstance(content, str):
+        raise TypeError(content)
+    return {"reply": content[:_LONGEST_REPLY], "flaw": flaw, "tokens": _tokens(answer.get("usage"))}
 
 
 def _packed(vector: list[float]) -> str:
@@ -85,7 +94,7 @@ class Client:
         request: dict[str, Any] = {"model": settings.name, "messages": messages}
         request |= {key: value for key, value in sampling.items() if value is not None}
         request |= {"response_format": {"type": "json_schema", "json_schema": schema}}
-        name, size = digest(request), sum(len(message["content"]) for message in messages)
+        name, size = digest(request), _size(message["content"] for message in messages)
         most = settings.max_tokens or USUAL_REPLY
 
         def send() -> dict[str, Any]:
@@ -103,36 +112,41 @@ class Client:
         request = {"model": self.models[model].name, "input": texts, **self.models[model].extra}
 
         def send() -> dict[str, Any]:
-            size = sum(map(len, texts))
-            return self._send(model, "/embeddings", request, lambda answer: _vectors(answer, len(texts)), size, 0)
+            sent = self._send(model, "/embeddings", request, lambda came: _vectors(came, len(texts)), _size(texts), 0)
+            if sent["flaw"]:  # if it were kept, the run could never go on
+                message = f"the model {request['model']} would not embed the memories of {occasion.agent}"
+                raise Paused(message, "run again; or fork with a scenario that has other embeddings, or none")
+            return sent
 
         exchange = self._once(occasion, digest(request), 0, send)
         return Reply(exchange["reply"], exchange["flaw"], digest(request))
 
     def consult(self, messages: Messages, answer: Callable[[], str], occasion: Occasion) -> Reply:
-        """A person's answer is kept like a model's, so that a resumed tick does not ask again."""
+        """A person's answer is kept like a model's, so that a resumed tick does not ask again. A fork does ask."""
         request = {"model": PERSON, "messages": messages}
         free = {"flaw": None, "tokens": {"prompt": 0, "completion": 0}, "cost": None, "seconds": None, "retries": 0}
-        exchange = self._once(occasion, digest(request), 0, lambda: {"request": request, "reply": answer(), **free})
+        exchange = self._once(
+            occasion, digest(request), 0, lambda: {"request": request, "reply": answer(), **free}, shared=False
+        )
         return Reply(exchange["reply"], None, digest(request))
 
-    def _once(self, occasion: Occasion, request: str, attempt: int, send: Callable[[], Any]) -> dict[str, Any]:
+    def _once(
+        self, occasion: Occasion, request: str, attempt: int, send: Callable[[], Any], shared: bool = True
+    ) -> dict[str, Any]:
         if self.exchanges is None:
             return dict(send())
         subject = self.exchanges.subject(occasion, request, attempt)
-        found = self.exchanges.find(subject, occasion)
+        found = self.exchanges.find(subject, occasion, shared)
         exchange, is_new = found or ({**occasion._asdict(), "reused": False, **send()}, True)
         if is_new:
             self.exchanges.save(subject, exchange)
         if is_new and found:
-            self.purse.count(exchange)
+            self.purse.count_reuse()
         return exchange
 
     def _send(self, model: str, path: str, request: Any, read: Any, size: int, most: int) -> dict[str, Any]:
-        from .provider import Filtered
-
         settings, prompt = self.models[model], -(-size // CHARS_PER_TOKEN)
-        with self.purse.promising(Spend(1, prompt + most, cost_of(settings, prompt, most) or 0)):
+        with self.purse.promising(model, Spend(1, prompt + most, cost_of(settings, prompt, most) or 0)) as pay:
             began = time.monotonic()
             try:
                 sent, answer, retries = self._providers[model].send(path, request, read, self.halt)
@@ -145,7 +159,7 @@ class Client:
                 "cost": cost_of(settings, tokens["prompt"], tokens["completion"]),
                 **{"seconds": round(time.monotonic() - began, 3), "retries": retries},
             }
-            self.purse.count(exchange)
+            pay(exchange)
         return exchange
 
     def close(self) -> None:

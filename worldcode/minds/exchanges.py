@@ -31,13 +31,16 @@ class Exchanges:
     def subject(self, occasion: Occasion, request: str, attempt: int) -> str:
         return f"{turn_prefix(occasion.tick, occasion.agent)}{request}/{attempt}/{self.pool}"
 
-    def find(self, subject: str, occasion: Occasion) -> tuple[dict[str, Any], bool] | None:
-        """An earlier exchange, and whether it is new to this branch."""
-        found = self.store.anywhere(EXCHANGE, subject)
+    def find(self, subject: str, occasion: Occasion, shared: bool) -> tuple[dict[str, Any], bool] | None:
+        """An earlier exchange, and whether it is new to this branch. Only a `shared` one may be another branch's."""
+        found = [record for record in self.store.anywhere(EXCHANGE, subject) if shared or record.branch == self.branch]
         for record in found:
             if record.branch == self.branch and record.body["commit"] == occasion.commit:
                 return record.body, False
-        return (found[0].body | occasion._asdict() | {"reused": True}, True) if found else None
+        if not found:
+            return None
+        body = {key: value for key, value in found[0].body.items() if key != "inherited"}
+        return body | occasion._asdict() | {"reused": True}, True
 
     def save(self, subject: str, exchange: dict[str, Any]) -> None:
         """Replies that arrive while one is being written share the next wait for the disk."""

@@ -1,5 +1,7 @@
 """What a scenario says about minds: its [models], [pairs], [[minds]] and [budget] tables."""
 
+import json
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -7,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 Role = Literal["plan", "reflect", "patch", "interview"]
 Amount = Annotated[float, Field(ge=0)]
 PERSON = "person"  # in place of a critic's model
-_SET_BY_US = {"model", "messages", "input", "response_format", "stream", "n", "temperature", "max_tokens"}
+_SET_BY_US = {"model", "messages", "input", "response_format", "stream", "n", "temperature"}
+_SET_BY_US |= {"max_tokens", "max_completion_tokens"}
 
 
 class Section(BaseModel):
@@ -43,7 +46,7 @@ class Model(Section):
     @field_validator("api_key_env")
     @classmethod
     def _is_a_name(cls, name: str) -> str:
-        if not (name.isidentifier() and name.isascii()):
+        if not (name.isidentifier() and name.isascii()) or (len(name) >= 30 and not name.isupper()):
             raise ValueError("must be the name of an environment variable, and not the key itself")
         return name
 
@@ -51,8 +54,10 @@ class Model(Section):
     @classmethod
     def _only_adds(cls, extra: dict[str, Any]) -> dict[str, Any]:
         for key in extra:
-            if key in _SET_BY_US or key.lower().replace("-", "_").endswith(("api_key", "apikey", "authorization")):
+            if key in _SET_BY_US:
                 raise ValueError(f"cannot set {key}")
+        if re.search(r'(api[-_]?key|authorization)":', json.dumps(extra, default=str), re.IGNORECASE):
+            raise ValueError("must not hold a key, as it is stored with the run; use api_key_env")
         return extra
 
 

@@ -1,7 +1,7 @@
 """Counts calls, tokens and money, and pauses the run before a budget is passed."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ def cost_of(model: Model, prompt: float, completion: float) -> float | None:
 def spent_on(exchanges: Iterable[dict[str, Any]]) -> Spend:
     total = Spend()
     for found in exchanges:
-        if not found["reused"]:
+        if not found["reused"] and found["seconds"] is not None:  # a person's answer has no time
             total = total.plus(Spend(1, found["tokens"]["prompt"] + found["tokens"]["completion"], found["cost"] or 0))
     return total
 
@@ -46,31 +46,53 @@ class Purse:
     def __init__(self, limits: Iterable[Limit] = ()) -> None:
         self.limits, self.spent, self.reused = list(limits), Spend(), 0
         self._promised = Spend()
+        self._excess: dict[str, Spend] = {}  # by model: the most by which a call has cost more than was foreseen
         self._changed = threading.Condition()
 
     def _passed(self, most: Spend) -> Limit | None:
         total = self.spent.plus(self._promised).plus(most)
         return next((limit for limit in self.limits if limit.before + getattr(total, limit.kind) > limit.most), None)
 
-    @contextmanager
-    def promising(self, most: Spend) -> Iterator[None]:
-        """Set aside what a call may cost, so that calls made at once cannot pass a budget between them."""
-        with self._changed:
-            while limit := self._passed(most):
-                if not self._promised.calls:
-                    used = limit.before + getattr(self.spent, limit.kind)
-                    message = f"the next call could pass the budget {limit.name}, of which {used:,.10g} is spent"
-                    raise Paused(message, f"replies already received are kept; {limit.advice}")
+    def _set_aside(self, model: str, foreseen: Spend) -> Spend:
+        # Only the server knows how it counts tokens, so a model's first call goes alone.
+        needs_measure = any(limit.kind != "calls" for limit in self.limits)
+        while True:
+            most = foreseen.plus(self._excess.get(model, Spend()))
+            limit = self._passed(most)
+            if self._promised.calls and (limit or (needs_measure and model not in self._excess)):
                 self._changed.wait()
-            self._promised = self._promised.plus(most)
+            elif limit:
+                used = limit.before + getattr(self.spent, limit.kind)
+                size = f", of up to {getattr(most, limit.kind):,.10g}," * (limit.kind != "calls")
+                message = f"the next call{size} could pass the budget {limit.name}, of which {used:,.10g} is spent"
+                raise Paused(message, f"replies already received are kept; {limit.advice}")
+            else:
+                self._promised = self._promised.plus(most)
+                return most
+
+    @contextmanager
+    def promising(self, model: str, foreseen: Spend) -> Iterator[Callable[[dict[str, Any]], None]]:
+        """Set aside what a call may cost, so that calls made at once cannot pass a budget between them.
+
+        It gives a function that takes the exchange, once there is one.
+        """
+
+        def pay(exchange: dict[str, Any]) -> None:
+            paid = spent_on([exchange])
+            with self._changed:
+                over, known = paid.plus(foreseen, -1), self._excess.get(model, Spend())
+                self._excess[model] = Spend(0, max(over.tokens, known.tokens), max(over.cost, known.cost))
+                self.spent = self.spent.plus(paid)
+
+        with self._changed:
+            most = self._set_aside(model, foreseen)
         try:
-            yield
+            yield pay
         finally:
             with self._changed:
                 self._promised = self._promised.plus(most, -1)
                 self._changed.notify_all()
 
-    def count(self, exchange: dict[str, Any]) -> None:
+    def count_reuse(self) -> None:
         with self._changed:
-            self.spent = self.spent.plus(spent_on([exchange]))
-            self.reused += exchange["reused"]
+            self.reused += 1

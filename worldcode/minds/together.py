@@ -32,11 +32,12 @@ def together(jobs: Sequence[Callable[[], T]], limit: int, halt: threading.Event)
                 failures[at] = error
                 halt.set()
 
-    # A pool's threads are joined at exit, which would make Ctrl-C wait for the slowest reply.
-    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(limit, len(jobs)))]
+    threads: list[threading.Thread] = []
     try:
-        for thread in threads:
-            thread.start()
+        while waiting and len(threads) < limit and not halt.is_set():  # jobs that never wait need few threads
+            # A pool's threads are joined at exit, which would make Ctrl-C wait for the slowest reply.
+            threads.append(threading.Thread(target=work, daemon=True))
+            threads[-1].start()
         for thread in threads:
             thread.join()
     except BaseException:

@@ -2,11 +2,19 @@
 
 from typing import Any
 
+from worldcode_library.commits import Commit
+
 from ..history.writing import Writer
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..wire.files import tidy
 from .scenario import Scenario
+
+
+def _is_early(proposal: proposals.Proposal, writer: Writer) -> bool:
+    """Whether a mind made it in a tick that was then frozen, and no person has ruled on it. It waits for that tick."""
+    assert writer.head is not None
+    return proposal.get("in_tick", 0) > writer.head.tick and not proposal["decisions"][-1].get("person")
 
 
 class Docket:
@@ -15,6 +23,7 @@ class Docket:
         self._statuses: dict[str, str] = {}
         self._read_up_to = 0
         self._standing: Any = None
+        self._put_off: Commit | None = None  # the head at which an approved proposal had to wait for its tick
         self._waiting: set[str] = set()  # for a person, so not worth reading again at each tick
         self._debated: set[str] = set()  # those that the world has yet to endorse or decline
 
@@ -31,22 +40,26 @@ class Docket:
         self._standing = None
         return [name for name, found in self._statuses.items() if found == status]
 
-    def waiting_for_a_person(self) -> list[str]:
-        pending = self.with_status("pending")
+    def waiting_for_a_person(self, writer: Writer) -> list[str]:
+        pending = [name for name in self.with_status("pending") if not _is_early(self.desk.get(name), writer)]
         if self.scenario.patches.approval != "world":
             return pending
         return [name for name in pending if name not in self._debated]
 
     def settle(self, writer: Writer) -> None:
         """Each pass does one thing, so that a run killed at any point resumes to the same history."""
-        while self._refresh() or writer.standing is not self._standing:
+        while self._refresh() or writer.standing is not self._standing or self._put_off not in (None, writer.head):
+            self._put_off = None
             self._standing = writer.standing
             entries = writer.standing.get("proposals", [])
             self._debated = {entry["id"] for entry in entries if entry["status"] == "pending"}
             if not any(self._follow(writer, entry) for entry in entries):
                 approved = [name for name, status in self._statuses.items() if status == "approved"]
-                if approved:
-                    self.desk.land(writer, self.desk.get(approved[0]))
+                ready = (found for found in map(self.desk.get, approved) if not _is_early(found, writer))
+                if proposal := next(ready, None):
+                    self.desk.land(writer, proposal)
+                elif approved:
+                    self._put_off = writer.head
 
     def _follow(self, writer: Writer, entry: dict[str, Any]) -> bool:
         """Bring the world's entry and the record into line. Says whether anything was done."""

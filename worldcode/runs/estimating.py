@@ -58,7 +58,7 @@ def _calls(agent: Agent, ticks: int) -> list[tuple[str, int, int]]:
 
 def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, ticks: int) -> Estimate:
     """It imports none of the scenario's classes and opens no connection, so a stranger's scenario is safe here."""
-    recent = [record.body for record in store.records(branch, EXCHANGE)][-200:]
+    recent = [record.body for record in store.newest(branch, EXCHANGE, 200)]
     sizes = [
         found["tokens"]["completion"] for found in recent if found["purpose"] == "plan" and found["seconds"] is not None
     ]

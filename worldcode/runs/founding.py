@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from worldcode_library import encoding
 from worldcode_library.store import Store
 
 from ..engine.engine import Engine
@@ -100,6 +101,10 @@ class Changes(NamedTuple):
     remember: tuple[tuple[str, str], ...] = ()
     replicate: bool = False
 
+    def recipe(self, parent: str, at: str) -> str:
+        given = [parent, at, self.patch and self.patch["id"], self.inputs(), str(self.scenario), self.replicate]
+        return encoding.name("recipe", encoding.encode(given))[:20]
+
     def inputs(self) -> list[Any]:
         given: list[Any] = [] if self.seed is None else [{"kind": "seed", "seed": check_seed(self.seed)}]
         given += [] if self.intervention is None else [{"kind": "intervention", "source": self.intervention}]
@@ -128,10 +133,18 @@ def _land(desk: Desk, writer: Writer, patch: proposals.Proposal, report: dict[st
     desk.land(writer, desk.get(patch["id"]), report)
 
 
+def is_unfinished(store: Store, branch: str) -> bool:
+    """Whether the branch is a what-if that has ticks left to live."""
+    return "reached" in (store.latest(branch, "whatif") or {})
+
+
 def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> None:
     """All or nothing: if the patch is refused or the intervention fails, there is no new branch."""
     refs.check_branch_name(name)
+    recipe = changes.recipe(parent, at)
     if store.head(name) is not None:
+        if is_unfinished(store, name) and store.latest(name, "fork").get("recipe") == recipe:
+            return  # the same what-if again, which goes on from where it paused
         raise HistoryError(f"the branch {name} already exists", "choose another name")
     settings, inputs = branch_settings.load(store, parent), changes.inputs()
     if changes.scenario is not None:
@@ -144,7 +157,7 @@ def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> Non
     if changes.patch is not None:
         report = Desk(store, parent, rules).judge(changes.patch, at, for_fork=True)
         _require_passed(report)
-    origin = {"from": parent, "at": at, "by": proposals.this_person(), "time": proposals.now()}
+    origin = {"from": parent, "at": at, "recipe": recipe, "by": proposals.this_person(), "time": proposals.now()}
     try:
         with ExitStack() as stack:
             writer = None

@@ -22,6 +22,7 @@ from ..wire.files import tidy
 from ..wire.inputs import WORLD
 from . import staffing
 from .scenario import Scenario
+from .watching import Watch
 
 T = TypeVar("T")
 
@@ -32,7 +33,7 @@ class Stage:
     def __init__(self, shelf: Shelf, engine: Engine, head: Commit, scenario: Scenario, desk: Desk | None) -> None:
         self.shelf, self.commit, self.description = shelf.open(head.minds), head.id, engine.loaded.description
         self._loaded, self._scenario, self._desk = engine.loaded, scenario, desk
-        self._worker_is_free = threading.Lock()
+        self._tick, self._worker_is_free = head.tick + 1, threading.Lock()
 
     def source(self) -> str:
         return self._loaded.program["modules"][WORLD]
@@ -47,7 +48,9 @@ class Stage:
 
         assert self._desk is not None
         draft = proposals.draft(self.commit, tidy(patch), why, agent) | {"may_change": self._scenario.may_change(agent)}
-        proposal = self._desk.submit_once(draft | ({"evidence": evidence} if evidence else {}))
+        proposal = self._desk.submit_once(
+            draft | {"in_tick": self._tick} | ({"evidence": evidence} if evidence else {})
+        )
         return Verdict(proposal["ok"], feedback(proposal)), proposal["id"]
 
 
@@ -100,7 +103,7 @@ class Host:
         inputs = [given for choice in choices for given in [*choice.inputs, *(choice.then() if choice.then else ())]]
         return Round(turns, inputs)
 
-    def commit(self, writer: Writer, played: Round, step: Step) -> list[dict[str, Any]]:
+    def commit(self, writer: Writer, played: Round, step: Step, watch: Watch) -> list[dict[str, Any]]:
         """Let each mind see the outcome, then commit the tick with what they remember. Gives the flags raised."""
         observed = self._observe(writer.engine)
         after = {seen["agent"]: seen for _, seen in observed}
@@ -112,6 +115,7 @@ class Host:
             changes = {key: value for found in kept for key, value in found.save().items()}
             commit = writer.commit(step, changes)
             flags = [annals.raise_flag(store, writer.branch, commit, flag) for found in kept for flag in found.flags]
+            flags += watch.see(commit)
         self.shelf.advance(commit.minds, changes)
         self._observed = commit.id, observed
         return flags

@@ -3,8 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from functools import cache
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from worldcode_library import commits
@@ -107,6 +107,7 @@ class Run:
         self.purse = Purse()
         self.flags: list[dict[str, Any]] = []
         self._watch: Watch | None = None
+        self._hosting: Host | None = None
         self._writer: Writer | None = None
         self._worker: Worker | None = None
 
@@ -138,6 +139,9 @@ class Run:
                 yield self
             finally:
                 self._let_go()
+                if self._hosting:
+                    self._hosting.client.close()
+                self._hosting = None
 
     def _surviving(self, work: Callable[[], None]) -> None:
         """A dead worker costs only the step in flight, which a new one tries once more."""
@@ -155,7 +159,9 @@ class Run:
     def land_approved(self) -> None:
         """Land what is approved, unless a run holds the branch: then that run does it."""
         with suppress(Busy):
-            while self.docket.with_status("approved"):
+            tried: list[str] = []
+            while (approved := self.docket.with_status("approved")) and approved != tried:
+                tried = approved  # one that a mind made in a frozen tick stays approved until that tick
                 with self.holding():
                     self.settle()
 
@@ -180,11 +186,8 @@ class Run:
     def _placed(self, problems: Any) -> tuple[Problem, ...]:
         return tuple(map(relabel(self.store, self.head.id, self.settings), problems))
 
-    def tick(self, given: list[Any], host: Host | None) -> None:
-        """With no `host`, agents that have no given action idle."""
-        self._surviving(lambda: self._tick(given, host))
-
     def _tick(self, given: list[Any], host: Host | None) -> None:
+        """With no `host`, agents that have no given action idle."""
         writer, chosen = self.writer, list(dict.fromkeys(act["agent"] for act in given))
         inputs = given
         try:
@@ -206,20 +209,24 @@ class Run:
                 self.faults[fault.call, fault.line] = self._placed([fault])[0]
 
     def _commit(self, host: Host | None, played: Round, step: Step) -> None:
+        assert self._watch is not None
         try:
             if host and played.turns:
-                self.flags += host.commit(self.writer, played, step)
+                self.flags += host.commit(self.writer, played, step, self._watch)
             else:
-                self.writer.commit(step)
+                with self.store.transaction():  # a flag is raised only once, so it must not be lost apart from its tick
+                    self.flags += self._watch.see(self.writer.commit(step))
         except BaseException:
             self._let_go()  # the worker has taken a tick that the history has not
             raise
 
     def _host(self, minds: Scenario, budget: Budget) -> Host:
-        if not (self.purse.spent.calls or self.purse.reused):  # a what-if plays one tick at a time
+        """The same one for as long as the branch is held, since a what-if plays one tick at a time."""
+        if self._hosting is None:
             self.purse = staffing.purse(self.store, self.branch, minds, budget)
-        client = Client(minds.models, Exchanges(self.store, self.branch, self.settings.pool), self.purse)
-        return Host(minds, self.settings.folder, self.desk, client)
+            client = Client(minds.models, Exchanges(self.store, self.branch, self.settings.pool), self.purse)
+            self._hosting = Host(minds, self.settings.folder, self.desk, client)
+        return self._hosting
 
     def play(
         self,
@@ -230,28 +237,28 @@ class Run:
         budget: Budget | None = None,
     ) -> None:
         """With `minds`, those of that scenario choose for the agents that the script leaves out."""
-        with ExitStack() as stack:
-            host = None if minds is None else self._host(minds, budget or Budget())
-            if host:
-                stack.callback(host.client.close)
+        host = None if minds is None else self._host(minds, budget or Budget())
+        self.settle()
+        self._watch = self._watch or Watch(self.store, self.branch, self.head.id, _hosted_in(minds))
+        began, last = time.monotonic(), self.head.tick + ticks
+        while self.head.tick < last and not self.head.done:
+            if self.settings.scenario.patches.pause_while_pending:
+                self._pause_for_a_person()
+            flagged = len(self.flags)
+            try:
+                self._surviving(partial(self._tick, script.get(self.head.tick + 1, []), host))
+            except Paused as paused:
+                where = {"branch": self.branch, "tick": self.head.tick, "commit": self.head.id}
+                paused.details |= {**where, "ticks_left": last - self.head.tick, **self.purse.spent._asdict()}
+                raise
             self.settle()
-            self._watch = watch = self._watch or Watch(self.store, self.branch, self.head.id, _hosted_in(minds))
-            began = time.monotonic()
-            for done in range(1, ticks + 1):
-                if self.head.done:
-                    break
-                if self.settings.scenario.patches.pause_while_pending:
-                    self._pause_for_a_person()
-                flagged = len(self.flags)
-                self.tick(script.get(self.head.tick + 1, []), host)
-                self.flags += watch.see(self.head)
-                self.settle()
-                if progress:
-                    left = (time.monotonic() - began) / done * (ticks - done)
-                    progress(Progress(self.head.tick, ticks - done, *self.purse.spent, left, self.flags[flagged:]))
+            if progress:
+                left = last - self.head.tick
+                seconds = (time.monotonic() - began) / (ticks - left) * left
+                progress(Progress(self.head.tick, left, *self.purse.spent, seconds, self.flags[flagged:]))
 
     def _pause_for_a_person(self) -> None:
-        for waiting in self.docket.waiting_for_a_person():
+        for waiting in self.docket.waiting_for_a_person(self.writer):
             message = f"{self.branch} is at tick {self.head.tick}, and proposal {waiting} waits for a person"
             raise Paused(message, f"see worldcode review {waiting}, approve or reject it, then run again")
 

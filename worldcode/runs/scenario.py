@@ -28,7 +28,7 @@ _NOBODY: dict[str, Any] = {"model": None, "policy": None, "mind_class": None, "p
 
 class Patches(Section):
     approval: Literal["human", "auto", "world", "never"] = "human"
-    waive: list[Literal["unexercised", "policy", "agents", "default", "invariant", "secrets"]] = []
+    waive: list[Literal["unexercised", "policy", "agents", "default", "invariant", "secrets", "artifacts"]] = []
     pause_while_pending: bool = False
     tries: Annotated[int, Field(ge=1, le=20)] = 3
     effort: Annotated[float, Field(gt=0, le=1000)] = 1

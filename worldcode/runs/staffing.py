@@ -29,9 +29,13 @@ def budget(**limits: Any) -> Budget:
 def purse(store: Store, branch: str, scenario: Scenario, this_run: Budget) -> Purse:
     """The scenario's budget covers all that the branch has paid for. One given to a run takes its place."""
     given, standing = this_run.model_dump(exclude_none=True), scenario.budget.model_dump(exclude_none=True)
-    limits = [Limit(kind, most, 0, f"--max-{kind} {most:,.10g}", "run again to go on") for kind, most in given.items()]
+    limits = [
+        Limit(kind, most, 0, f"--max-{kind} {most:,.10g}", "run again for as much more, or with a larger budget")
+        for kind, most in given.items()
+    ]
     if standing.keys() - given.keys():
-        before = spent_on(record.body for record in store.records(branch, EXCHANGE))._asdict()
+        own = [record.body for record in store.records(branch, EXCHANGE) if "inherited" not in record.body]
+        before = spent_on(own)._asdict()
         limits += [
             Limit(kind, most, before[kind], f"{kind} = {most:,.10g}", f"to go on, run with --max-{kind} N for N more")
             for kind, most in standing.items()

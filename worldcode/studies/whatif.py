@@ -1,6 +1,7 @@
 """What if: fork with a change, live the same stretch of ticks again, and say where the two histories part."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from worldcode_library import commits
@@ -12,6 +13,7 @@ from ..engine.worker import Worker
 from ..history import reading, refs, tables
 from ..history.differences import differences
 from ..patches import borrowing, proposals
+from ..runs.founding import is_unfinished
 from ..runs.running import Run
 from ..runs.scenario import Scenario
 from ..wire.errors import WorldError
@@ -23,29 +25,51 @@ def relive(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bo
     """Repeat on `run`'s branch what happened after `start`, with recorded actions unless `minds` choose anew.
 
     Later patches and interventions are repeated too, so that they do not pass for an effect of the change.
-    Gives a note for each patch that no longer applies.
+    Gives a note for each patch that no longer applies. If it is paused, the next call goes on from there.
     """
     store = run.store
-    notes: list[str] = []
-    by_minds: set[str] = set()  # proposals that recorded actions will not make again
-    names = reading.lineage(store, end, commits.link(store, start).tick)
-    for name in names[names.index(start) + 1 :]:
+    kept = store.latest(run.branch, "whatif") if is_unfinished(store, run.branch) else {}
+    notes: list[str] = kept.get("notes", [])
+    by_minds: set[str] = set(kept.get("by_minds", ()))  # proposals that recorded actions will not make again
+
+    def keep(reached: str) -> None:
+        store.append(run.branch, "whatif", "", {"reached": reached, "notes": notes, "by_minds": sorted(by_minds)})
+
+    keep(reached := kept.get("reached", start))
+    names = reading.lineage(store, end, commits.link(store, reached).tick)
+    for name in names[names.index(reached) + 1 :]:
         commit = commits.read(store, name)
         inputs = reading.section(store, commit, "inputs", [])
-        if is_tick(inputs):
-            if run.head.done:
-                return [*notes, f"the world is done at tick {run.head.tick} here"]
-            recorded = [] if minds else inputs
-            by_minds.update(given["proposal"] for given in recorded if "proposal" in given)
-            run.play(1, {commit.tick: [given for given in recorded if given["kind"] == "act"]}, minds)
-        elif inputs[0]["kind"] == "patch":
-            if obstacle := _repeat_patch(run, commit, inputs[0], by_minds):
-                notes.append(f"the patch at tick {commit.tick} {obstacle}")
-        elif inputs[0]["kind"] == "verdict":
-            _repeat_rejection(run, inputs[0])
-        elif not (inputs[0]["kind"] == "seed" and keep_seed):
-            run.between_ticks(inputs[0])
+        if not is_tick(inputs):
+            notes += _repeat(run, commit, inputs[0], by_minds, keep_seed, partial(keep, name))
+            keep(name)
+            continue
+        recorded = [] if minds else inputs
+        by_minds.update(given["proposal"] for given in recorded if "proposal" in given)
+        if run.head.done and commit.tick > run.head.tick:
+            notes.append(f"the world is done at tick {run.head.tick} here")
+            break
+        acts = [given for given in recorded if given["kind"] == "act"]
+        if commit.tick >= run.head.tick:  # with no tick to play, it still settles what an interruption left
+            run.play(commit.tick - run.head.tick, {commit.tick: acts}, minds)
+    store.append(run.branch, "whatif", "", {"notes": notes})
     return notes
+
+
+def _repeat(
+    run: Run, commit: Commit, given: dict[str, Any], by_minds: set[str], keep_seed: bool, keep: Callable[[], None]
+) -> list[str]:
+    """A patch or a rejection can safely be repeated twice. Anything else is marked as done in its own transaction."""
+    if given["kind"] == "patch":
+        obstacle = _repeat_patch(run, commit, given, by_minds)
+        return [f"the patch at tick {commit.tick} {obstacle}"] if obstacle else []
+    if given["kind"] == "verdict":
+        _repeat_rejection(run, given)
+    elif not (given["kind"] == "seed" and keep_seed):
+        with run.store.transaction():
+            run.between_ticks(given)
+            keep()
+    return []
 
 
 def _decide(run: Run, proposal: proposals.Proposal, status: str, why: str) -> None:

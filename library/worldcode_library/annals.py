@@ -1,0 +1,48 @@
+"""Side records that belong to a tick. A fork's past lies on the records of the branches that it came from."""
+
+from collections.abc import Iterator
+
+from . import commits, encoding
+from .errors import Damaged
+from .store import Record, Store
+
+TOPICS = EXCHANGE, FLAG = "exchange", "flag"
+
+
+def _forebears(store: Store, branch: str, tick: int) -> Iterator[tuple[str, int]]:
+    """`branch`, then those that it was forked from, each with the last of its ticks that leads up to `tick`."""
+    seen = set()
+    while branch not in seen:
+        seen.add(branch)
+        yield branch, tick
+        fork = store.latest(branch, "fork")
+        if fork is not None:
+            if not (isinstance(fork, dict) and isinstance(fork.get("from"), str) and encoding.is_name(fork.get("at"))):
+                raise Damaged(f"the origin of the branch {branch} is malformed")
+            if store.has(fork["at"]):  # else a namesake of the parent was forked from a history that is not here
+                branch, tick = fork["from"], min(tick, commits.link(store, fork["at"]).tick)
+
+
+def _tick_of(record: Record) -> int:
+    body = record.body if isinstance(record.body, dict) else {}
+    tick = body.get("tick")
+    if (
+        type(tick) is not int
+        or not encoding.is_name(body.get("commit"))
+        or not isinstance(body.get("agent", 0), str | None)
+    ):
+        raise Damaged(f"a side record of the branch {record.branch} is malformed")
+    return tick
+
+
+def leading_to(store: Store, branch: str, name: str, topic: str, prefix: str = "") -> list[Record]:
+    """The records of the ticks up to the commit `name`, in order of tick. Each names a commit in its past."""
+    found = [
+        record
+        for holder, last in _forebears(store, branch, commits.link(store, name).tick)
+        for record in store.under(holder, topic, prefix)
+        if _tick_of(record) <= last
+    ]
+    past = {at for at in {r.body["commit"] for r in found} if store.has(at) and commits.descends(store, name, at)}
+    distinct = {record.subject: record for record in found if record.body["commit"] in past}
+    return sorted(distinct.values(), key=lambda r: (r.body["tick"], r.body["agent"] or "", r.number))
