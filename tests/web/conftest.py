@@ -15,6 +15,7 @@ from worldcode.web.app import build
 from worldcode.web.guard import Access, Guard
 from worldcode.web.site import Site
 
+_TOKENS = set()  # each launch must have a new one
 QUICK_GATE = "[patches]\neffort = 0.02\n"
 OFFLINE = [
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
@@ -156,19 +157,22 @@ def marked_up(tmp_path_factory):
         main.run(1)
         repo._store.move("branch" + MARKUP[:-1], None, main.commit)  # only a forged repository has such a name
         why = json.dumps(["notes", "key" + MARKUP])
+    scripted = [  # the pages on which scripts handle such text
+        ("/proposal", {"id": refused.id}, "why fault code"),
+        ("/proposal", {"id": pending.id}, "why code"),
+        ("/history", {"why": why, "find": MARKUP}, "key words event data refusal agent branch"),
+        ("/history", {"agent": agent, "beside": "other"}, "branch"),
+    ]
     pages = [
+        *scripted,
         ("/review", {}, "why landed fault agent"),
         ("/proposal", {"id": landed.id}, "landed comment person code agent"),
-        ("/proposal", {"id": refused.id}, "why fault code"),
         ("/proposal", {"id": garbled.id}, "garbled landed"),
-        ("/proposal", {"id": pending.id}, "why code"),
         ("/source", {}, "code branch"),
         ("/source/edit", {}, "code"),
         ("/source/edit", {"proposal": garbled.id}, "garbled"),
-        ("/history", {"why": why, "find": MARKUP}, "key words event data refusal agent branch"),
         ("/history", {"at": patched}, "landed code agent"),
         ("/history", {"branch": MARKUP}, ""),
-        ("/history", {"agent": agent, "beside": "other"}, "branch"),
     ]
     fragments = [
         ("/review/lists", {}, "why"),
@@ -181,7 +185,7 @@ def marked_up(tmp_path_factory):
         ("/history/agents", {}, "agent"),
         ("/history/why", {"why": why}, "key value words agent"),
     ]
-    return SimpleNamespace(path=repo.path, markup=MARKUP, pages=pages, fragments=fragments)
+    return SimpleNamespace(path=repo.path, markup=MARKUP, scripted=scripted, pages=pages, fragments=fragments)
 
 
 @pytest.fixture(scope="session")
@@ -215,6 +219,9 @@ def _serving(path, *options):
         try:
             address = next((line.strip() for line in process.stdout if line.startswith("http")), None)
             assert address, process.stderr.read()
+            token = address.partition("?token=")[2]
+            assert len(token) > 40 and token not in _TOKENS
+            _TOKENS.add(token)
             yield address
         finally:
             process.send_signal(signal.SIGINT)

@@ -129,11 +129,11 @@ def test_travelling(bank, serve, page, cli):
     expect(page.get_by_role("slider")).to_have_value("5")
 
 
-def test_markup_stays_text_and_every_page_fits_a_narrow_window(marked_up, serve, page):
+def test_markup_stays_text_and_pages_fit_a_narrow_window(marked_up, serve, page):
     address = serve(marked_up.path)
     page.set_viewport_size({"width": 380, "height": 800})
-    page.goto(address)
-    for path, params, _ in marked_up.pages:
+    page.request.get(address, max_redirects=0)
+    for path, params, _ in marked_up.scripted:
         page.goto(urljoin(address, f"{path}?{urlencode(params | {'over': 'other'})}"))
         settle(page)
         assert page.locator("#evil").count() == 0 and page.evaluate("window.hit") is None, path

@@ -1,6 +1,8 @@
 """Token, Host, Origin and read-only mode, on every route that the site has."""
 
 import re
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
@@ -95,8 +97,11 @@ def test_nothing_is_inline_remote_or_unescaped(files, forbidden):
     assert found and not any(found.values()), found
 
 
-def test_the_command_has_a_new_token_at_each_launch_and_names_a_taken_port(bank, serve, cli):
-    one, other = (urlsplit(serve(bank.repository.path)) for _ in range(2))
-    assert one.hostname == "127.0.0.1" and one.query != other.query and len(one.query) > 40
-    done = cli("serve", "--no-browser", "--port", one.port, "--repo", bank.repository.path, code=2)
-    assert f"cannot listen on port {one.port}" in done.stderr
+def test_the_command_serves_on_loopback_and_names_a_taken_port(bank, serve, cli):
+    address = urlsplit(serve(bank.repository.path, "--read-only"))
+    with closing(HTTPConnection(address.hostname, address.port)) as connection:
+        cookie = f"worldcode-{address.port}={address.query.removeprefix('token=')}"
+        connection.request("POST", "/history/run", "{}", {"origin": f"http://{address.netloc}", "cookie": cookie})
+        assert address.hostname == "127.0.0.1" and b"this server is read-only" in connection.getresponse().read()
+    done = cli("serve", "--no-browser", "--port", address.port, "--repo", bank.repository.path, code=2)
+    assert f"cannot listen on port {address.port}" in done.stderr

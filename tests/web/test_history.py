@@ -10,6 +10,7 @@ from worldcode.history.graph import graph
 from worldcode.web.catching_up import CatchUp
 from worldcode.web.series import point
 from worldcode.web.states import States
+from worldcode.web.timeline import lanes
 from worldcode.web.trees import Folding, tree
 from worldcode_library import commits
 from worldcode_library.store import Store
@@ -75,6 +76,19 @@ def test_a_long_run_is_sampled_exactly_and_can_be_zoomed(bank, visit):
     assert short == {tick: None if tick > 11 else 20 + 4 * tick + (tick > 3) for tick in main}
     zoomed = charts(client, first=101, last=104, over="")
     assert zoomed["ticks"] == [101, 102, 103, 104] and len(zoomed["arms"]) == 1
+
+
+def test_lanes_start_where_branches_part_and_do_not_cross(bank):
+    bank.fork("early", at=1, seed=9).fork("deep")
+    bank.fork("late", at=4)
+    laid = lanes(bank.repository._store)
+    assert [(lane.branch, lane.first, lane.last, lane.parent) for lane in laid] == [
+        ("main", 0, 5, None),
+        ("late", 4, 4, 0),
+        ("early", 1, 1, 0),
+        ("deep", 1, 1, 2),
+    ]
+    assert [(lane.branch, mark["kind"]) for lane in laid for mark in lane.marks] == [("early", "seed")]
 
 
 def test_metrics_that_a_line_cannot_show():

@@ -32,6 +32,13 @@ def _listen(port: int | None) -> socket.socket:
         raise UsageError(f"cannot listen on port {port}: {cause}", "name another with --port") from None
 
 
+def _warm(site: Site) -> None:
+    """While the browser opens."""
+    for name in templates.list_templates():
+        templates.get_template(name)
+    site.warm()
+
+
 def serve(repository: Repository, port: int | None, read_only: bool, on_ready: Callable[[str], object]) -> None:
     """`on_ready` gets the address to open."""
     with _listen(port) as listener, closing(Site(repository, read_only)) as site:
@@ -49,12 +56,10 @@ def serve(repository: Repository, port: int | None, read_only: bool, on_ready: C
             timeout_graceful_shutdown=2,
         )
         config.load()
-        for name in templates.list_templates():  # so that no page waits for its template to compile
-            templates.get_template(name)
         # Reading a large state would set off many collections, each walking all that was imported.
         gc.freeze()
         gc.set_threshold(50_000)
-        threading.Thread(target=site.warm, daemon=True).start()
+        threading.Thread(target=_warm, args=(site,), daemon=True).start()
         with suppress(KeyboardInterrupt):
             on_ready(access.address)
             uvicorn.Server(config).run([listener])

@@ -14,7 +14,7 @@ _MOST_MARKS = 200  # the latest in a lane
 class Lane(NamedTuple):
     branch: str
     colour: int
-    first: int  # the tick at which it parts from the lane above it
+    first: int  # the tick at which it parts from another lane
     last: int
     parent: int | None  # that lane's index
     marks: list[dict[str, Any]]
@@ -39,5 +39,21 @@ def lanes(store: Store) -> list[Lane]:
             marks += [rows[name]] * (rows[name]["kind"] not in _UNMARKED)
             name = rows[name]["parent"]
         first, parent = (0, None) if name is None else (rows[name]["tick"], owners[name])
-        laid.append(Lane(branch, colour, first, heads[branch]["tick"], parent, marks[:_MOST_MARKS][::-1]))
-    return laid
+        marks = marks[:_MOST_MARKS][::-1]
+        marks.sort(key=lambda mark: mark["kind"] == "patch")  # so that patches are drawn on top
+        laid.append(Lane(branch, colour, first, heads[branch]["tick"], parent, marks))
+    return _untangled(laid)
+
+
+def _untangled(laid: list[Lane]) -> list[Lane]:
+    """Each lane's forks come right below it, the latest first, so that no two lines cross."""
+    forks: dict[int | None, list[int]] = {}
+    for index in sorted(range(len(laid)), key=lambda index: (laid[index].first, -index)):
+        forks.setdefault(laid[index].parent, []).append(index)
+    ordered: list[Lane] = []
+    waiting: list[tuple[int, int | None]] = [(index, None) for index in forks.get(None, ())]
+    while waiting:
+        index, parent = waiting.pop()
+        waiting += [(fork, len(ordered)) for fork in forks.get(index, ())]
+        ordered.append(laid[index]._replace(parent=parent))
+    return ordered

@@ -61,6 +61,9 @@ document.querySelector("[data-opens=fork]")?.addEventListener("click", () => {
   document.getElementById("fork-tick").textContent = tick;
 });
 
+const graph = document.getElementById("graph");
+graph.scrollTop = graph.querySelector("[aria-current]").offsetTop - graph.clientHeight / 2;
+
 document.addEventListener("travel", ({ detail }) => goTo(detail));
 document.addEventListener("address", showAddress);
 moment.addEventListener("filled", showAddress);

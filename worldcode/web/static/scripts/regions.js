@@ -1,6 +1,7 @@
 // A region is a part of a page that is fetched again, with the page's own query, when what it shows has changed.
 //   data-needs       the parameters of the address that it depends on
 //   data-follows     the fields of the pulse that it depends on
+//   data-pinned-by   with this parameter in the address, it follows nothing
 //   data-deferred    it is first fetched after the page shows
 //   data-on-demand   only when `refresh` is called, or a parameter changes
 //   data-only-with   it is empty without this parameter
@@ -51,6 +52,7 @@ export async function refresh(region) {
 
 function refreshThose(list, changed) {
   for (const region of document.querySelectorAll(`[data-region][data-${list}]`)) {
+    if (list === "follows" && param(region.dataset.pinnedBy) !== null) continue;
     if (region.dataset[list].split(" ").some((name) => changed.includes(name))) refresh(region);
   }
 }
