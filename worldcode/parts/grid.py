@@ -1,4 +1,4 @@
-"""A rectangle of cells, with things that stand on them and numbers that lie on them. The web page draws it.
+"""A rectangle of cells, with things that stand on them and numbers that lie on them.
 
 A site is a cell's name, such as "3,4". A step may be diagonal, so a distance is the larger of the two offsets.
 """
@@ -7,27 +7,33 @@ from typing import Annotated
 
 from worldcode.lang import Field, Record, require
 
-Length = Annotated[int, Field(ge=1, le=10_000)]
+LONGEST = 1_000
+Length = Annotated[int, Field(ge=1, le=LONGEST)]
+_NUMBERS = {str(number): number for number in range(LONGEST)}  # quicker than int(), and a cell has just one name
 
 
 class Grid(Record):
     width: Length = 1
     height: Length = 1
-    sight: Annotated[int, Field(ge=0)] = 1
+    sight: Annotated[int, Field(ge=0)] = 1  # how far an agent sees; a view should show no site beyond it
     sites: dict[str, str] = {}  # where each thing stands
     standing: dict[str, list[str]] = {}  # the same, by site
     layers: dict[str, list[float]] = {}  # a number for each cell, row by row
 
     def site(self, x: int, y: int) -> str:
-        require(0 <= x < self.width and 0 <= y < self.height, f"{x},{y} is off the map")
-        return f"{x},{y}"
+        site = f"{x},{y}"
+        self.point(site)
+        return site
 
     def point(self, site: str) -> tuple[int, int]:
         """The site may be an agent's own text, so a wrong one is a refusal."""
-        x, _, y = site.partition(",")
-        is_plain = len(site) < 12 and site.isascii() and x.isdigit() and y.isdigit()
-        require(is_plain and self.site(int(x), int(y)) == site, 'a site is written like "3,4"')
-        return int(x), int(y)
+        column, _, row = site.partition(",")
+        x, y = _NUMBERS.get(column, LONGEST), _NUMBERS.get(row, LONGEST)
+        if x >= self.width or y >= self.height:
+            require(
+                False, f'there is no site {site[:20]!r}: they go from "0,0" to "{self.width - 1},{self.height - 1}"'
+            )
+        return x, y
 
     def index(self, site: str) -> int:
         """Its place in a layer."""
@@ -44,19 +50,27 @@ class Grid(Record):
     def around(self, site: str, radius: int | None = None) -> list[str]:
         """The sites within `radius`, or else within sight, row by row. `site` is among them."""
         (x, y), reach = self.point(site), self.sight if radius is None else radius
-        columns = range(max(x - reach, 0), min(x + reach + 1, self.width))
-        rows = range(max(y - reach, 0), min(y + reach + 1, self.height))
-        return [f"{column},{row}" for row in rows for column in columns]
+        columns = [f"{column}," for column in range(max(x - reach, 0), min(x + reach + 1, self.width))]
+        rows = [f"{row}" for row in range(max(y - reach, 0), min(y + reach + 1, self.height))]
+        return [column + row for row in rows for column in columns]
+
+    def sees(self, name: str, site: str) -> bool:
+        return self.distance(self.sites[name], site) <= self.sight
 
     def put(self, name: str, site: str) -> None:
         self.point(site)
-        self.remove(name)
-        self.sites[name] = site
-        self.standing.setdefault(site, []).append(name)
+        if self.sites.get(name) != site:
+            self._lift(name)
+            self.sites[name] = site
+            self.standing.setdefault(site, []).append(name)
 
     def remove(self, name: str) -> None:
+        self._lift(name)
+        self.sites.pop(name, None)
+
+    def _lift(self, name: str) -> None:
         if name in self.sites:
-            site = self.sites.pop(name)
+            site = self.sites[name]
             self.standing[site].remove(name)
             if not self.standing[site]:
                 del self.standing[site]
@@ -64,14 +78,13 @@ class Grid(Record):
     def step(self, name: str, toward: str) -> str:
         """Move one cell, and give the new site."""
         (x, y), (to_x, to_y) = self.point(self.sites[name]), self.point(toward)
-        site = self.site(x + (to_x > x) - (to_x < x), y + (to_y > y) - (to_y < y))
-        self.put(name, site)
-        return site
+        self.put(name, f"{x + (to_x > x) - (to_x < x)},{y + (to_y > y) - (to_y < y)}")
+        return self.sites[name]
 
     def near(self, name: str, radius: int | None = None) -> list[str]:
         """The other things within `radius` of this one, or else within its sight."""
-        sites = self.around(self.sites[name], radius)
-        return [other for site in sites for other in self.standing.get(site, ()) if other != name]
+        standing, sites = self.standing, self.around(self.sites[name], radius)
+        return [other for site in sites if site in standing for other in standing[site] if other != name]
 
     def cover(self, layer: str, value: float = 0.0) -> None:
         """Add a layer, with the same number on every cell."""
