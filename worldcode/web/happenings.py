@@ -27,7 +27,8 @@ class Happenings:
     def of(self, commit: Commit) -> Happened:
         def read() -> Happened:
             names = commit.inputs, commit.outcomes, commit.events
-            inputs, outcomes, events = (self._store.get_json(name) if name else [] for name in names)
+            sections: list[Any] = [self._store.get_json(name) if name else [] for name in names]
+            inputs, outcomes, events = sections
             acts = [given for given in inputs if given["kind"] == "act"]
             return Happened(list(zip(acts, outcomes, strict=False)), events)
 

@@ -59,7 +59,9 @@ def serve(repository: Repository, port: int | None, read_only: bool, on_ready: C
         # Reading a large state would set off many collections, each walking all that was imported.
         gc.freeze()
         gc.set_threshold(50_000)
-        threading.Thread(target=_warm, args=(site,), daemon=True).start()
+        warming = threading.Thread(target=_warm, args=(site,), daemon=True)
+        warming.start()
         with suppress(KeyboardInterrupt):
             on_ready(access.address)
             uvicorn.Server(config).run([listener])
+        warming.join(5)  # it reads through the connection that is about to close

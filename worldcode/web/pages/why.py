@@ -20,7 +20,7 @@ _BYTES = 3_000_000  # of state times ticks, so that a first answer takes seconds
 
 def _with_changes(write: dict[str, Any]) -> dict[str, Any]:
     """Of a container, only the parts that the write changed."""
-    sides = {side: write[side] for side in ("old", "new") if side in write}
+    sides: dict[str, Any] = {side: write[side] for side in ("old", "new") if side in write}
     changes = list(differences(*sides.values())) if len(sides) == 2 else []
     return write | {"changes": changes or [{"path": "", **sides}]}
 
