@@ -1,8 +1,9 @@
-"""Minds that are a user's own Python class."""
+"""Minds and retrievers that are a user's own Python class."""
 
 import pytest
 
 import worldcode
+from household import HOUSE, cast, plans
 from model_server import choice
 
 SCENARIO = '[params]\nresidents = 2\n[[minds]]\nagents = "r0"\nclass = "own_minds:Giver"\n'
@@ -55,7 +56,7 @@ def test_a_model_and_a_class_can_take_over_from_each_other(start, serve, tmp_pat
     main.run(2)
     main.run(1, model="scripted", base_url=server.url)
     main.run(1)
-    assert amounts(main) == [1, 2, None, 1]
+    assert amounts(main) == [1, 2, None, 3]
 
 
 def test_it_is_not_asked_when_nothing_is_on_offer(start, tmp_path):
@@ -71,3 +72,21 @@ def test_it_is_not_asked_when_nothing_is_on_offer(start, tmp_path):
     main = start(world, SCENARIO)
     write(tmp_path, 0, "1 // 0")
     assert main.run(1).tick == 1
+
+
+def test_a_retriever_of_ones_own_picks_the_older_memories(start, serve, tmp_path):
+    def retriever(returned):
+        source = f"class Mine:\n    def retrieve(self, memories, query):\n        return {returned}\n"
+        (tmp_path / "world-0" / "own_retriever.py").write_text(source)
+
+    server = serve(plans(otherwise=choice("work")))
+    main = start(HOUSE, cast(server, mind='memory.retriever = "own_retriever:Mine"'))
+    retriever("[m for m in memories if m.tick == query.tick - 4]")
+    main.run(6)
+    assert server.requests[-1].memories == ["m2", "m6"]
+    assert [[found["id"] for found in row] for row in main.trace("a")[-1]["retrievals"]] == [["m2"]]
+    for returned in ("None", "[memories[0]._replace(text='forged')]", "1 // 0"):
+        retriever(returned)
+        with pytest.raises(worldcode.Paused, match="own_retriever:Mine failed for a"):
+            main.run(1)
+    assert main.tick == 6

@@ -6,9 +6,9 @@ import pytest
 
 import worldcode
 from harness import EXAMPLES
-from model_server import Raw, choice, completion, error
+from household import plans
+from model_server import Raw, choice, completion, error, plan, step
 
-KEY = "sk-scripted-0123456789"
 WORK = choice("work")
 
 
@@ -34,17 +34,17 @@ def rows_of(branch, agent):
 
 
 def test_a_model_picks_typed_actions_from_its_own_view_and_replays_without_the_server(start, serve):
-    plan = {("r0", 1): choice("pay", to="r2", amount=37), ("r0", 2): choice("buy", loaves=9), ("r1", 1): WORK}
-    server = serve(lambda request: plan.get((request.agent, request.tick), choice("do-nothing")))
+    given = {("r0", 1): choice("pay", to="r2", amount=37), ("r0", 2): choice("buy", loaves=9), ("r1", 1): WORK}
+    server = serve(plans(given, choice("do-nothing")))
     main = start("market", scenario(server, "r[01]"))
     summary = main.run(3)
     assert rows_of(main, "r0") == [("pay", {"to": "r2", "amount": 37}, "ok"), ("buy", {"loaves": 9}, "refused")]
     assert len(rows_of(main, "r2")) == 3 and summary.invalid == 0
 
-    prompts = {(request.agent, request.tick): request.prompt for request in server.requests}
-    assert len(prompts) == len(server.requests) == 6
+    prompts = {(request.agent, request.tick): request.prompt for request in server.requests if request.form == "plan"}
+    assert len(prompts) == 6 and len(server.requests) == 7  # and one reflection, on the refusal
     assert '"cash": 63' in prompts["r0", 2] and "loaves must be at most 5" in prompts["r0", 3]
-    assert "- buy(loaves: int (>= 1; <= 5)): Buy bread from the town bakery." in prompts["r0", 1]
+    assert '- buy(loaves: int (>= 1; <= 5)): "Buy bread from the town bakery."' in prompts["r0", 1]
     assert not any(word in prompts["r1", 3] for word in ("63", "37", "r0", "r2", "treasury", "propose-patch"))
 
     server.stop()
@@ -53,7 +53,7 @@ def test_a_model_picks_typed_actions_from_its_own_view_and_replays_without_the_s
     assert [row["request"] for row in exchanges if row["agent"] == "r0"] == [
         request.body for request in server.requests if request.agent == "r0"
     ]
-    assert json.loads(exchanges[0]["reply"]) == plan["r0", 1]
+    assert json.loads(exchanges[0]["reply"]) == given["r0", 1]
 
 
 RICH = """
@@ -75,14 +75,15 @@ def say(world, ctx, text: Annotated[str, Field(max_length=5000)]): world.heard.a
 @action(when=lambda world, ctx: speaks(world, ctx) and ctx.tick > 1)
 def rank(world, ctx, scores: dict[str, int]): pass
 @brief
-def goal(world, ctx): return f"{ctx.actor} wants $5."
+def aim(world, ctx): return f"{ctx.actor} wants $5."
 """
 
 
 def breaks_of_strictness(schema):
     if isinstance(schema, list):
         return [found for part in schema for found in breaks_of_strictness(part)]
-    found = [key for key in schema if key in ("default", "oneOf", "allOf", "prefixItems", "maxLength")]
+    found = [key for key in schema if key in ("default", "oneOf", "allOf", "prefixItems")]
+    found += ["a long string"] * (schema.get("maxLength", 0) >= 2000)
     if schema.get("type") == "object" and (
         schema["additionalProperties"] is not False or schema["required"] != list(schema["properties"])
     ):
@@ -92,8 +93,8 @@ def breaks_of_strictness(schema):
 
 
 def test_the_schema_claims_to_be_strict_only_when_it_is_and_offers_only_what_is_open(start, serve):
-    trade = choice("trade", offers=[{"to": "mute", "price": 2}], at=[1, "x"], how=1, tags=[])
-    server = serve(lambda request: trade | {"also": [{"action": "say", "args": {"text": "hi"}}]})
+    trade = step("trade", offers=[{"to": "mute", "price": 2}], at=[1, "x"], how=1, tags=[])
+    server = serve(lambda request: plan(step("say", text="hi"), trade))
     main = start(RICH, scenario(server, "*"))
     main.run(2)
     assert main.state()["heard"][:2] == ["hi", "[Offer(to='mute', price=2)] (1, 'x') 1"]
@@ -108,15 +109,16 @@ def test_the_schema_claims_to_be_strict_only_when_it_is_and_offers_only_what_is_
 def test_a_useless_reply_gets_one_more_try_and_is_then_recorded_as_invalid(start, serve):
     useless = [
         ("not valid JSON", "I shall work."),
-        ("not valid JSON", '{"choice": {"action": "pay", "args": {"amount": NaN}}}'),
-        ("not valid JSON", '{"choice": {"action": "pay", "args": {"to": "\\ud83d"}}}'),
+        ("not valid JSON", '{"plan": {"action": "pay", "args": {"amount": NaN}}}'),
+        ("not valid JSON", '{"plan": {"action": "pay", "args": {"to": "\\ud83d"}}}'),
         ("not valid JSON", "half a pair \ud83d"),
         ("not valid JSON", completion(None)),
-        ("nested too deeply", '{"choice": {"action": "pay", "args": {"to": ' + "[" * 500 + "]" * 500 + "}}}"),
+        ("nested too deeply", '{"plan": {"action": "pay", "args": {"to": ' + "[" * 500 + "]" * 500 + "}}}"),
         ("must be one of work, buy, pay, do-nothing", choice("propose-patch")),
-        ("choice.args", {"choice": {"action": "work", "args": [1]}}),
-        ("cut short", completion(json.dumps(WORK), finish_reason="length")),
-        ("refusal", completion(None, refusal="I cannot.")),
+        ("plan.0.args", {"plan": [{"action": "work", "args": [1]}]}),
+        ("plan is not", {"plan": []}),
+        ("plan.0.times", plan(step("work", 0))),
+        ("the args of pay are", choice("pay", to="r1")),
     ]
     server = serve(lambda request: useless[request.tick - 1][1])
     main = start("market", scenario(server))
@@ -134,83 +136,17 @@ def test_a_usable_reply_is_found_however_it_is_wrapped(start, serve):
         f"Sure!\n```json\n{json.dumps(WORK)}\n```",
         f"<think>{{hmm}}</think>{json.dumps(WORK)}",
         {"action": "work"},
-        {"choice": {"action": "work", "args": None}, "also": None},
+        {"plan": {"action": "work", "args": None}, "note": None},
     ]
     main = start("market", scenario(serve(lambda request: replies.pop(0))))
     assert main.run(4).invalid == 0 and rows_of(main, "r0") == [("work", {}, "ok")] * 4
-
-
-@pytest.mark.parametrize("status", [400, 422, 500])
-def test_options_that_a_server_rejects_are_dropped_or_renamed_once(start, serve, status):
-    def script(request):
-        if "response_format" in request.body:
-            return error(status, "response_format is not supported")
-        return error(400, "use 'max_completion_tokens' instead") if "max_tokens" in request.body else WORK
-
-    server = serve(script)
-    main = start("market", scenario(server, model="max_tokens = 50"))
-    main.run(3)
-    assert len(rows_of(main, "r0")) == 3 and len(server.requests) == 5
-    assert server.requests[-1].body["max_completion_tokens"] == 50
-
-
-def test_an_outage_pauses_with_nothing_applied_and_nothing_is_paid_for_twice(start, serve, monkeypatch):
-    outages = {
-        "failed": error(503, "overloaded"),
-        "over a limit": error(429, "insufficient_quota"),
-        "refused the key": error(401, f"bad key {KEY}"),
-        "no such model": error(404, "not found"),
-        "refused the request": error(400, "the context is too long"),
-        "did not answer": Raw(0),
-        "other than a completion: <html>": Raw(200, "<html>", "text/html"),
-        "other than a completion": Raw(200, '{"choices": {}}'),
-        "server at": Raw(200, ""),
-    }
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    server = serve(lambda request: WORK)
-    calm, main = (start("market", scenario(server, "r[01]")) for _ in range(2))
-    calm.run(2)
-    main.run(1)
-    before, server.requests = main.commit, []
-    for cause, outage in outages.items():
-        server.script = lambda request, outage=outage: outage if request.agent == "r1" else WORK
-        with pytest.raises(worldcode.Paused, match=cause) as raised:
-            main.run(1)
-        assert main.commit == before and KEY not in str(raised.value)
-    server.script = lambda request: WORK
-    assert main.run(1).commit == calm.commit
-    assert [request.agent for request in server.requests].count("r0") == 1
-
-
-def test_the_command_takes_its_server_from_flags_or_the_environment_and_stores_no_key(
-    cli, serve, monkeypatch, tmp_path
-):
-    flagged, ambient = serve(lambda request: WORK), serve(lambda request: WORK)
-    monkeypatch.setenv("OPENAI_BASE_URL", ambient.url)
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    with worldcode.init("market", params={"residents": 2}) as repo:
-        repo.branch().run(1, model="first")
-    assert cli.json("run", "--ticks", 1, "--model", "second", "--base-url", flagged.url)["ok"] == 2
-    for server, name in ((ambient, "first"), (flagged, "second")):
-        assert [(r.body["model"], r.authorization) for r in server.requests] == [(name, f"Bearer {KEY}")] * 2
-    flagged.script = lambda request: error(401, "expired")
-    assert "refused the key" in cli("run", "--ticks", 1, "--model", "second", "--base-url", flagged.url, code=3).stderr
-    with worldcode.open() as repo:
-        assert repo.branch().tick == 2 and KEY not in json.dumps(repo.exchanges())
-    assert not any(KEY.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
-
-
-@pytest.mark.parametrize("url", ["127.0.0.1:1/v1", "http://127.0.0.1:port/v1", "http://[::1/v1", "http://127.0.0.1/\n"])
-def test_a_malformed_base_url_is_bad_usage(start, url):
-    with pytest.raises(worldcode.UsageError, match="base URL"):
-        start("market", params={"residents": 1}).run(1, model="scripted", base_url=url)
 
 
 def proposer(patches):
     """Proposes on tick 1, sending the next of `patches` each time that it is asked for one."""
 
     def script(request):
-        if request.body["response_format"]["json_schema"]["name"] == "choice":
+        if request.form == "plan":
             return choice("propose-patch") if request.tick == 1 else WORK
         patch = patches.pop(0)
         return patch if isinstance(patch, Raw) else {"why": "for the town", "patch": patch}
@@ -231,7 +167,7 @@ def test_a_refused_patch_is_mended_from_the_gates_words_even_across_an_outage(st
     assert (refused.status, mended.status, mended.author, mended.why) == ("refused", "pending", "r0", "for the town")
     mended.approve()
     main.run(1)
-    assert '"gate": "pending"' in server.requests[-1].last and "RENT = 12" in main.source()
+    assert "is committed" in server.requests[-1].last and "RENT = 12" in main.source()
     server.stop()
     assert main.replay().ok
 

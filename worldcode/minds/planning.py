@@ -125,8 +125,11 @@ def question(agent: Agent, reason: str, parts: list[Part]) -> Question[Plan]:
     )
 
 
-def _conclusion(agent: Agent, claim: Claim | None, prompt: Prompt) -> Conclusion | None:
+def _conclusion(agent: Agent, claim: Claim | None, prompt: Prompt, is_whole: bool) -> Conclusion | None:
     if claim is None or not claim.text.strip():
+        return None
+    if not is_whole:
+        agent.trace["conclusion"] = "dropped: its plan is longer than a macroturn"
         return None
     try:
         check_evidence(claim, prompt)
@@ -152,7 +155,7 @@ def plan(agent: Agent, reason: str, parts: list[Part]) -> None:
     agent.revise(
         plan=queue,
         expected=tuple(Expectation.of(view, found.path, found.change) for found in expected),
-        conclusion=_conclusion(agent, reply.conclusion if is_whole else None, prompt),
+        conclusion=_conclusion(agent, reply.conclusion, prompt, is_whole),
         check=tuple(Expectation.of(view, *wanted) for wanted in agent.seen["goal"].get("check", {}).items()),
     )
     recalled = {memory.id for part in parts if part.name == "memories" for memory in part.memories}

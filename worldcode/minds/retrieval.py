@@ -103,11 +103,12 @@ class Index:
 
 def _decayed(ages: NDArray[Any], decay: float) -> Scores:
     """`decay ** ages`, by squaring, as the platform's own power differs between processors."""
-    result = np.ones(len(ages))
-    for bit in range(int(ages.max()).bit_length()):
-        result *= np.where(ages >> bit & 1, decay, 1.0)
+    powers = np.ones(1)
+    for _ in range(int(ages.max()).bit_length()):
+        powers = np.concatenate([powers, powers * decay])
         decay *= decay
-    return result
+    decayed: Scores = powers[ages]
+    return decayed
 
 
 def _best(total: Scores, likeness: NDArray[Any], top: int) -> list[int]:
