@@ -1,4 +1,8 @@
-"""A real, small model plays the market and writes patches. It is slow, so it runs only when it is named."""
+"""A real, small model plays the market and writes patches. It is slow, so it runs only when it is named.
+
+WORLDCODE_LOCAL_MODEL picks the size, 360M or 1.7B. If you serve that model yourself under the name "local", perhaps with
+a build that suits your processor better, give its base URL in WORLDCODE_LOCAL_MODEL_URL.
+"""
 
 import ast
 import http.client
@@ -46,6 +50,9 @@ def _is_ready(port: int) -> bool:
 @contextmanager
 def local_model(size: str) -> Iterator[str]:
     """Gives the base URL. The server's log goes to the current folder."""
+    if url := os.environ.get("WORLDCODE_LOCAL_MODEL_URL"):
+        yield url
+        return
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]

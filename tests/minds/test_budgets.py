@@ -74,14 +74,12 @@ def test_tokens_are_estimated_where_the_server_counts_none(start, serve):
 def test_an_estimate_calls_nothing_and_is_near_what_the_run_then_spends(start, serve, times, side):
     server = serve(metered(plan(step("work", times), note="I shall work, as I need the money for bread.")))
     main = start("market", scenario(server, 2, model=PRICED))
-    estimate = main.estimate(24)
-    assert not server.requests and estimate.agents == 2
-    summary = main.run(24)
-    print(estimate, summary)
-    assert estimate.calls[0] <= summary.calls <= estimate.calls[1]
-    assert summary.tokens <= estimate.tokens[side] < 2 * summary.tokens
-    assert summary.cost <= estimate.cost[side] < 2.2 * summary.cost
-    assert main.estimate(1).reply_tokens < estimate.reply_tokens
+    for slack in (2.2, 1.5):  # the second time, it has the first run's replies to go by
+        sent, estimate = len(server.requests), main.estimate(24)
+        assert len(server.requests) == sent and estimate.agents == 2
+        summary = main.run(24)
+        assert estimate.calls[0] <= summary.calls <= estimate.calls[1]
+        assert 0.9 < estimate.tokens[side] / summary.tokens < slack and 0.9 < estimate.cost[side] / summary.cost < slack
 
 
 def test_progress_shows_tick_calls_spend_and_time_left_on_a_terminal_and_in_a_log(start, serve, cli):

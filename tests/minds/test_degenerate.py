@@ -2,7 +2,6 @@
 
 import pytest
 
-from harness import EXAMPLES
 from model_runs import scenario, varied
 from model_server import choice
 
@@ -43,6 +42,6 @@ def test_a_state_that_stands_still_or_goes_round_is_flagged(start, line, flagged
     assert kinds(main) == flagged
 
 
-@pytest.mark.parametrize("name", sorted(path.parent.name for path in EXAMPLES.glob("*/scenario.toml")))
+@pytest.mark.parametrize("name", ["market", "town", "council"])
 def test_no_scripted_example_is_flagged(start, name):
     assert start(name).run(45).flags == []

@@ -37,7 +37,7 @@ def test_forks_and_siblings_reuse_replies_and_replicates_never_do(start, serve):
     assert replicates[0].fork("of-a", at=0).run(1).commit == summaries[0].commit
 
 
-def test_agents_with_the_same_question_for_a_model_of_other_settings_are_asked_again(start, serve):
+def test_a_fork_with_other_sampling_asks_again(start, serve):
     server = serve(fickle())
     main = start("market", scenario(server, 1))
     main.run(1)

@@ -22,7 +22,7 @@ from . import staffing
 from .hosting import Stage
 from .scenario import Scenario
 
-_MEMORY_CHARS = 150  # of a usual memory's line in a prompt
+_MEMORY_CHARS = 90  # of a usual memory's line in a prompt
 
 
 class Estimate(NamedTuple):
@@ -37,14 +37,25 @@ class Estimate(NamedTuple):
     replies_measured: int  # the branch's own replies that `reply_tokens` is the mean of; with none, it is assumed
 
 
-def _prompt_tokens(agent: Agent, ticks: int) -> float:
+def _measures(store: Store, branch: str) -> tuple[int, int, float]:
+    """From the branch's latest plans: the tokens in a reply, how many plans there were, and characters to a token."""
+    recent = [record.body for record in store.newest(branch, EXCHANGE, 200)]
+    plans = [found for found in recent if found["purpose"] == "plan" and found["tokens"]["prompt"]]
+    if not plans:
+        return USUAL_REPLY, 0, CHARS_PER_TOKEN
+    chars = sum(len(message["content"]) for found in plans for message in found["request"]["messages"])
+    reply = round(fmean(found["tokens"]["completion"] for found in plans))
+    return reply, len(plans), chars / sum(found["tokens"]["prompt"] for found in plans)
+
+
+def _prompt_chars(agent: Agent, ticks: int) -> int:
     """The first prompt, with room for the memories that it gathers as the run goes on."""
     observing.observe(agent, agent.seen)
     older = list(agent.memories)[: agent.state.known][-agent.casting.memory.top :]
     parts = recalling.as_parts(older, recalling.news(agent, agent.state.known))
     prompt = prompt_for(agent, planning.question(agent, "macroturn", parts))
     to_come = min(max(agent.casting.memory.top + agent.casting.macroturn - len(prompt.memories), 0), ticks // 2)
-    return min(prompt.size + to_come * _MEMORY_CHARS, agent.casting.prompt_chars) / CHARS_PER_TOKEN
+    return min(prompt.size + to_come * _MEMORY_CHARS, agent.casting.prompt_chars)
 
 
 def _calls(agent: Agent, ticks: int) -> list[tuple[str, int, int]]:
@@ -58,11 +69,7 @@ def _calls(agent: Agent, ticks: int) -> list[tuple[str, int, int]]:
 
 def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, ticks: int) -> Estimate:
     """It imports none of the scenario's classes and opens no connection, so a stranger's scenario is safe here."""
-    recent = [record.body for record in store.newest(branch, EXCHANGE, 200)]
-    sizes = [
-        found["tokens"]["completion"] for found in recent if found["purpose"] == "plan" and found["seconds"] is not None
-    ]
-    reply = round(fmean(sizes)) if sizes else USUAL_REPLY
+    reply, measured, chars_per_token = _measures(store, branch)
     head = commits.read(store, refs.head(store, branch))
     engine, client = check_out(store, worker, head.id), Client(scenario.models, None, Purse())
     stage = Stage(Shelf(store), engine, head, scenario, None)
@@ -77,7 +84,7 @@ def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, tick
     rows: list[tuple[int, int, float, Any]] = []
     for at, seen in observed:
         agent = Agent(made[at], seen, stage)
-        prompt = _prompt_tokens(agent, ticks)
+        prompt = _prompt_chars(agent, ticks) / chars_per_token
         for name, fewest, most in _calls(agent, ticks):
             if name != PERSON:
                 completion = min(reply, scenario.models[name].max_tokens or reply)
@@ -88,4 +95,4 @@ def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, tick
 
     tokens = total(lambda row: round(row[2]))
     cost = None if any(row[3] is None for row in rows) else total(lambda row: row[3])
-    return Estimate(ticks, len(observed), total(lambda _: 1), tokens, cost, reply, len(sizes))
+    return Estimate(ticks, len(observed), total(lambda _: 1), tokens, cost, reply, measured)
