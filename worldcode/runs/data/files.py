@@ -1,0 +1,77 @@
+"""Which reader a data file gets, and how an error in setup finds its way back to the file."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...wire.errors import UsageError
+from . import drawings, mazes, tables
+from .reading import parse_json, text_of
+
+_LARGEST_TOTAL = 32_000_000
+_DEEPEST = 32
+
+
+class DataFile(NamedTuple):
+    path: Path
+    content: str  # JSON, as the kernel takes it
+    lines: list[int]  # on which each row of a table begins
+
+
+def _check_plain(value: Any, path: Path, depth: int = 0) -> None:
+    if depth > _DEEPEST:
+        raise UsageError(f"{path} is nested more than {_DEEPEST} deep")
+    if type(value) is float and not math.isfinite(value):
+        raise UsageError(f"{path} holds a number that is not finite", "write null for a number that is missing")
+    for item in value.values() if type(value) is dict else value if type(value) is list else ():
+        _check_plain(item, path, depth + 1)
+
+
+def _read(path: Path) -> tuple[dict[str, Any], list[int]]:
+    if os.path.isdir(path):
+        return {"kind": "map", "value": mazes.read(path)}, []
+    suffix = path.suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise UsageError(f"{path} is a workbook", "save the sheet as CSV")
+    text = text_of(path)
+    if suffix in (".csv", ".tsv"):
+        table = tables.read(text, str(path))
+        return {"kind": "table", "columns": table.columns, "rows": table.rows}, table.lines
+    if suffix == ".json":
+        _check_plain(value := parse_json(text, path), path)
+        return {"kind": "json", "value": value}, []
+    if suffix == ".map" or drawings.has_legend(text):
+        return {"kind": "map", "value": drawings.read(text, str(path))}, []
+    return {"kind": "text", "value": re.sub(r"(?<![ \t])[ \t]+\n", "\n", text).lstrip("\n")}, []
+
+
+def read_all(folder: Path, names: Mapping[str, str]) -> dict[str, DataFile]:
+    """Only for a scenario that the user has named. One that came in a repository never leads here."""
+    files: dict[str, DataFile] = {}
+    for name, given in sorted(names.items()):
+        path = folder / given.replace("\\", "/")
+        content, lines = _read(path)
+        files[name] = DataFile(path, json.dumps(content, separators=(",", ":")), lines)
+        if sum(len(file.content) for file in files.values()) > _LARGEST_TOTAL:
+            raise UsageError(f"with {path}, the data files are over the limit of {_LARGEST_TOTAL:,} bytes in all")
+    return files
+
+
+def contents(files: Mapping[str, DataFile]) -> dict[str, str]:
+    return {name: file.content for name, file in files.items()}
+
+
+def located(message: str, files: Mapping[str, DataFile]) -> str:
+    """The program knows a file by its name alone, and a row by its rank. This puts back the path and the line."""
+
+    def place(found: re.Match[str]) -> str:
+        if found[1] not in files:
+            return found[0]
+        file, row = files[found[1]], int(found[2] or 0)
+        return f"{file.path}, row {file.lines[row - 1]}" if 0 < row <= len(file.lines) else str(file.path)
+
+    return re.sub(r"\[data\] ([\w-]+)(?:: row (\d{1,9}))?", place, message, count=1)

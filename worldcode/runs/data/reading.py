@@ -1,0 +1,37 @@
+"""A data file's text, within the size limit."""
+
+import json
+import os
+import unicodedata
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from ...wire.errors import UsageError
+from ...wire.files import read_text
+
+LARGEST = 8_000_000
+
+
+def text_of(path: Path) -> str:
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe would never end
+        raise UsageError(f"{path} is not a regular file")
+    text = read_text(path, LARGEST)
+    if "\0" in text:
+        raise UsageError(f"{path} is not text", "a data file is CSV, JSON, a map or plain text")
+    return unicodedata.normalize("NFC", text)
+
+
+def parse_json(text: str, path: Path) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise UsageError(f"{path}: one object has the key {twice[:60]!r} twice")
+        return found
+
+    try:
+        return json.loads(text, object_pairs_hook=unique)
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path}:{error.lineno}:{error.colno}: this is not valid JSON: {error.msg}") from None
+    except (RecursionError, ValueError):
+        raise UsageError(f"{path} is nested too deeply, or holds a number of thousands of digits") from None
