@@ -14,7 +14,7 @@ from worldcode_library.errors import Damaged, Unrecognised
 from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
-from ..history import annals, reading, refs, tables
+from ..history import annals, facts, reading, refs, tables
 from ..wire.errors import HistoryError, UsageError
 from ..wire.files import read_text
 from ..wire.inputs import WORLD
@@ -192,6 +192,15 @@ class Repository:
         return annals.exchanges(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
 
     @translated
+    def rulings(self, ref: str = "main") -> Rows:
+        return tables.rulings(self._store, self.resolve(ref))
+
+    @translated
+    def facts(self, ref: str = "main") -> Rows:
+        """Live and pruned, each with its lifetimes."""
+        return facts.with_lifetimes(self._store, self.resolve(ref))
+
+    @translated
     def flags(self, ref: str = "main") -> Rows:
         """Agents' repeated divergences, and each point at which the run began to degenerate."""
         return annals.flags(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
@@ -272,7 +281,7 @@ class Repository:
             return evaluate(self._store, worker, self.resolve(ref), metric, seeds, ticks, knockouts)
 
     def export(self, table: str, ref: str = "main", format: str = "csv") -> str:
-        """`metrics`, `events`, `actions`, `exchanges` or `flags`, as tidy `csv` or `jsonl`."""
+        """`metrics`, `events`, `actions`, `rulings`, `exchanges` or `flags`, as tidy `csv` or `jsonl`."""
         from ..history import exporting
 
         exporting.check(table, format)

@@ -139,13 +139,14 @@ def why(
             _narrowed(row),
             row["call"],
             row["actor"] or "",
+            row["adjudicator"],
             row["program"][:8],
-            f"{row['file']}:{row['line']}",
+            f"{row['file']}:{row['line']}" if row["line"] else "",
             (row["code"], "dim"),
         ]
         for row in rows
     ]
-    headings = ["tick", "change", "call", "actor", "program", "line", ""]
+    headings = ["tick", "change", "call", "actor", "by", "program", "line", ""]
     span = f" since tick {since}" if since else ""
     nothing = f"nothing wrote {path}{span}; it keeps its earlier value or its default"
     output.answer(rows, lambda: output.table(headings, cells) if rows else output.say(nothing))
@@ -176,7 +177,7 @@ def find(
 
 @command()
 def export(
-    table: Annotated[str, typer.Argument(help="metrics, events, actions, exchanges or flags.")],
+    table: Annotated[str, typer.Argument(help="metrics, events, actions, rulings, exchanges or flags.")],
     ref: Ref = "main",
     format: Annotated[str | None, typer.Option(help="csv or jsonl; else by the file's name, else csv.")] = None,
     out: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,

@@ -11,11 +11,12 @@ from worldcode_vm import SEMANTICS
 from worldcode_vm.limits import Limits
 
 from ..wire.errors import Problem
-from ..wire.inputs import WORLD, WORLD_FILE, Program
+from ..wire.inputs import DATA, WORLD, WORLD_FILE, Program
 from .worker import Worker
 
 _PARTS = "worldcode.parts"
-_IMPORTS_PARTS = re.compile(r"^(from|import) worldcode(\.| import )parts\b", re.MULTILINE)
+_IMPORTS_PARTS = re.compile(r"\b(from|import) +worldcode(\.| +import +)parts\b", re.MULTILINE)
+_NAMES_PARTS = re.compile(r"\bworldcode\.parts(\.\w+| +import +(\([^)]{0,2000}\)|[^\n;#]*))")
 Relabel = Callable[[Problem], Problem]
 
 
@@ -27,20 +28,35 @@ def _part_exports() -> dict[str, str]:
     return {name: module for module, names in imports for name in names.split(", ")}
 
 
-def assemble(source: str, limits: dict[str, int] | None = None, base: Program | None = None) -> Program:
-    """A part that `base` has stays at the revision that it has there, whichever release is installed."""
+def _wanted(source: str) -> list[str]:
+    """The exports of `worldcode.parts` that a world imports, by their own names or their modules'."""
+    mentions = " ".join(found[0] for found in _NAMES_PARTS.finditer(source))
+    for words in (set(re.findall(r"\w+", text)) for text in (mentions, source)):
+        named = [name for name, module in _part_exports().items() if words & {name, module.rpartition(".")[2]}]
+        if named or not _IMPORTS_PARTS.search(source):
+            return named
+    return list(_part_exports())  # it has misspelt one, and with all of them there, the VM can say which
+
+
+def assemble(
+    source: str, limits: dict[str, int] | None = None, base: Program | None = None, data: dict[str, str] | None = None
+) -> Program:
+    """A part that `base` has stays at the revision that it has there, whichever release is installed.
+
+    `data` has each data file's content, as JSON, by the name that setup asks for.
+    """
     modules = {**(base["modules"] if base else {}), WORLD: source}
-    words = set(re.findall(r"\w+", source))
-    index = modules.get(_PARTS, "")
-    exports = [(name, module, module.rpartition(".")[2]) for name, module in _part_exports().items()]
-    named = [(name, module, short) for name, module, short in exports if words & {name, short}]
-    # A world that imports parts but names none has misspelt one. With all of them there, the VM can say which.
-    if "parts" in words and (named or _IMPORTS_PARTS.search(source)):
-        for name, module, short in named or exports:
-            line = f"from {module} import {name}\n"
-            path = Path(__file__).parents[1] / "parts" / f"{short}.py"
-            modules.setdefault(module, path.read_text(encoding="utf-8"))
-            index += line * (line not in index)
+    modules |= {DATA + name: content for name, content in (data or {}).items()}
+    index, needed = modules.get(_PARTS, ""), []
+    for name in _wanted(source):
+        needed.append(_part_exports()[name])
+        line = f"from {needed[-1]} import {name}\n"
+        index += line * (line not in index)
+    for module in needed:  # grows, as one part may be built on another
+        if module not in modules:
+            path = Path(__file__).parents[1] / "parts" / f"{module.rpartition('.')[2]}.py"
+            modules[module] = path.read_text(encoding="utf-8")
+            needed += re.findall(rf"^from ({_PARTS}\.\w+) import", modules[module], re.MULTILINE)
     if index:
         modules[_PARTS] = index
     if base is not None:

@@ -25,6 +25,7 @@ _COLUMNS = {
         "reused",
         "seconds",
     ],
+    "rulings": ["tick", "agent", "attempt", "by", "verdict", "topic", "text", "to", "acts", "facts", "reads", "flaw"],
     "flags": ["tick", "kind", "agent", "text"],
     "answers": ["tick", "agent", "question", "answer", "invalid"],  # of an interview, so no history has them
 }

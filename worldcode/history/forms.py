@@ -6,6 +6,7 @@ from typing import Any, get_args, get_origin
 from worldcode_vm.limits import CEILINGS, Limits
 
 from ..wire.inputs import WORLD, Input, Program
+from ..wire.rulings import flaw_in
 
 
 def _required(form: Any) -> dict[str, Any]:
@@ -30,6 +31,8 @@ def _is_text(value: Any) -> bool:
 
 def _is_input(given: Any) -> bool:
     if not _has(given, {"kind": str}) or given["kind"] not in _INPUTS:
+        return False
+    if given["kind"] == "ruling" and flaw_in(given):
         return False
     return _has(given, _INPUTS[given["kind"]]) and type(given.get("args", {})) is dict
 

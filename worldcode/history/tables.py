@@ -65,6 +65,26 @@ def actions_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
     return rows
 
 
+def rulings_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
+    blank = {"topic": "", "acts": [], "facts": [], "reads": [], "proposed": None, "flaw": None}
+    return [
+        {
+            "tick": commit.tick,
+            "agent": event.get("actor"),
+            "text": event["text"],
+            "to": event.get("to"),
+            **blank,
+            **event["ruling"],
+        }
+        for event in reading.section(store, commit, "events", [])
+        if isinstance(event.get("ruling"), dict)
+    ]
+
+
+def rulings(store: Store, name: str) -> list[dict[str, Any]]:
+    return [row for commit in reading.walk(store, name) for row in rulings_of(store, commit)]
+
+
 def events(store: Store, name: str) -> list[dict[str, Any]]:
     return [row for commit in reading.walk(store, name) for row in events_of(store, commit)]
 

@@ -10,9 +10,11 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.shapes import Shape
 
 from ..wire.errors import Problem
+from ..wire.inputs import ATTEMPT
 from .context import WritingContext
 from .definitions import Definition
 from .failures import blamed
+from .rulings import adjudicate, text_of
 from .session import Session
 
 
@@ -57,13 +59,32 @@ def _agents_named(shape: Shape, value: Any) -> Iterator[str]:
 class Turns:
     """The actions of one tick."""
 
-    def __init__(self, session: Session, tick: int) -> None:
-        self.session, self.tick = session, tick
+    def __init__(self, session: Session, tick: int, rulings: dict[str, Any] | None = None) -> None:
+        self.session, self.tick, self.rulings = session, tick, rulings or {}
+        session.program.now = tick
         self.faults: list[Problem] = []
         self._calls: dict[tuple[str, str], int] = {}
         self._acted: set[str] = set()
         self._silenced = session.standing.get("silenced", ())
         self._roster_watch = session.program.roster_watch
+
+    def copy_for(self, agent: str) -> "Turns":
+        """To try one agent's acts, and leave the real count of them alone."""
+        other = Turns(self.session, self.tick)
+        other._calls = {(agent, name): self._calls.get((agent, name), 0) for name in self.session.program.actions}
+        return other
+
+    def _attempt(self, act: Any, rationed: bool) -> Any:
+        agent = act["agent"]
+        if agent in self._silenced:
+            return ["refused", f"{agent} is silenced"]
+        if agent in self._acted and rationed:
+            return ["refused", "only one main action is allowed a tick"]
+        self._acted.discard(agent)  # the ruling may map it to a main action
+        outcome = adjudicate(self, act)
+        if text_of(act):
+            self._acted.add(agent)
+        return outcome
 
     def take(self, act: Any, rationed: bool = True) -> Any:
         """Apply one act. Gives its outcome as recorded: "ok", ["refused", reason] or ["fault", kind, line]."""
@@ -72,6 +93,8 @@ class Turns:
         if agent not in session.roster:
             return ["refused", f"there is no agent {agent[:80]!r}"]
         if action is None:
+            if name == ATTEMPT:
+                return self._attempt(act, rationed)
             return ["refused", f"there is no action {name[:80]!r}"]
         if agent in self._silenced:
             return ["refused", f"{agent} is silenced"]

@@ -119,7 +119,7 @@ def choose(
     remembered: dict[str, str] = {}
     program, tick = session.program, session.tick + 1
     always = any("when" not in action.options for action in program.roles["action"])
-    always = always and not view_all and "silenced" not in session.standing
+    always = (always or bool(program.roles["game_master"])) and not view_all and "silenced" not in session.standing
     if not (program.policies or casting.minds or view_all):
         return inputs, remembered
     default, call = program.one("policy"), program.machine.call

@@ -14,6 +14,8 @@ from worldcode_vm.state.plain import Exporter, Shown
 from worldcode_vm.state.shapes import kind_of
 
 from ..wire.inputs import by_name
+from ..wire.rulings import verdict_of
+from . import datafiles
 
 if TYPE_CHECKING:
     from .definitions import Definition
@@ -71,6 +73,33 @@ class Goal(Exposed):
 
 def make_goal(objective: Any, success: Any = (), constraints: Any = (), evidence: Any = (), check: Any = None) -> Goal:
     return Goal(objective, success, constraints, evidence, {} if check is None else check)
+
+
+class Ruling(Exposed):
+    __slots__ = ("_plain",)
+
+    def __init__(self, plain: dict[str, Any]) -> None:
+        self._plain = plain
+
+
+def make_ruling(
+    text: Any, *, acts: Any = (), facts: Any = (), patch: Any = None, to: Any = (), topic: Any = ""
+) -> Ruling:
+    acts = [acts] if type(acts) is Act else meter.drain(acts)
+    if any(type(act) is not Act for act in acts):
+        raise Misuse("a ruling's acts must be act(...), or a list of them")
+    calls = [{"action": act.name, "args": act._args} for act in acts]
+    given = {"acts": calls, "facts": [facts] if type(facts) is dict else facts, "topic": topic}
+    given |= {
+        "verdict": verdict_of(calls, facts, patch is not None),
+        "text": text,
+        "to": [to] if type(to) is str else to,
+    }
+    return Ruling(_export(given | ({} if patch is None else {"patch": patch}), _as_if_read)[0])
+
+
+def make_fact(name: Any, value: Any, description: Any = "", audience: Any = None) -> dict[str, Any]:
+    return {"name": name, "value": value, "description": description, "audience": audience}
 
 
 class Outcome(Exposed):
@@ -152,6 +181,11 @@ class WritingContext(Context):
         if data:
             event["data"] = _export(data, session.secrets.shown_to_all(event.get("to")))[0]
         session.events.append(event)
+
+    def data(self, name: Any, record: Any = None) -> Any:
+        if self._definition.role != "setup":
+            raise Misuse("only setup can read a data file", "keep what is needed later in World")
+        return datafiles.read(self._session.program.data, name, record)
 
     def propose(self, source: Any, why: Any) -> str:
         if type(source) is not str or type(why) is not str:

@@ -19,11 +19,12 @@ SIGNATURES = {
     **dict.fromkeys(("policy", "belief"), ("seen", "ctx")),
     "artifact": ("world", "ctx", "machine"),
     "artifact_property": ("before", "after"),
+    "game_master": ("world", "ctx", "text"),
     "trial": ("machine", "random"),
     "example": ("sim",),
     "migration": ("world", "old"),
 }
-SINGLE = ("setup", "agents", "view", "brief", "belief", "migration")
+SINGLE = ("setup", "agents", "view", "brief", "belief", "game_master", "migration")
 _OPTIONS = {
     "action": ("when", "free"),
     "rule": ("every",),

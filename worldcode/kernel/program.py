@@ -17,8 +17,8 @@ from worldcode_vm.state.shapes import Scalar, Unfit
 
 from ..wire import inputs
 from ..wire.errors import Problem
-from ..wire.inputs import WORLD, WORLD_FILE
-from .context import choose_act, make_goal
+from ..wire.inputs import DATA, WORLD, WORLD_FILE
+from .context import choose_act, make_fact, make_goal, make_ruling
 from .definitions import SIGNATURES, SINGLE, Definition, decorator, define
 from .failures import Stopped, problems_of
 from .kinds import Kind
@@ -37,9 +37,10 @@ def _require(condition: Any, reason: Any) -> None:
 
 
 # Python names a function when it is called wrongly, so these go by the names that worlds know.
-_require.__qualname__, choose_act.__qualname__, make_goal.__qualname__ = "require", "act", "goal"
+_require.__qualname__, choose_act.__qualname__ = "require", "act"
+make_fact.__qualname__, make_goal.__qualname__, make_ruling.__qualname__ = "fact", "goal", "ruling"
 
-_HANDLES = ("Act", "Context", "Event", "Goal", "Machine", "Outcome", "Proposal", "Random", "Sim")
+_HANDLES = ("Act", "Context", "Event", "Goal", "Machine", "Outcome", "Proposal", "Random", "Ruling", "Sim")
 _LANGUAGE: dict[str, object] = {
     **{name: hints.Hint(Unfit(name)) for name in _HANDLES},
     "Agent": hints.Hint(Scalar(str).but(name="Agent", marks=frozenset({"agent"}))),
@@ -48,7 +49,9 @@ _LANGUAGE: dict[str, object] = {
     "Secret": hints.Form(lambda hint: hints.marked(hint, "secret")),
     "Tunable": hints.Form(lambda hint: hints.marked(hint, "tunable")),
     "act": choose_act,
+    "fact": make_fact,
     "goal": make_goal,
+    "ruling": make_ruling,
     "require": _require,
 }
 _SEALING: dict[str, object] = {"Sealed": Sealed, "founding": lambda: journal.mode.founding}
@@ -66,17 +69,24 @@ class Program:
         self.source, self.revision = spec["modules"][WORLD], revision
         self.limits = Limits(**spec["limits"])
         self.protected: list[str] = []
+        self.now = 0  # the tick in hand, for parts that are given no ctx
+        self.fact_reads: list[str] | None = None  # a list while a scripted game master rules
         self._constants: dict[str, list[Any]] = {}
         self._marked: list[tuple[str, Any, dict[str, Any]]] | None = []
+        modules = spec["modules"].items()
+        self.data = {name.removeprefix(DATA): text for name, text in modules if name.startswith(DATA)}
         sources = {
-            name: Source(f"{name.replace('.', '/')}.py", text, name != WORLD) for name, text in spec["modules"].items()
+            name: Source(f"{name.replace('.', '/')}.py", text, name != WORLD)
+            for name, text in modules
+            if not name.startswith(DATA)
         }
         language = {
             **_LANGUAGE,
             "protected": lambda definition, /: self._protect(definition),  # a bound method could not be frozen
             **{role: decorator(role, self._mark) for role in SIGNATURES},
         }
-        given = {"worldcode.lang": language, "worldcode.lang.sealing": _SEALING, "worldcode.lang.machining": NATIVES}
+        sealing = {**_SEALING, "reading": lambda name, /: self._reading(name)}
+        given = {"worldcode.lang": language, "worldcode.lang.sealing": sealing, "worldcode.lang.machining": NATIVES}
         self.machine = Machine(sources, given, self.limits, {WORLD_FILE: watched})
         self.machine.on_print = on_print
         try:
@@ -106,7 +116,16 @@ class Program:
                 self._refuse(f"World.{field.name} needs a default", line, "setup starts from World()")
         self.tunables = {name: shape for name in self.names["_vm_hints"] if (shape := self._tunable(name))}
         self.kinds = self._kinds()
-        self.workshop = self._workshop()
+        self.workshop = self._slot_of(PART, "Workshop")
+        self.facts = self._slot_of("worldcode.parts.facts", "Facts")
+        if self.kinds and self.workshop is None:
+            hint = "import Workshop from worldcode.parts, and add to World: workshop: Workshop = Workshop()"
+            self._refuse("a world with artifacts needs a Workshop", self.roles["artifact"][0].line, hint)
+
+    def _reading(self, name: Any) -> int | None:
+        if self.fact_reads is not None and type(name) is str and name not in self.fact_reads[:100]:
+            self.fact_reads.append(name[:80])
+        return self.now if journal.mode.writable else None
 
     def _kinds(self) -> dict[str, Kind]:
         names, kinds = [found.name for found in self.roles["artifact"]], {}
@@ -125,14 +144,13 @@ class Program:
                 self._refuse(f"@artifact {found.name}: {error}", found.line, "")
         return kinds
 
-    def _workshop(self) -> str | None:
-        """The slot in World that holds it."""
-        fields = self.world._vm_ready().values()
-        slots = [f.slot for f in fields if isinstance(f.shape, RecordOf) and f.shape.record._vm_seal == PART]
-        if self.kinds and len(slots) != 1:
-            hint = "import Workshop from worldcode.parts, and add to World: workshop: Workshop = Workshop()"
-            self._refuse("a world with artifacts needs exactly one Workshop", self.roles["artifact"][0].line, hint)
-        return slots[0] if slots else None
+    def _slot_of(self, module: str, part: str) -> str | None:
+        """Where World holds a standard part that the kernel itself works with."""
+        records = [field for field in self.world._vm_ready().values() if isinstance(field.shape, RecordOf)]
+        found = [field for field in records if (field.shape.record._vm_seal, field.shape.name) == (module, part)]
+        for field in found[1:]:
+            self._refuse(f"World can hold only one {part}", self.world._vm_declared[field.name][2], "")
+        return found[0].slot if found else None
 
     def _tunable(self, name: str) -> Any:
         hint = self.names["_vm_hints"][name]
@@ -219,6 +237,11 @@ class Program:
             found = [value for piece in reached for value in (*pieces[piece].numbers, *pieces[piece].texts)]
             self._constants[name] = found + [v for piece in reached if type(v := self.names.get(piece)) in (int, float)]
         return self._constants[name]
+
+    @cached_property
+    def texts(self) -> frozenset[str]:
+        """The short strings in the source."""
+        return frozenset(text for piece in self.outline.pieces.values() for text in piece.texts)
 
     @cached_property
     def judges(self) -> frozenset[type]:

@@ -12,11 +12,12 @@ from worldcode_vm.state import journal
 from ..wire.errors import Problem
 from ..wire.frames import encode
 from ..wire.inputs import is_tick
-from . import choosing, examples, imagining, migration, transition, workshops
+from . import choosing, examples, hearings, imagining, migration, transition, workshops
 from .actions import Turns
 from .failures import Stopped, problems_of
 from .program import Program
 from .session import MOST_PRINTED, News, Session
+from .tallying import Tally
 from .tracing import PathTracer, explained
 from .trials import Trial, written
 
@@ -104,6 +105,27 @@ class Requests:
             self._castings[session] = choosing.Casting(self.sessions[session], minds)
         return self._castings[session]
 
+    def _choose(self, session: int, minds: list[Any], chosen: Any) -> tuple[list[Any], dict[str, str]]:
+        live, others = self._session(session), set(chosen)
+        agents = [agent for agent in live.roster if agent not in others] if others else live.roster
+        return choosing.choose(live, self._casting(session, minds), agents)
+
+    def attempts(self, session: int, inputs: list[Any], minds: Any, chosen: Any) -> dict[str, Any]:
+        """Of the next tick. Policies choose here only to be overheard, and will choose the same in the step."""
+        live = self._session(session)
+        printed, live.printed = live.printed, None
+        try:
+            acts = [] if minds is None else self._choose(session, minds, chosen)[0]
+        finally:
+            live.printed = printed
+        return {"attempts": hearings.attempts(live, [given for given in inputs if given["kind"] == "act"] + acts)}
+
+    def briefing(self, session: int, agents: list[str]) -> dict[str, Any]:
+        return hearings.briefing(self._session(session), agents)
+
+    def rehearse_ruling(self, session: int, inputs: list[Any]) -> dict[str, Any]:
+        return hearings.rehearse(self._session(session), inputs)
+
     def step(
         self,
         session: int,
@@ -113,18 +135,17 @@ class Requests:
         whole: bool = False,
         trace: Any = None,
         fixed: Any = (),
+        tally: bool = False,
     ) -> dict[str, Any]:
         """One step, kept. With `minds`, policies first choose for all but the `chosen` agents."""
         live = self._session(session)
         inputs = json.loads(inputs) if isinstance(inputs, bytes) else inputs
         remembered: dict[str, str] = {}
         saved, standing = live.save(), live.standing
-        tracer = None if trace is None else PathTracer(live, trace)
+        tracer = Tally(live) if tally else None if trace is None else PathTracer(live, trace)
         try:
             if minds is not None:
-                others = set(chosen)
-                agents = [agent for agent in live.roster if agent not in others] if others else live.roster
-                acts, remembered = choosing.choose(live, self._casting(session, minds), agents)
+                acts, remembered = self._choose(session, minds, chosen)
                 inputs = inputs + acts
             with tracer.watching() if tracer else nullcontext():
                 result = transition.step(live, inputs)
@@ -154,7 +175,7 @@ class Requests:
             **{"tick": live.tick, "done": result.done, "remembered": remembered},
             "counts": {"ok": ok, "refused": len(result.outcomes) - ok - faults, "faults": faults},
             "faults": result.faults[:_MOST_FAULTS],
-            "writes": tracer.writes if tracer else [],
+            "writes": tracer.report() if tracer else [],
         }
 
     def dump(self, session: int) -> dict[str, Any]:

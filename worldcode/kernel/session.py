@@ -77,6 +77,8 @@ class Session:
         self.changed_kinds: list[str] = []  # by the patch that led here
         self.cases: Any = ()  # counterexamples that came with the input in hand, for any program that it holds
         self.examined: list[Any] | None = None  # if a list, it is told of each program that passes
+        self.ruling: dict[str, Any] | None = None  # the one that is being applied
+        self.by_a_person = False  # the between-tick input in hand
         self.secrets = Secrets(self)
         self._guard = self.secrets.guard
         self.observer: Observer | None = None

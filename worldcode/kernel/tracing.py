@@ -27,6 +27,15 @@ class Tracer:
     def begin(self, definition: Definition, actor: str | None) -> None:
         self.call = definition.title, actor or ""
 
+    @property
+    def adjudicator(self) -> str:
+        """Of the running call: "rule", "model" or "person"."""
+        session = self.session
+        return session.ruling["by"] if session.ruling else "person" if session.by_a_person else "rule"
+
+    def report(self) -> list[dict[str, Any]]:
+        return []
+
     def on_write(self, node: Node, key: Any) -> None:
         raise NotImplementedError
 
@@ -78,6 +87,9 @@ class PathTracer(Tracer):
         self._open: dict[str, Any] | None = None
         self._trail = self._follow()
 
+    def report(self) -> list[dict[str, Any]]:
+        return self.writes
+
     def _follow(self) -> _Trail:
         holders: list[Node] = []
         value, shape = self.session.world, self.session.program.world._vm_shape
@@ -115,6 +127,7 @@ class PathTracer(Tracer):
             file, line = self.session.program.machine.place()
             direct = trail.slot is not None and node is trail.slot[0] and key == trail.slot[1]
             place = {"call": self.call[0], "actor": self.call[1] or None, "file": file, "line": line}
+            place["adjudicator"] = self.adjudicator
             self._open = {**place, "direct": direct, "before": trail.plain()}
 
     def end(self, kept: bool) -> None:

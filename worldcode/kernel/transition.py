@@ -11,7 +11,7 @@ from worldcode_vm.state.shapes import kind_of
 
 from ..wire.errors import Problem
 from ..wire.inputs import WORLD_FILE, is_tick
-from . import workshops
+from . import facts, workshops
 from .actions import Turns, in_order
 from .context import WritingContext
 from .definitions import Definition
@@ -36,6 +36,8 @@ def step(session: Session, inputs: list[Any]) -> Result:
         if is_tick(inputs):
             outcomes, faults = play(session, inputs)
         else:
+            session.program.now = session.tick
+            session.by_a_person = inputs[0]["kind"] != "setup" and not inputs[0].get("author")
             _BETWEEN_TICKS[inputs[0]["kind"]](session, inputs[0])
         session.call_roll()
         for invariant in session.program.roles["invariant"]:
@@ -56,34 +58,39 @@ def step(session: Session, inputs: list[Any]) -> Result:
 def play(session: Session, inputs: list[Any], calls: int | None = None) -> tuple[list[Any], list[Problem]]:
     """A tick's actions, then its rules; or only the first `calls` of them."""
     session.tick += 1
+    session.by_a_person = False
     tick = session.tick
     acts = [given for given in inputs if given["kind"] == "act"]
-    for given in inputs if len(acts) < len(inputs) else ():
+    others = [given for given in inputs if given["kind"] != "act"] if len(acts) < len(inputs) else []
+    for given in others:
         if "proposal" in given:
             session.enter(given["proposal"], given["agent"], tick, given["patch"], given["why"], "pending")
-    turns, outcomes = Turns(session, tick), [None] * len(acts)
+    rulings = {given["agent"]: given for given in others if given["kind"] == "ruling"}
+    turns, outcomes = Turns(session, tick, rulings), [None] * len(acts)
     for index in in_order(session, acts, tick)[:calls]:
         outcomes[index] = turns.take(acts[index])
     run_rules(session, None if calls is None else max(0, calls - len(acts)))
     return outcomes, turns.faults
 
 
+_OURS = {"artifact": workshops.run, "facts": facts.tend}
+
+
 def run_rules(session: Session, calls: int | None = None) -> None:
     for rule in rules_due(session, session.tick)[:calls]:
-        if rule.role == "artifact":
-            workshops.run(session, rule)
+        if rule.role in _OURS:
+            _OURS[rule.role](session, rule)
         else:
             ctx = WritingContext(session, rule, session.tick)
             session.must_write(rule, rule.function, ctx, session.world, ctx)
 
 
 def rules_due(session: Session, tick: int) -> list[Definition]:
-    """All that runs after the actions: the disturbance, if one is on, then each kind of artifact, then the rules."""
+    """All that runs after the actions: any disturbance, each kind of artifact, the rules, and the care of facts."""
     roles = session.program.roles
     disturbances = [found for found in roles["disturbance"] if found.name == session.standing.get("disturbance")]
-    return (
-        disturbances + roles["artifact"] + [rule for rule in roles["rule"] if tick % rule.options.get("every", 1) == 0]
-    )
+    rules = [rule for rule in roles["rule"] if tick % rule.options.get("every", 1) == 0]
+    return disturbances + roles["artifact"] + rules + [facts.TENDING] * bool(session.program.facts)
 
 
 def _uphold(session: Session, invariant: Definition) -> None:

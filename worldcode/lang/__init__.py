@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar, dataclass_transform, overload
 from pydantic import Field
 
 from ..wire.paths import Change
-from .handles import Act, Context, Event, Goal, Machine, Outcome, Proposal, Random, Sim
+from .handles import Act, Context, Event, Goal, Machine, Outcome, Proposal, Random, Ruling, Sim
 
 __all__ = [
     "Act",
@@ -24,6 +24,7 @@ __all__ = [
     "Proposal",
     "Random",
     "Record",
+    "Ruling",
     "Secret",
     "Sim",
     "Tunable",
@@ -37,6 +38,8 @@ __all__ = [
     "disturbance",
     "done",
     "example",
+    "fact",
+    "game_master",
     "goal",
     "invariant",
     "metric",
@@ -45,6 +48,7 @@ __all__ = [
     "protected",
     "require",
     "rule",
+    "ruling",
     "setup",
     "trial",
     "view",
@@ -151,6 +155,11 @@ def disturbance(function: F) -> F:
     return function
 
 
+def game_master(function: F) -> F:
+    """`(world, ctx, text) -> ruling(...)` is a scripted game master. It reads the true state, and cannot write it."""
+    return function
+
+
 def invariant(function: F) -> F:
     """`(world) -> bool` must hold after setup, every tick and every patch."""
     return function
@@ -208,3 +217,23 @@ def goal(
     `check` says how the view must have changed before the agent may store a conclusion, as in {"me.cash": "rises"}.
     """
     return Goal(objective, success, constraints, evidence, check or {})
+
+
+def fact(
+    name: str, value: bool | float | str, description: str = "", audience: Sequence[str] | None = None
+) -> dict[str, Any]:
+    """For a ruling. A new fact needs a description. With no `audience`, everyone may see it."""
+    return {"name": name, "value": value, "description": description, "audience": audience}
+
+
+def ruling(
+    text: str,
+    *,
+    acts: Act | Sequence[Act] = (),
+    facts: dict[str, Any] | Sequence[dict[str, Any]] = (),
+    patch: str | None = None,
+    to: str | Sequence[str] | None = (),
+    topic: str = "",
+) -> Ruling:
+    """With no acts, facts or patch, it is a denial. The actor is told `text`, as are those in `to`; None is everyone."""
+    return Ruling(text)

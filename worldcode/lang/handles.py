@@ -19,6 +19,10 @@ class Goal(NamedTuple):
     check: Mapping[str, str]
 
 
+class Ruling(NamedTuple):
+    text: str
+
+
 class Event(TypedDict):
     text: str
     data: dict[str, Any]
@@ -84,6 +88,9 @@ class Context(Protocol):
 
     def emit(self, text: str, to: str | Iterable[str] | None = None, **data: Any) -> None:
         """Tell an agent, several, or everyone."""
+
+    def data(self, name: str, record: type | None = None) -> Any:
+        """In setup: a file that scenario.toml names under [data]. With `record`, each row of a table becomes one."""
 
     def propose(self, source: str, why: str) -> str:
         """Submit a patch, and get its id. The gate runs after the tick."""

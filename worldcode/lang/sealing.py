@@ -10,3 +10,8 @@ class Sealed(Record):
 def founding() -> bool:
     """Whether this is setup, or a change that a person made with full powers: an amendment or an intervention."""
     return True
+
+
+def reading(name: str) -> int | None:
+    """The tick, if the running call may write. A scripted game master's ruling is told that it read `name`."""
+    return None

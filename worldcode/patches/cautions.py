@@ -12,7 +12,7 @@ def cautions(change: Comparison, migration: str | None) -> dict[str, str]:
     words = set(re.findall(r"\w+", migration or ""))
     secrets = [field.title for field in old.fields.values() if field.secret and field.name in words]
     found = {
-        "policy": ("it changes the policy", _touched(change, "policy")),
+        "policy": ("it changes the policy", _touched(change, "policy") + _touched(change, "game_master")),
         "agents": ("it changes who the agents are, in", _touched(change, "agents")),
         "artifacts": ("it changes how artifacts are judged, in", _judges_of_artifacts(change)),
         "default": ("it changes the default of", _defaults(change)),

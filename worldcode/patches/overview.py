@@ -12,6 +12,7 @@ from .changes import Comparison
 _RUNNING = (
     "action",
     "rule",
+    "game_master",
     "artifact",
     "artifact_property",
     "trial",

@@ -1,11 +1,14 @@
 """The inputs of `step`, the only way that state changes. They are stored as they stand here.
 
-A step whose inputs are all `Act` or `Feedback` is a tick. Any other input makes a step of its own, between ticks.
+A step whose inputs are all `Act`, `Feedback` or `Ruling` is a tick. Any other input makes a step of its own, between ticks.
 """
 
 from typing import Any, Literal, NotRequired, TypedDict
 
 WORLD, WORLD_FILE = "world", "world.py"  # the main module, and the file that recorded places name
+DATA = "data/"  # how the name of a data file begins, among a program's modules
+ATTEMPT, LONGEST_ATTEMPT = "attempt", 2_000  # the action whose `text` goes to a game master
+GAME_MASTER = "game-master"  # its name as a mind, and as the author of proposals
 DEEPEST = 220  # above the highest state_depth that a scenario may set
 
 
@@ -39,6 +42,22 @@ class Feedback(TypedDict):
     patch: NotRequired[str]
     why: NotRequired[str]
     proposal: NotRequired[str]  # once the patch has passed the gate, so that the world can vote on it
+
+
+class Ruling(TypedDict):
+    """A game master's answer to an agent's attempt in the same tick. `rulings.flaw_in` checks the rest."""
+
+    kind: Literal["ruling"]
+    agent: str
+    by: str  # "rule", "model" or "person"
+    verdict: str  # "actions", "facts", "deny" or "patch"
+    text: str  # what those who perceive it are told
+    to: NotRequired[list[str] | None]  # who perceives it beside the agent; None is everyone
+    topic: NotRequired[str]  # the same for similar rulings
+    acts: NotRequired[list[dict[str, Any]]]
+    facts: NotRequired[list[dict[str, Any]]]
+    reads: NotRequired[list[str]]  # the facts that it rests on
+    proposed: NotRequired[str]  # a proposal's id
 
 
 class Patch(TypedDict):
@@ -97,7 +116,7 @@ class NewSkill(TypedDict):
 
 
 # An evaluation also steps {"kind": "disturbance", "name"} and {"kind": "knockout", "artifacts"}, and commits neither.
-Input = Setup | Act | Feedback | Patch | Verdict | Reseed | Intervention | Silence | MemoryChange | NewSkill
+Input = Setup | Act | Feedback | Ruling | Patch | Verdict | Reseed | Intervention | Silence | MemoryChange | NewSkill
 
 
 def act(agent: str, action: str, args: dict[str, Any] | None = None) -> Act:
@@ -124,4 +143,4 @@ def is_too_deep(value: Any) -> bool:
 
 
 def is_tick(inputs: list[Any]) -> bool:
-    return not inputs or inputs[0]["kind"] in ("act", "feedback")
+    return not inputs or inputs[0]["kind"] in ("act", "feedback", "ruling")

@@ -1,0 +1,45 @@
+"""Attempts that wait for a person's ruling, and the rulings given. Both are side records until their tick commits."""
+
+from typing import Any
+
+from worldcode_library import commits, encoding
+from worldcode_library.store import Store
+
+from ..wire.errors import UsageError
+from . import refs
+
+_ASKED, _ANSWERED = "attempt", "ruling"
+
+
+def _name(tick: int, attempt: dict[str, str]) -> str:
+    """Not the commit, so that an answer still stands if a patch lands before the run goes on."""
+    return encoding.name("attempt", encoding.encode([tick, attempt["agent"], attempt["text"]]))[:12]
+
+
+def ask(store: Store, branch: str, tick: int, attempts: list[dict[str, str]]) -> dict[str, Any]:
+    """Each ruling that has been given, by agent. If any is missing, these become the attempts that wait."""
+    answers = {found["agent"]: store.latest(branch, _ANSWERED, _name(tick, found)) for found in attempts}
+    asked = [{"id": _name(tick, found), "tick": tick, **found} for found in attempts]
+    if not all(answers.values()) and store.latest(branch, _ASKED) != asked:
+        store.append(branch, _ASKED, "", asked)
+    return {agent: answer["ruling"] for agent, answer in answers.items() if answer}
+
+
+def on_branch(store: Store, branch: str) -> list[dict[str, Any]]:
+    tick = commits.link(store, refs.head(store, branch)).tick + 1
+    asked = [found for found in store.latest(branch, _ASKED) or () if found["tick"] == tick]
+    return [found | {"branch": branch} for found in asked if not store.latest(branch, _ANSWERED, found["id"])]
+
+
+def find(store: Store, branch: str, name: str) -> dict[str, Any]:
+    """By the start of its id, or by its agent."""
+    waiting = on_branch(store, branch)
+    found = [a for a in waiting if a["agent"] == name] or [a for a in waiting if name and a["id"].startswith(name)]
+    if len(found) != 1:
+        hint = f"see worldcode rulings; {len(waiting) or 'no'} attempts wait on the branch {branch}"
+        raise UsageError(f"{len(found) or 'no'} waiting attempts go by {name!r}", hint)
+    return found[0]
+
+
+def answer(store: Store, branch: str, attempt: str, ruling: dict[str, Any], by: str, time: str) -> None:
+    store.append(branch, _ANSWERED, attempt, {"ruling": ruling, "by": by, "time": time})
