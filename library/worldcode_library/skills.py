@@ -7,12 +7,17 @@ from .errors import Damaged, Unreadable
 
 Skill = dict[str, Any]
 STATUSES = ("claimed", "measured", "verified")
-_MARKS = {"skills", "artifacts", "publications", "repertoires", "editions"}
+_SHAPE = {**dict.fromkeys(("skills", "artifacts", "publications", "repertoires", "breaches"), dict), "built": int}
 _COPIED = ("id", "kind", "status", "score", "program", "parent", "author", "origin", "tick", "published", "flaw")
 
 
 def workshop_in(state: dict[str, Any]) -> dict[str, Any] | None:
-    return next((value for value in state.values() if isinstance(value, dict) and value.keys() >= _MARKS), None)
+    """Plain data has no types, so this goes by shape, and will not choose between a Workshop and a look-alike."""
+    tables = {name: value for name, value in state.items() if isinstance(value, dict) and len(value) == len(_SHAPE)}
+    found = [name for name, table in tables.items() if {key: type(item) for key, item in table.items()} == _SHAPE]
+    if len(found) > 1:
+        raise Damaged(f"each of the fields {', '.join(found)} looks like a Workshop, and a world has only one")
+    return tables[found[0]] if found else None
 
 
 def _row(skill: Skill) -> Skill:

@@ -1,10 +1,13 @@
 """Commands for the skills that agents wrote."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from ..wire.errors import WorldError
 from . import reports
 from .app import BranchName, Ref, command, group, output, session
 from .output import Part, one_line, shown
@@ -27,6 +30,10 @@ def _author(skill: dict[str, Any]) -> str:
     return one_line(skill["author"] or "the world or a person", 40)
 
 
+def _known(skill: dict[str, Any]) -> str:
+    return "all" if skill["published"] else str(len(skill["known_by"]))
+
+
 def _score(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
@@ -42,7 +49,7 @@ def _table(rows: list[dict[str, Any]], limit: int) -> None:
     cells: list[list[Part]] = [
         [
             *((row["id"], "yellow"), row["kind"], _status(row), _score(row["score"]), _score(row["held_out_score"])),
-            *(_author(row), str(len(row["known_by"])), str(len(row["installed_in"])), shown(row["author_claims"], 60)),
+            *(_author(row), _known(row), str(len(row["installed_in"])), shown(row["author_claims"], 60)),
         ]
         for row in rows[:limit]
     ]
@@ -88,7 +95,8 @@ def _tell(skill: dict[str, Any]) -> None:
             output.say((f"{label}: ", "dim"), one_line(text, 700))
     for found in skill["publications"]:
         output.say(
-            (f"published as {found['id']}: ", "dim"), f"at tick {found['tick']}, citing {', '.join(found['cites'])}"
+            (f"published as {found['id']}: ", "dim"),
+            one_line(f"at tick {found['tick']}, citing {', '.join(found['cites'])}", 700),
         )
     reports.heading("Program")
     output.say("| " + skill["source"].replace("\n", "\n| "), indent=2)
@@ -158,6 +166,19 @@ def lineage(
     output.answer(rows, tell)
 
 
+@contextmanager
+def _placed_in(file: str) -> Iterator[None]:
+    from ..studies.skills import PROGRAM
+
+    try:
+        yield
+    except WorldError as error:
+        error.problems = tuple(
+            found._replace(file=file) if found.file == PROGRAM else found for found in error.problems
+        )
+        raise
+
+
 @command("add", skills)
 def add(
     file: Annotated[Path, typer.Argument(help="The program.")],
@@ -167,7 +188,8 @@ def add(
     branch: BranchName = "main",
 ) -> None:
     """Add a program of your own. It is checked and measured like any other."""
-    skill = session.repo.branch(branch).add_skill(file, kind, claim=claim, to=to or ())
+    with _placed_in(str(file)):
+        skill = session.repo.branch(branch).add_skill(file, kind, claim=claim, to=to or ())
     output.answer(skill, lambda: _tell(skill))
 
 
@@ -180,5 +202,6 @@ def take(
     branch: BranchName = "main",
 ) -> None:
     """Take a skill from another run. Its status stays behind: it is verified afresh."""
-    skill = session.repo.branch(branch).take_skill(id, ref, repo=repo, to=to or ())
+    with _placed_in(f"skill {id}"):
+        skill = session.repo.branch(branch).take_skill(id, ref, repo=repo, to=to or ())
     output.answer(skill, lambda: _tell(skill))

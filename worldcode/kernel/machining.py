@@ -9,6 +9,7 @@ import worldcode_artifacts as artifacts
 from worldcode_vm import meter
 from worldcode_vm.errors import Misuse
 from worldcode_vm.state import journal
+from worldcode_vm.state.shapes import kind_of
 
 from .context import Context, WritingContext
 from .kinds import Kind
@@ -29,22 +30,32 @@ def _session(ctx: Any, wanted: type = WritingContext) -> Any:
     return ctx._session
 
 
-def _kind(session: Any, name: Any) -> Kind:
+def _no_such_kind(session: Any) -> str:
+    return f"there is no such kind of artifact; the kinds are: {', '.join(session.program.kinds) or 'none'}"
+
+
+def _kind(session: Any, name: str) -> Kind:
     kinds: dict[str, Kind] = session.program.kinds
-    if type(name) is not str or name not in kinds:
-        meter.halt("refused", f"there is no such kind of artifact; the kinds are: {', '.join(kinds) or 'none'}")
+    if name not in kinds:
+        meter.halt("refused", _no_such_kind(session))
     return kinds[name]
 
 
-def examine(ctx: Any, kind: Any, source: Any) -> dict[str, Any]:
+def vouch(ctx: Any, workshop: Any, *texts: Any) -> None:
+    """A scratch Workshop is outside the state, where nothing is secret: it would give held-out scores away."""
     session = _session(ctx)
-    if type(source) is not str:
-        raise Misuse("a program must be text")
+    if session.program.workshop is None or workshop is not getattr(session.world, session.program.workshop):
+        raise Misuse("a Workshop's methods work only on the Workshop in World", "call world.workshop's own")
+    for text in texts:
+        if type(text) is not str:
+            raise Misuse(f"a Workshop takes names, programs and claims as str, not {kind_of(text)}")
+
+
+def examine(ctx: Any, kind: str, source: str, breaches: list[dict[str, float]]) -> dict[str, Any]:
+    session = _session(ctx)
     if kind not in session.program.kinds:
-        return {
-            "flaw": f"there is no such kind of artifact; the kinds are: {', '.join(session.program.kinds) or 'none'}"
-        }
-    program, flaw = session.program.kinds[kind].examine(source, session.cases)
+        return {"flaw": _no_such_kind(session)}
+    program, flaw = session.program.kinds[kind].examine(source, [*breaches, *session.cases])
     if program is None:
         return {"flaw": flaw}
     if session.examined is not None:
@@ -69,7 +80,8 @@ def measure(ctx: Any, kind: Any, source: str, held_out: bool) -> dict[str, float
 def terms(ctx: Any, kind: Any) -> dict[str, Any]:
     session = _session(ctx)
     found = _kind(session, kind)
-    return {"threshold": found.threshold, "needs_test": found.needs_test, "world": session.program.revision[:12]}
+    setting = {"world": session.program.revision[:12], "seed": session.standing["seed"]}
+    return {"threshold": found.threshold, "needs_test": found.needs_test, **setting}
 
 
 def _ranges(title: str, ranges: dict[str, Any]) -> str:
@@ -102,5 +114,5 @@ def address(*content: Any) -> str:
 
 
 NATIVES: dict[str, object] = {
-    function.__name__: function for function in (examine, difference, measure, terms, manual, address)
+    function.__name__: function for function in (vouch, examine, difference, measure, terms, manual, address)
 }

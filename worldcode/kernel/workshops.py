@@ -3,8 +3,10 @@
 from typing import Any
 
 from worldcode_vm.errors import Failed, Misuse
+from worldcode_vm.state.records import RecordType, reachable
 
 from ..wire.errors import Problem
+from ..wire.inputs import WORLD_FILE
 from .context import WritingContext
 from .definitions import Definition
 from .failures import Stopped, problems_of
@@ -22,23 +24,27 @@ def _workshop(session: Session) -> Any:
 
 def _operate(session: Session, kind: Kind, ctx: WritingContext, artifact: Any) -> None:
     workshop = _workshop(session)
-    program = kind.compile(workshop.skills[artifact.skill]._vm_raw_source)
-    machine, runs = Machine(kind, program, artifact.memory), []
+    skill, cells = workshop.skills[artifact.skill], artifact.memory
+    program = kind.compile(skill._vm_raw_source)
+    machine = Machine(kind, program, cells)
+    runs: list[tuple[dict[str, float], str | None]] = []
     machine.id, machine.site, machine.builder = artifact.id, artifact.site, artifact.builder
 
     def permit(before: dict[str, float]) -> bool:
         """A search is no proof, so the properties are held to at each real run too."""
         if runs:
             raise Misuse("an artifact runs once a tick", "keep what run() returned")
-        runs.append(kind.breach(program, before) if kind.properties else None)
-        return runs[0] is None
+        runs.append((before, kind.breach(program, before) if kind.properties else None))
+        return runs[0][1] is None
 
     machine._on_run = permit
     kind.definition.function(session.world, ctx, machine)
-    if runs and runs[0] is not None:
-        workshop._refute(ctx, artifact.id, runs[0])
-    elif runs and kind.cells:
-        workshop._remember(artifact.id, dict(zip(kind.cells, machine._cells, strict=True)))
+    for readings, flaw in runs:
+        after = dict(zip(kind.cells, machine._cells, strict=True))
+        if flaw is not None:
+            workshop._refute(ctx, skill, readings, flaw)
+        elif after != cells and artifact.memory is cells:  # else the kind's own function has installed a program
+            workshop._remember(artifact, after)
 
 
 def run(session: Session, definition: Definition) -> None:
@@ -63,15 +69,35 @@ def _call(session: Session, title: str, method: str, *args: Any) -> None:
         ) from None
 
 
+def _meaning(program: Program, name: str) -> dict[str, Any]:
+    """A kind's own function, properties and trials, and all that these use."""
+    if name not in program.kinds:
+        return {}
+    kind, pieces = program.kinds[name], program.outline.pieces
+    used = program.outline.reach(kind.roots).names & pieces.keys()
+    found: dict[str, Any] = {key: pieces[key][1:3] for key in used if pieces[key].kind != "field"}
+    # A trial has no world. The Records that it makes are its own, and their defaults and bounds are its constants.
+    for key in program.outline.reach(kind.roots[1:]).names:
+        if isinstance(record := program.names.get(key), RecordType):
+            fields = [field for held in (record, *reachable(record)) for field in held._vm_ready().values()]
+            found[f"{key}.*"] = [(field.name, field.shape.describe(), field.default) for field in fields]
+    return found
+
+
+def _keep_workshop(old: Program, new: Program) -> None:
+    """A retyped field keeps what fits, so a look-alike's data would become real skills."""
+    if new.workshop is None or new.workshop == old.workshop:
+        return
+    name = next(field.name for field in new.world._vm_ready().values() if field.slot == new.workshop)
+    if old.workshop is not None or name in old.world._vm_ready():
+        hint = "leave the field that holds it as it is" if old.workshop else "give it a field with a new name"
+        raise Stopped(Problem("schema", f"World.{name} cannot become the world's Workshop", WORLD_FILE, hint=hint))
+
+
 def changed_kinds(old: Program, new: Program) -> list[str]:
-    """Those whose own function, properties or trials differ, or anything that these use."""
-
-    def meaning(program: Program, name: str) -> dict[str, Any]:
-        roots = program.kinds[name].roots if name in program.kinds else []
-        pieces, used = program.outline.pieces, program.outline.reach(roots)
-        return {key: pieces[key][1:3] for key in used.names & pieces.keys() if pieces[key].kind != "field"}
-
-    return [name for name in old.kinds | new.kinds if meaning(old, name) != meaning(new, name)]
+    """Raises Stopped if the patch would put another Workshop in place."""
+    _keep_workshop(old, new)
+    return [name for name in old.kinds | new.kinds if _meaning(old, name) != _meaning(new, name)]
 
 
 def recheck(session: Session) -> None:

@@ -5,7 +5,12 @@ from typing import Any
 from .handles import Context
 
 
-def examine(ctx: Context, kind: str, source: str) -> dict[str, Any]:
+def vouch(ctx: Context, workshop: object, *texts: str) -> None:
+    """Fail unless these are the ctx of a call that may write, the world's own Workshop, and text."""
+    raise NotImplementedError
+
+
+def examine(ctx: Context, kind: str, source: str, breaches: list[dict[str, float]]) -> dict[str, Any]:
     """Validate a program and test the kind's properties. Gives its `flaw`, or its `program` id and tidy `source`."""
     raise NotImplementedError
 
@@ -21,7 +26,7 @@ def measure(ctx: Context, kind: str, source: str, held_out: bool) -> dict[str, f
 
 
 def terms(ctx: Context, kind: str) -> dict[str, Any]:
-    """The kind's `threshold` and `needs_test`, and the revision of the `world`."""
+    """The kind's `threshold` and `needs_test`, the revision of the `world`, and the run's `seed`."""
     raise NotImplementedError
 
 

@@ -11,7 +11,9 @@ from worldcode_library.skills import Skill
 from ..history import reading
 from ..runs.hunting import interface_of, with_counterexamples
 from ..runs.running import Run
-from ..wire.errors import UsageError
+from ..wire.errors import Problem, UsageError, WorldError
+
+PROGRAM = "<program>"  # stands for the file in a problem's place
 
 
 def difference(kinds: dict[str, Any], old: Skill, new: Skill) -> str:
@@ -36,7 +38,16 @@ def add(run: Run, source: str, kind: str | None, claim: str, to: Sequence[str], 
         )
     for agent in to:
         engine.require_agent(agent)
+    kind = kind or kinds[0]
     details = {"claim": claim, "origin": origin, "to": list(to)}
-    given = {"kind": "skill", "of": kind or kinds[0], "source": source, **{k: v for k, v in details.items() if v}}
-    run.between_ticks(with_counterexamples(engine, [given])[0])
+    given = {"kind": "skill", "of": kind, "source": source, **{k: v for k, v in details.items() if v}}
+    try:
+        artifacts.compile_program(source, interface_of(engine.loaded.description["kinds"][kind]))
+        run.between_ticks(with_counterexamples(engine, [given])[0])
+    except artifacts.Invalid as invalid:
+        problems = [Problem("program", p.message, PROGRAM, p.line, p.hint, code=p.code) for p in invalid.problems]
+        raise WorldError(f"this is no program for a {kind}, so it was not added", problems=tuple(problems)) from None
+    except WorldError as error:
+        problems = [found._replace(file=PROGRAM) if found.kind == "refused" else found for found in error.problems]
+        raise WorldError(f"the {kind} skill was not added", problems=tuple(problems)) from None
     return str(reading.section(run.store, run.head, "events", [])[-1]["data"]["skill"])
