@@ -23,7 +23,7 @@ class Calendar(Record):
         return self._since_first_midnight(tick) // DAY + 1
 
     def weekday(self, tick: int) -> str:
-        return WEEKDAYS[(WEEKDAYS.index(self.first_weekday) + self.day(tick) - 1) % 7]
+        return _weekday(self.first_weekday, self.day(tick))
 
     def minute(self, tick: int) -> int:
         """When the tick begins, in minutes after midnight."""
@@ -31,11 +31,12 @@ class Calendar(Record):
 
     def time(self, tick: int) -> str:
         """Such as "08:30"."""
-        return f"{self.minute(tick) // 60:02}:{self.minute(tick) % 60:02}"
+        return _time(self.minute(tick))
 
     def label(self, tick: int) -> str:
         """Such as "day 5, Friday 08:30"."""
-        return f"day {self.day(tick)}, {self.weekday(tick)} {self.time(tick)}"
+        days, minute = divmod(self._since_first_midnight(tick), DAY)
+        return f"day {days + 1}, {_weekday(self.first_weekday, days + 1)} {_time(minute)}"
 
     def starts_day(self, tick: int) -> bool:
         return tick == 1 or (tick > 1 and self.ends_day(tick - 1))
@@ -51,3 +52,11 @@ class Calendar(Record):
             raise ValueError(f"{self.ticks_per_day} ticks of {self.minutes_per_tick} minutes do not fit in a day")
         days, ticks = divmod(played, self.ticks_per_day)
         return days * DAY + self.first_minute + ticks * self.minutes_per_tick
+
+
+def _weekday(first: str, day: int) -> str:
+    return WEEKDAYS[(WEEKDAYS.index(first) + day - 1) % 7]
+
+
+def _time(minute: int) -> str:
+    return f"{minute // 60:02}:{minute % 60:02}"
