@@ -93,8 +93,11 @@ class Machine:
         importable = {*self.given, *self.sources} - {name}
         packages = {module.rpartition(".")[0] for module in importable} - {""}
         homes = {member: home for home, members in self.given.items() for member in members}
-        around = Surroundings([*BUILTINS, "print"], importable | packages, homes, inherited)
-        compiled = compile_module(source.text, source.file, self.limits, around, self.watched.get(source.file, ()))
+        around = Surroundings(
+            (*BUILTINS, "print"), frozenset(importable | packages), tuple(homes.items()), (*inherited,)
+        )
+        watched = frozenset(self.watched.get(source.file, ()))
+        compiled = compile_module(source.text, source.file, self.limits, around, watched)
         self._by_file[source.file] = compiled
         module = Module(name, inherited, source.library, compiled, self)
         module.names.update(__builtins__=meter.SCOPE, __name__=name, _vm_module=module, _vm_depth=[0], _vm_hints={})

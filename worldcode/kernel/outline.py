@@ -8,6 +8,7 @@ from hashlib import sha256
 from types import FunctionType, MethodType
 from typing import Any
 
+from worldcode_vm.compiler.walking import walk
 from worldcode_vm.exposure import Exposed
 from worldcode_vm.state.freezing import captured
 from worldcode_vm.state.records import Record, RecordType
@@ -38,8 +39,8 @@ def _globals(node: ast.stmt) -> tuple[set[str], set[str]]:
 
 def _bound_outside_comprehensions(statement: ast.stmt) -> set[str]:
     """From 3.12 on, a comprehension's own variables show in the symbol table that holds it."""
-    nodes = list(ast.walk(statement))
-    private = {part for node in nodes if isinstance(node, ast.comprehension) for part in ast.walk(node.target)}
+    nodes = list(walk(statement))
+    private = {part for node in nodes if isinstance(node, ast.comprehension) for part in walk(node.target)}
     stored = (node for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
     names = {node.id for node in stored if node not in private}
     labels = (getattr(node, key, None) for node in nodes for key in ("name", "asname", "rest"))
@@ -57,7 +58,7 @@ def _used_at_load(node: ast.AST) -> Iterator[str]:
 def _receivers(statement: ast.stmt, owner: str) -> dict[str, str]:
     """The class of each variable for which the source says it."""
     receivers = {"world": "World", "self": owner}
-    for node in ast.walk(statement):
+    for node in walk(statement):
         if isinstance(node, ast.arg) and isinstance(node.annotation, ast.Name):
             receivers[node.arg] = node.annotation.id
     return receivers
@@ -75,7 +76,7 @@ def _facts(nodes: list[ast.stmt], owner: str, names: dict[str, Any]) -> dict[str
         uses, receivers = _globals(statement)[0], _receivers(statement, owner)
         found["uses"] += sorted(uses)
         found["needs"] += sorted(uses.intersection(_used_at_load(statement)))
-        for node in ast.walk(statement):
+        for node in walk(statement):
             match node:
                 case ast.AugAssign(target=ast.Attribute(attr=name)) | ast.Attribute(attr=name, ctx=ast.Load()):
                     found["reads"].append(name)
@@ -182,12 +183,10 @@ class Outline:
     def statement_spans(self) -> list[list[int]]:
         """The first and last line of each statement inside a function, without the statements that it holds."""
         spans = set()
-        for function in ast.walk(self.tree):
+        for function in walk(self.tree):
             if isinstance(function, ast.FunctionDef):
                 body = function.body[ast.get_docstring(function) is not None :]
-                for node in (node for top in body for node in ast.walk(top) if isinstance(node, ast.stmt)):
-                    inner = [
-                        child.lineno for child in ast.walk(node) if isinstance(child, ast.stmt) and child is not node
-                    ]
+                for node in (node for top in body for node in walk(top) if isinstance(node, ast.stmt)):
+                    inner = [child.lineno for child in walk(node) if isinstance(child, ast.stmt) and child is not node]
                     spans.add((node.lineno, max(node.lineno, min(inner, default=(node.end_lineno or 0) + 1) - 1)))
         return [list(span) for span in sorted(spans)]

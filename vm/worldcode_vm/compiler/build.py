@@ -3,6 +3,8 @@
 import ast
 from typing import Any
 
+from .walking import walk
+
 
 def load(name: str) -> ast.Name:
     return ast.Name(name, ast.Load())
@@ -51,6 +53,6 @@ def constant(value: Any) -> ast.Constant:
 
 def locate(node: ast.AST, line: int) -> None:
     """Put `node` and all beneath it on the line of its statement, as new nodes have no place yet."""
-    for inner in ast.walk(node):
+    for inner in walk(node):
         if "lineno" in inner._attributes and not getattr(inner, "lineno", 0):
             vars(inner).update(lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)

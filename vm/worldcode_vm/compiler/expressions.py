@@ -15,6 +15,7 @@ from ..runtime.strings import NEVER_LONGER
 from .build import both, call, compare, constant, is_type, load, store, untracked, vm
 from .costs import surcharge
 from .inference import Facts, Kind
+from .walking import walk
 
 Test = Callable[[ast.expr, ast.expr], ast.expr]  # given the operand's first and later mentions
 
@@ -165,7 +166,7 @@ class Expressions(ast.NodeTransformer):
 
     def _formula(self, node: ast.BinOp, checked: bool) -> ast.expr:
         """Several operations on plain names test each name once, and then need next to no guards."""
-        parts = list(ast.walk(node))
+        parts = list(walk(node))
         names = dict.fromkeys(part.id for part in parts if isinstance(part, ast.Name) and not self.is_number(part))
         is_pure = all(isinstance(part, _PURE) for part in parts)
         if self._in_formula or not (is_pure and names) or sum(isinstance(part, ast.BinOp) for part in parts) < 2:

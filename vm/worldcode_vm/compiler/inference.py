@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
 
+from .walking import walk
+
 Function = ast.FunctionDef | ast.Lambda
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -38,7 +40,7 @@ def own_nodes(function: ast.AST) -> Iterator[ast.AST]:
 
 def bound_names(tree: ast.AST) -> Iterator[tuple[str, ast.AST]]:
     """Every binding of a name anywhere under `tree`, with the node that makes it."""
-    for node in ast.walk(tree):
+    for node in walk(tree):
         if isinstance(node, ast.Name):
             if not isinstance(node.ctx, ast.Load):
                 yield node.id, node
@@ -134,7 +136,7 @@ class Facts:
                 if not isinstance(node, ast.comprehension):
                     local.add(target.id)
         sources: dict[str, list[ast.AST]] = {name: [] for name in local}
-        shared = {name for node in ast.walk(function) if isinstance(node, ast.Nonlocal) for name in node.names}
+        shared = {name for node in walk(function) if isinstance(node, ast.Nonlocal) for name in node.names}
         for name, binding in bound_names(function):
             if name in sources:
                 if id(binding) in values and name not in shared:
@@ -154,11 +156,11 @@ class Facts:
         made = {name: {self._fresh(value) for value in found} for name, found in sources.items()}
         self.private = {name: kinds.pop() for name, kinds in made.items() if len(kinds) == 1 and "" not in kinds}
         borrowed = {id(used) for node in own_nodes(function) for used in self._borrows(node)}
-        for node in ast.walk(function):
+        for node in walk(function):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and id(node) not in borrowed:
                 self.private.pop(node.id, None)
             elif isinstance(node, ast.GeneratorExp):  # may run after a `return` has handed the name on
-                for inner in ast.walk(node):
+                for inner in walk(node):
                     match inner:
                         case ast.Attribute(ast.Name(name)) | ast.Subscript(ast.Name(name), ctx=ast.Store()):
                             self.private.pop(name, None)
@@ -202,7 +204,7 @@ def may_recurse(tree: ast.Module, safe_calls: frozenset[str]) -> set[int]:
 
     `safe_calls` are names, such as built-ins, that are surely not a function of this module.
     """
-    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
+    functions = [node for node in walk(tree) if isinstance(node, ast.FunctionDef)]
     by_name: dict[str, list[ast.FunctionDef]] = {}
     for function in functions:
         by_name.setdefault(function.name, []).append(function)
@@ -212,7 +214,7 @@ def may_recurse(tree: ast.Module, safe_calls: frozenset[str]) -> set[int]:
     found = set()
     mentions: dict[str, set[str]] = {name: set() for name in by_name}
     for function in functions:
-        for node in (node for statement in function.body for node in ast.walk(statement)):
+        for node in (node for statement in function.body for node in walk(statement)):
             name = node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
             if name in by_name:
                 mentions[function.name].add(name)

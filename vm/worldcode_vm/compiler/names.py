@@ -5,6 +5,7 @@ import symtable
 from collections.abc import Collection, Iterator
 
 from ..errors import Problem
+from .walking import walk
 
 _OUTSIDE = "a world cannot reach outside itself; pass data in as setup parameters"
 _CLOCK = "the wall clock would break replay; use ctx.tick"
@@ -55,7 +56,7 @@ def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
 
 
 def unknown_imports(tree: ast.Module, file: str, modules: Collection[str]) -> Iterator[Problem]:
-    for node in ast.walk(tree):
+    for node in walk(tree):
         wanted = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
         if isinstance(node, ast.ImportFrom) and node.module and node.module != "__future__":
             wanted = [node.module]
@@ -71,7 +72,7 @@ def unknown_names(
     """`given` holds the names that are there already; `homes` says which module exports a name."""
     top = symtable.symtable(source, file, "exec")
     bound = {symbol.get_name() for symbol in top.get_symbols() if symbol.is_assigned() or symbol.is_imported()}
-    bound |= {node.target.id for node in ast.walk(tree) if isinstance(node, ast.NamedExpr)}
+    bound |= {node.target.id for node in walk(tree) if isinstance(node, ast.NamedExpr)}
     used = {
         symbol.get_name()
         for table in _tables(top)
@@ -79,7 +80,7 @@ def unknown_names(
         if symbol.is_referenced() and symbol.is_global()
     }
     missing = used - bound - set(given)
-    uses = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and node.id in missing]
+    uses = [node for node in walk(tree) if isinstance(node, ast.Name) and node.id in missing]
     for node in sorted(uses, key=lambda use: use.lineno):
         if node.id in missing and not node.id.startswith(("__", "_vm")):
             missing.remove(node.id)

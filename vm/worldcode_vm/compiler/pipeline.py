@@ -2,7 +2,7 @@
 
 import ast
 import warnings
-from collections.abc import Collection
+from functools import lru_cache
 from types import CodeType
 from typing import NamedTuple
 
@@ -15,15 +15,16 @@ from .inference import Facts, bound_names, may_recurse
 from .policy import Policy
 from .statements import Statements
 from .syntax import parse, statement_lines
+from .walking import walk
 
 
 class Surroundings(NamedTuple):
     """What a module can use without defining it."""
 
-    builtins: Collection[str]
-    modules: Collection[str]
-    homes: dict[str, str]  # the module that exports each name, for hints
-    inherited: Collection[str] = ()  # from a module that this one extends
+    builtins: tuple[str, ...]
+    modules: frozenset[str]
+    homes: tuple[tuple[str, str], ...]  # each name with the module that exports it, for hints
+    inherited: tuple[str, ...] = ()  # from a module that this one extends
 
 
 class Compiled(NamedTuple):
@@ -33,13 +34,14 @@ class Compiled(NamedTuple):
     bound_on: dict[str, int]  # the line that last binds each module-level name
 
 
+@lru_cache(maxsize=32)  # the gate and comparisons load the same modules many times
 def compile_module(
-    source: str, file: str, limits: Limits, around: Surroundings, watched: Collection[int] = ()
+    source: str, file: str, limits: Limits, around: Surroundings, watched: frozenset[int] = frozenset()
 ) -> Compiled:
     """Raises Failed with every problem found. Each statement that starts on a `watched` line notes that it ran."""
     tree = parse(source, file, limits)
     lines = statement_lines(tree)
-    nonlocals = frozenset(name for node in ast.walk(tree) if isinstance(node, ast.Nonlocal) for name in node.names)
+    nonlocals = frozenset(name for node in walk(tree) if isinstance(node, ast.Nonlocal) for name in node.names)
     bound_on = {
         name: statement.lineno
         for statement in tree.body
@@ -47,7 +49,7 @@ def compile_module(
         if node is statement or not isinstance(statement, ast.FunctionDef | ast.ClassDef)
     }
     found = list(names.unknown_imports(tree, file, around.modules))
-    for node in ast.walk(tree):
+    for node in walk(tree):
         if isinstance(node, ast.Constant) and type(node.value) is int and node.value.bit_length() > limits.integer_bits:
             message = f"this number is over the limit integer_bits = {limits.integer_bits:,}"
             found.append(Problem("integer_bits", message, file, node.lineno, "use a smaller one"))
@@ -62,7 +64,7 @@ def compile_module(
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            found += names.unknown_names(tree, source, file, [*around.builtins, *around.inherited], around.homes)
+            found += names.unknown_names(tree, source, file, [*around.builtins, *around.inherited], dict(around.homes))
             code = compile_restricted_exec(tree, file, dont_inherit=True, policy=policy).code
     except SyntaxError as error:  # found only once names are resolved, as with `return` outside a function
         found.append(Problem("syntax", error.msg, file, error.lineno or 0, "mend the Python on this line"))

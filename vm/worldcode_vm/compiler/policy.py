@@ -15,6 +15,7 @@ from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTran
 
 from ..errors import Problem
 from .inference import bound_names
+from .walking import walk
 
 _NO_ASYNC = ("async code is not allowed", "write an ordinary function")
 _REFUSED = {
@@ -83,7 +84,7 @@ class Policy(RestrictingNodeTransformer):
                 if statement.name in defined:
                     self.refuse(statement, f"{statement.name} is defined twice", "rename or remove one of them")
                 defined.add(statement.name)
-            for inner in ast.walk(statement):
+            for inner in walk(statement):
                 if isinstance(inner, ast.ClassDef) and inner is not statement:
                     self.refuse(inner, "a class must be defined at the top level", "move it out")
         self._check_class_reads(node)
@@ -102,7 +103,7 @@ class Policy(RestrictingNodeTransformer):
             for field in record.body
             if isinstance(field, ast.AnnAssign) and "ClassVar" not in ast.dump(field.annotation)
         }
-        for node in ast.walk(module):
+        for node in walk(module):
             match node:
                 case ast.Attribute(ast.Name(record), field) if (record, field) in fields:
                     hint = f"use an instance, as in {record}().{field}, or a constant"
@@ -140,7 +141,7 @@ class Policy(RestrictingNodeTransformer):
         return self._allow(node)
 
     def visit_Try(self, node: ast.Try) -> Any:
-        if node.finalbody and any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in ast.walk(node)):
+        if node.finalbody and any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in walk(node)):
             self.refuse(node, "yield is not allowed under a finally, which could run at any time", "return a list")
         return self._allow(node)
 

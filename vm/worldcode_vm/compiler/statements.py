@@ -11,6 +11,7 @@ from .build import assign, call, compare, constant, load, locate, store, thunk, 
 from .costs import surcharge
 from .expressions import Expressions, has_star
 from .inference import Facts, own_nodes
+from .walking import walk
 
 
 def _step_fuel(body: list[ast.stmt]) -> ast.stmt:
@@ -27,7 +28,7 @@ def _walks_subject(pattern: ast.pattern) -> bool:
         isinstance(part, ast.Attribute)
         or (isinstance(part, ast.MatchStar) and part.name)
         or (isinstance(part, ast.MatchMapping) and part.rest)
-        for part in ast.walk(pattern)
+        for part in walk(pattern)
     )
 
 
@@ -40,7 +41,7 @@ def _unquote(annotation: ast.expr) -> ast.expr:
             except (SyntaxError, ValueError):
                 return annotation
             kinds = (ast.Name, ast.Subscript, ast.Tuple, ast.BinOp, ast.BitOr, ast.Load, ast.Constant)
-            for part in ast.walk(inner):
+            for part in walk(inner):
                 is_data = isinstance(getattr(part, "value", None), bytes | complex)
                 if not isinstance(part, kinds) or is_data or getattr(part, "id", "").startswith(("__", "_vm")):
                     return annotation
@@ -98,14 +99,14 @@ class Statements(Expressions):
 
     def annotation(self, node: ast.expr) -> ast.expr:
         unquoted = _unquote(node)
-        for part in ast.walk(unquoted):
+        for part in walk(unquoted):
             if isinstance(part, ast.Subscript):
                 part.ctx = ast.Load()
         with self.using(None):
             return thunk(self.lower(unquoted))
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.stmt:
-        arguments = [arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg)]
+        arguments = [arg for arg in walk(node.args) if isinstance(arg, ast.arg)]
         node.decorator_list = [self.lower(decorator) for decorator in node.decorator_list]
         if self.top_level and node.decorator_list:
             annotated = [arg for arg in arguments if arg.annotation]
@@ -200,7 +201,7 @@ class Statements(Expressions):
         if walks := sum(_walks_subject(case.pattern) for case in node.cases):
             subject = call("weigh_whole", subject, constant(walks))
         for case in node.cases:
-            for pattern in ast.walk(case.pattern):
+            for pattern in walk(case.pattern):
                 if isinstance(pattern, ast.MatchClass) and any(
                     a in HOST_NAMES or a[0] == "_" for a in pattern.kwd_attrs
                 ):
@@ -265,7 +266,7 @@ class Statements(Expressions):
 
 
 def _rebinds(node: ast.AST) -> bool:
-    return any(isinstance(inner, ast.NamedExpr) for inner in ast.walk(node))
+    return any(isinstance(inner, ast.NamedExpr) for inner in walk(node))
 
 
 def _set_field(owner: ast.expr, name: str, value: ast.expr) -> ast.stmt:

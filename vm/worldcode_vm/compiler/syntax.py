@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from ..errors import Failed, Problem
 from ..limits import Limits
+from .walking import walk
 
 _BRACKETS = 40  # libcst, which edits programs, slows badly on deeper ones
 _BLOCKS = 16  # CPython's own limit differs by version; it is 20 at least, and lowering adds a few
@@ -94,7 +95,7 @@ def _check_tokens(source: str, file: str, split_up: str) -> None:
 def statement_lines(tree: ast.Module) -> dict[int, int]:
     """For each line, where its statement starts. Python versions disagree on the line within a statement."""
     starts: dict[int, int] = {}
-    for node in ast.walk(tree):  # outer before inner
+    for node in walk(tree):  # outer before inner
         if isinstance(node, ast.stmt):
             starts.update(dict.fromkeys(range(node.lineno, (node.end_lineno or node.lineno) + 1), node.lineno))
     return starts
