@@ -66,7 +66,7 @@ def actions_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
 
 
 def rulings_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
-    blank = {"topic": "", "acts": [], "facts": [], "reads": [], "proposed": None, "flaw": None}
+    blank: dict[str, Any] = {"topic": "", "acts": [], "facts": [], "reads": [], "proposed": None, "flaw": None}
     return [
         {
             "tick": commit.tick,

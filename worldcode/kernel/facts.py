@@ -21,6 +21,10 @@ def held_by(session: Session) -> Any:
     return session.program.facts and getattr(session.world, session.program.facts)
 
 
+def field_name(program: Program) -> str:
+    return (program.facts or "").removeprefix("_vm_raw_")
+
+
 def write(session: Session, ctx: WritingContext, ruling: dict[str, Any]) -> None:
     facts = held_by(session)
     if not facts and ruling.get("facts"):
@@ -55,7 +59,7 @@ def _promotion(program: Program, name: str, fact: Any) -> str | None:
             *["from worldcode.lang import Secret\n\n"] * (fact.audience is not None and "Secret" not in program.names),
             *[*lines[first - 1 : last], field, *lines[last : world.end_lineno]],
             "\n\n@migration\ndef promote(world, old):",
-            f"    world.{name} = world.{(program.facts or '').removeprefix('_vm_raw_')}.get({json.dumps(name)}, {default})\n",
+            f"    world.{name} = world.{field_name(program)}.get({json.dumps(name)}, {default})\n",
         ]
     )
 

@@ -11,7 +11,8 @@ from .session import Session
 
 def attempts(session: Session, acts: list[Any]) -> list[dict[str, str]]:
     """Those that will come to a ruling: each agent's first main action, if that is an attempt."""
-    actions, firsts = session.program.actions, {}
+    actions = session.program.actions
+    firsts: dict[str, str | None] = {}
     for act in acts:
         is_main = act["action"] in actions and not actions[act["action"]].options.get("free")
         if is_main or text_of(act):
@@ -23,7 +24,7 @@ def attempts(session: Session, acts: list[Any]) -> list[dict[str, str]]:
 def briefing(session: Session, agents: list[str]) -> dict[str, Any]:
     """The true state, with its facts apart; the last tick's events; and what each of `agents` sees and may do."""
     state = session.world._vm_dump()
-    held = state.pop((session.program.facts or "").removeprefix("_vm_raw_")) if facts.held_by(session) else None
+    held = state.pop(facts.field_name(session.program), None)
     own = [entry for entry in session.standing.get("proposals", ()) if entry["author"] == GAME_MASTER]
     return {
         **{"state": state, "facts": held, "agents": list(session.roster)},

@@ -235,5 +235,5 @@ def ruling(
     to: str | Sequence[str] | None = (),
     topic: str = "",
 ) -> Ruling:
-    """With no acts, facts or patch, it is a denial. The actor is told `text`, as are those in `to`; None is everyone."""
+    """With no acts, facts or patch, it denies. The actor is told `text`, as are those in `to`; None is everyone."""
     return Ruling(text)

@@ -1,6 +1,6 @@
 """The inputs of `step`, the only way that state changes. They are stored as they stand here.
 
-A step whose inputs are all `Act`, `Feedback` or `Ruling` is a tick. Any other input makes a step of its own, between ticks.
+A step whose inputs are all `Act`, `Feedback` or `Ruling` is a tick. Any other input is a step between ticks.
 """
 
 from typing import Any, Literal, NotRequired, TypedDict
