@@ -5,7 +5,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from . import artifacts, compute, gate, history, local_model, models, peers, scale, web
+from . import agents, artifacts, compute, gate, history, local_model, models, peers, scale, web
 
 BENCHMARKS = {
     "boltzmann": peers.boltzmann,
@@ -24,6 +24,8 @@ BENCHMARKS = {
     "gate-large": gate.large_world,
     "artifacts": artifacts.runs,
     "planning": models.planning,
+    "retrieval": agents.retrieval,
+    "calls": agents.calls,
     "web-long": web.long_run,
     "web-large": web.large_world,
 }

@@ -74,7 +74,7 @@ def test_running_out_of_memory_or_time_is_a_pause_and_no_outcome(start, workers,
 def test_a_killed_worker_costs_only_the_tick_in_flight(start, workers):
     calm, troubled = start("market"), start("market")
     expected = calm.run(12)
-    summary = troubled.run(12, progress=lambda tick: tick in (3, 7) and workers[-1].process.kill())
+    summary = troubled.run(12, progress=lambda now: now.tick in (3, 7) and workers[-1].process.kill())
     assert len(workers) == 4 and summary == expected
 
 

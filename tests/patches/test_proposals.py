@@ -93,8 +93,8 @@ def test_an_approval_from_another_process_lands_during_the_run(shop, cli):
     main, statuses = shop(), []
     proposal = main.propose("PRICE = 10")
 
-    def approve_at_two(tick):
-        if tick == 2:
+    def approve_at_two(now):
+        if now.tick == 2:
             statuses.append(cli.json("approve", proposal.id, *REPO)["status"])
 
     main.run(4, progress=approve_at_two)
