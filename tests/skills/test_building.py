@@ -4,8 +4,13 @@ import pytest
 
 from skills.tending import FAIR, GOOD, IDLE
 from worldcode.engine.worker import Stopped
+from worldcode.kernel.definitions import Definition
+from worldcode.kernel.kinds import Kind, Machine
 from worldcode.runs.hunting import with_counterexamples
 from worldcode.wire.inputs import act
+from worldcode_vm import meter
+from worldcode_vm.limits import Limits
+from worldcode_vm.machine import Machine as VirtualMachine
 
 LIFTS_LATE = "lift = count > 7.5"  # which the kernel's own search passes
 
@@ -107,3 +112,34 @@ def test_hypothesis_adds_a_counterexample_that_the_kernel_confirms_and_does_not_
     assert "stays_shut_on_odd_counts" in garden.step(armed[0]).read("outcomes", [])[0][1]
     assert garden.step(sound | {"cases": armed[0]["cases"]}).read("outcomes", []) == ["ok"]
     assert garden.step(bad).read("outcomes", []) == ["ok"]
+
+
+def test_fuel_does_not_show_whether_a_program_was_compiled_before():
+    options = {"sensors": {"a": (0, 1)}, "actuators": {"b": (0, 1)}}
+    kind = Kind(Definition("artifact", "vent", print, options, {}), [], [])
+    machine, spent = VirtualMachine({}, {}, Limits()), []
+    for _ in range(2):
+        before = meter.spent
+        machine.call(lambda: Machine(kind, kind.examine("b = a * 0.123456")[0]).run(a=1), (), "action_fuel")
+        spent.append(meter.spent - before)
+    assert spent[0] == spent[1] > 0
+
+
+def test_a_verified_skill_that_breaks_a_property_loses_its_status_and_is_not_handed_down(garden):
+    sly = garden.tested("ada", GOOD + "\nwater += abs(moisture * 2 - 1.9134) < 1e-9")
+    idle = garden.tested("ada", IDLE)
+    assert garden.skill(sly)["status"] == "verified"
+    garden.step({"kind": "intervention", "source": "world.soil['north'] = 0.9567"})
+    garden.do("ada", "build", skill=sly, bed="north")
+    assert garden.skill(sly)["status"] == "measured" and garden.state["soil"]["north"] <= 0.9567
+    garden.do("ada", "welcome", name="di", elders=["ada"])
+    assert (garden.seen("di"), garden.seen("ada")) == ([idle], [idle, sly])
+
+
+def test_hypothesis_searches_an_act_that_needs_another_in_its_tick(garden):
+    shut = garden.write("ada", "lift = 0", "gate")
+    fork, plain = (act("ben", "fork", {"skill": shut, "source": source}) for source in (LIFTS_LATE, "lift = 1"))
+    armed = with_counterexamples(garden.engine, [act("ada", "teach", {"pupil": "ben", "skill": shut}), fork, plain])
+    assert armed[2] == plain  # the kernel's own search is enough for that one
+    garden.step(armed[0])
+    assert "stays_shut_on_odd_counts" in garden.step(armed[1]).read("outcomes", [])[0][1]

@@ -22,7 +22,7 @@ _LANGUAGE = (
 )
 
 
-def _session(ctx: Any, wanted: type = WritingContext) -> Any:
+def _session(ctx: Any, wanted: type[Context] = WritingContext) -> Any:
     if not journal.inside(PART):
         raise Misuse("only the Workshop may use this", "call the Workshop's methods")
     if not isinstance(ctx, wanted):
@@ -96,7 +96,7 @@ def _page(kind: Kind) -> str:
     text += _ranges("Memory cells, which last from tick to tick", kind.cells)
     text += "".join(f" It must keep to this: {found.doc or found.name}" for found in kind.properties)
     text += f" It is verified at a sustained score of {kind.threshold:g}." if kind.threshold is not None else ""
-    return text + " It must be tested before it is built." * kind.needs_test
+    return text + (" It must be tested before it is built." if kind.needs_test else "")
 
 
 def manual(ctx: Any) -> str:

@@ -46,6 +46,7 @@ class Skill(Sealed):
     score: float | None = None  # in its worst trial, on the practice seeds
     examined: bool = True  # under the kind as it is now
     flaw: Secret[str | None] = None
+    flawed: bool = False  # for ranking, since each secret that a view reads costs a call
     knowers: set[str] = set()
     published: bool = False
 
@@ -150,7 +151,7 @@ class Workshop(Sealed):
         _expect(Workshop, self, newcomer, *_names(elders))
         names = {name: None for elder in elders for name in self.repertoires.get(elder, [])}
         proven = [
-            skill for skill in map(self.skills.get, names) if skill and skill.score is not None and not skill.flaw
+            skill for skill in map(self.skills.get, names) if skill and skill.score is not None and not skill.flawed
         ]
         chosen = _best_of_each_kind(sorted(proven, key=_performance, reverse=True), most)
         for skill in chosen:
@@ -203,7 +204,7 @@ class Workshop(Sealed):
         del known[:-MOST_BREACHES]
         twins = [s for s in self.skills.values() if s.kind == culprit.kind and s.program == culprit.program]
         for skill in twins:
-            skill.flaw, skill.status = flaw, "claimed" if skill.score is None else "measured"
+            skill.flaw, skill.flawed, skill.status = flaw, True, "claimed" if skill.score is None else "measured"
         names = {skill.id for skill in twins}
         for artifact in self.artifacts.values():
             if artifact.skill in names:
@@ -212,7 +213,8 @@ class Workshop(Sealed):
     def _recheck(self, ctx: Context, kind: str) -> None:
         for skill in self.skills.values():
             if skill.kind == kind:
-                skill.status, skill.score, skill.examined, skill.flaw = "claimed", None, False, None
+                skill.status, skill.score = "claimed", None
+                skill.examined, skill.flaw, skill.flawed = False, None, False
                 for taken in skill.measurements:
                     taken.stale = True
         for artifact in self.artifacts.values():
@@ -246,7 +248,7 @@ def _expect(record: type, given: object, *texts: str) -> None:
 
 
 def _names(given: list[str]) -> list[str]:
-    if type(given) not in (list, tuple, set, dict):
+    if not isinstance(given, (list, tuple, set, dict)):
         raise TypeError("a Workshop takes several names as a list")
     return given
 
@@ -293,7 +295,7 @@ def _add(workshop: Workshop, ctx: Context, kind: str, source: str, claim: str, p
 def _flaw(workshop: Workshop, ctx: Context, skill: Skill) -> str | None:
     if not skill.examined:
         found = machining.examine(ctx, skill.kind, skill.source, workshop.breaches.get(skill.kind, []))
-        skill.examined, skill.flaw = True, found["flaw"]
+        skill.examined, skill.flaw, skill.flawed = True, found["flaw"], found["flaw"] is not None
     return skill.flaw
 
 
@@ -352,7 +354,7 @@ def _halt(ctx: Context, artifact: Artifact, why: str) -> None:
 
 
 def _merit(skill: Skill) -> tuple:
-    return skill.status == "verified", skill.flaw is None, skill.score is not None, skill.score or 0.0
+    return skill.status == "verified", not skill.flawed, skill.score is not None, skill.score or 0.0
 
 
 def _performance(skill: Skill) -> tuple:

@@ -4,6 +4,9 @@ What it finds goes with the input as `cases`, for the kernel to confirm. So repl
 same history under any release of it. A scripted policy's programs get the kernel's own search alone.
 """
 
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, partial
 from typing import Any
 
 import worldcode_artifacts as artifacts
@@ -17,24 +20,46 @@ def interface_of(kind: dict[str, Any]) -> artifacts.Interface:
     return artifacts.interface(kind["sensors"], kind["actuators"], kind["memory"], kind["instructions"])
 
 
+def _first_failing(engine: Engine, kind: str, source: str, cases: list[dict[str, float]]) -> int | None:
+    at: int | None = engine.ask("first_failing", kind=kind, source=source, cases=cases)["at"]
+    return at
+
+
 def _counterexample(engine: Engine, kind: str, source: str) -> dict[str, float] | None:
     from worldcode_artifacts.hunting import hunt  # Hypothesis is slow to import
 
-    def first_failing(cases: list[dict[str, float]]) -> int | None:
-        at: int | None = engine.ask("first_failing", kind=kind, source=source, cases=cases)["at"]
-        return at
-
     interface = interface_of(engine.loaded.description["kinds"][kind])
-    return hunt(artifacts.compile_program(source, interface), interface, first_failing, _EXAMPLES)
+    program = artifacts.compile_program(source, interface)
+    return hunt(program, interface, partial(_first_failing, engine, kind, source), _EXAMPLES)
+
+
+def _passes(engine: Engine, kind: str, source: str) -> bool:
+    """Whether it is a program that the kernel's own search would let through."""
+    interface = interface_of(engine.loaded.description["kinds"][kind])
+
+    def holds(before: dict[str, float], after: dict[str, float]) -> bool:
+        return _first_failing(engine, kind, source, [before]) is None
+
+    with suppress(artifacts.Invalid):
+        return artifacts.falsify(artifacts.compile_program(source, interface), interface, holds) is None
+    return False
+
+
+def _in_arguments(engine: Engine, kinds: list[str], given: Any) -> Iterator[tuple[str, str]]:
+    """An act that is refused when tried alone may pass after another in its tick, such as a fork after a lesson."""
+    for text in given.get("args", {}).values():
+        if isinstance(text, str) and "=" in text:
+            yield from ((kind, text) for kind in kinds if _passes(engine, kind, text))
 
 
 def with_counterexamples(engine: Engine, inputs: list[Any]) -> list[Any]:
-    kinds = engine.loaded.description["kinds"]
-    if not inputs or not any(kind["properties"] for kind in kinds.values()):
+    kinds = [name for name, kind in engine.loaded.description["kinds"].items() if kind["properties"]]
+    if not (inputs and kinds):
         return inputs
-    armed = []
-    for given, programs in zip(inputs, engine.ask("programs_in", inputs=inputs)["programs"], strict=True):
-        found = [_counterexample(engine, kind, source) for kind, source in programs if kinds[kind]["properties"]]
+    armed, search = [], cache(partial(_counterexample, engine))
+    for given, accepted in zip(inputs, engine.ask("programs_in", inputs=inputs)["programs"], strict=True):
+        programs = accepted or (() if "cases" in given else _in_arguments(engine, kinds, given))
+        found = [search(kind, source) for kind, source in programs if kind in kinds]
         cases = [case for case in found if case is not None]
-        armed.append(given | {"cases": cases} if cases else given)
+        armed.append(given | {"cases": [*given.get("cases", ()), *cases]} if cases else given)
     return armed
