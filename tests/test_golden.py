@@ -11,7 +11,7 @@ import pytest
 import worldcode
 
 WORLD = Path(__file__).with_name("golden") / "world.py"
-COMMIT = "9b506eccc61cb460568ff17af999fe2d1ca5b084a8da2585ec87b2ea6900e2d8"
+COMMIT = "6776f22c81eca6be9f36cec4000642065de73581d891dc8d2db74d825eab78af"
 OTHERS = os.environ.get("WORLDCODE_TEST_PYTHONS", "")
 
 PATCH = """
