@@ -1,6 +1,6 @@
 """A real, small model plays the market and writes patches. It is slow, so it runs only when it is named.
 
-WORLDCODE_LOCAL_MODEL picks the size, 360M or 1.7B. If you serve that model yourself under the name "local", perhaps with
+WORLDCODE_LOCAL_MODEL picks the size, 360M or 1.7B. If you serve that model yourself under the name "local", say with
 a build that suits your processor better, give its base URL in WORLDCODE_LOCAL_MODEL_URL.
 """
 
