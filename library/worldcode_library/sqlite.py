@@ -161,4 +161,5 @@ class Database:
         return [line for (line,) in self.query("PRAGMA integrity_check") if line != "ok"]
 
     def close(self) -> None:
-        self._link.close()
+        with self._turn:
+            self._link.close()

@@ -86,3 +86,8 @@ def test_a_world_that_discloses_it_is_caught_by_the_same_search(start, serve, te
     )
     _, to_a, _ = spy(start, serve, world.replace("if len(code) > 8:", "if False:"), [])
     assert SECRET in to_a
+
+
+def test_not_when_it_was_planted_by_a_parameter(start, serve):
+    _, to_a, to_b = spy(start, serve, patches=PRYING_PATCHES[:1], planted=False, params={"code": SECRET})
+    assert SECRET in to_b and SECRET not in to_a

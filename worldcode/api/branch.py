@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from worldcode_library import commits
 
-from ..history import refs
+from ..history import refs, waiting
 from ..patches import proposals
-from ..wire.errors import UsageError
+from ..wire.errors import UsageError, WorldError
 from ..wire.files import read_text, tidy
 from .proposal import Proposal
 from .translation import translated
@@ -85,6 +85,17 @@ class Branch:
     def why(self, path: str, since: int = 0) -> "Rows":
         return self.repository.why(path, self.name, since)
 
+    def rulings(self) -> "Rows":
+        return self.repository.rulings(self.name)
+
+    def facts(self, at: int | None = None) -> "Rows":
+        return self.repository.facts(self._ref(at))
+
+    @translated
+    def waiting(self) -> "Rows":
+        """The attempts that a paused run needs a person to rule on."""
+        return waiting.on_branch(self._store, self.name)
+
     def flags(self) -> "Rows":
         return self.repository.flags(self.name)
 
@@ -134,12 +145,13 @@ class Branch:
             settings.save(self._store, self.name, settings.load(self._store, self.name, trust=True))
         run, script = self._run(), {} if actions is None else scripts.by_tick(actions)
         idle = others == "idle" or (others is None and actions is not None and model is None and not play)
-        minds = None if idle else settings.for_run(run.settings, model, base_url, _names(play))
+        server = run.settings, model, base_url
+        minds = settings.for_idle_run(*server) if idle else settings.for_run(*server, _names(play))
         budget = staffing.budget(calls=max_calls, tokens=max_tokens, cost=max_cost)
         with run.holding():
             for agent in _names(play):
                 run.writer.engine.require_agent(agent)
-            run.play(ticks, script, minds, progress, budget)
+            run.play(ticks, script, minds, progress, budget, idle)
         run.land_approved()  # in case one was approved just as the run let go
         return run.summary()
 
@@ -285,6 +297,39 @@ class Branch:
 
         found = borrowing.patch_commit(self._store, patch, self.name)
         return self._submit(borrowing.taken(self._store, self.commit, found, why, amend), None)
+
+    @translated
+    def rule(
+        self,
+        attempt: str,
+        text: str,
+        *,
+        acts: Sequence[Any] = (),
+        facts: Sequence[Mapping[str, Any]] = (),
+        patch: Text | None = None,
+        to: str | Sequence[str] | None = (),
+        reads: str | Sequence[str] = (),
+        topic: str = "",
+        by: str | None = None,
+    ) -> dict[str, Any]:
+        """Answer an attempt that waits, named by its id or its agent, as `worldcode.lang.ruling` would.
+
+        An act may also be a line such as "pay r1 5". The next `run` applies the ruling.
+        """
+        from ..runs import answering
+
+        run, found = self._run(), waiting.find(self._store, self.name, attempt)
+        more = {"to": None if to is None else list(_names(to)), "reads": list(_names(reads)), "topic": topic}
+        ruling = answering.tried(run, found, text, acts, facts, patch is not None, **more)
+        if patch is not None:
+            proposal = self.propose(patch, text)
+            if proposal.status == "refused":
+                raise WorldError(
+                    "the gate refused the patch, so the attempt still waits", f"see worldcode review {proposal.id}"
+                )
+            ruling["proposed"] = proposal.id
+        answering.give(run, found, ruling, by)
+        return ruling
 
     def add_skill(
         self, program: Text, kind: str | None = None, *, claim: str = "", to: str | Sequence[str] = ()

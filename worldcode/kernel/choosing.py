@@ -164,6 +164,7 @@ def observe(session: Session, agent: str) -> dict[str, Any]:
             for act, got in results
         ],
         "actions": [action.name for action in offered(session, agent)],
+        "silenced": agent in session.standing.get("silenced", ()),
         "proposals": [
             {key: entry[key] for key in ("id", "why", "status", "verdict")}
             for entry in session.standing.get("proposals", ())

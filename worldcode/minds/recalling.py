@@ -25,8 +25,6 @@ def _embedded(agent: Agent, model: str, topic: str) -> tuple[str, str]:
     for start in range(0, len(texts), _BATCH):
         sendable = [text.encode("utf-8", "replace").decode() for text in texts[start : start + _BATCH]]
         reply = client.embed(model, sendable, agent.occasion("embed"))
-        if reply.flaw:
-            raise Paused(f"the model {name} would not embed the memories of {agent.name}", "use another, or BM25")
         agent.note_in_trace("calls", {"purpose": "embed", "request": reply.request})
         vectors += reply.text.split()
     for memory, vector in zip(lacking, vectors, strict=False):

@@ -22,7 +22,7 @@ _WORDS = {
 _LONGEST_GRAMMAR_STRING = 1_000  # llama.cpp fails on a maxLength of 2,000; the world checks lengths anyway
 
 
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
+def object_of(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
@@ -39,7 +39,7 @@ def _schema(shape: dict[str, Any], records: dict[str, Any], within: tuple[str, .
         if shape["name"] in within:
             return {"type": "object", "additionalProperties": True}
         below = (*within, shape["name"])
-        return _object(
+        return object_of(
             {name: _schema(field["shape"], records, below) for name, field in records[shape["name"]].items()}
         )
     if kind == "dict":
@@ -61,8 +61,8 @@ def _is_strict(schema: Any) -> bool:
     return not isinstance(schema, list) or all(map(_is_strict, schema))
 
 
-def _named(name: str, properties: dict[str, Any]) -> dict[str, Any]:
-    return {"name": name, "schema": _object(properties), "strict": _is_strict(properties)}
+def named(name: str, properties: dict[str, Any]) -> dict[str, Any]:
+    return {"name": name, "schema": object_of(properties), "strict": _is_strict(properties)}
 
 
 def built_in(may_propose: bool) -> list[dict[str, Any]]:
@@ -72,46 +72,48 @@ def built_in(may_propose: bool) -> list[dict[str, Any]]:
     )
 
 
-def _text(longest: int) -> dict[str, Any]:
+def text_of(longest: int) -> dict[str, Any]:
     return {"type": "string", "maxLength": longest}
 
 
-def _list(items: dict[str, Any], most: int, least: int = 0) -> dict[str, Any]:
+def list_of(items: dict[str, Any], most: int, least: int = 0) -> dict[str, Any]:
     return {"type": "array", "items": items, "minItems": least, "maxItems": most}
 
 
-_FORECASTS = _list(_object({"path": _text(100), "change": {"type": "string", "enum": list(get_args(Change))}}), 3)
-_CLAIM = {"text": _text(500), "evidence": _list(_text(12), 8, 1)}
+_FORECASTS = list_of(object_of({"path": text_of(100), "change": {"type": "string", "enum": list(get_args(Change))}}), 3)
+_CLAIM = {"text": text_of(500), "evidence": list_of(text_of(12), 8, 1)}
 
-SIMULATION = _named(
+SIMULATION = named(
     "simulation",
-    {"steps": _list(_object({"refused": {"anyOf": [{"type": "null"}, _text(200)]}, "expect": _FORECASTS}), 100)},
+    {"steps": list_of(object_of({"refused": {"anyOf": [{"type": "null"}, text_of(200)]}, "expect": _FORECASTS}), 100)},
 )
-REFLECTION = _named("reflection", {**_CLAIM, "importance": {"type": "integer", "minimum": 1, "maximum": 10}})
-PATCH = _named("patch", {"why": _text(300), "patch": {"type": "string"}})
-INSTRUCTION = _named("instruction", {"instruction": _text(800)})
+REFLECTION = named("reflection", {**_CLAIM, "importance": {"type": "integer", "minimum": 1, "maximum": 10}})
+PATCH = named("patch", {"why": text_of(300), "patch": {"type": "string"}})
+INSTRUCTION = named("instruction", {"instruction": text_of(800)})
+
+
+def call(action: dict[str, Any], records: dict[str, Any]) -> dict[str, Any]:
+    """The properties of an object that names this action and gives its arguments."""
+    arguments = {name: _schema(found["shape"], records) for name, found in action["parameters"].items()}
+    return {"action": {"type": "string", "enum": [action["name"]]}, "args": object_of(arguments)}
 
 
 def plan(actions: list[dict[str, Any]], records: dict[str, Any], ticks: int) -> dict[str, Any]:
-    def step(action: dict[str, Any]) -> dict[str, Any]:
-        arguments = {name: _schema(found["shape"], records) for name, found in action["parameters"].items()}
-        times = {"type": "integer", "minimum": 1, "maximum": ticks}
-        return _object(
-            {"action": {"type": "string", "enum": [action["name"]]}, "args": _object(arguments), "times": times}
-        )
-
+    times = {"times": {"type": "integer", "minimum": 1, "maximum": ticks}}
     most = ticks * (1 + sum(action.get("free", 0) for action in actions))
-    steps = _list({"anyOf": [step(action) for action in actions]}, min(most, 2 * ticks + 4), 1)
-    conclusion = {"anyOf": [{"type": "null"}, _object(_CLAIM)]}
-    return _named("plan", {"note": _text(300), "plan": steps, "expect": _FORECASTS, "conclusion": conclusion})
+    steps = list_of(
+        {"anyOf": [object_of(call(action, records) | times) for action in actions]}, min(most, 2 * ticks + 4), 1
+    )
+    conclusion = {"anyOf": [{"type": "null"}, object_of(_CLAIM)]}
+    return named("plan", {"note": text_of(300), "plan": steps, "expect": _FORECASTS, "conclusion": conclusion})
 
 
 def pick(candidates: int) -> dict[str, Any]:
-    return _named("pick", {"why": _text(500), "choice": {"type": "integer", "minimum": 0, "maximum": candidates}})
+    return named("pick", {"why": text_of(500), "choice": {"type": "integer", "minimum": 0, "maximum": candidates}})
 
 
 def answer(choices: Sequence[str]) -> dict[str, Any]:
-    return _named("answer", {"answer": {"type": "string", "enum": list(choices)} if choices else _text(1_000)})
+    return named("answer", {"answer": {"type": "string", "enum": list(choices)} if choices else text_of(1_000)})
 
 
 def _in_words(shape: dict[str, Any], records: dict[str, Any]) -> str:

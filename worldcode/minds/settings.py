@@ -1,4 +1,4 @@
-"""What a scenario says about minds: its [models], [pairs], [[minds]] and [budget] tables."""
+"""What a scenario says about minds: its [models], [pairs], [[minds]], [game_master] and [budget] tables."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-Role = Literal["plan", "reflect", "patch", "interview"]
+Role = Literal["plan", "reflect", "patch", "interview", "rule"]
 Amount = Annotated[float, Field(ge=0)]
 PERSON = "person"  # in place of a critic's model
 _SET_BY_US = {"model", "messages", "input", "response_format", "stream", "n", "temperature"}
@@ -118,6 +118,20 @@ class Casting(Section):
     @property
     def imports(self) -> list[str]:
         return [name for name in (self.mind_class, self.memory.retriever) if name]
+
+
+class GameMaster(Casting):
+    """`agents` are those who may attempt anything. With no model or person, the world's own @game_master rules."""
+
+    may_propose: bool | None = True
+    ask_person: list[Annotated[str, Field(min_length=1)]] = []  # an attempt with any of these words waits for one
+    recur: Annotated[int, Field(ge=0)] = 3  # similar rulings, after which it is asked for a rule; 0 is never
+
+    @model_validator(mode="after")
+    def _is_a_model_or_a_person(self) -> Self:
+        if self.policy or self.mind_class:
+            raise ValueError("is a model or a person; for a scripted one, write a @game_master in the world")
+        return self
 
 
 class Budget(Section):

@@ -78,7 +78,7 @@ class Desk:
         stopped = self.store.latest(self.branch, "stopped")
         if stopped is None or stopped["head"] != self.store.head(self.branch):
             return None
-        acts = [given for given in stopped["inputs"] if given["kind"] == "act"]
+        acts = [given for given in stopped["inputs"] if given["kind"] in ("act", "ruling")]
         cast = [stopped["problem"]["actor"]] if stopped["problem"].get("actor") else []
         return {"seed": at["standing"]["seed"], "cast": cast, "crowd": stopped["policies"], "ticks": [acts]}
 

@@ -9,7 +9,7 @@ from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..history.differences import source_diff
 from ..wire.errors import Problem, WorkerDied
-from ..wire.inputs import WORLD, WORLD_FILE, Patch, Program
+from ..wire.inputs import DATA, WORLD, WORLD_FILE, Patch, Program
 from .anatomy import WRITERS, Anatomy
 from .cautions import cautions
 from .changes import Comparison
@@ -45,7 +45,7 @@ class Case:
 
 class Failure(Exception):
     def __init__(self, summary: str, *problems: Problem, private: bool = False, **details: Any) -> None:
-        """A `private` one tells of the live state, so an agent may not read it."""
+        """A `private` one may tell of the live state, the run's parameters or its data, so an agent may not read it."""
         self.summary, self.problems, self.private, self.details = summary, problems, private, details
 
 
@@ -64,15 +64,19 @@ class Gate:
         self.starts: list[Start] = []
         self.search = Search({"minds": case.minds, "fixed": [], "audited": []}, case.effort)
 
+    def _is_private(self, start: str) -> bool:
+        """An agent may hear only of runs that follow from the source alone, which it can read."""
+        return start != "defaults" or any(name.startswith(DATA) for name in self.case.base["modules"])
+
     def _attempt(self, name: str) -> dict[str, Any] | Failure:
         try:
             return STAGES[name](self)
         except Failure as failure:
             return failure
         except (Unappliable, Stopped) as failed:
-            # Once the live state is in play, a failure that no stage has sorted could tell of it.
-            is_live = any(start.name == "live" for start in self.starts)
-            return Failure(failed.problems[0].message, *failed.problems, private=is_live)
+            # Once a private start is in play, a failure that no stage has sorted could tell of it.
+            private = any(self._is_private(start.name) for start in self.starts)
+            return Failure(failed.problems[0].message, *failed.problems, private=private)
         except WorkerDied as died:
             return Failure(died.message, Problem("worker", died.message, hint=died.hint), private=name != "loads")
 
@@ -152,9 +156,10 @@ class Gate:
         # Another seed than the run's, so that what these runs show says nothing of the live state.
         seed = derived_seed(case.seed, "setup") if self.base else case.seed
         self.starts = [from_setup("defaults", self.patched, self.base, seed, defaults)]
+        agents = self.starts[0].patched.agents()  # a setup that fails, fails here
         if params != defaults:
             self.starts.append(from_setup("setup", self.patched, self.base, seed, params))
-        agents = [start.patched.agents() for start in self.starts][-1]  # a setup that fails, fails here
+            agents = self.starts[1].patched.agents()
         if self.base is None or case.position is None:
             return {"summary": f"setup builds {_count(len(agents), 'agent')}"}
         live = Engine(self.base, **case.position)
@@ -171,7 +176,7 @@ class Gate:
 
     def _refuse_for(self, counterexample: dict[str, Any] | None, lead: str = "") -> None:
         if counterexample is not None:
-            problem, private = counterexample["problem"], counterexample["start"] == "live"
+            problem, private = counterexample["problem"], self._is_private(counterexample["start"])
             raise Failure(lead + problem.message, problem, private=private, counterexample=self._shown(counterexample))
 
     def _shown(self, counterexample: dict[str, Any]) -> dict[str, Any]:
@@ -181,21 +186,24 @@ class Gate:
         results = self.patched.ask("examples")["results"]
         for name, problems in results.items():
             if problems:
-                raise Failure(f"the example {name} fails", *(Problem(*problem) for problem in problems))
+                found = [Problem(*problem) for problem in problems]
+                raise Failure(f"the example {name} fails", *found, private=self._is_private("defaults"))
         starts, retried = {start.name: start for start in self.starts}, 0
         for earlier in self.case.counterexamples:
             start = starts.get(earlier["start"], self.starts[0])
             acts = [act for acts in earlier["script"]["ticks"] for act in acts]
             if all(("action", act["action"]) in self.anatomy.definitions for act in acts):
                 retried += 1
-                found = self.search.retry(start, earlier["script"])
-                self._refuse_for(found, "on the steps of an earlier counterexample, ")
+                self._refuse_for(
+                    self.search.retry(start, earlier["script"]), "on the steps of an earlier counterexample, "
+                )
         passed = [_count(len(results), "example")]
         if retried:
             passed.append(_count(retried, "earlier counterexample"))
         if self.case.stopped is not None:
-            found = self.search.retry(starts["live"], self.case.stopped, False)
-            self._refuse_for(found, "the stopped tick still fails: ")
+            self._refuse_for(
+                self.search.retry(starts["live"], self.case.stopped, False), "the stopped tick still fails: "
+            )
             passed.append("the stopped tick")
         return {"summary": f"{', '.join(passed)} passed"}
 

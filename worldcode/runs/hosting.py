@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 from worldcode_library.commits import Commit
@@ -19,9 +20,10 @@ from ..minds.together import together
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..wire.files import tidy
-from ..wire.inputs import WORLD
+from ..wire.inputs import ATTEMPT, WORLD
 from . import staffing
 from .scenario import Scenario
+from .umpiring import AS_AN_ACTION, Umpire
 from .watching import Watch
 
 T = TypeVar("T")
@@ -31,7 +33,11 @@ class Stage:
     """The minds' surroundings at one commit."""
 
     def __init__(self, shelf: Shelf, engine: Engine, head: Commit, scenario: Scenario, desk: Desk | None) -> None:
-        self.shelf, self.commit, self.description = shelf.open(head.minds), head.id, engine.loaded.description
+        self.shelf, self.commit, described = shelf.open(head.minds), head.id, engine.loaded.description
+        self._attempts_are_ours = all(found["name"] != ATTEMPT for found in engine.loaded.definitions("action"))
+        self.description = described | {
+            "definitions": described["definitions"] + [AS_AN_ACTION] * self._attempts_are_ours
+        }
         self._loaded, self._scenario, self._desk = engine.loaded, scenario, desk
         self._tick, self._worker_is_free = head.tick + 1, threading.Lock()
 
@@ -39,6 +45,8 @@ class Stage:
         return self._loaded.program["modules"][WORLD]
 
     def imagine(self, seen: Observation, plan: list[list[Any]]) -> list[dict[str, Any]]:
+        if self._attempts_are_ours:  # nobody can foresee a ruling, or what follows from it
+            plan = list(takewhile(lambda acts: all(act["action"] != ATTEMPT for act in acts), plan))
         with self._worker_is_free:
             asked = {"agent": seen["agent"], "tick": seen["tick"] - 1, "seen": seen["view"], "plan": plan}
             return list(self._loaded.ask("imagine", **asked)["steps"])
@@ -59,6 +67,7 @@ class Round(NamedTuple):
 
     turns: dict[str, tuple[int, Turn]]  # by agent, with the index of its mind
     inputs: list[Any]
+    kept: list[Kept]  # by the game master, whose turn is over before the step
 
 
 def _finish(turn: Turn, after: Observation | None) -> Kept:
@@ -78,6 +87,7 @@ class Host:
             for at, casting in enumerate(scenario.minds)
             if casting.is_hosted
         }
+        self._umpire = Umpire(scenario, folder, desk.store, desk.branch, client)
         self._observed: tuple[str, list[Any]] = ("", [])  # what one tick ends with, the next begins with
 
     def _observe(self, engine: Engine) -> list[Any]:
@@ -90,24 +100,29 @@ class Host:
         results = iter(together(at_once, self.scenario.concurrency, self.client.halt))
         return [next(results) if self._minds[mind].is_concurrent else job() for mind, job in jobs]
 
-    def choose(self, writer: Writer, chosen: list[str]) -> Round:
-        """An agent whose action is already `chosen` only watches."""
+    def choose(self, writer: Writer, given: list[Any], policies: list[Any] | None) -> Round:
+        """Agents choose, and then the game master rules. An agent whose action is already `given` only watches."""
         assert writer.head is not None
         stage = Stage(self.shelf, writer.engine, writer.head, self.scenario, self.desk)
         (at, observed), self._observed = self._observed, ("", [])
-        turns, busy = {}, set(chosen)
+        turns, busy = {}, {act["agent"] for act in given}
         for mind, seen in observed if at == stage.commit else self._observe(writer.engine):
-            offer = seen | {"actions": []} if seen["agent"] in busy else seen
+            may_attempt = not seen["silenced"] and self._umpire.is_open_to(
+                seen["agent"], writer.engine.loaded.description
+            )
+            offer = seen | {"actions": [] if seen["agent"] in busy else seen["actions"] + [ATTEMPT] * may_attempt}
             turns[seen["agent"]] = mind, self._minds[mind].turn(offer, stage)
         choices: list[Choice] = self._each([(mind, turn.__next__) for mind, turn in turns.values()])
-        inputs = [given for choice in choices for given in [*choice.inputs, *(choice.then() if choice.then else ())]]
-        return Round(turns, inputs)
+        inputs = [made for choice in choices for made in [*choice.inputs, *(choice.then() if choice.then else ())]]
+        asked = {"inputs": given + inputs, "minds": policies, "chosen": [*busy, *turns]}
+        sitting = self._umpire.sit(writer.engine, stage, writer.head.tick + 1, asked)
+        return Round(turns, inputs + sitting.inputs, sitting.kept)
 
     def commit(self, writer: Writer, played: Round, step: Step, watch: Watch) -> list[dict[str, Any]]:
         """Let each mind see the outcome, then commit the tick with what they remember. Gives the flags raised."""
         observed = self._observe(writer.engine)
         after = {seen["agent"]: seen for _, seen in observed}
-        kept = self._each(
+        kept = played.kept + self._each(
             [(at, partial(_finish, turn, after.get(agent))) for agent, (at, turn) in played.turns.items()]
         )
         store: Store = writer.store

@@ -186,18 +186,22 @@ class Run:
     def _placed(self, problems: Any) -> tuple[Problem, ...]:
         return tuple(map(relabel(self.store, self.head.id, self.settings), problems))
 
-    def _tick(self, given: list[Any], host: Host | None) -> None:
-        """With no `host`, agents that have no given action idle."""
+    def _tick(self, given: list[Any], host: Host | None, policies: list[Any] | None) -> None:
+        """With no `policies`, agents that have no given action idle."""
         writer, chosen = self.writer, list(dict.fromkeys(act["agent"] for act in given))
         inputs = given
         try:
-            played = host.choose(writer, chosen) if host else Round({}, [])
-            policies, inputs = host.scenario.policies() if host else None, given + played.inputs
+            played = host.choose(writer, given, policies) if host else Round({}, [], [])
+            inputs = given + played.inputs
             step = writer.engine.step(inputs, minds=policies, chosen=chosen + list(played.turns))
             self._commit(host, played, step)
         except Stopped as stopped:
             head, problems = self.head, self._placed(stopped.problems)
-            kept = {"inputs": stopped.inputs or inputs, "policies": host is not None, "problem": problems[0].to_json()}
+            kept = {
+                "inputs": stopped.inputs or inputs,
+                "policies": policies is not None,
+                "problem": problems[0].to_json(),
+            }
             if problems[0].kind != "parameter":
                 self.store.append(self.branch, "stopped", "", {"head": head.id, **kept})
             message = f"tick {head.tick + 1} failed, so {self.branch} stays at tick {head.tick}"
@@ -211,7 +215,7 @@ class Run:
     def _commit(self, host: Host | None, played: Round, step: Step) -> None:
         assert self._watch is not None
         try:
-            if host and played.turns:
+            if host and (played.turns or played.kept):
                 self.flags += host.commit(self.writer, played, step, self._watch)
             else:
                 with self.store.transaction():  # a flag is raised only once, so it must not be lost apart from its tick
@@ -235,8 +239,10 @@ class Run:
         minds: Scenario | None,
         progress: Callable[[Progress], None] | None = None,
         budget: Budget | None = None,
+        idle: bool = False,
     ) -> None:
-        """With `minds`, those of that scenario choose for the agents that the script leaves out."""
+        """With `minds`, those of that scenario choose for the agents that the script leaves out, unless they `idle`."""
+        policies = None if minds is None or idle else minds.policies()
         host = None if minds is None else self._host(minds, budget or Budget())
         self.settle()
         self._watch = self._watch or Watch(self.store, self.branch, self.head.id, _hosted_in(minds))
@@ -246,7 +252,7 @@ class Run:
                 self._pause_for_a_person()
             flagged = len(self.flags)
             try:
-                self._surviving(partial(self._tick, script.get(self.head.tick + 1, []), host))
+                self._surviving(partial(self._tick, script.get(self.head.tick + 1, []), host, policies))
             except Paused as paused:
                 where = {"branch": self.branch, "tick": self.head.tick, "commit": self.head.id}
                 paused.details |= {**where, "ticks_left": last - self.head.tick, **self.purse.spent._asdict()}

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,10 +16,11 @@ from pydantic import Field, ValidationError, model_validator
 from worldcode_vm.limits import CEILINGS, Limits
 
 from ..engine.worker import Allowance
-from ..minds.settings import PERSON, Budget, Casting, Model, Pair, Section
+from ..minds.settings import PERSON, Budget, Casting, GameMaster, Model, Pair, Section
 from ..patches.desk import Rules
 from ..wire.errors import UsageError
 from ..wire.files import read_text
+from ..wire.inputs import GAME_MASTER
 
 _LARGEST_SOURCE = 20_000_000
 _SCRIPTED = Casting()
@@ -47,6 +48,7 @@ class Scenario(Section):
     models: dict[str, Model] = {}
     pairs: dict[str, Pair] = {}
     minds: list[Casting] = []
+    game_master: GameMaster | None = None
     budget: Budget = Budget()
     patches: Patches = Patches()
     limits: dict[str, Annotated[int, Field(ge=1, le=1 << 50)]] = {}
@@ -65,23 +67,34 @@ class Scenario(Section):
     def _names_only_what_exists(self) -> Self:
         for taken in self.pairs.keys() & self.models.keys() | {PERSON} & {*self.pairs, *self.models}:
             raise ValueError(f"the name {taken} is already taken, so it cannot name that model or pair")
-        named = [name for mind in self.minds for name in (mind.model, mind.memory.embeddings)]
-        named += [name for mind in self.minds for name in mind.roles.values() if name not in self.pairs]
+        named = [name for mind in self.castings for name in (mind.model, mind.memory.embeddings)]
+        named += [name for mind in self.castings for name in mind.roles.values() if name not in self.pairs]
         named += [name for pair in self.pairs.values() for name in (pair.guide, pair.author)]
         for name in [*named, *(pair.critic for pair in self.pairs.values() if pair.critic != PERSON)]:
             if name is not None and name not in self.models:
                 advice = f'; give a pair a role, as in roles.plan = "{name}"' if name in self.pairs else ""
                 raise ValueError(f"there is no [models.{name}] table{advice or _suggest(name, self.models)}")
-        for mind in self.minds:
+        for mind in self.castings:
             if mind.roles and not mind.model:
                 raise ValueError(f"the mind of {mind.agents} has roles, so it needs a model for the other roles")
         return self
+
+    @property
+    def castings(self) -> list[Casting]:
+        return [*self.minds, *filter(None, [self.game_master])]
+
+    def with_each_mind(self, change: Callable[[Casting], dict[str, Any]]) -> "Scenario":
+        minds = [mind.model_copy(update=change(mind)) for mind in self.minds]
+        master = self.game_master and self.game_master.model_copy(update=change(self.game_master))
+        return self.model_copy(update={"minds": minds, "game_master": master})
 
     @property
     def asks_a_person(self) -> bool:
         return any(mind.person for mind in self.minds) or any(pair.critic == PERSON for pair in self.pairs.values())
 
     def casting_of(self, agent: str | None) -> Casting:
+        if agent == GAME_MASTER:
+            return self.game_master or _SCRIPTED
         return next((mind for mind in self.minds if agent is not None and fnmatchcase(agent, mind.agents)), _SCRIPTED)
 
     def policies(self) -> list[Any]:
@@ -98,8 +111,11 @@ class Scenario(Section):
         return Rules(patches.approval, list(patches.waive), patches.effort, self.policies(), allowance)
 
     def played_by(self, model: str | None, base_url: str | None, people: Sequence[str] = ()) -> "Scenario":
-        """With `model`, that one plays every agent but `people`. It is a key under [models], or the server's name."""
-        models, minds = dict(self.models), self.minds
+        """With `model`, that one plays every agent but `people`, and the game master unless a person does.
+
+        It is a key under [models], or the server's name for one.
+        """
+        models, minds, master = dict(self.models), self.minds, self.game_master
         if model is not None:
             models.setdefault(
                 model, next((known for known in models.values() if known.name == model), Model(name=model))
@@ -107,14 +123,15 @@ class Scenario(Section):
             if model == PERSON or model in self.pairs:
                 raise UsageError(f"{model} is not a model", "a person plays with --play AGENT, and a pair has a role")
             minds = [mind.model_copy(update=_NOBODY | {"model": model}) for mind in (*minds, Casting())]
+            master = master.model_copy(update=_NOBODY | {"model": model}) if master and not master.person else master
         for agent in people:
             recast = _NOBODY | {"person": True, "agents": glob.escape(agent)}
             minds = [self.casting_of(agent).model_copy(update=recast), *minds]
         if base_url is not None:
-            if not any(mind.model for mind in minds):
+            if not any(mind and mind.model for mind in (*minds, master)):
                 raise UsageError("--base-url is given, but no agent is played by a model", "add --model NAME")
             models = {key: known.model_copy(update={"base_url": base_url}) for key, known in models.items()}
-        return self.model_copy(update={"models": models, "minds": minds})
+        return self.model_copy(update={"models": models, "minds": minds, "game_master": master})
 
 
 def _suggest(word: str, known: Any) -> str:

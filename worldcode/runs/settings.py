@@ -63,7 +63,7 @@ def _signature(body: dict[str, Any]) -> str:
 
 
 def _reaches_out(scenario: Scenario) -> bool:
-    return bool(scenario.models) or any(mind.imports for mind in scenario.minds)
+    return bool(scenario.models) or any(mind.imports for mind in scenario.castings)
 
 
 def save(store: Store, branch: str, settings: Settings) -> None:
@@ -98,13 +98,23 @@ def for_run(settings: Settings, model: str | None, base_url: str | None, people:
     scenario = settings.scenario
     if not settings.trusted and model is not None:
         plain = {"embeddings": None, "retriever": None}
-        minds = [m.model_copy(update={"memory": m.memory.model_copy(update=plain)}) for m in scenario.minds]
-        scenario = scenario.model_copy(update={"models": {}, "pairs": {}, "minds": minds})
-    elif not settings.trusted and any(mind.model or mind.imports or mind.memory.embeddings for mind in scenario.minds):
-        wants = [f"import {name} from {settings.folder}" for mind in scenario.minds for name in mind.imports]
+        scenario = scenario.with_each_mind(lambda mind: {"memory": mind.memory.model_copy(update=plain)})
+        scenario = scenario.model_copy(update={"models": {}, "pairs": {}})
+    elif not settings.trusted and any(
+        mind.model or mind.imports or mind.memory.embeddings for mind in scenario.castings
+    ):
+        wants = [f"import {name} from {settings.folder}" for mind in scenario.castings for name in mind.imports]
         wants += [
             f"send ${m.api_key_env} to {m.base_url or 'your default model server'}" for m in scenario.models.values()
         ]
         hint = "if you want that, add --trust; or choose the model yourself, with --model and --base-url"
         raise UsageError(f"this scenario was not made by you here, and it would {'; and '.join(wants)}", hint)
     return scenario.played_by(model, base_url, people)
+
+
+def for_idle_run(settings: Settings, model: str | None, base_url: str | None) -> Scenario | None:
+    """With no minds but the game master, if there is one: a scripted attempt needs its ruling too."""
+    if settings.scenario.game_master is None:
+        return None
+    alone = settings._replace(scenario=settings.scenario.model_copy(update={"minds": []}))
+    return for_run(alone, model, base_url).model_copy(update={"minds": []})

@@ -49,7 +49,7 @@ def relive(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bo
         if run.head.done and commit.tick > run.head.tick:
             notes.append(f"the world is done at tick {run.head.tick} here")
             break
-        acts = [given for given in recorded if given["kind"] == "act"]
+        acts = [given for given in recorded if given["kind"] in ("act", "ruling")]
         if commit.tick >= run.head.tick:  # with no tick to play, it still settles what an interruption left
             run.play(commit.tick - run.head.tick, {commit.tick: acts}, minds)
     store.append(run.branch, "whatif", "", {"notes": notes})

@@ -1,0 +1,117 @@
+"""Commands for a game master's rulings, and for the facts that they set."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..wire.errors import UsageError
+from . import reports
+from .app import BranchName, Ref, command, output, session
+from .output import Part, one_line, shown
+
+Names = list[str] | None
+
+
+@command()
+def rulings(
+    branch: BranchName = "main",
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="Show only the newest; --json has them all.")] = 20,
+) -> None:
+    """List the rulings so far, and the attempts that wait for yours."""
+    line = session.repo.branch(branch)
+    found = {"rulings": line.rulings(), "waiting": line.waiting()}
+
+    def tell() -> None:
+        rows: list[list[Part]] = [
+            [
+                str(row["tick"]),
+                row["agent"],
+                shown(row["attempt"], 60),
+                row["by"],
+                ("failed", "red") if row["flaw"] else row["verdict"],
+                one_line(row["flaw"] or row["text"], 80),
+            ]
+            for row in found["rulings"][-limit:]
+        ]
+        output.table(["tick", "agent", "attempt", "by", "verdict", ""], rows) if rows else output.say(
+            "no rulings so far"
+        )
+        if found["waiting"]:
+            reports.heading(f"Waiting for you, in tick {found['waiting'][0]['tick']}")
+            for attempt in found["waiting"]:
+                output.say(
+                    (attempt["id"], "yellow"),
+                    f" {one_line(attempt['agent'])}: {shown(attempt['text'], 2_100)}",
+                    indent=2,
+                )
+            output.say(
+                (
+                    'next: worldcode rule ID -m "what happens", with --act, --fact or --patch; or with none, to deny',
+                    "dim",
+                )
+            )
+
+    output.answer(found, tell)
+
+
+def _fact(given: str, audience: Names, fallback: str) -> dict[str, Any]:
+    name, equals, rest = given.partition("=")
+    if not equals:
+        raise UsageError(f"--fact {given} has no value", "write --fact 'name=value # what it means'")
+    text, _, description = rest.partition(" # ")
+    value: Any = text.strip()
+    with suppress(ValueError, RecursionError):
+        value = json.loads({"True": "true", "False": "false"}.get(value, value))
+    return {"name": name.strip(), "value": value, "description": description.strip() or fallback, "audience": audience}
+
+
+@command()
+def rule(
+    attempt: Annotated[str, typer.Argument(help="A waiting attempt's id, or its agent.")],
+    message: Annotated[str, typer.Option("--message", "-m", help="What happens, as those who perceive it are told.")],
+    act: Annotated[Names, typer.Option(metavar="'ACTION ARGS'", help="Map it to an action, as in 'pay r1 5'.")] = None,
+    fact: Annotated[Names, typer.Option(metavar="'NAME=VALUE # MEANING'", help="Set a fact.")] = None,
+    audience: Annotated[Names, typer.Option(metavar="AGENT", help="Who may see those facts; else everyone.")] = None,
+    read: Annotated[Names, typer.Option(metavar="FACT", help="A fact that the ruling rests on.")] = None,
+    patch: Annotated[Path | None, typer.Option(help="Propose this patch, to make it a rule.")] = None,
+    to: Annotated[Names, typer.Option(metavar="AGENT", help="Who else perceives it.")] = None,
+    public: Annotated[bool, typer.Option("--public", help="Everyone perceives it.")] = False,
+    topic: Annotated[str, typer.Option(help="The same for similar rulings.")] = "",
+    branch: BranchName = "main",
+) -> None:
+    """Rule on an attempt that waits. With no action, fact or patch, you deny it."""
+    line = session.repo.branch(branch)
+    known = {row["name"] for row in line.facts()} if fact else set()
+    facts = [
+        _fact(given, audience, "" if given.partition("=")[0].strip() in known else message[:300])
+        for given in fact or ()
+    ]
+    details: dict[str, Any] = {"to": None if public else to or (), "topic": topic, "reads": read or ()}
+    made = line.rule(attempt, message, acts=act or (), facts=facts, patch=patch, **details)
+    left = len(line.waiting())
+    proposed = f", with the proposal {made['proposed']}" if "proposed" in made else ""
+    then = f"{left} more wait" if left else "run again to apply it"
+    output.answer(made, lambda: output.say(f"your verdict is {made['verdict']}{proposed}; {then}"))
+
+
+@command()
+def facts(ref: Ref = "main") -> None:
+    """List the facts that rulings have set, with their lifetimes."""
+    rows = session.repo.facts(ref)
+    cells: list[list[Part]] = [
+        [
+            *(row["name"], shown(row["value"], 40), (row["status"], "dim" * (row["status"] == "pruned")), row["by"]),
+            ", ".join(f"{first}-{'' if last is None else last}" for first, last in row["lifetimes"]),
+            *(
+                str(row["reads"]),
+                "everyone" if row["audience"] is None else ", ".join(row["audience"]),
+                row["description"],
+            ),
+        ]
+        for row in rows
+    ]
+    headings = ["fact", "value", "status", "by", "live in ticks", "reads", "audience", ""]
+    output.answer(rows, lambda: output.table(headings, cells) if rows else output.say("there are no facts"))

@@ -1,0 +1,49 @@
+"""A mind drafts a patch, hears the gate, and mends it."""
+
+from typing import Any
+
+from . import recalling, schemas
+from .agent import Agent
+from .asking import Question, ask
+from .planning import sight
+from .prompting import Part, words
+from .repair import Verdict, repair
+from .replies import Draft, Unusable
+
+
+def propose(agent: Agent, grounds: Part) -> list[Any]:
+    """The memories in `grounds` go with the proposal as its evidence. Gives what the agent was told, as inputs."""
+    allowed = agent.casting.may_change
+    limits = "" if allowed is None else f"\nYou may change only: {', '.join(allowed)}."
+    source = Part("source", "The world is this Python program:", text=agent.around.source())
+    parts = [*recalling.retrieve(agent, agent.capsule.objective), grounds, sight(agent), source]
+    question = Question("patch", words("patch", limits=limits), parts, Draft, schemas.PATCH)
+    agent.feedback = []
+
+    def write(*more: Part) -> Draft | None:
+        try:
+            draft = ask(agent, "patch", question.with_parts(*more))[0]
+        except Unusable as unusable:
+            agent.record_invalid(str(unusable))
+            return None
+        return draft if draft.patch.strip() else None
+
+    def judge(draft: Draft) -> Verdict:
+        evidence = [f"tick {memory.tick}: {memory.text}" for memory in grounds.memories]
+        verdict, proposal = agent.around.submit(agent.name, draft.patch, draft.why, evidence)
+        told = {"kind": "feedback", "agent": agent.name, "status": "pending" if verdict.ok else "refused"}
+        agent.feedback.append(told | {"text": verdict.text, **draft.model_dump()})
+        agent.feedback[-1] |= {"proposal": proposal} if verdict.ok else {}
+        agent.note_in_trace("proposals", {"id": proposal, "status": told["status"]})
+        return verdict
+
+    def mend(draft: Draft, refusal: str) -> Draft | None:
+        tried = {"draft": len(agent.feedback), "patch": draft.patch, "the gate said": refusal}
+        return write(Part("refusal", words("mend"), tried))
+
+    first = write()
+    if first is not None:
+        draft, verdict = repair(first, judge, mend, agent.faculties.patch_tries)[-1]
+        if not verdict.ok:  # of one that passed, the world itself tells
+            agent.remember("observation", f"I proposed a patch: {draft.why} {verdict.text}", 5)
+    return agent.feedback

@@ -1,0 +1,60 @@
+"""A person's ruling on an attempt that waits."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from ..engine.worker import Worker
+from ..history import waiting
+from ..history.writing import check_out
+from ..minds.person import typed_plan
+from ..minds.replies import Unusable
+from ..patches import proposals
+from ..wire.errors import UsageError, WorldError
+from ..wire.rulings import flaw_in, verdict_of
+from .running import Run
+from .umpiring import rehearse
+
+
+def _calls(acts: Sequence[Any], actions: dict[str, Any]) -> list[dict[str, Any]]:
+    """Each act is a pair of an action and its arguments, or a line as a person types it."""
+    calls: list[dict[str, Any]] = []
+    for act in [acts] if isinstance(acts, str) else acts:
+        try:
+            calls += typed_plan(act, actions)["plan"] if isinstance(act, str) else [{"action": act[0], "args": act[1]}]
+        except Unusable as unusable:
+            raise UsageError(f"the act {act!r} cannot be used: {unusable}") from None
+    return calls
+
+
+def tried(
+    run: Run, attempt: dict[str, Any], text: str, acts: Sequence[Any], facts: Any, has_patch: bool, **more: Any
+) -> dict[str, Any]:
+    """The ruling as an input, once it is known to apply. `more` has `to`, `topic` and `reads`."""
+    with Worker(run.desk.rules.allowance) as worker:
+        engine = check_out(run.store, worker, run.head.id)
+        try:
+            calls = _calls(acts, {found["name"]: found for found in engine.loaded.definitions("action")})
+            details = {
+                key: value for key, value in {"acts": calls, "facts": facts, **more}.items() if value or key == "to"
+            }
+            made = {
+                "kind": "ruling",
+                "agent": attempt["agent"],
+                "by": "person",
+                "verdict": verdict_of(calls, facts, has_patch),
+            }
+            ruling = dict(json.loads(json.dumps({**made, "text": text, **details}, allow_nan=False)))
+        except (TypeError, ValueError, LookupError, RecursionError):
+            raise UsageError("a ruling's acts and facts must be plain data, with finite numbers") from None
+        if flaw := flaw_in(ruling):
+            raise UsageError(f"in the ruling, {flaw}")
+        if flaw := rehearse(engine, [], attempt["text"], ruling)[0]:
+            raise WorldError(f"the ruling cannot be applied: {flaw}", "the attempt still waits; mend it, or deny it")
+    return ruling
+
+
+def give(run: Run, attempt: dict[str, Any], given: dict[str, Any], by: str | None) -> None:
+    with run.store.transaction(durable=True):
+        waiting.find(run.store, run.branch, attempt["id"])  # somebody else may have answered meanwhile
+        waiting.answer(run.store, run.branch, attempt["id"], given, by or proposals.this_person(), proposals.now())

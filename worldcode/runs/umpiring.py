@@ -1,0 +1,135 @@
+"""Gets a ruling for each of a tick's attempts, from a model or a person, before anything applies."""
+
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from worldcode_library.store import Store
+
+from ..engine.engine import Engine
+from ..history import waiting
+from ..minds.client import Client
+from ..minds.mind import Kept, Surroundings
+from ..wire import inputs
+from ..wire.errors import Paused
+from ..wire.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
+from . import staffing
+from .scenario import Scenario
+
+if TYPE_CHECKING:
+    from ..minds.agent import Agent
+
+_TEXT = {"kind": "str", "name": "str", "bounds": {"max_length": LONGEST_ATTEMPT // 4}}
+# As a model or a person is shown it, beside the world's own actions.
+AS_AN_ACTION = {
+    "name": ATTEMPT,
+    "role": "action",
+    "doc": "Try something that no other action does. Say what you do, and a game master rules on what comes of it.",
+    "parameters": {"text": {"shape": _TEXT}},
+}
+
+
+class Sitting(NamedTuple):
+    inputs: list[Any]
+    kept: list[Kept]
+
+
+def rehearse(engine: Engine, earlier: list[Any], text: str, ruling: dict[str, Any]) -> tuple[str | None, bool]:
+    """What is wrong with a ruling, and whether that would stop the run. `earlier` are inputs of the same tick."""
+    tried = engine.ask(
+        "rehearse_ruling", inputs=[*earlier, inputs.act(ruling["agent"], ATTEMPT, {"text": text}), ruling]
+    )
+    return tried["flaw"], tried["stops"]
+
+
+def _denial(agent: str, text: str) -> dict[str, Any]:
+    return {"kind": "ruling", "agent": agent, "by": "rule", "verdict": "deny", "text": text, "to": []}
+
+
+class Umpire:
+    """An attempt that it leaves alone goes to the world's own @game_master, in the worker."""
+
+    def __init__(self, scenario: Scenario, folder: str, store: Store, branch: str, client: Client) -> None:
+        self.table, self.store, self.branch = scenario.game_master, store, branch
+        self._faculties = None
+        if self.table and (self.table.model or self.table.person or self.table.ask_person):
+            self._faculties = staffing.faculties(scenario, self.table, folder, client)
+            staffing.connect(client, self._faculties.everyone())
+
+    def is_open_to(self, agent: str, description: dict[str, Any]) -> bool:
+        roles = {(found["role"], found["name"] == ATTEMPT) for found in description["definitions"]}
+        has_a_judge = ("game_master", False) in roles or bool(self.table and self.table.is_hosted)
+        return (
+            has_a_judge
+            and ("action", True) not in roles
+            and fnmatchcase(agent, self.table.agents if self.table else "*")
+        )
+
+    def _is_for_a_person(self, attempt: dict[str, str]) -> bool:
+        assert self.table is not None
+        text = attempt["text"].casefold()
+        return self.table.person or any(words.casefold() in text for words in self.table.ask_person)
+
+    def _by_a_person(self, tick: int, attempts: list[dict[str, str]]) -> dict[str, Any]:
+        given = waiting.ask(self.store, self.branch, tick, attempts)
+        if missing := len(attempts) - len(given):
+            message = f"tick {tick} waits for a person to rule on {missing} attempt{'s' * (missing > 1)}"
+            option = f" --branch {self.branch}" * (self.branch != "main")
+            paused = Paused(message, f"see worldcode rulings{option}, answer with worldcode rule, then run again")
+            paused.details["waiting"] = waiting.on_branch(self.store, self.branch)
+            raise paused
+        return given
+
+    def sit(self, engine: Engine, around: Surroundings, tick: int, asked: dict[str, Any]) -> Sitting:
+        """`asked` has the tick's `inputs`, and the `minds` and `chosen` that say which policies add to them."""
+        table = self.table
+        if table is None or (self._faculties is None and table.agents == "*"):
+            return Sitting([], [])
+        attempts = engine.ask("attempts", **asked)["attempts"]
+        allowed = [found for found in attempts if fnmatchcase(found["agent"], table.agents)]
+        denials = [_denial(a["agent"], "you may take only the listed actions") for a in attempts if a not in allowed]
+        given = self._by_a_person(tick, list(filter(self._is_for_a_person, allowed)))
+        heard = [found for found in allowed if table.model or found["agent"] in given]
+        if not heard:
+            return Sitting(denials, [])
+        made, kept = self._hear(engine, around, tick, heard, given)
+        return Sitting(denials + made, [kept])
+
+    def _hear(
+        self, engine: Engine, around: Surroundings, tick: int, attempts: list[dict[str, str]], given: dict[str, Any]
+    ) -> tuple[list[Any], Kept]:
+        """One at a time, since each ruling is a precedent for the next."""
+        from ..minds import judging, precedents, reflecting
+
+        assert self.table is not None
+        briefing = engine.ask("briefing", agents=[found["agent"] for found in attempts])
+        master = self._master(around, tick, briefing)
+        made: list[Any] = []
+        earlier: list[Any] = []
+        for attempt in attempts:
+            tried = partial(rehearse, engine, earlier, attempt["text"])
+            ruling = given.get(attempt["agent"]) or judging.judge(master, attempt, briefing, tried)
+            made, master.feedback = made + master.feedback, []
+            topic = precedents.file(master, attempt, ruling)
+            wants_a_rule = ruling["verdict"] == "patch" and ruling["by"] == "model"
+            if wants_a_rule or precedents.is_due(master, topic, self.table.recur):
+                told, master.feedback = precedents.legislate(master, topic), []
+                made += told
+                ruling |= {"proposed": told[-1]["proposal"]} if told and "proposal" in told[-1] else {}
+            made.append(ruling)
+            if "facts" in ruling:
+                earlier += [inputs.act(attempt["agent"], ATTEMPT, {"text": attempt["text"]}), ruling]
+        if self.table.model:
+            reflecting.reflect(master, {})
+        return made, master.store()
+
+    def _master(self, around: Surroundings, tick: int, briefing: dict[str, Any]) -> "Agent":
+        from ..minds import observing
+        from ..minds.agent import Agent
+
+        assert self._faculties is not None
+        nothing: dict[str, Any] = {"view": {}, "events": [], "outcomes": [], "actions": [], "goal": {"objective": ""}}
+        seen = {**nothing, "agent": GAME_MASTER, "tick": tick, "proposals": briefing["proposals"]}
+        master = Agent(self._faculties, seen, around)
+        observing.observe(master, seen)
+        return master
