@@ -41,18 +41,19 @@ class TileMap(Record):
 
     def tiles(self, place: str) -> list[str]:
         """The sites of a place that can be stood on. Letter case does not matter."""
-        wanted = _address(place)
-        keys = [key for key, name in self.areas.items() if _address(name).startswith(wanted)]
-        rows = [(y, row) for y, row in enumerate(self.rows) if any(key in row for key in keys)]
-        found = [f"{x},{y}" for y, row in rows for x, key in enumerate(row) if key in keys]
-        if not found and place.replace(",", "").isdigit():
-            found = [place]
-        elif not found:
-            within, _, thing = wanted[:-1].rpartition(":")
-            found = [site for site, name in self.objects.items() if name.casefold() == thing]
-            found = [site for site in found if not within or _address(self.area(site) or "").startswith(within + ":")]
-            require(found, f"there is no place called {place[:80]}")
-        return found if keys else [site for site in found if not self.is_wall(site)]
+        wanted = ":".join(part.strip() for part in place.casefold().split(":"))
+        if keys := [key for key, name in self.areas.items() if _is_in(name, wanted)]:
+            tiles, width, found = "".join(self.rows), len(self.rows[0]), []
+            for key in keys:
+                at = -1
+                while (at := tiles.find(key, at + 1)) >= 0:
+                    found.append(f"{at % width},{at // width}")
+            return found
+        within, _, thing = wanted.rpartition(":")
+        found = [site for site, name in self.objects.items() if name.casefold() == thing]
+        found = [site for site in found if not within or _is_in(self.area(site) or "", within)]
+        require(found or place.replace(",", "").isdigit(), f"there is no place called {place[:80]}")
+        return [site for site in found or [place] if not self.is_wall(site)]
 
     def distance(self, one: str, other: str) -> int:
         """The larger of the two offsets, so that what is within a radius is a square."""
@@ -61,6 +62,7 @@ class TileMap(Record):
 
     def sees(self, one: str, other: str, radius: int | None = None) -> bool:
         """Whether two sites are within `radius`, or else within sight, with no wall between. It is mutual."""
+        self.point(other)
         return other in self._in_sight(one, [other], radius)
 
     def near(self, name: str, radius: int | None = None) -> list[str]:
@@ -77,7 +79,7 @@ class TileMap(Record):
         span = len(self.rows[0]) + 1  # a wall after each row, and a row of them at the end, stand for all four edges
         tiles = list(WALL.join(self.rows) + WALL * (span + 1))
         start, *ends = [y * span + x for x, y in map(self.point, [site, *goals])]
-        queue, before, wanted = [start], {}, set(ends)
+        queue, before, wanted = [start], {}, dict.fromkeys(ends)
         tiles[start] = WALL
         for at in queue:
             if at in wanted:
@@ -131,22 +133,19 @@ class TileMap(Record):
         return [site for site in sites if site not in taken]
 
     def _in_sight(self, origin: str, sites, radius: int | None) -> list[str]:
-        (x, y), reach, rows = self.point(origin), self.sight if radius is None else radius, self.rows
-        columns = {str(column) for column in range(max(x - reach, 0), min(x + reach + 1, len(rows[0])))}
-        found = []
+        (x, y), reach, found = self.point(origin), self.sight if radius is None else radius, []
         for site in sites:
-            if site.partition(",")[0] in columns:  # most are not, and this is far cheaper than `point`
-                to_x, to_y = self.point(site)
-                n = max(abs(to_x - x), abs(to_y - y))
-                if n <= reach and all(rows[_along(y, to_y, i, n)][_along(x, to_x, i, n)] != WALL for i in range(1, n)):
+            column, row = site.split(",")  # these are the map's own, so they need none of the checks in `point`
+            if abs(dx := int(column) - x) <= reach and abs(dy := int(row) - y) <= reach:
+                # Halves round up whichever way the line runs, so that both ends agree on its tiles.
+                n = max(abs(dx), abs(dy))
+                for i in range(2, 2 * n, 2):
+                    if self.rows[y + (dy * i + n) // (2 * n)][x + (dx * i + n) // (2 * n)] == WALL:
+                        break
+                else:
                     found.append(site)
         return found
 
 
-def _along(start: int, end: int, step: int, steps: int) -> int:
-    """Halves round up whichever way the line runs, so that both ends agree on it."""
-    return start + (2 * (end - start) * step + steps) // (2 * steps)
-
-
-def _address(place: str) -> str:
-    return "".join(f"{part.strip()}:" for part in place.casefold().split(":"))
+def _is_in(area: str, place: str) -> bool:
+    return f"{area.casefold()}:".startswith(f"{place}:")

@@ -14,6 +14,7 @@ from .reading import parse_json, text_of
 
 _LARGEST_TOTAL = 32_000_000
 _DEEPEST = 32
+_FENCED = re.compile(r"```\w*(\n)(.*\n)```\n", re.DOTALL)  # as copied from a chat
 
 
 class DataFile(NamedTuple):
@@ -38,14 +39,15 @@ def _read(path: Path) -> tuple[dict[str, Any], list[int]]:
     if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
         raise UsageError(f"{path} is a workbook", "save the sheet as CSV")
     text = text_of(path)
+    bare = fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
     if suffix in (".csv", ".tsv"):
-        table = tables.read(text, str(path))
+        table = tables.read(bare, str(path))
         return {"kind": "table", "columns": table.columns, "rows": table.rows}, table.lines
     if suffix == ".json":
-        _check_plain(value := parse_json(text, path), path)
+        _check_plain(value := parse_json(bare, path), path)
         return {"kind": "json", "value": value}, []
-    if suffix == ".map" or drawings.has_legend(text):
-        return {"kind": "map", "value": drawings.read(text, str(path))}, []
+    if suffix == ".map" or drawings.has_legend(bare):
+        return {"kind": "map", "value": drawings.read(bare, str(path))}, []
     return {"kind": "text", "value": re.sub(r"(?<![ \t])[ \t]+\n", "\n", text).lstrip("\n")}, []
 
 

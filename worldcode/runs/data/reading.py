@@ -19,6 +19,8 @@ def text_of(path: Path) -> str:
     text = read_text(path, LARGEST)
     if "\0" in text:
         raise UsageError(f"{path} is not text", "a data file is CSV, JSON, a map or plain text")
+    if not text:
+        raise UsageError(f"{path} is empty")
     return unicodedata.normalize("NFC", text)
 
 

@@ -14,6 +14,7 @@ from .numbers import normalise
 _SEPARATORS = "\t;,|"  # a tie goes to the first: a comma is the likeliest to be part of a value
 _SAMPLE = 200  # rows that decide the separator and the header
 _MOST_COLUMNS, _MOST_CELLS = 1_000, 2_000_000
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # with the line on which it begins
 
@@ -88,6 +89,10 @@ def read(text: str, file: str) -> Table:
     for name, count in Counter(named.values()).items():
         if count > 1:
             raise UsageError(f"{file}:{first}: there are {count} columns called {name}", "rename all but one")
+    if len(body) > 2 and len(named) > 1 and _TOTAL.fullmatch(next(filter(None, body[-1][1]))):
+        raise UsageError(
+            f"{file}:{body[-1][0]}: this looks like a row of totals", "delete it; if it is data, move it up"
+        )
     is_numbered = all(cells[0] in (str(rank), str(rank + 1)) for rank, (_, cells) in enumerate(body))
     for line, cells in body:
         for at, cell in enumerate(cells):
