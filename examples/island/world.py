@@ -204,6 +204,13 @@ def as_i_see_it(seen: dict, ctx: Context) -> World:
     world = World(vacancies=seen["vacancies"])
     open_for_business(world, 1)
     move_in(world, ctx.actor, Resident(**seen["me"]), seen["savings"], seen["fish"])
+    match seen["order"]:
+        case {"side": "buy", "units": fish, "limit": cents_each}:
+            world.ledger.transfer("bank", ctx.actor, fish * cents_each)
+            bid(world, ctx, fish, cents_each)
+        case {"side": "sell", "units": fish, "limit": cents_each}:
+            world.pantries.produce(ctx.actor, "fish", fish)
+            offer(world, ctx, fish, cents_each)
     return world
 
 
@@ -216,9 +223,9 @@ def get_by(seen: dict, ctx: Context):
         return act("apply", job=ctx.random.choice(vacant)) if vacant and not seen["me"]["job"] else act("work")
     if hour != 20:
         return None
-    worth = min((25_00 + seen["savings"] // 20) // (1 + fish), 200_00)
+    worth = min((25_00 + seen["savings"] // 20) // (1 + fish) + 1, 200_00)
     if fish > 2:
-        return act("offer", fish=min(fish - 2, 20), cents_each=max(worth, 1))
+        return act("offer", fish=min(fish - 2, 20), cents_each=worth)
     limit = min(worth, seen["savings"])
     return act("bid", fish=1, cents_each=limit) if limit else None
 
