@@ -27,6 +27,7 @@ from ..wire.errors import Paused, Problem, UsageError, WorkerDied, WorldError
 from . import staffing
 from .docket import Docket
 from .hosting import Host, Round
+from .hunting import with_counterexamples
 from .scenario import Scenario
 from .settings import Settings, load
 from .watching import Watch
@@ -186,13 +187,14 @@ class Run:
     def _placed(self, problems: Any) -> tuple[Problem, ...]:
         return tuple(map(relabel(self.store, self.head.id, self.settings), problems))
 
-    def _tick(self, given: list[Any], host: Host | None, policies: list[Any] | None) -> None:
+    def _tick(self, given: list[Any], host: Host | None, policies: list[Any] | None, recorded: bool) -> None:
         """With no `policies`, agents that have no given action idle."""
         writer, chosen = self.writer, list(dict.fromkeys(act["agent"] for act in given))
         inputs = given
         try:
             played = host.choose(writer, given, policies) if host else Round({}, [], [])
-            inputs = given + played.inputs
+            settled, fresh = (given, played.inputs) if recorded else ([], given + played.inputs)
+            inputs = settled + with_counterexamples(writer.engine, fresh)
             step = writer.engine.step(inputs, minds=policies, chosen=chosen + list(played.turns))
             self._commit(host, played, step)
         except Stopped as stopped:
@@ -240,8 +242,12 @@ class Run:
         progress: Callable[[Progress], None] | None = None,
         budget: Budget | None = None,
         idle: bool = False,
+        recorded: bool = False,
     ) -> None:
-        """With `minds`, those of that scenario choose for the agents that the script leaves out, unless they `idle`."""
+        """With `minds`, those of that scenario choose for the agents that the script leaves out, unless they `idle`.
+
+        A script that is `recorded` history gets no new counterexamples, which would pass for an effect of a change.
+        """
         policies = None if minds is None or idle else minds.policies()
         host = None if minds is None else self._host(minds, budget or Budget())
         self.settle()
@@ -252,7 +258,7 @@ class Run:
                 self._pause_for_a_person()
             flagged = len(self.flags)
             try:
-                self._surviving(partial(self._tick, script.get(self.head.tick + 1, []), host, policies))
+                self._surviving(partial(self._tick, script.get(self.head.tick + 1, []), host, policies, recorded))
             except Paused as paused:
                 where = {"branch": self.branch, "tick": self.head.tick, "commit": self.head.id}
                 paused.details |= {**where, "ticks_left": last - self.head.tick, **self.purse.spent._asdict()}
