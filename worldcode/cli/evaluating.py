@@ -8,46 +8,81 @@ from . import reports
 from .app import Ref, command, output, session
 from .output import Part, one_line
 
+_MOST_STOPS = 12
+
 
 def _spread(found: dict[str, Any]) -> str:
     if found["mean"] is None:
         return "-"
-    return f"{found['mean']:.4g}" + (
-        f" ({found['low']:.4g} to {found['high']:.4g})" if found["low"] is not None else ""
+    ends = f" ({found['low']:.3g} to {found['high']:.3g})" if found["low"] is not None else ""
+    asked = len(found["by_seed"])
+    return f"{found['mean']:.4g}{ends}" + f", on {found['seeds']} of {asked} seeds" * (found["seeds"] < asked)
+
+
+def _scores(card: dict[str, Any]) -> None:
+    calm, storms = card["performance"], card["resilience"]
+    runs = [("performance", "in calm", calm)]
+    runs += [("resilience", f"under {row['name']}", row) for row in storms["disturbances"]]
+    runs += [("resilience", "under all, on average", storms)] * (len(storms["disturbances"]) > 1)
+    rows: list[list[Part]] = [[title, where, _spread(row["score"]), _spread(row["gain"])] for title, where, row in runs]
+    kept = "share of the calm score kept" if storms["disturbances"] else "the world has no @disturbance"
+    rows += [
+        ["resilience", kept, _spread(storms["kept"]), ""],
+        ["novelty", "distance from earlier programs", _spread(card["novelty"]), ""],
+        ["provenance", "share of worth that is verified", _spread(card["provenance"]["from_verified"]), ""],
+    ]
+    reports.heading("Scorecard")
+    output.table(["", "", "score", "gain over no artifacts"], rows, indent=2)
+
+
+def _artifacts(card: dict[str, Any]) -> None:
+    origin = card["provenance"]
+    halted = f"; {origin['halted']} had halted" * bool(origin["halted"])
+    reports.heading(f"Artifacts: {origin['artifacts'] or 'none'} running{halted}")
+    if not origin["artifacts"]:
+        return
+    output.say(
+        f"Distinct programs: {origin['programs']}. Running a verified skill: {origin['verified']}.\n"
+        f"Built by another than the author: {origin['built_by_others']}. "
+        f"Outlived the author: {origin['outlived_authors']}.\n"
+        f"A lineage has {origin['mean_revisions']:.1f} revisions by {origin['mean_authors']:.1f} authors, on average.",
+        indent=2,
     )
+    cells: list[list[Part]] = [
+        [
+            row["id"],
+            row["kind"],
+            one_line(row["site"], 40),
+            (row["skill"], "yellow"),
+            row["status"],
+            _spread(row["worth"]),
+        ]
+        for row in sorted(card["artifacts"], key=lambda row: -(row["worth"]["mean"] or 0))
+    ]
+    output.table(["artifact", "kind", "site", "skill", "status", "lost when it is knocked out"], cells, indent=2)
+
+
+def _stops(stops: list[dict[str, Any]]) -> None:
+    reports.heading(f"Runs that gave no score: {len(stops):,}. Each figure that needs one lacks that seed")
+    for stop in stops[:_MOST_STOPS]:
+        arm = {"all": "with every artifact", "none": "with no artifact"}.get(stop["arm"], f"without {stop['arm']}")
+        where = f"{arm}, under {stop['disturbance'] or 'calm'}, seed {stop['seed']}, tick {stop['tick']}"
+        output.say((f"{where}: {one_line(stop['problem'], 300)}", "red"), indent=2)
+    if len(stops) > _MOST_STOPS:
+        output.say((f"and {len(stops) - _MOST_STOPS:,} more; --json has them all", "dim"), indent=2)
 
 
 def _scorecard(card: dict[str, Any]) -> None:
     output.say((f"Tick {card['tick']}, run on for {card['ticks']} ticks with no agents", "bold"))
-    output.say((f"The mean of {card['metric']}, with 95% intervals over {len(card['seeds'])} held-out seeds.", "dim"))
-    calm, storms, origin = card["performance"], card["resilience"], card["provenance"]
-    rows: list[list[Part]] = [["performance", "in calm", _spread(calm["score"]), _spread(calm["gain"])]]
-    rows += [
-        ["resilience", f"under {row['name']}", _spread(row["score"]), _spread(row["gain"])]
-        for row in storms["disturbances"]
-    ]
-    kept = "share of the calm score that is kept" if storms["disturbances"] else "the world has no @disturbance"
-    rows += [["resilience", kept, _spread(storms["kept"]), ""]]
-    rows += [["novelty", "distance from earlier programs, 0 to 1", _spread(card["novelty"]), ""]]
-    rows += [["provenance", "share of the artifacts' worth that is verified", _spread(origin["from_verified"]), ""]]
-    reports.heading("Scorecard")
-    output.table(["", "", "score", "gain over no artifacts"], rows, indent=2)
-    reports.heading(f"{origin['artifacts']} artifacts run {origin['programs']} programs")
-    if origin["artifacts"]:
-        output.say(
-            f"{origin['verified']} run a verified skill, {origin['built_by_others']} were built by another than its author, "
-            f"and {origin['outlived_authors']} have outlived that author.\n"
-            f"A lineage has {origin['mean_revisions']:.1f} revisions by {origin['mean_authors']:.1f} authors, on average.",
-            indent=2,
-        )
-        ranked = sorted(card["artifacts"], key=lambda row: -(row["worth"]["mean"] or 0))
-        cells: list[list[Part]] = [
-            [r["id"], r["kind"], r["site"], (r["skill"], "yellow"), r["status"], _spread(r["worth"])] for r in ranked
-        ]
-        output.table(["artifact", "kind", "site", "skill", "status", "lost when it is knocked out"], cells, indent=2)
-    for stop in card["stopped"][:12]:
-        where = f"with {stop['arm']} under {stop['disturbance'] or 'calm'}, seed {stop['seed']} stopped at tick {stop['tick']}"
-        output.say((f"left out: {where}: {one_line(stop['problem'], 300)}", "red"))
+    count = len(card["seeds"])
+    over = (
+        f"with 95% intervals over {count} held-out seeds" if count > 1 else "on one held-out seed, so with no intervals"
+    )
+    output.say((f"The mean of {one_line(card['metric'], 80)}, {over}.", "dim"))
+    _scores(card)
+    _artifacts(card)
+    if card["stopped"]:
+        _stops(card["stopped"])
 
 
 @command()

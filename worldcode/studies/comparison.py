@@ -27,9 +27,15 @@ class Arm(NamedTuple):
 
 class _Runner:
     def __init__(
-        self, loaded: Loaded, patched: Loaded | None, start: dict[str, Any], arm: Arm, seed: int | None
+        self,
+        loaded: Loaded,
+        patched: Loaded | None,
+        start: dict[str, Any],
+        arm: Arm,
+        seed: int | None,
+        heeds_done: bool = True,
     ) -> None:
-        self.engine = Engine(loaded, **start)
+        self.engine, self.heeds_done = Engine(loaded, **start), heeds_done
         self.last: Step | None = None
         self.stopped: dict[str, Any] | None = None
         self.series: list[dict[str, Any]] = []
@@ -39,7 +45,7 @@ class _Runner:
         self.series = []
 
     def advance(self, inputs: list[Any], patched: Loaded | None = None, **options: Any) -> None:
-        if self.stopped is None and not (self.last and self.last.done):
+        if self.stopped is None and not (self.heeds_done and self.last and self.last.done):
             try:
                 if patched is None:
                     self.last = self.engine.step(inputs, **options)
@@ -119,6 +125,20 @@ def compare(
         "stopped": stops,
         **({"series": {name: _mean_series([run[name] for run in runs]) for name in arms}} if series else {}),
     }
+
+
+def unattended(
+    loaded: Loaded, at: dict[str, Any], arm: Arm, seed: int, ticks: int
+) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
+    """One arm on one seed, with no agent acting: its metrics at each tick, and why it stopped if it did.
+
+    It goes on past @done, so that a finished world can be studied and every arm is equally long.
+    """
+    runner = _Runner(loaded, None, at, arm, seed, heeds_done=False)
+    for _ in range(ticks):
+        runner.advance([])
+    runner.engine.ask("close")
+    return runner.series, runner.stopped
 
 
 def _mean_series(runners: list[_Runner]) -> list[Any]:

@@ -1,27 +1,37 @@
 """Runs a frozen commit with no agents: in calm, under held-out disturbances, and with each artifact knocked out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
+from operator import sub
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from worldcode_library import commits, encoding
 from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
+from ..engine.engine import Engine
+from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..history import reading, tables
-from ..history.writing import check_out
+from ..history.writing import position
 from ..wire.errors import UsageError
-from .comparison import Arm, compare
+from .comparison import Arm, unattended
 from .intervals import interval
 from .novelty import novelty
 
-Scores = list[float | None]  # one for each seed, or None where the arm stopped
+MOST_SEEDS, MOST_TICKS = 1_000, 100_000
+_LARGEST = 1e100  # so that no mean or variance overflows
+Scores = list[float | None]  # one for each seed, or None where the run gave none
+
+
+class _Case(NamedTuple):
+    disturbance: str | None
+    arm: str  # "all" artifacts, "none", or the id of the one that is knocked out
 
 
 def held_out_seeds(count: int) -> list[int]:
     """The same for every commit, so that two scorecards are paired; and none that a person would pick for a run."""
-    return [int(encoding.name("evaluation", str(number).encode())[:15], 16) for number in range(count)]
+    return [int(encoding.name("evaluation", str(number).encode())[:12], 16) for number in range(count)]
 
 
 def _metric(store: Store, start: str, wanted: str | None) -> str:
@@ -34,57 +44,48 @@ def _metric(store: Store, start: str, wanted: str | None) -> str:
     return wanted or "performance"
 
 
-def _paired(one: Scores, other: Scores, combine: Callable[[float, float], float | None]) -> Scores:
+def _paired(one: Scores, other: Scores, combine: Callable[[float, float], float | None] = sub) -> Scores:
     return [None if a is None or b is None else combine(a, b) for a, b in zip(one, other, strict=True)]
 
 
-def _difference(one: Scores, other: Scores) -> dict[str, Any]:
-    return interval(_paired(one, other, lambda a, b: a - b))
+def _ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole > 0 and abs(part) < whole * _LARGEST else None
 
 
-def _mean_by_seed(arms: Sequence[Scores]) -> Scores:
-    return [None if None in scores else fmean(scores) for scores in zip(*arms, strict=True)]
+def _mean_by_seed(rows: Iterable[Any]) -> Scores:
+    return [None if None in column else fmean(column) for column in zip(*rows, strict=True)]
+
+
+def _scored(arms: dict[str, Scores]) -> dict[str, Any]:
+    return {"score": interval(arms["all"]), "gain": interval(_paired(arms["all"], arms["none"]))}
 
 
 class _Bench:
-    def __init__(self, store: Store, worker: Worker, start: str, metric: str, seeds: list[int], ticks: int) -> None:
-        self.store, self.worker, self.start, self.metric, self.seeds, self.ticks = (
-            store,
-            worker,
-            start,
-            metric,
-            seeds,
-            ticks,
-        )
-        self.tick = commits.link(store, start).tick
+    def __init__(self, loaded: Loaded, at: dict[str, Any], metric: str, ticks: int) -> None:
+        self.loaded, self.at, self.metric, self.ticks = loaded, at, metric, ticks
         self.stopped: list[dict[str, Any]] = []
 
-    def scores(self, disturbance: str | None, knocked_out: dict[str, list[str]]) -> dict[str, Scores]:
-        """Each arm's mean of the metric over the ticks. On one seed, all arms meet the same weather."""
-        weather = [{"kind": "disturbance", "name": disturbance}] if disturbance else []
-        arms = {
-            name: Arm(weather + [{"kind": "knockout", "artifacts": artifacts}] * bool(artifacts))
-            for name, artifacts in knocked_out.items()
-        }
-        scores: dict[str, Scores] = {name: [] for name in arms}
-        idle: dict[int, list[list[Any]]] = {tick: [[]] for tick in range(self.tick + 1, self.tick + self.ticks + 1)}
-        for seed in self.seeds:
-            found = compare(self.store, self.worker, self.start, arms, [seed], self.ticks, [], idle, series=True)
-            self.stopped += [stop | {"disturbance": disturbance} for stop in found["stopped"]]
-            for name, series in found["series"].items():
-                values = [value for row in series if (value := tables.flat(row).get(self.metric)) is not None]
-                is_whole = values and all(stop["arm"] != name for stop in found["stopped"])
-                scores[name].append(fmean(values) if is_whole else None)
-        return scores
+    def score(self, case: _Case, knocked_out: list[str], seed: int) -> float | None:
+        """The mean of the metric over the ticks. On one seed, every arm meets the same weather."""
+        inputs: list[Any] = [{"kind": "disturbance", "name": case.disturbance}] if case.disturbance else []
+        inputs += [{"kind": "knockout", "artifacts": knocked_out}] if knocked_out else []
+        series, stop = unattended(self.loaded, self.at, Arm(inputs), seed, self.ticks)
+        values = [value for row in series if (value := tables.flat(row).get(self.metric)) is not None]
+        if stop is None and values and max(map(abs, values)) < _LARGEST:
+            return fmean(values)
+        problem = f"the metric {self.metric} " + (f"reached {_LARGEST:g} in size" if values else "never had a value")
+        stop = stop or {"tick": self.at["tick"] + self.ticks, "problem": problem}
+        self.stopped.append({**case._asdict(), "seed": seed, **stop})
+        return None
 
 
-def _share(parts: dict[str, Scores], chosen: set[str]) -> Scores:
+def _share(worth: dict[str, Scores], chosen: set[str]) -> Scores:
     """On each seed, how much of all that the artifacts add comes from the `chosen`."""
     shares: Scores = []
-    for column in zip(*parts.values(), strict=True):
-        gains = {name: max(value or 0, 0) for name, value in zip(parts, column, strict=True)}
-        total = sum(gains.values())
-        shares.append(sum(gains[name] for name in chosen) / total if total and None not in column else None)
+    for column in zip(*worth.values(), strict=True):
+        gains = {name: max(value or 0, 0) for name, value in zip(worth, column, strict=True)}
+        part = sum(gain for name, gain in gains.items() if name in chosen)
+        shares.append(None if None in column else _ratio(part, sum(gains.values())))
     return shares
 
 
@@ -93,6 +94,7 @@ def _provenance(skills: Skills, running: dict[str, Any], present: set[str]) -> d
     lines = [[*skills.ancestors(skill), skill] for _, skill in used]
     return {
         "artifacts": len(used),
+        "halted": len(skills.artifacts) - len(used),
         "verified": sum(skill["status"] == "verified" for _, skill in used),
         "programs": len({skill["program"] for _, skill in used}),
         "built_by_others": sum(artifact["builder"] != skill["author"] for artifact, skill in used),
@@ -103,48 +105,61 @@ def _provenance(skills: Skills, running: dict[str, Any], present: set[str]) -> d
 
 
 def evaluate(
-    store: Store, worker: Worker, start: str, metric: str | None, seed_count: int, ticks: int, knockouts: bool
+    store: Store,
+    worker: Worker,
+    start: str,
+    metric: str | None,
+    seed_count: int,
+    ticks: int,
+    knockouts: bool,
+    progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, Any]:
-    engine, skills = check_out(store, worker, start), Skills(reading.state_at(store, start))
-    loaded = engine.loaded
-    present, kinds = set(engine.agents()), loaded.description["kinds"]
-    engine.ask("close")
-    if not kinds:
+    """`progress` is told how many runs are over, and how many there are in all."""
+    if seed_count > MOST_SEEDS or ticks > MOST_TICKS:
+        raise UsageError(f"an evaluation has at most {MOST_SEEDS:,} seeds, and {MOST_TICKS:,} ticks in each run")
+    loaded, at = Loaded(worker, reading.program_at(store, start)), position(store, start)
+    if not loaded.description["kinds"]:
         raise UsageError("this world has no artifacts to evaluate", "declare a kind with @artifact")
-    bench = _Bench(store, worker, start, _metric(store, start, metric), held_out_seeds(seed_count), ticks)
+    bench, seeds = _Bench(loaded, at, _metric(store, start, metric), ticks), held_out_seeds(seed_count)
+    engine, skills = Engine(loaded, **at), Skills(reading.state_at(store, start))
+    present = set(engine.agents())
+    engine.ask("close")
+
     running = {name: artifact for name, artifact in skills.artifacts.items() if artifact["halted"] is None}
-    disturbances = [found["name"] for found in loaded.definitions("disturbance")]
-    both = {"all": [], "none": list(running)}
-    each = {name: [name] for name in running if knockouts}
-    calm = bench.scores(None, both | ({} if disturbances else each))
-    stormy = {name: bench.scores(name, both | each) for name in disturbances}
-    # An artifact's worth is judged where it matters: under the disturbances, if the world has any.
-    tried = {arm: _mean_by_seed([scores[arm] for scores in (list(stormy.values()) or [calm])]) for arm in both | each}
-    worth = {name: _paired(tried["all"], tried[name], lambda a, b: a - b) for name in each}
-    novel = [novelty(skills, kinds, {a["skill"] for a in running.values()}, seed) for seed in bench.seeds]
-    verified = {name for name in each if skills.by_id[running[name]["skill"]]["status"] == "verified"}
+    singly = list(running) if knockouts else []
+    arms = {"all": [], "none": list(running)} | {name: [name] for name in singly}
+    storms = [found["name"] for found in loaded.definitions("disturbance")]
+    judged = storms or [None]  # an artifact's worth is judged where it matters most
+    cases = [_Case(None, "all"), _Case(None, "none")] * bool(storms) + [_Case(d, arm) for d in judged for arm in arms]
+    scores: dict[str | None, dict[str, Scores]] = {name: {} for name in [None, *storms]}
+    runs = [(case, seed) for case in cases for seed in seeds]
+    for count, (case, seed) in enumerate(runs, 1):
+        scores[case.disturbance].setdefault(case.arm, []).append(bench.score(case, arms[case.arm], seed))
+        if progress:
+            progress(count, len(runs))
+
+    tried = {arm: _mean_by_seed(scores[name][arm] for name in judged) for arm in arms}
+    stormy = tried if storms else {"all": [None] * seed_count, "none": [None] * seed_count}
+    worth = {name: _paired(tried["all"], tried[name]) for name in singly}
+    novel = novelty(skills, loaded.description["kinds"], {artifact["skill"] for artifact in running.values()}, seeds)
+    statuses = {name: skills.by_id[artifact["skill"]]["status"] for name, artifact in running.items()}
+    verified = {name for name, status in statuses.items() if status == "verified"}
     return {
-        **{"commit": start, "tick": bench.tick, "metric": bench.metric, "ticks": ticks},
-        "seeds": bench.seeds,
-        "performance": {"score": interval(calm["all"]), "gain": _difference(calm["all"], calm["none"])},
+        **{"commit": start, "tick": at["tick"], "metric": bench.metric, "ticks": ticks, "seeds": seeds},
+        "performance": _scored(scores[None]),
         "resilience": {
-            "score": interval(tried["all"] if stormy else []),
-            "gain": _difference(tried["all"], tried["none"]) if stormy else interval([]),
-            "kept": interval(
-                _paired(tried["all"], calm["all"], lambda a, b: a / b if b > 0 else None) if stormy else []
-            ),
-            "disturbances": [
-                {"name": name, "score": interval(scores["all"]), "gain": _difference(scores["all"], scores["none"])}
-                for name, scores in stormy.items()
-            ],
+            **_scored(stormy),
+            "kept": interval(_paired(stormy["all"], scores[None]["all"], _ratio)),
+            "disturbances": [{"name": name, **_scored(scores[name])} for name in storms],
         },
-        "novelty": interval([fmean(found.values()) if found else None for found in novel]),
+        "novelty": interval(_mean_by_seed(novel.values())),
         "provenance": {"from_verified": interval(_share(worth, verified)), **_provenance(skills, running, present)},
         "artifacts": [
             {
                 **{key: artifact[key] for key in ("id", "kind", "site", "skill", "builder")},
-                "status": skills.by_id[artifact["skill"]]["status"],
+                "status": statuses[name],
                 "worth": interval(worth.get(name, [])),
+                "novelty": interval(novel.get(artifact["skill"], [])),
             }
             for name, artifact in running.items()
         ],
