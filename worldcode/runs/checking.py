@@ -5,12 +5,13 @@ from typing import Any
 from ..engine.programs import Loaded, assemble
 from ..engine.worker import Stopped, Worker
 from ..patches.gate import Case, Gate
+from .data.files import contents, located
 from .founding import check_policies, check_seed, parameters
 from .scenario import Found
 
 
 def check(found: Found, seed: int | None, params: dict[str, Any], effort: float | None) -> dict[str, Any]:
-    scenario, program = found.scenario, assemble(found.source, found.scenario.limits)
+    scenario, program = found.scenario, assemble(found.source, found.scenario.limits, data=contents(found.data))
     with Worker(scenario.rules().allowance) as worker:
         try:
             loaded = Loaded(worker, program)
@@ -21,4 +22,6 @@ def check(found: Found, seed: int | None, params: dict[str, Any], effort: float 
         case = Case(program, check_seed(scenario.seed if seed is None else seed), params, file=str(found.file))
         case.minds, case.effort = scenario.policies(), effort or scenario.patches.effort
         report = Gate(worker, case).run()
+    for problem in (problem for stage in report["stages"] for problem in stage.get("problems", ())):
+        problem["message"] = located(problem["message"], found.data)
     return {"ok": report["ok"], "stages": report["stages"]}

@@ -18,6 +18,7 @@ from ..patches import proposals
 from ..patches.desk import Desk
 from ..wire.errors import HistoryError, Problem, UsageError, WorldError
 from . import settings as branch_settings
+from .data.files import contents, located
 from .running import commit_between_ticks, relabel
 from .scenario import Found, Scenario, read
 from .settings import Settings
@@ -63,7 +64,7 @@ def check_policies(loaded: Loaded, scenario: Scenario) -> None:
 def found_history(path: Path, branch: str, found: Found, seed: int | None, params: dict[str, Any]) -> Store:
     """The repository is made only once setup has succeeded."""
     refs.check_branch_name(branch)
-    scenario, program = found.scenario, assemble(found.source, found.scenario.limits)
+    scenario, program = found.scenario, assemble(found.source, found.scenario.limits, data=contents(found.data))
     with Worker(scenario.rules().allowance) as worker:
         try:
             loaded = Loaded(worker, program, printing=True)
@@ -73,6 +74,7 @@ def found_history(path: Path, branch: str, found: Found, seed: int | None, param
                 [{"kind": "setup", "seed": seed, "params": parameters(loaded, scenario.params | params)}]
             )
         except Stopped as stopped:
+            stopped.problems = tuple(one._replace(message=located(one.message, found.data)) for one in stopped.problems)
             raise _failure(stopped, "the world cannot start", in_world(program, str(found.file))) from None
         store = Store(path, create=True)
         try:

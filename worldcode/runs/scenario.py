@@ -21,6 +21,7 @@ from ..patches.desk import Rules
 from ..wire.errors import UsageError
 from ..wire.files import read_text
 from ..wire.inputs import GAME_MASTER
+from .data.files import DataFile, read_all
 
 _LARGEST_SOURCE = 20_000_000
 _SCRIPTED = Casting()
@@ -44,6 +45,7 @@ class Scenario(Section):
     world: str = "world.py"
     seed: int = 0
     params: dict[str, Any] = {}
+    data: dict[Annotated[str, Field(pattern=r"^[\w-]{1,80}$")], Annotated[str, Field(min_length=1)]] = {}
     concurrency: Annotated[int, Field(ge=1, le=1000)] = 8
     models: dict[str, Model] = {}
     pairs: dict[str, Pair] = {}
@@ -209,6 +211,7 @@ class Found(NamedTuple):
     source: str
     file: Path  # the world's
     folder: Path  # the scenario's
+    data: dict[str, DataFile] = {}
 
 
 def find(source: str | Path) -> Found:
@@ -224,4 +227,4 @@ def find(source: str | Path) -> Found:
         path /= "scenario.toml" if (path / "scenario.toml").is_file() else "world.py"
     scenario = read(path) if path.suffix.lower() == ".toml" else Scenario(world=path.name)
     file = path.parent / scenario.world
-    return Found(scenario, read_text(file, _LARGEST_SOURCE), file, path.parent)
+    return Found(scenario, read_text(file, _LARGEST_SOURCE), file, path.parent, read_all(path.parent, scenario.data))
