@@ -95,9 +95,11 @@ class TileMap(Record):
         return None
 
     def put(self, name: str, place: str) -> None:
-        """Stand a walker in the middle of a place, on a tile of its own if there is one."""
+        """Stand a walker in the middle of a place, in a room if it has rooms, on a tile of its own if there is one."""
         sites = self.tiles(place)
         require(sites, f"nobody can stand at {place}")
+        # In maps from Generative Agents, what lies in a building but in none of its rooms can be outside its walls.
+        sites = [site for site in sites if ":" in (self.area(site) or "")] or sites
         sites = self._vacant(name, sites) or sites
         self.routes.pop(name, None)
         self.sites[name] = sites[len(sites) // 2]
