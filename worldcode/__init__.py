@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from .api.branch import Branch
     from .api.proposal import Proposal
     from .api.repository import Repository, check, init, open, verify
+    from .studies.drafting import draft
     from .wire.errors import HistoryError, Paused, UsageError, WorldcodeError, WorldError
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "WorldError",
     "WorldcodeError",
     "check",
+    "draft",
     "init",
     "open",
     "verify",
@@ -29,5 +31,5 @@ def __getattr__(name: str) -> Any:
     """Lazy, because the worker and `worldcode --help` import this package and need none of it."""
     if name not in __all__:
         raise AttributeError(f"module 'worldcode' has no attribute {name!r}")
-    home = {"Branch": "api.branch", "Proposal": "api.proposal"}.get(name, "api.repository")
+    home = {"Branch": "api.branch", "Proposal": "api.proposal", "draft": "studies.drafting"}.get(name, "api.repository")
     return getattr(import_module(f".{'wire.errors' if name.endswith(('Error', 'Paused')) else home}", __name__), name)

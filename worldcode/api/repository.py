@@ -323,6 +323,14 @@ class Repository:
             return replay(self._store, worker, self.resolve(ref))
 
     @translated
+    def report(self, ref: str = "main", out: Place | None = None) -> dict[str, Any]:
+        """The validity report's data. With `out`, it is also written there as one HTML file."""
+        from ..studies import validity
+
+        with self._worker(ref) as worker:
+            return validity.write(self._store, worker, ref, None if out is None else Path(out))
+
+    @translated
     def verify(self) -> integrity.Verified:
         """Check every object against its name, and that none is missing."""
         return integrity.verify(self._store)

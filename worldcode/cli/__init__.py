@@ -7,13 +7,13 @@ from itertools import takewhile
 
 # The order in --help: start, run, patch, ask, upkeep.
 _ORDER = (
-    *("demo", "new", "check", "init"),
+    *("demo", "new", "draft", "check", "init"),
     *("run", "fork", "whatif"),
     *("serve", "propose", "review", "approve", "reject", "revert", "take"),
     *("rulings", "rule", "facts"),
     *("state", "view", "source", "log", "branches", "show", "diff", "why", "measure", "find", "export"),
     *("trace", "memories", "interview", "flags", "evaluate"),
-    *("replay", "verify", "push", "pull", "doctor"),
+    *("report", "replay", "verify", "push", "pull", "doctor"),
 )
 _SKILLS = ("list", "search", "show", "diff", "lineage", "add", "take")  # with none of these, it lists
 
@@ -33,7 +33,19 @@ def _options_last(args: list[str]) -> list[str]:
 def main() -> None:
     from .app import app, output
 
-    for module in ("running", "patching", "asking", "minding", "ruling", "skills", "evaluating", "upkeep", "serving"):
+    for module in (
+        "running",
+        "patching",
+        "asking",
+        "minding",
+        "ruling",
+        "skills",
+        "evaluating",
+        "reporting",
+        "drafting",
+        "upkeep",
+        "serving",
+    ):
         import_module(f".{module}", __name__)  # each adds its commands
     ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(_ORDER)}
     app.registered_commands.sort(key=lambda found: ranks.get(found.name, len(ranks)))

@@ -1,0 +1,40 @@
+"""The command that writes a history's validity report."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..wire.errors import UsageError
+from .app import Ref, command, output, session
+
+_USUAL = Path("report.html")
+
+
+def _tell(found: dict[str, Any], file: Path | None) -> None:
+    from ..studies.reporting.page import percent
+
+    output.say("wrote ", (str(file), "bold"), f", on {found['ref']} up to tick {found['tick']:,}")
+    shares = ", ".join(f"{row['adjudicator']} {percent(row['share'])}" for row in found["shares"])
+    output.say(f"changes by adjudicator: {shares}")
+    if found["ok"]:
+        output.say(("ok   ", "green"), "it replays")
+    else:
+        output.say(("FAIL ", "bold red"), "it does not replay; the report says where")
+
+
+@command()
+def report(
+    ref: Ref = "main",
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="The HTML file; else report.html.")] = None,
+) -> bool:
+    """Write a validity report: who adjudicated what, patches, faults, models and the replay check."""
+    from ..studies.reporting.page import MARK, beginning
+
+    if out is None and not output.as_json:
+        if _USUAL.exists() and MARK not in beginning(_USUAL):
+            raise UsageError(f"{_USUAL} exists, and is not an earlier report", "name a file with -o")
+        out = _USUAL
+    found = session.repo.report(ref, out)
+    output.answer(found, lambda: _tell(found, out))
+    return bool(found["ok"])

@@ -1,0 +1,1 @@
+"""What a draft is held to, and the prompts that ask for one."""

@@ -1,0 +1,215 @@
+"""A model writes a world and repairs it, for a person to review. The scenario's file is ours, never the model's."""
+
+import os
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from worldcode_vm.limits import Limits
+
+from ..engine.programs import Loaded, assemble, in_world
+from ..engine.worker import Stopped, Worker
+from ..minds import replies
+from ..minds.client import Client
+from ..minds.exchanges import Occasion
+from ..minds.quoting import fence_for, quoted
+from ..minds.repair import Verdict, repair
+from ..minds.settings import Model
+from ..minds.spending import Purse
+from ..patches.forms import Unappliable, unfenced
+from ..patches.gate import feedback
+from ..patches.revisions import revise
+from ..runs import checking, scenario
+from ..wire.errors import Paused, UsageError, WorkerDied
+from ..wire.files import printable, tidy
+from ..wire.inputs import WORLD_FILE
+from .authoring import promises
+from .authoring.folder import Folder
+from .authoring.vetting import shortfalls
+
+_NOTICE = "# A model wrote this world. Review it before you rely on it.\n"
+_LONGEST_DESCRIPTION, _MOST_TRIES = 20_000, 20
+_SECONDS = 900  # a whole file takes a local model far longer than a turn does
+
+
+class _Written(replies.Reply):
+    source: str
+    whole: bool = False
+
+
+class _Attempt(NamedTuple):
+    source: str  # the world after it; as before, if the reply was of no use
+    flaw: str = ""
+
+
+def words(name: str, /, **values: str) -> str:
+    text = files(__package__).joinpath("authoring", "prompts", f"{name}.txt").read_text(encoding="utf-8")
+    return Template(text.rstrip()).substitute(values)
+
+
+def _schema(may_patch: bool) -> dict[str, Any]:
+    keys = {"source": {"type": "string"}} | ({"whole": {"type": "boolean"}} if may_patch else {})
+    form = {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
+    return {"name": "repair" if may_patch else "world", "schema": form, "strict": True}
+
+
+class _Drafting:
+    def __init__(self, description: str, model: str, client: Client, folder: Folder, effort: float | None) -> None:
+        self.description, self.model, self.client, self.folder, self.effort = description, model, client, folder, effort
+        self.drafts: list[str] = []
+        self.verdicts: list[Verdict] = []
+        self._of_draft = Verdict(False, "")
+        self._worker: Worker | None = None
+        self._stages: list[dict[str, Any]] = []
+
+    @property
+    def worker(self) -> Worker:
+        """A draft can be the end of one."""
+        if self._worker is None or not self._worker.alive:
+            self._worker = Worker()
+        return self._worker
+
+    def close(self) -> None:
+        if self._worker is not None:
+            self._worker.close()
+        self.folder.leave()
+
+    def _patched(self, source: str, patch: str) -> str:
+        return revise(self.worker, assemble(source), tidy(patch), False).source
+
+    def write(self, last: _Attempt, told: str = "") -> _Attempt:
+        may_patch = bool(last.source and promises.parsed(last.source))
+        if last.source:
+            form = words("as_patch" if may_patch else "as_whole")
+            shown = {"source": last.source, "fence": fence_for(last.source), "feedback": told, "form": form}
+            task = words("repair", description=self.description, **shown)
+        else:
+            task = f"{told}\n\n{words('write', description=self.description)}".lstrip()
+        guide = words("guide", example=words("example"))
+        messages = [{"role": "system", "content": guide}, {"role": "user", "content": task}]
+        reply = self.client.complete(self.model, messages, _schema(may_patch), Occasion("", 0, "", "draft"))
+        try:
+            if reply.flaw:
+                raise replies.Unusable(reply.flaw)
+            written = replies.parse(reply.text, _Written)
+            if not written.source.strip():
+                raise replies.Unusable("its source is empty")
+            if len(written.source) > Limits().source_bytes:
+                raise replies.Unusable(f"it is over the limit source_bytes = {Limits().source_bytes:,}")
+            is_patch = may_patch and not written.whole
+            source = self._patched(last.source, written.source) if is_patch else unfenced(tidy(written.source))
+        except replies.Unusable as unusable:
+            return _Attempt(last.source, f"The last reply could not be used: {unusable}.")
+        except Unappliable as failed:
+            return _Attempt(last.source, "\n".join(["The last patch did not apply.", *map(str, failed.problems[:5])]))
+        return _Attempt(_NOTICE + tidy(source).replace(_NOTICE, "").lstrip("\n"))
+
+    def _keep(self, source: str) -> None:
+        comments = "\n".join(f"#   {printable(line)}".rstrip() for line in self.description.splitlines())
+        self.folder.keep(self.folder.world, source)
+        self.folder.keep(self.folder.scenario, words("scenario", model=quoted(self.model), description=comments) + "\n")
+        self.drafts.append(source)
+
+    def _tested(self) -> Verdict:
+        found = scenario.find(self.folder.scenario)._replace(file=Path(WORLD_FILE))  # the model is told no path
+        self._stages = []
+        try:
+            Loaded(self.worker, assemble(found.source)).ask("close")  # most first drafts fail here, and cheaply
+            report = checking.check(found, None, {}, self.effort)
+            self._stages = report["stages"]
+            if not report["ok"]:
+                return Verdict(False, feedback(report | {"private": False}).replace("the patch", "the draft", 1))
+            lacks = shortfalls(self.worker, found)
+        except Stopped as stopped:
+            placed = map(in_world(assemble(found.source)), stopped.problems[:5])
+            return Verdict(False, "\n".join(map(str, placed)))
+        except (UsageError, WorkerDied) as error:
+            if isinstance(error, WorkerDied) and error.from_outside:
+                raise
+            return Verdict(False, error.message)
+        return Verdict(not lacks, "\n".join(lacks))
+
+    def judge(self, attempt: _Attempt) -> Verdict:
+        if not attempt.flaw and [attempt.source] != self.drafts[-1:]:
+            self._keep(attempt.source)
+            self._of_draft = self._tested()
+        told = "\n".join(filter(None, (self._of_draft.text, attempt.flaw)))
+        self.verdicts.append(Verdict(self._of_draft.ok, told))
+        return self.verdicts[-1]
+
+    def result(self) -> dict[str, Any]:
+        last = self.verdicts[-1] if self.verdicts else Verdict(False, "")
+        made = promises.promises(self.drafts[-1]) if self.drafts else []
+
+        def listed(role: str) -> list[dict[str, Any]]:
+            return [{"name": p.name, "line": p.line, "source": p.source} for p in made if p.role == role]
+
+        return {
+            "ok": last.ok,
+            "model": self.model,
+            "folder": str(self.folder.path),
+            "files": self.folder.files,
+            "tries": len(self.verdicts),
+            "wrong": last.text,
+            "invariants": listed("invariant"),
+            "examples": listed("example"),
+            "changed": promises.changes(self.drafts) if self.drafts else [],
+            "never_ran": [line for stage in self._stages for line in stage.get("lines", ())],
+            "stages": self._stages,
+            "calls": self.client.purse.spent.calls,
+            "tokens": self.client.purse.spent.tokens,
+        }
+
+
+def _client(model: str, base_url: str | None) -> Client:
+    try:
+        client = Client({model: Model(name=model, base_url=base_url, timeout=_SECONDS)}, None, Purse())
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(f"the model's {first['loc'][0]} {first['msg'].removeprefix('Value error, ')}") from None
+    client.connect(model)
+    return client
+
+
+def _paused(cause: Paused, result: dict[str, Any]) -> Paused:
+    """A run's hint speaks of ticks, and of resuming."""
+    kept = f"the last draft is kept in {result['folder']}" if result["files"] else "no draft had come yet"
+    paused = Paused(
+        cause.message, "; ".join(filter(None, [cause.hint.partition("nothing of this")[0].strip("; "), kept]))
+    )
+    paused.details = result
+    return paused
+
+
+def draft(
+    description: str,
+    folder: str | os.PathLike[str] = "draft",
+    *,
+    model: str,
+    base_url: str | None = None,
+    tries: int = 5,
+    effort: float | None = None,
+) -> dict[str, Any]:
+    """Have `model` write a scenario in `folder`. Gives `ok`, what is `wrong` if anything, and what to review."""
+    description = tidy(description).strip()
+    if not 0 < len(description) <= _LONGEST_DESCRIPTION:
+        raise UsageError(f"the description must have 1 to {_LONGEST_DESCRIPTION:,} characters")
+    if type(tries) is not int or not 1 <= tries <= _MOST_TRIES or not (effort is None or 0 < effort <= 1000):
+        raise UsageError(f"tries must be from 1 to {_MOST_TRIES}, and effort above 0 and at most 1000")
+    client = _client(model, base_url)
+    try:
+        work = _Drafting(description, model, client, Folder(Path(folder)), effort)
+        try:
+            repair(work.write(_Attempt("")), work.judge, work.write, tries)
+        except Paused as paused:
+            raise _paused(paused, work.result()) from None
+        except KeyboardInterrupt:
+            raise _paused(Paused("interrupted"), work.result()) from None
+        finally:
+            work.close()
+    finally:
+        client.close()
+    return work.result()

@@ -1,0 +1,94 @@
+"""The report as one HTML file. Whatever the template prints is escaped, and has unseen characters spelt out."""
+
+import json
+import os
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ...wire.errors import UsageError
+from .charts import chart
+
+MARK = b'<meta name="generator" content="worldcode report">'
+_HARMLESS = "\n\t\u200c\u200d"  # the joiners are part of ordinary Persian, and of emoji
+_UNSEEN = ("Cc", "Cf", "Cs", "Zl", "Zp")
+
+
+def _spelt(letter: str) -> str:
+    is_unseen = unicodedata.category(letter) in _UNSEEN and letter not in _HARMLESS
+    return letter.encode("unicode_escape").decode() if is_unseen else letter
+
+
+def _legible(value: Any) -> str:
+    text = value if isinstance(value, str) else str(value)
+    return text if isinstance(text, Markup) or text.isprintable() else "".join(map(_spelt, text))
+
+
+def _clipped(text: Any, width: int = 300) -> str:
+    return str(text) if len(str(text)) <= width else str(text)[: width - 1] + "…"
+
+
+def _number(value: float) -> str:
+    return (
+        f"{round(value):,}" if abs(value) < 1e15 and (value == round(value) or abs(value) >= 1000) else f"{value:.4g}"
+    )
+
+
+def percent(share: float | None) -> str:
+    """Never rounded to all or to nothing."""
+    if share is None:
+        return "-"
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
+def _foremost(rulings: list[dict[str, Any]], most: int) -> list[dict[str, Any]]:
+    """In order. Where not all fit, those of people and models come before scripted ones, and then those that matter."""
+    ranked = sorted(rulings, key=lambda found: (found["by"] == "rule", found["by"] == "model", not found["metrics"]))
+    return sorted(ranked[:most], key=lambda found: found["number"])
+
+
+def render(report: dict[str, Any]) -> str:
+    templates = Environment(
+        loader=PackageLoader(__package__, "."),
+        autoescape=True,
+        finalize=_legible,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters.update(clipped=_clipped, number=_number, percent=percent, foremost=_foremost)
+    templates.filters["literal"] = lambda value: _clipped(json.dumps(value, ensure_ascii=False))
+    return templates.get_template("report.html").render(report, report=report, chart=chart)
+
+
+def beginning(file: Path) -> bytes:
+    try:
+        with file.open("rb") as opened:
+            return opened.read(300)
+    except OSError:
+        return b""
+
+
+def check_place(file: Path, repository: Path) -> None:
+    """Before the replay, which can take long."""
+    target, own = os.path.realpath(file), os.path.realpath(repository)
+    if target in (own + end for end in ("", "-wal", "-shm", "-journal")) or (
+        os.path.exists(file) and file.samefile(repository)
+    ):
+        raise UsageError(f"{file} is the repository itself", "name another file with -o")
+    if os.path.isfile(file) and beginning(file).startswith(b"SQLite format 3"):
+        raise UsageError(f"{file} is a repository or another database", "name another file with -o")
+    if os.path.isdir(file) or not os.path.isdir(file.parent):
+        cause = "it is a folder" if os.path.isdir(file) else f"there is no folder {file.parent}"
+        raise UsageError(f"cannot write {file}: {cause}")
+
+
+def save(report: dict[str, Any], file: Path) -> None:
+    text = render(report)
+    try:
+        file.write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise UsageError(f"cannot write {file}: {error.strerror}") from None
