@@ -31,11 +31,14 @@ def holdings(world):
 @action(free=999)
 def order(world, ctx, trader: str, side: str, units: int, limit: int):
     getattr(world.market, side)(world.ledger, world.store, trader, units, limit)
+class Lot(Record):
+    drawn: int
+    def randrange(self, stop): return self.drawn
 @action(free=999)
-def call(world, ctx, orders: list[tuple[str, str, int, int]], seed: int):
+def call(world, ctx, orders: list[tuple[str, str, int, int]], lot: int | None = None):
     before = holdings(world)
     for placed in orders: order(world, ctx, *placed)
-    traded = world.market.clear(world.ledger, world.store, ctx.random.stream(seed))
+    traded = world.market.clear(world.ledger, world.store, ctx.random if lot is None else Lot(lot))
     market = world.market
     ctx.emit("call", before=before, after=holdings(world), traded=traded, price=market.price, volume=market.volume)
 """
@@ -71,7 +74,7 @@ def test_random_books_clear_as_the_reference_says(start):
         ]
         for dearest in [2, 4, 20] * 40
     ]
-    results = play(start(FAIR), "call", [{"orders": orders, "seed": at} for at, orders in enumerate(books)])
+    results = play(start(FAIR), "call", [{"orders": orders} for orders in books])
     price, rationed = None, 0
     for orders, result in zip(books, results, strict=True):
         book = {trader: terms for trader, *terms in orders}  # the last one stands
@@ -97,12 +100,10 @@ def test_random_books_clear_as_the_reference_says(start):
 
 def test_the_last_unit_goes_by_lot_whoever_came_first(start):
     orders = [("a", "buy", 1, 5), ("b", "buy", 1, 5), ("c", "buy", 2, 5), ("d", "sell", 1, 5)]
-    calls = [{"orders": given, "seed": n} for given, count in ((orders, 160), (orders[::-1], 20)) for n in range(count)]
+    calls = [{"orders": given, "lot": lot} for given in (orders, orders[::-1]) for lot in range(8)]
     results = [result["traded"] for result in play(start(FAIR), "call", calls)]
-    forward, backward = results[:160], results[160:]
-    assert backward == forward[:20]
-    won = Counter(trader for traded in forward for trader in traded)
-    assert won["d"] == 160 and 25 < won["a"] < 55 and 25 < won["b"] < 55 and 62 < won["c"] < 98
+    assert results[:8] == results[8:]
+    assert Counter(trader for traded in results[:8] for trader in traded) == {"a": 2, "b": 2, "c": 4, "d": 8}
 
 
 FAILURES = {
