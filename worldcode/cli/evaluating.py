@@ -14,7 +14,7 @@ _MOST_STOPS = 12
 def _spread(found: dict[str, Any]) -> str:
     if found["mean"] is None:
         return "-"
-    ends = f" ({found['low']:.3g} to {found['high']:.3g})" if found["low"] is not None else ""
+    ends = f" ({found['low']:.4g} to {found['high']:.4g})" if found["low"] is not None else ""
     asked = len(found["by_seed"])
     return f"{found['mean']:.4g}{ends}" + f", on {found['seeds']} of {asked} seeds" * (found["seeds"] < asked)
 
