@@ -137,6 +137,8 @@ def test_json_and_text_lose_only_their_layout():
         ("a.json", lambda: "[" * 100_000, "nested too deeply"),
         ("a.txt", "abc\0", "is not text"),
         ("a.txt", lambda: "x" * 8_000_001, "limit of 8,000,000 bytes"),
+        ("a.csv", lambda: "1\n" * 250_001, "limit of 250,000 lines"),
+        ("a.csv", lambda: "," * 2_000_001, "limit of 2,000,000 cells"),
         ("a.map", lambda: ("." * 501 + "\n") * 500, "limit of 250,000 tiles"),
         ("a.txt", HUT.replace("aBa", "aQa"), "a.txt:2:3: 'Q' is not in the legend"),
         ("a.txt", HUT.replace("aBa", "a a"), "a.txt:2:3: ' ' is not.*\nhint: draw open ground"),

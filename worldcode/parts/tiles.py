@@ -79,7 +79,8 @@ class TileMap(Record):
         span = len(self.rows[0]) + 1  # a wall after each row, and a row of them at the end, stand for all four edges
         tiles = list(WALL.join(self.rows) + WALL * (span + 1))
         start, *ends = [y * span + x for x, y in map(self.point, [site, *goals])]
-        queue, before, wanted = [start], {}, dict.fromkeys(ends)
+        before: dict[int, int] = {}
+        queue, wanted = [start], dict.fromkeys(ends)
         tiles[start] = WALL
         for at in queue:
             if at in wanted:

@@ -10,15 +10,17 @@ from typing import Any
 from ...wire.errors import UsageError
 from ...wire.files import read_text
 
-LARGEST = 8_000_000
+_LARGEST, _MOST_LINES = 8_000_000, 250_000
 
 
 def text_of(path: Path) -> str:
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe would never end
         raise UsageError(f"{path} is not a regular file")
-    text = read_text(path, LARGEST)
+    text = read_text(path, _LARGEST)
     if "\0" in text:
         raise UsageError(f"{path} is not text", "a data file is CSV, JSON, a map or plain text")
+    if text.count("\n") > _MOST_LINES:
+        raise UsageError(f"{path} is over the limit of {_MOST_LINES:,} lines")
     if not text:
         raise UsageError(f"{path} is empty")
     return unicodedata.normalize("NFC", text)

@@ -41,6 +41,8 @@ def _separator(text: str) -> str:
 
 def split(text: str, file: str) -> tuple[list[Row], str]:
     """The rows that hold anything, with their cells trimmed; and the separator."""
+    if max(map(text.count, _SEPARATORS)) > _MOST_CELLS:
+        raise UsageError(f"{file} is over the limit of {_MOST_CELLS:,} cells")
     declared = re.match(r'\s*"?sep=([^\w\n"])"?[,;\t ]*\n', text, re.IGNORECASE)
     text = "\n" * declared[0].count("\n") + text[declared.end() :] if declared else text
     separator = declared[1] if declared else _separator(text)
