@@ -16,7 +16,8 @@ def _spread(found: dict[str, Any]) -> str:
         return "-"
     ends = f" ({found['low']:.4g} to {found['high']:.4g})" if found["low"] is not None else ""
     asked = len(found["by_seed"])
-    return f"{found['mean']:.4g}{ends}" + f", on {found['seeds']} of {asked} seeds" * (found["seeds"] < asked)
+    short = f", on {found['seeds']} of {asked} seeds" if found["seeds"] < asked else ""
+    return f"{found['mean']:.4g}{ends}{short}"
 
 
 def _scores(card: dict[str, Any]) -> None:

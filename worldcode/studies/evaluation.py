@@ -139,7 +139,7 @@ def evaluate(
             progress(count, len(runs))
 
     tried = {arm: _mean_by_seed(scores[name][arm] for name in judged) for arm in arms}
-    stormy = tried if storms else {"all": [None] * seed_count, "none": [None] * seed_count}
+    stormy: dict[str, Scores] = tried if storms else {arm: [None] * seed_count for arm in arms}
     worth = {name: _paired(tried["all"], tried[name]) for name in singly}
     novel = novelty(skills, loaded.description["kinds"], {artifact["skill"] for artifact in running.values()}, seeds)
     statuses = {name: skills.by_id[artifact["skill"]]["status"] for name, artifact in running.items()}
