@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
+from cli.conftest import InProcess
 from model_server import ModelServer, completion, error
 from worldcode.engine.worker import Worker
 from worldcode.runs import scenario
@@ -17,6 +18,12 @@ from worldcode.studies.drafting import words
 WELL = words("example") + "\n"
 LEAKY = WELL.replace("            world.well += 1\n", "")
 SEEP = re.search(r"@rule\n.*?\n\n\n", WELL, re.DOTALL)[0]
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch):
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    return InProcess(capsys, monkeypatch)
 
 
 @pytest.fixture
@@ -46,7 +53,7 @@ def lacks(source):
 def test_the_example_in_the_prompt_is_accepted_and_shown_for_review(serve, cli):
     server = serve({"source": f"```python\n{WELL}```\n", "scenario": '[[minds]]\nclass = "os:system"'})
     description = 'a well\n[[minds]]\rclass = "x:Y"\x1b\u2028seed = 1'
-    told = cli("draft", description, "well", "--model", "scripted", "--base-url", server.url, "--effort", 0.1).stdout
+    told = cli("draft", description, "well", "--model", "scripted", "--base-url", server.url, "--effort", 0.02)
     assert WELL in server.requests[0].prompt
     assert all(
         text in told for text in ("def water_is_conserved", "def drawn_water", "never ran", "model scripted wrote")
@@ -82,7 +89,7 @@ def test_a_repair_that_weakens_an_invariant_and_an_example_is_shown(serve, cli):
         "    assert sim.world.well == WATER\n", ""
     )
     server = serve({"source": LEAKY}, {"source": weaker, "whole": True})
-    told = cli("draft", "a well", "--model", "scripted", "--base-url", server.url, "--effort", 0.02).stdout
+    told = cli("draft", "a well", "--model", "scripted", "--base-url", server.url, "--effort", 0.02)
     assert "the invariant water_is_conserved was changed" in told
     assert "the example drawn_water_seeps_back was changed" in told
     assert re.search(r"- .*== WATER\n(.*\n)*.*\+ .*<= WATER", told)

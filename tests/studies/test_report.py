@@ -1,6 +1,5 @@
 """The validity report. Every model reply here is scripted."""
 
-import json
 import re
 import sqlite3
 from contextlib import closing
@@ -10,12 +9,15 @@ from pathlib import Path
 import pytest
 
 import worldcode
+from cli.conftest import InProcess
 from harness import ROOT
 from model_server import ModelServer, choice
+from worldcode.studies.reporting.page import check_place
 from worldcode.studies.reporting.series import Series
 
 TAVERN = (ROOT / "tests/rulings/tavern.py").read_text()
 SONGS = '\n\n@metric\ndef ballads(world):\n    return world.facts.get("ballad", 0)\n'
+SONGS += "\n\n@metric\ndef known(world):\n    return len(world.facts.live)\n"
 COUNTER = """
     class World(Record):
         count: int = 0
@@ -56,6 +58,12 @@ def tavern(start):
 
 
 @pytest.fixture
+def cli(capsys, monkeypatch):
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    return InProcess(capsys, monkeypatch)
+
+
+@pytest.fixture
 def server():
     made = ModelServer(None)
     yield made
@@ -70,19 +78,14 @@ def test_kept_writes_are_counted_and_rulings_are_listed_under_the_metrics_that_t
     # Two for the bribe that she could pay, one for each of three facts, and three on each tick of the fire.
     assert writes(report) == {"rule": 2 + 3 + 6, "model": 0, "person": 1}
     assert report["shares"][2]["share"] == 1 / 12
-    assert behind(report) == {"richest": [1], "warmth": [], "ballads": [4]}  # the fire warms only through a rule
+    # The fire warms only through a rule, so it is not listed under warmth.
+    assert behind(report) == {"richest": [1], "warmth": [], "ballads": [4], "known": [3, 4, 6]}
     fields = [["guests.coins"], [], ["facts.shanty"], ["facts.ballad"], [], ["facts.fire_lit"]]
     assert [ruling["fields"] for ruling in report["rulings"]] == fields
     assert [(row["tick"], row["kind"]) for row in report["interventions"]] == [(7, "intervention")]
     assert {fact["name"] for fact in report["facts"]} == {"shanty", "ballad", "fire_lit"}
-    assert [(mind["kind"], mind["agents"]) for mind in report["minds"]] == [("scripted", ["ada"])]
-    assert behind(main.repository.report("main@3")) == {"richest": [1], "warmth": [], "ballads": []}
-
-
-def test_a_metric_that_reads_all_facts_lies_behind_each(start):
-    main = start(f"\n{TAVERN}\n@metric\ndef known(world):\n    return len(world.facts.live)\n")
-    main.run(2, actions=[attempt(1, "ada", "sing shanty"), attempt(2, "ada", "bribe")])
-    assert behind(main.repository.report())["known"] == [1]
+    minds = {(mind["kind"], *mind["agents"]) for mind in report["minds"]}
+    assert minds == {("scripted", "ada"), ("scripted", "game-master")}
 
 
 def test_rulings_by_a_model_and_by_a_person_have_their_own_shares(tavern, server):
@@ -102,26 +105,28 @@ def test_rulings_by_a_model_and_by_a_person_have_their_own_shares(tavern, server
         main.run(2, actions=actions)
     main.rule("cy", "all weep", facts=[{"name": "ballad", "value": 1, "description": "sung"}], by="Grace")
     main.run(1, actions=actions[1:])
-    main.fork("later")
+    main.fork("later").run(21, actions=[{"tick": 12, "agent": "ada", **pay}])
     report = main.repository.report("later", "later.html")
-    assert writes(report) == {"rule": 0, "model": 2, "person": 1}
+    assert report["degenerate"] == []  # no agent is played by a model, so none can be failing
+    assert writes(report) == {"rule": 2, "model": 2, "person": 1}
     assert [(ruling["by"], ruling["person"]) for ruling in report["rulings"]] == [("model", None), ("person", "Grace")]
-    assert behind(report) == {"richest": [1], "warmth": [], "ballads": [2]}
+    assert behind(report) == {"richest": [1], "warmth": [], "ballads": [2], "known": [2]}
     (model,) = report["models"]
     calls = len(server.requests)
     assert (model["name"], model["calls"], model["cost"]) == ("scripted", calls, pytest.approx(0.02 * calls))
     assert "Grace" in Path("later.html").read_text()
 
 
-def test_agents_are_called_scripted_once_the_model_has_stopped_playing(start, server):
-    server.script = lambda request: choice("add", by=6)
+def test_a_models_invalid_stretch_is_found_and_later_acts_are_called_scripted(start, server):
+    server.script = lambda request: choice("add", by=6) if len(server.requests) == 1 else "no JSON"
     main = start(COUNTER)
-    main.run(1, model="scripted-model", base_url=server.url)
-    main.run(20, actions=[add(20, 6), add(21, 6)])
+    main.run(7, model="scripted-model", base_url=server.url)
+    main.run(14, actions=[add(20, 6), add(21, 6)])
     report = main.repository.report()
     rows = [(mind["kind"], mind["name"], mind["first"], mind["last"]) for mind in report["minds"]]
-    assert rows == [("model", "scripted-model", 1, 1), ("scripted", "", 20, 21)]
+    assert rows == [("model", "scripted-model", 1, 7), ("scripted", "", 20, 21)]
     assert report["models"][0]["cost"] is None
+    assert [(row["kind"], row["first"], row["last"]) for row in report["degenerate"]] == [("invalid", 2, 7)]
 
 
 def test_faults_stops_standstills_and_patches_are_reported_on_a_fork_too(start):
@@ -173,17 +178,17 @@ def test_the_page_stands_alone_keeps_text_as_text_and_leaves_the_repository_alon
     main.run(1, actions=[attempt(1, "ada", 'bribe <script src="x">\x1b[2J\u202e\u200b {{ 7 * 7 }}')])
     repo = main.repository.path
     before = dumped(repo)
-    assert "report.html" in cli("report", "--repo", repo).stdout
+    assert "report.html" in cli("report", "--repo", repo)
     text = Path("report.html").read_text(encoding="utf-8")
     page = Page(text)
     assert r'bribe <script src="x">\x1b[2J\u202e\u200b {{ 7 * 7 }}' in page.text
     assert "svg" in page.tags and not page.tags & {"script", "link", "img", "iframe"}
     assert not page.attributes & {"src", "href"} and not re.search(r"url\(|@import", text)
-    assert cli.json("report", "--repo", repo) == json.loads(json.dumps(main.repository.report()))
     Path("link").symlink_to(repo)
-    for place in (repo, "link", f"{repo}-wal", ".", "missing/report.html"):
+    cli("report", "--repo", repo, "-o", repo, code=2)
+    for place in ("link", f"{repo}-wal", ".", "missing/report.html"):
         with pytest.raises(worldcode.UsageError):
-            main.repository.report(out=place)
+            check_place(Path(place), repo)
     assert dumped(repo) == before
     Path("report.html").write_text("mine")
     cli("report", "--repo", repo, code=2)

@@ -65,7 +65,9 @@ class _Reading:
         if commit.parent is None:
             return
         self.stretches.take(commit)
-        self.rulings += tables.rulings_of(self.store, commit)
+        for ruling in tables.rulings_of(self.store, commit):
+            self.rulings.append(ruling)
+            self.cast.ruled(ruling["by"], commit.tick)
         given = reading.section(self.store, commit, "inputs", [])
         self.outcomes["invalid"] += sum(told.get("status") == "invalid" for told in given)
         for act in tables.actions_of(self.store, commit):

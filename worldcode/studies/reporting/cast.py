@@ -7,6 +7,7 @@ from typing import Any
 
 from ...minds.settings import PERSON
 from ...runs.scenario import Scenario
+from ...wire.inputs import GAME_MASTER
 
 
 def _row(rows: dict[tuple[str, str], dict[str, Any]], kind: str, name: str, agent: str, tick: int) -> None:
@@ -25,12 +26,13 @@ class Cast:
         for exchange in exchanges:
             if "messages" in exchange["request"]:  # embeddings choose nothing
                 name, agent = exchange["request"]["model"], exchange["agent"]
-                _row(self._rows, *((PERSON, "") if name == PERSON else ("model", name)), agent, exchange["tick"])
+                kind, name = (PERSON, "") if name == PERSON else ("model", name)
+                _row(self._rows, kind, name, agent, exchange["tick"])
                 self._asked.setdefault(agent, []).append(exchange["tick"])
 
     def hosted(self) -> Callable[[str], bool] | None:
         """Whether a model, class or person plays an agent; None if there is no such agent."""
-        if not self._has_hosted and not any(row["kind"] != "scripted" for row in self._rows.values()):
+        if not self._has_hosted and self._asked.keys() <= {GAME_MASTER}:
             return None
         return lambda agent: agent in self._asked or self._casting_of(agent).is_hosted
 
@@ -43,6 +45,11 @@ class Cast:
             _row(self._rows, "class", casting.mind_class, agent, tick)
         else:
             _row(self._rows, "scripted", casting.policy or "", agent, tick)
+
+    def ruled(self, by: str, tick: int) -> None:
+        """A model's rulings show in its exchanges."""
+        if by != "model":
+            _row(self._rows, PERSON if by == PERSON else "scripted", "as game master", GAME_MASTER, tick)
 
     def minds(self) -> list[dict[str, Any]]:
         return [row | {"agents": sorted(row["agents"])} for row in self._rows.values()]

@@ -25,11 +25,12 @@ def chart(report: dict[str, Any], metric: dict[str, Any]) -> Chart:
         return round(HEIGHT * (high - value) / (high - low), 1) if high > low else HEIGHT / 2
 
     def path(line: dict[str, Any]) -> str:
-        steps, reached = [], None
+        steps, reached, end = [], None, line["first"]
         for first, last, lowest, highest in line["points"]:
+            start, end = sorted((lowest, highest), reverse=abs(highest - end) < abs(lowest - end))
             # A tick with no value leaves a gap. The h0 draws a lone point as a dot.
-            steps.append(f"{'L' if reached == first - 1 else 'M'}{x(first)} {y(lowest)}h0")
-            steps += [f"L{x(first)} {y(highest)}"] * (highest != lowest)
+            steps.append(f"{'L' if reached == first - 1 else 'M'}{x(first)} {y(start)}h0")
+            steps += [f"L{x(last)} {y(end)}"] * (last != first)
             reached = last
         return "".join(steps)
 

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ...wire.errors import UsageError
+from ...wire.inputs import GAME_MASTER
 from .charts import chart
 
 MARK = b'<meta name="generator" content="worldcode report">'
@@ -59,6 +60,7 @@ def render(report: dict[str, Any]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.globals["game_master"] = GAME_MASTER
     templates.filters.update(clipped=_clipped, number=_number, percent=percent, foremost=_foremost)
     templates.filters["literal"] = lambda value: _clipped(json.dumps(value, ensure_ascii=False))
     return templates.get_template("report.html").render(report, report=report, chart=chart)

@@ -44,7 +44,7 @@ class Papers:
 
     def judges(self) -> dict[tuple[int, str], str]:
         """The person who ruled, by tick and agent."""
-        rows = {}
+        rows: dict[tuple[int, str], str] = {}
         for branch in reversed(self._branches):
             people = {found.subject: found.body["by"] for found in self._store.records(branch, "ruling")}
             asked = [attempt for found in self._store.records(branch, "attempt") for attempt in found.body]
