@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 
 import worldcode
+from harness import EXAMPLES
+from worldcode.engine.engine import Engine
+from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
 from worldcode.runs import running
 
@@ -26,6 +29,7 @@ def grow(world, ctx):
         print("at work")
         {}
 """
+SETUP = {"kind": "setup", "seed": 0, "params": {}}
 UNLIMITED = "[limits]\nrule_fuel = 1_000_000_000_000\n[worker]\n"
 
 
@@ -52,7 +56,20 @@ def test_it_has_no_environment_store_model_client_or_pydantic(monkeypatch):
     packages = {name.partition(".")[0] for name in hello["modules"]}
     assert hello["environment"] == {} and "worldcode_vm" in packages
     assert not packages & {"worldcode_library", "sqlite3", "openai", "httpx", "pydantic", "pickle", "libcst"}
-    assert worker.process.poll() is not None
+
+
+def test_a_clean_process_serves_again_and_remembers_nothing(start):
+    with Worker() as first:
+        Engine(Loaded(first, assemble((EXAMPLES / "town" / "world.py").read_text()))).step([SETUP])
+    with pytest.raises(worldcode.Paused, match="closed"):
+        first.ask("dump", session=2)
+    with Worker() as second, Worker() as third, pytest.raises(worldcode.Paused, match="KeyError"):
+        assert second.process is first.process and third.process is not first.process
+        second.ask("dump", session=2)
+    assert first.process.poll() is not None
+    third.process.kill()
+    third.process.wait()
+    assert start("town").run(1).tick == 1
 
 
 @pytest.mark.parametrize(

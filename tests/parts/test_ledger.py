@@ -64,6 +64,7 @@ FORGERIES = [
     "world.ledger = copy.deepcopy(ledger)",
     "Ledger.transfer(Purse(), 'a', 'b', 0)",
     "Ledger.close(Purse(), 'a', 'b')",
+    "Ledger.total(Purse())",
 ]
 
 

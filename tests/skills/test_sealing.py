@@ -21,13 +21,13 @@ FORGERIES = {
     "getattr(shop, '_knock_out')(ctx, [])": "is private",
     "machining.measure(ctx, 'pump', skill.source, True)": "only the Workshop may",
     "Workshop().write(ctx, 'pump', skill.source)": "only on the Workshop in World",
-    "Workshop.test(Alike(), ctx, skill.id)": "only on the Workshop in World",
+    "Workshop.test(Alike(), ctx, skill.id)": "only on a Workshop",
     "Workshop.forget(Alike(), 'ada')": "only on a Workshop",
     "shop.publish(Alike(), skill.id, [skill.id])": "must be the ctx",
     "shop.inherit('ben', swap)": "as a list",
     "shop.publish(ctx, skill.id, swap)": "as a list",
     "shop.publish(ctx, skill.id, [Alike()])": "as str",
-    "Skill.visible_to(Alike(), world, 'ben', 'source')": "only on a Workshop",
+    "Skill.visible_to(Alike(), world, 'ben', 'source')": "only on a Skill",
     "Workshop.known(Alike(), 'ben')": "only on a Workshop",
 }
 _BRANCHES = "".join(f"    if number == {at}:\n        {line}\n" for at, line in enumerate(FORGERIES))

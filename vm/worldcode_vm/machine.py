@@ -180,10 +180,11 @@ class Machine:
             mode.calling, (mode.writable, mode.fast) = True, was
 
     def place(self) -> tuple[str, int]:
-        """The statement that is running, outside any library."""
-        frame = program_frame()
+        """The statement that is running, outside any library unless the host called that itself."""
+        frame = innermost = program_frame()
         while frame is not None and getattr(frame.f_globals.get("_vm_module"), "library", True):
             frame = frame.f_back
+        frame = frame or innermost
         return self._statement(frame.f_code.co_filename, frame.f_lineno) if frame else ("", 0)
 
     def _statement(self, file: str, line: int) -> tuple[str, int]:

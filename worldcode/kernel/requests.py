@@ -100,6 +100,15 @@ class Requests:
         if program in self.programs:
             self.programs.pop(program).close()
 
+    def reset(self) -> dict[str, Any]:
+        """Forget everything. Only a process in which the journal then knows of no value is used again."""
+        for session in list(self.sessions):
+            self.close(session=session)
+        for program in list(self.programs):
+            self.close(program=program)
+        self._probes.clear()
+        return {"clean": not journal.nodes}
+
     def _casting(self, session: int, minds: list[Any]) -> choosing.Casting:
         if session not in self._castings or self._castings[session].minds != minds:
             self._castings[session] = choosing.Casting(self.sessions[session], minds)

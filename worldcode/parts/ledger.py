@@ -20,7 +20,6 @@ class Ledger(Sealed):
 
     def open(self, name: str, cents: int = 0, public: bool = False) -> None:
         """Open an account. Only the agent of that name can see its balance, unless it is public."""
-        _check_genuine(self)
         require(name not in self.accounts, f"{name} already has an account")
         if cents and not founding():
             raise ValueError("money is issued only during setup: open the account empty, then transfer")
@@ -29,7 +28,6 @@ class Ledger(Sealed):
 
     def close(self, name: str, heir: str) -> None:
         """Close an account, and move what it holds to `heir`."""
-        _check_genuine(self)
         require(name != heir, "an account cannot inherit from itself")
         self.transfer(name, heir, self.balance(name))
         del self.accounts[name]
@@ -39,7 +37,6 @@ class Ledger(Sealed):
         return self.accounts[name].cents
 
     def transfer(self, payer: str, payee: str, cents: int) -> None:
-        _check_genuine(self)
         if type(cents) is not int:
             raise TypeError(f"money moves in whole cents, not {cents!r}: use // or round()")
         require(cents >= 0, "a payment cannot be negative")
@@ -50,9 +47,3 @@ class Ledger(Sealed):
 
     def total(self) -> int:
         return sum(account.cents for account in self.accounts.values())
-
-
-def _check_genuine(ledger: object) -> None:
-    """`Ledger.transfer(look_alike, ...)` would write to real accounts with this module's rights."""
-    if type(ledger) is not Ledger:
-        raise TypeError("a Ledger's methods work only on a Ledger")

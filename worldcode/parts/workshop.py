@@ -52,7 +52,7 @@ class Skill(Sealed):
 
     def visible_to(self, world: object, agent: str, field: str) -> bool:
         """Held-out scores stay hidden from all, and so does the diff, which shows the parent's code."""
-        _expect(Skill, self, agent, field)
+        _texts(agent, field)
         return field not in ("measurements", "diff") and (self.published or agent in self.knowers)
 
 
@@ -148,7 +148,7 @@ class Workshop(Sealed):
 
     def inherit(self, newcomer: str, elders: list[str], most: int = 1) -> list[str]:
         """A newcomer learns, of each kind, the elders' measured skills that performed best."""
-        _expect(Workshop, self, newcomer, *_names(elders))
+        _texts(newcomer, *_names(elders))
         names = {name: None for elder in elders for name in self.repertoires.get(elder, [])}
         proven = [
             skill for skill in map(self.skills.get, names) if skill and skill.score is not None and not skill.flawed
@@ -160,17 +160,17 @@ class Workshop(Sealed):
 
     def forget(self, agent: str) -> None:
         """For an agent who leaves. Its skills and artifacts stay."""
-        _expect(Workshop, self, agent)
+        _texts(agent)
         for name in self.repertoires.pop(agent, []):
             self.skills[name].knowers.discard(agent)
 
     def knows(self, agent: str, skill: str) -> bool:
-        _expect(Workshop, self, agent, skill)
+        _texts(agent, skill)
         return skill in self.skills and (self.skills[skill].published or agent in self.skills[skill].knowers)
 
     def known(self, agent: str, most: int = 3) -> list[dict]:
         """For a view: of each kind, the best skills that the agent knows; and its newest, if that is not among them."""
-        _expect(Workshop, self, agent)
+        _texts(agent)
         own = self.repertoires.get(agent, [])
         names = _repertoire(self, agent)
         best = _best_of_each_kind(sorted((self.skills[name] for name in names), key=_merit, reverse=True), most)
@@ -178,14 +178,14 @@ class Workshop(Sealed):
 
     def describe(self, skill: str) -> dict:
         """In a view, it is a fault unless the viewer knows the skill. In an action, ask `knows` first."""
-        _expect(Workshop, self, skill)
+        _texts(skill)
         found = self.skills[skill]
         shown = {"id": found.id, "kind": found.kind, "author": found.author, "status": found.status}
         facts = {"score": found.score, "source": found.source, "published": found.published, "flaw": found.flaw}
         return {**shown, **facts, "author_claims": found.claim}
 
     def at(self, site: str) -> list[Artifact]:
-        _expect(Workshop, self, site)
+        _texts(site)
         return [artifact for artifact in self.artifacts.values() if artifact.site == site]
 
     def manual(self, ctx: Context) -> str:
@@ -239,9 +239,7 @@ class Workshop(Sealed):
             _artifact(self, name).halted = "it is knocked out"
 
 
-def _expect(record: type, given: object, *texts: str) -> None:
-    if type(given) is not record:
-        raise TypeError("a Workshop's methods work only on a Workshop")
+def _texts(*texts: str) -> None:
     for text in texts:
         if type(text) is not str:
             raise TypeError("a Workshop takes names as str")

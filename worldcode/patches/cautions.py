@@ -2,6 +2,7 @@
 
 import re
 
+from .anatomy import Anatomy
 from .changes import Comparison
 
 
@@ -33,9 +34,25 @@ def _touched(change: Comparison, role: str) -> list[str]:
 
 def _judges_of_artifacts(change: Comparison) -> list[str]:
     """An inventor who could weaken these could verify anything. A kind's own decorator holds its threshold."""
-    roles = ("artifact", "artifact_property", "trial", "disturbance")
     code = {name for name in change.changed if not change.is_only("field", name)}
-    return [name for side in (change.old, change.new) for name in side.named(*roles) if code & side.reach([name]).names]
+    found = []
+    for side in (change.old, change.new):
+        found += [name for name in side.named("artifact", "disturbance") if code & side.reach([name]).names]
+        found += [
+            name for name in side.named("artifact_property", "trial") if _with_fields(side, name) & {*change.changed}
+        ]
+    return found
+
+
+def _with_fields(side: Anatomy, name: str) -> set[str]:
+    """A trial has no world. The Records that it makes are its own, and their defaults are its constants."""
+    names, more = set[str](), {name}
+    while more:
+        names |= side.reach(more).names
+        fields = {key for key, piece in side.pieces.items() if piece.kind == "field" and key.partition(".")[0] in names}
+        names |= fields
+        more = {used for key in fields for used in side.pieces[key].uses} - names
+    return names
 
 
 def _defaults(change: Comparison) -> list[str]:

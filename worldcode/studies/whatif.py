@@ -51,7 +51,7 @@ def relive(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bo
             break
         acts = [given for given in recorded if given["kind"] in ("act", "ruling")]
         if commit.tick >= run.head.tick:  # with no tick to play, it still settles what an interruption left
-            run.play(commit.tick - run.head.tick, {commit.tick: acts}, minds)
+            run.play(commit.tick - run.head.tick, {commit.tick: acts}, minds, recorded=True)
     store.append(run.branch, "whatif", "", {"notes": notes})
     return notes
 

@@ -5,6 +5,7 @@ function, so that a Record may name one defined further down.
 """
 
 from collections.abc import Callable, Iterator
+from types import FunctionType
 from typing import Any, NamedTuple, cast
 
 from .. import meter
@@ -99,6 +100,8 @@ class RecordType(Unions, type):
             raise Misuse(f"{name}.{member} hides a field of {base.__name__}", "give it an annotation")
         members = {key: value for key, value in body.items() if not key.startswith("_vm")}
         members |= {f"_vm_set_{key}": value.fset for key, value in body.items() if getattr(value, "fset", None)}
+        if base is Sealed:
+            members |= {key: _own(name, value) for key, value in members.items() if type(value) is FunctionType}
         members["__slots__"] = tuple(field for field in own if field not in base._vm_declared)
         members["__init__"] = _first_init
         record = super().__new__(cls, name, bases, members)
@@ -153,6 +156,20 @@ class Sealed(Record):
     """A Record that only the module that defines it may change, down to the containers in it."""
 
     __slots__ = ()
+
+
+def _own(record: str, method: Any) -> Any:
+    """`Ledger.transfer(look_alike, ...)` would run the look-alike's code, and write, with the part's rights."""
+    seal = method.__globals__["_vm_module"].name
+
+    def guarded(self: Any, /, *args: Any, **named: Any) -> Any:
+        kind = type(self)
+        if type(kind) is not RecordType or kind._vm_seal != seal or kind.__name__ != record:
+            raise Misuse(f"the methods of {record} work only on a {record}")
+        return method(self, *args, **named)
+
+    guarded.__name__, guarded.__qualname__ = method.__name__, method.__qualname__
+    return guarded
 
 
 def _first_init(self: Any, /, *args: Any, **values: Any) -> None:
