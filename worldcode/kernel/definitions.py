@@ -14,17 +14,19 @@ from worldcode_vm.state.shapes import Shape
 
 # What each kind of definition is called with, before any arguments of its own.
 SIGNATURES = {
-    **dict.fromkeys(("setup", "action", "rule", "view", "brief", "disturbance"), ("world", "ctx")),
+    **dict.fromkeys(("setup", "action", "rule", "view", "brief", "reward", "disturbance"), ("world", "ctx")),
     **dict.fromkeys(("agents", "invariant", "metric", "done"), ("world",)),
     **dict.fromkeys(("policy", "belief"), ("seen", "ctx")),
     "artifact": ("world", "ctx", "machine"),
     "artifact_property": ("before", "after"),
     "game_master": ("world", "ctx", "text"),
+    "correct": ("world", "observation"),
+    "predict": ("world", "action"),
     "trial": ("machine", "random"),
     "example": ("sim",),
     "migration": ("world", "old"),
 }
-SINGLE = ("setup", "agents", "view", "brief", "belief", "game_master", "migration")
+SINGLE = ("setup", "agents", "view", "brief", "belief", "game_master", "reward", "correct", "predict", "migration")
 _OPTIONS = {
     "action": ("when", "free"),
     "rule": ("every",),

@@ -12,7 +12,7 @@ from worldcode_vm.state import journal
 from ..wire.errors import Problem
 from ..wire.frames import encode
 from ..wire.inputs import is_tick
-from . import choosing, examples, hearings, imagining, migration, transition, workshops
+from . import choosing, examples, hearings, imagining, migration, predicting, transition, workshops
 from .actions import Turns
 from .failures import Stopped, problems_of
 from .program import Program
@@ -226,6 +226,9 @@ class Requests:
 
     def first_failing(self, session: int, kind: str, source: str, cases: list[Any]) -> dict[str, Any]:
         return {"at": workshops.first_failing(self._session(session), kind, source, cases)}
+
+    def predictions(self, program: int, episodes: list[Any]) -> dict[str, Any]:
+        return {"predictions": predicting.one_step(self.programs[program], episodes)}
 
     def probe(self, session: int, source: str, is_condition: bool) -> dict[str, Any]:
         """Evaluate a condition, or a file of metrics, that is no part of the program."""

@@ -35,6 +35,7 @@ __all__ = [
     "artifact_property",
     "belief",
     "brief",
+    "correct",
     "disturbance",
     "done",
     "example",
@@ -45,8 +46,10 @@ __all__ = [
     "metric",
     "migration",
     "policy",
+    "predict",
     "protected",
     "require",
+    "reward",
     "rule",
     "ruling",
     "setup",
@@ -182,6 +185,21 @@ def example(**params: Any) -> Callable[[F], F]: ...
 def example(function: Any = None, /, **params: Any) -> Any:
     """`(sim)` is a test that the gate runs from a fresh setup, with `params` or the defaults."""
     return function or example
+
+
+def reward(function: F) -> F:
+    """`(world, ctx) -> float` is what `ctx.actor` earned in the last tick. It is read like a view."""
+    return function
+
+
+def correct(function: F) -> F:
+    """`(world, observation)`, in a model of an environment, brings the belief into line with what was observed."""
+    return function
+
+
+def predict(function: F) -> F:
+    """`(world, action)` moves that belief on by one action. @view, @reward and @done then read the prediction out."""
+    return function
 
 
 def migration(function: F) -> F:
