@@ -5,7 +5,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from . import agents, artifacts, compute, gate, history, local_model, models, peers, scale, web
+from . import agents, artifacts, compute, foundry, gate, history, island, local_model, models, peers, scale, web
 
 BENCHMARKS = {
     "boltzmann": peers.boltzmann,
@@ -26,10 +26,16 @@ BENCHMARKS = {
     "planning": models.planning,
     "retrieval": agents.retrieval,
     "calls": agents.calls,
+    "island": island.island,
     "web-long": web.long_run,
     "web-large": web.large_world,
 }
-ONLY_BY_NAME = {"local-play": local_model.play, "local-patches": local_model.patches}
+ONLY_BY_NAME = {  # each takes many minutes
+    "foundry": foundry.sharing,
+    "local-play": local_model.play,
+    "local-patches": local_model.patches,
+    "local-programs": local_model.programs,
+}
 
 
 def main() -> None:

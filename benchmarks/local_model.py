@@ -1,4 +1,4 @@
-"""A real, small model plays the market and writes patches. It is slow, so it runs only when it is named.
+"""A real, small model plays the market, and writes patches and programs. It is slow, so it runs only when it is named.
 
 WORLDCODE_LOCAL_MODEL picks the size, 360M or 1.7B. If you serve that model yourself under the name "local", say with
 a build that suits your processor better, give its base URL in WORLDCODE_LOCAL_MODEL_URL.
@@ -19,13 +19,20 @@ from pathlib import Path
 from typing import Any
 
 import worldcode
+from worldcode.engine.worker import Worker
+from worldcode.history.writing import check_out
+from worldcode.minds import schemas
+from worldcode.minds.client import Client
+from worldcode.minds.exchanges import Occasion
+from worldcode.minds.settings import Model
+from worldcode.minds.spending import Purse
 
 from .scripted_server import scripted_server
 from .timing import Row, start
 
 _ROOT = Path(__file__).parents[1]
 _PATIENCE = 900  # seconds; the first start installs the server and converts the model
-_AGENTS, _TICKS = 5, 30
+_AGENTS, _TICKS, _PROGRAMS = 5, 30, 10
 _WISHES = (
     "Lower the rent to 12.",
     "Raise the wage to 8.",
@@ -125,6 +132,38 @@ def patches() -> Iterator[Row]:
         ("patches that pass the gate", sum(draft["status"] == "pending" for draft in drafts)),
     ):
         yield Row(f"SmolLM2-{size}, asked for {len(_WISHES)} patches: {work}", _share(count, len(_WISHES)))
+
+
+def programs() -> Iterator[Row]:
+    """Ten of the foundry's inventors each write one program, from their own brief. The choice to write is scripted."""
+    size, main = os.environ.get("WORLDCODE_LOCAL_MODEL", "360M"), start("foundry", inventors=_PROGRAMS)
+    with Worker() as worker:
+        engine = check_out(main._store, worker, main.commit)
+        seen = [engine.ask("observe_one", agent=agent)["observation"] for agent in engine.agents()]
+    schema, acts = schemas.named("program", {"source": schemas.text_of(600)}), []
+    with local_model(size) as url:
+        models = {"local": Model(name="local", base_url=url, temperature=0.5, max_tokens=200, timeout=900)}
+        client = Client(models, None, Purse())
+        client.connect("local")
+        for number, inventor in enumerate(seen):
+            kind = inventor["view"]["me"]["trade"]
+            task = f'Write a program for a {kind}. Reply with JSON alone: {{"source": "<the program>"}}'
+            messages = [{"role": "system", "content": inventor["brief"]}, {"role": "user", "content": task}]
+            reply = client.complete("local", messages, schema, Occasion("", 1, inventor["agent"], "write"), seed=number)
+            with suppress(ValueError):
+                acts.append(
+                    {"agent": inventor["agent"], "action": "write", "args": {"kind": kind, **json.loads(reply.text)}}
+                )
+    tests = [{"tick": 2, "agent": act["agent"], "action": "test"} for act in acts]
+    main.run(2, actions=[{"tick": 1, **act} for act in acts] + tests)
+    unsafe = sum("breaks the property" in (row["reason"] or "") for row in main.actions())
+    for work, count in (
+        ("replies that hold a program", len(acts)),
+        ("programs in the language", len(main.skills()) + unsafe),
+        ("programs that keep the kind's property", len(main.skills())),
+        ("programs verified", len(main.skills(status="verified"))),
+    ):
+        yield Row(f"SmolLM2-{size}, asked for {_PROGRAMS} programs: {work}", _share(count, _PROGRAMS))
 
 
 def _parses(source: str) -> bool:

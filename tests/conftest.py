@@ -6,6 +6,9 @@ import pytest
 
 import worldcode
 from harness import EXAMPLES, PRELUDE, Cli
+from worldcode.engine.programs import Loaded, assemble
+from worldcode.engine.worker import Worker
+from worldcode.wire.errors import Problem
 
 
 @pytest.fixture(autouse=True)
@@ -43,3 +46,15 @@ def start(tmp_path):
     yield start
     for repository in repositories:
         repository.close()
+
+
+@pytest.fixture
+def run_examples():
+    """Gives each example's problems. The gate shows only the first example that fails."""
+
+    def run(source, **limits):
+        with Worker() as worker:
+            results = Loaded(worker, assemble(PRELUDE + source, limits)).ask("examples")["results"]
+        return {name: [Problem(*problem) for problem in problems] for name, problems in results.items()}
+
+    return run

@@ -5,7 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import worldcode.lang
+from worldcode import cli
+from worldcode.cli.app import output
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
@@ -27,3 +31,23 @@ class Cli:
 
     def json(self, *args, **options):
         return json.loads(self(*args, "--json", **options).stdout)
+
+
+class InProcess:
+    """The command's own entry point, without the cost of starting Python each time."""
+
+    def __init__(self, capsys, monkeypatch):
+        self.capsys, self.monkeypatch = capsys, monkeypatch
+
+    def __call__(self, *args, code=0):
+        vars(output).pop("_consoles", None)  # they remember whether they write to a terminal
+        output.has_answered = False
+        self.monkeypatch.setattr(sys, "argv", ["worldcode", *map(str, args)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        self.out, self.err = self.capsys.readouterr()
+        assert stop.value.code == code, self.out + self.err
+        return self.out
+
+    def json(self, *args, code=0):
+        return json.loads(self(*args, "--json", code=code))

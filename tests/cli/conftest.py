@@ -1,33 +1,10 @@
-import json
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLES
-from worldcode import cli
+from harness import EXAMPLES, InProcess
 from worldcode.cli.app import output
-
-
-class InProcess:
-    """The command's own entry point, without the cost of starting Python each time."""
-
-    def __init__(self, capsys, monkeypatch):
-        self.capsys, self.monkeypatch = capsys, monkeypatch
-
-    def __call__(self, *args, code=0):
-        vars(output).pop("_consoles", None)  # they remember whether they write to a terminal
-        output.has_answered = False
-        self.monkeypatch.setattr(sys, "argv", ["worldcode", *map(str, args)])
-        with pytest.raises(SystemExit) as stop:
-            cli.main()
-        self.out, self.err = self.capsys.readouterr()
-        assert stop.value.code == code, self.out + self.err
-        return self.out
-
-    def json(self, *args, code=0):
-        return json.loads(self(*args, "--json", code=code))
 
 
 @pytest.fixture

@@ -1,9 +1,5 @@
 """Conversations: who hears a line, who is in a talk, and how talks end."""
 
-from kernel import conftest
-
-run_examples = conftest.run_examples
-
 ROOM = """
 from worldcode.parts import Conversations
 class World(Record):

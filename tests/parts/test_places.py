@@ -1,9 +1,5 @@
 """Places: moves follow ways, and events are heard only nearby."""
 
-from kernel import conftest
-
-run_examples = conftest.run_examples
-
 STREET = """
 from worldcode.parts import Places
 class World(Record):

@@ -184,3 +184,10 @@ def test_a_saved_counterexample_fails_in_the_same_way(shop, cli, patch):
         cli(*shlex.split(command)[1:])
     done = cli(*shlex.split(last)[1:], code=0 if "@action" in patch else 1)
     assert failed(proposal)["summary"] in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("source", ["def broken(:\n", "x = 1\n  y = 2\n", "x = " + "(" * 500 + ")" * 500, "x = '\0'\n"])
+def test_check_names_the_fault_in_a_world_that_does_not_parse(source, tmp_path):
+    (tmp_path / "world.py").write_text(source)
+    first = worldcode.check(tmp_path / "world.py")["stages"][0]
+    assert first["ok"] is False and first["problems"][0]["kind"] in ("syntax", "nesting")

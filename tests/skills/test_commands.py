@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from cli.conftest import InProcess
+from harness import InProcess
 from skills.tending import GOOD, IDLE, WORLD
 from worldcode_library.skills import Skills
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from cli.conftest import InProcess
+from harness import InProcess
 from model_server import ModelServer, completion, error
 from worldcode.engine.worker import Worker
 from worldcode.runs import scenario

@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from cli.conftest import InProcess
-from harness import ROOT
+from harness import ROOT, InProcess
 from model_server import ModelServer, choice
 from worldcode.studies.reporting.page import check_place
 from worldcode.studies.reporting.series import Series

@@ -4,7 +4,7 @@ Modules that only some calls need are imported in those calls, so that reading a
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -270,7 +270,14 @@ class Repository:
 
     @translated
     def evaluate(
-        self, ref: str = "main", *, metric: str | None = None, ticks: int = 48, seeds: int = 5, knockouts: bool = True
+        self,
+        ref: str = "main",
+        *,
+        metric: str | None = None,
+        ticks: int = 48,
+        seeds: int = 5,
+        knockouts: bool = True,
+        progress: Callable[[int, int], None] | None = None,
     ) -> dict[str, Any]:
         """A scorecard of the artifacts at `ref`, run on with no agents. Nothing is committed."""
         from ..studies.evaluation import evaluate
@@ -278,7 +285,7 @@ class Repository:
         if not all(type(count) is int and count >= 1 for count in (ticks, seeds)):
             raise UsageError("ticks and seeds must be whole numbers, 1 or more")
         with self._worker(ref) as worker:
-            return evaluate(self._store, worker, self.resolve(ref), metric, seeds, ticks, knockouts)
+            return evaluate(self._store, worker, self.resolve(ref), metric, seeds, ticks, knockouts, progress)
 
     def export(self, table: str, ref: str = "main", format: str = "csv") -> str:
         """`metrics`, `events`, `actions`, `rulings`, `exchanges` or `flags`, as tidy `csv` or `jsonl`."""

@@ -1,5 +1,6 @@
 """The command that says what a commit's artifacts are worth."""
 
+import sys
 from typing import Annotated, Any
 
 import typer
@@ -95,5 +96,13 @@ def evaluate(
     knockouts: Annotated[bool, typer.Option(help="Knock out each artifact in turn.")] = True,
 ) -> None:
     """Score a commit's artifacts, with no agents, under held-out disturbances."""
-    card = session.repo.evaluate(ref, metric=metric, ticks=ticks, seeds=seeds, knockouts=knockouts)
+    from rich.progress import Progress
+
+    with Progress(console=output.error_console, transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task("evaluating", total=None)
+
+        def draw(over: int, runs: int) -> None:
+            bar.update(task, completed=over, total=runs)
+
+        card = session.repo.evaluate(ref, metric=metric, ticks=ticks, seeds=seeds, knockouts=knockouts, progress=draw)
     output.answer(card, lambda: _scorecard(card))

@@ -123,6 +123,8 @@ class Gate:
                 refuse("the patch changes nothing", hint="the world already says this, comments and layout aside")
             self.lines = changed_lines(before, self.revision.source)
             self.base = Loaded(self.worker, case.base)
+        else:
+            self.worker.ask("vet", source=before, file=WORLD_FILE, limits=case.base["limits"])
         watched = statements_over(self.revision.source, self.lines)
         self.patched = Loaded(self.worker, assemble(self.revision.source, base=case.base), watched)
         self.anatomy = Anatomy(self.patched)

@@ -9,7 +9,7 @@ MUTATORS = {
     *("setdefault", "sort", "update"),
     *("open", "close", "transfer"),  # the ledger's
     *("put", "step", "cover", "set"),  # the grid's
-    *("accrue", "produce", "consume", "buy", "sell", "cancel"),
+    *("accrue", "produce", "consume", "buy", "sell", "cancel", "head_for", "walk", "move", "say", "leave", "lapse"),
     *("write", "fork", "test", "build", "install", "inspect", "teach", "dismantle", "publish", "inherit", "forget"),
 }
 
