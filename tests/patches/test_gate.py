@@ -4,6 +4,7 @@ import shlex
 
 import pytest
 
+import worldcode
 from harness import EXAMPLES
 from worldcode import UsageError, WorldError
 from worldcode.patches import gate
