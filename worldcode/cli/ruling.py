@@ -36,23 +36,17 @@ def rulings(
             ]
             for row in found["rulings"][-limit:]
         ]
-        output.table(["tick", "agent", "attempt", "by", "verdict", ""], rows) if rows else output.say(
-            "no rulings so far"
-        )
+        if rows:
+            output.table(["tick", "agent", "attempt", "by", "verdict", ""], rows)
+        else:
+            output.say("no rulings so far")
         if found["waiting"]:
             reports.heading(f"Waiting for you, in tick {found['waiting'][0]['tick']}")
             for attempt in found["waiting"]:
-                output.say(
-                    (attempt["id"], "yellow"),
-                    f" {one_line(attempt['agent'])}: {shown(attempt['text'], 2_100)}",
-                    indent=2,
-                )
-            output.say(
-                (
-                    'next: worldcode rule ID -m "what happens", with --act, --fact or --patch; or with none, to deny',
-                    "dim",
-                )
-            )
+                said = f" {one_line(attempt['agent'])}: {shown(attempt['text'], 2_100)}"
+                output.say((attempt["id"], "yellow"), said, indent=2)
+            form = "worldcode rule ID" + f" --branch {branch}" * (branch != "main") + ' -m "what happens"'
+            output.say((f"next: {form}, with --act, --fact or --patch; or with none, to deny", "dim"))
 
     output.answer(found, tell)
 
@@ -74,7 +68,7 @@ def rule(
     message: Annotated[str, typer.Option("--message", "-m", help="What happens, as those who perceive it are told.")],
     act: Annotated[Names, typer.Option(metavar="'ACTION ARGS'", help="Map it to an action, as in 'pay r1 5'.")] = None,
     fact: Annotated[Names, typer.Option(metavar="'NAME=VALUE # MEANING'", help="Set a fact.")] = None,
-    audience: Annotated[Names, typer.Option(metavar="AGENT", help="Who may see those facts; else everyone.")] = None,
+    audience: Annotated[Names, typer.Option(metavar="AGENT", help="Who may see those facts, or everyone.")] = None,
     read: Annotated[Names, typer.Option(metavar="FACT", help="A fact that the ruling rests on.")] = None,
     patch: Annotated[Path | None, typer.Option(help="Propose this patch, to make it a rule.")] = None,
     to: Annotated[Names, typer.Option(metavar="AGENT", help="Who else perceives it.")] = None,
@@ -83,6 +77,8 @@ def rule(
     branch: BranchName = "main",
 ) -> None:
     """Rule on an attempt that waits. With no action, fact or patch, you deny it."""
+    if audience and not fact:
+        raise UsageError("--audience is for facts, and there is no --fact", "say who perceives the ruling with --to")
     line = session.repo.branch(branch)
     known = {row["name"] for row in line.facts()} if fact else set()
     facts = [
@@ -105,11 +101,9 @@ def facts(ref: Ref = "main") -> None:
         [
             *(row["name"], shown(row["value"], 40), (row["status"], "dim" * (row["status"] == "pruned")), row["by"]),
             ", ".join(f"{first}-{'' if last is None else last}" for first, last in row["lifetimes"]),
-            *(
-                str(row["reads"]),
-                "everyone" if row["audience"] is None else ", ".join(row["audience"]),
-                row["description"],
-            ),
+            str(row["reads"]),
+            "everyone" if row["audience"] is None else ", ".join(row["audience"]) or "nobody",
+            row["description"],
         ]
         for row in rows
     ]

@@ -31,7 +31,8 @@ def with_lifetimes(store: Store, name: str) -> list[dict[str, Any]]:
     """`lifetimes` has each stretch as [first tick, tick of its pruning or None]."""
     rows = {row["name"]: row | {"lifetimes": [[row["born"], None]]} for row in listed(reading.state_at(store, name))}
     for event in tables.events(store, name) if rows else ():
-        if event["by"] == "tending" and (row := rows.get(event["data"].get("fact"))):
+        is_logged = event["by"] == "tending" and event["to"] == [] and event["data"].keys() == {"fact", "change"}
+        if is_logged and (row := rows.get(str(event["data"]["fact"]))):
             if event["data"]["change"] == "pruned":
                 row["lifetimes"][-1][1] = event["tick"]
             else:

@@ -3,9 +3,11 @@
 from typing import Any
 
 from worldcode_library import commits, encoding
+from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..wire.errors import UsageError
+from ..wire.rulings import flaw_in
 from . import refs
 
 _ASKED, _ANSWERED = "attempt", "ruling"
@@ -16,13 +18,24 @@ def _name(tick: int, attempt: dict[str, str]) -> str:
     return encoding.name("attempt", encoding.encode([tick, attempt["agent"], attempt["text"]]))[:12]
 
 
+def _ruling_in(answer: Any, agent: str) -> dict[str, Any]:
+    ruling = answer.get("ruling") if isinstance(answer, dict) else None
+    if (
+        not isinstance(ruling, dict)
+        or flaw_in(ruling)
+        or (ruling.get("kind"), ruling.get("agent")) != ("ruling", agent)
+    ):
+        raise Damaged(f"the stored ruling on the attempt of {agent[:80]!r} is malformed")
+    return ruling
+
+
 def ask(store: Store, branch: str, tick: int, attempts: list[dict[str, str]]) -> dict[str, Any]:
     """Each ruling that has been given, by agent. If any is missing, these become the attempts that wait."""
     answers = {found["agent"]: store.latest(branch, _ANSWERED, _name(tick, found)) for found in attempts}
     asked = [{"id": _name(tick, found), "tick": tick, **found} for found in attempts]
     if not all(answers.values()) and store.latest(branch, _ASKED) != asked:
         store.append(branch, _ASKED, "", asked)
-    return {agent: answer["ruling"] for agent, answer in answers.items() if answer}
+    return {agent: _ruling_in(answer, agent) for agent, answer in answers.items() if answer}
 
 
 def on_branch(store: Store, branch: str) -> list[dict[str, Any]]:

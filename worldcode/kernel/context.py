@@ -89,16 +89,14 @@ def make_ruling(
     if any(type(act) is not Act for act in acts):
         raise Misuse("a ruling's acts must be act(...), or a list of them")
     calls = [{"action": act.name, "args": act._args} for act in acts]
-    given = {"acts": calls, "facts": [facts] if type(facts) is dict else facts, "topic": topic}
-    given |= {
-        "verdict": verdict_of(calls, facts, patch is not None),
-        "text": text,
-        "to": [to] if type(to) is str else to,
-    }
+    facts, to = [facts] if type(facts) is dict else meter.drain(facts), [to] if type(to) is str else to
+    verdict = verdict_of(calls, facts, patch is not None)
+    given = {"acts": calls, "facts": facts, "topic": topic, "verdict": verdict, "text": text, "to": to}
     return Ruling(_export(given | ({} if patch is None else {"patch": patch}), _as_if_read)[0])
 
 
 def make_fact(name: Any, value: Any, description: Any = "", audience: Any = None) -> dict[str, Any]:
+    audience = [audience] if type(audience) is str else audience
     return {"name": name, "value": value, "description": description, "audience": audience}
 
 
@@ -147,7 +145,7 @@ class Context(Exposed):
     def proposals(self) -> list[Proposal]:
         entries = self._session.standing.get("proposals", [])
         meter.charge(4 * len(entries))
-        return [Proposal(entry) for entry in entries]
+        return [Proposal(entry) for entry in entries if "hidden" not in entry]
 
 
 def _recipients(to: Any) -> list[str]:

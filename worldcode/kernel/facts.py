@@ -3,18 +3,19 @@
 import ast
 import json
 import keyword
+from hashlib import sha256
 from typing import Any
 
 from worldcode_vm import meter
 
 from ..wire.inputs import GAME_MASTER
+from ..wire.rulings import EVERYONE
 from .context import WritingContext
 from .definitions import Definition
 from .program import Program
 from .session import Session
 
-_TYPES = {"bool": ("bool", "False"), "number": ("float", "0.0"), "text": ("str", '""')}
-_SCALARS = (bool, int, float, str)
+_DEFAULTS = {bool: "False", int: "0", float: "0.0", str: '""'}
 
 
 def held_by(session: Session) -> Any:
@@ -35,7 +36,7 @@ def write(session: Session, ctx: WritingContext, ruling: dict[str, Any]) -> None
         if fact["name"] in session.world._vm_fields:
             meter.halt("refused", f"{fact['name']} is a field, so only the world's actions can change it")
         for agent in fact.get("audience") or ():
-            if agent not in session.roster:
+            if agent != EVERYONE and agent not in session.roster:
                 meter.halt("refused", f"the audience of {fact['name'][:80]} names {agent[:80]!r}, who is no agent")
         facts._set(ctx, fact["name"], fact["value"], fact.get("description", ""), fact.get("audience"), ruling["by"])
 
@@ -50,13 +51,12 @@ def _promotion(program: Program, name: str, fact: Any) -> str | None:
         return None
     lines, last = program.source.split("\n"), fields[-1].end_lineno or 0
     margin = lines[fields[-1].lineno - 1][: fields[-1].col_offset]
-    kind, default = _TYPES[fact.type]
+    kind, default = type(fact.value).__name__, _DEFAULTS[type(fact.value)]
     # The description is a model's text and may tell of a secret, so it stays out of the source.
     field = f"{margin}{name}: {kind if fact.audience is None else f'Secret[{kind}]'} = {default}"
     first = min([world.lineno, *(mark.lineno for mark in world.decorator_list)])
     return "\n".join(
         [
-            *["from worldcode.lang import Secret\n\n"] * (fact.audience is not None and "Secret" not in program.names),
             *[*lines[first - 1 : last], field, *lines[last : world.end_lineno]],
             "\n\n@migration\ndef promote(world, old):",
             f"    world.{name} = world.{field_name(program)}.get({json.dumps(name)}, {default})\n",
@@ -64,19 +64,44 @@ def _promotion(program: Program, name: str, fact: Any) -> str | None:
     )
 
 
-def _tend(session: Session, ctx: WritingContext) -> None:
-    facts, program, world = held_by(session), session.program, session.world
-    values = {name: getattr(world, field.slot) for name, field in world._vm_fields.items() if name in facts.live}
-    fields = {name: value if type(value) in _SCALARS else None for name, value in values.items()}
-    for name in facts._tend(ctx, [name for name in facts.live if name in program.texts], fields):
-        if source := _promotion(program, name, facts.live[name]):
-            why = f"the fact {name} has been read on {facts.live[name].reads} ticks, so it should be a real field"
-            WritingContext(session, TENDING, ctx.tick, GAME_MASTER).propose(source, why)
+def _propose(session: Session, tick: int, name: str, fact: Any) -> None:
+    """Not by ctx.propose, whose limits the agents could use up, and so stop the run."""
+    source = _promotion(session.program, name, fact)
+    if source is not None:
+        why = f"the fact {name} was read on {fact.reads} ticks; as a field, only actions and rules could change it"
+        proposal = sha256(json.dumps([tick, source]).encode()).hexdigest()[:12]
+        session.enter(proposal, GAME_MASTER, tick, source, why, "submitted")
+        if fact.audience is not None:  # a view may list ctx.proposals, and even the name could tell too much
+            *others, entry = session.standing["proposals"]
+            session.amend(proposals=[*others, entry | {"hidden": True}])
+
+
+def _fields(session: Session) -> dict[str, Any]:
+    """For each fact that a field has taken over, the value that it mirrors; or None if it cannot."""
+    facts, found = held_by(session), {}
+    for name, field in session.world._vm_fields.items():
+        fact, value = facts.live.get(name) or facts.pruned.get(name), getattr(session.world, field.slot)
+        # A new run of a promoted world has no migration, so what setup gave the fact stands until the field is used.
+        if fact is not None and (fact.is_field or value == fact.value or value != field.default):
+            would_leak = "secret" in field.shape.marks and fact.audience is None
+            found[name] = value if type(value) in _DEFAULTS and not would_leak else None
+    return found
+
+
+def _tend(session: Session, ctx: WritingContext, after_a_tick: bool) -> None:
+    facts = held_by(session)
+    named = sorted(name for name in session.program.texts if name in facts.live or name in facts.pruned)
+    facts._follow(ctx, named, _fields(session))
+    if after_a_tick:
+        facts._prune(ctx, named)
+        if name := facts._due():
+            _propose(session, ctx.tick, name, facts.live[name])
 
 
 TENDING = Definition("facts", "tending", _tend, {}, {})
 
 
-def tend(session: Session, definition: Definition) -> None:
-    ctx = WritingContext(session, definition, session.tick)
-    session.must_write(definition, _tend, ctx, session, ctx)
+def tend(session: Session, definition: Definition = TENDING, after_a_tick: bool = True) -> None:
+    if session.program.facts:
+        ctx = WritingContext(session, definition, session.tick)
+        session.must_write(definition, _tend, ctx, session, ctx, after_a_tick)

@@ -1,8 +1,10 @@
 """What a game master on the host is told before it rules, and what its ruling would do."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ..wire.inputs import ATTEMPT, GAME_MASTER
+from ..wire.rulings import EVERYONE
 from . import choosing, facts, transition
 from .failures import Stopped
 from .rulings import text_of
@@ -25,27 +27,47 @@ def briefing(session: Session, agents: list[str]) -> dict[str, Any]:
     """The true state, with its facts apart; the last tick's events; and what each of `agents` sees and may do."""
     state = session.world._vm_dump()
     held = state.pop(facts.field_name(session.program), None)
+    heard = [event for event in session.news.events if event.get("to") != []]
     own = [entry for entry in session.standing.get("proposals", ()) if entry["author"] == GAME_MASTER]
     return {
         **{"state": state, "facts": held, "agents": list(session.roster)},
-        "events": [event["text"] for event in session.news.events if event.get("to") != []],
+        "events": [{"text": event["text"], "to": event.get("to", EVERYONE)} for event in heard],
         "proposals": [{key: entry[key] for key in ("id", "why", "status", "verdict")} for entry in own],
         "actors": {
-            agent: {"view": session.view(agent), "actions": [found.name for found in choosing.offered(session, agent)]}
+            agent: {
+                "brief": session.brief(agent)["objective"],
+                "view": session.view(agent),
+                "actions": [found.name for found in choosing.offered(session, agent)],
+            }
             for agent in agents
         },
     }
 
 
-def rehearse(session: Session, inputs: list[Any]) -> dict[str, Any]:
-    """Play a whole tick that ends with one attempt and its ruling, and undo it."""
+def _undoing(session: Session, play: Callable[[], list[dict[str, Any]]]) -> list[dict[str, Any]] | Stopped:
     saved, printed, session.printed = session.save(), session.printed, None
     try:
-        events = transition.step(session, inputs).events
-        own = [event["ruling"] for event in events if "ruling" in event and event["actor"] == inputs[-1]["agent"]]
-        return {"flaw": own[0].get("flaw") if own else None, "stops": False}
+        return play()
     except Stopped as stopped:
-        return {"flaw": f"the run would stop: {stopped.problems[0].message}", "stops": True}
+        return stopped
     finally:
         session.restore(saved)
         session.printed = printed
+
+
+def rehearse(session: Session, inputs: list[Any]) -> dict[str, Any]:
+    """Play a tick whose `inputs` end with one attempt and its ruling, and undo it."""
+
+    def only_the_acts() -> list[dict[str, Any]]:
+        transition.play(session, inputs, calls=sum(given["kind"] == "act" for given in inputs))
+        return session.events
+
+    events = _undoing(session, lambda: transition.step(session, inputs).events)
+    if isinstance(events, Stopped):
+        without = _undoing(session, lambda: transition.step(session, inputs[:-2]).events)
+        if isinstance(without, Stopped):  # the ruling is not to blame, and else not even a denial could be given
+            events = _undoing(session, only_the_acts)
+    if isinstance(events, Stopped):
+        return {"flaw": f"the run would stop: {events.problems[0].message}"}
+    own = [event["ruling"] for event in events if "ruling" in event and event["actor"] == inputs[-1]["agent"]]
+    return {"flaw": own[0].get("flaw") if own else None}

@@ -10,6 +10,7 @@ from .inventing import Dice, Inventor, nearby
 from .session import Session
 
 _REDRAWS = 4
+_ATTEMPTS = 0.3  # the share of acts that are attempts, in a world with a @game_master
 _CANDIDATES = 3  # acts that each agent weighs when it pushes a gauge
 
 
@@ -34,6 +35,7 @@ class Improviser:
         self.session, self.plan, self.cast = session, plan, cast
         self.dice = Dice(plan["dice"])
         self._pushed_by: dict[str, Any] = {}  # each agent's last act that moved the gauge
+        self._master = None if inputs.ATTEMPT in session.program.actions else session.program.one("game_master")
         self._recruit(1)
 
     def _recruit(self, size: int) -> None:
@@ -53,7 +55,7 @@ class Improviser:
             acts: list[Any] = []
             gauge = None if scene["push"] is None else self._gauge(scene["push"])
             for turn in range(scene["repeat"]):
-                if scene["actions"] and (not turn or scene["vary"] or gauge):
+                if (scene["actions"] or self._master) and (not turn or scene["vary"] or gauge):
                     self._recruit(self.plan["cast"])
                     acts = self._acts(scene, gauge)
                 yield acts
@@ -80,6 +82,9 @@ class Improviser:
         present = [agent for agent in self.cast if agent in self.session.roster]
         first = 0 if gauge else dice.below(len(present))
         for agent in (present[first:] + present[:first])[: scene["actors"]]:
+            if self._master and (not scene["actions"] or dice.roll() < _ATTEMPTS):
+                acts.append(self._attempt(agent, self._master.name))
+                continue
             inventor = Inventor(self.session, present, agent, dice)
             push = gauge and (
                 self._strain(inventor, scene["actions"]) if gauge.is_pinned() else self._push(inventor, gauge)
@@ -88,6 +93,18 @@ class Improviser:
             if self.session.program.actions[acts[-1]["action"]].options.get("free") and dice.roll() < 0.6:
                 acts.append(self._act(inventor, dice.pick(scene["actions"])))
         return acts
+
+    def _attempt(self, agent: str, master: str) -> Any:
+        """Made of words in the game master's source and names in the cast. A denied one is drawn again a few times."""
+        dice = self.dice
+        words = [text for text in self.session.program.constants(master) if type(text) is str and text.strip()]
+        for _ in range(dice.pick((1, _REDRAWS, _REDRAWS))):
+            picked = [dice.pick(words or self.cast) for _ in range(1 + dice.below(3))]
+            picked += [dice.pick((*self.cast, "0", "1", "1000"))] * (dice.roll() < 0.6)
+            act = inputs.act(agent, inputs.ATTEMPT, {"text": " ".join(picked)})
+            if self._try(act)[0] != "refused":
+                break
+        return act
 
     def _draw(self, inventor: Inventor, action: str) -> Any:
         return inputs.act(inventor.actor, action, inventor.arguments(self.session.program.actions[action]))

@@ -1,7 +1,8 @@
 """Applies a game master's ruling on a free-text attempt, as one transaction, and records it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from worldcode_vm.errors import Failed, Misuse
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from .actions import Turns
 
 RULING = Definition("ruling", "on an attempt", facts.write, {}, {})
-_UNFIT = ["refused", "the game master's ruling could not be applied"]  # the cause may tell of a hidden fact
+_UNFIT = ["refused", "the game master's ruling could not be applied"]  # the cause may tell of a secret
 
 
 class Failure(NamedTuple):
@@ -60,13 +61,18 @@ def _scripted(turns: "Turns", script: Definition, agent: str, text: str) -> dict
         program.fact_reads = None
 
 
-def _holding(session: Session) -> list[str]:
-    held = []
+def _holding(session: Session, ruling: dict[str, Any]) -> list[str]:
+    """The invariants that hold, and the views that work: the actor's, and one from outside each fact's audience."""
+    held, viewers = [], [ruling["agent"]]
     for invariant in session.program.roles["invariant"]:
-        try:
-            held += [invariant.name] * bool(session.read(invariant, bool))
-        except Stopped:
-            continue
+        with suppress(Stopped):
+            held += [f"the invariant {invariant.name}"] * bool(session.read(invariant, bool))
+    for audience in (fact["audience"] for fact in ruling["facts"] if fact.get("audience") is not None):
+        viewers += islice((agent for agent in session.roster if agent not in audience), 1)
+    for agent in dict.fromkeys(viewers):
+        with suppress(Stopped):
+            session.view(agent)
+            held.append(f"the view of {agent}")
     return held
 
 
@@ -85,17 +91,19 @@ def _apply(turns: "Turns", ruling: dict[str, Any], checking: bool) -> Failure | 
         if call["action"] not in session.program.actions:
             return Failure(_UNFIT, f"there is no action {call['action'][:80]!r}")
         outcome = turns.take(inputs.act(agent, call["action"], call.get("args")))
+        if outcome[0] == "refused":  # its reason may repeat an argument, which was chosen in sight of the secrets
+            return Failure(_UNFIT, f"{call['action']}: {outcome[1]}")
         if outcome != "ok":
-            return Failure(outcome, f"{call['action']}: {outcome[1] if outcome[0] == 'refused' else 'it failed'}")
+            return Failure(outcome, f"{call['action']}: it failed")
     # An action may leave an invariant open for a rule to mend. A fact has no such excuse.
-    held = _holding(session) if checking and ruling.get("facts") else []
+    held = _holding(session, ruling) if checking and ruling.get("facts") else []
     ctx = WritingContext(session, RULING, turns.tick, agent)
     try:
         session.write(RULING, _write, ctx, session, ctx, ruling)
     except Failed as failure:
         return Failure(_UNFIT, failure.problems[0].message)
-    still = _holding(session) if held else []
-    return next((Failure(_UNFIT, f"it breaks the invariant {name}") for name in held if name not in still), None)
+    still = _holding(session, ruling) if held else []
+    return next((Failure(_UNFIT, f"it breaks {name}") for name in held if name not in still), None)
 
 
 @contextmanager

@@ -159,12 +159,14 @@ def _patch(session: Session, given: Any) -> None:
         args = (migration, migration.function, None, session.world, session.carried_from)
         with_full_powers(lambda: session.must_write(*args), given.get("amend", False))
     workshops.recheck(session)
+    facts.tend(session, after_a_tick=False)
 
 
 def _intervene(session: Session, given: Any) -> None:
     definition = session.program.statements("intervention", given["source"])
     ctx = WritingContext(session, definition, session.tick)
     with_full_powers(lambda: session.must_write(definition, definition.function, ctx, session.world, ctx))
+    facts.tend(session, after_a_tick=False)
 
 
 def _silence(session: Session, given: Any) -> None:

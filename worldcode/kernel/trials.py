@@ -18,6 +18,7 @@ from worldcode_vm.state.journal import mode
 
 from ..wire.errors import Problem
 from ..wire.frames import encode
+from ..wire.inputs import ATTEMPT
 from .choosing import Casting, choose
 from .definitions import Definition
 from .failures import Stopped
@@ -69,6 +70,16 @@ class _Peeks:
             readers = [self._actor] if self._actor else [*islice(roster, 1), *islice(reversed(roster), 1)]
             if not adjusts and not self.session.secrets.surely_visible(record, field, readers):
                 self.found[peek] = None
+
+
+def _folded(inputs: list[Any]) -> list[Any]:
+    """A stopped tick has rulings too. In a script each goes inside its attempt, so that all its steps are acts."""
+    rulings = {given["agent"]: given for given in inputs if given["kind"] == "ruling"}
+    return [
+        act | {"ruling": rulings[act["agent"]]} if act["action"] == ATTEMPT and act["agent"] in rulings else act
+        for act in inputs
+        if act["kind"] == "act"
+    ]
 
 
 class Trial:
@@ -132,6 +143,7 @@ class Trial:
         session, mark = self.session, journal.savepoint()
         busy = {act["agent"] for act in acts}
         given = acts + [act for act in self._chosen if act["agent"] not in busy] if self.script["crowd"] else acts
+        given = given + [act["ruling"] | {"agent": act["agent"]} for act in acts if "ruling" in act]
         self.script["ticks"].append(acts)
         try:
             result = step(session, given)
@@ -161,7 +173,7 @@ class Trial:
         self.look()
         for acts in ticks:
             if not self.ended:
-                self.tick(acts)
+                self.tick(_folded(acts))
 
     def play(self, plan: dict[str, Any]) -> None:
         improviser = Improviser(self.session, plan, self.cast)

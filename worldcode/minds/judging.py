@@ -5,26 +5,23 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
 
-from ..wire.rulings import flaw_in, verdict_of
+from ..wire.rulings import EVERYONE, flaw_in, verdict_of
 from . import recalling, schemas
 from .agent import Agent
 from .asking import Question, ask
 from .prompting import Part, Prompt, words
-from .quoting import quoted
 from .replies import Intent, Reply, Unusable
 from .schemas import list_of, object_of, text_of
 
-EVERYONE = "everyone"
-_REVIVABLE, _MOST_EVENTS = 5, 20
-# A ruling gives what is wrong with it, and whether that would stop the run.
-Rehearse = Callable[[dict[str, Any]], tuple[str | None, bool]]
+_REVIVABLE, _MOST_EVENTS, _LATEST = 5, 20, 5
+Rehearse = Callable[[dict[str, Any]], str | None]  # gives what is wrong with a ruling
 
 
 class NewFact(Reply):
     name: str
     value: bool | int | float | str
     description: str = ""
-    audience: list[str] = [EVERYONE]
+    audience: list[str] | None = None
 
 
 class Judgement(Reply):
@@ -69,73 +66,73 @@ def _fact_parts(facts: dict[str, Any] | None, attempt: str) -> list[Part]:
         audience = {} if fact["audience"] is None else {"audience": fact["audience"]}
         return {"name": name, "value": fact["value"], "description": fact["description"], **audience}
 
+    def ranked(found: dict[str, Any], least: int) -> list[dict[str, Any]]:
+        """The most needed first, as a prompt that is too long loses the end of a list."""
+        ranks = {name: (len(asked & words_in(f"{name} {f['description']}")), f["used"]) for name, f in found.items()}
+        names = [name for name in found if ranks[name][0] >= least and not found[name]["is_field"]]
+        return [line(name, found[name]) for name in sorted(names, key=ranks.__getitem__, reverse=True)]
+
     asked = words_in(attempt)
-    bearing = {name: len(asked & words_in(f"{name} {fact['description']}")) for name, fact in facts["pruned"].items()}
-    nearest = sorted(filter(bearing.get, reversed(bearing)), key=lambda name: -bearing[name])[:_REVIVABLE]
-    title = f"The facts ({len(facts['live'])} of at most {facts['most']}):"
     return [
-        Part("facts", title, [line(*item) for item in facts["live"].items()]),
-        Part("pruned", "Pruned facts, which a read revives:", [line(name, facts["pruned"][name]) for name in nearest]),
+        Part("facts", f"The facts ({len(facts['live'])} of at most {facts['most']}):", ranked(facts["live"], 0)),
+        Part("pruned", "Pruned facts, which a read revives:", ranked(facts["pruned"], 1)[:_REVIVABLE]),
     ]
-
-
-def _hearers(names: list[str]) -> list[str] | None:
-    return None if EVERYONE in names else list(dict.fromkeys(names))
 
 
 def _as_input(agent: str, reply: Judgement) -> dict[str, Any]:
     applies = reply.verdict in ("actions", "facts")
     acts = [{"action": found.action, "args": found.args} for found in reply.actions if applies]
-    facts = [{**found.model_dump(), "audience": _hearers(found.audience)} for found in reply.facts if applies]
+    facts = [found.model_dump() for found in reply.facts if applies]
     if applies and not (acts or facts):
         raise Unusable(f"the verdict is {reply.verdict}, and there are none")
     verdict = verdict_of(acts, facts, reply.verdict == "patch")
     details = {"topic": reply.topic.strip().casefold()[:40], "acts": acts, "facts": facts, "reads": reply.reads[:20]}
     ruling: dict[str, Any] = {"kind": "ruling", "agent": agent, "by": "model", "verdict": verdict, "text": reply.text}
-    ruling |= {"to": _hearers(reply.perceived_by), **{key: value for key, value in details.items() if value}}
+    ruling["to"] = None if EVERYONE in reply.perceived_by else list(dict.fromkeys(reply.perceived_by))
+    ruling |= {key: value for key, value in details.items() if value}
     if flaw := flaw_in(ruling):
         raise Unusable(flaw)
     return ruling
 
 
-def _question(master: Agent, attempt: dict[str, str], briefing: dict[str, Any]) -> Question[Judgement]:
+def question(master: Agent, attempt: dict[str, str], briefing: dict[str, Any]) -> Question[Judgement]:
     actor, description = briefing["actors"][attempt["agent"]], master.around.description
     actions = [d for d in description["definitions"] if d["role"] == "action" and d["name"] in actor["actions"]]
     open_to_it = {"actions": actions, "facts": briefing["facts"], "deny": True, "patch": master.faculties.patch_tries}
     verdicts = [verdict for verdict, is_open in open_to_it.items() if is_open]
     listing = "\n".join(schemas.describe(action, description["records"]) for action in actions) or "(none)"
     parts = [
-        *recalling.retrieve(master, attempt["text"], len(master.memories.ever) - 5),
+        *recalling.retrieve(master, attempt["text"], max(len(master.memories.ever) - _LATEST, 0)),
         Part("state", "The true state, with its secrets:", briefing["state"]),
         *_fact_parts(briefing["facts"], attempt["text"]),
         Part("agents", "The agents:", briefing["agents"][:100]),
         Part("events", "The last tick's events:", briefing["events"][-_MOST_EVENTS:]),
         Part("topics", "The topics of your recent rulings:", list(master.state.streaks)),
+        Part("brief", "What the one who attempts it was told to do:", actor["brief"]),
         Part("view", "What the one who attempts it sees:", actor["view"]),
+        Part("attempt", "The attempt:", attempt),  # not in the task, which is never cut, and so could pause the run
     ]
     ways = "\n".join(words(f"verdict_{verdict}") for verdict in verdicts)
-    task = words("rule", attempt=quoted(attempt), ways=ways)
+    task = words("rule", ways=ways)
     schema = _schema(actions, description["records"], verdicts)
     return Question("rule", task, parts, Judgement, schema, words("game_master", actions=listing))
 
 
-def judge(master: Agent, attempt: dict[str, str], briefing: dict[str, Any], rehearse: Rehearse) -> dict[str, Any]:
-    """A ruling that would fail is sent back once. The second stands, unless it would stop the run."""
-    question = _question(master, attempt, briefing)
-    objections: list[str] = []
-    verdicts = question.schema["schema"]["properties"]["verdict"]["enum"]
+def judge(
+    master: Agent, attempt: dict[str, str], briefing: dict[str, Any], rehearse: Rehearse
+) -> dict[str, Any] | None:
+    """A ruling that would fail is sent back once. If the second is no better, that is recorded and there is none."""
+    asked = question(master, attempt, briefing)
+    verdicts = asked.schema["schema"]["properties"]["verdict"]["enum"]
 
     def check(reply: Judgement, _: Prompt) -> None:
         if reply.verdict not in verdicts:
             raise Unusable(f"the verdict must be one of {', '.join(verdicts)}")
-        flaw, stops = rehearse(_as_input(attempt["agent"], reply))
-        if flaw and (stops or not objections):
-            objections.append(flaw)
+        if flaw := rehearse(_as_input(attempt["agent"], reply)):
             raise Unusable(f"it cannot be applied: {flaw}")
 
     try:
-        return _as_input(attempt["agent"], ask(master, "rule", replace(question, check=check))[0])
+        return _as_input(attempt["agent"], ask(master, "rule", replace(asked, check=check))[0])
     except Unusable as unusable:
         master.record_invalid(str(unusable))
-        text = "the game master gave no usable ruling"
-        return {"kind": "ruling", "agent": attempt["agent"], "by": "model", "verdict": "deny", "text": text, "to": []}
+        return None

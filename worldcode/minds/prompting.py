@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ..wire.errors import Paused
 from ..wire.files import printable
+from ..wire.inputs import GAME_MASTER
 from .capsule import Capsule, Step
 from .memory import Memory, index_of
 from .quoting import bare, fence_for, quoted
@@ -119,7 +120,8 @@ def _indented(text: str) -> str:
 
 
 def _fixed(agent: str, capsule: Capsule, to_person: bool) -> str:
-    text = words("system_person" if to_person else "system", agent=bare(agent))
+    form = "system_person" if to_person else "system_game_master" if agent == GAME_MASTER else "system"
+    text = words(form, agent=bare(agent))
     text += f"\n\nYour objective: {_indented(capsule.objective)}" * bool(capsule.objective)
     for title, lines in (("You succeed when:", capsule.success), ("You must keep to these:", capsule.constraints)):
         text += "".join([f"\n\n{title}", *(f"\n- {_indented(line)}" for line in lines)]) * bool(lines)

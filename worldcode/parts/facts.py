@@ -52,17 +52,22 @@ class Facts(Sealed):
         return default if fact is None else fact.value
 
     def set(self, ctx: Context, name: str, value, description: str = "", audience: list[str] | None = None) -> None:
-        """For the world's own code: in setup, it gives a fact its type before any game master can."""
+        """For the world's own code: in setup, it gives a fact its type before any game master can.
+
+        With no `audience`, a new fact is for everyone and an old one keeps its own. ["everyone"] makes one public.
+        """
         _genuine(self)._set(ctx, name, value, description, audience, "rule")
 
     def shown(self, agent: str) -> dict:
         """For a view: the live facts whose audience has this agent."""
-        return {name: fact.value for name, fact in self.live.items() if fact.visible_to(None, agent, "value")}
+        return {name: self.get(name) for name, fact in self.live.items() if fact.visible_to(None, agent, "value")}
 
     # The kernel calls the rest.
 
     def _set(self, ctx: Context, name: str, value, description: str, audience: list[str] | None, by) -> None:
-        kind = _type_of(name, value)
+        require(type(value) in (bool, int, float, str), f"the fact {name[:80]} must be true, false, a number or text")
+        require(type(value) is not str or len(value) <= LONGEST_TEXT, f"a fact has at most {LONGEST_TEXT} characters")
+        kind = _type_of(value)
         require(len(description) <= LONGEST_TEXT, f"a description has at most {LONGEST_TEXT} characters")
         if name not in self.live and name not in self.pruned:
             _check_new(self, name, description)
@@ -72,17 +77,23 @@ class Facts(Sealed):
         require(not fact.is_field, f"{name} is a field now, so only the world's actions can change it")
         require(fact.type == kind, f"the fact {name} is a {fact.type}, and cannot become a {kind}")
         fact.value, fact.by, fact.description = value, by, description or fact.description
-        fact.audience = None if audience is None else list(audience)
+        if audience is not None:
+            fact.audience = None if "everyone" in audience else list(audience)
 
-    def _tend(self, ctx: Context, named: list[str], fields: dict) -> list[str]:
-        """`named` are in the source, and `fields` are World's. Gives a fact to propose as a field, if one is due."""
+    def _follow(self, ctx: Context, named: list[str], fields: dict) -> None:
+        """Log each revival, and keep up with the program: `named` are in its source, and `fields` are World's."""
+        for name in [*named, *fields]:
+            _revive(self, name, ctx.tick)
         for name, fact in self.live.items():
             if fact.pruned is not None:
                 ctx.emit(f"the fact {name} is revived", to=[], fact=name, change="revived")
                 fact.pruned = None
-            fact.is_field = name in fields
-            if name in fields and fields[name] is not None and fields[name] != fact.value:
-                fact.type, fact.value = _type_of(name, fields[name]), fields[name]
+            if fact.is_field != (name in fields):
+                fact.is_field = name in fields
+            if fields.get(name) not in (None, fact.value):
+                fact.type, fact.value = _type_of(fields[name]), fields[name]
+
+    def _prune(self, ctx: Context, named: list[str]) -> None:
         loose = [name for name, fact in self.live.items() if name not in named and not fact.is_field]
         for name in sorted(loose, key=lambda name: self.live[name].used):
             unread = ctx.tick - self.live[name].used
@@ -90,10 +101,14 @@ class Facts(Sealed):
                 ctx.emit(f"the fact {name} is pruned, after {unread} ticks unread", to=[], fact=name, change="pruned")
                 self.pruned[name] = self.live.pop(name)
                 self.pruned[name].pruned = ctx.tick
-        due = [name for name, f in self.live.items() if f.reads >= self.steady and not (f.proposed or f.is_field)][:1]
-        for name in due:
-            self.live[name].proposed = True
-        return due
+
+    def _due(self) -> str | None:
+        """The next fact to propose as a field."""
+        for name, fact in self.live.items():
+            if fact.reads >= self.steady and not (fact.proposed or fact.is_field):
+                fact.proposed = True
+                return name
+        return None
 
 
 def _genuine(facts: Facts) -> Facts:
@@ -102,9 +117,7 @@ def _genuine(facts: Facts) -> Facts:
     return facts
 
 
-def _type_of(name: str, value):
-    require(type(value) in (bool, int, float, str), f"the fact {name[:80]} must be true, false, a number or text")
-    require(type(value) is not str or len(value) <= LONGEST_TEXT, f"a fact has at most {LONGEST_TEXT} characters")
+def _type_of(value):
     return "bool" if type(value) is bool else "text" if type(value) is str else "number"
 
 

@@ -4,6 +4,8 @@ import ast
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+import libcst as cst
+
 from ..engine.programs import quoted
 from ..engine.worker import Stopped, Worker
 from ..wire.errors import Problem
@@ -125,12 +127,38 @@ def _rest(statements: list[Statement], common: set[str]) -> list[str]:
     return loose + [found.names[0] for found in statements if found.has_role("rule") and found.names[0] in common]
 
 
+def _with_added_fields(was: Statement, will: Statement, now: Statement) -> Statement | None:
+    """The class `now`, with the fields that `will` adds to `was`; or None if `will` does more, or a name is taken."""
+    before, after, head = was.tree, will.tree, now.tree
+    if not (isinstance(after, ast.ClassDef) and isinstance(before, ast.ClassDef) and isinstance(head, ast.ClassDef)):
+        return None
+    if not all(isinstance(side.syntax.body, cst.IndentedBlock) for side in (will, now)):
+        return None
+    theirs, ours = will.syntax.body.body, list(now.syntax.body.body)
+    if (len(theirs), len(ours)) != (len(after.body), len(head.body)):  # a; b
+        return None
+    known = set(map(ast.dump, before.body))
+    added = {at: m for at, m in enumerate(after.body) if isinstance(m, ast.AnnAssign) and ast.dump(m) not in known}
+    rest = ast.ClassDef(**{**vars(after), "body": [member for at, member in enumerate(after.body) if at not in added]})
+    taken = {name for member in head.body for name in Statement(None, member).names}
+    if ast.dump(rest) != ast.dump(before) or any(taken.intersection(Statement(None, m).names) for m in added.values()):
+        return None
+    end = max((at + 1 for at, member in enumerate(head.body) if isinstance(member, ast.AnnAssign)), default=len(ours))
+    ours[end:end] = [theirs[at] for at in added]
+    return Statement(now.syntax.with_changes(body=now.syntax.body.with_changes(body=ours)), head)
+
+
 def transplant(before: str, after: Revision, onto: str) -> str:
     """The change from `before` to `after`, as a fragment for `onto`. Raises Unappliable on a conflict."""
     (_, old), (module, new), (_, head) = split(before), split(after.source), split(onto)
     was, will, now = _definitions(old), _definitions(new), _definitions(head)
     changed = [name for name in was | will if was.get(name) != will.get(name)]
     conflicts = [name for name in changed if now.get(name) not in (was.get(name), will.get(name))]
+    sides = [{name: statement for statement in side for name in statement.names} for side in (old, new, head)]
+    for name in [name for name in conflicts if all(name in side for side in sides)]:
+        if merged := _with_added_fields(*(side[name] for side in sides)):
+            new[new.index(sides[1][name])] = merged
+            conflicts.remove(name)
     if conflicts:
         hint = "write the patch again, against the world as it is now"
         refuse(f"conflict: {', '.join(conflicts)} changed here too in the meantime", hint=hint, kind="conflict")

@@ -35,21 +35,15 @@ def tried(
         engine = check_out(run.store, worker, run.head.id)
         try:
             calls = _calls(acts, {found["name"]: found for found in engine.loaded.definitions("action")})
-            details = {
-                key: value for key, value in {"acts": calls, "facts": facts, **more}.items() if value or key == "to"
-            }
-            made = {
-                "kind": "ruling",
-                "agent": attempt["agent"],
-                "by": "person",
-                "verdict": verdict_of(calls, facts, has_patch),
-            }
-            ruling = dict(json.loads(json.dumps({**made, "text": text, **details}, allow_nan=False)))
+            verdict, details = verdict_of(calls, facts, has_patch), {"acts": calls, "facts": facts, **more}
+            made = {"kind": "ruling", "agent": attempt["agent"], "by": "person", "verdict": verdict, "text": text}
+            made |= {key: value for key, value in details.items() if value or key == "to"}
+            ruling = dict(json.loads(json.dumps(made, allow_nan=False)))
         except (TypeError, ValueError, LookupError, RecursionError):
             raise UsageError("a ruling's acts and facts must be plain data, with finite numbers") from None
         if flaw := flaw_in(ruling):
             raise UsageError(f"in the ruling, {flaw}")
-        if flaw := rehearse(engine, [], attempt["text"], ruling)[0]:
+        if flaw := rehearse(engine, [], attempt, ruling):
             raise WorldError(f"the ruling cannot be applied: {flaw}", "the attempt still waits; mend it, or deny it")
     return ruling
 

@@ -52,7 +52,7 @@ class Docket:
             self._put_off = None
             self._standing = writer.standing
             entries = writer.standing.get("proposals", [])
-            self._debated = {entry["id"] for entry in entries if entry["status"] == "pending"}
+            self._debated = {entry["id"] for entry in entries if entry["status"] == "pending" and "hidden" not in entry}
             if not any(self._follow(writer, entry) for entry in entries):
                 approved = [name for name, status in self._statuses.items() if status == "approved"]
                 ready = (found for found in map(self.desk.get, approved) if not _is_early(found, writer))

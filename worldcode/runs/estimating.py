@@ -1,40 +1,47 @@
 """What a run would cost, from the prompts that it would begin with. No model is called."""
 
 import math
+from fnmatch import fnmatchcase
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.store import Store
 
+from ..engine.engine import Engine
 from ..engine.worker import Worker
 from ..history import refs
 from ..history.annals import EXCHANGE
 from ..history.writing import check_out
-from ..minds import observing, planning, recalling
+from ..minds import judging, observing, planning, recalling
 from ..minds.agent import Agent
 from ..minds.asking import prompt_for
 from ..minds.client import Client
 from ..minds.keeping import Shelf
-from ..minds.settings import PERSON
+from ..minds.settings import PERSON, GameMaster
 from ..minds.spending import CHARS_PER_TOKEN, USUAL_REPLY, Purse, cost_of
-from . import staffing
+from . import staffing, umpiring
 from .hosting import Stage
 from .scenario import Scenario
 
 _MEMORY_CHARS = 90  # of a usual memory's line in a prompt
+_PRECEDENT_CHARS = 300
 
 
 class Estimate(NamedTuple):
-    """Each pair is for plans that all last their macroturn, and for plans that never last past one tick."""
+    """Each pair is for plans that all last their macroturn, and for plans that never last past one tick.
+
+    A model as game master adds nothing to the first, and to the second a ruling in each tick for all who may attempt.
+    """
 
     ticks: int
-    agents: int  # played by models
+    agents: int  # played by models, the game master among them
     calls: tuple[int, int]
     tokens: tuple[int, int]
     cost: tuple[float, float] | None  # if every model has a price
     reply_tokens: int
     replies_measured: int  # the branch's own replies that `reply_tokens` is the mean of; with none, it is assumed
+    rulings: int  # the most that a model could be asked for
 
 
 def _measures(store: Store, branch: str) -> tuple[int, int, float]:
@@ -67,6 +74,28 @@ def _calls(agent: Agent, ticks: int) -> list[tuple[str, int, int]]:
     return plans + [(name, 0, math.ceil(ticks / casting.macroturn)) for name in faculties.speakers("reflect")]
 
 
+def _game_master(
+    scenario: Scenario, client: Client, engine: Engine, stage: Stage, tick: int, ticks: int
+) -> tuple[int, int, list[str]]:
+    """The most rulings that a model could give, the characters in a prompt for one, and the models that each takes."""
+    table = scenario.game_master
+    if table is None or not table.model:
+        return 0, 0, []
+    able = [agent for agent in engine.agents() if fnmatchcase(agent, table.agents)]
+    if not able:
+        return 0, 0, []
+    briefing = engine.ask("briefing", agents=able[:1])
+    master = umpiring.seat(staffing.faculties(scenario, _offline(table), None, client), stage, tick, briefing)
+    prompt = prompt_for(master, judging.question(master, {"agent": able[0], "text": ""}, briefing))
+    chars = min(prompt.size + min(table.memory.top, ticks) * _PRECEDENT_CHARS, table.prompt_chars)
+    return len(able) * ticks, chars, master.faculties.speakers("rule")
+
+
+def _offline(table: GameMaster) -> GameMaster:
+    """It retrieves nothing, since that could call for embeddings."""
+    return table.model_copy(update={"memory": table.memory.model_copy(update={"top": 0})})
+
+
 def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, ticks: int) -> Estimate:
     """It imports none of the scenario's classes and opens no connection, so a stranger's scenario is safe here."""
     reply, measured, chars_per_token = _measures(store, branch)
@@ -81,11 +110,16 @@ def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, tick
     observed = [
         (at, seen) for at, seen in engine.ask("observe", minds=scenario.policies())["observations"] if at in made
     ]
-    rows: list[tuple[int, int, float, Any]] = []
+    callers = []
     for at, seen in observed:
         agent = Agent(made[at], seen, stage)
-        prompt = _prompt_chars(agent, ticks) / chars_per_token
-        for name, fewest, most in _calls(agent, ticks):
+        callers.append((_prompt_chars(agent, ticks), _calls(agent, ticks)))
+    rulings, chars, judges = _game_master(scenario, client, engine, stage, head.tick + 1, ticks)
+    callers += [(chars, [(name, 0, rulings) for name in judges])] if judges else []
+    rows: list[tuple[int, int, float, Any]] = []
+    for chars, calls in callers:
+        prompt = chars / chars_per_token
+        for name, fewest, most in calls:
             if name != PERSON:
                 completion = min(reply, scenario.models[name].max_tokens or reply)
                 rows.append((fewest, most, prompt + completion, cost_of(scenario.models[name], prompt, completion)))
@@ -95,4 +129,4 @@ def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, tick
 
     tokens = total(lambda row: round(row[2]))
     cost = None if any(row[3] is None for row in rows) else total(lambda row: row[3])
-    return Estimate(ticks, len(observed), total(lambda _: 1), tokens, cost, reply, measured)
+    return Estimate(ticks, len(callers), total(lambda _: 1), tokens, cost, reply, measured, rulings)

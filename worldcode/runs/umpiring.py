@@ -1,5 +1,6 @@
 """Gets a ruling for each of a tick's attempts, from a model or a person, before anything applies."""
 
+import unicodedata
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,13 +12,13 @@ from ..history import waiting
 from ..minds.client import Client
 from ..minds.mind import Kept, Surroundings
 from ..wire import inputs
-from ..wire.errors import Paused
+from ..wire.errors import Paused, UsageError
 from ..wire.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
 from . import staffing
 from .scenario import Scenario
 
 if TYPE_CHECKING:
-    from ..minds.agent import Agent
+    from ..minds.agent import Agent, Faculties
 
 _TEXT = {"kind": "str", "name": "str", "bounds": {"max_length": LONGEST_ATTEMPT // 4}}
 # As a model or a person is shown it, beside the world's own actions.
@@ -34,16 +35,40 @@ class Sitting(NamedTuple):
     kept: list[Kept]
 
 
-def rehearse(engine: Engine, earlier: list[Any], text: str, ruling: dict[str, Any]) -> tuple[str | None, bool]:
-    """What is wrong with a ruling, and whether that would stop the run. `earlier` are inputs of the same tick."""
-    tried = engine.ask(
-        "rehearse_ruling", inputs=[*earlier, inputs.act(ruling["agent"], ATTEMPT, {"text": text}), ruling]
-    )
-    return tried["flaw"], tried["stops"]
+def _as_act(attempt: dict[str, str]) -> Any:
+    return inputs.act(attempt["agent"], ATTEMPT, {"text": attempt["text"]})
+
+
+def rehearse(engine: Engine, earlier: list[Any], attempt: dict[str, str], ruling: dict[str, Any]) -> str | None:
+    """What is wrong with a ruling. `earlier` are inputs of the same tick."""
+    flaw: str | None = engine.ask("rehearse_ruling", inputs=[*earlier, _as_act(attempt), ruling])["flaw"]
+    return flaw
 
 
 def _denial(agent: str, text: str) -> dict[str, Any]:
     return {"kind": "ruling", "agent": agent, "by": "rule", "verdict": "deny", "text": text, "to": []}
+
+
+def _plain(text: str) -> str:
+    """As it reads: without case, unseen characters, variant forms or extra space."""
+    seen = "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
+    return " ".join(seen.casefold().split())
+
+
+def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: dict[str, Any]) -> "Agent":
+    """The game master as a mind, with its capsule and its memories."""
+    from ..minds import observing
+    from ..minds.agent import Agent
+    from ..minds.capsule import Step
+
+    if GAME_MASTER in briefing["agents"]:
+        raise UsageError(f"an agent is called {GAME_MASTER}, which is the game master's own name", "rename the agent")
+    nothing: dict[str, Any] = {"view": {}, "events": [], "outcomes": [], "actions": [], "goal": {"objective": ""}}
+    seen = {**nothing, "agent": GAME_MASTER, "tick": tick, "proposals": briefing["proposals"]}
+    master = Agent(faculties, seen, around)
+    master.step = Step(calls=())  # only a mind that took a step reflects
+    observing.observe(master, seen)
+    return master
 
 
 class Umpire:
@@ -67,8 +92,8 @@ class Umpire:
 
     def _is_for_a_person(self, attempt: dict[str, str]) -> bool:
         assert self.table is not None
-        text = attempt["text"].casefold()
-        return self.table.person or any(words.casefold() in text for words in self.table.ask_person)
+        text = _plain(attempt["text"])
+        return self.table.person or any(_plain(words) in text for words in self.table.ask_person)
 
     def _by_a_person(self, tick: int, attempts: list[dict[str, str]]) -> dict[str, Any]:
         given = waiting.ask(self.store, self.branch, tick, attempts)
@@ -101,35 +126,27 @@ class Umpire:
         """One at a time, since each ruling is a precedent for the next."""
         from ..minds import judging, precedents, reflecting
 
-        assert self.table is not None
+        assert self.table is not None and self._faculties is not None
         briefing = engine.ask("briefing", agents=[found["agent"] for found in attempts])
-        master = self._master(around, tick, briefing)
+        master = seat(self._faculties, around, tick, briefing)
         made: list[Any] = []
         earlier: list[Any] = []
         for attempt in attempts:
-            tried = partial(rehearse, engine, earlier, attempt["text"])
+            tried = partial(rehearse, engine, earlier, attempt)
             ruling = given.get(attempt["agent"]) or judging.judge(master, attempt, briefing, tried)
             made, master.feedback = made + master.feedback, []
+            if ruling is None:
+                made.append(_denial(attempt["agent"], "the game master gave no usable ruling"))
+                continue
             topic = precedents.file(master, attempt, ruling)
-            wants_a_rule = ruling["verdict"] == "patch" and ruling["by"] == "model"
-            if wants_a_rule or precedents.is_due(master, topic, self.table.recur):
+            is_due = ruling["verdict"] == "patch" or precedents.is_due(master, topic, self.table.recur)
+            if is_due and "proposed" not in ruling:
                 told, master.feedback = precedents.legislate(master, topic), []
                 made += told
                 ruling |= {"proposed": told[-1]["proposal"]} if told and "proposal" in told[-1] else {}
             made.append(ruling)
             if "facts" in ruling:
-                earlier += [inputs.act(attempt["agent"], ATTEMPT, {"text": attempt["text"]}), ruling]
+                earlier += [_as_act(attempt), ruling]
         if self.table.model:
             reflecting.reflect(master, {})
         return made, master.store()
-
-    def _master(self, around: Surroundings, tick: int, briefing: dict[str, Any]) -> "Agent":
-        from ..minds import observing
-        from ..minds.agent import Agent
-
-        assert self._faculties is not None
-        nothing: dict[str, Any] = {"view": {}, "events": [], "outcomes": [], "actions": [], "goal": {"objective": ""}}
-        seen = {**nothing, "agent": GAME_MASTER, "tick": tick, "proposals": briefing["proposals"]}
-        master = Agent(self._faculties, seen, around)
-        observing.observe(master, seen)
-        return master
