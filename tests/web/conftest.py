@@ -10,7 +10,8 @@ from anyio.from_thread import start_blocking_portal
 from starlette.testclient import TestClient
 
 import worldcode
-from harness import COMMAND, PRELUDE
+from harness import COMMAND, PRELUDE, ROOT
+from model_server import ModelServer, choice, plan, step
 from worldcode.web.app import build
 from worldcode.web.guard import Access, Guard
 from worldcode.web.site import Site
@@ -108,11 +109,119 @@ def counts(world):
     return {{"metric" + X: world.count}}
 """
 
+# The same markup, in all that the standard parts keep. It is a branch of its own, as these are slow to load.
+FURNISHED = f"""
+from worldcode.lang import artifact, fact, game_master, ruling, trial
+from worldcode.parts import Facts, Grid, TileMap, Workshop
+
+X = {MARKUP!r}
+AGENT = "agent" + X[:-1]
+ROWS = ["a...#...", "aa#.#...", "..#.....", "......#.", ".#......"]
+OBJECTS = {{"0,1": "object" + X, "7,0": "afar"}}
+
+class World(Record):
+    grid: Grid = Grid(width=6, height=4, sight=1)
+    map: TileMap = TileMap(rows=ROWS, areas={{"a": "area" + X}}, objects=OBJECTS, sight=4)
+    workshop: Workshop = Workshop()
+    facts: Facts = Facts()
+
+@setup
+def found(world, ctx):
+    world.grid.layers["layer" + X] = [float(cell) for cell in range(24)]
+    for name, site in ((AGENT, "0,0"), ("near", "1,1"), ("far", "5,3")):
+        world.grid.put(name, site)
+        world.map.sites[name] = site
+
+@agents
+def everyone(world):
+    return list(world.grid.sites)
+
+@artifact(sensors={{"level": (0, 1)}}, actuators={{"flow": (0, 1)}}, threshold=0.5)
+def pump(world, ctx, machine):
+    machine.run(level=0)
+
+@trial(of="pump")
+def once(machine, random):
+    return [machine.run(level=0)["flow"]]
+
+@action
+def invent(world, ctx, words: str):
+    '''doc{MARKUP[:-1]} '''
+    first = world.workshop.write(ctx, "pump", "flow = 0.25", "claim" + X)
+    second = world.workshop.fork(ctx, first, "flow = 0.75  # code" + X[:-1], "claim" + X)
+    world.workshop.fork(ctx, second, "flow = 1")
+    world.workshop.test(ctx, first)
+    world.workshop.publish(ctx, second, world.workshop.test(ctx, second)["records"], "paper" + X)
+    for site in ("1,0", "5,0", "site" + X):
+        world.workshop.build(ctx, second, site)
+
+@game_master
+def judge(world, ctx, text):
+    facts = fact("tale", "value" + X, "meaning" + X, [AGENT])
+    return ruling("verdict" + X, acts=act("invent", words="words" + X), facts=facts, topic="topic" + X)
+
+@view
+def look(world, ctx):
+    sites = [f"{{x}},{{y}}" for x in range(8) for y in range(5)]
+    return {{"sight": [[one, other] for one in sites for other in sites if world.map.sees(one, other)]}}
+
+@policy
+def always(seen, ctx):
+    ctx.memory["kept"] = "kept" + X
+    if ctx.actor == AGENT:
+        return act("attempt", text=("attempt" if ctx.tick == 1 else "please") + X)
+"""
+
+TAVERN = """
+from worldcode.lang import policy
+
+@policy
+def chatter(seen, ctx):
+    if ctx.tick == 17:
+        return act("attempt", text=f"please, says {ctx.actor}")
+    said = {1: "sing jig", 2: "light the fire", 3: "sing dirge", 8: "sing jig", 9: "bribe", 15: "sing jig"}
+    return act("attempt", text=said[ctx.tick]) if ctx.actor == "ada" and ctx.tick in said else None
+"""
+ASK_A_PERSON = QUICK_GATE + '[game_master]\nask_person = ["please"]\n'
+
+
+def _marked_up_replies(request):
+    """It fails three times, which is flagged, and then proposes a patch."""
+    if request.form == "patch":
+        return {"why": "mended" + MARKUP, "patch": "EXTRA = 1"}
+    if request.form == "reflection":
+        return {"text": "lesson" + MARKUP, "evidence": request.memories[-1:]}
+    if request.tick == 6:
+        return choice("propose-patch")
+    speech = step("say", 3, words="planned" + MARKUP)
+    return plan(*[step("fail")] * (request.tick < 6), speech, note="note" + MARKUP)
+
+
+def _play_by_a_model(main, folder):
+    server = ModelServer(_marked_up_replies)
+    cast = f'[models.m]\nname = "scripted"\nbase_url = "{server.url}"\n[[minds]]\nmodel = "m"\nmay_propose = true\n'
+    (folder / "minded.toml").write_text(QUICK_GATE + cast)
+    try:
+        minded = main.fork("minded", scenario=folder / "minded.toml")
+        minded.run(6)
+    finally:
+        server.stop()
+    return minded
+
+
+def _furnish(repo, folder):
+    (folder / "furnished.py").write_text(PRELUDE + FURNISHED, encoding="utf-8")
+    (folder / "furnished.toml").write_text('world = "furnished.py"\n' + ASK_A_PERSON)
+    worldcode.init(folder / "furnished.toml", repo.path, branch="furnished").close()
+    with pytest.raises(worldcode.Paused):
+        repo.branch("furnished").run(2)
+    return repo.branch("furnished")
+
 
 @contextmanager
-def _founded(folder, world, name):
-    (folder / "world.py").write_text(PRELUDE + world, encoding="utf-8")
-    (folder / "scenario.toml").write_text(QUICK_GATE)
+def _founded(folder, world, name, scenario=QUICK_GATE):
+    (folder / "world.py").write_text(world, encoding="utf-8")
+    (folder / "scenario.toml").write_text(scenario)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(folder))
         with worldcode.init(folder / "scenario.toml", folder / name) as repository:
@@ -121,7 +230,7 @@ def _founded(folder, world, name):
 
 @pytest.fixture(scope="session")
 def bank_file(tmp_path_factory):
-    with _founded(tmp_path_factory.mktemp("bank"), BANK, "bank.worldcode") as repository:
+    with _founded(tmp_path_factory.mktemp("bank"), PRELUDE + BANK, "bank.worldcode") as repository:
         repository.branch().run(5)
     return repository.path
 
@@ -130,6 +239,22 @@ def bank_file(tmp_path_factory):
 def bank(bank_file, tmp_path):
     """The main branch of a small world, at tick 5."""
     with worldcode.open(shutil.copy(bank_file, tmp_path)) as repository:
+        yield repository.branch()
+
+
+@pytest.fixture(scope="session")
+def tavern_file(tmp_path_factory):
+    world = (ROOT / "tests/rulings/tavern.py").read_text() + TAVERN
+    folder = tmp_path_factory.mktemp("tavern")
+    with _founded(folder, world, "tavern.worldcode", ASK_A_PERSON) as repository, pytest.raises(worldcode.Paused):
+        repository.branch().run(17)
+    return repository.path
+
+
+@pytest.fixture
+def tavern(tavern_file, tmp_path):
+    """A world with facts at tick 16, and three attempts that wait for a person."""
+    with worldcode.open(shutil.copy(tavern_file, tmp_path)) as repository:
         yield repository.branch()
 
 
@@ -144,10 +269,12 @@ def marked_up(tmp_path_factory):
     """A repository with markup wherever anyone can put text, and an address for each route with the fields it shows."""
     folder, agent = tmp_path_factory.mktemp("marked-up"), "agent" + MARKUP[:-1]
     rule = "@rule\ndef {}(world, ctx):\n    {}  # code" + MARKUP[:-1] + "\n"
-    with _founded(folder, MARKED_UP, "<img id=evil>.worldcode") as repo:
+    with _founded(folder, PRELUDE + MARKED_UP, "<img id=evil>.worldcode") as repo:
         main = repo.branch()
         main.run(2)
         main.fork("other", intervene=f"world.notes['key' + X] = {'meddled' + MARKUP!r}")
+        minded, furnished = _play_by_a_model(main, folder), _furnish(repo, folder)
+        evident, (attempt,), skill = minded.proposals()[0], furnished.waiting(), furnished.skills()[0]["id"]
         landed = main.propose(rule.format("counting", "world.count += 1"), "landed" + MARKUP, agent=agent)
         patched = landed.approve("comment" + MARKUP, by="person" + MARKUP).branch.commit
         refused = main.propose(rule.format("broken", "require(world.count < 0, 'fault' + X)"), "why" + MARKUP)
@@ -157,15 +284,21 @@ def marked_up(tmp_path_factory):
         main.run(1)
         repo._store.move("branch" + MARKUP[:-1], None, main.commit)  # only a forged repository has such a name
         why = json.dumps(["notes", "key" + MARKUP])
+    there, mind = {"branch": "furnished"}, {"agent": agent, "mind": 1}
     scripted = [  # the pages on which scripts handle such text
         ("/proposal", {"id": refused.id}, "why fault code"),
         ("/proposal", {"id": pending.id}, "why code"),
         ("/history", {"why": why, "find": MARKUP}, "key words event data refusal agent branch"),
         ("/history", {"agent": agent, "beside": "other"}, "branch"),
+        ("/attempt", there | {"id": attempt["id"]}, "please agent doc value meaning"),
+        ("/skill", there | {"id": skill}, "claim code paper agent site"),
     ]
     pages = [
         *scripted,
-        ("/review", {}, "why landed fault agent"),
+        ("/review", {}, "why landed fault agent please refusal"),
+        ("/proposal", {"branch": "minded", "id": evident.id}, "mended refusal"),
+        ("/skills", there, "claim agent"),
+        ("/rulings", there, "branch"),
         ("/proposal", {"id": landed.id}, "landed comment person code agent"),
         ("/proposal", {"id": garbled.id}, "garbled landed"),
         ("/source", {}, "code branch"),
@@ -182,10 +315,18 @@ def marked_up(tmp_path_factory):
         ("/history/charts", {"over": "other"}, "branch"),
         ("/history/moment", {"beside": "other"}, "meddled metric code"),
         ("/history/moment", {"agent": agent}, "agent seen sight brief event refusal words"),
+        ("/history/moment", mind | {"branch": "minded", "at": 7}, "agent brief planned note lesson refusal sight"),
+        ("/history/moment", mind | there, "kept"),
+        ("/history/moment", there, "layer area object agent attempt verdict words value topic"),
+        ("/history/moment", there | {"agent": agent}, "layer area object agent verdict"),
+        ("/history/trouble", there, "please agent"),
+        ("/skills/list", there, "claim agent"),
+        ("/rulings/record", there, "please attempt verdict words value meaning topic agent"),
         ("/history/agents", {}, "agent"),
         ("/history/why", {"why": why}, "key value words agent"),
     ]
-    return SimpleNamespace(path=repo.path, markup=MARKUP, scripted=scripted, pages=pages, fragments=fragments)
+    views = {"scripted": scripted, "pages": pages, "fragments": fragments}
+    return SimpleNamespace(path=repo.path, markup=MARKUP, agent=agent, **views)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 """Chromium, against the real command."""
 
 import re
+import shutil
 from urllib.parse import urlencode, urljoin
 
 from playwright.sync_api import expect
@@ -129,11 +130,36 @@ def test_travelling(bank, serve, page, cli):
     expect(page.get_by_role("slider")).to_have_value("5")
 
 
-def test_markup_stays_text_and_pages_fit_a_narrow_window(marked_up, serve, page):
-    address = serve(marked_up.path)
+def test_a_run_that_pauses_leads_to_the_ruling(tavern, serve, page):
+    alone = tavern.fork("alone", silence=["ben", "cy"])
+    page.goto(serve(tavern.repository.path).replace("/?", "/history?branch=alone&"))
+    button(page, "Step").click()
+    expect(page.locator("#trouble")).to_contain_text("tick 17 waits for your ruling on 1 attempt")
+    page.get_by_text("Rule on it").click()
+    expect(page.get_by_label("Meaning")).to_be_hidden()
+    page.get_by_label("Set facts").check()
+    button(page, "Add another fact").click()
+    for at, cells in enumerate([("roof", "false", "whether it is on"), ("dirge", "7", "")]):
+        for field, text in zip(("names", "values", "descriptions"), cells, strict=True):
+            page.locator(f"[name='{field}[]']").nth(at).fill(text)
+    page.get_by_label("What happens").fill("the roof creaks")
+    page.get_by_label("Everyone").check()
+    page.get_by_label("fire_lit").check()
+    button(page, "Give the ruling").click()
+    expect(page.locator("#ruling .failure")).to_contain_text("the_roof_stays_on")
+    page.get_by_label("Value").first.fill("true")
+    button(page, "Give the ruling").click()
+    expect(page.locator("#trouble")).to_contain_text("Each attempt of tick 17 has its ruling")
+    button(page, "Step").click()
+    expect(page.locator("#rulings")).to_contain_text(re.compile(r"by person.*roof = true\s+dirge = 7", re.DOTALL))
+    assert [alone.rulings()[-1][key] for key in ("to", "reads")] == [None, ["fire_lit"]]
+
+
+def test_markup_stays_text_and_pages_fit_a_narrow_window(marked_up, serve, page, tmp_path):
+    address = serve(shutil.copy(marked_up.path, tmp_path))
     page.set_viewport_size({"width": 380, "height": 800})
     page.request.get(address, max_redirects=0)
-    for path, params, _ in marked_up.scripted:
+    for path, params, _ in sorted(marked_up.scripted, key=lambda view: view[0] == "/history"):
         page.goto(urljoin(address, f"{path}?{urlencode(params | {'over': 'other'})}"))
         settle(page)
         assert page.locator("#evil").count() == 0 and page.evaluate("window.hit") is None, path
@@ -141,3 +167,9 @@ def test_markup_stays_text_and_pages_fit_a_narrow_window(marked_up, serve, page)
         assert page.evaluate("document.documentElement.scrollWidth") <= 380, (path, params)
     expect(page.locator("#charts .legend")).to_contain_text(f"metric{marked_up.markup[:-1]}\\u202e")
     expect(page.locator("#agent-name")).to_have_text(f"As agent{marked_up.markup[:-1]}")
+    page.keyboard.press("m")
+    expect(page.locator("#state h2")).to_contain_text("had in mind")
+    page.keyboard.press("r")
+    button(page, "Dismiss").click()
+    button(page, "Show 1 dismissed").click()
+    expect(page.locator("#flags li")).to_contain_text("dismissed by")

@@ -13,7 +13,9 @@ from worldcode.web.guard import LARGEST_BODY
 
 def routes(client):
     found = [(method.upper(), path) for path, methods in client.routes.items() for method in methods]
-    assert {("GET", "/history"), ("POST", "/proposal/approve")} <= set(found)
+    assert {("GET", "/history"), ("GET", "/skills"), ("POST", "/attempt/rule"), ("POST", "/review/dismiss")} <= set(
+        found
+    )
     return found
 
 
@@ -65,7 +67,9 @@ def test_read_only_refuses_every_write_and_no_page_writes(marked_up, visit):
     assert statuses(client, ["POST"]) == {403}
     for path, params, _ in marked_up.pages + marked_up.fragments:
         text = client.get(path, params=params).text
-        assert not re.search(r'>(Approve|Reject|Run|Fork)<|<button class="primary" >', text), path
+        assert not re.search(r'>(Approve|Reject|Run|Fork|Dismiss|Give the ruling)<|<button class="primary" >', text), (
+            path
+        )
     assert client.site.store.db.query("SELECT total_changes()") == [(0,)]
 
 

@@ -7,7 +7,6 @@ import pytest
 
 from worldcode.history import reading
 from worldcode.history.graph import graph
-from worldcode.web.catching_up import CatchUp
 from worldcode.web.series import point
 from worldcode.web.states import States
 from worldcode.web.timeline import lanes
@@ -29,8 +28,11 @@ def test_states_read_in_any_order_are_the_true_ones(start, visit, example):
     main.run(8)
     store, client = main.repository._store, visit(main.repository.path)
     names, states = reading.lineage(store, main.commit), States(store)
+    state, stepped = None, {}
+    for commit in reading.walk(store, main.commit):
+        stepped[commit.id] = json.dumps(state := reading.advance(store, state, commit))
     for name in [main.commit, *random.Random(0).sample(names, len(names))]:
-        assert json.dumps(states.at(name)) == json.dumps(reading.state_at(store, name))
+        assert json.dumps(states.at(name)) == json.dumps(reading.state_at(store, name)) == stepped[name]
     assert {client.get(path).status_code for path in ("/history", "/history/charts", "/history/agents")} == {200}
 
 
@@ -46,11 +48,11 @@ def test_merged_columns_give_what_each_change_in_turn_gives():
     for seed in range(200):
         dice = random.Random(seed)
         start = json.dumps({"deep": {"table": {key: {"x": 0, "y": 0} for key in "abc"}}})
-        plain, merged = json.loads(start), CatchUp(json.loads(start))
-        for change in [json.dumps(draw(dice)) for _ in range(6)]:
+        plain, merged, changes = json.loads(start), json.loads(start), [json.dumps(draw(dice)) for _ in range(6)]
+        for change in changes:
             deltas.apply(plain, json.loads(change))
-            merged.apply(json.loads(change))
-        assert json.dumps(merged.finish()) == json.dumps(plain), seed
+        deltas.apply_all(merged, map(json.loads, changes))
+        assert json.dumps(merged) == json.dumps(plain), seed
 
 
 def test_an_agent_is_shown_only_what_it_saw(bank, visit):
@@ -123,7 +125,12 @@ def test_why_takes_keys_exactly_and_refuses_what_is_too_large(start, visit):
     main.run(6)
     client = visit(main.repository.path)
     page = client.get("/history/why", params={"why": '["odd","a.b"]', "back": 2}).text
-    assert "2 writes in ticks 5 to 6" in page and "rule count" in page and "Look further back" in page
+    assert (
+        "2 writes in ticks 5 to 6" in page
+        and "rule count" in page
+        and ">by rule<" in page
+        and "Look further back" in page
+    )
     assert "too large to trace" in client.get("/history/why", params={"why": '["many"]'}).text
 
 
@@ -141,6 +148,10 @@ def test_a_bad_address_or_form_says_what_is_wrong(bank, visit):
         "/history/charts?first=-1": "first: input should be greater",
         "/proposal?id=abc": "there is no proposal",
         "/proposal": "id: field required",
+        "/skill?id=abc": "there is no skill",
+        "/skills?status=good": "the statuses are claimed, measured, verified",
+        "/attempt?id=abc": "it may have its ruling already",
+        "/rulings/record?back=0": "back: input should be greater",
         "/nowhere": "there is no such page",
     }.items():
         answer = client.get(address)
@@ -148,9 +159,16 @@ def test_a_bad_address_or_form_says_what_is_wrong(bank, visit):
     for path, body, message in (
         ("/history/fork", {"at": "2", "name": "twin"}, "already exists"),
         ("/history/fork", {"at": "2", "name": "a b"}, "cannot name a branch"),
+        ("/review/dismiss", {"id": "abc"}, "has no flag"),
         ("/history/run", {"ticks": 0}, "ticks: input should be greater"),
     ):
         assert message in client.post(path, json={"branch": "main", **body}).text
+    for address, message in {
+        "/skills": "There are no skills here",
+        "/rulings/record": "No rulings in these ticks",
+        "/history/moment?agent=ann&mind=1": "Nothing is on its mind",
+    }.items():
+        assert message in client.get(address).text
     assert [row["name"] for row in bank.repository.branches()] == ["main", "twin"]
 
 

@@ -15,7 +15,12 @@ A set has only the key "+-": its removed members, then its added ones. The order
 id. It follows the order of first writes, and giving a field the int, bool or str that it already has is no write.
 """
 
+from collections import deque
+from collections.abc import Iterable
 from typing import Any
+
+_Path = tuple[str, ...]
+_WIDEST = 50  # keys in a change that are looked through for tables
 
 
 def apply(target: Any, change: dict[str, Any]) -> None:
@@ -45,6 +50,55 @@ def apply(target: Any, change: dict[str, Any]) -> None:
                 del target[at]
             if step:
                 target[at] = step[0]
+
+
+def apply_all(target: Any, changes: Iterable[dict[str, Any]]) -> None:
+    """As `apply` with each in turn. In a large world most of each is columns that a later one overwrites."""
+    backlog = _Backlog()
+    for change in changes:
+        backlog.apply(target, change, ())
+    backlog.write_within(())
+
+
+class _Backlog:
+    """Columns are held back until something else touches their table."""
+
+    def __init__(self) -> None:
+        self._held: dict[_Path, tuple[Any, dict[str, list[Any]]]] = {}
+
+    def apply(self, target: Any, change: dict[str, Any], path: _Path) -> None:
+        if type(target) is not dict or len(change) > _WIDEST or path in self._held:
+            self.write_within(path)
+            return apply(target, change)
+        for key, step in change.items():
+            below = (*path, key)
+            if type(step) is dict:
+                self.apply(target[key], step, below)
+            elif type(step) is list and len(step) == 2 and step[0] == {} and type(step[1]) is dict:
+                if below not in self._held:
+                    self.write_within(below)
+                columns = self._held.setdefault(below, (target[key], {}))[1]
+                for field, column in step[1].items():
+                    columns.setdefault(field, []).append(column)
+            else:
+                self.write_within(below)
+                apply(target, {key: step})
+
+    def write_within(self, path: _Path) -> None:
+        for held in [held for held in self._held if held[: len(path)] == path]:
+            table, columns = self._held.pop(held)
+            _set_columns(table, {field: _merged(versions, len(table)) for field, versions in columns.items()})
+
+
+def _merged(versions: list[Any], rows: int) -> list[list[Any]]:
+    """Once the newer versions of a column cover every row, the older ones need no look."""
+    cells: dict[Any, Any] = {}
+    for keys, values in reversed(versions):
+        if len(keys) != len(values):
+            raise ValueError("a column needs a value for each key")
+        if len(cells) < rows:
+            deque(map(cells.setdefault, keys, values), 0)
+    return [list(cells), list(cells.values())]
 
 
 def _set_columns(table: Any, columns: dict[str, list[list[Any]]]) -> None:

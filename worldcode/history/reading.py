@@ -1,6 +1,6 @@
 """Reads any commit back as plain data, with no worker."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from typing import Any
 
@@ -12,6 +12,8 @@ from worldcode_vm import SEMANTICS, deltas
 
 from ..wire.inputs import Program
 from . import forms
+
+_MISFITS = (LookupError, TypeError, ValueError, AttributeError)
 
 
 def section(store: Store, commit: Commit, name: str, default: Any) -> Any:
@@ -37,21 +39,31 @@ def advance(store: Store, state: Any, commit: Commit) -> Any:
         return section(store, commit, "state", None)
     try:
         deltas.apply(state, section(store, commit, "change", {}))
-    except (LookupError, TypeError, ValueError, AttributeError):
+    except _MISFITS:
         raise Damaged(f"the change in commit {commit.id[:12]} does not fit the state before it") from None
     return state
 
 
-def state_at(store: Store, name: str) -> Any:
-    later: list[str] = []
+def state_at(store: Store, name: str, known: Callable[[str], Any] = lambda _: None) -> Any:
+    """`known` may give a copy of some commit's state, to start from in place of a snapshot."""
+    later: list[Commit] = []
     for link in commits.ancestry(store, name):
-        if link.snapshot is not None:
-            state = store.get_json(link.snapshot)
-            for newer in reversed(later):
-                state = advance(store, state, commits.read(store, newer))
-            return state
-        later.append(link.id)
-    raise Damaged(f"the commit {name[:12]} has no state to start from")
+        state = known(link.id)
+        if state is not None or link.snapshot is not None:
+            break
+        later.append(commits.read(store, link.id))
+    else:
+        raise Damaged(f"the commit {name[:12]} has no state to start from")
+    start = store.get_json(link.snapshot) if state is None and link.snapshot else state
+    if len(later) > 1 and not any(commit.state for commit in later):
+        try:
+            deltas.apply_all(start, (section(store, commit, "change", {}) for commit in reversed(later)))
+            return start
+        except _MISFITS:  # taken one by one, the changes show which is at fault
+            start = state_at(store, link.id)
+    for commit in reversed(later):
+        start = advance(store, start, commit)
+    return start
 
 
 def state_hash(state: Any) -> str:

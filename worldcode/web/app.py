@@ -8,22 +8,22 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from worldcode_library.errors import StoreError
+from worldcode_library.errors import StoreError, Unreadable
 
 from ..wire.errors import HistoryError, UsageError, WorldcodeError
-from .pages import controls, decisions, editor, history, inbox, moment, proposal, why
+from .pages import attempt, controls, decisions, editor, history, inbox, moment, proposal, rulings, skills, why
 from .rendering import failure
 from .site import Site
 from .wording import clipped
 
-_PAGES = (inbox, proposal, decisions, editor, history, moment, why, controls)
+_PAGES = (inbox, proposal, decisions, editor, history, moment, why, controls, skills, rulings, attempt)
 
 
 def _explained(error: Exception) -> tuple[int, WorldcodeError]:
     if isinstance(error, WorldcodeError):
         return 400 if isinstance(error, UsageError) else 409, error
     if isinstance(error, StoreError):
-        return 409, HistoryError(str(error), error.hint)
+        return 400 if isinstance(error, Unreadable) else 409, HistoryError(str(error), error.hint)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         return 400, UsageError(f"{first['loc'][-1]}: {first['msg'].lower()}")

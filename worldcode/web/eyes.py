@@ -30,6 +30,11 @@ class Eyes:
         with self._turn:
             return self._stand_at(branch, name, None).agents()
 
+    def description(self, branch: str, commit: commits.Commit) -> dict[str, Any]:
+        """The program's definitions and Records."""
+        with self._turn:
+            return self._load(branch, commit).description
+
     def seen(self, branch: str, name: str, agent: str) -> dict[str, Any]:
         """All that a mind would be given at the commit `name`: brief, view, events, outcomes and actions."""
         return self._seen.get((name, agent), lambda: self._observe(branch, name, agent))
@@ -52,11 +57,28 @@ class Eyes:
         events = [event for found in recent for event in found.events if agent in event.get("to", [agent])]
         return [[act for act, _ in own], [outcome for _, outcome in own], events]
 
-    def _stand_at(self, branch: str, name: str, agent: str | None) -> Engine:
-        store, commit = self._store, commits.read(self._store, name)
+    def _load(self, branch: str, commit: commits.Commit) -> Loaded:
         if self._worker is None or self._worker.process.poll() is not None:
             self.close()
-            self._worker = Worker(settings.load(store, branch).scenario.rules().allowance)
+            self._worker = Worker(settings.load(self._store, branch).scenario.rules().allowance)
+        if self._loaded and self._loaded[0] != commit.program:
+            self._leave()
+            self._loaded[1].ask("close")
+            self._loaded = None
+        self._loaded = self._loaded or (
+            commit.program,
+            Loaded(self._worker, reading.program_at(self._store, commit.id)),
+        )
+        return self._loaded[1]
+
+    def _leave(self) -> None:
+        if self._engine:
+            self._engine[2].ask("close")
+            self._engine = None
+
+    def _stand_at(self, branch: str, name: str, agent: str | None) -> Engine:
+        store, commit = self._store, commits.read(self._store, name)
+        loaded = self._load(branch, commit)
         if self._engine and self._engine[0] == name and agent in (None, self._engine[1]):
             return self._engine[2]
         # A view reads no mind's memory, so that is left out.
@@ -65,14 +87,8 @@ class Eyes:
             "standing": reading.section(store, commit, "standing", None),
             "news": self._news(commit, agent) if agent is not None else [[], [], []],
         }
-        if self._engine:
-            self._engine[2].ask("close")
-            self._engine = None
-        if self._loaded and self._loaded[0] != commit.program:
-            self._loaded[1].ask("close")
-            self._loaded = None
-        self._loaded = self._loaded or (commit.program, Loaded(self._worker, reading.program_at(store, name)))
-        self._engine = name, agent, Engine(self._loaded[1], tick=commit.tick, **position)
+        self._leave()
+        self._engine = name, agent, Engine(loaded, tick=commit.tick, **position)
         return self._engine[2]
 
     def close(self) -> None:

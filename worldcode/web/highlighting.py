@@ -79,3 +79,14 @@ def diff_lines(diff: str, before: str, after: str, never_ran: Collection[str] = 
             lines.append(Line("same", old, new, _pieces(code, after, new)))
             old, new = old + 1, new + 1
     return lines
+
+
+def marked_lines(diff: str) -> list[Line]:
+    """A skill's diff, which has every line of both programs, each after its sign."""
+    texts = diff.rstrip("\n").split("\n") if diff.strip() else []
+    lines, old, new = [], 0, 0
+    for text, pieces in zip(texts, _coloured("\n".join(text[1:] for text in texts)), strict=False):
+        kind = {"+": "added", "-": "removed"}.get(text[:1], "same")
+        old, new = old + (kind != "added"), new + (kind != "removed")
+        lines.append(Line(kind, None if kind == "added" else old, None if kind == "removed" else new, pieces))
+    return lines

@@ -64,7 +64,7 @@ class Player:
         play = self._plays.get(branch)
         if play is not None and play.is_alive():
             return "pausing" if play.halting else "running"
-        return "failed" if play and play.error else "idle"
+        return "failed" if play and play.error and "waiting" not in play.error.details else "idle"
 
     def error(self, branch: str, head: str) -> WorldcodeError | None:
         play = self._plays.get(branch)

@@ -6,13 +6,18 @@ from typing import Annotated, Any, NamedTuple
 from fastapi import Depends, Request
 
 from worldcode_library import commits
+from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
 from ..api.repository import Repository
+from ..history import reading
 from ..wire.errors import UsageError
+from . import asks
+from .chronicle import Chronicle
 from .eyes import Eyes
 from .happenings import Happenings
 from .memo import Memo
+from .mind import Minds
 from .player import Player
 from .series import Series
 from .states import States
@@ -26,16 +31,20 @@ class Frame(NamedTuple):
     read_only: bool
     pending: int
     stamp: int  # rises with each decision on any branch
+    asks: str  # changes with the flags, and with the attempts that wait
 
 
 class Site:
     def __init__(self, repository: Repository, read_only: bool) -> None:
         self.repository, self.store, self.read_only = repository, repository._store, read_only
         self.states, self.series, self.summaries = States(self.store), Series(self.store), Summaries(self.store)
-        self.happenings = Happenings(self.store)
+        self.happenings, self.chronicle = Happenings(self.store), Chronicle(self.store)
+        self.flags, self.minds = asks.Flags(self.store), Minds(self.store)
         self.eyes = Eyes(self.store, self.states, self.happenings)
         self.player = Player(self.writing)
         self.results: Memo[Any] = Memo(24)  # of slow work, keyed by all that it depends on
+        self.skills: Memo[Skills] = Memo(3)
+        self._modules: Memo[set[str]] = Memo(64)
 
     def warm(self) -> None:
         """Get ready for the likeliest first requests. If this fails, they will say why."""
@@ -58,11 +67,18 @@ class Site:
             raise UsageError("this repository has no branch yet", "make one with worldcode init")
         return "main" if "main" in names else names[0]
 
+    def has_part(self, commit: commits.Commit, *parts: str) -> bool:
+        """Whether the program imports any of these modules of `worldcode.parts`. It spares reading a large state."""
+        modules = self._modules.get(commit.program, lambda: set(reading.program_at(self.store, commit.id)["modules"]))
+        return any(f"worldcode.parts.{part}" in modules for part in parts)
+
     def frame(self) -> Frame:
         path, rows = self.repository.path.resolve(), self.summaries.all()
         pending = {row.id for row in rows if row.status == "pending"}
         name = path.parent.name if path.name == ".worldcode" else path.name
-        return Frame(name, self.read_only, len(pending), self.summaries.stamp)
+        attempts, flags = asks.attempts(self.store), self.flags.listed(dismissed=False)
+        asked = f"{self.flags.stamp} {hash(tuple(attempt['id'] for attempt in attempts))}"
+        return Frame(name, self.read_only, len(pending) + len(attempts) + len(flags), self.summaries.stamp, asked)
 
     def close(self) -> None:
         self.player.close()

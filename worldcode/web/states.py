@@ -4,11 +4,9 @@ import marshal
 from typing import Any
 
 from worldcode_library import commits
-from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..history import reading
-from .catching_up import CatchUp
 from .memo import Memo
 
 _NEAR = 500_000  # bytes of changes since a snapshot
@@ -22,7 +20,11 @@ class States:
         self._packed: Memo[bytes] = Memo(32)
 
     def at(self, name: str) -> Any:
-        return marshal.loads(self._pack(name))
+        state = self._known(name)
+        if state is None:
+            state = reading.state_at(self._store, name, self._known)
+            self._packed.get(name, lambda: marshal.dumps(state))
+        return state
 
     def size(self, name: str) -> int:
         """In bytes, roughly."""
@@ -33,24 +35,8 @@ class States:
         return self._packed.peek(name) is not None or commits.link(self._store, name).backlog < _NEAR
 
     def _pack(self, name: str) -> bytes:
-        return self._packed.get(name, lambda: marshal.dumps(self._build(name)))
+        return self._packed.get(name, lambda: marshal.dumps(reading.state_at(self._store, name, self._known)))
 
-    def _build(self, name: str) -> Any:
-        later: list[str] = []
-        for link in commits.ancestry(self._store, name):
-            if (packed := self._packed.peek(link.id)) is not None:
-                state = marshal.loads(packed)
-                break
-            if link.snapshot is not None:
-                state = self._store.get_json(link.snapshot)
-                break
-            later.append(link.id)
-        else:
-            raise Damaged(f"the commit {name[:12]} has no state to start from")
-        catching_up = CatchUp(state)  # a commit that has the whole state has a snapshot, so these have changes
-        for newer in reversed(later):
-            try:
-                catching_up.apply(reading.section(self._store, commits.read(self._store, newer), "change", {}))
-            except (LookupError, TypeError, ValueError, AttributeError):
-                raise Damaged(f"the change in commit {newer[:12]} does not fit the state before it") from None
-        return catching_up.finish()
+    def _known(self, name: str) -> Any:
+        packed = self._packed.peek(name)
+        return None if packed is None else marshal.loads(packed)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from worldcode_library import commits
 
+from ...history import waiting
 from ..place import At, locate
 from ..rendering import render, url
 from ..site import Here
@@ -33,7 +34,7 @@ def pulse(site: Here, branch: str | None = None) -> dict[str, Any]:
     """It is read from the repository, so it also tells of what other processes do."""
     status = site.player.status(branch or "")  # first, so that a run that has ended is seen with its last commit
     heads, frame = site.store.branches(), site.frame()
-    found = {"heads": heads, "pending": frame.pending, "stamp": frame.stamp}
+    found = {"heads": heads, "pending": frame.pending, "stamp": frame.stamp, "asks": frame.asks}
     if branch in heads:
         head = commits.read(site.store, heads[branch])
         found |= {"head": head.id, "tick": head.tick, "done": bool(head.done), "run": status}
@@ -42,9 +43,9 @@ def pulse(site: Here, branch: str | None = None) -> dict[str, Any]:
 
 @router.get("/history/trouble")
 def trouble(site: Here, place: At) -> Response:
-    """Why the last run from the page stopped, if it did not finish."""
+    """Why the last run from the page stopped, if it did not finish; and what any run waits for."""
     error = site.player.error(place.branch, place.head.id)
-    return render("failure.html", error=error) if error else Response(media_type="text/html")
+    return render("history/trouble.html", place=place, error=error, waiting=waiting.on_branch(site.store, place.branch))
 
 
 @router.post("/history/run")

@@ -1,12 +1,14 @@
-"""The inbox: the proposals of every branch."""
+"""The inbox: the attempts, proposals and flags of every branch."""
 
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
+from pydantic import BaseModel
 
+from .. import asks
 from ..paging import page
-from ..rendering import render
+from ..rendering import render, url
 from ..site import Here, Site
 from ..summaries import Summary
 
@@ -15,15 +17,35 @@ router = APIRouter()
 _PAGE = 25
 
 
-def _lists(site: Site, waiting: int, decided: int) -> dict[str, Any]:
+class Paging(BaseModel):
+    """The first row of each list."""
+
+    attempts: int = 0
+    waiting: int = 0
+    decided: int = 0
+    flags: int = 0
+    dismissed: bool = False
+
+
+class Dismissal(BaseModel):
+    branch: str
+    id: str
+    dismissed: bool = True
+
+
+def _lists(site: Site, paging: Paging) -> dict[str, Any]:
     """A fork inherits proposals, so each is listed once for each status, with the branches on which it has that."""
     groups: dict[tuple[str, str], list[Summary]] = {}
     for row in site.summaries.all():
         groups.setdefault((row.id, row.status), []).append(row)
     newest = sorted(groups.values(), key=lambda group: group[0].time)[::-1]
     return {
-        "waiting": page([group for group in newest if group[0].status == "pending"], waiting, _PAGE),
-        "decided": page([group for group in newest if group[0].status != "pending"], decided, _PAGE),
+        "waiting": page([group for group in newest if group[0].status == "pending"], paging.waiting, _PAGE),
+        "decided": page([group for group in newest if group[0].status != "pending"], paging.decided, _PAGE),
+        "attempts": page(asks.attempts(site.store), paging.attempts, _PAGE),
+        "flags": page(site.flags.listed(paging.dismissed), paging.flags, 10),
+        "other_flags": len(site.flags.listed(not paging.dismissed)),
+        "dismissed": paging.dismissed,
         "frame": site.frame(),
     }
 
@@ -34,10 +56,17 @@ def home(site: Here) -> Response:
 
 
 @router.get("/review")
-def inbox(site: Here, waiting: int = 0, decided: int = 0) -> Response:
-    return render("review/inbox.html", **_lists(site, waiting, decided))
+def inbox(site: Here, paging: Annotated[Paging, Query()]) -> Response:
+    return render("review/inbox.html", **_lists(site, paging))
 
 
 @router.get("/review/lists")
-def lists(site: Here, waiting: int = 0, decided: int = 0) -> Response:
-    return render("review/lists.html", **_lists(site, waiting, decided))
+def lists(site: Here, paging: Annotated[Paging, Query()]) -> Response:
+    return render("review/lists.html", **_lists(site, paging))
+
+
+@router.post("/review/dismiss")
+def dismiss(site: Here, given: Dismissal) -> dict[str, str]:
+    with site.writing() as repository:
+        asks.dismiss(repository._store, site.branch(given.branch), given.id, given.dismissed)
+    return {"location": url("/review")}

@@ -1,20 +1,25 @@
 """One commit of the history page: the true state or an agent's view, what happened, and why a value is so."""
 
+import json
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
+from pydantic import Field
 
 from worldcode_library import commits
+from worldcode_library.skills import workshop_in
 
 from ...history import reading, refs, tables
 from ...history.differences import source_diff
 from ...wire.errors import WorldcodeError
 from ..happenings import action_row
 from ..highlighting import diff_lines
+from ..maps import drawing
 from ..paging import page
 from ..place import At, Place
 from ..rendering import render
 from ..site import Here, Site
+from ..terrain import terrains
 from ..trees import Folding, tree
 
 router = APIRouter(prefix="/history")
@@ -27,6 +32,12 @@ class Looking(Folding):
     beside: str | None = None  # a branch to compare with
     actions: int = 0  # the first row of each list
     events: int = 0
+    rulings: int = 0
+    memories: int = 0
+    mind: bool = False  # the agent's, in place of its view
+    call: Annotated[int, Field(ge=0)] = 0  # which of its prompts
+    layer: str | None = None
+    close: str | None = None  # only the part of the map around this site, or around the agent
 
 
 def _beside(site: Site, place: Place, branch: str) -> Place:
@@ -47,18 +58,36 @@ def _happened(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
     acts, events = site.happenings.of(commit)
     if wanted:
         acts = [pair for pair in acts if wanted in f"{pair[0]['agent']} {pair[0]['action']}".casefold()] or acts
+    ruled = [event for event in events if "ruling" in event]
+    events = [event for event in events if "ruling" not in event] if ruled else events
     return {
+        "rulings": page(ruled, looking.rulings, 5).shaped(
+            lambda told: {"agent": told["actor"], **told, **told["ruling"]}
+        ),
         "entry": tables.entry(store, commit),
         "actions": page(acts, looking.actions, _PAGE).shaped(lambda pair: action_row(*pair)),
         "events": page(events, looking.events, _PAGE),
     }
 
 
+def _maps(site: Site, place: Place, looking: Looking, state: Any = None) -> list[dict[str, Any]]:
+    if not site.has_part(place.commit, "grid", "tiles"):
+        return []
+    state = state or site.states.at(place.commit.id)
+    workshop = workshop_in(state) if site.has_part(place.commit, "workshop") else None
+    artifacts = list(workshop["artifacts"].values()) if workshop else []
+    return [drawing(found, artifacts, looking.layer, looking.agent, looking.close) for found in terrains(state)]
+
+
 def _true_state(site: Site, place: Place, other: Place | None, looking: Looking) -> dict[str, Any]:
     name = place.commit.id
     # The older one is read first, as the newer is then one change away.
     against = site.states.at(other.commit.id if other else place.commit.parent or name)
-    found = {"rows": tree(site.states.at(name), against, looking, bool(other)), **_happened(site, place, looking)}
+    state = site.states.at(name)
+    maps = _maps(site, place, looking, state)
+    drawn = [f"shut:{json.dumps([one['terrain'].name])}" for one in maps if not looking.changed]
+    rows = tree(state, against, looking.model_copy(update={"node": drawn + looking.node}), bool(other))
+    found = {"rows": rows, "maps": maps, **_happened(site, place, looking)}
     if found["entry"]["kind"] == "patch" and place.commit.parent:
         found["patch"] = _program_diff(site, place.commit.parent, name)
     return found
@@ -73,6 +102,7 @@ def _seen(site: Site, place: Place, other: Place | None, looking: Looking, agent
     folding = looking if other else looking.model_copy(update={"changed": False})
     return {
         "seen": seen,
+        "maps": _maps(site, place, looking),
         "rows": tree(seen["view"], against["view"], folding, bool(other)),
         "actions": page([row | {"agent": agent} for row in seen["outcomes"]], looking.actions, _PAGE),
         "events": page(seen["events"], looking.events, _PAGE),
@@ -85,6 +115,8 @@ def _metrics(site: Site, place: Place, other: Place) -> list[tuple[str, Any, Any
 
 
 def moment_of(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
+    if looking.agent is not None and looking.mind:
+        return {"mind": site.minds.of(place.branch, place.commit, looking.agent, looking.find, looking.memories)}
     other = _beside(site, place, looking.beside) if looking.beside else None
     if looking.agent is not None:
         return {"other": other, **_seen(site, place, other, looking, looking.agent)}
@@ -97,7 +129,8 @@ def moment_of(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
 
 @router.get("/moment")
 def moment(site: Here, place: At, looking: Annotated[Looking, Query()]) -> Response:
-    return render("history/moment.html", place=place, looking=looking, moment=moment_of(site, place, looking))
+    found = moment_of(site, place, looking)
+    return render(f"history/{'mind' if 'mind' in found else 'moment'}.html", place=place, looking=looking, moment=found)
 
 
 @router.get("/agents")

@@ -29,6 +29,15 @@ function showAddress() {
   document.querySelector("#agents summary").classList.toggle("chosen", agent !== null);
   const name = agent !== null && moment.querySelector("#state h2 bdi")?.textContent; // as the server spelt it
   document.getElementById("agent-name").textContent = name ? `As ${name}` : "See as an agent";
+  const isMind = agent !== null && param("mind") !== null;
+  document.getElementById("sides").hidden = agent === null;
+  for (const button of document.querySelectorAll("#sides button")) {
+    const isChosen = (button.id === "its-mind") === isMind;
+    button.ariaPressed = String(isChosen);
+    button.dataset.key = isChosen ? "" : "m";
+  }
+  for (const control of document.querySelectorAll(".compares")) control.classList.toggle("idle", isMind);
+  document.querySelector("[data-param=find]").placeholder = isMind ? "Find a memory" : "Find a key";
   for (const row of moment.querySelectorAll("[data-path]")) row.classList.toggle("asked", row.dataset.path === param("why"));
 }
 

@@ -1,8 +1,8 @@
 // Asks what has changed in the repository, and tells the page with a "pulse" event.
 import { ask } from "./server.js";
 
-const { branch, stamp } = document.body.dataset;
-let last = { stamp: Number(stamp), ...JSON.parse(document.querySelector("[data-pulse]")?.dataset.pulse ?? "{}") };
+const { branch, stamp, asks } = document.body.dataset;
+let last = { stamp: Number(stamp), asks, ...JSON.parse(document.querySelector("[data-pulse]")?.dataset.pulse ?? "{}") };
 let timer = null;
 let asked = 0;
 
