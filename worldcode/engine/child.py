@@ -30,7 +30,7 @@ class Allowance(NamedTuple):
 
 
 def _import_roots() -> list[str]:
-    specs = map(find_spec, ("worldcode", "worldcode_vm", "worldcode_artifacts", "RestrictedPython"))
+    specs = map(find_spec, ("worldcode", "worldcode_vm", "worldcode_artifacts", "RestrictedPython", "re2"))
     return list(dict.fromkeys(str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin))
 
 
