@@ -12,7 +12,19 @@ from worldcode_vm.state import journal
 from ..wire.errors import Problem
 from ..wire.frames import encode
 from ..wire.inputs import is_tick
-from . import choosing, examples, hearings, imagining, migration, predicting, transition, workshops
+from . import (
+    choosing,
+    examples,
+    hearings,
+    imagining,
+    migration,
+    predicting,
+    searching,
+    sensing,
+    spacing,
+    transition,
+    workshops,
+)
 from .actions import Turns
 from .failures import Stopped, problems_of
 from .program import Program
@@ -229,6 +241,27 @@ class Requests:
 
     def predictions(self, program: int, episodes: list[Any]) -> dict[str, Any]:
         return {"predictions": predicting.one_step(self.programs[program], episodes)}
+
+    def search(self, program: int, belief: bytes, actions: list[Any], depth: int, nodes: int) -> dict[str, Any]:
+        return searching.search(self.programs[program], belief, actions, depth, nodes)
+
+    def follow(self, program: int, belief: bytes, taken: list[Any], observation: Any) -> dict[str, Any]:
+        return {"belief": searching.follow(self.programs[program], belief, taken, observation)}
+
+    def foresee(self, program: int, past: list[Any], observation: Any, plan: list[Any]) -> dict[str, Any]:
+        return {"steps": searching.foresee(self.programs[program], past, observation, plan)}
+
+    def sense(self, session: int, agents: list[str]) -> dict[str, Any]:
+        return {"sensed": {agent: sensing.sense(self._session(session), agent) for agent in agents}}
+
+    def clone(self, session: int, other: int) -> None:
+        self.sessions[other] = sensing.clone(self.sessions[session])
+
+    def view_shape(self, session: int, agent: str) -> dict[str, Any]:
+        return {"shape": spacing.of_view(self._session(session), agent)}
+
+    def action_shapes(self, session: int) -> dict[str, Any]:
+        return spacing.of_actions(self._session(session))
 
     def probe(self, session: int, source: str, is_condition: bool) -> dict[str, Any]:
         """Evaluate a condition, or a file of metrics, that is no part of the program."""
