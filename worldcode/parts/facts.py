@@ -117,7 +117,7 @@ def _genuine(facts: Facts) -> Facts:
     return facts
 
 
-def _type_of(value):
+def _type_of(value) -> Literal["bool", "number", "text"]:
     return "bool" if type(value) is bool else "text" if type(value) is str else "number"
 
 
