@@ -5,7 +5,7 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from . import agents, artifacts, compute, foundry, gate, history, island, local_model, models, peers, scale, web
+from . import agents, artifacts, compute, facts, foundry, gate, history, island, local_model, models, peers, scale, web
 
 BENCHMARKS = {
     "boltzmann": peers.boltzmann,
@@ -31,6 +31,7 @@ BENCHMARKS = {
     "web-large": web.large_world,
 }
 ONLY_BY_NAME = {  # each takes many minutes
+    "facts": facts.inventing,
     "foundry": foundry.sharing,
     "local-play": local_model.play,
     "local-patches": local_model.patches,

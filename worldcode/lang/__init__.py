@@ -240,7 +240,7 @@ def goal(
 def fact(
     name: str, value: bool | float | str, description: str = "", audience: Sequence[str] | None = None
 ) -> dict[str, Any]:
-    """For a ruling. A new fact needs a description. With no `audience`, everyone may see it."""
+    """For a ruling. A new fact needs a description. With no `audience`, it is public, or keeps the one it has."""
     return {"name": name, "value": value, "description": description, "audience": audience}
 
 

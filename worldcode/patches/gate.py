@@ -9,7 +9,7 @@ from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..history.differences import source_diff
 from ..wire.errors import Problem, WorkerDied
-from ..wire.inputs import DATA, WORLD, WORLD_FILE, Patch, Program
+from ..wire.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Patch, Program
 from .anatomy import WRITERS, Anatomy
 from .cautions import cautions
 from .changes import Comparison
@@ -193,8 +193,8 @@ class Gate:
         starts, retried = {start.name: start for start in self.starts}, 0
         for earlier in self.case.counterexamples:
             start = starts.get(earlier["start"], self.starts[0])
-            acts = [act for acts in earlier["script"]["ticks"] for act in acts]
-            if all(("action", act["action"]) in self.anatomy.definitions for act in acts):
+            taken = {act["action"] for acts in earlier["script"]["ticks"] for act in acts if act["kind"] == "act"}
+            if taken <= {ATTEMPT, *self.anatomy.named("action")}:
                 retried += 1
                 self._refuse_for(
                     self.search.retry(start, earlier["script"]), "on the steps of an earlier counterexample, "
