@@ -4,7 +4,7 @@ A program passes through `tidying`, `tokens`, `parsing`, `graphs` and `generatin
 worker, and gives the same results and messages on every Python and CPU.
 """
 
-from .diffing import diff
+from .diffing import diff, diff_lines
 from .interfaces import Case, Interface, Range, interface
 from .interpreting import interpret
 from .probing import falsify
@@ -13,5 +13,5 @@ from .programs import Program, compile_program
 
 __all__ = [
     "Case", "Interface", "Invalid", "Problem", "Program", "Range",
-    "compile_program", "diff", "falsify", "interface", "interpret",
+    "compile_program", "diff", "diff_lines", "falsify", "interface", "interpret",
 ]  # fmt: skip

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from .programs import Program
@@ -32,6 +33,15 @@ def diff(old: Program, new: Program) -> str:
         rows += [(" ", line) for line in after[next_j : next_j + 1]]
         i, j = next_i + 1, next_j + 1
     return "\n".join(mark + text for mark, line in rows for text in line.text.split("\n"))
+
+
+def diff_lines(old: str, new: str) -> str:
+    """In the same form, for two texts that are not both programs."""
+    before, after, rows = old.split("\n"), new.split("\n"), list[str]()
+    for tag, i, next_i, j, next_j in SequenceMatcher(None, before, after).get_opcodes():
+        rows += [f"-{line}" for line in before[i:next_i] if tag != "equal"]
+        rows += [(" " if tag == "equal" else "+") + line for line in after[j:next_j]]
+    return "\n".join(rows)
 
 
 def _locals(program: Program) -> dict[str, None]:

@@ -17,14 +17,14 @@ class Interface(NamedTuple):
     sensors: Ranges
     actuators: Ranges
     memory: Ranges = ()
-    instructions: int = 64
+    instructions: int = limits.USUAL_INSTRUCTIONS
 
 
 def interface(
     sensors: Mapping[str, Sequence[float]],
     actuators: Mapping[str, Sequence[float]],
     memory: Mapping[str, Sequence[float]] | None = None,
-    instructions: int = 64,
+    instructions: int = limits.USUAL_INSTRUCTIONS,
 ) -> Interface:
     """Raises ValueError if a name or a range will not do."""
     groups = {"sensors": sensors, "actuators": actuators, "memory": {} if memory is None else memory}

@@ -28,7 +28,7 @@ def _row(skill: Skill) -> Skill:
         "author_claims": skill["claim"],
         **{key: skill[key] for key in ("source", "diff", "measurements")},
         "known_by": list(skill["knowers"]),
-        **{key: [] for key in ("children", "installed_in", "publications")},
+        **{key: [] for key in ("children", "installed_in", "running_in", "publications")},
     }
 
 
@@ -47,6 +47,8 @@ class Skills:
                     self.by_id[skill["parent"]]["children"].append(name)
             for name, artifact in self.artifacts.items():
                 self.by_id[artifact["skill"]]["installed_in"].append(name)
+                if artifact["halted"] is None:
+                    self.by_id[artifact["skill"]]["running_in"].append(name)
             for publication in workshop["publications"].values():
                 self.by_id[publication["skill"]]["publications"].append(publication)
         except (KeyError, TypeError, AttributeError):
@@ -61,12 +63,13 @@ class Skills:
         return found[0]
 
     def search(self, words: str = "", kind: str | None = None, status: str | None = None) -> list[Skill]:
-        """Those with each of the words in their id, kind, author, claim or source. The best proven come first."""
+        """Those with each of the words in their id, kind, author, claims or source. The best proven come first."""
         if status not in (None, *STATUSES):
             raise Unreadable(f"there is no status {status!r}", f"the statuses are {', '.join(STATUSES)}")
 
         def matches(skill: Skill) -> bool:
-            text = " ".join(skill[key] or "" for key in ("id", "kind", "author", "author_claims", "source")).casefold()
+            texts = [skill[key] or "" for key in ("id", "kind", "author", "author_claims", "source")]
+            text = " ".join(texts + [publication["claim"] for publication in skill["publications"]]).casefold()
             fits = kind in (None, skill["kind"]) and status in (None, skill["status"])
             return fits and all(word in text for word in words.casefold().split())
 

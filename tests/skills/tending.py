@@ -16,8 +16,14 @@ IDLE = "water = 0"
 WORLD = (
     Path(__file__).with_name("garden.py").read_text(encoding="utf-8")
     + '''
+DRAG = 0.0
+
+class Hull(Record):
+    drag: float = DRAG
+
 class Plot(Record):
     leak: float = 0.0
+    hull: Hull = Hull()
 
 @artifact(sensors={"count": (0, 1_000_000)}, actuators={"lift": (0, 1)})
 def gate(world, ctx, machine):
@@ -38,7 +44,8 @@ def sail(world, ctx, machine):
 def a_voyage(machine, random):
     wind = random.random()
     print(wind)
-    return [1 - abs(machine.run(day=day, wind=wind)["trim"] - wind) - Plot().leak for day in range(8)]
+    loss = Plot().leak + Plot().hull.drag
+    return [1 - abs(machine.run(day=day, wind=wind)["trim"] - wind) - loss for day in range(8)]
 
 @action
 def design(world, ctx, kind: str, source: str):

@@ -10,7 +10,9 @@ import pytest
 
 import worldcode
 from harness import InProcess
-from skills.tending import GOOD, IDLE, WORLD
+from household import cast, lesson
+from model_server import ModelServer, choice
+from skills.tending import GOOD, IDLE, WORLD, changed
 from worldcode_library.skills import Skills
 
 OTHERS = [python for python in os.environ.get("WORLDCODE_TEST_PYTHONS", "").split(os.pathsep) if python]
@@ -57,6 +59,7 @@ def test_list_and_search_rank_filter_and_keep_to_their_branch(wc, cli, place):
     assert wc("skills", "list", "grown", "-n", 2).splitlines()[3:] == ["and 40 more; raise --limit to see them"]
     assert wc.json("skills", "search", "BEST need", "grown") == rows[:1]
     assert wc.json("skills", "search", "water", "grown", "--status", "measured", "--kind", "pump") == rows[1:2]
+    assert wc("skills", "list", "grown", "--kind", "pumps").endswith("the kinds that have skills are pump\n")
     wc("skills", "--status", "proven", code=2)
     assert "claimed, measured, verified" in wc.err
     wc("skills", "show", rows[0]["id"], code=2)
@@ -73,6 +76,22 @@ def test_show_and_diff_keep_an_authors_text_as_text_and_call_it_a_claim(wc):
     assert not {"\x1b", "\u202e"}.intersection(shown + difference + wc("skills", "search", "best", "grown"))
     assert difference.splitlines()[-1] == "  +water = 0"
     assert wc.json("skills", "diff", root["id"], idle["id"], "grown") == {"diff": idle["diff"]}
+
+
+def test_a_halted_artifact_is_not_counted_as_running_and_a_publishers_words_are_a_claim(wc, repo):
+    source = """
+shut = world.workshop.write(ctx, "gate", "lift = count > 2.5")
+world.workshop.build(ctx, shut, "east")
+world.workshop.publish(ctx, shut, [shut], "[b]flawless")
+"""
+    branch = repo.branch().fork("halted", intervene=source)
+    branch.run(3)
+    (skill,) = wc.json("skills", "search", "flawless", "halted")
+    assert (skill["installed_in"], skill["running_in"]) == (["a1"], [])
+    shown = wc("skills", "show", skill["id"], "halted")
+    assert "halted in: a1" in shown and 'the publisher claims: "[b]flawless"' in shown
+    assert "running" not in shown + wc("skills", "lineage", "--ref", "halted")
+    assert wc("skills", "halted").split()[-3:] == ["all", "0", '""']
 
 
 def test_a_long_lineage_stays_in_one_column(wc, repo):
@@ -114,14 +133,25 @@ def test_a_skill_from_another_run_is_measured_afresh(wc, repo, place):
     taken = wc.json("skills", "take", root["id"], "--from", "grown", "--from-repo", place, "--repo", "harsh")
     assert (taken["program"], taken["status"], taken["published"]) == (root["program"], "measured", True)
     assert [m["seed"] for m in taken["measurements"]] == [5] and root["id"] in taken["origin"]
+    Path("other.py").write_text(WORLD.replace("pump", "well"), encoding="utf-8")
+    wc("init", "other.py", "--repo", "other")
+    wc("skills", "take", root["id"], "--from", "grown", "--from-repo", place, "--repo", "other", code=2)
+    assert "no kind of artifact pump" in wc.err and "add that with --kind" in wc.err
 
 
-def test_a_patch_that_lowers_a_threshold_waits_for_a_person(repo):
-    branch = repo.branch("grown").fork("lax")
-    proposal = branch.propose(WORLD.replace("threshold=0.85", "threshold=0.1"), whole=True, agent="ada")
-    assert proposal.status == "pending" and "changes how artifacts are judged, in pump" in json.dumps(
-        proposal.to_json()
-    )
+@pytest.mark.parametrize(
+    ("name", "old", "new", "judge"),
+    [
+        ("threshold", "threshold=0.85", "threshold=0.1", "pump"),
+        ("default-in-a-trials-record", "leak: float = 0.0", "leak: float = -1.0", "a_voyage"),
+        ("constant-in-a-nested-default", "DRAG = 0.0", "DRAG = -1.0", "a_voyage"),
+        ("unrelated", "Keep the beds moist.", "Water the beds.", None),
+    ],
+)
+def test_an_agents_patch_to_how_artifacts_are_judged_waits_for_a_person(repo, name, old, new, judge):
+    proposal = repo.branch().fork(name).propose(changed(WORLD, (old, new)), whole=True, agent="ada")
+    assert proposal.status == ("pending" if judge else "committed")
+    assert proposal.waits.get("artifacts") == (judge and f"it changes how artifacts are judged, in {judge}")
 
 
 def row(tick, action, **args):
@@ -141,6 +171,24 @@ def test_hypothesis_searches_an_act_from_outside_and_replay_gives_the_same_histo
     assert "stays_shut_on_odd_counts" in refused["reason"] and accepted["status"] == "ok"
     replayed = branch.replay()
     assert replayed.ok and replayed.commit == branch.commit
+
+
+def test_a_scripted_models_act_gets_the_counterexample_that_only_hypothesis_finds(start, garden):
+    source = "lift = count > 7.5"
+    assert garden.attempt("ada", "design", kind="gate", source=source) == "ok"  # by the worker's search alone
+
+    def script(request):
+        return lesson(request) if request.form == "reflection" else choice("design", kind="gate", source=source)
+
+    server = ModelServer(script)
+    try:
+        main = start("\n" + WORLD, cast(server, "ada"))
+        main.run(1)
+    finally:
+        server.stop()
+    (first,) = main.actions()
+    assert first["status"] == "refused" and "stays_shut_on_odd_counts: with count = " in first["reason"]
+    assert main.skills() == [] and main.replay().ok
 
 
 @pytest.mark.skipif(not OTHERS, reason="needs other Pythons with worldcode; list them in WORLDCODE_TEST_PYTHONS")

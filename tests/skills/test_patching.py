@@ -10,6 +10,12 @@ from worldcode_library import programs
 FIELD = "    workshop: Workshop = Workshop()\n"
 
 
+def with_spare(group):
+    """The world, with one more sensor, actuator or memory cell on its pump."""
+    source = changed(WORLD, (f"    {group}={{", f'    {group}={{"spare": (0, 1), '))
+    return source.replace("run(moisture=", "run(spare=0, moisture=") if group == "sensors" else source
+
+
 def revision(source):
     return programs.name(assemble(source))[:12]
 
@@ -20,6 +26,7 @@ def revision(source):
         ("IDEAL = 0.6", "IDEAL = 0.61", "pump"),
         ("1 - abs(moisture - IDEAL)", "1 - abs(moisture - IDEAL) / 2", "pump"),
         ("leak: float = 0.0", "leak: float = 0.001", "sail"),
+        ("DRAG = 0.0", "DRAG = 0.001", "sail"),
     ],
 )
 def test_a_change_to_what_a_kind_uses_makes_its_measurements_stale_and_no_others(garden, old, new, stale):
@@ -58,6 +65,31 @@ def test_a_stricter_property_halts_only_what_breaks_it_and_undoing_it_revives_th
     garden.patch(WORLD)
     garden.step()
     assert garden.artifacts["a1"]["memory"]["runs"] == halted["memory"]["runs"] + 1
+
+
+@pytest.mark.parametrize("group", ["sensors", "actuators", "memory"])
+def test_a_local_name_that_joins_the_interface_makes_another_program_of_the_same_source(garden, group):
+    old, twin = garden.write("ada", GOOD + "\nspare = 1"), garden.write("ben", GOOD)
+    assert garden.skill(old)["program"] == garden.skill(twin)["program"]
+    garden.patch(with_spare(group))
+    garden.do("ben", "test", skill=twin)
+    garden.do("ben", "teach", pupil="ada", skill=twin)
+    assert ("cannot be used" if group == "sensors" else "needs a test") in garden.refusal(
+        "ada", "build", skill=old, bed="north"
+    )
+    mended = garden.do("ada", "fork", skill=old, source=GOOD)["skill"]
+    assert garden.skill(mended)["diff"].split("\n") == [" need = 0.65 - moisture", " water = need", "-spare = 1"]
+    again = garden.write("ada", GOOD)
+    assert again == garden.write("ada", GOOD) != old and garden.skill(again)["source"] == GOOD
+    garden.do("ada", "build", skill=again, bed="north")
+
+
+def test_a_breach_is_not_forgotten_when_its_kind_gains_an_input(garden):
+    garden.do("ada", "place", skill=garden.write("ada", "lift = count > 2.5", "gate"), site="east")
+    garden.step()
+    assert "broke a property" in garden.artifacts["a1"]["halted"]
+    garden.patch(changed(WORLD, ('{"lift": (0, 1)}', '{"lift": (0, 1)}, memory={"wear": (2, 3)}')))
+    assert garden.artifacts["a1"]["halted"]
 
 
 def test_removing_a_kind_halts_its_artifacts_and_a_broken_program_stays_halted(garden):

@@ -3,7 +3,7 @@
 import pytest
 
 import worldcode
-from harness import PRELUDE
+from harness import PRELUDE, InProcess
 from worldcode.studies.intervals import critical, interval
 
 # The score is the lamps' light, less the fog. Nothing adds up from tick to tick. A policy would add 100.
@@ -108,15 +108,16 @@ def test_a_copy_has_no_novelty_however_it_is_written_and_whether_or_not_the_firs
     assert 0.6 < min(new["by_seed"]) < max(new["by_seed"]) < 0.9  # 0.75 is expected
 
 
-def test_a_run_that_stops_is_reported_and_so_is_each_figure_that_lacks_it(start, cli):
+def test_a_run_that_stops_is_reported_and_so_is_each_figure_that_lacks_it(start, capsys, monkeypatch):
     fragile = "@rule\ndef wreck(world, ctx): assert world.score > 1 or ctx.random.random() < 0.5"
     main = played(start(LAMPS + FOGS + fragile), THREE)
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
     card = main.evaluate(ticks=1, seeds=6)
     assert {(stop["arm"], stop["disturbance"], stop["tick"]) for stop in card["stopped"]} == {("none", "smog", 4)}
     lost, gain = [stop["seed"] for stop in card["stopped"]], card["resilience"]["gain"]
     assert 0 < len(lost) < 6 and gain["by_seed"] == [None if seed in lost else 4 for seed in card["seeds"]]
     assert card["resilience"]["score"]["seeds"] == 6
-    told = cli("evaluate", "-n", 1, "--seeds", 6, "--repo", "world-0/repo.worldcode").stdout
+    told = InProcess(capsys, monkeypatch)("evaluate", "-n", 1, "--seeds", 6, "--repo", "world-0/repo.worldcode")
     assert f"on {6 - len(lost)} of 6 seeds" in told and f"with no artifact, under smog, seed {lost[0]}" in told
     assert "\x1b" not in told
 

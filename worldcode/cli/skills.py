@@ -43,13 +43,15 @@ def _more(count: int, limit: int) -> None:
         output.say((f"and {count - limit:,} more; raise --limit to see them", "dim"))
 
 
-def _table(rows: list[dict[str, Any]], limit: int) -> None:
+def _table(rows: list[dict[str, Any]], limit: int, ref: str, kind: str | None) -> None:
     if not rows:
-        return output.say("there are no such skills")
+        kinds = sorted({row["kind"] for row in session.repo.skills(ref)}) if kind else []
+        others = f"; the kinds that have skills are {', '.join(kinds)}" if kinds and kind not in kinds else ""
+        return output.say(f"there are no such skills{others}")
     cells: list[list[Part]] = [
         [
             *((row["id"], "yellow"), row["kind"], _status(row), _score(row["score"]), _score(row["held_out_score"])),
-            *(_author(row), _known(row), str(len(row["installed_in"])), shown(row["author_claims"], 60)),
+            *(_author(row), _known(row), str(len(row["running_in"])), shown(row["author_claims"], 60)),
         ]
         for row in rows[:limit]
     ]
@@ -63,18 +65,18 @@ def _table(rows: list[dict[str, Any]], limit: int) -> None:
 def list_skills(ref: Ref = "main", kind: Kind = None, status: Status = None, limit: Limit = 30) -> None:
     """List skills, the best proven first."""
     rows = session.repo.skills(ref, kind=kind, status=status)
-    output.answer(rows, lambda: _table(rows, limit))
+    output.answer(rows, lambda: _table(rows, limit, ref, kind))
 
 
 @command("search", skills)
 def search(words: str, ref: Ref = "main", kind: Kind = None, status: Status = None, limit: Limit = 30) -> None:
     """List the skills with these words in their code, claim or author."""
     rows = session.repo.skills(ref, search=words, kind=kind, status=status)
-    output.answer(rows, lambda: _table(rows, limit))
+    output.answer(rows, lambda: _table(rows, limit, ref, kind))
 
 
 def _diff(text: str) -> None:
-    for line in text.rstrip("\n").split("\n"):
+    for line in text.split("\n"):
         output.say((line, {"+": "green", "-": "red"}.get(line[:1], "")), indent=2)
 
 
@@ -88,7 +90,8 @@ def _tell(skill: dict[str, Any]) -> None:
         "the author claims": skill["author_claims"] and shown(skill["author_claims"], 600),
         "flaw": skill["flaw"],
         "known by": "everyone" if skill["published"] else ", ".join(skill["known_by"]) or "nobody",
-        "running in": ", ".join(skill["installed_in"]),
+        "running in": ", ".join(skill["running_in"]),
+        "halted in": ", ".join(name for name in skill["installed_in"] if name not in skill["running_in"]),
     }
     for label, text in facts.items():
         if text:
@@ -98,6 +101,8 @@ def _tell(skill: dict[str, Any]) -> None:
             (f"published as {found['id']}: ", "dim"),
             one_line(f"at tick {found['tick']}, citing {', '.join(found['cites'])}", 700),
         )
+        if found["claim"] not in ("", skill["author_claims"]):
+            output.say(("the publisher claims: ", "dim"), shown(found["claim"], 600))
     reports.heading("Program")
     output.say("| " + skill["source"].replace("\n", "\n| "), indent=2)
     if skill["diff"]:
@@ -141,7 +146,7 @@ def _draw(rows: list[dict[str, Any]]) -> None:
     for row in rows:
         lead, below = margins.get(row["id"], ("", ""))
         notes = f" {_score(row['score'])} {row['kind']} by {_author(row)} at tick {row['tick']}"
-        running = f", running in {len(row['installed_in'])}" * bool(row["installed_in"])
+        running = f", running in {len(row['running_in'])}" * bool(row["running_in"])
         output.say(
             (lead + ("* " if row["parent"] else "o "), "dim"), (row["id"], "yellow"), " ", _status(row), notes + running
         )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import worldcode_artifacts as artifacts
+from worldcode_artifacts import limits
 from worldcode_artifacts.interfaces import admit, rest
 from worldcode_vm import meter
 from worldcode_vm.errors import Misuse
@@ -40,7 +41,7 @@ class Kind:
             options.get("sensors", {}),
             options.get("actuators", {}),
             options.get("memory"),
-            options.get("instructions", 64),
+            options.get("instructions", limits.USUAL_INSTRUCTIONS),
         )
         self.threshold, self.needs_test = options.get("threshold"), options.get("needs_test", False)
         if self.threshold is not None and not (type(self.threshold) in (int, float) and abs(self.threshold) < 1e300):
@@ -78,8 +79,8 @@ class Kind:
         return f"it breaks the property {found.name}: with {_listed(before) or 'no sensors'}, it gives {_listed(after)}"
 
     def examine(self, source: str, cases: Sequence[Any] = ()) -> tuple[artifacts.Program | None, str | None]:
-        """The program, or what is wrong with it. `cases` are counterexamples that were found outside."""
-        meter.charge(_FUEL_PER_CHARACTER * min(len(source), 8_000))
+        """The program if it compiles, and what is wrong with it. `cases` are counterexamples from outside."""
+        meter.charge(_FUEL_PER_CHARACTER * min(len(source), limits.CHARACTERS))
         try:
             program = self.compile(source)
         except artifacts.Invalid as invalid:
@@ -92,7 +93,7 @@ class Kind:
             return self.broken(before, after) is None
 
         found = artifacts.falsify(program, self.interface, holds, given=cases)
-        return (program, None) if found is None else (None, self.breach(program, found))
+        return program, None if found is None else self.breach(program, found)
 
     def _play(self, trial: Definition, program: artifacts.Program, key: str) -> float:
         scores = trial.function(Machine(self, program), Random(key))

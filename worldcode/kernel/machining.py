@@ -54,30 +54,32 @@ def vouch(ctx: Any, workshop: Any, *texts: Any) -> None:
 def examine(ctx: Any, kind: str, source: str, breaches: list[dict[str, float]]) -> dict[str, Any]:
     session = _session(ctx)
     if kind not in session.program.kinds:
-        return {"flaw": _no_such_kind(session)}
-    program, flaw = session.program.kinds[kind].examine(source, [*breaches, *session.cases])
+        return {"flaw": _no_such_kind(session), "program": ""}
+    found = session.program.kinds[kind]
+    at_rest = dict.fromkeys([*found.sensors, *found.cells], 0.0)  # for those that a patch has added since a breach
+    program, flaw = found.examine(source, [*(at_rest | readings for readings in breaches), *session.cases])
     if program is None:
-        return {"flaw": flaw}
-    if session.examined is not None:
+        return {"flaw": flaw, "program": ""}
+    if flaw is None and session.examined is not None:
         session.examined.append([kind, source])
-    return {"flaw": None, "program": program.id, "source": program.source}
+    return {"flaw": flaw, "program": program.id, "source": program.source}
 
 
-def difference(ctx: Any, kind: Any, old: str, new: str) -> str:
+def difference(ctx: Any, kind: str, old: str, new: str) -> str:
     found = _kind(_session(ctx), kind)
     meter.charge(20 * (len(old) + len(new)) + 10 * old.count("\n") * new.count("\n"))
     with suppress(artifacts.Invalid):  # the kind may have changed under the old one
         return artifacts.diff(found.compile(old), found.compile(new))
-    return "".join(f"{sign}{line}\n" for sign, text in (("-", old), ("+", new)) for line in text.split("\n"))
+    return artifacts.diff_lines(old, new)
 
 
-def measure(ctx: Any, kind: Any, source: str, held_out: bool) -> dict[str, float]:
+def measure(ctx: Any, kind: str, source: str, held_out: bool) -> dict[str, float]:
     session = _session(ctx)
     found = _kind(session, kind)
     return found.measure(found.compile(source), session.standing["seed"], held_out)
 
 
-def terms(ctx: Any, kind: Any) -> dict[str, Any]:
+def terms(ctx: Any, kind: str) -> dict[str, Any]:
     session = _session(ctx)
     found = _kind(session, kind)
     setting = {"world": session.program.revision[:12], "seed": session.standing["seed"]}

@@ -29,11 +29,11 @@ class Measurement(Sealed):
 
 
 class Skill(Sealed):
-    """One revision of a program. Its id is a hash of its kind, program, parent and author."""
+    """One revision of a program. Its id is a hash of its kind, program, parent and author, when it was written."""
 
     id: str = ""
     kind: str = ""
-    program: str = ""  # a hash of the canonical form
+    program: str = ""  # a hash of the canonical form when last examined; "" if the source had none
     parent: str | None = None
     author: str | None = None  # None for the world or a person
     origin: str | None = None  # where a person took it from
@@ -218,7 +218,7 @@ class Workshop(Sealed):
                 for taken in skill.measurements:
                     taken.stale = True
         for artifact in self.artifacts.values():
-            if artifact.kind == kind and _flaw(self, ctx, self.skills[artifact.skill]) is not None:
+            if artifact.kind == kind and _examined(self, ctx, self.skills[artifact.skill]).flawed:
                 _halt(ctx, artifact, "its program does not fit the kind as it is now")
             elif artifact.kind == kind:
                 artifact.halted = None
@@ -279,9 +279,12 @@ def _add(workshop: Workshop, ctx: Context, kind: str, source: str, claim: str, p
     require(len(claim) <= LONGEST_CLAIM, f"a claim has at most {LONGEST_CLAIM} characters")
     found = machining.examine(ctx, kind, source, workshop.breaches.get(kind, []))
     require(found["flaw"] is None, found["flaw"])
-    require(parent is None or parent.program != found["program"], "that is the same program as its parent")
+    is_changed = parent is None or _examined(workshop, ctx, parent).program != found["program"]
+    require(is_changed, "that is the same program as its parent")
     parent_id = None if parent is None else parent.id
     name = machining.address(kind, found["program"], parent_id, ctx.actor)
+    while name in workshop.skills and _examined(workshop, ctx, workshop.skills[name]).program != found["program"]:
+        name = machining.address(name)
     if name not in workshop.skills:
         diff = "" if parent is None else machining.difference(ctx, kind, parent.source, found["source"])
         made = Skill(name, kind, found["program"], parent_id, ctx.actor, None, ctx.tick, found["source"], diff, claim)
@@ -290,15 +293,17 @@ def _add(workshop: Workshop, ctx: Context, kind: str, source: str, claim: str, p
     return workshop.skills[name]
 
 
-def _flaw(workshop: Workshop, ctx: Context, skill: Skill) -> str | None:
+def _examined(workshop: Workshop, ctx: Context, skill: Skill) -> Skill:
+    """A patch can turn a local name into a sensor or an actuator, so the same source may now be another program."""
     if not skill.examined:
         found = machining.examine(ctx, skill.kind, skill.source, workshop.breaches.get(skill.kind, []))
         skill.examined, skill.flaw, skill.flawed = True, found["flaw"], found["flaw"] is not None
-    return skill.flaw
+        skill.program = found["program"]
+    return skill
 
 
 def _sound(workshop: Workshop, ctx: Context, skill: Skill) -> Skill:
-    require(_flaw(workshop, ctx, skill) is None, f"{skill.id} cannot be used: {skill.flaw}")
+    require(not _examined(workshop, ctx, skill).flawed, f"{skill.id} cannot be used: {skill.flaw}")
     return skill
 
 

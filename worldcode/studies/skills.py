@@ -1,6 +1,5 @@
 """A person's dealings with skills: comparing two, and adding one."""
 
-import difflib
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -23,8 +22,7 @@ def difference(kinds: dict[str, Any], old: Skill, new: Skill) -> str:
             artifacts.compile_program(skill["source"], interface_of(kinds[skill["kind"]])) for skill in (old, new)
         ]
         return artifacts.diff(*programs)
-    lines = difflib.unified_diff(old["source"].split("\n"), new["source"].split("\n"), n=1_000, lineterm="")
-    return "\n".join(list(lines)[3:]) + "\n"
+    return artifacts.diff_lines(old["source"], new["source"])
 
 
 def add(run: Run, source: str, kind: str | None, claim: str, to: Sequence[str], origin: str | None = None) -> str:
@@ -32,7 +30,8 @@ def add(run: Run, source: str, kind: str | None, claim: str, to: Sequence[str], 
     engine = run.writer.engine
     kinds = list(engine.loaded.description["kinds"])
     if kind not in kinds and not (kind is None and len(kinds) == 1):
-        hint = f"the kinds are {', '.join(kinds)}: name one with --kind" if kinds else "declare one with @artifact"
+        remedy = "name one with --kind" if origin is None else "save its code in a file, and add that with --kind"
+        hint = f"the kinds are {', '.join(kinds)}: {remedy}" if kinds else "declare one with @artifact"
         raise UsageError(
             f"this world has no kind of artifact {kind}" if kind or not kinds else "which kind is it for?", hint
         )
