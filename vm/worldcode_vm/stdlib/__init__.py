@@ -7,6 +7,7 @@ from . import (
     heapq_module,
     itertools_module,
     math_module,
+    re_module,
     statistics_module,
     string_module,
     typing_module,
@@ -21,6 +22,7 @@ MODULES: dict[str, dict[str, object]] = {
     "heapq": heapq_module.MEMBERS,
     "itertools": itertools_module.MEMBERS,
     "math": math_module.MEMBERS,
+    "re": re_module.MEMBERS,
     "statistics": statistics_module.MEMBERS,
     "string": string_module.MEMBERS,
 }

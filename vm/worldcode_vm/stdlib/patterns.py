@@ -1,0 +1,247 @@
+"""Matches Python's regular expressions in linear time.
+
+Python's own parser reads a pattern, and Python says which single characters each of its atoms takes. RE2 gets only the
+structure, over a text of one byte a character. So classes, case and positions are Python's, in any script.
+"""
+
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from importlib import import_module
+from typing import Any, NoReturn
+
+import re2
+
+from .. import meter
+from ..errors import Misuse
+
+_parser, _compiler = import_module("re._parser"), import_module("re._compiler")
+
+LARGEST, MOST_GROUPS, MOST_REPEATS, _DEEPEST = 5_000, 100, 1_000, 50
+_KEPT, _MEMORY = 32, 2 << 20  # compiled patterns, and the bytes that each may take
+_STEPS = 128  # of pattern size times text length, per unit of fuel
+_NEVER = r"[^\x00-\xff]"
+_WORD_BYTES = [byte for byte in range(128) if re.match(r"\w", chr(byte))]
+_OTHER_BYTES = [byte for byte in range(256) if byte != 10 and byte not in _WORD_BYTES]
+_INNER_BREAK = "\x80"  # stands for a line break that `$` must not see
+_LACKING = {
+    **dict.fromkeys(("GROUPREF", "GROUPREF_EXISTS"), ("back-references", "match both parts, and compare the groups")),
+    **dict.fromkeys(("ASSERT", "ASSERT_NOT", "FAILURE"), ("look-around", "match the context too, and take a group")),
+    **dict.fromkeys(("ATOMIC_GROUP", "POSSESSIVE_REPEAT"), ("atomic groups or possessive repeats", "use plain ones")),
+}
+
+Spans = list[tuple[int, int]]
+Kind = tuple[str, tuple[bool, ...]]  # of a character: "word", "break" or "other", and which atoms take it
+
+
+class PatternError(Exception):
+    """`re.error`. Programs can make one, so it is not itself a Misuse, whose text is trusted."""
+
+
+class Malformed(Misuse, PatternError):
+    pass
+
+
+def _too_large() -> NoReturn:
+    bounds = f"{LARGEST:,} parts with its repeats written out, {MOST_GROUPS} groups and {MOST_REPEATS:,} repeats"
+    raise Misuse("the pattern is too large or too deeply nested", f"it may have {bounds}")
+
+
+def _parsed(source: str, flags: int) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _parser.parse(source, flags)
+    except (re.error, ValueError) as error:  # Python's words differ between versions, so they are only the hint
+        raise Malformed("this is not a valid pattern", str(error)[:200]) from None
+    except (RecursionError, OverflowError):
+        _too_large()
+
+
+class Outline:
+    """A pattern's structure in RE2's syntax, with a number in place of each atom."""
+
+    def __init__(self, source: str, flags: int) -> None:
+        tree = _parsed(source, flags)
+        self.flags, self.groups, self.names = int(tree.state.flags), tree.state.groups - 1, tree.state.groupdict
+        self.pieces: list[str | int] = []
+        self.closing: list[int] = []  # the groups, in the order of their closing brackets
+        self.size, self.cost = 1, 0
+        self._atoms: dict[tuple[str, int], tuple[int, Any]] = {}
+        self._anchors: set[str] = set()
+        self._add(tree, self.flags, 1, 0)
+        if self.size > LARGEST or self.groups > MOST_GROUPS:
+            _too_large()
+        if {"line", "end"} <= self._anchors or {"ascii", "unicode"} <= self._anchors:
+            raise Misuse("the anchors of one pattern must all have the same flags", "set the flag on the whole pattern")
+        self.has_end, self.has_boundary = "end" in self._anchors, bool({"ascii", "unicode"} & self._anchors)
+        self._word = re.compile(r"\w", re.ASCII if "ascii" in self._anchors else 0).match
+        self.cost += 1_000 + 300 * len(self._atoms) + 20 * self.size
+        self._tests: list[Callable[[str], object]] = []
+
+    def _add(self, tree: Any, flags: int, times: int, depth: int) -> bool:
+        """Says whether `tree` can match nothing."""
+        if depth > _DEEPEST or times > MOST_REPEATS:
+            _too_large()
+        empties = [self._add_one(node, flags, times, depth + 1) for node in tree]
+        return all(empties)
+
+    def _add_one(self, node: Any, flags: int, times: int, depth: int) -> bool:
+        name, value, pieces = node[0].name, node[1], self.pieces
+        self.size += times
+        if name in _LACKING:
+            raise Misuse(f"re has no {_LACKING[name][0]} here, as matching must take linear time", _LACKING[name][1])
+        if name == "AT":
+            pieces.append(self._anchor(value.name, flags))
+            return True
+        if name == "SUBPATTERN":
+            group, added, removed, inner = value
+            flags &= ~(re.ASCII | re.UNICODE).value if added & (re.ASCII | re.UNICODE) else -1
+            pieces.append("(" if group else "(?:")
+            is_empty = self._add(inner, (flags | added) & ~removed, times, depth)
+            pieces.append(")")
+            self.closing += [group] if group else []
+            return is_empty
+        if name == "BRANCH":
+            empties = []
+            for at, inner in enumerate(value[1]):
+                pieces.append("|" if at else "(?:")
+                empties.append(self._add(inner, flags, times, depth))
+            pieces.append(")")
+            return any(empties)
+        if name in ("MAX_REPEAT", "MIN_REPEAT"):
+            least, most, inner = value
+            endless = most == _parser.MAXREPEAT
+            pieces.append("(?:")
+            is_empty = self._add(inner, flags, times * max(1, least if endless else most), depth)
+            if is_empty and most > 1:  # engines disagree on when such a loop ends
+                raise Misuse("a repeated part of the pattern can match nothing", "write (a+)* or a*, and not (a*)*")
+            pieces.append(f"){{{least},{'' if endless else most}}}{'?' * (name == 'MIN_REPEAT')}")
+            return is_empty or not least
+        pieces.append(self._atoms.setdefault((repr(node), flags), (len(self._atoms), node))[0])
+        ranges = [ends for kind, ends in value if kind.name == "RANGE"] if name == "IN" else []
+        self.cost += sum(min(high - low, 0xFFFF) for low, high in ranges)  # Python walks each range
+        return False
+
+    def _anchor(self, name: str, flags: int) -> str:
+        if name.endswith("BOUNDARY"):
+            self._anchors.add("ascii" if flags & re.ASCII else "unicode")
+            return r"\B" if "NON" in name else r"\b"
+        if name.endswith("STRING") or (name == "AT_BEGINNING" and not flags & re.MULTILINE):
+            return r"\A" if "BEGINNING" in name else r"\z"
+        self._anchors.add("line" if flags & re.MULTILINE else "end")
+        return "(?m:^)" if name == "AT_BEGINNING" else "(?m:$)"
+
+    def takers(self, character: str) -> tuple[bool, ...]:
+        if not self._tests:
+            trees = [(_parser.SubPattern(_parser.State(), [n]), flags) for (_, flags), (_, n) in self._atoms.items()]
+            self._tests = [_compiler.compile(tree, flags).match for tree, flags in trees]
+        return tuple([test(character) is not None for test in self._tests])
+
+    def kind(self, character: str) -> Kind:
+        role = "break" if character == "\n" else "word" if self.has_boundary and self._word(character) else "other"
+        return role, self.takers(character)
+
+    def bytes_for(self, kinds: tuple[Kind, ...]) -> dict[Kind, int]:
+        """RE2 knows words and line breaks by their bytes, so each kind gets a byte of its own sort."""
+        others = _OTHER_BYTES + ([] if self.has_boundary else _WORD_BYTES)
+        free = {"break": iter([10]), "word": iter(_WORD_BYTES), "other": iter(others)}
+        given = {kind: next(free[kind[0]], -1) for kind in kinds}
+        if -1 in given.values():
+            raise Misuse("the pattern tells too many characters of this text apart", "split it into smaller patterns")
+        return given
+
+
+_read = lru_cache(_KEPT)(Outline)
+
+
+def _class(members: Iterable[int]) -> str:
+    listed = "".join(f"\\x{byte:02x}" for byte in members)
+    return f"[{listed}]" if listed else _NEVER
+
+
+@lru_cache(_KEPT)
+def _engine(source: str, flags: int, kinds: tuple[Kind, ...] | None, longest: bool) -> Any:
+    """For a text with these `kinds` of character, or with None for any ASCII text."""
+    found = _read(source, flags)
+    if kinds is None:
+        takers = {byte: found.takers(chr(byte)) for byte in range(128)} | {ord(_INNER_BREAK): found.takers("\n")}
+    else:
+        takers = {byte: kind[1] for kind, byte in found.bytes_for(kinds).items()}
+    classes = {at: _class(b for b in takers if takers[b][at]) for at in set(found.pieces) if isinstance(at, int)}
+    # In Python, an empty text has no place that is not a word's boundary.
+    pieces = [_NEVER if piece == r"\B" and kinds == () else piece for piece in found.pieces]
+    options = re2.Options()
+    options.encoding, options.log_errors = re2.Options.Encoding.LATIN1, False
+    options.max_mem, options.longest_match = _MEMORY, longest
+    try:
+        return re2.compile("".join(classes[p] if isinstance(p, int) else p for p in pieces).encode(), options)
+    except re2.error:
+        _too_large()
+    finally:
+        re2.purge()  # its own cache would keep more than ours
+
+
+class _Receipts:
+    """What the call in hand has paid to compile. Fuel may not depend on what earlier calls left in the caches."""
+
+    def __init__(self) -> None:
+        self.tank: object = None
+        self.paid: set[object] = set()
+
+    def pay(self, key: object, units: int) -> None:
+        if self.tank is not meter.tank or len(self.paid) >= _KEPT:
+            self.tank, self.paid = meter.tank, set()
+        if key not in self.paid:
+            meter.charge(units)
+            self.paid.add(key)
+
+
+_receipts = _Receipts()
+
+
+def outline(source: str, flags: int) -> Outline:
+    if len(source) > 4 * LARGEST:
+        _too_large()
+    _receipts.pay((source, flags), 200 + 30 * len(source))
+    try:
+        return _read(source, flags)
+    except Misuse:
+        _receipts.paid.discard((source, flags))  # a failure is not cached, so it is paid for each time
+        raise
+
+
+class Scanner:
+    """One pattern on one text."""
+
+    def __init__(self, source: str, flags: int, text: str) -> None:
+        self.outline = found = outline(source, flags)
+        self._key = source, flags
+        self._kinds: tuple[Kind, ...] | None = None
+        meter.charge(20 + len(text) // meter.CHARS)
+        if text and text.isascii():
+            coded = text[:-1].replace("\n", _INNER_BREAK) + text[-1] if found.has_end else text
+        else:
+            coded = self._coded(text)
+        self._text = coded.encode("latin-1")
+
+    def _coded(self, text: str) -> str:
+        found, characters = self.outline, set(text)
+        _receipts.pay((*self._key, "atoms"), found.cost)
+        meter.charge(len(text) // 2 + len(characters) * (8 + 2 * found.size))
+        kinds = {character: found.kind(character) for character in characters}
+        last = kinds.get(text[-1:])
+        if found.has_end and "\n" in kinds:
+            kinds["\n"] = "other", kinds["\n"][1]
+        self._kinds = tuple(sorted({*kinds.values(), *filter(None, [last])}))
+        given = found.bytes_for(self._kinds)
+        table = {ord(character): given[kind] for character, kind in kinds.items()}
+        return text[:-1].translate(table) + chr(given[last]) if last else ""
+
+    def find(self, how: str, start: int, longest: bool = False) -> Spans | None:
+        """`how` is search, match or fullmatch. Gives the span of each group."""
+        found, key = self.outline, (*self._key, self._kinds, longest)
+        _receipts.pay(key, found.cost)
+        meter.charge(30 + 4 * found.groups + found.size * (len(self._text) - start) // _STEPS)
+        match = getattr(_engine(*key), how)(self._text, start)
+        return None if match is None else [match.span(group) for group in range(found.groups + 1)]
