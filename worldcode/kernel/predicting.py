@@ -55,8 +55,9 @@ class Belief:
         if self._reward is not None:
             self._running = self._reward
             reward = as_reward(self._reward.function(world, ctx))
-        for self._running in self._dones:
-            done = done or bool(self._running.function(world))
+        for ending in self._dones:
+            self._running = ending
+            done = done or bool(ending.function(world))
         return [observation, reward, done]
 
     def predict(self, action: Any) -> list[Any] | Problem:
@@ -81,13 +82,53 @@ def _plain(prediction: list[Any] | Problem) -> Any:
     return prediction.to_json() if isinstance(prediction, Problem) else prediction
 
 
-def one_step(program: Program, episodes: list[list[list[Any]]]) -> list[list[Any]]:
-    """An episode is [observation, action] pairs. Each gives [observation, reward, done], or a problem as a dict."""
+def one_step(program: Program, episodes: list[list[list[Any]]], patience: int | None = None) -> list[list[Any]]:
+    """An episode is [observation, action] pairs. Each gives [observation, reward, done], or a problem as a dict.
+
+    It stops once more than `patience` of them have run out of fuel.
+    """
+    belief, dry = Belief(program), 0
+    try:
+        results: list[list[Any]] = []
+        for episode in episodes:
+            results.append([])
+            for seen, action in episode:
+                prediction = belief.correct(seen) or belief.predict(action)
+                if isinstance(prediction, Problem) and prediction.kind == "fuel":
+                    dry += 1
+                    if patience is not None and dry > patience:
+                        raise Stopped(prediction)
+                results[-1].append(_plain(prediction))
+            journal.rollback(0)
+        return results
+    finally:
+        belief.close()
+
+
+def _unaided(belief: Belief, steps: list[list[Any]]) -> list[Any]:
+    """Only the first observation is given. What follows a failure fails too. The belief is left as it was."""
+    mark = journal.savepoint()
+    failure, predictions = belief.correct(steps[0][0]), []
+    for _, action in steps:
+        prediction = failure or belief.predict(action)
+        failure = prediction if isinstance(prediction, Problem) else None
+        predictions.append(_plain(prediction))
+    journal.rollback(mark)
+    return predictions
+
+
+def rollouts(program: Program, episodes: list[list[list[Any]]], length: int, stride: int) -> list[list[list[Any]]]:
+    """For every `stride`th step of each episode, up to `length` predictions from the belief that the past gave."""
     belief = Belief(program)
     try:
-        results = []
+        results: list[list[list[Any]]] = []
         for episode in episodes:
-            results.append([_plain(belief.correct(seen) or belief.predict(action)) for seen, action in episode])
+            results.append([])
+            for at, (seen, action) in enumerate(episode):
+                if at % stride == 0:
+                    results[-1].append(_unaided(belief, episode[at : at + length]))
+                if belief.correct(seen) is None:
+                    belief.predict(action)
             journal.rollback(0)
         return results
     finally:

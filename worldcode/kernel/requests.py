@@ -239,8 +239,11 @@ class Requests:
     def first_failing(self, session: int, kind: str, source: str, cases: list[Any]) -> dict[str, Any]:
         return {"at": workshops.first_failing(self._session(session), kind, source, cases)}
 
-    def predictions(self, program: int, episodes: list[Any]) -> dict[str, Any]:
-        return {"predictions": predicting.one_step(self.programs[program], episodes)}
+    def predictions(self, program: int, episodes: list[Any], patience: int | None = None) -> dict[str, Any]:
+        return {"predictions": predicting.one_step(self.programs[program], episodes, patience)}
+
+    def rollouts(self, program: int, episodes: list[Any], length: int, stride: int) -> dict[str, Any]:
+        return {"rollouts": predicting.rollouts(self.programs[program], episodes, length, stride)}
 
     def search(self, program: int, belief: bytes, actions: list[Any], depth: int, nodes: int) -> dict[str, Any]:
         return searching.search(self.programs[program], belief, actions, depth, nodes)

@@ -1,0 +1,123 @@
+"""`worldcode.learn`."""
+
+import os
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from worldcode_library.store import Store
+
+from ..engine.programs import assemble
+from ..engine.worker import Worker
+from ..history import refs
+from ..minds.client import Client
+from ..minds.exchanges import Exchanges
+from ..minds.settings import Budget, Model
+from ..minds.spending import Purse
+from ..runs import settings, staffing
+from ..runs.scenario import Scenario
+from ..studies.learning import prompting, starting, trajectories
+from ..studies.learning.evidence import Evidence
+from ..studies.learning.loop import Loop, Progress
+from ..studies.learning.report import report
+from ..wire.errors import Paused, UsageError
+from .repository import Place, _path
+from .translation import translated
+
+_SECONDS = 900  # a whole file takes a local model far longer than a turn does
+_LONGEST_ABOUT = 20_000
+
+
+def _checked(model: str | None, base_url: str | None, reply: int | None, **most: int | None) -> tuple[Model, Budget]:
+    try:
+        return Model(name=model or "", base_url=base_url, max_tokens=reply, timeout=_SECONDS), Budget(**most)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UsageError(f"{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}") from None
+
+
+def _opened(
+    stack: ExitStack, path: Path, branch: str, world: str | None, data: Path, learns: bool
+) -> tuple[Store, Evidence]:
+    """Nothing is written, and no repository is made, until the data and the program have proved sound."""
+    refs.check_branch_name(branch)
+    worker, evidence = stack.enter_context(Worker()), Evidence()
+    episodes = trajectories.read(data)
+    store = stack.enter_context(closing(Store(path, create=True))) if path.exists() else None
+    start = None if world is None else starting.find(store, world)
+    if store is not None:
+        stack.enter_context(store.hold(branch))
+    resumes = store is not None and store.head(branch) is not None
+    if store is not None and resumes:
+        starting.require_resumable(store, branch, worker, start)
+        evidence.recall(store, branch)
+    if store is not None and start is not None and start.branch is not None:
+        evidence.recall(store, start.branch, with_episodes=False)
+    evidence.add(episodes)
+    evidence.require_enough(learns)
+    start = start or starting.Start(assemble(prompting.baseline(evidence.lessons().train)))
+    first = None if resumes else starting.set_up(worker, start)
+    if store is None:
+        store = stack.enter_context(closing(Store(path, create=True)))
+        stack.enter_context(store.hold(branch))
+    with store.transaction(durable=True):
+        if first is not None:
+            starting.found_branch(store, branch, *first)
+        evidence.save(store, branch)
+    worker.close()
+    return store, evidence
+
+
+@translated
+def learn(
+    trajectories: Place,
+    repo: Place | None = None,
+    *,
+    model: str | None = None,
+    base_url: str | None = None,
+    branch: str = "main",
+    start: Place | None = None,
+    about: str = "",
+    rounds: int = 15,
+    max_calls: int | None = None,
+    max_tokens: int | None = None,
+    reply_tokens: int | None = None,
+    progress: Progress | None = None,
+) -> dict[str, Any]:
+    """Have `model` write and repair a program that predicts `trajectories`, and give its report.
+
+    `start` is a world's file or a ref. With `rounds=0` the program is only scored, and no model is needed.
+    """
+    if type(rounds) is not int or rounds < 0 or len(about) > _LONGEST_ABOUT:
+        raise UsageError(f"rounds must be a whole number, 0 or more, and about at most {_LONGEST_ABOUT:,} characters")
+    if rounds and not model:
+        raise UsageError("learning needs a model", "name one with --model, or only score the program with --rounds 0")
+    chosen, budget = _checked(model, base_url, reply_tokens, calls=max_calls, tokens=max_tokens)
+    world, purse = None if start is None else os.fspath(start), Purse()
+    with ExitStack() as stack:
+        store, evidence = _opened(stack, _path(repo), branch, world, Path(trajectories), rounds > 0)
+        own = settings.load(store, branch)
+        allowance = own.scenario.rules().allowance
+        if rounds:
+            purse = staffing.purse(store, branch, Scenario(), budget)
+            client = stack.enter_context(
+                closing(Client({chosen.name: chosen}, Exchanges(store, branch, own.pool), purse))
+            )
+            loop = Loop(store, branch, evidence.lessons(), client, about.strip(), allowance)
+            loop.progress = progress or loop.progress
+            try:
+                loop.run(rounds)
+            except (Paused, KeyboardInterrupt) as cause:
+                raise _paused(cause if isinstance(cause, Paused) else Paused("interrupted")) from None
+        with Worker(allowance) as worker:
+            spent = {"calls": purse.spent.calls, "tokens": purse.spent.tokens}
+            return {"ok": True, **report(store, branch, worker, evidence), **spent}
+
+
+def _paused(cause: Paused) -> Paused:
+    """A run's hint speaks of ticks."""
+    advice = cause.hint.partition("nothing of this")[0].strip("; ")
+    resume = "every finished round is kept: the same command resumes, and with --rounds 0 it gives the report"
+    return Paused(cause.message, "; ".join(filter(None, [advice, resume])))

@@ -1,0 +1,1 @@
+"""Learns a program that predicts an environment, from recorded trajectories."""

@@ -1,0 +1,172 @@
+"""Decides whether a candidate is kept. Its report has the shape of the gate's, so the same pages show it."""
+
+from collections.abc import Callable, Collection
+from math import fsum
+from typing import Any, NamedTuple
+
+from ...engine.engine import Engine
+from ...engine.programs import Loaded, assemble, in_world
+from ...engine.worker import Stopped
+from ...history.differences import source_diff
+from ...minds.quoting import quoted
+from ...patches.forms import Unappliable, refuse
+from ...patches.gate import Failure, patch_input
+from ...patches.revisions import is_same, revise
+from ...wire.errors import Problem, WorkerDied
+from ...wire.inputs import WORLD
+from . import literals, scores
+from .evidence import Lessons
+from .scores import Mark
+
+FEW_LITERALS, MANY_LITERALS, PAIRS_PER_LITERAL = 12, 100, 2
+_PATIENCE = 10  # predictions that run out of fuel; each is slow, and a loop that never ends would make thousands
+_LISTED = 12
+# A belief always starts as World(), so a change of its fields has nothing to carry over.
+_MIGRATION = "from worldcode.lang import migration\n@migration\ndef start_afresh(world, old):\n    pass\n"
+
+
+class Candidate(NamedTuple):
+    text: str
+    whole: bool = False
+    why: str = ""
+    flaw: str = ""  # why the reply is of no use, if it is not
+
+
+class Standing(NamedTuple):
+    """How a program does."""
+
+    train: list[Mark]
+    validation: list[Mark]
+
+
+def _merit(marks: list[Mark]) -> tuple[int, float]:
+    return sum(found.right for found in marks), round(fsum(found.f1 for found in marks), 6)
+
+
+def _is_empty(observation: Any) -> bool:
+    return (observation.strip() if isinstance(observation, str) else observation) in (None, "", [], {})
+
+
+def clipped(value: Any, most: int) -> str:
+    text = quoted(value)
+    return text if len(text) <= most else f"{text[: most // 2]} ...(cut)... {text[-most // 2 :]}"
+
+
+class Judge:
+    """Of validation episodes, a failed stage tells only counts: it is read to the model."""
+
+    def __init__(self, head: Engine, before: Standing, lessons: Lessons, shown: Collection[str]) -> None:
+        self.head, self.before, self.lessons, self.shown = head, before, lessons, shown
+        self.program = head.loaded.program
+        self.source = self.old_source = self.program["modules"][WORLD]
+        self.migration: str | None = None
+        self.loaded: Loaded | None = None
+        self.after = Standing([], [])
+
+    def _attempt(self, stage: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        try:
+            return {"ok": True, **stage()}
+        except Failure as failure:
+            summary, problems = failure.summary, failure.problems
+        except (Unappliable, Stopped) as failed:
+            summary, problems = failed.problems[0].message, failed.problems
+        except WorkerDied as died:
+            if died.from_outside:
+                raise
+            summary, problems = died.message, ()
+        return {"ok": False, "summary": summary, "problems": [in_world(self.program)(p).to_json() for p in problems]}
+
+    def run(self, candidate: Candidate) -> dict[str, Any]:
+        work = {"loads": lambda: self._loads(candidate), "predicts": self._predicts, "helps": self._helps}
+        work |= {"general": self._is_general, "breaks": self._breaks}
+        stages: list[dict[str, Any]] = [{"name": name, "ok": None, "summary": "not run"} for name in work]
+        for stage in stages:
+            stage.update(self._attempt(work[stage["name"]]))
+            if not stage["ok"]:
+                break
+        if self.loaded is not None and self.loaded.worker.alive:
+            self.loaded.ask("close")
+        return {
+            **{"ok": bool(stages[-1]["ok"]), "stages": stages, "private": False, "waits": {}},
+            **{"source": self.source, "proposed_source": self.source, "migration": self.migration},
+            **{"diff": source_diff(self.old_source, self.source), "definitions": [], "powers": []},
+        }
+
+    def _loads(self, candidate: Candidate) -> dict[str, Any]:
+        if candidate.flaw:
+            raise Failure(f"the reply could not be used: {candidate.flaw}")
+        self.source = revise(self.head.worker, self.program, candidate.text, candidate.whole).source
+        if is_same(self.old_source, self.source):
+            refuse("the patch changes nothing")
+        self.program = assemble(self.source, base=self.program)
+        self.loaded = Loaded(self.head.worker, self.program)
+        if self.loaded.description["records"] != self.head.loaded.description["records"]:
+            self.migration = _MIGRATION
+        self.head.patched(self.loaded, [patch_input("", None, "", "", self.migration, False)])[0].ask("close")
+        return {"summary": "it applies, passes the language policy and loads"}
+
+    def _predicts(self) -> dict[str, Any]:
+        assert self.loaded is not None
+        train = scores.one_step(self.loaded, self.lessons.train, _PATIENCE)
+        problems = [Problem(**found.problem) for found in train if found.problem]
+        if 2 * len(problems) > len(train):
+            raise Failure(f"it fails on {len(problems):,} of {len(train):,} training transitions", problems[0])
+        try:
+            validation = scores.one_step(self.loaded, self.lessons.validation, _PATIENCE)
+        except Stopped:
+            raise Failure(f"it runs out of fuel on more than {_PATIENCE} validation transitions") from None
+        failed = sum(found.problem is not None for found in validation)
+        if 2 * failed > len(validation):
+            raise Failure(f"it fails on {failed:,} of {len(validation):,} validation transitions")
+        made = [found for found in train + validation if not found.problem]
+        if all(_is_empty(found.prediction[0]) for found in made) and not all(found.observation for found in made):
+            raise Failure("it predicts an empty observation whatever happens")
+        if all(found.prediction[0] == made[0].prediction[0] for found in made) and not all(f.observation for f in made):
+            raise Failure("it predicts the same observation whatever happens")
+        self.after = Standing(train, validation)
+        return {"summary": f"it fails on {len(problems) + failed:,} of {len(train) + len(validation):,} transitions"}
+
+    def _helps(self) -> dict[str, Any]:
+        sides = self.before.validation, self.after.validation
+        (was, will), (exact, now) = map(_merit, sides), (sum(found.observation for found in side) for side in sides)
+        count = len(sides[0])
+        told = (
+            f"on {count:,} validation transitions, right observations, rewards and dones go from {was[0]:,} to "
+            f"{will[0]:,}, exact observations from {exact:,} to {now:,}, and token F1 from {was[1] / count:.3f} to "
+            f"{will[1] / count:.3f}"
+        )
+        if now < exact or will <= was:
+            raise Failure(f"it does not help: {told}")
+        return {"summary": told}
+
+    def _is_general(self) -> dict[str, Any]:
+        added = literals.added(self.old_source, self.source, literals.vocabulary(self.lessons.train))
+        both = list(zip(self.before.validation, self.after.validation, strict=True))
+        unshown = [(old, new) for old, new in both if old.truth.pair not in self.shown]
+        gains = _merit([new for _, new in unshown]) > _merit([old for old, _ in unshown])
+        fixed = len({new.truth.pair for old, new in both if new.right > old.right})
+        lead = f"it looks like a table: it adds {added:,} literals, and"
+        if added > FEW_LITERALS and unshown and not gains:
+            raise Failure(f"{lead} gains nothing on the {len(unshown):,} validation transitions that no prompt showed")
+        if added > MANY_LITERALS and fixed < PAIRS_PER_LITERAL * added:
+            raise Failure(f"{lead} fixes {fixed:,} distinct validation cases, not {PAIRS_PER_LITERAL} for each")
+        untestable = "" if unshown else "; prompts have shown every validation case, so a small table would pass"
+        return {"summary": f"literals added: {added:,}; distinct validation cases fixed: {fixed:,}{untestable}"}
+
+    def _breaks(self) -> dict[str, Any]:
+        places = [(e.file, line, at) for e in self.lessons.validation for at, line in enumerate(e.lines, 1)]
+        broke = [
+            {"file": file, "line": line, "step": step, "parts": parts, **new.truth._asdict()}
+            | {"predicted": new.problem["message"] if new.problem else new.prediction}
+            for (file, line, step), old, new in zip(places, self.before.validation, self.after.validation, strict=True)
+            if (parts := [part for part in new.wrong if part not in old.wrong])
+        ]
+        listed = [Problem("broken", described(case), case["file"], case["line"]).to_json() for case in broke[:_LISTED]]
+        return {"summary": f"validation transitions that it breaks: {len(broke):,}", "problems": listed, "broke": broke}
+
+
+def described(case: dict[str, Any]) -> str:
+    """A case that a patch broke."""
+    truth = [case["next_observation"], case["reward"], case["done"]]
+    given = f"{clipped(case['action'], 80)} on {clipped(case['observation'], 200)}"
+    return f"step {case['step']}: {given} gave {clipped(truth, 200)}, not {clipped(case['predicted'], 200)}"

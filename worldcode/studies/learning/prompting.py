@@ -1,0 +1,74 @@
+"""What the model is told, and how its reply is read."""
+
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from ...minds import replies
+from ...minds.client import Messages, Reply
+from ...minds.quoting import fence_for, quoted
+from ...wire.errors import Problem
+from ...wire.files import tidy
+from . import judge
+from .judge import Candidate
+from .trajectories import Episode
+
+_KEYS = {"why": {"type": "string"}, "whole": {"type": "boolean"}, "source": {"type": "string"}}
+_FORM = {"type": "object", "properties": _KEYS, "required": list(_KEYS), "additionalProperties": False}
+SCHEMA = {"name": "candidate", "schema": _FORM, "strict": True}
+_BLANKS = {str: '""', int: "0"}
+
+
+class _Written(replies.Reply):
+    why: str = ""
+    whole: bool = False
+    source: str
+
+
+def words(name: str, /, **values: object) -> str:
+    text = files(__package__).joinpath("prompts", f"{name}.txt").read_text(encoding="utf-8")
+    return Template(text.rstrip()).substitute(values)
+
+
+def baselines() -> dict[type | None, str]:
+    """Programs that copy the last observation: of text, of whole numbers, and of any JSON."""
+    typed: dict[type | None, str] = {k: words("copy", type=k.__name__, blank=v) + "\n" for k, v in _BLANKS.items()}
+    return typed | {None: words("copy_json") + "\n"}
+
+
+def baseline(episodes: list[Episode]) -> str:
+    kinds, programs = {type(step.observation) for episode in episodes for step in episode.steps}, baselines()
+    return programs.get(kinds.pop() if len(kinds) == 1 else None, programs[None])
+
+
+def _refusal(report: dict[str, Any]) -> str:
+    stage = next(stage for stage in report["stages"] if stage["ok"] is False)
+    problems = [quoted(str(Problem(**problem))[:1000]) for problem in stage["problems"][:3]]
+    return "\n".join([quoted(stage["summary"][:1000]), *problems])
+
+
+def messages(source: str | None, cases: str, about: str, refused: list[dict[str, Any]]) -> Messages:
+    """With no `source`, it asks for a first draft. `refused` are the candidates since the program last changed."""
+    parts = [words("about", about=quoted(about))] if about else []
+    if source is None:
+        parts.append(words("draft", cases=cases))
+    else:
+        parts.append(words("repair", source=source.rstrip(), fence=fence_for(source), cases=cases))
+    if refused:
+        last = refused[-1]["text"][:3_000].rstrip()
+        told = _refusal(refused[-1])
+        parts.append(words("refused", count=len(refused), text=last, fence=fence_for(last), told=told))
+    guide = words("guide", few=judge.FEW_LITERALS, many=judge.MANY_LITERALS)
+    return [{"role": "system", "content": guide}, {"role": "user", "content": "\n\n".join(parts)}]
+
+
+def candidate(reply: Reply) -> Candidate:
+    try:
+        if reply.flaw:
+            raise replies.Unusable(reply.flaw)
+        written = replies.parse(reply.text, _Written)
+        if not written.source.strip():
+            raise replies.Unusable("its source is empty")
+    except replies.Unusable as unusable:
+        return Candidate(tidy(reply.text[:20_000]), flaw=str(unusable))
+    return Candidate(tidy(written.source), written.whole, written.why[:2_000])

@@ -1,0 +1,163 @@
+"""Reads recorded episodes: PatchWorld's JSON Lines, one episode a line, or plain rows, one transition a line."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from worldcode_library import encoding
+
+from ...wire import inputs
+from ...wire.errors import UsageError
+from ...wire.files import read_text
+
+TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
+_LABELS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}
+_LABELS |= dict.fromkeys(("validation", "valid", "val", "dev"), VALIDATION)
+_LARGEST = 100_000_000
+_FORM = (
+    'a line is like {"observation": 4, "action": 1, "next_observation": 5, "reward": -1, "done": false}, '
+    'or holds an episode of those as {"transitions": [...]}'
+)
+_NOT_SPACE = re.compile(r"\S")
+_sorted_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
+
+class Transition(NamedTuple):
+    observation: Any
+    action: Any
+    next_observation: Any
+    reward: float
+    done: bool
+
+    @property
+    def pair(self) -> str:
+        return canonical([self.observation, self.action])
+
+
+class Episode(NamedTuple):
+    steps: list[Transition]
+    file: str
+    lines: list[int]  # of each step
+    split: str | None = None
+
+    @property
+    def id(self) -> str:
+        """Follows from what happened alone, so that it is the same in any file and any format."""
+        return encoding.name("episode", canonical(self.steps).encode())[:20]
+
+
+def _whole_if_it_can(number: float) -> float:
+    return int(number) if float(number).is_integer() and abs(number) < 1e15 else number
+
+
+def canonical(value: Any) -> str:
+    """Tools that rewrite JSON reorder keys, and do not keep 2.0 apart from 2."""
+    text = _sorted_json(value)
+    return _sorted_json(json.loads(text, parse_float=lambda n: _whole_if_it_can(float(n)))) if ".0" in text else text
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise ValueError("an object has the same key twice")
+    return found
+
+
+def _finite(written: str) -> float:
+    number = float(written)
+    if not math.isfinite(number):
+        raise ValueError(f"{written[:20]} is not a finite number")
+    return number
+
+
+_decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_finite, parse_constant=_finite)
+
+
+def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
+    """Each with its line. One may be spread over lines, and all may stand in one list."""
+    line, counted, listed = 1, 0, text.lstrip().startswith("[") and text.rstrip().endswith("]")
+    text, end = (text.rstrip()[:-1], text.index("[") + 1) if listed else (text, 0)
+    while following := _NOT_SPACE.search(text, end):
+        start = following.start()
+        line, counted = line + text.count("\n", counted, start), start
+        if listed and following[0] == ",":
+            end = start + 1
+            continue
+        try:
+            value, end = _decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+            raise UsageError(f"{name}:{line}: this is not valid JSON: {cause}", _FORM) from None
+        yield line, value
+
+
+def _flag(row: dict[str, Any], key: str, place: str) -> bool:
+    if row.get(key, False) not in (True, False):
+        raise UsageError(f"{place}: {key} must be true or false", _FORM)
+    return bool(row.get(key))
+
+
+def _transition(row: Any, place: str) -> Transition:
+    if not isinstance(row, dict):
+        raise UsageError(f"{place}: this must be an object", _FORM)
+    ending = "terminated" if "terminated" in row and "done" not in row else "done"
+    for key in (*Transition._fields[:4], ending):
+        if key not in row:
+            raise UsageError(f"{place}: {key} is missing", _FORM)
+    if type(row["reward"]) not in (int, float) or not abs(row["reward"]) < 1e300:
+        raise UsageError(f"{place}: reward must be a number", _FORM)
+    seen = [row["observation"], row["action"], row["next_observation"]]
+    if inputs.is_too_deep(seen):
+        raise UsageError(f"{place}: this nests more than {inputs.DEEPEST} levels deep")
+    return Transition(seen[0], seen[1], seen[2], _whole_if_it_can(row["reward"]), _flag(row, ending, place))
+
+
+def _label(row: dict[str, Any], place: str) -> str | None:
+    metadata = row.get("metadata")
+    label = row.get("split", metadata.get("split") if isinstance(metadata, dict) else None)
+    if label not in (None, "") and str(label).strip().lower() not in _LABELS:
+        raise UsageError(f"{place}: there is no split {str(label)[:40]!r}", "write train, validation or test")
+    return _LABELS.get(str(label).strip().lower())
+
+
+def _whole(row: dict[str, Any], name: str, line: int) -> Episode:
+    if not isinstance(row["transitions"], list):
+        raise UsageError(f"{name}:{line}: transitions must be a list", _FORM)
+    steps = [_transition(step, f"{name}:{line}: step {at}") for at, step in enumerate(row["transitions"], 1)]
+    return Episode(steps, Path(name).name, [line] * len(steps), _label(row, f"{name}:{line}"))
+
+
+def _episodes(rows: Iterable[tuple[int, Any]], name: str) -> list[Episode]:
+    """Plain rows are grouped by `episode`. Without that, one begins wherever a row does not follow on from the last."""
+    episodes: list[Episode] = []
+    going: dict[str, Episode] = {}
+    for line, row in rows:
+        if isinstance(row, dict) and "transitions" in row:
+            episodes.append(_whole(row, name, line))
+            continue
+        place = f"{name}:{line}"
+        step, label = _transition(row, place), _label(row, place)
+        named = row.get("episode", row.get("episode_id"))
+        key = canonical(named)
+        current = going.get(key)
+        if current and named is not None and current.split != label:
+            raise UsageError(f"{place}: the episode {key[:40]} has another split on line {current.lines[0]}")
+        follows = current and current.split == label and current.steps[-1].next_observation == step.observation
+        if current is None or not (follows or named is not None):
+            current = going[key] = Episode([], Path(name).name, [], label)
+            episodes.append(current)
+        current.steps.append(step)
+        current.lines.append(line)
+        if _flag(row, "truncated", place) or step.done:
+            del going[key]
+    return [episode for episode in episodes if episode.steps]
+
+
+def read(path: Path) -> list[Episode]:
+    episodes = _episodes(_values(read_text(path, _LARGEST), str(path)), str(path))
+    if not episodes:
+        raise UsageError(f"{path} has no transitions", _FORM)
+    return episodes
