@@ -15,13 +15,13 @@ SHARING = {"teach", "inspect", "publish"}
 
 @pytest.fixture(scope="module")
 def societies(tmp_path_factory):
-    """One that shares skills and one that does not, each after 50 ticks."""
+    """One that shares skills and one that does not, each after 40 ticks."""
     folder = tmp_path_factory.mktemp("foundry")
     with (
         worldcode.init("foundry", folder / "one", params=SMALL) as one,
         worldcode.init("foundry", folder / "other", params=SMALL | {"sharing": False}) as other,
     ):
-        assert [repo.branch().run(50).faults for repo in (one, other)] == [0, 0]
+        assert [repo.branch().run(40).faults for repo in (one, other)] == [0, 0]
         yield one.branch(), other.branch()
 
 

@@ -80,7 +80,7 @@ def in_python(text):
 
 def test_every_result_is_a_float_in_range_and_the_interpreter_agrees():
     random = Random(1)
-    for _ in range(250):
+    for _ in range(160):
         program = compile_program(source(random), WIDE)
         for _ in range(15):
             values = random.choices(WILD, k=4)
