@@ -1,7 +1,7 @@
 """The shapes of a view and of actions, from which the host makes spaces.
 
-They are as `Shape.describe` gives them, with three more kinds: "fields" for a Record or a dict with fixed keys, "secret"
-for a field that may be absent, and "any".
+They are as `Shape.describe` gives them, with three more kinds: "fields" for a Record or a dict with fixed keys,
+"secret" for a field that may be absent, and "any".
 """
 
 import ast

@@ -24,6 +24,7 @@ from .definitions import Definition
 from .failures import Stopped
 from .imagining import believe
 from .improvising import Improviser
+from .sensing import reward
 from .session import Session
 from .tracing import explained
 from .transition import step
@@ -123,13 +124,14 @@ class Trial:
             self.failures.append({"problem": problem._asdict(), "ticks": len(self.script["ticks"])})
 
     def look(self) -> None:
-        """Run the views, briefs, beliefs and policies that would come before the next tick."""
+        """Run the views, briefs, rewards, beliefs and policies that would come before the next tick."""
         session = self.session
         present = [agent for agent in dict.fromkeys(self.cast) if agent in session.roster]
         watched = list(session.roster) if self.script["crowd"] else present
         try:
             for agent in present:
                 session.brief(agent)
+                reward(session, agent)
                 if session.program.roles["belief"]:
                     believe(session, agent, json.loads(encode(session.view(agent))))
             self._chosen, remembered = choose(session, self._casting, watched, view_all=True)

@@ -27,6 +27,19 @@ class Streak(Frozen):
     reflected: int | None = None  # the tick at which it last prompted a reflection
 
 
+class Transition(Frozen):
+    """One tick as the agent lived it, in the form that `worldcode record` writes."""
+
+    tick: int
+    observation: Any
+    action: list[dict[str, Any]]
+    next_observation: Any
+    refused: bool = False
+
+    def leads_to(self, tick: int, observation: Any) -> bool:
+        return self.tick + 1 == tick and self.next_observation == observation
+
+
 class State(Frozen):
     capsule: Capsule = Capsule()
     planned: int = 0  # the tick of the last plan
@@ -39,6 +52,9 @@ class State(Frozen):
     streaks: dict[str, Streak] = {}
     verdicts: dict[str, str] = {}  # the last known status of each of its proposals
     trace: dict[str, Any] = {}  # of the last turn
+    program: str = ""  # its learned belief; stored apart, as it seldom changes
+    transitions: tuple[Transition, ...] = ()  # the latest, by which a patch to that is judged
+    repaired: int | None = None  # the tick at which it was last asked for one
 
 
 def _without(capsule: Capsule, names: set[str], words: str) -> Capsule:
@@ -98,7 +114,7 @@ class Shelf:
 
     def state(self, agent: str) -> State:
         try:
-            kept = self._read(f"mind/{agent}")
+            kept = self._read(f"mind/{agent}") | self._read(f"belief/{agent}")
             return State.model_validate(kept | {"capsule": kept.get("capsule", {}) | self._read(f"goal/{agent}")})
         except (ValidationError, TypeError, AttributeError):
             raise Damaged(f"the mind of {json.dumps(agent)} is malformed") from None
@@ -123,8 +139,9 @@ class Shelf:
     def keep(self, agent: str, state: State, memories: Memories) -> dict[str, Any]:
         """Store what changed, and give the changes to the tree."""
         goal = state.capsule.model_dump(mode="json", include=_GOAL, exclude_defaults=True)
-        rest = state.model_dump(mode="json", exclude={"capsule": _GOAL}, exclude_defaults=True)
+        rest = state.model_dump(mode="json", exclude={"capsule": _GOAL, "program": True}, exclude_defaults=True)
         changes = self._write(f"goal/{agent}", goal) | self._write(f"mind/{agent}", rest)
+        changes |= self._write(f"belief/{agent}", state.model_dump(include={"program"}, exclude_defaults=True))
         return changes | self.keep_memories(agent, memories)
 
     def intervene(self, given: dict[str, Any], tick: int) -> dict[str, Any]:
@@ -139,7 +156,11 @@ class Shelf:
                 raise UsageError(f"{agent} has no memory of {given['forget']!r}", f"see worldcode memories {agent}")
             memories.change("forget", *(memory.id for memory in found))
             capsule = _without(state.capsule, {memory.id for memory in found}, given["forget"])
-            state = state.model_copy(update={"capsule": capsule})
+            texts = [json.dumps(one.model_dump(), ensure_ascii=False) for one in state.transitions]
+            lived = [
+                one for one, text in zip(state.transitions, texts, strict=True) if not holds(text, given["forget"])
+            ]
+            state = state.model_copy(update={"capsule": capsule, "transitions": tuple(lived)})
         if "remember" in given:
             memories.add(tick, "observation", given["remember"], _PLANTED)
         return self.keep(agent, state, memories)

@@ -1,6 +1,6 @@
 """The agent loop."""
 
-from . import observing, planning, recalling, reflecting, simulating, verifying
+from . import believing, observing, planning, recalling, reflecting, simulating, verifying
 from .agent import Agent, Faculties
 from .executing import execute
 from .mind import Observation, Surroundings, Turn
@@ -23,5 +23,6 @@ class AgentMind:
             planning.adopt(agent)
         after = yield execute(agent)  # the world takes its tick here
         divergences = verifying.verify(agent, after)
+        believing.learn(agent, seen, after)
         reflecting.reflect(agent, divergences)
         return agent.store()

@@ -10,11 +10,21 @@ from .repair import Verdict
 Observation = dict[str, Any]
 
 
+class Beliefs(Protocol):
+    """Runs a learned program. A prediction is [observation, reward, done], or a problem as a dict."""
+
+    def predict(self, source: str, episodes: list[Any]) -> list[Any]: ...
+    def foresee(self, source: str, past: list[Any], observation: Any, plan: list[Any]) -> list[Any]: ...
+    def patched(self, source: str, patch: str) -> str: ...
+
+
 class Surroundings(Protocol):
     """All that a mind can reach beyond its observation. None of it tells of the true state."""
 
     shelf: Shelf
 
+    @property
+    def beliefs(self) -> Beliefs: ...
     @property
     def commit(self) -> str: ...
     @property

@@ -101,7 +101,9 @@ class Casting(Section):
     success: list[str] = []
     constraints: list[str] = []
     macroturn: Annotated[int, Field(ge=1, le=100)] = 8
-    simulate: Literal["belief", "model", "never"] = "belief"
+    simulate: Literal["belief", "model", "learned", "never"] = "belief"
+    belief: Annotated[str, Field(min_length=1)] | None = None  # the file that "learned" starts from
+    belief_source: str | None = None  # its text, read once with the scenario
     prompt_chars: Annotated[int, Field(ge=1000)] = 24_000
     memory: Recall = Recall()
 
@@ -109,6 +111,8 @@ class Casting(Section):
     def _one_mind(self) -> Self:
         if sum(map(bool, (self.model, self.policy, self.mind_class, self.person))) > 1:
             raise ValueError("can name only one of model, policy, class and person")
+        if (self.belief or self.belief_source) and self.simulate != "learned":
+            raise ValueError('has a belief, so it needs simulate = "learned"')
         return self
 
     @property

@@ -3,8 +3,8 @@
 from typing import Any
 
 from ..wire import inputs
-from ..wire.errors import Problem, WorldError
-from . import planning, schemas
+from ..wire.errors import WorldError
+from . import believing, planning, schemas
 from .agent import Agent
 from .asking import Question, ask_one
 from .prompting import Part, words
@@ -17,6 +17,16 @@ def _on_belief(agent: Agent) -> list[dict[str, Any]]:
         for step in agent.capsule.plan
     ]
     return agent.around.imagine(agent.seen, acts)
+
+
+def _on_learned(agent: Agent) -> list[dict[str, Any]]:
+    ticks = [
+        [call.as_data() for call in step.calls if call.action not in schemas.BUILT_IN] for step in agent.capsule.plan
+    ]
+    return believing.foresee(agent, ticks)
+
+
+_WAYS = {"belief": _on_belief, "learned": _on_learned}
 
 
 def _by_model(agent: Agent, recalled: list[Part]) -> list[dict[str, Any]]:
@@ -43,19 +53,13 @@ def _why_not(agent: Agent) -> str | None:
     return "the world has no @belief" if mode == "belief" and not has_belief else None
 
 
-def _cause(problem: Problem) -> str:
-    """The trace is committed, and the words of Python's own errors differ between its versions."""
-    message = "an error" if problem.kind == "error" else problem.message
-    return str(problem._replace(message=message, hint="", code=""))
-
-
 def _trial(agent: Agent, recalled: list[Part]) -> dict[str, Any] | None:
     """Give each step the effects that it should have. Returns the first step that is refused."""
     way, queue = agent.casting.simulate, agent.capsule.plan
     try:
-        foreseen = _on_belief(agent) if way == "belief" else _by_model(agent, recalled)
+        foreseen = _by_model(agent, recalled) if way == "model" else _WAYS[way](agent)
     except (WorldError, Unusable) as error:
-        cause = _cause(error.problems[0]) if isinstance(error, WorldError) else str(error)
+        cause = believing.cause(error.problems[0]) if isinstance(error, WorldError) else str(error)
         agent.note_in_trace("simulations", {"by": way, "failed": cause})
         return None
     tried = [

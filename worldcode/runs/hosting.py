@@ -22,6 +22,7 @@ from ..patches.desk import Desk
 from ..wire.files import tidy
 from ..wire.inputs import ATTEMPT, WORLD
 from . import staffing
+from .beliefs import Beliefs
 from .scenario import Scenario
 from .umpiring import AS_AN_ACTION, Umpire
 from .watching import Watch
@@ -40,6 +41,7 @@ class Stage:
         }
         self._loaded, self._scenario, self._desk = engine.loaded, scenario, desk
         self._tick, self._worker_is_free = head.tick + 1, threading.Lock()
+        self.beliefs = Beliefs(scenario.limits, scenario.rules().allowance)
 
     def source(self) -> str:
         return self._loaded.program["modules"][WORLD]

@@ -21,6 +21,7 @@ from ..patches.desk import Rules
 from ..wire.errors import UsageError
 from ..wire.files import read_text
 from ..wire.inputs import GAME_MASTER
+from .beliefs import Beliefs
 from .data.files import DataFile, read_all
 
 _LARGEST_SOURCE = 20_000_000
@@ -189,6 +190,15 @@ def _quote(text: str, message: str) -> str:
     return f"the character there is {found!a}" if found else ""
 
 
+def _with_belief(scenario: Scenario, mind: Casting, folder: Path) -> dict[str, Any]:
+    """The file's text is kept with the scenario, so that no later run reads a path."""
+    if mind.belief is None:
+        return {}
+    source = read_text(folder / mind.belief, _LARGEST_SOURCE)
+    Beliefs(scenario.limits, scenario.rules().allowance, str(folder / mind.belief)).predict(source, [])
+    return {"belief_source": source}
+
+
 def read(path: Path) -> Scenario:
     text = read_text(path, 1_000_000)
     try:
@@ -198,7 +208,8 @@ def read(path: Path) -> Scenario:
         raise UsageError(f"{path} is not valid TOML: {error}", _quote(text, str(error))) from None
     except (TypeError, ValueError):
         raise UsageError(f"{path} holds a date, a time, inf or nan", "put it in quotes") from None
-    return validated(data, str(path), text)
+    scenario = validated(data, str(path), text)
+    return scenario.with_each_mind(lambda mind: _with_belief(scenario, mind, path.parent))
 
 
 def examples_folder() -> Path:

@@ -1,0 +1,26 @@
+import textwrap
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from harness import EXAMPLES, PRELUDE, InProcess
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    return InProcess(capsys, monkeypatch)
+
+
+@pytest.fixture
+def world():
+    """Writes a world's file: `source` alone, or added to an example."""
+    numbers = count()
+
+    def world(source, example=None):
+        start = (EXAMPLES / example / "world.py").read_text() + "\nfrom worldcode.lang import reward" if example else ""
+        path = Path(f"world-{next(numbers)}.py")
+        path.write_text((start or PRELUDE) + "\n" + textwrap.dedent(source), encoding="utf-8")
+        return path
+
+    return world

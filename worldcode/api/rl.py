@@ -1,0 +1,162 @@
+"""Planning on a model of an environment, recording trajectories, and worlds as environments for trainers."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from ..engine.programs import assemble, in_world
+from ..engine.worker import Stopped
+from ..history import reading, refs
+from ..runs import scenario, settings
+from ..runs.data.files import contents
+from ..studies import recording
+from ..studies.planning import DEPTH, NODES, Model, Planner, whole
+from ..wire.errors import UsageError, WorldError
+from ..wire.inputs import WORLD_FILE
+from .branch import Branch
+from .repository import Place, _path
+from .translation import translated
+
+if TYPE_CHECKING:
+    from ..studies.rl.parallel import WorldParallelEnv
+    from ..studies.rl.single import WorldEnv
+
+STEPS = 200
+_MOST = 10**9
+
+
+def _model(source: Place | Branch) -> Model:
+    if isinstance(source, Branch):
+        allowance = settings.load(source._store, source.name).scenario.rules().allowance
+        return Model(reading.program_at(source._store, source.commit), WORLD_FILE, allowance)
+    found = scenario.find(os.fspath(source))
+    program = assemble(found.source, found.scenario.limits, data=contents(found.data))
+    return Model(program, str(found.file), found.scenario.rules().allowance)
+
+
+def _seeds(seed: int, episodes: int) -> range:
+    if type(seed) is not int or seed < 0:
+        raise UsageError("an environment's seed must be a whole number, 0 or more")
+    return range(seed, seed + whole("episodes", episodes, _MOST))
+
+
+@translated
+def planner(model: Place | Branch, actions: Iterable[Any], *, depth: int = DEPTH, nodes: int = NODES) -> Planner:
+    """`model` is a file, an example's name or a branch. A `depth` of 1 is one-step lookahead."""
+    return Planner(_model(model), actions, depth, nodes)
+
+
+@translated
+def plan(
+    model: Place | Branch,
+    env: str,
+    *,
+    episodes: int = 10,
+    seed: int = 0,
+    steps: int = STEPS,
+    depth: int = DEPTH,
+    nodes: int = NODES,
+    text: bool = False,
+    options: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Play the Gymnasium environment `env` by planning on `model`. `options` go to `gymnasium.make`."""
+    from ..studies.rl import playing
+
+    seeds, steps = _seeds(seed, episodes), whole("steps", steps, _MOST)
+    with (
+        playing.make(env, options or {}, text) as made,
+        planner(model, playing.actions_of(made), depth=depth, nodes=nodes) as chooser,
+    ):
+        rows = [
+            {"seed": at, "steps": len(one.transitions), "return": one.total_reward, "done": one.transitions[-1]["done"]}
+            for at, one in zip(seeds, playing.episodes(made, chooser, seeds, steps, as_text=text), strict=True)
+        ]
+    return {
+        **{"env": env, "episodes": rows, "done": sum(row["done"] for row in rows)},
+        "mean_return": sum(row["return"] for row in rows) / len(rows),
+        **{"searches": chooser.searches, "surprises": chooser.surprises, "failures": chooser.failures},
+    }
+
+
+@translated
+def record_env(
+    env: str,
+    out: Place,
+    *,
+    episodes: int = 100,
+    seed: int = 0,
+    steps: int = STEPS,
+    model: Place | Branch | None = None,
+    explore: float = 0.2,
+    text: bool = False,
+    options: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Actions are random; or planned on `model`, with the share `explore` of them random."""
+    from ..studies.rl import playing
+
+    seeds, steps = _seeds(seed, episodes), whole("steps", steps, _MOST)
+    if not 0 <= explore <= 1:
+        raise UsageError("explore must be from 0 to 1")
+    with ExitStack() as stack:
+        made = stack.enter_context(playing.make(env, options or {}, text))
+        chooser = None if model is None else stack.enter_context(planner(model, playing.actions_of(made)))
+        return recording.save(Path(out), env, playing.episodes(made, chooser, seeds, steps, explore, text))
+
+
+@translated
+def record_agent(
+    branch: Branch, agent: str, out: Place, *, at: int | str | None = None, steps: int = STEPS, text: bool = False
+) -> dict[str, Any]:
+    """What `agent` saw and did on the branch, up to the tick or ref `at`, in episodes of at most `steps` ticks."""
+    store, name = branch._store, refs.resolve(branch._store, branch._ref(at))
+    with branch.repository._worker(branch.name) as worker:
+        episodes = recording.of_agent(store, worker, name, agent, whole("steps", steps, _MOST), text)
+        try:
+            return recording.save(Path(out), f"{branch.name}/{agent}", episodes)
+        except Stopped as stopped:
+            problems = tuple(map(in_world(reading.program_at(store, name)), stopped.problems))
+            raise WorldError(f"the history cannot be read as {agent} saw it", problems=problems) from None
+
+
+@translated
+def parallel_env(
+    source: Place,
+    *,
+    agents: str | Sequence[str] = "*",
+    params: Mapping[str, Any] | None = None,
+    ticks: int = STEPS,
+    observations: Literal["typed", "json"] = "typed",
+    idle: bool | None = None,
+    names: Sequence[str] = (),
+    record: Place | None = None,
+) -> "WorldParallelEnv":
+    """A PettingZoo ParallelEnv for the `agents` of a world with a @reward. docs/rl.md explains each option."""
+    from ..studies.rl.arena import Arena
+    from ..studies.rl.parallel import WorldParallelEnv
+
+    arena = Arena(scenario.find(os.fspath(source)), params or {})
+    return WorldParallelEnv(arena, agents, ticks, observations, idle, names, None if record is None else _path(record))
+
+
+@translated
+def gym_env(
+    source: Place,
+    agent: str | None = None,
+    *,
+    params: Mapping[str, Any] | None = None,
+    ticks: int = STEPS,
+    observations: Literal["typed", "json"] = "typed",
+    idle: bool | None = None,
+    names: Sequence[str] = (),
+    record: Place | None = None,
+) -> "WorldEnv":
+    """A Gymnasium Env for one agent, by default the first. The world's policies play the others."""
+    from ..studies.rl.arena import Arena
+    from ..studies.rl.parallel import WorldParallelEnv
+    from ..studies.rl.single import WorldEnv
+
+    arena = Arena(scenario.find(os.fspath(source)), params or {})
+    agents, path = arena.first_agent() if agent is None else [agent], None if record is None else _path(record)
+    return WorldEnv(WorldParallelEnv(arena, agents, ticks, observations, idle, names, path))

@@ -1,0 +1,89 @@
+"""What an environment and its clones share: one program in one worker, and where episodes are recorded."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from worldcode_library.errors import StoreError
+from worldcode_library.store import Store
+
+from ...engine.engine import Engine, Step
+from ...engine.programs import Loaded, assemble, in_world
+from ...engine.worker import Stopped, Worker
+from ...history.writing import Writer
+from ...runs import founding, settings
+from ...runs.data.files import contents
+from ...runs.scenario import Found
+from ...wire.errors import HistoryError, UsageError, WorldError
+
+
+class Arena:
+    def __init__(self, found: Found, params: Mapping[str, Any]) -> None:
+        self.found, self.minds = found, found.scenario.policies()
+        program = assemble(found.source, found.scenario.limits, data=contents(found.data))
+        self._place, self.worker = in_world(program, str(found.file)), Worker(found.scenario.rules().allowance)
+        self.users = 0
+        self.dropped: list[Engine] = []  # by environments that were never closed; a finaliser must not use the worker
+        with self.explaining("the world cannot start"):
+            self.loaded = Loaded(self.worker, program, printing=True)
+        founding.check_policies(self.loaded, found.scenario)
+        self._params = founding.parameters(self.loaded, found.scenario.params | dict(params))
+        if not self.loaded.definitions("reward"):
+            hint = "add a @reward of (world, ctx) that gives what ctx.actor earned in the last tick"
+            raise UsageError(f"{found.file} has no @reward", hint)
+
+    @contextmanager
+    def explaining(self, message: str) -> Iterator[None]:
+        try:
+            yield
+        except Stopped as stopped:
+            if stopped.problems[0].kind == "parameter":
+                raise UsageError(stopped.problems[0].message, stopped.problems[0].hint) from None
+            raise WorldError(message, problems=tuple(map(self._place, stopped.problems))) from None
+        except StoreError as error:
+            raise HistoryError(str(error), error.hint) from None
+
+    def tidy(self) -> None:
+        while self.dropped and self.worker.alive:
+            self.dropped.pop().ask("close")  # the program stays
+
+    def start(self, seed: int) -> tuple[Engine, Step]:
+        self.tidy()
+        setup, engine = {"kind": "setup", "seed": founding.check_seed(seed)}, Engine(self.loaded, printing=True)
+        try:
+            return engine, engine.step([setup | {"params": self._params}])
+        except Stopped:
+            self.dropped.append(engine)
+            raise
+
+    def first_agent(self) -> list[str]:
+        with self.explaining("the world cannot start"):
+            engine = self.start(self.found.scenario.seed)[0]
+        self.dropped.append(engine)
+        return engine.agents()[:1]
+
+    def clone(self, engine: Engine) -> Engine:
+        self.tidy()
+        other = Engine(self.loaded, self.worker.number(), printing=True)
+        engine.ask("clone", other=other.number)
+        return other
+
+
+class Recorder:
+    """Commits each episode to a branch of its own."""
+
+    def __init__(self, path: Path, found: Found) -> None:
+        self._store, self._found = Store(path, create=True), found
+        self._names = (f"episode-{number}" for number in count(1))
+        self.close = self._store.close
+
+    def begin(self, engine: Engine, setup: Step) -> Writer:
+        store, found = self._store, self._found
+        with store.transaction():
+            writer = Writer(store, next(name for name in self._names if store.head(name) is None), engine, None)
+            writer.commit(setup)
+            places = str(found.file.resolve()), str(found.folder.resolve())
+            settings.save(store, writer.branch, settings.Settings(found.scenario, *places, settings.new_pool()))
+        return writer

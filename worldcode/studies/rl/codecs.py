@@ -1,0 +1,157 @@
+"""A codec is a Gymnasium space, with the way from plain data into it and back."""
+
+import copy
+import json
+import math
+import string
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ...wire.paths import gist
+
+_LONGEST_SAMPLE = 64
+_LONGEST_JSON = 1 << 30  # no message from a worker is longer
+
+
+class Misfit(Exception):
+    def __init__(self, value: Any, wanted: str) -> None:
+        super().__init__(f"is {gist(value) if _is_plain(value) else repr(value)[:60]}, and not {wanted}")
+        self.path: list[str] = []
+
+
+def _is_plain(value: Any) -> bool:
+    with suppress(TypeError, ValueError, RecursionError):
+        return bool(json.dumps(value))
+    return False
+
+
+def under(key: Any, convert: Any, value: Any) -> Any:
+    try:
+        return convert(value)
+    except Misfit as misfit:
+        misfit.path.insert(0, str(key))
+        raise
+
+
+class AnyText(spaces.Text):
+    """It holds any character. Samples are short, and ASCII."""
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "AnyText":
+        """The tables of characters never change, and copying them is slow."""
+        other = copy.copy(self)
+        other._np_random = copy.deepcopy(self._np_random, memo)
+        return other
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, str) and self.min_length <= len(x) <= self.max_length
+
+    def sample(self, mask: Any = None, probability: Any = None) -> str:
+        if mask is None and probability is None:
+            longest = min(self.max_length, self.min_length + _LONGEST_SAMPLE)
+            mask = int(self.np_random.integers(self.min_length, longest + 1)), None
+        return super().sample(mask, probability)
+
+
+class Codec:
+    space: spaces.Space[Any]
+    values: Sequence[Any] | None = None  # all of them, if they are few
+
+    def encode(self, value: Any) -> Any:
+        raise NotImplementedError
+
+    def decode(self, sample: Any) -> Any:
+        raise NotImplementedError
+
+    def blank(self) -> Any:
+        """What stands in the space where there is no value."""
+        raise NotImplementedError
+
+
+class Choice(Codec):
+    """A value is given by its place among the choices, counted from `start`."""
+
+    values: Sequence[Any]
+
+    def __init__(self, values: Sequence[Any], start: int = 0) -> None:
+        self.values, self._start, self.space = values, start, spaces.Discrete(len(values), start=start)
+        self._places = {(type(value), value): start + at for at, value in enumerate(values)}
+
+    def encode(self, value: Any) -> int:
+        if isinstance(value, list | dict) or (type(value), value) not in self._places:
+            raise Misfit(value, f"one of {gist(list(self.values))}")
+        return self._places[type(value), value]
+
+    def decode(self, sample: Any) -> Any:
+        return self.values[place(sample, self._start, len(self.values))]
+
+    def blank(self) -> int:
+        return self._start
+
+
+def place(sample: Any, start: int, count: int) -> int:
+    number = sample.tolist() if isinstance(sample, np.ndarray | np.generic) else sample
+    if not isinstance(number, int) or not start <= number < start + count:
+        raise Misfit(number, f"a whole number from {start} to {start + count - 1}")
+    return number - start
+
+
+class Number(Codec):
+    def __init__(self, is_whole: bool, low: float, high: float) -> None:
+        self._is_whole, self._low, self._high = is_whole, low, high
+        self._type: Any = np.int64 if is_whole else np.float64
+        self.space = spaces.Box(low, high, (1,), self._type)
+
+    def encode(self, value: Any) -> Any:
+        if type(value) in ((int,) if self._is_whole else (int, float)) and self._low <= value <= self._high:
+            with suppress(OverflowError):
+                return np.array([value], self._type)
+        raise Misfit(value, f"a 64-bit {'whole ' * self._is_whole}number from {self._low} to {self._high}")
+
+    def decode(self, sample: Any) -> Any:
+        """Bounds are left to the world, whose refusal is an outcome."""
+        with suppress(TypeError, ValueError):
+            number = np.asarray(sample).item()
+            if type(number) is int or (type(number) is float and math.isfinite(number)):
+                return round(number) if self._is_whole else number
+        raise Misfit(sample, "one finite number")
+
+    def blank(self) -> Any:
+        return self.encode(min(max(0, self._low), self._high))
+
+
+class Text(Codec):
+    def __init__(self, shortest: int, longest: int) -> None:
+        self.space, self._lengths = AnyText(longest, min_length=shortest, charset=string.printable), (shortest, longest)
+
+    def encode(self, value: Any) -> Any:
+        if value not in self.space:
+            raise Misfit(value, "text of {:,} to {:,} characters".format(*self._lengths))
+        return value
+
+    def decode(self, sample: Any) -> Any:
+        if not isinstance(sample, str):
+            raise Misfit(sample, "text")
+        return str(sample)
+
+    def blank(self) -> str:
+        return " " * self._lengths[0]
+
+
+class Json(Text):
+    """Any value. Text that is not JSON stands for itself."""
+
+    def __init__(self) -> None:
+        super().__init__(0, _LONGEST_JSON)
+
+    def encode(self, value: Any) -> str:
+        return json.dumps(value)
+
+    def decode(self, sample: Any) -> Any:
+        text = super().decode(sample)
+        with suppress(ValueError, RecursionError):
+            return json.loads(json.dumps(json.loads(text), allow_nan=False))
+        return text

@@ -1,0 +1,44 @@
+"""One agent's part in a world, as a Gymnasium Env."""
+
+import copy
+from typing import Any, Self
+
+import gymnasium
+
+from ...wire.errors import WorldError
+from .parallel import WorldParallelEnv
+
+
+class WorldEnv(gymnasium.Env[Any, Any]):
+    def __init__(self, world: WorldParallelEnv) -> None:
+        self._world, self.agent, self.choices = world, world.possible_agents[0], world.choices
+        self.observation_space, self.action_space = world.observation_space(self.agent), world.action_space(self.agent)
+
+    @property
+    def branch(self) -> str | None:
+        return self._world.branch
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        seed = int(self.np_random.integers(1 << 63)) if seed is None else seed
+        observations, infos = self._world.reset(seed)
+        if self.agent not in observations:
+            raise WorldError(f"on the seed {seed}, the world starts without the agent {self.agent}")
+        return observations[self.agent], infos[self.agent]
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        observation, reward, ended, cut, info = (part[self.agent] for part in self._world.step({self.agent: action}))
+        return observation, reward, ended, cut, info
+
+    def clone(self) -> Self:
+        """Another environment at the same point, in the same worker. It records nothing."""
+        other = copy.copy(self)
+        other._world, other._np_random = self._world.clone(), copy.deepcopy(self._np_random)
+        other.action_space = copy.deepcopy(self.action_space)
+        return other
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.clone()
+
+    def close(self) -> None:
+        self._world.close()
