@@ -2,6 +2,7 @@
 
 import pytest
 
+import worldcode
 from household import cast, lesson, shown
 from model_server import ModelServer, choice
 
@@ -37,8 +38,8 @@ def cheat():
     server.stop()
 
 
-def test_the_scripted_author_finishes_and_the_world_passes_its_check(cli, start):
-    assert cli.json("check", "chapter", "--effort", 0.02)["ok"]
+def test_the_scripted_author_finishes_and_the_world_passes_its_check(start):
+    assert worldcode.check("chapter", effort=0.02)["ok"]
     summary = start("chapter").run(20)
     assert (summary.tick, summary.ok, summary.done) == (12, 12, True)
 

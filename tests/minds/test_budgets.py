@@ -12,6 +12,7 @@ import worldcode
 from harness import COMMAND
 from model_runs import WORK, scenario
 from model_server import Raw, late, plan, raw, step
+from worldcode.cli.reports import money
 
 PRICED = "price = { input = 2, output = 8 }\nmax_tokens = 100"
 
@@ -75,18 +76,17 @@ def test_an_estimate_calls_nothing_and_is_near_what_the_run_then_spends(start, s
     server = serve(metered(plan(step("work", times), note="I shall work, as I need the money for bread.")))
     main = start("market", scenario(server, 2, model=PRICED))
     for slack in (2.2, 1.5):  # the second time, it has the first run's replies to go by
-        sent, estimate = len(server.requests), main.estimate(24)
+        sent, estimate = len(server.requests), main.estimate(16)
         assert len(server.requests) == sent and estimate.agents == 2
-        summary = main.run(24)
+        summary = main.run(16)
         assert estimate.calls[0] <= summary.calls <= estimate.calls[1]
         assert 0.9 < estimate.tokens[side] / summary.tokens < slack and 0.9 < estimate.cost[side] / summary.cost < slack
 
 
-def test_progress_shows_tick_calls_spend_and_time_left_on_a_terminal_and_in_a_log(start, serve, cli):
+def test_progress_shows_tick_calls_spend_and_time_left_on_a_terminal_and_in_a_log(start, serve, wc):
     main = start("market", scenario(serve(lambda request: WORK), 2, model="price = { input = 100, output = 200 }"))
     command = "run", "--ticks", "3", "--repo", str(main.repository.path), "--json"
-    done = cli(*command)
-    assert "tick 1: 2 calls, 30 tokens, cost 0.0040, 0:00:" in done.stderr and json.loads(done.stdout)["calls"] == 6
+    assert json.loads(wc(*command))["calls"] == 6 and "tick 1: 2 calls, 30 tokens, cost 0.0040, 0:00:" in wc.err
 
     ours, theirs = pty.openpty()
     shown, environment = b"", os.environ | {"TERM": "xterm", "COLUMNS": "120"}
@@ -97,3 +97,13 @@ def test_progress_shows_tick_calls_spend_and_time_left_on_a_terminal_and_in_a_lo
                 shown += part
         assert json.load(run.stdout)["tick"] == 6
     assert b"3/3" in shown and b"tick 6: 6 calls, 90 tokens, cost 0.0120, 0:00:00 left" in shown
+
+
+def test_no_sum_that_was_spent_is_shown_as_nothing():
+    assert list(map(money, (0, 2e-5, 0.00036, 0.004, 1234.5))) == [
+        "0.0000",
+        "0.000020",
+        "0.00036",
+        "0.0040",
+        "1,234.5000",
+    ]

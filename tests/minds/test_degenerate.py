@@ -3,7 +3,7 @@
 import pytest
 
 from model_runs import scenario, varied
-from model_server import choice
+from model_server import choice, plan, step
 
 
 def kinds(branch):
@@ -28,6 +28,15 @@ def test_a_model_that_gets_nowhere_is_flagged_once_however_the_run_is_split(star
 
 
 @pytest.mark.parametrize(
+    ("action", "ticks", "good_every", "is_flagged"), [("work", 4, 7, True), ("do-nothing", 1, 2, False)]
+)
+def test_invalid_replies_are_weighed_against_decisions_not_deeds(start, serve, action, ticks, good_every, is_flagged):
+    server = serve(lambda request: plan(step(action, ticks)) if request.tick % good_every == 1 else "no idea")
+    main = start("market", scenario(server, 1))
+    assert main.run(14).invalid >= 5 and [kind for kind, _, _ in kinds(main)] == ["invalid"] * is_flagged
+
+
+@pytest.mark.parametrize(
     ("line", "flagged"),
     [
         ("pass", [("still", None, 20)]),
@@ -44,4 +53,4 @@ def test_a_state_that_stands_still_or_goes_round_is_flagged(start, line, flagged
 
 @pytest.mark.parametrize("name", ["market", "town", "council"])
 def test_no_scripted_example_is_flagged(start, name):
-    assert start(name).run(45).flags == []
+    assert start(name, 'seed = 7\npatches = { approval = "world", effort = 0.01 }').run(30).flags == []

@@ -9,6 +9,7 @@ import subprocess
 import threading
 import zlib
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,7 @@ from harness import COMMAND
 from model_runs import DOWN, WORK, Outage, scenario, varied
 from model_server import Raw, choice, completion, error, late, raw
 from worldcode.engine.worker import Worker
+from worldcode.runs.scenario import Scenario
 
 EVERY_PHASE = """
     may_propose = true
@@ -100,16 +102,16 @@ def test_an_outage_in_any_phase_freezes_the_tick_and_nothing_is_paid_twice(start
     assert main.replay().ok and main.repository.verify().ok
 
 
-def test_an_outage_beside_scripted_actions_exits_3_and_says_how_far_the_run_got(start, serve, cli):
+def test_an_outage_beside_scripted_actions_exits_3_and_says_how_far_the_run_got(start, serve, wc):
     outage = Outage(server := serve(None))
     calm, main = (start("market", scenario(server, mind="macroturn = 1")) for _ in range(2))
     Path("acts.jsonl").write_text(json.dumps({"tick": 2, "agent": "r0", "action": "buy", "args": {"loaves": 1}}))
     calm.run(3, actions="acts.jsonl", others="minds")
     outage.when = lambda request: (request.agent, request.tick) == ("r2", 2)
     options = "--actions", "acts.jsonl", "--others", "minds", "--repo", main.repository.path, "--json"
-    done = cli("run", "--ticks", 3, *options, code=3)
-    assert "main stays at tick 1, with 2 to go; this run made" in done.stderr
-    assert json.loads(done.stdout).items() >= {"tick": 1, "ticks_left": 2, "commit": main.commit}.items()
+    wc("run", "--ticks", 3, *options, code=3)
+    assert "main stays at tick 1, with 2 to go; this run made" in wc.err
+    assert json.loads(wc.out).items() >= {"tick": 1, "ticks_left": 2, "commit": main.commit}.items()
     outage.end()
     assert main.run(2, actions="acts.jsonl", others="minds").commit == calm.commit
     assert set(outage.answered.values()) == {2}
@@ -136,14 +138,19 @@ def test_the_same_whatif_again_goes_on_from_an_outage(start, serve):
         main.whatif("stormy", 1, **change)
 
 
-def test_the_demo_goes_on_from_an_outage(serve, cli):
+def test_the_demo_goes_on_from_an_outage(serve, wc, monkeypatch):
+    # Its gate and its comparison ask no model, and are tested at full size with the other commands.
+    rules, compare = Scenario.rules, worldcode.Branch.compare
+    monkeypatch.setattr(Scenario, "rules", lambda self: replace(rules(self), effort=0.01))
+    small = {"seeds": range(2), "ticks": 2}
+    monkeypatch.setattr(worldcode.Branch, "compare", lambda *args, **options: compare(*args, **options | small))
     outage = Outage(server := serve(None), lambda request: WORK)
     demo, outage.failure = ("demo", "--model", "scripted", "--base-url", server.url), error(401, "expired")
     for tick in (2, 6):
         outage.when = lambda request, tick=tick: (request.agent, request.tick) == ("ben", tick)
-        cli(*demo, code=3)
+        wc(*demo, code=3)
     outage.end()
-    result = cli.json(*demo)
+    result = wc.json(*demo)
     assert result["repo"] == ".worldcode" and set(outage.answered.values()) == {1}
     with worldcode.open() as repo:
         assert [row["tick"] for row in repo.branches()] == [6, 6] and len(repo.branch().proposals()) == 2
@@ -158,6 +165,7 @@ def test_a_host_that_is_stopped_while_agents_reflect_resumes_and_pays_nothing_tw
     outage.answered.clear()
     outage.when = lambda r: (r.form, r.agent, r.tick) == ("reflection", "r2", 2) and not reached.set()
     outage.failure = late(DOWN, 600)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it, and hands that on
     with subprocess.Popen([COMMAND, "run", "-n", "2", "--repo", main.repository.path]) as host:
         was_reached = reached.wait(60)
         host.send_signal(sent)

@@ -1,6 +1,7 @@
 """Interviews. The answers are scripted."""
 
 import csv
+import io
 import json
 from pathlib import Path
 
@@ -42,12 +43,12 @@ def test_it_asks_at_any_tick_and_each_question_stands_alone(played):
     assert row["answer"] is None and "must be one of" in row["invalid"]
 
 
-def test_a_questionnaire_of_everyone_leaves_the_repository_byte_identical(played, cli):
+def test_a_questionnaire_of_everyone_leaves_the_repository_byte_identical(played, wc):
     path = Path(played[0].repository.path)
     played[0].repository.close()
     before = {file: file.read_bytes() for file in path.parent.iterdir() if file.is_file()}
     Path("questions.txt").write_text("\r\n\r\n".join(QUESTIONS), encoding="utf-16")
-    told = cli("--repo", path, "interview", "*", "main@3", "--questions", "questions.txt", "-o", "answers.csv").stdout
+    told = wc("--repo", path, "interview", "*", "main@3", "--questions", "questions.txt", "-o", "answers.csv")
     assert {file: file.read_bytes() for file in path.parent.iterdir() if file.is_file()} == before
     with open("answers.csv", encoding="utf-8-sig", newline="") as file:
         rows = [(row["agent"], row["question"], row["answer"]) for row in csv.DictReader(file)]
@@ -69,19 +70,21 @@ def test_a_questionnaire_reads_the_same_however_it_was_saved(saved):
     assert questionnaire(decode(saved.format(*QUESTIONS).encode(), "questions")) == QUESTIONS
 
 
-def test_answers_that_were_paid_for_outlive_an_outage(played, cli):
+def test_answers_that_were_paid_for_outlive_an_outage(played, wc, monkeypatch):
     main, server = played
     server.script = lambda request: error(503, "down") if "second" in request.last else witness(request)
-    cli("--repo", main.repository.path, "interview", "a", "-o", "a.jsonl", input="first?\nsecond?\n", code=3)
+    monkeypatch.setattr("sys.stdin", io.StringIO("first?\nsecond?\n"))
+    wc("--repo", main.repository.path, "interview", "a", "-o", "a.jsonl", code=3)
+    assert "stores nothing" in wc.err and "are kept" not in wc.err
     assert [json.loads(row)["question"] for row in Path("a.jsonl").read_text().splitlines()] == ["first?"]
 
 
-def test_bad_usage_is_refused_before_any_call(played, start, cli):
+def test_bad_usage_is_refused_before_any_call(played, start, wc):
     main, server = played
     Path("q.txt").write_text("Why?")
     for out, cause in [("nowhere/a.csv", "cannot write"), ("q.txt", "would replace")]:
-        done = cli("--repo", main.repository.path, "interview", "a", "--questions", "q.txt", "-o", out, code=2)
-        assert cause in done.stderr
+        wc("--repo", main.repository.path, "interview", "a", "--questions", "q.txt", "-o", out, code=2)
+        assert cause in wc.err
     for branch, agent, question, cause in [
         (main, "z", "Why?", "no agent"),
         (main, "a", " ", "no question"),

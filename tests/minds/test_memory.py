@@ -82,18 +82,18 @@ def bodies(server):
     return found
 
 
-@pytest.mark.parametrize("relevance", ["", 'memory.embeddings = "m"'])
-def test_a_resume_a_fork_and_another_process_render_the_same_prompts(start, serve, cli, relevance):
-    server = serve(whim)
-    scenario = cast(server, "*", f"memory.top = 3\nmemory.reflect_after = 12\n{relevance}")
+def test_a_resume_a_fork_and_another_process_render_the_same_prompts(start, serve, cli):
+    server, recall = serve(whim), "memory.top = 3\nmemory.reflect_after = 12"
+    scenario = cast(server, "a", recall, f'[[minds]]\nmodel = "m"\n{recall}\nmemory.embeddings = "m"')
     whole, split = (start(HOUSE + BELIEF, scenario) for _ in range(2))
     whole.run(8)
     later = sorted(
         repr(request.body) for request in server.requests if request.form != "embeddings" and request.tick > 4
     )
     prompts = bodies(server)
-    assert texts(whole, "reflection") and any(row["retrieved"] for row in whole.memories("a"))
-    assert any("'input'" in body for body in prompts) == bool(relevance)
+    for agent in "ab":  # by BM25, and by embeddings
+        assert texts(whole, "reflection", agent) and any(row["retrieved"] for row in whole.memories(agent))
+    assert any("'input'" in body for body in prompts)
 
     for _ in range(5):
         split.run(1)
@@ -152,11 +152,11 @@ def test_a_memory_forgotten_by_its_id_is_cited_no_more(start, serve):
     assert "wrong" not in str(main.repository.branches())
 
 
-def test_whatif_shows_whether_a_planted_memory_mattered(start, serve, cli):
+def test_whatif_shows_whether_a_planted_memory_mattered(start, serve, wc):
     main = start(HOUSE, cast(serve(gossip)))
     main.run(4)
     options = ["--at", 1, "--remember", "a=The word is swordfish.", "--actions", "minds"]
-    result = cli.json("--repo", main.repository.path, "whatif", "told", *options)
+    result = wc.json("--repo", main.repository.path, "whatif", "told", *options)
     fork = main.repository.branch("told")
     assert result["divergence"]["tick"] == 4 and fork.replay().ok
     assert "The word is swordfish." in texts(fork, "observation") and "swordfish" not in str(main.memories("a"))

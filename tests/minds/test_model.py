@@ -8,6 +8,7 @@ import worldcode
 from harness import EXAMPLES
 from household import plans
 from model_server import Raw, choice, completion, error, plan, step
+from worldcode.minds.replies import Plan, parse
 
 WORK = choice("work")
 
@@ -142,6 +143,20 @@ def test_a_usable_reply_is_found_however_it_is_wrapped(start, serve):
     assert main.run(4).invalid == 0 and rows_of(main, "r0") == [("work", {}, "ok")] * 4
 
 
+@pytest.mark.parametrize(
+    "wrapped", ["{}", "```json\n{}\n```", '<think>{{"action": "work"}}</think>{}', "{{}} </think>{}"]
+)
+def test_the_tag_that_ends_thinking_may_be_a_word_in_a_reply(wrapped):
+    reply = plan(step("say", text="</think>"), step("work"), note="</think>")
+    assert parse(wrapped.format(json.dumps(reply)), Plan).model_dump() == reply
+
+
+def test_a_pattern_that_matches_nobody_is_pointed_out(start, serve, caplog):
+    main = start("market", scenario(serve(lambda request: WORK), "R0", rest='[[minds]]\nagents = "r1"\nmodel = "town"'))
+    assert main.run(2).calls == 2
+    assert caplog.messages == ["agents = 'R0', under [[minds]], matches nobody at present"]
+
+
 def proposer(patches):
     """Proposes on tick 1, sending the next of `patches` each time that it is asked for one."""
 
@@ -157,7 +172,7 @@ def proposer(patches):
 def test_a_refused_patch_is_mended_from_the_gates_words_even_across_an_outage(start, serve):
     buggy = (EXAMPLES / "market" / "patches" / "refuse_clock.py").read_text()
     server = serve(proposer([buggy, error(503, "overloaded"), "RENT = 12"]))
-    main = start("market", scenario(server, mind="may_propose = true", rest="[patches]\neffort = 0.1"))
+    main = start("market", scenario(server, mind="may_propose = true", rest="[patches]\neffort = 0.02"))
     with pytest.raises(worldcode.Paused):
         main.run(1)
     main.run(1)
@@ -175,7 +190,7 @@ def test_a_refused_patch_is_mended_from_the_gates_words_even_across_an_outage(st
 @pytest.mark.parametrize(("patches", "tried"), [(["RENT = ("] * 9, 2), (["RENT = (", "", "RENT = 1"], 1)])
 def test_tries_are_bounded_and_an_empty_patch_gives_up(start, serve, patches, tried):
     server = serve(proposer(list(patches)))
-    main = start("market", scenario(server, mind="may_propose = true", rest="[patches]\ntries = 2\neffort = 0.1"))
+    main = start("market", scenario(server, mind="may_propose = true", rest="[patches]\ntries = 2\neffort = 0.02"))
     main.run(1)
     assert len(server.requests) == 3
     assert [told["status"] for told in main.repository.show()["inputs"]] == ["refused"] * tried

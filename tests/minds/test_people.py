@@ -9,7 +9,7 @@ import pytest
 
 import worldcode
 from harness import COMMAND
-from household import HOUSE, deeds
+from household import HOUSE, cast, deeds, plans
 
 ARGUMENTS = """
 @action
@@ -71,3 +71,13 @@ def test_a_person_may_choose_otherwise_on_a_fork(start, monkeypatch):
     fork = main.fork("otherwise", at=0)
     fork.run(1, play="a")
     assert (deeds(main), deeds(fork)) == ([(1, "work")], [(1, "spend")])
+
+
+def test_a_person_who_takes_over_is_asked_at_once_and_their_own_plan_lasts(start, serve, monkeypatch):
+    main = start(HOUSE, cast(serve(plans())))
+    main.run(1)
+    monkeypatch.setattr("sys.stdin", io.StringIO("spend 1 ; move attic\n"))
+    for _ in range(2):
+        main.run(1, play="a")
+    main.run(1)
+    assert deeds(main) == [(1, "work"), (2, "spend"), (3, "move"), (4, "work")]

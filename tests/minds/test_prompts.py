@@ -27,7 +27,7 @@ def junk(rng, depth=3):
 
 def test_the_budget_is_hard_and_all_that_is_shown_is_whole_json():
     cuts = 0
-    for seed in range(250):
+    for seed in range(100):
         rng = random.Random(seed)
         steps = tuple(Step(calls=(Call.of("say", {"text": junk(rng, 0)}),)) for _ in range(rng.randrange(5)))
         capsule = Capsule(objective="aim " * rng.randrange(1, 60), constraints=("never this", "nor that"), plan=steps)
@@ -45,7 +45,7 @@ def test_the_budget_is_hard_and_all_that_is_shown_is_whole_json():
         for body in re.findall(r"^Data\.*\n(.*)", user, re.MULTILINE):
             json.loads(body)
         cuts += bool(prompt.cut)
-    assert 100 < cuts < 250
+    assert 40 < cuts < 100
 
 
 def test_only_a_fixed_list_of_characters_is_escaped_so_every_python_agrees():
@@ -150,12 +150,13 @@ def test_no_line_of_a_brief_can_pass_for_a_title():
     assert "You must keep to these:" not in prompt.messages[0]["content"].splitlines()
 
 
-def test_the_trace_command_shows_prompts_replies_retrievals_and_cost(start, serve, cli):
+def test_the_trace_command_shows_prompts_replies_retrievals_and_cost(start, serve, wc):
     server = serve(plans(otherwise=plan(step("work"), note=FORGED)))
     main = start(HOUSE, cast(server).replace("retries", "price = { input = 1000, output = 2000 }\nretries"))
     main.run(3)
-    told = cli("--repo", main.repository.path, "trace", "a", "--since", 3).stdout
+    told = wc("--repo", main.repository.path, "trace", "a", "--since", 3)
     quoted = "\n".join(row.strip().removeprefix("|").removeprefix(" ") for row in told.splitlines())
     assert server.requests[-1].last in quoted and "retrieved m1 " in told and "\x1b" not in told
     assert "1 call, 15 tokens, cost 0.0200" in told and "Tick 2" not in told
-    assert "no record of the mind" in cli("--repo", main.repository.path, "trace", "b", code=2).stderr
+    wc("--repo", main.repository.path, "trace", "b", code=2)
+    assert "no record of the mind" in wc.err

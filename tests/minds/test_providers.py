@@ -158,7 +158,7 @@ def test_each_role_has_its_own_server_key_and_sampling(start, serve, monkeypatch
         assert seen == {expected}
 
 
-def test_a_key_reaches_no_file_output_or_export_even_if_the_server_echoes_it(cli, serve, monkeypatch, tmp_path):
+def test_a_key_reaches_no_file_output_or_export_even_if_the_server_echoes_it(wc, serve, monkeypatch, tmp_path):
     flagged, ambient = serve(lambda request: WORK | {"note": request.authorization}), serve(lambda request: WORK)
     monkeypatch.setenv("OPENAI_BASE_URL", ambient.url)
     monkeypatch.setenv("OPENAI_API_KEY", KEY + "\n")
@@ -168,8 +168,8 @@ def test_a_key_reaches_no_file_output_or_export_even_if_the_server_echoes_it(cli
     for server, name in ((ambient, "first"), (flagged, "second")):
         assert [(r.body["model"], r.authorization) for r in server.requests] == [(name, f"Bearer {KEY}")] * 2
     flagged.script = lambda request: error(401, request.authorization)
-    done = cli("run", "--ticks", 1, "--model", "second", "--base-url", flagged.url, "--json", code=3)
-    assert "refused the key" in done.stderr and "Bearer [key]" in done.stdout and KEY not in done.stdout + done.stderr
+    wc("run", "--ticks", 1, "--model", "second", "--base-url", flagged.url, "--json", code=3)
+    assert "refused the key" in wc.err and "Bearer [key]" in wc.out and KEY not in wc.out + wc.err
     with worldcode.open() as repo:
         assert "Bearer [key]" in repo.export("exchanges", format="jsonl")
         names = [name for (name,) in repo._store.db.query("SELECT lower(hex(id)) FROM objects")]
@@ -200,3 +200,11 @@ def test_a_malformed_base_url_is_bad_usage(start):
     for url in ("127.0.0.1:1/v1", "http://127.0.0.1:port/v1", "http://[::1/v1", "http://127.0.0.1/\n"):
         with pytest.raises(worldcode.UsageError, match="base URL"):
             main.run(1, model="scripted", base_url=url)
+
+
+@pytest.mark.parametrize("key", ["x", "sk-1234", "long/enough/key"])
+def test_an_error_is_shown_without_the_key_and_otherwise_whole(start, serve, monkeypatch, key):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    server = serve(lambda request: Raw(401, json.dumps(f"{key} has expired").replace("/", "\\/")))
+    with pytest.raises(worldcode.Paused, match=r'401 "\[key\] has expired"'):
+        start("market", scenario(server, 1)).run(1)

@@ -13,6 +13,7 @@ from ..wire.files import read_text
 from . import reports
 from .app import BaseUrl, Model, Ref, Trust, command, output, save_table, session, table_format
 from .output import one_line
+from .progress import printing_aside
 
 
 def _is_paid(call: dict[str, Any]) -> bool:
@@ -24,7 +25,7 @@ def _call(call: dict[str, Any], in_full: bool) -> None:
         return output.say((f"{call['purpose']}: this repository does not hold the exchange", "dim"), indent=2)
     tokens = f"{call['tokens']['prompt']:,} + {call['tokens']['completion']:,} tokens"
     notes = [call["request"]["model"], tokens + " (estimated)" * ("estimated" in call["tokens"])]
-    notes += ["reused"] if call["reused"] else [f"cost {call['cost']:.4g}"] if call["cost"] else []
+    notes += ["reused"] if call["reused"] else [f"cost {reports.money(call['cost'])}"] if call["cost"] else []
     notes += [f"{call['retries']} retries"] * bool(call["retries"]) + [call["flaw"]] * bool(call["flaw"])
     notes += [f"cut to fit: {', '.join(call['cut'])}"] if call.get("cut") else []
     output.say((f"{call['purpose']}: ", "cyan"), (", ".join(notes), "dim"), indent=2)
@@ -150,7 +151,8 @@ def interview(
     rows: list[dict[str, Any]] = []
     try:
         for batch in [given] if given else ([text] for text in _typed_questions()):
-            answers = session.repo.interview(agent, batch, ref, model=model, base_url=base_url, trust=trust)
+            with printing_aside():
+                answers = session.repo.interview(agent, batch, ref, model=model, base_url=base_url, trust=trust)
             rows += answers
             if not output.as_json:
                 _tell_answers(answers)

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -29,11 +29,16 @@ def _warn(now: "Progress") -> None:
         print(f"flagged at tick {flag['tick']}: {printable(one_line(flag['text'], 300))}", file=sys.stderr)
 
 
+def printing_aside() -> AbstractContextManager[object]:
+    """What a user's class prints goes to stderr, as a world's does, so that stdout holds the answer alone."""
+    return redirect_stdout(sys.stderr)
+
+
 @contextmanager
 def showing(ticks: int, has_the_terminal: bool) -> Iterator[Callable[["Progress"], None]]:
     """If the run pauses, it also says how far that got, and at what cost."""
     try:
-        with _display(ticks, has_the_terminal) as show:
+        with _display(ticks, has_the_terminal) as show, printing_aside():
             yield show
     except Paused as paused:
         if "ticks_left" in (at := paused.details):

@@ -1,5 +1,6 @@
 """Proposals, gate reports and comparisons, laid out for a person."""
 
+import math
 from typing import Any
 
 from ..wire.errors import Problem
@@ -170,8 +171,13 @@ def comparison(whole: dict[str, Any], arm: dict[str, Any], control: str, name: s
     divergence(arm["divergence"], "first difference:", "no difference in these ticks")
 
 
+def money(cost: float) -> str:
+    """To four places, or as many more as keep a small sum from looking like none."""
+    return f"{cost:,.4f}" if cost >= 0.001 or not cost else f"{cost:.{1 - math.floor(math.log10(cost))}f}"
+
+
 def spend(calls: int, tokens: int, cost: float) -> str:
-    return f"{calls:,} call{'s' * (calls != 1)}, {tokens:,} tokens" + f", cost {cost:,.4f}" * bool(cost)
+    return f"{calls:,} call{'s' * (calls != 1)}, {tokens:,} tokens" + f", cost {money(cost)}" * bool(cost)
 
 
 def simulation(found: dict[str, Any]) -> str:
@@ -187,7 +193,7 @@ def estimate(found: Any) -> None:
     if not found.agents:
         return output.say("no agent is played by a model, so the run costs nothing")
     output.say((f"{found.ticks:,} ticks of {found.agents:,} model agents would take about:", "bold"))
-    costs = [f"{cost:,.4f}" for cost in found.cost] if found.cost else ["no price is set"] * 2
+    costs = list(map(money, found.cost)) if found.cost else ["no price is set"] * 2
     rows = [
         ["calls", *(f"{n:,}" for n in found.calls)],
         ["tokens", *(f"{n:,}" for n in found.tokens)],

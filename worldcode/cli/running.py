@@ -12,7 +12,7 @@ import worldcode
 from ..wire.errors import UsageError
 from . import reports
 from .app import BaseUrl, BranchName, Effort, Model, Settings, Trust, Why, command, output, parameters, session
-from .progress import showing
+from .progress import printing_aside, showing
 
 Source = Annotated[str, typer.Argument(help="A .py world, a .toml scenario, a folder with one, or an example's name.")]
 Seed = Annotated[int | None, typer.Option(help="The seed of all randomness.")]
@@ -187,7 +187,8 @@ def whatif(
 ) -> None:
     """Fork with a change, relive the ticks, and see what differs."""
     parent, start = _start(branch, at)
-    result = parent.whatif(name, start or 0, actions=actions.value, **_change(locals()))
+    with printing_aside():
+        result = parent.whatif(name, start or 0, actions=actions.value, **_change(locals()))
 
     def tell() -> None:
         output.say((name, "bold"), f" is at tick {result['tick']}, commit ", (result["commit"][:12], "yellow"))

@@ -58,6 +58,10 @@ class Agent:
         self.flags: list[dict[str, Any]] = []
         self.step: Step | None = None  # the one taken in this tick
         self.note = ""  # on the plan just made, until that is adopted
+        if self.casting.person:
+            self.trace["person"] = True
+            if not self.state.trace.get("person"):  # who takes over from a model is asked at once
+                self.drop_plan()
 
     @property
     def place(self) -> str | None:

@@ -4,6 +4,8 @@ import importlib
 import json
 import sys
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ..wire import inputs
@@ -24,16 +26,25 @@ def _imported(module: str) -> Any:
     return importlib.import_module(module)
 
 
-def _instance(what: str, name: str, folder: str, method: str) -> Any:
-    module, _, attribute = name.partition(":")
+@contextmanager
+def _importing_from(folder: str) -> Iterator[None]:
     sys.path.insert(0, folder)
     try:
-        return getattr(getattr(_imported(module), attribute)(), method)
+        yield
+    finally:
+        sys.path.remove(folder)
+
+
+def _method(what: str, name: str, folder: str, method: str) -> Callable[..., Any]:
+    """Of a new instance. It may import its neighbours when it is called, too."""
+    module, _, attribute = name.partition(":")
+    try:
+        with _importing_from(folder):
+            found: Callable[..., Any] = getattr(getattr(_imported(module), attribute)(), method)
     except Exception as error:
         hint = f'write "module:Class", with the module beside scenario.toml and a method {method} in the class'
         raise UsageError(f"cannot make the {what} {name}: {type(error).__name__}: {error}", hint) from error
-    finally:
-        sys.path.remove(folder)
+    return _importing_from(folder)(found)
 
 
 def _listed(chosen: Any) -> list[Any]:
@@ -51,7 +62,7 @@ class ClassMind:
     is_concurrent = False  # a user's class need not be safe for threads
 
     def __init__(self, name: str, folder: str) -> None:
-        self.name, self._choose = name, _instance("mind", name, folder, "choose")
+        self.name, self._choose = name, _method("mind", name, folder, "choose")
 
     def turn(self, seen: Observation, around: Surroundings) -> Turn:
         agent = seen["agent"]
@@ -72,7 +83,7 @@ class ClassRetriever:
     """Its `retrieve(memories, query)` returns some of `memories`, the most needed first."""
 
     def __init__(self, name: str, folder: str) -> None:
-        self.name, self._retrieve = name, _instance("retriever", name, folder, "retrieve")
+        self.name, self._retrieve = name, _method("retriever", name, folder, "retrieve")
         self._one_at_a_time = threading.Lock()
 
     def retrieve(self, memories: Memories, query: Any) -> list[Memory]:

@@ -5,6 +5,8 @@ from email.utils import parsedate_to_datetime
 from time import time
 from typing import Any, NamedTuple
 
+RESUME = "nothing of this tick was applied, and replies already received are kept; run again to resume"
+
 _NO_CREDIT = (
     "insufficient_quota",
     "billing_hard_limit",

@@ -4,9 +4,12 @@ import json
 import logging
 import os
 import random
+import re
+import ssl
 import threading
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -16,13 +19,12 @@ from worldcode_library import encoding
 
 from ..wire.errors import Paused, UsageError
 from . import failures
-from .failures import Complaint, Failure
+from .failures import RESUME, Complaint, Failure
 from .settings import Model
 from .together import Halted
 
 T = TypeVar("T")
 
-_RESUME = "nothing of this tick was applied, and replies already received are kept; run again to resume"
 _LONGEST_BACKOFF, _LONGEST_WAIT = 60, 300  # seconds between tries: of our choosing, and at the server's asking
 _QUIET = 30  # seconds before the same notice is given again
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minItems", "maxItems", "maxLength"}
@@ -35,6 +37,12 @@ def _is_url(url: str) -> bool:
         return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
     except ValueError:
         return False
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """A client would load them afresh, which takes longer than a short run, and plain HTTP seldom needs them."""
+    return ssl.create_default_context()
 
 
 def _unbounded(schema: Any) -> Any:
@@ -65,15 +73,26 @@ class Provider:
             raise UsageError("a base URL must be http:// or https://, then a host and perhaps a port", hint)
         if not (self._key.isascii() and self._key.isprintable()):
             raise UsageError(f"{model.api_key_env} holds a character that no key has", "copy the key again")
-        # The client's own retries would also repeat a request that failed for lack of quota.
-        self._client = openai.OpenAI(base_url=url, api_key=self._key or "unused", timeout=model.timeout, max_retries=0)
+        self._client = openai.OpenAI(
+            base_url=url,
+            api_key=self._key or "unused",
+            timeout=model.timeout,
+            max_retries=0,  # its own retries would also repeat a request that failed for lack of quota
+            http_client=openai.DefaultHttpxClient(verify=_certificates()) if url and url.startswith("http:") else None,
+        )
         self._name = f"the model server at {self._client.base_url.netloc.decode()}"
         # With its value, so that one schema which the server rejects does not change how others are sent.
         self._rejected: set[bytes] = set()
         self._noticed: dict[str, float] = {}
 
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) >= 8 else text  # a shorter one is a placeholder
+    def _without_key(self, text: str, however_short: bool = False) -> str:
+        """A short key is mostly a placeholder, such as "x", and must not spoil the words that happen to hold it."""
+        for spelling in (self._key, json.dumps(self._key)[1:-1], self._key.replace("/", "\\/")):
+            if len(self._key) >= 8:
+                text = text.replace(spelling, "[key]")
+            elif self._key and however_short:
+                text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "[key]", text)
+        return text
 
     def _notice(self, what: str) -> None:
         if self._noticed.get(what, 0) < (now := time.monotonic()):
@@ -135,12 +154,10 @@ class Provider:
         return self._try(path, request, read)
 
     def _paused(self, failure: Failure, tries: int) -> Paused:
-        shown = str(failure.detail)
-        for spelling in (self._key, json.dumps(self._key)[1:-1], self._key.replace("/", "\\/")) if self._key else ():
-            shown = shown.replace(spelling, "[key]")
+        shown = self._without_key(str(failure.detail), however_short=True)
         message = f"{self._name} {failure.what}{f' in {tries} tries' * (tries > 1)}: {' '.join(shown.split())[:300]}"
         wait = f"it asks for a wait of {failure.wait:,.0f} s" * (failure.wait > _LONGEST_WAIT)
-        return Paused(message, "; ".join(filter(None, [wait or failure.advice, _RESUME])))
+        return Paused(message, "; ".join(filter(None, [wait or failure.advice, RESUME])))
 
     def close(self) -> None:
         self._client.close()

@@ -1,6 +1,7 @@
 """The forms that a model's replies take. Each is checked here, whether or not the server enforced a schema."""
 
 import json
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
@@ -85,9 +86,20 @@ class Answer(Reply):
 Form = TypeVar("Form", bound=Reply)
 
 
+def _first_object(text: str) -> Any:
+    """After the model's thinking, if it shows that. The tag that ends it may also be a word within the object."""
+    decode, tag = json.JSONDecoder().raw_decode, text.find("</think>")
+    if not text.lstrip().startswith("<think>"):
+        with suppress(ValueError):
+            value, end = decode(text, start := text.index("{"))
+            if start < tag < end:
+                return value
+    return decode(text, text.index("{", tag + 1))[0]
+
+
 def parse(text: str, form: type[Form]) -> Form:
     try:
-        value = json.JSONDecoder().raw_decode(text, text.index("{", text.find("</think>") + 1))[0]
+        value = _first_object(text)
         if inputs.is_too_deep(value):
             raise Unusable("it is nested too deeply")
         json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, and no half of a surrogate pair

@@ -251,6 +251,8 @@ class Run:
         policies = None if minds is None or idle else minds.policies()
         host = None if minds is None else self._host(minds, budget or Budget())
         self.settle()
+        if minds and not self._watch:
+            self._surviving(lambda: staffing.notice_unmatched(minds, self.writer.engine.agents))
         self._watch = self._watch or Watch(self.store, self.branch, self.head.id, _hosted_in(minds))
         began, last = time.monotonic(), self.head.tick + ticks
         while self.head.tick < last and not self.head.done:

@@ -1,5 +1,8 @@
 """Makes the minds that a scenario names, with the budget that they share."""
 
+import logging
+from collections.abc import Callable
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
@@ -42,6 +45,15 @@ def purse(store: Store, branch: str, scenario: Scenario, this_run: Budget) -> Pu
             if kind not in given
         ]
     return Purse(limits)
+
+
+def notice_unmatched(scenario: Scenario, roster: Callable[[], list[str]]) -> None:
+    """A pattern that fits nobody is most likely a slip, but no error, as its agents may be yet to come."""
+    patterns = [mind.agents for mind in scenario.minds if mind.is_hosted and not mind.person and mind.agents != "*"]
+    agents = roster() if patterns else []
+    for pattern in patterns:
+        if not any(fnmatchcase(agent, pattern) for agent in agents):
+            logging.getLogger("worldcode").warning("agents = %a, under [[minds]], matches nobody at present", pattern)
 
 
 def faculties(scenario: Scenario, casting: Casting, folder: str | None, client: Client) -> "Faculties":

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, deque
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from worldcode_library import commits
@@ -19,8 +20,9 @@ _FEWEST_INVALID = 5
 
 class _Tick(NamedTuple):
     change: str | None  # a change holds values, not differences, so a cycle of changes is a cycle of states
-    turns: int = 0  # the rest counts only agents whose minds are on the host
-    invalid: int = 0
+    commit: str
+    number: int
+    invalid: frozenset[str] = frozenset()  # the rest counts only agents whose minds are on the host
     succeeded: int = 0
     repeatable: tuple[tuple[str, str], ...] = ()
 
@@ -33,6 +35,7 @@ class Watch:
     def __init__(self, store: Store, branch: str, head: str, is_hosted: Callable[[str], bool] | None) -> None:
         self.store, self.branch, self.is_hosted = store, branch, is_hosted
         self._ticks: deque[_Tick] = deque(maxlen=_WINDOW)
+        self._deciders = lru_cache(_WINDOW)(self._asked_in)
         last = since = max(commits.link(store, head).tick - _WINDOW, 0)
         for commit in reading.walk(store, head, since):
             if commit.tick > last:
@@ -42,20 +45,24 @@ class Watch:
 
     def _digest(self, commit: Commit) -> _Tick:
         if self.is_hosted is None:
-            return _Tick(commit.change)
+            return _Tick(commit.change, commit.id, commit.tick)
         given = reading.section(self.store, commit, "inputs", [])
         outcomes = zip(
             (g for g in given if g["kind"] == "act"), reading.section(self.store, commit, "outcomes", []), strict=False
         )
         acts = [(act, outcome == "ok") for act, outcome in outcomes if self.is_hosted(act["agent"])]
-        invalid = {told["agent"] for told in given if told.get("status") == "invalid"}
+        invalid = frozenset(told["agent"] for told in given if told.get("status") == "invalid")
         repeatable = {
             (act["agent"], f"{act['action']} {json.dumps(act.get('args', {}), ensure_ascii=False)}"): None
             for act, is_ok in acts
             if not is_ok or _is_speech(act.get("args", {}))
         }
-        turns = len(invalid | {act["agent"] for act, _ in acts})
-        return _Tick(commit.change, turns, len(invalid), sum(is_ok for _, is_ok in acts), tuple(repeatable))
+        return _Tick(commit.change, commit.id, commit.tick, invalid, sum(is_ok for _, is_ok in acts), tuple(repeatable))
+
+    def _asked_in(self, commit: str, tick: int) -> set[str]:
+        """Those who had to decide. Ticks in which a plan only runs on would make bad replies look rare."""
+        records = annals.leading_to(self.store, self.branch, commit, annals.EXCHANGE, f"{tick}/")
+        return {record.body["agent"] for record in records if record.body["purpose"] in ("plan", "rule")}
 
     def symptoms(self) -> dict[tuple[str, str | None], str]:
         """By kind and agent."""
@@ -67,9 +74,10 @@ class Watch:
             found["loop", None] = f"for {_WINDOW} ticks, the state has come back to itself every {cycle} ticks"
         if self.is_hosted is None:
             return found
-        invalid, turns = sum(tick.invalid for tick in ticks), sum(tick.turns for tick in ticks)
-        if invalid >= _FEWEST_INVALID and 2 * invalid > turns:
-            found["invalid", None] = f"{invalid} of the agents' last {turns} turns were lost to invalid replies"
+        invalid = sum(len(tick.invalid) for tick in ticks)
+        decisions = (len(tick.invalid | self._deciders(tick.commit, tick.number)) for tick in ticks)
+        if invalid >= _FEWEST_INVALID and 2 * invalid > (made := sum(decisions)):
+            found["invalid", None] = f"{invalid} of the agents' last {made} decisions were lost to invalid replies"
         elif is_full and not any(tick.succeeded for tick in ticks):
             found.setdefault(
                 ("still", None), f"no action by a model, class or person has succeeded for {_WINDOW} ticks"

@@ -15,6 +15,7 @@ from ..minds import observing, planning, recalling, schemas
 from ..minds.agent import Agent
 from ..minds.asking import Question, ask
 from ..minds.client import Client
+from ..minds.failures import RESUME
 from ..minds.keeping import Shelf
 from ..minds.prompting import Prompt, words
 from ..minds.quoting import quoted
@@ -103,9 +104,7 @@ def interview(
             jobs.append(partial(_sitting, Agent(made[id(casting)], seen, stage), questions, rows[agent]))
         together(jobs, 1 if any(found.asks_a_person for found in made.values()) else scenario.concurrency, client.halt)
     except Paused as paused:
-        paused.hint = (
-            f"{paused.hint.partition('; ')[0]}; an interview stores nothing, so the answers so far come with this"
-        )
+        paused.hint = paused.hint.replace(RESUME, "an interview stores nothing, so the answers so far come with this")
         paused.details["answers"] = [row for sitting in rows.values() for row in sitting if "answer" in row]
         raise
     finally:
