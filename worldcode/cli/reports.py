@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from ..wire.errors import Problem
+from ..wire.inputs import GAME_MASTER
 from .app import output
 from .output import Part, one_line, shown
 
@@ -49,6 +50,7 @@ def stages(report: list[dict[str, Any]]) -> None:
 
 def headline(proposal: dict[str, Any]) -> None:
     author = f"the agent {proposal['author']}" if proposal["author"] else proposal.get("by", "a person")
+    author = "the game master" if proposal["author"] == GAME_MASTER else author
     notes = " (an amendment)" * proposal["amend"]
     output.say(
         (f"proposal {proposal['id']}", "bold"), " is ", status(proposal["status"]), f", by {one_line(author)}{notes}"
@@ -200,6 +202,10 @@ def estimate(found: Any) -> None:
         ["cost", *costs],
     ]
     output.table(["", "if every plan lasts", "if none does"], rows, indent=2)
+    if found.rulings:
+        output.say(
+            (f"The second column counts {found.rulings:,} rulings, as if all attempted something each tick.", "dim")
+        )
     basis = f"the mean of {found.replies_measured} so far" if found.replies_measured else "assumed"
     output.say(
         (f"A reply counts as {found.reply_tokens} tokens ({basis}). Repairs, patches and embeddings are extra.", "dim")

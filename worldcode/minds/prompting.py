@@ -138,7 +138,7 @@ def _progress(capsule: Capsule) -> list[Part]:
     return [
         Part("evidence", "Evidence that you have already used:", [*capsule.evidence, *capsule.cited]),
         Part("plan", "What is left of your last plan:", _folded(capsule.plan)),
-        Part("expected", "What you expected of it:", list(map(str, capsule.expected))),
+        Part("expected", "What you expected of your last plan:", list(map(str, capsule.expected))),
     ]
 
 
