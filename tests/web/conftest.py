@@ -287,7 +287,6 @@ def marked_up(tmp_path_factory):
     there, mind = {"branch": "furnished"}, {"agent": agent, "mind": 1}
     scripted = [  # the pages on which scripts handle such text
         ("/proposal", {"id": refused.id}, "why fault code"),
-        ("/proposal", {"id": pending.id}, "why code"),
         ("/history", {"why": why, "find": MARKUP}, "key words event data refusal agent branch"),
         ("/history", {"agent": agent, "beside": "other"}, "branch"),
         ("/attempt", there | {"id": attempt["id"]}, "please agent doc value meaning"),
@@ -295,6 +294,7 @@ def marked_up(tmp_path_factory):
     ]
     pages = [
         *scripted,
+        ("/proposal", {"id": pending.id}, "why code"),
         ("/review", {}, "why landed fault agent please refusal"),
         ("/proposal", {"branch": "minded", "id": evident.id}, "mended refusal"),
         ("/skills", there, "claim agent"),

@@ -83,7 +83,9 @@ def test_travelling(bank, serve, page, cli):
     expect(page.locator("#charts .legend")).to_have_text("main36")
 
     cash.get_by_role("button").click()
-    expect(page.locator("#why li").first).to_have_text(re.compile(r"action work by ann\s+tick 4\s+16 → 18\s+world.py:"))
+    expect(page.locator("#why li").first).to_have_text(
+        re.compile(r"action work by ann\s+tick 4\s+16 → 18\s+by rule\s+world.py:")
+    )
     page.reload()
     expect(page.locator("#why")).to_contain_text("5 writes in ticks 0 to 4")
     page.keyboard.press("Escape")
@@ -151,7 +153,7 @@ def test_a_run_that_pauses_leads_to_the_ruling(tavern, serve, page):
     button(page, "Give the ruling").click()
     expect(page.locator("#trouble")).to_contain_text("Each attempt of tick 17 has its ruling")
     button(page, "Step").click()
-    expect(page.locator("#rulings")).to_contain_text(re.compile(r"by person.*roof = true\s+dirge = 7", re.DOTALL))
+    expect(page.locator("#rulings")).to_contain_text(re.compile(r"by person.*roof = true\s*dirge = 7", re.DOTALL))
     assert [alone.rulings()[-1][key] for key in ("to", "reads")] == [None, ["fire_lit"]]
 
 

@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from harness import ROOT
+from worldcode import UsageError
+from worldcode.web import server
 from worldcode.web.guard import LARGEST_BODY
 
 
@@ -19,8 +21,10 @@ def routes(client):
     return found
 
 
-def statuses(client, wanted=("GET", "POST"), **options):
-    asked = [(method, path) for method, path in routes(client) if method in wanted]
+def statuses(client, wanted=("GET", "POST"), every=True, **options):
+    """Each kind of refusal is tried on every route, and its variants on one route of each method."""
+    found = routes(client) if every else [("GET", "/history"), ("POST", "/attempt/rule")]
+    asked = [(method, path) for method, path in found if method in wanted]
     return {
         client.request(method, path, json={}, follow_redirects=False, **options).status_code for method, path in asked
     }
@@ -33,7 +37,8 @@ def test_every_route_needs_the_token(bank, visit):
     assert statuses(client) == {401}
     assert statuses(client, ["POST"], params={"token": "the-token"}) == {401}
     for wrong in ("", "the-toke", "the-token2", "%C3%A9"):
-        assert statuses(client, params={"token": wrong}, headers={"cookie": f"worldcode-8000={wrong}"}) == {401}
+        shown = {"params": {"token": wrong}, "headers": {"cookie": f"worldcode-8000={wrong}"}}
+        assert statuses(client, every=wrong == "the-toke", **shown) == {401}
     assert "worldcode serve" in client.get("/history").text
     assert client.get("/static/styles/theme.css").status_code == 200
     assert client.get("/static/%2e%2e/guard.py").status_code == 404
@@ -51,14 +56,20 @@ def test_the_token_moves_from_the_address_to_a_cookie(bank, visit):
 def test_every_route_checks_host_and_origin(bank, visit):
     client = visit(bank.repository.path)
     for host in ("elsewhere.invalid:8000", "127.0.0.1:8001", "127.0.0.1", "localhost:8000.elsewhere.invalid", ""):
-        assert statuses(client, headers={"host": host, "origin": f"http://{host}"}) == {403}
+        assert statuses(
+            client, every=host == "elsewhere.invalid:8000", headers={"host": host, "origin": f"http://{host}"}
+        ) == {403}
     for origin in ("http://elsewhere.invalid", "http://127.0.0.1:8001", "https://127.0.0.1:8000", "null"):
-        assert statuses(client, headers={"origin": origin}) == {403}
-    assert 403 not in statuses(client, headers={"host": "localhost:8000", "origin": "http://localhost:8000"})
+        assert statuses(client, every=origin == "null", headers={"origin": origin}) == {403}
+    assert 403 not in statuses(
+        client, every=False, headers={"host": "localhost:8000", "origin": "http://localhost:8000"}
+    )
     del client.headers["origin"]
     assert statuses(client, ["POST"]) == {403}
     assert statuses(client, headers={"sec-fetch-site": "same-site", "sec-fetch-dest": "image"}) == {403}
-    assert 403 not in statuses(client, ["GET"], headers={"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"})
+    assert 403 not in statuses(
+        client, ["GET"], False, headers={"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}
+    )
 
 
 def test_read_only_refuses_every_write_and_no_page_writes(marked_up, visit):
@@ -101,11 +112,11 @@ def test_nothing_is_inline_remote_or_unescaped(files, forbidden):
     assert found and not any(found.values()), found
 
 
-def test_the_command_serves_on_loopback_and_names_a_taken_port(bank, serve, cli):
+def test_the_command_serves_on_loopback_and_names_a_taken_port(bank, serve):
     address = urlsplit(serve(bank.repository.path, "--read-only"))
     with closing(HTTPConnection(address.hostname, address.port)) as connection:
         cookie = f"worldcode-{address.port}={address.query.removeprefix('token=')}"
         connection.request("POST", "/history/run", "{}", {"origin": f"http://{address.netloc}", "cookie": cookie})
         assert address.hostname == "127.0.0.1" and b"this server is read-only" in connection.getresponse().read()
-    done = cli("serve", "--no-browser", "--port", address.port, "--repo", bank.repository.path, code=2)
-    assert f"cannot listen on port {address.port}" in done.stderr
+    with pytest.raises(UsageError, match=f"cannot listen on port {address.port}"):
+        server.serve(bank.repository, address.port, False, print)

@@ -7,6 +7,7 @@ import pytest
 
 from worldcode.history import reading
 from worldcode.history.graph import graph
+from worldcode.web.eyes import _encoded
 from worldcode.web.series import point
 from worldcode.web.states import States
 from worldcode.web.timeline import lanes
@@ -65,6 +66,11 @@ def test_an_agent_is_shown_only_what_it_saw(bank, visit):
     client.site.eyes._worker.process.wait()
     assert client.site.eyes.seen("main", bank.commit, "ann")["view"] == bank.view("ann")
     assert "there is no agent" in client.get("/history/moment?agent=cy").text
+
+
+@pytest.mark.parametrize("odd", ["\ud800", {"\ud800": 1}, "é\u2028", 10**40, -0.0, 1e22, 5e-324, 0.1 + 0.2, 3.0])
+def test_the_worker_is_given_exactly_the_stored_state(odd):
+    assert repr(json.loads(_encoded({"value": [odd]}))) == repr({"value": [odd]})
 
 
 def test_a_long_run_is_sampled_exactly_and_can_be_zoomed(bank, visit):

@@ -13,7 +13,7 @@ from .app import command, output, session
 def serve(
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="Else 8642, or any that is free.")] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Allow no decision, proposal, fork or run.")] = False,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Allow nothing that writes.")] = False,
 ) -> None:
     """Review patches and travel through history in a browser."""
     repository = session.repo

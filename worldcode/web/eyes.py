@@ -3,6 +3,8 @@
 import threading
 from typing import Any
 
+from pydantic_core import PydanticSerializationError, to_json
+
 from worldcode_library import commits, encoding
 from worldcode_library.store import Store
 
@@ -15,6 +17,14 @@ from ..wire.errors import WorldError
 from .happenings import Happenings
 from .memo import Memo
 from .states import States
+
+
+def _encoded(state: Any) -> bytes:
+    """Nothing is hashed here, so the quickest JSON will do. That one refuses lone surrogates."""
+    try:
+        return to_json(state)
+    except PydanticSerializationError:
+        return encoding.encode(state)
 
 
 class Eyes:
@@ -83,7 +93,7 @@ class Eyes:
             return self._engine[2]
         # A view reads no mind's memory, so that is left out.
         position = {
-            "state": encoding.encode(self._states.at(name)),
+            "state": _encoded(self._states.at(name)),
             "standing": reading.section(store, commit, "standing", None),
             "news": self._news(commit, agent) if agent is not None else [[], [], []],
         }
