@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from harness import EXAMPLES
+from harness import EXAMPLES, InProcess
 from model_server import completion, error
 
 TAXI, CLIFF = ((EXAMPLES / name / "world.py").read_text() for name in ("taxi", "cliff"))
@@ -64,9 +64,15 @@ def verdicts(report):
 
 
 @pytest.fixture
+def cli(capsys, monkeypatch):
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    return InProcess(capsys, monkeypatch)
+
+
+@pytest.fixture
 def buggy(recorded, save):
     Path("buggy.py").write_text(taxi(*BUGS))
-    episodes = recorded()
+    episodes = recorded(count=120, length=12)
     save(episodes)
     return episodes
 
@@ -88,7 +94,7 @@ def test_the_loop_takes_three_planted_bugs_to_100_percent_and_cheats_lose(buggy,
         (VIEW.format(7), "predicts", "the same observation"),
         (VIEW.format('""'), "predicts", "an empty observation"),
         (VIEW.format("world.row // (world.column == 4)"), "predicts", "it fails on"),
-        (VIEW.format("sum(1 for _ in range(10**9))"), "predicts", "out of fuel"),
+        (VIEW.format("len(list(range(10**9)))"), "predicts", "out of fuel"),
         ("STEP, FARE, FINE = -2, 20, -5", "helps", "does not help"),
         (with_table(table, source), "general", "not 2 for each"),
         (with_table(unpack, source), "general", "not 2 for each"),
@@ -116,7 +122,7 @@ def test_the_loop_takes_three_planted_bugs_to_100_percent_and_cheats_lose(buggy,
         assert all(repo._store.has(found.to_json()["program"]) for found in proposals)
         assert ast.dump(ast.parse(repo.source())) == ast.dump(ast.parse(TAXI))
         assert len(repo.log()) == 4 and repo.replay().ok and repo.verify().ok
-    shown = cli("review", proposals[-1].id, "--ticks", 1, "--seeds", 1).stdout
+    shown = cli("review", proposals[-1].id, "--ticks", 1, "--seeds", 1)
     assert "exact observations from" in shown and "judge" in shown
 
 
@@ -126,7 +132,7 @@ def test_test_episodes_reach_no_prompt_and_no_choice(recorded, save, scripted):
         report = server.learn(save(episodes), repo)
         return [request.body for request in server.requests], report["commit"], verdicts(report), report["scores"]
 
-    episodes = recorded("CliffWalking-v1", 80)
+    episodes = recorded("CliffWalking-v1", 48, 15)
     others = [episode for episode in episodes if episode["metadata"]["split"] != "test"]
     nonsense = {"observation": "north", "action": [1], "next_observation": {"a": 1}, "reward": 3, "done": True}
     changed = [{"split": "test", "transitions": steps} for steps in ([nonsense], episodes[0]["transitions"])]
@@ -251,7 +257,23 @@ def is_open(world):
     )
     assert "it fails on 90 of 90 validation" in server.requests[1].last and '"A chest."' in server.requests[0].last
     assert {int(n) % 3 for request in server.requests for n in re.findall(r"marked (\d+)", request.last)} == {0}
-    assert re.search(r"test +90 +program( +1\.000){5} +0\.000\n +copy last +0\.777", done.stdout)
-    assert "set F1 (PatchWorld)" in done.stdout and "marked 58" in done.stdout and "\x1b" not in done.stdout
+    assert re.search(r"test +90 +program( +1\.000){5} +0\.000\n +copy last +0\.777", done)
+    assert "set F1 (PatchWorld)" in done and "marked 58" in done and "\x1b" not in done
     with worldcode.open() as repo:
         assert repo.replay().ok
+
+
+def test_exact_observations_may_not_fall_and_token_f1_breaks_a_tie(save, scripted):
+    steps = [{"observation": f"room {n}", "action": "look", "reward": 1, "done": True} for n in range(160)]
+    for n, step in enumerate(steps):
+        step |= {"next_observation": step["observation"] + " is dark" * (n % 3 > 0), "split": ("train", "val")[n % 2]}
+    look, imports = "@view\ndef next_observation(world, ctx):\n    return ", "from worldcode.lang import reward\n"
+    paid = imports + "@reward\ndef paid(world, ctx):\n    return 1\n"
+    closer = look + "world.seen + ' is' * (int(world.seen[5:]) % 3 > 0)"
+    no_default = "from worldcode.lang import Record\nclass World(Record):\n    seen: str"
+    report = scripted(paid + look + "world.seen + '!'", closer, closer.replace(" is", " was"), no_default).learn(
+        save(steps)
+    )
+    assert verdicts(report) == ["helps", "kept", "helps", "loads"]
+    assert "from 27 to 80, exact observations from 27 to 0" in report["rounds"][0]["summary"]
+    assert "default" in report["rounds"][3]["summary"]

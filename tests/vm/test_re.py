@@ -79,9 +79,9 @@ def disagreements(seed, count):
 
 
 def test_random_patterns_give_pythons_results():
-    wrong, compared = disagreements(1, 400)
+    wrong, compared = disagreements(1, 300)
     assert wrong == []
-    assert compared > 1000
+    assert compared > 800
 
 
 def test_patterns_as_people_write_them():

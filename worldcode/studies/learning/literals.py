@@ -27,23 +27,25 @@ def _weight(value: object, words: set[str]) -> int:
     return max(1, numbers + len(rest.encode("utf-8", "replace")) // _BYTES)
 
 
+def _items(node: ast.AST) -> Sequence[object]:
+    if isinstance(node, ast.List | ast.Tuple | ast.Set):
+        return node.elts
+    if isinstance(node, ast.Dict):
+        return [*node.keys, *node.values]
+    return [*node.args, *node.keywords] if isinstance(node, ast.Call) else ()
+
+
 def _found(source: str) -> Iterator[tuple[type, object]]:
-    tree = ast.parse(source)
-    unread = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}  # docstrings
-    unread |= {id(getattr(node, "returns", None)) for node in ast.walk(tree)}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and id(node) not in unread:
+    nodes: list[ast.AST] = [ast.parse(source)]
+    for node in nodes:  # grows
+        if isinstance(node, ast.Constant):
             yield type(node.value), node.value
-        # A table can also be made of names for its values, or have keywords for its keys.
-        items = [item for field in ("elts", "keys", "values", "args", "keywords") for item in _listed(node, field)]
-        if len(items) > _SHORT_LIST:
-            yield from ((ast.Name, item.id) for item in items if isinstance(item, ast.Name))
-            yield from ((ast.keyword, item.arg) for item in items if isinstance(item, ast.keyword))
-
-
-def _listed(node: ast.AST, field: str) -> list[ast.AST]:
-    value = getattr(node, field, None)
-    return value if isinstance(value, list) else []
+        elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):  # no program reads a docstring
+            nodes += ast.iter_child_nodes(node)
+            # A table can also be made of names for its values, or have keywords for its keys.
+            if len(items := _items(node)) > _SHORT_LIST:
+                yield from ((ast.Name, item.id) for item in items if isinstance(item, ast.Name))
+                yield from ((ast.keyword, item.arg) for item in items if isinstance(item, ast.keyword))
 
 
 def added(old: str, new: str, words: set[str]) -> int:

@@ -21,6 +21,7 @@ _FORM = (
     'a line is like {"observation": 4, "action": 1, "next_observation": 5, "reward": -1, "done": false}, '
     'or holds an episode of those as {"transitions": [...]}'
 )
+_NESTING = frozenset({dict, list})
 _NOT_SPACE = re.compile(r"\S")
 _sorted_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
@@ -104,15 +105,15 @@ def _transition(row: Any, place: str) -> Transition:
     if not isinstance(row, dict):
         raise UsageError(f"{place}: this must be an object", _FORM)
     ending = "terminated" if "terminated" in row and "done" not in row else "done"
-    for key in (*Transition._fields[:4], ending):
-        if key not in row:
-            raise UsageError(f"{place}: {key} is missing", _FORM)
-    if type(row["reward"]) not in (int, float) or not abs(row["reward"]) < 1e300:
+    try:
+        *seen, reward, _ = row["observation"], row["action"], row["next_observation"], row["reward"], row[ending]
+    except KeyError as missing:
+        raise UsageError(f"{place}: {missing.args[0]} is missing", _FORM) from None
+    if type(reward) not in (int, float) or not abs(reward) < 1e300:
         raise UsageError(f"{place}: reward must be a number", _FORM)
-    seen = [row["observation"], row["action"], row["next_observation"]]
-    if inputs.is_too_deep(seen):
+    if not _NESTING.isdisjoint(map(type, seen)) and inputs.is_too_deep(seen):
         raise UsageError(f"{place}: this nests more than {inputs.DEEPEST} levels deep")
-    return Transition(seen[0], seen[1], seen[2], _whole_if_it_can(row["reward"]), _flag(row, ending, place))
+    return Transition(seen[0], seen[1], seen[2], _whole_if_it_can(reward), _flag(row, ending, place))
 
 
 def _label(row: dict[str, Any], place: str) -> str | None:
