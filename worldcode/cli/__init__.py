@@ -13,6 +13,7 @@ _ORDER = (
     *("rulings", "rule", "facts"),
     *("state", "view", "source", "log", "branches", "show", "diff", "why", "measure", "find", "export"),
     *("trace", "memories", "interview", "flags", "evaluate"),
+    *("record", "learn", "plan"),
     *("report", "replay", "verify", "push", "pull", "doctor"),
 )
 _SKILLS = ("list", "search", "show", "diff", "lineage", "add", "take")  # with none of these, it lists
@@ -43,6 +44,8 @@ def main() -> None:
         "evaluating",
         "reporting",
         "drafting",
+        "learning",
+        "planning",
         "upkeep",
         "serving",
     ):
