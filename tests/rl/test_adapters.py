@@ -89,7 +89,7 @@ def test_the_libraries_own_checks_pass(world, example, source, options):
         for at, agent in enumerate(env.possible_agents):
             env.action_space(agent).seed(at)
         pettingzoo.parallel_api_test(env, 10)
-        pettingzoo.parallel_seed_test(lambda: worldcode.parallel_env(source, ticks=8, **options), 10)
+    pettingzoo.parallel_seed_test(lambda: worldcode.parallel_env(source, ticks=8, **options), 10)
     with worldcode.gym_env(source, ticks=8, **options) as env:
         checker.check_env(env)
 
@@ -97,6 +97,7 @@ def test_the_libraries_own_checks_pass(world, example, source, options):
 def test_spaces_follow_declared_types_hide_secrets_and_carry_values_both_ways(world):
     with worldcode.gym_env(world(EVERYTHING), "a") as env, worldcode.gym_env(world(EVERYTHING)) as other:
         bag = env.observation_space["me"]["bag"]
+        assert spaces.flatdim(env.observation_space["me"]["mixed"]) == 4_096
         assert bag == env.action_space["args"]["put"]["bag"] and bag["small"] == spaces.Discrete(5, start=-2)
         assert (bag["fives"].n, bag["mood"].n, bag["big"].low[0], bag["word"].max_length) == (4, 4, 0, 5)
         seen = env.reset(seed=0)[0]
@@ -109,9 +110,20 @@ def test_spaces_follow_declared_types_hide_secrets_and_carry_values_both_ways(wo
             sample["maybe"]["value"] *= sample["maybe"]["present"]
             seen, *_, info = env.step({"action": 0, "args": {"put": {"bag": sample, "to": 0}}})
             assert info["outcomes"][0]["status"] == "ok" and seen in env.observation_space
-            assert str(seen["me"]["bag"]["pair"][1]) == sample["pair"][1]
+            assert seen["me"]["bag"]["pair"] == sample["pair"]
             back = {"action": 0, "args": {"put": {"bag": seen["me"]["bag"], "to": 0}}}
             assert other.step(back)[4]["outcomes"] == info["outcomes"]
+
+
+@pytest.mark.parametrize("observations", ["typed", "json"])
+def test_spaces_can_be_batched_and_are_flat_only_if_that_is_small(world, observations):
+    source = world(CASH.replace("cash", "bread") + "@action\ndef owe(world, ctx, n: int, x: float): pass", "market")
+    batch = gymnasium.vector.SyncVectorEnv([lambda: worldcode.gym_env(source, observations=observations)] * 2)
+    batch.reset(seed=0)
+    assert batch.step(batch.action_space.sample())[0] in batch.observation_space
+    space = batch.single_observation_space
+    assert spaces.flatdim(space) == 25 if observations == "typed" else not space.is_np_flattenable
+    batch.close()
 
 
 def test_agents_are_born_and_die_and_the_mask_follows_what_is_offered(world):

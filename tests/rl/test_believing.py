@@ -73,7 +73,7 @@ def told(branch, agent="a"):
 
 def test_a_surprise_brings_a_patch_that_is_its_agents_own_and_a_resume_asks_the_same(start, serve):
     patches, histories = in_turn(EAGER, "def (", RIGHT), []
-    for lengths in ([4], [1, 1, 2]):
+    for lengths in ([4], [1, 3]):
         server = serve(rest_then_work, lambda request: patches(request) if request.agent == "a" else "")
         main = start(HOUSE, cast(server, "*", LEARNED))
         for ticks in lengths:

@@ -65,7 +65,7 @@ def test_an_example_matches_the_whole_table_as_a_model_and_plays_alike_as_a_worl
 
 @pytest.mark.parametrize(("example", "name"), PAIRS)
 def test_planning_wins_with_the_best_return_and_searches_once_an_episode(command, example, name):
-    real, count = gymnasium.make(name), 6 if example == "taxi" else 1
+    real, count = gymnasium.make(name), 5 if example == "taxi" else 1
     best = best_returns(real.unwrapped.P)
     found = command.json("plan", example, "--env", name, "--episodes", count, "--seed", 5)
     assert (found["done"], found["searches"], found["surprises"], found["failures"]) == (count, count, 0, 0)

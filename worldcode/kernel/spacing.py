@@ -64,7 +64,7 @@ def _of_value(session: Session, value: Any) -> dict[str, Any]:
         return declared(shape)
     if isinstance(value, dict):
         return _fields({str(key): _of_value(session, item) for key, item in value.items()})
-    items = [declared(item._vm_shape) if isinstance(item, Record) else _of_value(session, item) for item in value]
+    items = [declared(RecordOf(type(item))) if isinstance(item, Record) else _of_value(session, item) for item in value]
     if type(value) is tuple and items:
         return {"kind": "tuple", "repeats": False, "inner": items}
     return {"kind": "list", "inner": [items[0] if items and items.count(items[0]) == len(items) else _ANY]}

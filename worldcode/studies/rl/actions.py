@@ -24,7 +24,8 @@ class Actions:
             for action, parameters in shapes.items()
             if parameters
         }
-        options = {action: {} for action in shapes} | {
+        options: dict[str, dict[str, Sequence[Any]]] = {action: {} for action in shapes}
+        options |= {
             action: {name: codec.values or () for name, codec in found.fields.items()}
             for action, found in self._arguments.items()
         }

@@ -14,7 +14,7 @@ from gymnasium import spaces
 from ...wire.paths import gist
 
 _LONGEST_SAMPLE = 64
-_LONGEST_JSON = 1 << 30  # no message from a worker is longer
+LONGEST_TEXT = 4_096  # where no max_length is declared
 
 
 class Misfit(Exception):
@@ -54,6 +54,26 @@ class AnyText(spaces.Text):
             longest = min(self.max_length, self.min_length + _LONGEST_SAMPLE)
             mask = int(self.np_random.integers(self.min_length, longest + 1)), None
         return super().sample(mask, probability)
+
+
+class EndlessText(spaces.Space[str]):
+    """It is no Text, as Gymnasium would set aside room for the longest one to flatten or share it."""
+
+    @property
+    def is_np_flattenable(self) -> bool:
+        return False
+
+    def contains(self, x: Any) -> bool:
+        return isinstance(x, str)
+
+    def sample(self, mask: Any = None, probability: Any = None) -> str:
+        return json.dumps(self.np_random.random())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, EndlessText)
+
+    def __repr__(self) -> str:
+        return "EndlessText()"
 
 
 class Codec:
@@ -102,7 +122,8 @@ def place(sample: Any, start: int, count: int) -> int:
 class Number(Codec):
     def __init__(self, is_whole: bool, low: float, high: float) -> None:
         self._is_whole, self._low, self._high = is_whole, low, high
-        self._type: Any = np.int64 if is_whole else np.float64
+        # Gymnasium cannot sample a batch of integer Boxes that lack a bound.
+        self._type: Any = np.int64 if is_whole and math.isfinite(high - low) else np.float64
         self.space = spaces.Box(low, high, (1,), self._type)
 
     def encode(self, value: Any) -> Any:
@@ -142,16 +163,26 @@ class Text(Codec):
 
 
 class Json(Text):
-    """Any value. Text that is not JSON stands for itself."""
+    """Any short value. Text that is not JSON stands for itself."""
 
     def __init__(self) -> None:
-        super().__init__(0, _LONGEST_JSON)
+        super().__init__(0, LONGEST_TEXT)
 
-    def encode(self, value: Any) -> str:
-        return json.dumps(value)
+    def encode(self, value: Any) -> Any:
+        return super().encode(json.dumps(value))
 
     def decode(self, sample: Any) -> Any:
         text = super().decode(sample)
         with suppress(ValueError, RecursionError):
             return json.loads(json.dumps(json.loads(text), allow_nan=False))
         return text
+
+
+class WholeJson(Codec):
+    """Any view at all."""
+
+    def __init__(self) -> None:
+        self.space = EndlessText()
+
+    def encode(self, value: Any) -> str:
+        return json.dumps(value)

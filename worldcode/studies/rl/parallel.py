@@ -18,7 +18,7 @@ from ...wire.errors import UsageError, WorldError
 from ..planning import whole
 from .actions import Actions
 from .arena import Arena, Recorder
-from .codecs import Codec, Json, Misfit
+from .codecs import Codec, Misfit, WholeJson
 from .shaping import codec_for
 
 ByAgent = dict[str, Any]
@@ -65,8 +65,10 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
         present, named = self._engine.agents(), [] if isinstance(self._wanted, str) else self._wanted
         self.possible_agents = list(filter(self._is_ours, dict.fromkeys([*present, *named, *names])))
         first = next(filter(self._is_ours, present), None)
+        if not present:
+            raise UsageError("the world starts with no agents", "give it an @agents that names one")
         if first is None:
-            hint = f"its agents are {', '.join(present[:10])}" if present else "give it an @agents"
+            hint = f"its agents are {', '.join(present[:10])}"
             raise UsageError(f"the world starts with no agent that matches {self._wanted!r}", hint)
         found = self._engine.ask("action_shapes")
         may_idle = (not found["always"] if idle is None else idle) or not found["actions"]
@@ -76,7 +78,7 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
             self._admit(agent, agent if agent in here else first)
 
     def _admit(self, agent: str, like: str) -> None:
-        codec = Json() if self._as_json else codec_for(self._engine.ask("view_shape", agent=like)["shape"])
+        codec = WholeJson() if self._as_json else codec_for(self._engine.ask("view_shape", agent=like)["shape"])
         self._codecs[agent], self.observation_spaces[agent] = codec, codec.space
 
     def observation_space(self, agent: str) -> Space[Any]:

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...wire.paths import ABSENT
-from .codecs import Choice, Codec, Json, Number, Text
+from .codecs import LONGEST_TEXT, Choice, Codec, Json, Number, Text
 from .composites import Fields, Many, Maybe, Row, Table
 
 _MOST_CHOICES = 1_024
-_LONGEST_TEXT = 4_096  # where no max_length is declared
-_WIDEST = 2**63 - 2  # Gymnasium adds 1 to a bound when it samples
+_WIDEST = 2**62  # Gymnasium adds to a bound when it samples
 
 
 def _whole(bounds: dict[str, Any]) -> Codec:
@@ -54,7 +53,7 @@ def codec_for(shape: dict[str, Any], names: Sequence[str] = ()) -> Codec:
         case "str" if names and "agent" in shape.get("marks", ()):
             return Choice(names)
         case "str":
-            return Text(shortest, max(shortest, bounds.get("max_length", _LONGEST_TEXT)))
+            return Text(shortest, max(shortest, bounds.get("max_length", LONGEST_TEXT)))
         case "optional" | "union":
             return _either(kind, inner)
         case "secret":
