@@ -128,7 +128,7 @@ def test_the_loop_takes_three_planted_bugs_to_100_percent_and_cheats_lose(buggy,
 
 def test_test_episodes_reach_no_prompt_and_no_choice(recorded, save, scripted):
     def run(episodes, repo):
-        server = scripted(VIEW.format(1), CLIFF.replace("-100", "-50"), CLIFF)
+        server = scripted(VIEW.format(1), {"whole": False, "source": CLIFF.replace("-100", "-50")}, CLIFF)
         report = server.learn(save(episodes), repo)
         return [request.body for request in server.requests], report["commit"], verdicts(report), report["scores"]
 

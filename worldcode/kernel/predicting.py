@@ -51,7 +51,7 @@ class Belief:
         world, self._running = self.session.world, self._predict
         self._predict.function(world, action)
         ctx, self._running = Context(self.session, self._view, 0, "agent"), self._view
-        observation, reward, done = self._export(self._view.function(world, ctx)), 0, False
+        observation, reward, done = self._export(self._view.function(world, ctx)), 0.0, False
         if self._reward is not None:
             self._running = self._reward
             reward = as_reward(self._reward.function(world, ctx))

@@ -78,7 +78,8 @@ def _line(step: Transition) -> str:
 
 
 def _fitted(entries: Iterator[tuple[str, list[Transition]]]) -> Shown:
-    lines, pairs, room = [], [], _ROOM
+    lines: list[str] = []
+    pairs, room = [], _ROOM
     for text, steps in entries:
         if len(text) <= room or not lines:
             lines.append(text)

@@ -102,7 +102,11 @@ class Judge:
         self.loaded = Loaded(self.head.worker, self.program)
         if self.loaded.description["records"] != self.head.loaded.description["records"]:
             self.migration = _MIGRATION
-        self.head.patched(self.loaded, [patch_input("", None, "", "", self.migration, False)])[0].ask("close")
+        try:
+            self.head.patched(self.loaded, [patch_input("", None, "", "", self.migration, False)])[0].ask("close")
+        except Stopped as stopped:
+            hint = "the branch keeps a field's old value, so give the changed field a new name"
+            raise Unappliable(*(p._replace(hint=hint) if p.kind == "state" else p for p in stopped.problems)) from None
         return {"summary": "it applies, passes the language policy and loads"}
 
     def _predicts(self) -> dict[str, Any]:

@@ -67,7 +67,8 @@ class Round:
         messages = prompting.messages(None if is_draft else source, shown.text, loop.about, refused)
         occasion = Occasion(self.head, commits.link(self.store, self.head).tick, AUTHOR, "learn")
         loop.client.connect(loop.model)
-        return prompting.candidate(loop.client.complete(loop.model, messages, prompting.SCHEMA, occasion)), shown.pairs
+        reply = loop.client.complete(loop.model, messages, prompting.SCHEMA, occasion)
+        return prompting.candidate(reply, is_draft), shown.pairs
 
     def judge(self, written: tuple[Candidate, list[str]]) -> Verdict:
         (candidate, pairs), loop, before = written, self.loop, self.standing
@@ -75,7 +76,7 @@ class Round:
         engine = check_out(self.store, loop.worker, self.head)
         judge = Judge(engine, before, self.lessons, shown)
         proposal = proposals.draft(self.head, candidate.text, candidate.why, AUTHOR, candidate.whole)
-        report = judge.run(candidate) | {"gated_at": self.head}
+        report: dict[str, Any] = judge.run(candidate) | {"gated_at": self.head}
         report["round"] = {"proposal": proposal["id"], "lessons": self.lessons.digest, "shown": pairs}
         self._file(proposal, report, engine, judge.program)
         engine.close()

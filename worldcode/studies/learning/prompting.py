@@ -62,7 +62,8 @@ def messages(source: str | None, cases: str, about: str, refused: list[dict[str,
     return [{"role": "system", "content": guide}, {"role": "user", "content": "\n\n".join(parts)}]
 
 
-def candidate(reply: Reply) -> Candidate:
+def candidate(reply: Reply, is_draft: bool) -> Candidate:
+    """A draft that has a World is whole, whatever it says: its author has seen no program to patch."""
     try:
         if reply.flaw:
             raise replies.Unusable(reply.flaw)
@@ -71,4 +72,5 @@ def candidate(reply: Reply) -> Candidate:
             raise replies.Unusable("its source is empty")
     except replies.Unusable as unusable:
         return Candidate(tidy(reply.text[:20_000]), flaw=str(unusable))
-    return Candidate(tidy(written.source), written.whole, written.why[:2_000])
+    whole = written.whole or (is_draft and "class World(" in written.source)
+    return Candidate(tidy(written.source), whole, written.why[:2_000])
