@@ -5,7 +5,22 @@ import sys
 import tempfile
 from contextlib import chdir
 
-from . import agents, artifacts, compute, facts, foundry, gate, history, island, local_model, models, peers, scale, web
+from . import (
+    agents,
+    artifacts,
+    compute,
+    facts,
+    foundry,
+    gate,
+    history,
+    island,
+    learning,
+    local_model,
+    models,
+    peers,
+    scale,
+    web,
+)
 
 BENCHMARKS = {
     "boltzmann": peers.boltzmann,
@@ -27,6 +42,7 @@ BENCHMARKS = {
     "retrieval": agents.retrieval,
     "calls": agents.calls,
     "island": island.island,
+    "scoring": learning.scoring,
     "web-long": web.long_run,
     "web-large": web.large_world,
 }
@@ -36,6 +52,7 @@ ONLY_BY_NAME = {  # each takes many minutes
     "local-play": local_model.play,
     "local-patches": local_model.patches,
     "local-programs": local_model.programs,
+    "local-learning": learning.local_learning,
 }
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import worldcode
-from harness import ROOT
+from harness import EXAMPLES, ROOT
 from worldcode_vm.limits import Limits
 
 
@@ -30,3 +30,18 @@ def test_every_limit_is_documented_with_its_default():
     table = (ROOT / "docs/limits.md").read_text(encoding="utf-8").partition("## Fuel")[0]
     documented = {name: int(value.replace(",", "")) for name, value in re.findall(r"\| `(\w+)` \| ([\d,]+) \|", table)}
     assert documented == Limits()._asdict()
+
+
+def test_every_link_leads_somewhere_and_the_readme_reaches_every_page_and_example():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    links = {page: re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")) for page in pages}
+    assert [(page.name, link) for page in pages for link in links[page] if not (page.parent / link).exists()] == []
+    assert {f"docs/{page.name}" for page in pages[1:]} <= set(links[pages[0]])
+    readme = pages[0].read_text(encoding="utf-8")
+    assert [found.parent.name for found in EXAMPLES.glob("*/world.py") if f"`{found.parent.name}`" not in readme] == []
+
+
+def test_the_reference_names_every_command(cli):
+    commands = re.findall(r"^  ([a-z]+)  ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE)
+    reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
+    assert len(commands) > 30 and [name for name in commands if not re.search(f"`{name}[ `]", reference)] == []
