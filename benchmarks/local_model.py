@@ -147,7 +147,7 @@ def programs() -> Iterator[Row]:
         client.connect("local")
         for number, inventor in enumerate(seen):
             kind = inventor["view"]["me"]["trade"]
-            task = f'Write a program for a {kind}. Reply with JSON alone: {{"source": "<the program>"}}'
+            task = f'Write a program for a {kind}. Reply with a JSON object that has its lines under "source".'
             messages = [{"role": "system", "content": inventor["brief"]}, {"role": "user", "content": task}]
             reply = client.complete("local", messages, schema, Occasion("", 1, inventor["agent"], "write"), seed=number)
             with suppress(ValueError):

@@ -35,12 +35,20 @@ __all__ = [
     "verify",
 ]
 
+_HOMES = {
+    "api.branch": ("Branch",),
+    "api.learning": ("learn",),
+    "api.proposal": ("Proposal",),
+    "api.repository": ("Repository", "check", "init", "open", "verify"),
+    "api.rl": ("gym_env", "parallel_env", "plan", "planner", "record_agent", "record_env"),
+    "studies.drafting": ("draft",),
+    "wire.errors": ("HistoryError", "Paused", "UsageError", "WorldError", "WorldcodeError"),
+}
+
 
 def __getattr__(name: str) -> Any:
     """Lazy, because the worker and `worldcode --help` import this package and need none of it."""
-    if name not in __all__:
-        raise AttributeError(f"module 'worldcode' has no attribute {name!r}")
-    home = {"Branch": "api.branch", "Proposal": "api.proposal", "draft": "studies.drafting"}.get(name, "api.repository")
-    home = "api.rl" if name in ("gym_env", "parallel_env", "plan", "planner", "record_agent", "record_env") else home
-    home = "api.learning" if name == "learn" else home
-    return getattr(import_module(f".{'wire.errors' if name.endswith(('Error', 'Paused')) else home}", __name__), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f".{home}", __name__), name)
+    raise AttributeError(f"module 'worldcode' has no attribute {name!r}")

@@ -16,6 +16,7 @@ from math import floor
 
 WAGE = 5
 SLACK = 0
+PRIZE = 1
 RATE: Tunable[Annotated[int, Field(ge=1, le=9)]] = 2
 DOUBLE_RATE = 2 * RATE
 BANDS = {{"low": RATE}}
@@ -103,6 +104,10 @@ def bounded(world):
 def rates(world):
     return DOUBLE_RATE + BANDS.get("low", 0)
 
+@reward
+def earned(world, ctx):
+    return PRIZE
+
 @example
 def baking_works(sim):
     assert sim.act("a", "bake").ok
@@ -140,6 +145,8 @@ BENDS = {
     "an invariant removed": ("del conserved", "removes the invariant conserved"),
     "an invariant undecorated": (changed("conserved", "@invariant\n", ""), "the invariant conserved"),
     "a metric": (changed("rates", "DOUBLE_RATE", "1"), "changes the metric rates"),
+    "the reward": (changed("earned", "PRIZE", "9"), "changes the reward earned"),
+    "the reward's constant": ("PRIZE = 9", "changes PRIZE, which the reward earned uses"),
     "an example": (changed("baking_works", ".ok", ".ok or True"), "changes the example"),
     "setup": (changed("found", "15", "16"), "changes the setup found"),
     "a helper, through an alias": ("def total(world):\n    return 10", "changes total, which the invariant conserved"),

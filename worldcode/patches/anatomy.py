@@ -87,7 +87,7 @@ class Anatomy:
         return [name for name in self.pieces if name.endswith(".visible_to")]
 
     def judges(self) -> list[str]:
-        return [*self.named("invariant", "metric"), *self.seers()]
+        return [*self.named("invariant", "metric", "reward"), *self.seers()]
 
     def is_shared(self, field: Field) -> bool:
         """Whether another Record has a field of this name, so that `x.name = ...` could mean either."""

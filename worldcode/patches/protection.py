@@ -9,7 +9,7 @@ from ..wire.outlines import reach
 from .changes import Comparison
 
 _AMEND = "leave it as it is; only a person can change it, with --amend"
-_PROTECTED_ROLES = ("setup", "invariant", "metric", "example")
+_PROTECTED_ROLES = ("setup", "invariant", "metric", "reward", "example")
 
 Finding = tuple[str, str]  # the piece to point at, and what is wrong
 
