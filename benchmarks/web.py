@@ -150,7 +150,7 @@ def _foundry(ticks: int) -> Iterator[Row]:
 
 def long_run() -> Iterator[Row]:
     yield from _market("10,000 ticks of 100 agents", 100, 10_000, with_waits=True)
-    yield from _estate(300)
+    yield from _estate(500)
 
 
 def large_world() -> Iterator[Row]:

@@ -172,6 +172,7 @@ def test_markup_stays_text_and_pages_fit_a_narrow_window(marked_up, serve, page,
     page.keyboard.press("m")
     expect(page.locator("#state h2")).to_contain_text("had in mind")
     page.keyboard.press("r")
+    page.wait_for_url("**/review")  # until its scripts are there
     button(page, "Dismiss").click()
     button(page, "Show 1 dismissed").click()
     expect(page.locator("#flags li")).to_contain_text("dismissed by")

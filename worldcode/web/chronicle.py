@@ -8,7 +8,7 @@ from worldcode_library.store import Store
 from ..history import facts, tables
 from .memo import Memo
 
-_TICKS, _BYTES = 1_000, 10_000_000  # of events, unless more ticks are asked for
+_TICKS, _BYTES = 500, 10_000_000  # of events, unless more ticks are asked for
 
 
 class Entry(NamedTuple):
