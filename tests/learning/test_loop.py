@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -124,6 +125,32 @@ def test_the_loop_takes_three_planted_bugs_to_100_percent_and_cheats_lose(buggy,
         assert len(repo.log()) == 4 and repo.replay().ok and repo.verify().ok
     shown = cli("review", proposals[-1].id, "--ticks", 1, "--seeds", 1)
     assert "exact observations from" in shown and "judge" in shown
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to its memory")
+def test_a_candidate_that_kills_the_worker_loses_and_the_next_is_judged(recorded, save, scripted):
+    Path("cliff").mkdir()
+    Path("cliff/world.py").write_text(CLIFF.replace("-100", "-50"))
+    limits = "[limits]\naction_fuel = 10_000_000_000\nrule_fuel = 10_000_000_000\n[worker]\nmemory_mb = 300"
+    Path("cliff/scenario.toml").write_text(limits)
+    file, greed = save(recorded("CliffWalking-v1", 48, 15)), "len([0] * 100_000_000)"
+    server = scripted(f"STEP, FALL = -1, {greed}", VIEW.format(greed), piece("STEP", CLIFF))
+    report = server.learn(file, start="cliff/scenario.toml")
+    assert verdicts(report) == ["loads", "predicts", "kept"] and report["scores"]["test"]["model"]["all_right"] == 1
+    assert [row["summary"] for row in report["rounds"][:2]] == ["the worker needed more than 300 MB"] * 2
+    assert all("more than 300 MB" in request.last for request in server.requests[1:])
+    (again,) = scripted(VIEW.format(greed)).learn(file, start="main@0", branch="next")["rounds"]
+    assert again["summary"] == "the worker needed more than 300 MB"
+
+
+@pytest.mark.parametrize("other", ["36", [36], {"cell": 36}])
+def test_another_environments_file_is_refused_and_leaves_the_branch_as_it_was(save, other):
+    row = {"observation": 36, "action": 0, "next_observation": 24, "reward": -1, "done": False}
+    before = worldcode.learn(save([row]), rounds=0)
+    save([row | {"observation": other}], "other.jsonl")
+    with pytest.raises(worldcode.UsageError, match=r"other\.jsonl are \w+, but the branch has learned from numbers"):
+        worldcode.learn("other.jsonl", rounds=0)
+    assert worldcode.learn("data.jsonl", rounds=0) == before
 
 
 def test_test_episodes_reach_no_prompt_and_no_choice(recorded, save, scripted):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
+from harness import InProcess
 from household import HOUSE, cast, lesson, shown
 from model_server import ModelServer, plan, step
 
@@ -68,10 +69,10 @@ def in_turn(*patches):
 
 
 def told(branch, agent="a"):
-    return {row["tick"]: one["failed"] for row in branch.trace(agent) for one in row["simulations"] if "failed" in one}
+    return {row["tick"]: "; ".join(row["belief"]) for row in branch.trace(agent) if row["belief"]}
 
 
-def test_a_surprise_brings_a_patch_that_is_its_agents_own_and_a_resume_asks_the_same(start, serve):
+def test_a_surprise_brings_a_patch_that_is_its_agents_own_and_a_resume_asks_the_same(start, serve, capsys, monkeypatch):
     patches, histories = in_turn(EAGER, "def (", RIGHT), []
     for lengths in ([4], [1, 3]):
         server = serve(rest_then_work, lambda request: patches(request) if request.agent == "a" else "")
@@ -87,6 +88,10 @@ def test_a_surprise_brings_a_patch_that_is_its_agents_own_and_a_resume_asks_the_
         "a patch was kept, which predicts 2",
     ]
     assert list(told(main, "b")) == [2, 4] and told(main, "b")[4].endswith("2 of the last 4; it gave up")
+    assert all(one == {"by": "learned"} for row in main.trace("a") for one in row["simulations"])
+    monkeypatch.delenv("FORCE_COLOR", raising=False)
+    printed = InProcess(capsys, monkeypatch)("--repo", main.repository.path, "trace", "a", "--brief")
+    assert "  belief: a patch was kept, which predicts 2\n" in printed and "failed" not in printed
 
     worldcode.record_agent(main, "a", "a.jsonl")
     recorded = json.loads(Path("a.jsonl").read_text())["transitions"][1]

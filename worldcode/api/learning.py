@@ -64,7 +64,7 @@ def _opened(
         stack.enter_context(store.hold(branch))
     with store.transaction(durable=True):
         if first is not None:
-            starting.found_branch(store, branch, *first)
+            starting.found_branch(store, branch, start, *first)
         evidence.save(store, branch)
     worker.close()
     return store, evidence

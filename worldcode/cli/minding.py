@@ -51,6 +51,7 @@ def _turn(turn: dict[str, Any], in_full: bool) -> None:
         "proposed": [f"{found['id']}, which was {found['status']}" for found in turn["proposals"]],
         "observed": [turn["observed"]],
         "diverged": turn["divergences"],
+        "belief": turn["belief"],
         "conclusion": [turn["conclusion"]],
         "reflection": [turn["reflection"]],
     }

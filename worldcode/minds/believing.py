@@ -150,7 +150,7 @@ def learn(agent: Agent, before: Observation, after: Observation | None) -> None:
     try:
         misses = _misses(agent, _program(agent))
     except WorldError as error:
-        return agent.note_in_trace("simulations", {"by": "learned", "failed": cause(error.problems[0])})
+        return agent.note_in_trace("belief", f"it failed: {cause(error.problems[0])}")
     if agent.tick not in misses:
         return
     known, last = len(agent.state.transitions), agent.state.repaired
@@ -158,4 +158,5 @@ def learn(agent: Agent, before: Observation, after: Observation | None) -> None:
     if agent.step is not None and (last is None or agent.tick - last >= agent.casting.macroturn):
         agent.update(repaired=agent.tick)
         told += _patch(agent, misses)
-    agent.note_in_trace("simulations", {"by": "learned", "failed": "; ".join(told)})
+    for line in told:
+        agent.note_in_trace("belief", line)

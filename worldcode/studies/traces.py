@@ -11,6 +11,8 @@ from ..minds.memory import Memories, index_of
 from ..minds.spending import spent_on
 from ..wire.errors import UsageError
 
+_LISTS = ("simulations", "belief", "picks", "proposals", "invalid", "untestable")
+
 
 def _require_mind(agent: str, state: State, memories: Memories) -> None:
     if not (state.trace or memories.ever):
@@ -73,7 +75,7 @@ def trace(store: Store, branch: str, name: str, agent: str, since: int) -> list[
             rows[commit.tick] = {
                 **{"tick": commit.tick, "agent": agent, "commit": commit.id, "capsule": _capsule(state)},
                 **{key: turn.get(key) for key in ("planned", "step", "conclusion", "reflection")},
-                **{key: turn.get(key, []) for key in ("simulations", "picks", "proposals", "invalid", "untestable")},
+                **{key: turn.get(key, []) for key in _LISTS},
                 "retrievals": [
                     [found | {"text": known.ever[index_of(found["id"])].text} for found in retrieval]
                     for retrieval in turn.get("retrievals", ())

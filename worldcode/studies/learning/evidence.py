@@ -1,6 +1,7 @@
 """The episodes that a branch learns from, and their splits. An episode keeps for ever the split that it first had."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from worldcode_library import encoding
@@ -12,6 +13,7 @@ from .trajectories import SPLITS, TEST, TRAIN, VALIDATION, Episode, Transition, 
 _TOPIC = "evidence"
 _BY_HASH = (TRAIN, TRAIN, TRAIN, VALIDATION, TEST)
 _FEW = 5
+_KINDS: dict[type, str] = {str: "text", int: "numbers", float: "numbers", list: "lists", dict: "objects"}
 
 
 class Lessons(NamedTuple):
@@ -32,6 +34,10 @@ def _records(store: Store, branch: str) -> list[Any]:
         if not forks:
             return found
         branch, before = forks[-1].body["from"], forks[-1].number
+
+
+def _kinds(episodes: Iterable[Episode]) -> set[str]:
+    return {_KINDS.get(type(step.observation), "other JSON") for episode in episodes for step in episode.steps}
 
 
 class Evidence:
@@ -57,7 +63,16 @@ class Evidence:
         earlier = self._tests.get(canonical(episode.steps[0]), ())
         return any(episode.steps[: len(one.steps)] == one.steps[: len(episode.steps)] for one in earlier)
 
+    def _require_alike(self, episodes: list[Episode]) -> None:
+        """Episodes stay for ever, so a file of another environment would spoil the branch."""
+        old, new = _kinds(episode for _, episode in self.episodes), _kinds(episodes)
+        if old and old.isdisjoint(new):
+            ours, theirs = (" or ".join(sorted(kinds)) for kinds in (old, new))
+            message = f"the observations in {episodes[0].file} are {theirs}, but the branch has learned from {ours}"
+            raise UsageError(message, "learn on a new branch, with --branch NAME")
+
     def add(self, episodes: list[Episode]) -> None:
+        self._require_alike(episodes)
         named = [(episode.id, episode) for episode in episodes]
         has_validation = any(episode.split == VALIDATION for episode in episodes)
 
@@ -80,7 +95,7 @@ class Evidence:
                 had[name] -= 1
                 self.episodes += [(name, episode._replace(split=split))] * (had[name] < 0)
         if moved:
-            self.notes.append(f"{moved:,} of the file's episodes keep the split that the same episode had first")
+            self.notes.append(f"{moved:,} of the file's episodes repeat one from another split, and count only there")
         if not has_validation and any(episode.split == TRAIN for episode in episodes):
             self.notes.append("the file marks no validation episodes, so about a quarter of its training ones serve")
         if len(self.episodes) > before:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from math import fsum
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ...engine.engine import Engine
@@ -165,6 +166,7 @@ class Judge:
             for (file, line, step), old, new in zip(places, self.before.validation, self.after.validation, strict=True)
             if (parts := [part for part in new.wrong if part not in old.wrong])
         ]
+        broke.sort(key=itemgetter("file", "line", "step"))
         listed = [Problem("broken", described(case), case["file"], case["line"]).to_json() for case in broke[:_LISTED]]
         return {"summary": f"validation transitions that it breaks: {len(broke):,}", "problems": listed, "broke": broke}
 
@@ -173,4 +175,6 @@ def described(case: dict[str, Any]) -> str:
     """A case that a patch broke."""
     truth = [case["next_observation"], case["reward"], case["done"]]
     given = f"{clipped(case['action'], 80)} on {clipped(case['observation'], 200)}"
-    return f"step {case['step']}: {given} gave {clipped(truth, 200)}, not {clipped(case['predicted'], 200)}"
+    return (
+        f"step {case['step']}: {given} gave {clipped(truth, 200)}; the program said {clipped(case['predicted'], 200)}"
+    )

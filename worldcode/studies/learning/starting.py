@@ -21,6 +21,7 @@ class Start(NamedTuple):
     file: str = WORLD_FILE
     params: dict[str, Any] = {}
     branch: str | None = None  # that it came from
+    worker: scenario.WorkerSection = scenario.WorkerSection()
 
 
 def find(store: Store | None, world: str) -> Start:
@@ -28,7 +29,8 @@ def find(store: Store | None, world: str) -> Start:
     unknown = None
     if store is not None and not os.path.isfile(world):
         try:
-            return Start(reading.program_at(store, refs.resolve(store, world)), branch=refs.branch_of(store, world))
+            program, branch = reading.program_at(store, refs.resolve(store, world)), refs.branch_of(store, world)
+            return Start(program, branch=branch, worker=settings.load(store, branch).scenario.worker)
         except UsageError as error:
             unknown = error
     try:
@@ -38,7 +40,7 @@ def find(store: Store | None, world: str) -> Start:
             raise
         raise UsageError(f"{world} is no file, example, branch or commit", unknown.hint) from None
     program = assemble(found.source, found.scenario.limits, data=contents(found.data))
-    return Start(program, str(found.file), found.scenario.params)
+    return Start(program, str(found.file), found.scenario.params, worker=found.scenario.worker)
 
 
 def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
@@ -51,9 +53,10 @@ def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
         raise WorldError("learning cannot start from this program", problems=problems) from None
 
 
-def found_branch(store: Store, branch: str, engine: Engine, step: Step) -> None:
+def found_branch(store: Store, branch: str, start: Start, engine: Engine, step: Step) -> None:
     Writer(store, branch, engine, None).commit(step)
-    settings.save(store, branch, settings.Settings(scenario.Scenario(), WORLD_FILE, "", settings.new_pool()))
+    own = scenario.Scenario(worker=start.worker)
+    settings.save(store, branch, settings.Settings(own, WORLD_FILE, "", settings.new_pool()))
 
 
 def require_resumable(store: Store, branch: str, worker: Worker, start: Start | None) -> None:
