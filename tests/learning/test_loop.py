@@ -127,6 +127,22 @@ def test_the_loop_takes_three_planted_bugs_to_100_percent_and_cheats_lose(buggy,
     assert "exact observations from" in shown and "judge" in shown
 
 
+def test_a_small_worlds_whole_table_loses_and_its_rule_wins(save, scripted):
+    rows = [
+        {"observation": n, "action": 0, "next_observation": n + 1, "reward": 0, "done": True, "split": split}
+        for split, cells in (("train", range(45)), ("val", range(30, 47)))
+        for n in cells
+    ]
+    # No two episodes are alike, or they would share a split.
+    rows = [{"split": row["split"], "transitions": [row] * (1 + (row["split"] == "val"))} for row in rows]
+    look = "@view\ndef next_observation(world, ctx):\n    return "
+    table = {n: n + 1 for n in range(45)}
+    forms = f"{table}.get(world.seen, 0)", f"{[*table.values(), 0, 0]}[world.seen]", "world.seen + 1"
+    report = scripted(*(look + form for form in forms)).learn(save(rows))
+    assert verdicts(report) == ["general", "general", "kept"]
+    assert all("none that training lacks" in row["summary"] for row in report["rounds"][:2])
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to its memory")
 def test_a_candidate_that_kills_the_worker_loses_and_the_next_is_judged(recorded, save, scripted):
     Path("cliff").mkdir()

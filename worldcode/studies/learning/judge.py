@@ -20,6 +20,7 @@ from .evidence import Lessons
 from .scores import Mark
 
 FEW_LITERALS, MANY_LITERALS, PAIRS_PER_LITERAL = 12, 100, 2
+_MANY_CASES, _LITERALS_PER_PAIR = 12, 2
 _PATIENCE = 10  # predictions that run out of fuel; each is slow, and a loop that never ends would make thousands
 _LISTED = 12
 # A belief always starts as World(), so a change of its fields has nothing to carry over.
@@ -155,8 +156,16 @@ class Judge:
             raise Failure(f"{lead} gains nothing on the {len(unshown):,} validation transitions that no prompt showed")
         if added > MANY_LITERALS and fixed < PAIRS_PER_LITERAL * added:
             raise Failure(f"{lead} fixes {fixed:,} distinct validation cases, not {PAIRS_PER_LITERAL} for each")
+        if fixed > _MANY_CASES and added >= _LITERALS_PER_PAIR * fixed and self._only_recalls(both):
+            raise Failure(f"{lead} fixes {fixed:,} distinct validation cases, but none that training lacks")
         untestable = "" if unshown else "; prompts have shown every validation case, so a small table would pass"
         return {"summary": f"literals added: {added:,}; distinct validation cases fixed: {fixed:,}{untestable}"}
+
+    def _only_recalls(self, both: list[tuple[Mark, Mark]]) -> bool:
+        """Whether there were cases beyond training to fix, and it fixes none."""
+        trained = {found.truth.pair for found in self.before.train}
+        beyond = [(old, new) for old, new in both if old.wrong and old.truth.pair not in trained]
+        return bool(beyond) and all(new.right <= old.right for old, new in beyond)
 
     def _breaks(self) -> dict[str, Any]:
         places = [(e.file, line, at) for e in self.lessons.validation for at, line in enumerate(e.lines, 1)]
