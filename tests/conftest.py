@@ -1,5 +1,6 @@
 import itertools
 import os
+import signal
 import textwrap
 
 import pytest
@@ -9,6 +10,12 @@ from harness import EXAMPLES, PRELUDE, Cli
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
 from worldcode.wire.errors import Problem
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A job in the background ignores Ctrl-C, and would hand that on to the commands that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

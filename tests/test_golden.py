@@ -11,7 +11,7 @@ import pytest
 import worldcode
 
 WORLD = Path(__file__).with_name("golden") / "world.py"
-COMMIT = "6776f22c81eca6be9f36cec4000642065de73581d891dc8d2db74d825eab78af"
+COMMIT = "c3d7addc299d713cd9360704550feab597d9055f646b52ad3159f9d3118d8557"
 OTHERS = os.environ.get("WORLDCODE_TEST_PYTHONS", "")
 
 PATCH = """

@@ -67,9 +67,9 @@ def test_whole_outputs(wc):
     assert_prints(
         wc("why", "residents.r1.cash"),
         """
-        tick  change           call         actor  program   line
-        0     (absent) -> 100  setup found         ########  world.py:51  world.residents[f"r{number}"] = Resident()
-        5     100 -> 105       action pay   r0     ########  world.py:88  world.residents[to].cash += amount
+        tick  change           call         actor  by    program   line
+        0     (absent) -> 100  setup found         rule  ########  world.py:51  world.residents[f"r{number}"] = Resident()
+        5     100 -> 105       action pay   r0     rule  ########  world.py:88  world.residents[to].cash += amount
         """,
     )
     wc("state", "mian", code=2)

@@ -165,7 +165,6 @@ def test_a_host_that_is_stopped_while_agents_reflect_resumes_and_pays_nothing_tw
     outage.answered.clear()
     outage.when = lambda r: (r.form, r.agent, r.tick) == ("reflection", "r2", 2) and not reached.set()
     outage.failure = late(DOWN, 600)
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it, and hands that on
     with subprocess.Popen([COMMAND, "run", "-n", "2", "--repo", main.repository.path]) as host:
         was_reached = reached.wait(60)
         host.send_signal(sent)

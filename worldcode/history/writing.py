@@ -15,7 +15,7 @@ from . import reading
 
 _POLICY = "policy/"  # the prefix, in the minds tree, of each policy's memory
 _COMMIT_COST = 1_000  # what reading one more commit costs, in bytes of change
-_LEAST_BACKLOG, _BACKLOG_RATIO = 400_000, 8
+_LEAST_BACKLOG, _BACKLOG_RATIO = 400_000, 4
 
 
 def position(store: Store, name: str) -> dict[str, Any]:

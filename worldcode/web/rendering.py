@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from ..wire.errors import WorldcodeError
+from ..wire.inputs import GAME_MASTER
 from . import wording
 
 
@@ -29,7 +30,7 @@ templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-templates.globals["url"] = url
+templates.globals.update(url=url, game_master=GAME_MASTER)
 templates.filters.update(
     {name: getattr(wording, name) for name in ("arguments", "clipped", "counted", "literal", "number")}
 )
