@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 
 from worldcode.lang import Context, Field, Secret, require
 from worldcode.lang.sealing import Sealed, founding, reading
+from worldcode.parts.arguments import names_in, tick_of
 
 LONGEST_NAME, LONGEST_TEXT = 40, 300
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
@@ -40,11 +41,11 @@ class Facts(Sealed):
         """At `most` so many live facts. One unread for `idle` ticks is pruned; one read on `steady` is proposed."""
         if not founding():
             raise ValueError("the limits on facts are set during setup")
-        _genuine(self).most, self.idle, self.steady = most, idle, steady
+        self.most, self.idle, self.steady = most, idle, steady
 
     def get(self, name: str, default=None):
         """Reading a pruned fact revives it, so nothing in use is lost."""
-        fact, tick = _genuine(self).live.get(name) or self.pruned.get(name), reading(name)
+        fact, tick = self.live.get(name) or self.pruned.get(name), reading(name)
         if fact is not None and tick is not None:
             _revive(self, name, tick)
             fact.reads += fact.used != tick or not fact.reads
@@ -56,7 +57,7 @@ class Facts(Sealed):
 
         With no `audience`, a new fact is for everyone and an old one keeps its own. ["everyone"] makes one public.
         """
-        _genuine(self)._set(ctx, name, value, description, audience, "rule")
+        self._set(ctx, name, value, description, audience, "rule")
 
     def shown(self, agent: str) -> dict:
         """For a view: the live facts whose audience has this agent."""
@@ -65,20 +66,23 @@ class Facts(Sealed):
     # The kernel calls the rest.
 
     def _set(self, ctx: Context, name: str, value, description: str, audience: list[str] | None, by) -> None:
+        if type(name) is not str or type(description) is not str:
+            raise TypeError("a fact's name and description are text")
+        tick, audience = tick_of(ctx), None if audience is None else names_in(audience)
         require(type(value) in (bool, int, float, str), f"the fact {name[:80]} must be true, false, a number or text")
         require(type(value) is not str or len(value) <= LONGEST_TEXT, f"a fact has at most {LONGEST_TEXT} characters")
         kind = _type_of(value)
         require(len(description) <= LONGEST_TEXT, f"a description has at most {LONGEST_TEXT} characters")
         if name not in self.live and name not in self.pruned:
             _check_new(self, name, description)
-            self.live[name] = Fact(type=kind, born=ctx.tick, used=ctx.tick)
-        _revive(self, name, ctx.tick)
+            self.live[name] = Fact(type=kind, born=tick, used=tick)
+        _revive(self, name, tick)
         fact = self.live[name]
         require(not fact.is_field, f"{name} is a field now, so only the world's actions can change it")
         require(fact.type == kind, f"the fact {name} is a {fact.type}, and cannot become a {kind}")
         fact.value, fact.by, fact.description = value, by, description or fact.description
         if audience is not None:
-            fact.audience = None if "everyone" in audience else list(audience)
+            fact.audience = None if "everyone" in audience else audience
 
     def _follow(self, ctx: Context, named: list[str], fields: dict) -> None:
         """Log each revival, and keep up with the program: `named` are in its source, and `fields` are World's."""
@@ -109,12 +113,6 @@ class Facts(Sealed):
                 fact.proposed = True
                 return name
         return None
-
-
-def _genuine(facts: Facts) -> Facts:
-    if type(facts) is not Facts:
-        raise TypeError("the methods of Facts work only on Facts")
-    return facts
 
 
 def _type_of(value) -> Literal["bool", "number", "text"]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from worldcode.lang import Secret, require
 from worldcode.lang.sealing import Sealed
+from worldcode.parts.arguments import names_in
 from worldcode.parts.ledger import Ledger
 
 CENT = 10**15  # in the units that are carried
@@ -17,12 +18,12 @@ class Interest(Sealed):
         self, ledger: Ledger, payer: str, accounts: Iterable[str], apy: float, periods_per_year: int = 365
     ) -> dict[str, int]:
         """Pay one period's interest, to all or to none. An `apy` of 0.035 is 3.5%. Gives the cents that each got."""
-        if type(self) is not Interest or type(ledger) is not Ledger:
-            raise TypeError("accrue works only on an Interest, with a Ledger")
+        if type(ledger) is not Ledger:
+            raise TypeError("accrue works only with a Ledger")
         if not 0 <= apy <= 100 or type(periods_per_year) is not int or periods_per_year < 1:
             raise ValueError("apy must be from 0 to 100 (0.035 is 3.5%), and periods_per_year a whole number above 0")
         growth, due = _growth(apy, periods_per_year), {}
-        for name in list(accounts):
+        for name in names_in(accounts):
             held = ledger.balance(name) * CENT
             grown = -(-(held + self.carried.get(name, 0)) * growth // ONE)
             due[name] = divmod(grown - held, CENT)

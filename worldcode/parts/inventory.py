@@ -19,13 +19,11 @@ class Inventory(Sealed):
 
     def open(self, name: str, public: bool = False) -> None:
         """Open an empty stock. Only the agent of that name can see what it holds, unless it is public."""
-        _check_genuine(self)
         require(name not in self.stocks, f"{name} already has a stock")
         self.stocks[name] = Stock(owner=None if public else name)
 
     def close(self, name: str, heir: str) -> None:
         """Close a stock, and move what it holds to `heir`."""
-        _check_genuine(self)
         require(name != heir, "a stock cannot inherit from itself")
         _held(self, heir)
         for good, units in self.goods(name).items():
@@ -39,17 +37,17 @@ class Inventory(Sealed):
         return dict(_held(self, name))
 
     def produce(self, name: str, good: str, units: int = 1) -> None:
-        _check_move(self, good, units)
+        _check_move(good, units)
         _add(_held(self, name), good, units)
         _add(self.produced, good, units)
 
     def consume(self, name: str, good: str, units: int = 1) -> None:
-        _check_move(self, good, units)
+        _check_move(good, units)
         _take(self, name, good, units)
         _add(self.consumed, good, units)
 
     def transfer(self, giver: str, taker: str, good: str, units: int = 1) -> None:
-        _check_move(self, good, units)
+        _check_move(good, units)
         target = _held(self, taker)
         _take(self, giver, good, units)
         _add(target, good, units)
@@ -58,14 +56,7 @@ class Inventory(Sealed):
         return sum(stock.goods.get(good, 0) for stock in self.stocks.values())
 
 
-def _check_genuine(inventory: object) -> None:
-    """`Inventory.produce(look_alike, ...)` would write to real stocks with this module's rights."""
-    if type(inventory) is not Inventory:
-        raise TypeError("an Inventory's methods work only on an Inventory")
-
-
-def _check_move(inventory: object, good: object, units: int) -> None:
-    _check_genuine(inventory)
+def _check_move(good: object, units: int) -> None:
     if type(good) is not str or type(units) is not int:
         raise TypeError(f"goods have a name and move in whole units, not {units!r} of {good!r}")
     require(units >= 0, "a number of units cannot be negative")

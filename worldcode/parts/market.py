@@ -8,6 +8,7 @@ from typing import Literal
 
 from worldcode.lang import Random, Secret, require
 from worldcode.lang.sealing import Sealed
+from worldcode.parts.arguments import lot_from
 from worldcode.parts.inventory import Inventory
 from worldcode.parts.ledger import Ledger
 
@@ -33,7 +34,7 @@ class CallMarket(Sealed):
 
     def open(self, ledger: Ledger, inventory: Inventory, good: str, escrow: str | None = None) -> None:
         """Start to take orders. The escrow is called "fish market" if the good is fish, unless it is named."""
-        _check_genuine(self, ledger, inventory)
+        _check_genuine(ledger, inventory)
         if type(good) is not str or not good:
             raise TypeError(f"a good has a name, not {good!r}")
         require(not self.good, f"this market is already open, for {self.good}")
@@ -52,15 +53,15 @@ class CallMarket(Sealed):
 
     def cancel(self, ledger: Ledger, inventory: Inventory, trader: str) -> None:
         """Drop the trader's order, if there is one, and give its escrow back."""
-        _check_genuine(self, ledger, inventory)
+        _check_genuine(ledger, inventory)
         if trader in self.orders:
             _settle(self, ledger, inventory, self.orders[trader], 0, 0)
             del self.orders[trader]
 
     def clear(self, ledger: Ledger, inventory: Inventory, random: Random) -> dict[str, int]:
         """Trade as many units as can be, and drop every order. Gives what each trader bought, or minus what it sold."""
-        _check_genuine(self, ledger, inventory)
-        lot = int(random.randrange(2**53))
+        _check_genuine(ledger, inventory)
+        lot = lot_from(random)
         require(self.is_covered(ledger, inventory), f"something other than the market has taken from {self.escrow}")
         bids, asks = _levels(self, "buy"), _levels(self, "sell")
         volume, price = _cross(bids, asks)
@@ -77,6 +78,7 @@ class CallMarket(Sealed):
 
     def is_covered(self, ledger: Ledger, inventory: Inventory) -> bool:
         """Whether the escrow still holds what the orders put there. For an invariant."""
+        _check_genuine(ledger, inventory)
         cents = sum(order.units * order.limit for order in self.orders.values() if order.side == "buy")
         units = sum(order.units for order in self.orders.values() if order.side == "sell")
         return not self.orders or (
@@ -87,16 +89,16 @@ class CallMarket(Sealed):
 Levels = list[tuple[int, dict[str, int]]]  # each limit, best first, with the units that each trader wants at it
 
 
-def _check_genuine(market: object, ledger: object, inventory: object) -> None:
+def _check_genuine(ledger: object, inventory: object) -> None:
     """A look-alike could write to real orders with this module's rights, or only pretend to pay."""
-    if type(market) is not CallMarket or type(ledger) is not Ledger or type(inventory) is not Inventory:
-        raise TypeError("a CallMarket's methods work only on a CallMarket, with a Ledger and an Inventory")
+    if type(ledger) is not Ledger or type(inventory) is not Inventory:
+        raise TypeError("a CallMarket's methods work only with a Ledger and an Inventory")
 
 
 def _place(
     market: CallMarket, ledger: Ledger, inventory: Inventory, trader: str, side: Side, units: int, limit: int
 ) -> None:
-    _check_genuine(market, ledger, inventory)
+    _check_genuine(ledger, inventory)
     if type(units) is not int or type(limit) is not int:
         raise TypeError(f"an order is for whole units at whole cents, not {units!r} at {limit!r}")
     require(market.good, "the market is not open")
