@@ -87,9 +87,19 @@ class Watch:
                 found["loop", agent] = f"{agent} has repeated {deed[:200]} {times} times in {len(ticks)} ticks"
         return found
 
+    def showing(self, kind: str, agent: str | None, text: str) -> list[int]:
+        """The ticks of the window that show one of the symptoms."""
+        if agent is None:
+            return [tick.number for tick in self._ticks if tick.invalid or kind != "invalid"]
+        return [t.number for t in self._ticks if any(who == agent and deed[:200] in text for who, deed in t.repeatable)]
+
+    def take(self, commit: Commit) -> None:
+        """Take in a new tick, and record nothing."""
+        self._ticks.append(self._digest(commit))
+
     def see(self, commit: Commit) -> list[dict[str, Any]]:
         """Take in a new tick, and flag each symptom that begins with it."""
-        self._ticks.append(self._digest(commit))
+        self.take(commit)
         known, self._known = self._known, self.symptoms()
         new = [{"kind": key[0], "agent": key[1], "text": text} for key, text in self._known.items() if key not in known]
         return [annals.raise_flag(self.store, self.branch, commit, flag) for flag in new]
