@@ -1,16 +1,30 @@
 """What worldcode adds to a model's own time, against scripted replies."""
 
 import json
+import threading
 import time
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
+import openai
+
+from worldcode.minds.together import together
+
 from .scripted_server import scripted_server
-from .timing import ROUNDS, Row, start
+from .timing import ROUNDS, Row, seconds, start
 
 _MARKET = Path(__file__).parents[1] / "examples" / "market" / "world.py"
+
+
+def _bare_client(url: str) -> float:
+    """The same number of requests of about the same size, from as many threads, with nothing else done."""
+    body = json.dumps({"messages": "x" * 5_000}).encode()
+    with openai.OpenAI(base_url=url, api_key="unused", max_retries=0) as client:
+        jobs = [partial(client.post, "/chat/completions", content=body, cast_to=str)] * 100
+        return median(seconds(lambda: together(jobs, 100, threading.Event())) for _ in range(ROUNDS))
 
 
 def planning() -> Iterator[Row]:
@@ -24,8 +38,11 @@ def planning() -> Iterator[Row]:
             base_url=url,
             progress=lambda _: stamps.append((time.perf_counter(), time.process_time())),
         )
+        bare = _bare_client(url)
     if not summary.calls == summary.ok == 100 * (ROUNDS + 1):
         raise AssertionError("each agent must make one call, and take one action, in each tick")
     wall, cpu = (median(later - earlier for earlier, later in pairwise(clock)) for clock in zip(*stamps, strict=True))
-    figure = f"{wall:.2f} s a tick (the host's CPU: {cpu:.2f} s)"
+    figure = (
+        f"{wall:.2f} s a tick (the host's CPU: {cpu:.2f} s); {wall / bare:.1f}x the bare openai client's {bare:.2f} s"
+    )
     yield Row("100 agents plan and commit, with 200 ms scripted replies", figure, "<= 0.5 s", wall <= 0.5)

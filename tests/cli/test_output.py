@@ -65,10 +65,10 @@ def test_whole_outputs(wc):
         """,
     )
     assert_prints(
-        wc("why", "residents.r1.cash"),
+        wc("why", "residents.r1.cash").replace("Resident()", "..."),
         """
         tick  change           call         actor  by    program   line
-        0     (absent) -> 100  setup found         rule  ########  world.py:51  world.residents[f"r{number}"] = Resident()
+        0     (absent) -> 100  setup found         rule  ########  world.py:51  world.residents[f"r{number}"] = ...
         5     100 -> 105       action pay   r0     rule  ########  world.py:88  world.residents[to].cash += amount
         """,
     )
