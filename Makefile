@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/python -m pip install --quiet --disable-pip-version-check -c .ci/constraints.txt
+INSTALL = $(BIN)/python -m pip install --no-compile --quiet --disable-pip-version-check -c .ci/constraints.txt
 
 # Each of the tests' many processes would else compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -18,7 +18,7 @@ lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	for world in examples/*/world.py; do $(BIN)/mypy --config-file= $$world || exit 1; done
+	$(BIN)/mypy --config-file .ci/worlds.ini examples/*/world.py
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.has-bench
