@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/python -m pip install --no-compile --quiet --disable-pip-version-check -c .ci/constraints.txt
+INSTALL = $(BIN)/python -m pip install $(PIP_FLAGS) --quiet --disable-pip-version-check -c .ci/constraints.txt
 
 # Each of the tests' many processes would else compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
