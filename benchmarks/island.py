@@ -14,6 +14,7 @@ import json, resource, sys, time, worldcode
 stamps = []
 with worldcode.open(sys.argv[1]) as repo:
     summary = repo.branch().run(int(sys.argv[2]), progress=lambda _: stamps.append(time.perf_counter()))
+worldcode.engine.worker.end_spares()  # only a process that has ended reports its peak
 worker = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 host = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(json.dumps([stamps, summary.faults, host, worker]))

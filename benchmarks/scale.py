@@ -31,6 +31,7 @@ _PEAKS = """
 import resource, sys, worldcode
 with worldcode.open(sys.argv[1]) as repo:
     repo.branch().run(int(sys.argv[2]))
+worldcode.engine.worker.end_spares()  # only a process that has ended reports its peak
 worker = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 host = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
 print(host, worker)

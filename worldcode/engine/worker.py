@@ -40,6 +40,13 @@ def _spare(allowance: Allowance) -> Child | None:
     return None
 
 
+def end_spares() -> None:
+    """They also end with the host."""
+    with _spares_in_hand:
+        while _spares:
+            _spares.pop().close()
+
+
 def _is_clean(child: Child) -> bool:
     with suppress(WorkerDied):
         child.hello()
