@@ -12,6 +12,13 @@ from worldcode.engine.worker import Worker
 from worldcode.wire.errors import Problem
 
 
+def pytest_collection_modifyitems(items):
+    if not os.environ.get("WORLDCODE_TEST_SLOW"):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip(reason="it is slow; set WORLDCODE_TEST_SLOW=1"))
+
+
 @pytest.fixture(autouse=True, scope="session")
 def interruptible():
     """A job in the background ignores Ctrl-C, and would hand that on to the commands that tests interrupt."""

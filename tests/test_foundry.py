@@ -73,6 +73,7 @@ def test_a_view_is_short_and_ends_at_the_grids_sight(societies):
     assert set(view["neighbours"]) == {other for other in sites if sees(name, sites[other])} - {name}
 
 
+@pytest.mark.slow
 def test_a_scripted_model_mends_its_program_from_the_errors_and_gets_it_verified(start):
     broken, flooding = "need = 0.7 - moisture\nflow = pow(need, 1)", "flow = 1"
     sound = "need = 0.7 - moisture\nflow = need + (0.65 - rain) / 4"

@@ -1,11 +1,14 @@
 """The island example: its economy, its fork, the lost update that the gate refuses, and a scripted model."""
 
+import pytest
+
 from harness import EXAMPLES
 from model_server import ModelServer, plan, step
 
 ISLAND = EXAMPLES / "island"
 
 
+@pytest.mark.slow
 def test_the_shock_leaves_rent_unpaid_and_a_basic_income_eases_it(start):
     main = start("island", "seed = 7\nparams.residents = 100\npatches.effort = 0.01")
     assert not main.run(100).faults
@@ -26,6 +29,7 @@ def test_the_shock_leaves_rent_unpaid_and_a_basic_income_eases_it(start):
     assert 100 * 100_00 * rate < paid < 100 * 400_00 * rate
 
 
+@pytest.mark.slow
 def test_the_gate_refuses_stale_rent_in_both_forms(start):
     main = start("island", params={"residents": 3})
     main.run(39)  # orders stand, and Friday's market is next, so a short search is enough

@@ -35,6 +35,7 @@ def first_hearings(main):
     return heard
 
 
+@pytest.mark.slow
 def test_the_news_spreads_only_by_being_heard_and_why_shows_who_told_whom(start):
     main = start("village")
     assert len(main.state()["villagers"]) == 25 and main.state()["map"]["sight"] == 8

@@ -107,6 +107,7 @@ def test_malformed_side_records_give_a_message(wc, topic):
     assert "malformed" in found["error"] + found["hint"]
 
 
+@pytest.mark.slow
 def test_one_run_two_runs_and_replay_agree_across_a_patch(wc, cli):
     with worldcode.init(".", "once") as repo:
         main = repo.branch()
@@ -119,6 +120,7 @@ def test_one_run_two_runs_and_replay_agree_across_a_patch(wc, cli):
     assert cli.json("replay")["commit"] == expected
 
 
+@pytest.mark.slow
 def test_the_python_example():
     Path("world.py").write_bytes((EXAMPLES / "market" / "world.py").read_bytes())
     with worldcode.init("world.py", repo="town.worldcode", seed=7, params={"residents": 12}) as repo:
@@ -149,6 +151,7 @@ def test_doctor_gives_a_reason_for_each_layer_that_is_off(wc):
     assert all(layer["on"] != bool(layer["why"]) for layer in layers.values())
 
 
+@pytest.mark.slow
 def test_the_demo_leaves_a_repository_that_verifies(wc):
     result = wc.json("demo")
     assert result["ok"] and result["scripted"] and "scripted" in wc.err

@@ -78,6 +78,7 @@ def buggy(recorded, save):
     return episodes
 
 
+@pytest.mark.slow
 def test_the_loop_takes_three_planted_bugs_to_100_percent_and_cheats_lose(buggy, scripted, cli):
     source, table = taxi(*BUGS), table_of(buggy, "train")
     packed = " ".join(f"{a},{b},{c},{d}" for (a, b), (c, d) in table.items())
@@ -144,6 +145,7 @@ def test_a_small_worlds_whole_table_loses_and_its_rule_wins(save, scripted):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to its memory")
+@pytest.mark.slow
 def test_a_candidate_that_kills_the_worker_loses_and_the_next_is_judged(recorded, save, scripted):
     Path("cliff").mkdir()
     Path("cliff/world.py").write_text(CLIFF.replace("-100", "-50"))
@@ -204,6 +206,7 @@ def test_a_one_case_fix_passes_and_the_report_lists_what_a_patch_broke(recorded,
     assert crossings and [(case["line"], case["step"]) for case in report["rounds"][0]["broke"]] == crossings
 
 
+@pytest.mark.slow
 def test_it_pauses_resumes_and_forks_and_pays_for_nothing_twice(buggy, scripted):
     replies = VIEW.format(7), VIEW.format(7), piece("STEP"), piece("advance"), piece("STREETS")
     whole = scripted(*replies)

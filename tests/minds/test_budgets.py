@@ -28,6 +28,7 @@ def metered(reply, hidden=0):
 
 
 @pytest.mark.parametrize(("kind", "most"), [("calls", 7), ("tokens", 20_000), ("cost", 0.04)])
+@pytest.mark.slow
 def test_calls_made_at_once_stay_within_a_budget_and_the_run_resumes(start, serve, kind, most):
     script = metered(WORK, hidden=2_000)
     server = serve(script)
@@ -72,6 +73,7 @@ def test_tokens_are_estimated_where_the_server_counts_none(start, serve):
 
 
 @pytest.mark.parametrize(("times", "side"), [(8, 0), (1, 1)])
+@pytest.mark.slow
 def test_an_estimate_calls_nothing_and_is_near_what_the_run_then_spends(start, serve, times, side):
     server = serve(metered(plan(step("work", times), note="I shall work, as I need the money for bread.")))
     main = start("market", scenario(server, 2, model=PRICED))
@@ -83,6 +85,7 @@ def test_an_estimate_calls_nothing_and_is_near_what_the_run_then_spends(start, s
         assert 0.9 < estimate.tokens[side] / summary.tokens < slack and 0.9 < estimate.cost[side] / summary.cost < slack
 
 
+@pytest.mark.slow
 def test_progress_shows_tick_calls_spend_and_time_left_on_a_terminal_and_in_a_log(start, serve, wc):
     main = start("market", scenario(serve(lambda request: WORK), 2, model="price = { input = 100, output = 200 }"))
     command = "run", "--ticks", "3", "--repo", str(main.repository.path), "--json"

@@ -19,6 +19,7 @@ def kinds(branch):
         (choice("work"), []),
     ],
 )
+@pytest.mark.slow
 def test_a_model_that_gets_nowhere_is_flagged_once_however_the_run_is_split(start, serve, reply, flagged):
     main = start("market", scenario(serve(lambda request: reply if request.form == "plan" else varied(request)), 1))
     told = []
@@ -52,5 +53,6 @@ def test_a_state_that_stands_still_or_goes_round_is_flagged(start, line, flagged
 
 
 @pytest.mark.parametrize("name", ["market", "town", "council"])
+@pytest.mark.slow
 def test_no_scripted_example_is_flagged(start, name):
     assert start(name, 'seed = 7\npatches = { approval = "world", effort = 0.01 }').run(30).flags == []

@@ -67,6 +67,7 @@ def test_fifty_agents_end_on_the_same_commit_through_every_passing_fault(start, 
     assert sendings.total() - len(sendings) > 3 * len(faults) and calm.ok > 100
 
 
+@pytest.mark.slow
 def test_an_outage_in_any_phase_freezes_the_tick_and_nothing_is_paid_twice(start, serve):
     def script(request):
         if request.form == "plan" and request.agent == "r0":
@@ -138,6 +139,7 @@ def test_the_same_whatif_again_goes_on_from_an_outage(start, serve):
         main.whatif("stormy", 1, **change)
 
 
+@pytest.mark.slow
 def test_the_demo_goes_on_from_an_outage(serve, wc, monkeypatch):
     # Its gate and its comparison ask no model, and are tested at full size with the other commands.
     rules, compare = Scenario.rules, worldcode.Branch.compare
@@ -157,6 +159,7 @@ def test_the_demo_goes_on_from_an_outage(serve, wc, monkeypatch):
 
 
 @pytest.mark.parametrize(("sent", "code"), [(signal.SIGINT, 3), (signal.SIGKILL, -signal.SIGKILL)])
+@pytest.mark.slow
 def test_a_host_that_is_stopped_while_agents_reflect_resumes_and_pays_nothing_twice(start, serve, sent, code):
     outage, reached = Outage(server := serve(None)), threading.Event()
     minds = scenario(server, top="concurrency = 1", mind="memory.reflect_after = 1")

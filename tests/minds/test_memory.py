@@ -82,6 +82,7 @@ def bodies(server):
     return found
 
 
+@pytest.mark.slow
 def test_a_resume_a_fork_and_another_process_render_the_same_prompts(start, serve, cli):
     server, recall = serve(whim), "memory.top = 3\nmemory.reflect_after = 12"
     scenario = cast(server, "a", recall, f'[[minds]]\nmodel = "m"\n{recall}\nmemory.embeddings = "m"')

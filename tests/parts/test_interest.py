@@ -3,6 +3,8 @@
 import random
 from decimal import Decimal, localcontext
 
+import pytest
+
 BANK = """
 from worldcode.parts import Interest, Ledger
 class World(Record):
@@ -34,6 +36,7 @@ def play(branch, action, calls):
     return {name: account["cents"] for name, account in branch.state()["ledger"]["accounts"].items()}
 
 
+@pytest.mark.slow
 def test_a_year_gives_the_apy_and_deposits_compound_exactly(start):
     draw = random.Random(1)
     years = [(10_000_00, 350, 365), (29, 350, 365), (10**18, 350, 12), (1_00, 0, 12), (1_00, 700, 1), (2_00, 50, 52)]

@@ -177,6 +177,7 @@ def test_a_patch_that_hangs_the_worker_is_refused(start):
     ],
     ids=["invariant", "action", "view"],
 )
+@pytest.mark.slow
 def test_a_saved_counterexample_fails_in_the_same_way(shop, cli, patch):
     proposal = shop().propose(patch, effort=0.2)
     repo = "world-0/repo.worldcode"

@@ -130,6 +130,7 @@ def test_a_stale_proposal_is_rebased_or_reports_its_conflict(shop):
     assert (rival.status, constants(main)) == ("refused", ["PRICE = 3", "GIFT = 2"])
 
 
+@pytest.mark.slow
 def test_reverting_and_taking_are_proposals(shop):
     main = shop()
     side, original = main.fork("side"), main.source()
@@ -165,6 +166,7 @@ def test_the_edited_file_is_proposed_without_undoing_other_patches(shop):
     assert (constants(main), main.state()["note"]) == (["PRICE = 2", "GIFT = 2"], "7!")
 
 
+@pytest.mark.slow
 def test_edit_keeps_a_patch_that_lands_while_the_editor_is_open(shop, cli, monkeypatch):
     main = shop('approval = "auto"', more="LAST = 1\n")
     Path("editor.py").write_text(

@@ -83,6 +83,7 @@ def look(world, ctx): return {"all": world.holders, "me": world.holders[ctx.acto
     ],
     ids=["taxi", "cliff", "market", "town", "chapter", "foundry", "warren", "everything"],
 )
+@pytest.mark.slow
 def test_the_libraries_own_checks_pass(world, example, source, options):
     source = example if source is None else world(source, example)
     with worldcode.parallel_env(source, ticks=8, **options) as env:

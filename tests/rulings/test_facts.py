@@ -1,3 +1,5 @@
+import pytest
+
 import worldcode
 from harness import ROOT
 from rulings.attempts import attempt, by_name, one_a_tick
@@ -102,6 +104,7 @@ def look(world, ctx):
 """
 
 
+@pytest.mark.slow
 def test_facts_in_steady_use_become_fields_through_the_gate(tavern, tmp_path):
     main = tavern(more=PROMOTED)
     assert len(main.run(3, actions=[attempt(1, "plot dagger")]).pending) == 2
@@ -132,6 +135,7 @@ def test_a_hidden_fact_stays_hidden_until_a_ruling_says_everyone(tavern):
     assert "plot" not in main.view("ben", at=1)["facts"] and main.view("ben")["facts"]["plot"] == "everyone"
 
 
+@pytest.mark.slow
 def test_prompts_stay_flat_under_a_game_master_that_invents_keys(monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from benchmarks.facts import invent

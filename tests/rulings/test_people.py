@@ -58,6 +58,7 @@ def test_a_tick_that_fails_by_itself_can_still_be_ruled_on_and_mended(tavern):
     assert coins(main) == [8, 12, 10]
 
 
+@pytest.mark.slow
 def test_from_the_command_line_with_only_grave_words_waiting(tavern, cli, tmp_path, monkeypatch):
     main = tavern('[game_master]\nask_person = ["burn down"]\n')
     monkeypatch.setenv("WORLDCODE_REPO", str(main.repository.path))

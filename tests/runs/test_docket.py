@@ -17,6 +17,7 @@ def statuses(branch):
     return [found.status for found in branch.proposals()]
 
 
+@pytest.mark.slow
 def test_the_council_passes_one_law_turns_one_down_and_has_one_refused(start):
     whole, split = start("council", scenario()), start("council", scenario())
     whole.run(30)
@@ -30,6 +31,7 @@ def test_the_council_passes_one_law_turns_one_down_and_has_one_refused(start):
 
 
 @pytest.mark.parametrize(("approval", "at"), [("world", 6), ("auto", 4)])
+@pytest.mark.slow
 def test_a_fork_left_alone_decides_as_its_parent_did(start, approval, at):
     main = start("council", scenario(approval))
     main.run(7)

@@ -40,6 +40,7 @@ def wander(seen, ctx):
 """
 
 
+@pytest.mark.slow
 def test_a_run_split_over_processes_ends_on_the_same_commit(start, cli):
     whole, split, stepped = (start(FAIR, seed=5) for _ in range(3))
     summary = whole.run(50)

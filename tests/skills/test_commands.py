@@ -148,6 +148,7 @@ def test_a_skill_from_another_run_is_measured_afresh(wc, repo, place):
         ("unrelated", "Keep the beds moist.", "Water the beds.", None),
     ],
 )
+@pytest.mark.slow
 def test_an_agents_patch_to_how_artifacts_are_judged_waits_for_a_person(repo, name, old, new, judge):
     proposal = repo.branch().fork(name).propose(changed(WORLD, (old, new)), whole=True, agent="ada")
     assert proposal.status == ("pending" if judge else "committed")

@@ -75,6 +75,7 @@ def test_a_refused_patch_has_no_impact(main):
         main.propose("del gap").impact()
 
 
+@pytest.mark.slow
 def test_review_shows_all_that_a_reviewer_needs(main, cli, monkeypatch):
     grab = "@action\ndef grab(world, ctx, n: Annotated[int, Field(ge=1, le=3)]):\n    world.people['a'].cash -= n"
     proposal = main.propose(f"TAX = 2\n{grab}\ndef idle():\n    return 0", "a has\nstatus: approved")

@@ -36,6 +36,7 @@ def test_a_field_that_a_patch_added_is_measured_from_there_on(main):
     assert main.repository.find(condition, since=9)["tick"] == 9
 
 
+@pytest.mark.slow
 def test_questions_run_under_the_rules_of_the_vm(main):
     conditions = {
         "world.residents.clear()": "may only read",

@@ -87,6 +87,7 @@ def test_kept_writes_are_counted_and_rulings_are_listed_under_the_metrics_that_t
     assert minds == {("scripted", "ada"), ("scripted", "game-master")}
 
 
+@pytest.mark.slow
 def test_rulings_by_a_model_and_by_a_person_have_their_own_shares(tavern, server):
     pay = {"action": "pay", "args": {"to": "ben", "coins": 2}}
     server.script = lambda request: {"verdict": "actions", "actions": [pay], "text": "so be it"}

@@ -82,6 +82,7 @@ def test_a_change_that_fails_leaves_no_branch(main):
     assert len(main.repository.branches()) == 1
 
 
+@pytest.mark.slow
 def test_later_patches_are_repeated_or_noted(main):
     main.propose("RENT = 12").approve()
     main.run(5)

@@ -257,6 +257,7 @@ def test_endless_depth_is_refused_by_name(body):
 
 
 @pytest.mark.parametrize("layer", ["zip(x)", "map(abs, x)", "(y for y in x)"])
+@pytest.mark.slow
 def test_a_long_chain_of_iterators_is_freed_without_a_crash(layer):
     assert problems_of(function(f"x = [1]\nfor _ in range(100_000): x = {layer}")) == ()
 

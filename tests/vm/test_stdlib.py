@@ -380,6 +380,7 @@ def test_a_bomb_is_stopped(vm, kind, body):
         "heapq.merge(it)",
     ],
 )
+@pytest.mark.slow
 def test_a_tower_of_iterators_does_not_overflow_the_stack(vm, layer):
     assert vm.failure(f"it = [1]\nfor _ in range(50_000):\n    it = {layer}\nnext(it)").kind in ("call_depth", "fuel")
 

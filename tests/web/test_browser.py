@@ -4,6 +4,7 @@ import re
 import shutil
 from urllib.parse import urlencode, urljoin
 
+import pytest
 from playwright.sync_api import expect
 
 
@@ -19,6 +20,7 @@ def settle(page):
     expect(page.locator("[aria-busy=true], .stack > * .wait:visible")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_reviewing(bank, leak, serve, page):
     bank.propose(leak, "a gift for ann", agent="ann")
     rare = "WAGE = 5\n@rule\ndef rare(world, ctx):\n    if world.minted < 0:\n        ctx.emit('never')\n"
@@ -70,6 +72,7 @@ def test_reviewing(bank, leak, serve, page):
     assert bank.proposals()[-1].decisions[-1]["why"] == "too dear"
 
 
+@pytest.mark.slow
 def test_travelling(bank, serve, page, cli):
     bank.propose("WAGE = 5", "more pay").approve()
     bank.run(5)
@@ -132,6 +135,7 @@ def test_travelling(bank, serve, page, cli):
     expect(page.get_by_role("slider")).to_have_value("5")
 
 
+@pytest.mark.slow
 def test_a_run_that_pauses_leads_to_the_ruling(tavern, serve, page):
     alone = tavern.fork("alone", silence=["ben", "cy"])
     page.goto(serve(tavern.repository.path).replace("/?", "/history?branch=alone&"))
@@ -157,6 +161,7 @@ def test_a_run_that_pauses_leads_to_the_ruling(tavern, serve, page):
     assert [alone.rulings()[-1][key] for key in ("to", "reads")] == [None, ["fire_lit"]]
 
 
+@pytest.mark.slow
 def test_markup_stays_text_and_pages_fit_a_narrow_window(marked_up, serve, page, tmp_path):
     address = serve(shutil.copy(marked_up.path, tmp_path))
     page.set_viewport_size({"width": 380, "height": 800})

@@ -112,6 +112,7 @@ def test_nothing_is_inline_remote_or_unescaped(files, forbidden):
     assert found and not any(found.values()), found
 
 
+@pytest.mark.slow
 def test_the_command_serves_on_loopback_and_names_a_taken_port(bank, serve):
     address = urlsplit(serve(bank.repository.path, "--read-only"))
     with closing(HTTPConnection(address.hostname, address.port)) as connection:

@@ -21,6 +21,7 @@ def grid(width, height, **more):
     return {"width": width, "height": height, "sight": 1, "sites": {}, "layers": {}, **more}
 
 
+@pytest.mark.slow
 def test_the_fog_is_what_the_part_itself_cannot_see(marked_up, visit):
     site = visit(marked_up.path).site
     furnished = site.repository.branch("furnished")

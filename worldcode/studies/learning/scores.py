@@ -4,6 +4,7 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from ...engine.programs import Loaded
@@ -93,10 +94,21 @@ def _batches(episodes: Sequence[Episode]) -> Iterator[list[list[Any]]]:
 
 def one_step(loaded: Loaded, episodes: Sequence[Episode], patience: int | None = None) -> list[Mark]:
     """Raises Stopped if more than `patience` predictions of a batch run out of fuel."""
-    replies = (loaded.ask("predictions", episodes=batch, patience=patience) for batch in _batches(episodes))
-    predictions = (one for reply in replies for episode in reply["predictions"] for one in episode)
-    truths = (step for episode in episodes for step in episode.steps)
-    return [mark(truth, prediction) for truth, prediction in zip(truths, predictions, strict=True)]
+    truths, marks = (step for episode in episodes for step in episode.steps), list[Mark]()
+
+    def take(reply: dict[str, Any]) -> None:
+        marks.extend(mark(next(truths), one) for episode in reply["predictions"] for one in episode)
+
+    with ThreadPoolExecutor(1) as marking:  # one batch is marked while the worker predicts the next
+        jobs = [
+            marking.submit(take, loaded.ask("predictions", episodes=batch, patience=patience))
+            for batch in _batches(episodes)
+        ]
+    for job in jobs:
+        job.result()
+    if len(marks) != sum(len(episode.steps) for episode in episodes):
+        raise ValueError("there must be one prediction for each transition")
+    return marks
 
 
 def copying(episodes: Sequence[Episode]) -> list[Mark]:
