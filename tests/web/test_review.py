@@ -32,7 +32,7 @@ def test_an_approval_holds_only_for_the_program_that_was_shown(bank, visit):
 
     seen = form(client, wage)
     bank.run(1)  # ticks do not change what was read
-    assert client.post("/proposal/approve", json=seen | {"comment": "fair"}).status_code == 200
+    assert client.post("/proposal/approve", json=seen | {"why": "fair"}).status_code == 200
     assert "WAGE = 5\nFEE = 1" in bank.source()
     assert [one["why"] for one in bank.proposal(wage.id).decisions if one["status"] == "approved"] == ["fair"]
     assert "cannot be gated again" in client.post("/proposal/regate", json=seen).text
@@ -70,8 +70,8 @@ def test_the_inbox_has_every_branch_and_follows_decisions(bank, visit):
     wage = bank.propose("WAGE = 5", "more pay")
     bank.fork("twin")
     assert re.search("decision 1 pending more pay .* on main , twin", words(client.get("/")))
-    assert "needs a reason" in client.post("/proposal/reject", json=form(client, wage) | {"comment": " "}).text
-    client.post("/proposal/reject", json=form(client, wage) | {"comment": "too dear"})
+    assert "needs a reason" in client.post("/proposal/reject", json=form(client, wage) | {"why": " "}).text
+    client.post("/proposal/reject", json=form(client, wage) | {"why": "too dear"})
     assert re.search("pending more pay .* on twin .* rejected more pay .* on main too dear", words(client.get("/")))
 
 

@@ -3,7 +3,7 @@
 from hashlib import sha256
 from typing import Any
 
-from worldcode_library import commits
+from worldcode_library import commits, encoding
 from worldcode_library.annals import EXCHANGE as EXCHANGE
 from worldcode_library.annals import FLAG
 from worldcode_library.annals import leading_to as leading_to
@@ -21,7 +21,7 @@ def exchanges(store: Store, branch: str, name: str) -> list[dict[str, Any]]:
 
 def raise_flag(store: Store, branch: str, commit: commits.Commit, flag: dict[str, Any]) -> dict[str, Any]:
     """`flag` has a `kind`, a `text`, and an `agent` or None."""
-    name = sha256(repr((commit.id, flag["kind"], flag["agent"], flag["text"])).encode()).hexdigest()[:12]
+    name = encoding.name("flag", encoding.encode([commit.id, flag["kind"], flag["agent"], flag["text"]]))[:12]
     raised = {"id": name, "tick": commit.tick, "commit": commit.id, **flag}
     store.append(branch, FLAG, name, raised)
     return raised

@@ -1,6 +1,5 @@
 """The capsule: all that an agent must not lose sight of. Every prompt is rendered from it."""
 
-import json
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -18,15 +17,11 @@ class Frozen(BaseModel):
 
 class Call(Frozen):
     action: str
-    arguments: str = "{}"  # as JSON, so that a call can be hashed
+    args: dict[str, Any] = {}
 
     @classmethod
     def of(cls, action: str, args: dict[str, Any]) -> "Call":
-        return cls(action=action, arguments=json.dumps(inputs.by_name(args), ensure_ascii=False))
-
-    @property
-    def args(self) -> dict[str, Any]:
-        return dict(json.loads(self.arguments))
+        return cls(action=action, args=inputs.by_name(args))
 
     def as_data(self) -> dict[str, Any]:
         return {"action": self.action, "args": self.args}

@@ -57,12 +57,16 @@ class State(Frozen):
     repaired: int | None = None  # the tick at which it was last asked for one
 
 
+def _mentions(data: Any, words: str) -> bool:
+    return holds(json.dumps(data, ensure_ascii=False), words)
+
+
 def _without(capsule: Capsule, names: set[str], words: str) -> Capsule:
     """So that what is forgotten does not come back by way of a plan, or a conclusion that is not yet stored."""
     changes: dict[str, Any] = {"cited": tuple(name for name in capsule.cited if name not in names)}
     plan, conclusion = capsule.plan, capsule.conclusion
     if words not in names:
-        plan = tuple(takewhile(lambda step: not any(holds(call.arguments, words) for call in step.calls), plan))
+        plan = tuple(takewhile(lambda step: not any(_mentions(call.args, words) for call in step.calls), plan))
     if plan != capsule.plan:
         changes |= {"plan": plan, "expected": (), "conclusion": None}
     elif conclusion and (names.intersection(conclusion.evidence) or holds(conclusion.text, words)):
@@ -156,10 +160,7 @@ class Shelf:
                 raise UsageError(f"{agent} has no memory of {given['forget']!r}", f"see worldcode memories {agent}")
             memories.change("forget", *(memory.id for memory in found))
             capsule = _without(state.capsule, {memory.id for memory in found}, given["forget"])
-            texts = [json.dumps(one.model_dump(), ensure_ascii=False) for one in state.transitions]
-            lived = [
-                one for one, text in zip(state.transitions, texts, strict=True) if not holds(text, given["forget"])
-            ]
+            lived = [one for one in state.transitions if not _mentions(one.model_dump(), given["forget"])]
             state = state.model_copy(update={"capsule": capsule, "transitions": tuple(lived)})
         if "remember" in given:
             memories.add(tick, "observation", given["remember"], _PLANTED)

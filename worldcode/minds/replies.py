@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from itertools import takewhile
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
@@ -97,6 +98,11 @@ def _first_object(text: str) -> Any:
     return decode(text, text.index("{", tag + 1))[0]
 
 
+def _place(location: tuple[int | str, ...]) -> str:
+    """Only our own fields and positions: pydantic adds a label for each member of a union."""
+    return ".".join(map(str, takewhile(lambda step: step not in ("bool", "int", "float", "str"), location)))
+
+
 def parse(text: str, form: type[Form]) -> Form:
     try:
         value = _first_object(text)
@@ -107,7 +113,8 @@ def parse(text: str, form: type[Form]) -> Form:
     except ValidationError as error:
         # Only our own words are recorded, as pydantic's may change between its releases.
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "it"
-        raise Unusable(f"{place} {'is missing' if first['type'] == 'missing' else 'is not of that form'}") from None
+        raise Unusable(
+            f"{_place(first['loc']) or 'it'} {'is missing' if first['type'] == 'missing' else 'is not of that form'}"
+        ) from None
     except (ValueError, RecursionError):
         raise Unusable("it is not valid JSON") from None

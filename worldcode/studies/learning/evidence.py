@@ -52,9 +52,10 @@ class Evidence:
         """Without the episodes, only their splits carry over."""
         for body in _records(store, branch):
             self.splits = body["splits"] | self.splits
-            for name, (steps, *rest) in body["episodes"]:
-                episode = Episode([Transition(*step) for step in steps], *rest)
-                self.episodes += [(name, episode)] * with_episodes
+            for kept in body["episodes"]:
+                steps = [Transition(*step) for step in kept["steps"]]
+                episode = Episode(steps, kept["file"], kept["lines"], kept["split"])
+                self.episodes += [(kept["id"], episode)] * with_episodes
                 if episode.split == TEST:
                     self._tests.setdefault(canonical(episode.steps[0]), []).append(episode)
 
@@ -99,7 +100,8 @@ class Evidence:
         if not has_validation and any(episode.split == TRAIN for episode in episodes):
             self.notes.append("the file marks no validation episodes, so about a quarter of its training ones serve")
         if len(self.episodes) > before:
-            self._unsaved = {"splits": self.splits, "episodes": self.episodes[before:]}
+            added = [{"id": name, **episode._asdict()} for name, episode in self.episodes[before:]]
+            self._unsaved = {"splits": self.splits, "episodes": added}
 
     def save(self, store: Store, branch: str) -> None:
         if self._unsaved:

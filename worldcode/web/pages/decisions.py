@@ -19,7 +19,7 @@ class Named(BaseModel):
 
 
 class Decision(Named):
-    comment: str = ""
+    why: str = ""
 
 
 class Approval(Decision):
@@ -29,16 +29,16 @@ class Approval(Decision):
 @router.post("/approve")
 def approve(site: Here, given: Approval) -> dict[str, str]:
     with site.writing() as repository:
-        repository.branch(given.branch).proposal(given.id).approve(given.comment, revision=given.revision)
+        repository.branch(given.branch).proposal(given.id).approve(given.why, revision=given.revision)
     return given.onward()
 
 
 @router.post("/reject")
 def reject(site: Here, given: Decision) -> dict[str, str]:
-    if not given.comment.strip():
+    if not given.why.strip():
         raise UsageError("a rejection needs a reason", "say in the comment what should change")
     with site.writing() as repository:
-        repository.branch(given.branch).proposal(given.id).reject(given.comment)
+        repository.branch(given.branch).proposal(given.id).reject(given.why)
     return given.onward()
 
 
