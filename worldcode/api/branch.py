@@ -151,7 +151,8 @@ class Branch:
         with run.holding():
             for agent in _names(play):
                 run.writer.engine.require_agent(agent)
-            run.play(ticks, script, minds, progress, budget, idle)
+            purse = minds and staffing.purse(self._store, self.name, minds, budget)
+            run.play(ticks, script, minds, progress, purse, idle)
         run.land_approved()  # in case one was approved just as the run let go
         return run.summary()
 
@@ -194,13 +195,13 @@ class Branch:
 
         `remember` and `forget` give texts by agent. A `replicate`, like a new `seed`, reuses no model's replies.
         """
-        from ..runs import founding
+        from ..runs import forking
 
         start = self.repository.resolve(self._ref(at))
         draft = None if patch is None else self._draft(start, patch, why, author=None, whole=whole, amend=amend)
         minds = None if scenario is None else Path(scenario), _by_agent(forget), _by_agent(remember), replicate
-        changes = founding.Changes(draft, seed, intervene, _names(silence), *minds)
-        founding.fork(self._store, name, start, self.name, changes)
+        changes = forking.Changes(draft, seed, intervene, _names(silence), *minds)
+        forking.fork(self._store, name, start, self.name, changes)
         return Branch(self.repository, name)
 
     @translated
@@ -239,7 +240,7 @@ class Branch:
 
         An arm may have a `proposal` (one that passed the gate on this program), `intervene` and `silence`.
         """
-        from ..runs.founding import Changes
+        from ..runs.forking import Changes
         from ..studies import comparison, impact
 
         start, made = self.repository.resolve(self._ref(at)), {}

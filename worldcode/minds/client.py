@@ -149,7 +149,7 @@ class Client:
         with self.purse.promising(model, Spend(1, prompt + most, cost_of(settings, prompt, most) or 0)) as pay:
             began = time.monotonic()
             try:
-                sent, answer, retries = self._providers[model].send(path, request, read, self.halt)
+                sent, answer, retries = self._providers[model].send(path, request, read, self.halt, self.purse.delay)
             except Filtered:
                 sent, answer, retries = request, {"reply": "", "flaw": _REFUSED, "tokens": None}, 0
             guess = {"prompt": prompt, "completion": min(most, len(answer["reply"]) // CHARS_PER_TOKEN)}

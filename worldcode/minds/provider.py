@@ -107,11 +107,19 @@ class Provider:
         return sent
 
     def send(
-        self, path: str, request: dict[str, Any], read: Callable[[Any], T], halt: threading.Event
+        self,
+        path: str,
+        request: dict[str, Any],
+        read: Callable[[Any], T],
+        halt: threading.Event,
+        delay: Callable[[], float],
     ) -> tuple[dict[str, Any], T, int]:
-        """The request as it was sent, what `read` made of the answer, and how many tries had failed."""
+        """The request as it was sent, what `read` made of the answer, and how many tries had failed.
+
+        Each try first waits for as long as `delay` says, as the server counts failed ones too.
+        """
         failed = 0
-        while not halt.is_set():
+        while not halt.wait(delay()):
             try:
                 return *self._try(path, request, read), failed
             except Failure as failure:

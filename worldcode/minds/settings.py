@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 Role = Literal["plan", "reflect", "patch", "interview", "rule"]
 Amount = Annotated[float, Field(ge=0)]
+Rate = Annotated[float, Field(ge=0.1)]  # requests a minute
 PERSON = "person"  # in place of a critic's model
 _SET_BY_US = {"model", "messages", "input", "response_format", "stream", "n", "temperature"}
 _SET_BY_US |= {"max_tokens", "max_completion_tokens"}

@@ -1,6 +1,7 @@
-"""Counts calls, tokens and money, and pauses the run before a budget is passed."""
+"""Counts calls, tokens and money, spaces calls out, and pauses the run before a budget is passed."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -41,34 +42,46 @@ class Limit(NamedTuple):
     name: str  # as the user wrote it
     advice: str
 
+    def used(self, spent: Spend) -> float:
+        return float(self.before + getattr(spent, self.kind))
+
+    def pause(self, spent: Spend, most: Spend) -> Paused:
+        size = f", of up to {getattr(most, self.kind):,.10g}," * (self.kind != "calls")
+        message = f"the next call{size} could pass the budget {self.name}, of which {self.used(spent):,.10g} is spent"
+        return Paused(message, f"replies already received are kept; {self.advice}")
+
 
 class Purse:
-    def __init__(self, limits: Iterable[Limit] = ()) -> None:
+    def __init__(self, limits: Iterable[Limit] = (), calls_per_minute: float | None = None) -> None:
         self.limits, self.spent, self.reused = list(limits), Spend(), 0
+        self._gap, self._next_call = 60 / calls_per_minute if calls_per_minute else 0, 0.0
         self._promised = Spend()
         self._excess: dict[str, Spend] = {}  # by model: the most by which a call has cost more than was foreseen
         self._changed = threading.Condition()
 
-    def _passed(self, most: Spend) -> Limit | None:
-        total = self.spent.plus(self._promised).plus(most)
-        return next((limit for limit in self.limits if limit.before + getattr(total, limit.kind) > limit.most), None)
+    def _passed_by(self, total: Spend) -> Limit | None:
+        return next((limit for limit in self.limits if limit.used(total) > limit.most), None)
 
     def _set_aside(self, model: str, foreseen: Spend) -> Spend:
         # Only the server knows how it counts tokens, so a model's first call goes alone.
         needs_measure = any(limit.kind != "calls" for limit in self.limits)
         while True:
             most = foreseen.plus(self._excess.get(model, Spend()))
-            limit = self._passed(most)
+            limit = self._passed_by(self.spent.plus(self._promised).plus(most))
             if self._promised.calls and (limit or (needs_measure and model not in self._excess)):
                 self._changed.wait()
             elif limit:
-                used = limit.before + getattr(self.spent, limit.kind)
-                size = f", of up to {getattr(most, limit.kind):,.10g}," * (limit.kind != "calls")
-                message = f"the next call{size} could pass the budget {limit.name}, of which {used:,.10g} is spent"
-                raise Paused(message, f"replies already received are kept; {limit.advice}")
+                raise limit.pause(self.spent, most)
             else:
+                self._charge(most)
                 self._promised = self._promised.plus(most)
                 return most
+
+    def _charge(self, most: Spend) -> None:
+        """A purse that is shared tells the others here, and may yet pause."""
+
+    def _correct(self, by: Spend) -> None:
+        """And here, what the call truly cost, less what was charged for it."""
 
     @contextmanager
     def promising(self, model: str, foreseen: Spend) -> Iterator[Callable[[dict[str, Any]], None]]:
@@ -76,8 +89,10 @@ class Purse:
 
         It gives a function that takes the exchange, once there is one.
         """
+        paid = Spend()
 
         def pay(exchange: dict[str, Any]) -> None:
+            nonlocal paid
             paid = spent_on([exchange])
             with self._changed:
                 over, known = paid.plus(foreseen, -1), self._excess.get(model, Spend())
@@ -92,6 +107,17 @@ class Purse:
             with self._changed:
                 self._promised = self._promised.plus(most, -1)
                 self._changed.notify_all()
+                self._correct(paid.plus(most, -1))
+
+    def _book(self, now: float) -> float:
+        with self._changed:
+            slot = max(now, self._next_call)
+            self._next_call = slot + self._gap
+        return slot
+
+    def delay(self) -> float:
+        """Takes the next free moment for a request, and gives the seconds until then."""
+        return self._book(time.time()) - time.time() if self._gap else 0
 
     def count_reuse(self) -> None:
         with self._changed:

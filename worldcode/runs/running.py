@@ -226,10 +226,10 @@ class Run:
             self._let_go()  # the worker has taken a tick that the history has not
             raise
 
-    def _host(self, minds: Scenario, budget: Budget) -> Host:
+    def _host(self, minds: Scenario, purse: Purse | None) -> Host:
         """The same one for as long as the branch is held, since a what-if plays one tick at a time."""
         if self._hosting is None:
-            self.purse = staffing.purse(self.store, self.branch, minds, budget)
+            self.purse = purse or staffing.purse(self.store, self.branch, minds, Budget())
             client = Client(minds.models, Exchanges(self.store, self.branch, self.settings.pool), self.purse)
             self._hosting = Host(minds, self.settings.folder, self.desk, client)
         return self._hosting
@@ -240,7 +240,7 @@ class Run:
         script: dict[int, list[Any]],
         minds: Scenario | None,
         progress: Callable[[Progress], None] | None = None,
-        budget: Budget | None = None,
+        purse: Purse | None = None,
         idle: bool = False,
         recorded: bool = False,
     ) -> None:
@@ -249,7 +249,7 @@ class Run:
         A script that is `recorded` history gets no new counterexamples, which would pass for an effect of a change.
         """
         policies = None if minds is None or idle else minds.policies()
-        host = None if minds is None else self._host(minds, budget or Budget())
+        host = None if minds is None else self._host(minds, purse)
         self.settle()
         if minds and not self._watch:
             self._surviving(lambda: staffing.notice_unmatched(minds, self.writer.engine.agents))

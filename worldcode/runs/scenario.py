@@ -1,28 +1,26 @@
 """scenario.toml: which world, on which seed, played by which minds, under which rules for patches."""
 
 import glob
-import json
 import os
-import re
-import tomllib
 from collections.abc import Callable, Sequence
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from worldcode_vm.limits import CEILINGS, Limits
 
 from ..engine.worker import Allowance
-from ..minds.settings import PERSON, Budget, Casting, GameMaster, Model, Pair, Section
+from ..minds.settings import PERSON, Budget, Casting, GameMaster, Model, Pair, Rate, Section
 from ..patches.desk import Rules
 from ..wire.errors import UsageError
 from ..wire.files import read_text
 from ..wire.inputs import GAME_MASTER
+from . import toml_files
 from .beliefs import Beliefs
 from .data.files import DataFile, read_all
+from .toml_files import suggest
 
 _LARGEST_SOURCE = 20_000_000
 _SCRIPTED = Casting()
@@ -48,6 +46,7 @@ class Scenario(Section):
     params: dict[str, Any] = {}
     data: dict[Annotated[str, Field(pattern=r"^[\w-]{1,80}$")], Annotated[str, Field(min_length=1)]] = {}
     concurrency: Annotated[int, Field(ge=1, le=1000)] = 8
+    calls_per_minute: Rate | None = None
     models: dict[str, Model] = {}
     pairs: dict[str, Pair] = {}
     minds: list[Casting] = []
@@ -61,7 +60,7 @@ class Scenario(Section):
     def _consistent(self) -> Self:
         for name, value in self.limits.items():
             if name not in Limits._fields:
-                raise ValueError(f"limits.{name} is not a limit{_suggest(name, Limits._fields)}")
+                raise ValueError(f"limits.{name} is not a limit{suggest(name, Limits._fields)}")
             if value > CEILINGS.get(name, value):
                 raise ValueError(f"limits.{name} can be at most {CEILINGS[name]:,}")
         return self
@@ -76,7 +75,7 @@ class Scenario(Section):
         for name in [*named, *(pair.critic for pair in self.pairs.values() if pair.critic != PERSON)]:
             if name is not None and name not in self.models:
                 advice = f'; give a pair a role, as in roles.plan = "{name}"' if name in self.pairs else ""
-                raise ValueError(f"there is no [models.{name}] table{advice or _suggest(name, self.models)}")
+                raise ValueError(f"there is no [models.{name}] table{advice or suggest(name, self.models)}")
         for mind in self.castings:
             if mind.roles and not mind.model:
                 raise ValueError(f"the mind of {mind.agents} has roles, so it needs a model for the other roles")
@@ -137,57 +136,8 @@ class Scenario(Section):
         return self.model_copy(update={"models": models, "minds": minds, "game_master": master})
 
 
-def _suggest(word: str, known: Any) -> str:
-    return next((f"; did you mean {guess}?" for guess in get_close_matches(word.lower(), list(known), 1, 0.5)), "")
-
-
-def _keys_at(location: tuple[Any, ...]) -> list[str]:
-    section: Any = Scenario
-    for step in location:
-        if step in section.model_fields:
-            annotation = section.model_fields[step].annotation
-            section = next(
-                (kind for kind in (annotation, *get_args(annotation)) if hasattr(kind, "model_fields")), section
-            )
-    return [field.alias or name for name, field in section.model_fields.items()]
-
-
-def _line_of(text: str, location: tuple[Any, ...]) -> str:
-    """Follows `location` down the file, so that a key is found in its own table and not in an earlier one."""
-    keys = [re.findall(r"[\w-]+", re.split("[=#]", line)[0]) for line in text.split("\n")]
-    at, found = 0, ""
-    for step, following in zip(location, (*location[1:], 0), strict=False):
-        lines = [number for number in range(at, len(keys)) if step in keys[number]]
-        if lines:
-            at = lines[following] if isinstance(following, int) and following < len(lines) else lines[0]
-            found = f":{at + 1}"
-    return found
-
-
-def validated(data: Any, file: str, text: str = "") -> Scenario:
-    try:
-        return Scenario.model_validate(data)
-    except ValidationError as failure:
-        # A misspelt key also shows as a missing one, and is the better thing to be told of.
-        error = min(failure.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    location, words, hint = error["loc"], error["msg"].removeprefix("Value error, "), ""
-    if error["type"] == "extra_forbidden":
-        known = _keys_at(location[:-1])
-        words = f"there is no such key{_suggest(str(location[-1]), known)}"
-        hint = f"the keys here are {', '.join(known)}"
-    elif error["type"] == "model_type":
-        words = "this must be a table"
-    elif location == ("minds",):
-        hint = "write [[minds]], with two brackets, above each mind"
-    parts = (file + _line_of(text, location), ".".join(map(str, location)), words)
-    raise UsageError(": ".join(filter(None, parts)), hint)
-
-
-def _quote(text: str, message: str) -> str:
-    """The character that the parser stopped at, spelt out, since it may be one that an editor does not show."""
-    place = re.search(r"line (\d+), column (\d+)", message)
-    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
-    return f"the character there is {found!a}" if found else ""
+def validated(data: Any, file: str) -> Scenario:
+    return toml_files.validated(Scenario, data, file)
 
 
 def _with_belief(scenario: Scenario, mind: Casting, folder: Path) -> dict[str, Any]:
@@ -200,15 +150,7 @@ def _with_belief(scenario: Scenario, mind: Casting, folder: Path) -> dict[str, A
 
 
 def read(path: Path) -> Scenario:
-    text = read_text(path, 1_000_000)
-    try:
-        data = tomllib.loads(text)
-        json.dumps(data, allow_nan=False)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path} is not valid TOML: {error}", _quote(text, str(error))) from None
-    except (TypeError, ValueError):
-        raise UsageError(f"{path} holds a date, a time, inf or nan", "put it in quotes") from None
-    scenario = validated(data, str(path), text)
+    scenario = toml_files.read(Scenario, path)
     return scenario.with_each_mind(lambda mind: _with_belief(scenario, mind, path.parent))
 
 
@@ -232,7 +174,7 @@ def find(source: str | Path) -> Found:
         examples = sorted(found.parent.name for found in examples_folder().glob("*/scenario.toml"))
         if str(source) not in examples:
             hint = f"give a .py world, a .toml scenario, or an example: {', '.join(examples)}"
-            raise UsageError(f"there is no world at {source}{_suggest(str(source), examples)}", hint)
+            raise UsageError(f"there is no world at {source}{suggest(str(source), examples)}", hint)
         path = examples_folder() / str(source)
     if path.is_dir():
         path /= "scenario.toml" if (path / "scenario.toml").is_file() else "world.py"

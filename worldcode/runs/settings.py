@@ -28,6 +28,7 @@ class Settings(NamedTuple):
     folder: str  # where a mind's class is looked for
     pool: str  # branches that have the same one reuse each other's model replies
     trusted: bool = True
+    signature: str | None = None  # the user's, on settings that another machine is to save for them
 
     def own_file(self) -> Path:
         """The file that this user made the world from. Only such a file is kept by its full path."""
@@ -66,10 +67,20 @@ def _reaches_out(scenario: Scenario) -> bool:
     return bool(scenario.models) or any(mind.imports for mind in scenario.castings)
 
 
-def save(store: Store, branch: str, settings: Settings) -> None:
+def signed(settings: Settings) -> dict[str, Any]:
     scenario = settings.scenario.model_dump(by_alias=True, exclude_defaults=True)
     body = {"scenario": scenario, "world_file": settings.world_file, "folder": settings.folder, "pool": settings.pool}
-    store.append(branch, "settings", "", body | {"signature": _signature(body) if settings.trusted else ""})
+    own = _signature(body) if settings.signature is None and settings.trusted else ""
+    return body | {"signature": settings.signature or own}
+
+
+def handed_over(body: dict[str, Any]) -> Settings:
+    """What `signed` gave, straight from the user's own process and not from a store."""
+    return Settings(**body | {"scenario": validated(body["scenario"], "the scenario")})
+
+
+def save(store: Store, branch: str, settings: Settings) -> None:
+    store.append(branch, "settings", "", signed(settings))
 
 
 def _modest(scenario: Scenario) -> Scenario:

@@ -14,7 +14,7 @@ from ..minds.classes import ClassMind, ClassRetriever
 from ..minds.client import Client
 from ..minds.mind import Mind
 from ..minds.settings import PERSON, Budget, Casting
-from ..minds.spending import Limit, Purse, spent_on
+from ..minds.spending import Limit, Purse, Spend, spent_on
 from ..wire.errors import UsageError
 from .scenario import Scenario
 
@@ -22,29 +22,36 @@ if TYPE_CHECKING:
     from ..minds.agent import Faculties
 
 
-def budget(**limits: Any) -> Budget:
+def budget(**given: Any) -> Budget:
     try:
-        return Budget(**limits)
+        return Budget(**given)
     except ValidationError as error:
         raise UsageError(f"the budget on {error.errors()[0]['loc'][0]} must be a number, 0 or more") from None
 
 
-def purse(store: Store, branch: str, scenario: Scenario, this_run: Budget) -> Purse:
-    """The scenario's budget covers all that the branch has paid for. One given to a run takes its place."""
-    given, standing = this_run.model_dump(exclude_none=True), scenario.budget.model_dump(exclude_none=True)
-    limits = [
+def limits(standing: Budget, this_run: Budget, spent: Callable[[], Spend]) -> list[Limit]:
+    """A `standing` budget covers all that was `spent` before, too. One given to a run takes its place."""
+    given, written = this_run.model_dump(exclude_none=True), standing.model_dump(exclude_none=True)
+    found = [
         Limit(kind, most, 0, f"--max-{kind} {most:,.10g}", "run again for as much more, or with a larger budget")
         for kind, most in given.items()
     ]
-    if standing.keys() - given.keys():
-        own = [record.body for record in store.records(branch, EXCHANGE) if "inherited" not in record.body]
-        before = spent_on(own)._asdict()
-        limits += [
+    if written.keys() - given.keys():
+        before = spent()._asdict()
+        found += [
             Limit(kind, most, before[kind], f"{kind} = {most:,.10g}", f"to go on, run with --max-{kind} N for N more")
-            for kind, most in standing.items()
+            for kind, most in written.items()
             if kind not in given
         ]
-    return Purse(limits)
+    return found
+
+
+def spent_by(store: Store, branch: str) -> Spend:
+    return spent_on(record.body for record in store.records(branch, EXCHANGE) if "inherited" not in record.body)
+
+
+def purse(store: Store, branch: str, scenario: Scenario, this_run: Budget) -> Purse:
+    return Purse(limits(scenario.budget, this_run, lambda: spent_by(store, branch)), scenario.calls_per_minute)
 
 
 def notice_unmatched(scenario: Scenario, roster: Callable[[], list[str]]) -> None:

@@ -10,10 +10,10 @@ from worldcode_library.store import Store
 
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
-from ..history import reading, refs, tables
+from ..history import reading, records, refs, tables
 from ..history.differences import differences
 from ..patches import borrowing, proposals
-from ..runs.founding import is_unfinished
+from ..runs.forking import is_unfinished
 from ..runs.running import Run
 from ..runs.scenario import Scenario
 from ..wire.errors import WorldError
@@ -28,7 +28,7 @@ def relive(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bo
     Gives a note for each patch that no longer applies. If it is paused, the next call goes on from there.
     """
     store = run.store
-    kept = store.latest(run.branch, "whatif") if is_unfinished(store, run.branch) else {}
+    kept = records.latest(store, run.branch, "whatif") if is_unfinished(store, run.branch) else {}
     notes: list[str] = kept.get("notes", [])
     by_minds: set[str] = set(kept.get("by_minds", ()))  # proposals that recorded actions will not make again
 
