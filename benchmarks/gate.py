@@ -68,7 +68,15 @@ def _times(residents: int, target: float) -> Iterator[Row]:
     times: dict[bool, list[float]] = {True: [], False: []}
     for number, sample in enumerate(sample for sample in corpus() if sample.world == "market"):
         Path("patch.py").write_text(sample.patch)
-        line = [_COMMAND, "propose", "patch.py", "--repo", branch.repository.path, "-b", branch.fork(f"b{number}").name]
+        line = [
+            _COMMAND,
+            "propose",
+            "patch.py",
+            "--repo",
+            branch.repository.location,
+            "-b",
+            branch.fork(f"b{number}").name,
+        ]
         times[bool(sample.kind)].append(seconds(lambda line=line: subprocess.run(line, capture_output=True)))
     correct, faulty = median(times[False]), median(times[True])
     figure = f"{correct:.1f} s for a correct patch (slowest {max(times[False]):.1f}), {faulty:.1f} s for a faulty one"

@@ -1,5 +1,6 @@
 """What history costs to fork, to open and to keep."""
 
+import os
 import random
 from collections.abc import Iterator
 from functools import partial
@@ -28,7 +29,7 @@ def checkout() -> Iterator[Row]:
     branch.run(10_000)
 
     def opening(tick: int) -> None:
-        with worldcode.open(branch.repository.path) as repo:
+        with worldcode.open(branch.repository.location) as repo:
             repo.state(f"main@{tick}")
 
     slowest = max(seconds(partial(opening, tick)) for tick in random.Random(0).sample(range(10_001), 300))
@@ -40,7 +41,7 @@ def storage() -> Iterator[Row]:
         branch = start("market", residents=1_000)
         branch.run(ticks)
         branch.repository.close()
-        return branch.repository.path.stat().st_size / ticks / 1_000
+        return os.path.getsize(branch.repository.location) / ticks / 1_000
 
     short, long = per_agent_step(100), per_agent_step(1_000)
     figure = f"{short:.1f} bytes an agent-step over 100 ticks, {long:.1f} over 1,000"

@@ -23,7 +23,7 @@ print(json.dumps([stamps, summary.faults, host, worker]))
 
 def island(residents: int = 10_000, ticks: int = 48) -> Iterator[Row]:
     """Six days take in the market, Friday's rent and the shock. The first tick includes start-up, and is left out."""
-    path = start("island", residents=residents).repository.path
+    path = start("island", residents=residents).repository.location
     done = subprocess.run([sys.executable, "-c", _RUN, path, str(ticks)], capture_output=True, check=True)
     stamps, faults, host, worker = json.loads(done.stdout)
     gaps = [later - earlier for earlier, later in pairwise(stamps)]

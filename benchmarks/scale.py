@@ -40,7 +40,7 @@ print(host, worker)
 
 def memory() -> Iterator[Row]:
     def peaks(ticks: int) -> list[float]:
-        path = start("market", residents=100).repository.path
+        path = start("market", residents=100).repository.location
         done = subprocess.run([sys.executable, "-c", _PEAKS, path, str(ticks)], capture_output=True, check=True)
         return [int(kilobytes) / 1024 for kilobytes in done.stdout.split()]
 
@@ -54,7 +54,7 @@ def memory() -> Iterator[Row]:
 def startup() -> Iterator[Row]:
     branch, command = start("market"), Path(sys.executable).with_name("worldcode")
     branch.run(20)
-    for args, target in ((["--help"], 0.25), (["state", "--repo", str(branch.repository.path)], 0.5)):
+    for args, target in ((["--help"], 0.25), (["state", "--repo", branch.repository.location], 0.5)):
         times = [
             seconds(lambda line=[command, *args]: subprocess.run(line, capture_output=True, check=True))
             for _ in range(11)

@@ -61,7 +61,7 @@ def _rows(title: str, fetch: Fetch, group: Group) -> Iterator[Row]:
 
 def _groups(title: str, main: worldcode.Branch, *groups: Group) -> Iterator[Row]:
     for group in groups:
-        with _serving(main.repository.path) as fetch:
+        with _serving(main.repository.location) as fetch:
             yield from _rows(title, fetch, group)
 
 
@@ -102,7 +102,7 @@ def _market(title: str, residents: int, ticks: int, with_waits: bool) -> Iterato
         "live update's poll": ("/pulse", lambda: {"branch": "main"}),
     }
     yield from _groups(title, main, states, views)
-    with _serving(main.repository.path) as fetch:
+    with _serving(main.repository.location) as fetch:
         yield from _rows(title, fetch, pages)
         if not with_waits:
             return

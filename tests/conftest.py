@@ -7,6 +7,7 @@ import pytest
 
 import worldcode
 from harness import EXAMPLES, PRELUDE, Cli
+from postgres_server import PostgresServer
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
 from worldcode.wire.errors import Problem
@@ -29,7 +30,7 @@ def interruptible():
 def isolated(tmp_path, monkeypatch):
     """Each test has its own folder and its own user state, and no model server but one that it starts."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "WORLDCODE_REPO")):
+        if name.startswith(("OPENAI_", "WORLDCODE_REPO", "PG")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "user-state"))
     monkeypatch.chdir(tmp_path)
@@ -38,6 +39,28 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture
 def cli():
     return Cli()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """One server for all the tests of this process. A test that stops it starts it again."""
+    with PostgresServer() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """A place with no repository yet. It has the password in it."""
+    return postgres.place()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_place(request, tmp_path):
+    """Each call gives another place with no repository yet. The test runs once for each kind of store."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres").place
+    numbers = itertools.count()
+    return lambda: str(tmp_path / f"store-{next(numbers)}")
 
 
 @pytest.fixture

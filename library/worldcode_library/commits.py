@@ -7,6 +7,14 @@ from . import encoding
 from .errors import Damaged
 from .store import Store, raw, unsealed
 
+# A commit's row and those that two jumps lead to, in one round trip.
+_TWO_JUMPS = (
+    "SELECT * FROM lineage WHERE id = ?"
+    " UNION ALL SELECT * FROM lineage WHERE id = (SELECT jump FROM lineage WHERE id = ?)"
+    " UNION ALL SELECT * FROM lineage WHERE id = (SELECT jump FROM lineage WHERE id ="
+    " (SELECT jump FROM lineage WHERE id = ?))"
+)
+
 
 class Commit(NamedTuple):
     """Every field but `tick` and `done` is an object's id. One that is absent is left out of the encoding."""
@@ -76,11 +84,16 @@ def _link(row: Any) -> Link:
     return found
 
 
+def _among(rows: list[Any], name: str) -> Link:
+    wanted = raw(name)
+    for row in rows:
+        if row[0] == wanted:
+            return _link(row)
+    raise Damaged(f"the commit {name[:12]} is missing")
+
+
 def link(store: Store, name: str) -> Link:
-    rows = store.db.query("SELECT * FROM lineage WHERE id = ?", raw(name))
-    if not rows:
-        raise Damaged(f"the commit {name[:12]} is missing")
-    return _link(rows[0])
+    return _among(store.db.query("SELECT * FROM lineage WHERE id = ?", raw(name)), name)
 
 
 def links(store: Store, prefix: str = "") -> list[Link]:
@@ -91,13 +104,14 @@ def links(store: Store, prefix: str = "") -> list[Link]:
 
 def placed(store: Store, commit: Commit, snapshot: str | None, backlog: int) -> Link:
     name = commit.id
-    parent = None if commit.parent is None else link(store, commit.parent)
+    rows = [] if commit.parent is None else store.db.query(_TWO_JUMPS, *[raw(commit.parent)] * 3)
+    parent = None if commit.parent is None else _among(rows, commit.parent)
     if commit.tick not in ((parent.tick, parent.tick + 1) if parent else (0,)):
         raise Damaged(f"the commit {name[:12]} does not follow the tick before it")
     if parent is None:
         return Link(name, None, name, 0, commit.tick, snapshot, backlog)
-    near = link(store, parent.jump)
-    even = parent.height - near.height == near.height - link(store, near.jump).height
+    near = _among(rows, parent.jump)
+    even = parent.height - near.height == near.height - _among(rows, near.jump).height
     return Link(name, parent.id, near.jump if even else parent.id, parent.height + 1, commit.tick, snapshot, backlog)
 
 
@@ -106,7 +120,7 @@ def add(store: Store, commit: Commit, snapshot: str | None, backlog: int) -> str
         store.put("commit", commit.body)
         new = placed(store, commit, snapshot, backlog)
         row = [raw(column) if isinstance(column, str) else column for column in new]
-        store.db.query("INSERT OR IGNORE INTO lineage VALUES (?, ?, ?, ?, ?, ?, ?, ?)", *row, encoding.seal(*row))
+        store.db.add("lineage", bytes.fromhex(new.id), lambda: (*row[1:], encoding.seal(*row)))
     return new.id
 
 

@@ -26,6 +26,10 @@ def is_name(value: object) -> bool:
     return isinstance(value, str) and _NAME.fullmatch(value) is not None
 
 
+def encode_row(*columns: Any) -> bytes:
+    return encode([column.hex() if isinstance(column, bytes) else column for column in columns])
+
+
 def seal(*columns: Any) -> bytes:
     """A checksum for a row that is not an object, so that `verify` covers it too."""
-    return sha256(encode([column.hex() if isinstance(column, bytes) else column for column in columns])).digest()[:8]
+    return sha256(encode_row(*columns)).digest()[:8]

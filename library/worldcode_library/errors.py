@@ -1,3 +1,6 @@
+from . import FORMAT
+
+
 class StoreError(Exception):
     """The store cannot do what was asked. Nothing was changed."""
 
@@ -10,8 +13,15 @@ class Unreadable(StoreError):
     """There is no store there that this release can open."""
 
 
+class Absent(Unreadable):
+    """Nothing is there yet."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "make one with worldcode init, or name it with --repo")
+
+
 class Unrecognised(Unreadable):
-    """A file is there, but it is either no store or one too damaged to open."""
+    """Something is there, but it is either no store or one too damaged to open."""
 
 
 class Damaged(StoreError):
@@ -23,3 +33,23 @@ class Damaged(StoreError):
 
 class Busy(StoreError):
     """Another writer holds the branch, or has moved it."""
+
+
+class Away(StoreError):
+    """The server cannot go on for now. The transaction in hand is either whole or absent."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "every finished tick is safe; run again to resume once the server is back")
+
+
+def branch_is_held(branch: str) -> Busy:
+    return Busy(f"another process is writing to the branch {branch}", "wait for it, or fork the branch")
+
+
+def newer_format(place: str, found: int) -> Unreadable:
+    message = f"{place} has store format {found}, and this release reads up to format {FORMAT}"
+    return Unreadable(message, "upgrade worldcode")
+
+
+def not_unicode(error: UnicodeEncodeError) -> Unreadable:
+    return Unreadable(f"{error.object[:100]!a} is not valid Unicode, so it cannot name anything in a repository")

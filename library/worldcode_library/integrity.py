@@ -43,8 +43,8 @@ def references(kind: str, body: bytes) -> list[str]:
 
 def _row_flaws(store: Store, wanted: set[str]) -> Iterator[str]:
     """Adds to `wanted` each object that a sound row names."""
-    for table in ("branches", "records", "lineage"):
-        for row in store.db.query(f"SELECT * FROM {table}"):
+    for table, columns in (("branches", "name, head, seal"), ("records", "*"), ("lineage", "*")):
+        for row in store.db.query(f"SELECT {columns} FROM {table}"):
             try:
                 unsealed(table, row)
                 wanted.update(column.hex() for column in row[:-1] if isinstance(column, bytes))
@@ -79,7 +79,8 @@ def _flaws(store: Store, present: set[str]) -> Iterator[str]:
     wanted: set[str] = set()
     try:
         with store.db.reading():
-            present.update(name.lower() for (name,) in store.db.query("SELECT hex(id) FROM objects"))
+            ids = store.db.query("SELECT id FROM objects")
+            present.update(id.hex() if isinstance(id, bytes) else repr(id) for (id,) in ids)
             yield from store.db.flaws()
             yield from _row_flaws(store, wanted)
             yield from _object_flaws(store, present, wanted)

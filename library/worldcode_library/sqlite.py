@@ -3,14 +3,24 @@
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from . import FORMAT
-from .errors import Busy, Damaged, StoreError, Unreadable, Unrecognised
+from . import FORMAT, encoding
+from .errors import (
+    Absent,
+    Busy,
+    Damaged,
+    StoreError,
+    Unreadable,
+    Unrecognised,
+    branch_is_held,
+    newer_format,
+    not_unicode,
+)
 
 _APPLICATION = 0x57434F44  # "WCOD"
 _WAIT = 60  # seconds for another process to finish a transaction
@@ -19,7 +29,8 @@ _SCHEMA = (
     "CREATE TABLE objects (id BLOB NOT NULL UNIQUE, kind TEXT NOT NULL, body BLOB NOT NULL)",
     "CREATE TABLE lineage (id BLOB PRIMARY KEY, parent BLOB, jump BLOB, height INTEGER NOT NULL,"
     " tick INTEGER NOT NULL, snapshot BLOB, backlog INTEGER NOT NULL, seal BLOB NOT NULL) WITHOUT ROWID",
-    "CREATE TABLE branches (name TEXT PRIMARY KEY, head BLOB NOT NULL, seal BLOB NOT NULL)",
+    "CREATE TABLE branches (name TEXT NOT NULL UNIQUE, head BLOB NOT NULL, seal BLOB NOT NULL,"
+    " number INTEGER PRIMARY KEY)",
     "CREATE TABLE records (number INTEGER PRIMARY KEY, branch TEXT NOT NULL, topic TEXT NOT NULL,"
     " subject TEXT NOT NULL, object BLOB NOT NULL, seal BLOB NOT NULL)",
     "CREATE INDEX records_by_topic ON records (branch, topic, subject)",
@@ -33,19 +44,18 @@ def _access(path: Path, create: bool) -> str:
     return "mode=rwc" if create else "mode=rw"
 
 
-class Database:
+class Sqlite:
     def __init__(self, path: Path, create: bool = False) -> None:
-        self.path = path
+        self.name, self.address = str(path), os.path.realpath(path)
+        self.file: Path | None = Path(self.address)
         self._depth = 0
         self._durable = False
         self._turn = threading.RLock()
         self._writers: Any = None
         if not create and not os.path.isfile(path):
-            raise Unreadable(
-                f"there is no repository at {path}", "make one with worldcode init, or name it with --repo"
-            )
+            raise Absent(f"there is no repository at {path}")
         try:
-            uri = f"{path.resolve().as_uri()}?{_access(path.resolve(), create)}"
+            uri = f"{self.file.as_uri()}?{_access(self.file, create)}"
             self._link = sqlite3.connect(uri, uri=True, timeout=_WAIT, isolation_level=None, check_same_thread=False)
         except sqlite3.Error as error:
             raise Unreadable(f"cannot open {path}: {error}", "check that the folder exists and is writable") from None
@@ -64,7 +74,7 @@ class Database:
         except (sqlite3.Error, UnicodeDecodeError) as error:
             if getattr(error, "sqlite_errorname", "").startswith(_NO_ROOM):
                 raise self._translated(error) from None
-            raise Unrecognised(f"{self.path} is not a readable worldcode repository: {error}") from None
+            raise Unrecognised(f"{self.name} is not a readable worldcode repository: {error}") from None
         self.query("PRAGMA synchronous = NORMAL")
         if create and not schema:
             self.query("PRAGMA journal_mode = WAL")
@@ -75,33 +85,51 @@ class Database:
                     self.query(f"PRAGMA application_id = {_APPLICATION}")
                     self.query(f"PRAGMA user_version = {FORMAT}")
         elif found[0] == _APPLICATION and found[1] > FORMAT:
-            message = f"{self.path} has store format {found[1]}, and this release reads up to format {FORMAT}"
-            raise Unreadable(message, "upgrade worldcode")
+            raise newer_format(self.name, found[1])
         elif found != [_APPLICATION, FORMAT] or schema != set(_SCHEMA):
-            raise Unrecognised(f"{self.path} is not a worldcode repository, or is damaged", "name another with --repo")
+            raise Unrecognised(f"{self.name} is not a worldcode repository, or is damaged", "name another with --repo")
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         try:
             with self._turn:
                 return self._link.execute(sql, values).fetchall()
-        except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message can quote damaged text
+        except (sqlite3.Error, UnicodeError) as error:  # SQLite's message can quote damaged text
             raise self._translated(error) from None
 
+    def change(self, sql: str, *values: Any) -> int:
+        try:
+            with self._turn:
+                return self._link.execute(sql, values).rowcount
+        except (sqlite3.Error, UnicodeError) as error:
+            raise self._translated(error) from None
+
+    def add(self, table: str, id: bytes, rest: Callable[[], Sequence[Any]]) -> None:
+        if not self.query(f"SELECT 1 FROM {table} WHERE id = ?", id):
+            row = (id, *rest())
+            with self.transaction():
+                self.query(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))}) ON CONFLICT DO NOTHING", *row)
+
+    def append(self, branch: str, topic: str, subject: str, body: bytes) -> None:
+        row = (self.query("SELECT coalesce(max(number), 0) + 1 FROM records")[0][0], branch, topic, subject, body)
+        self.query("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", *row, encoding.seal(*row))
+
     def _translated(self, error: Exception) -> StoreError:
+        if isinstance(error, UnicodeEncodeError):
+            return not_unicode(error)
         code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
         if isinstance(error, sqlite3.ProgrammingError):
-            return StoreError(f"the repository {self.path} is closed")
+            return StoreError(f"the repository {self.name} is closed")
         if code.startswith((*_NO_ROOM, "SQLITE_READONLY", "SQLITE_CANTOPEN")):
             hint = "free some disk space or mend the permissions, then try again; every earlier commit is safe"
-            return StoreError(f"cannot write to {self.path}: {error}", hint)
+            return StoreError(f"cannot write to {self.name}: {error}", hint)
         if code.startswith("SQLITE_BUSY"):
-            return Busy(f"{self.path} is locked by another program", "try again when it has finished")
-        return Damaged(f"{self.path} is damaged: {error}")
+            return Busy(f"{self.name} is locked by another program", "try again when it has finished")
+        return Damaged(f"{self.name} is damaged: {error}")
 
     def _lock(self, suffix: str) -> Any:
         from filelock import FileLock  # slow to import, and only writers need it
 
-        path = self.path.resolve()
+        path = Path(self.address)
         return FileLock(path.with_name(f"{path.name}-locks") / suffix, thread_local=False)
 
     @contextmanager
@@ -111,7 +139,7 @@ class Database:
         except TimeoutError:
             raise busy from None
         except OSError as error:
-            raise StoreError(f"cannot write beside {self.path}: {error.strerror}") from None
+            raise StoreError(f"cannot write beside {self.name}: {error.strerror}") from None
         try:
             yield
         finally:
@@ -119,21 +147,18 @@ class Database:
 
     @contextmanager
     def hold(self, branch: str, wait: float = 0) -> Iterator[None]:
-        """Be the one writer of `branch`. The system lets go if this process dies."""
-        busy = Busy(f"another process is writing to the branch {branch}", "wait for it, or fork the branch")
-        with self._locked(self._lock(sha256(branch.encode()).hexdigest()[:16]), wait, busy):
+        with self._locked(self._lock(sha256(branch.encode()).hexdigest()[:16]), wait, branch_is_held(branch)):
             yield
 
     @contextmanager
     def transaction(self, durable: bool = False) -> Iterator[None]:
-        """All or nothing. A `durable` one also survives a power cut, for what cannot be computed again."""
         with self._turn:
             if self._depth:
                 yield
                 return
             # Before 3.51.3, SQLite can corrupt a WAL that two connections write and checkpoint at once.
             self._writers = self._writers or self._lock("write")
-            with self._locked(self._writers, _WAIT, Busy(f"{self.path} is locked by another process")):
+            with self._locked(self._writers, _WAIT, Busy(f"{self.name} is locked by another process")):
                 if durable != self._durable:
                     self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                     self._durable = durable
@@ -149,13 +174,16 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Queries see one moment, whatever other processes commit meanwhile."""
         with self._turn:
             self.query("BEGIN")
             try:
                 yield
             finally:
                 self._link.rollback()
+
+    def identity(self) -> object:
+        found = os.stat(self.address)
+        return found.st_dev, found.st_ino
 
     def flaws(self) -> list[str]:
         return [line for (line,) in self.query("PRAGMA integrity_check") if line != "ok"]

@@ -5,9 +5,8 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import encoding
+from . import database, encoding
 from .errors import Busy, Damaged
-from .sqlite import Database
 
 _LARGEST = 1 << 30  # bytes in one object, so that a small hostile file cannot fill the memory
 
@@ -39,16 +38,15 @@ def _not_a_number(word: str) -> None:
 
 
 class Store:
-    def __init__(self, path: Path, create: bool = False) -> None:
-        self.db = Database(path, create)
+    def __init__(self, place: str | Path, create: bool = False) -> None:
+        """`place` is a file or a postgresql:// URL. Only `address` has the password, so only `name` may be shown."""
+        self.db = database.connect(place, create)
+        self.name, self.address, self.file = self.db.name, self.db.address, self.db.file
         self.transaction, self.hold, self.close = self.db.transaction, self.db.hold, self.db.close
 
     def put(self, kind: str, body: bytes) -> str:
         name = encoding.name(kind, body)
-        if not self.has(name):
-            packed = zlib.compress(body, 1 if len(body) > 20_000 else 6)
-            with self.transaction():
-                self.db.query("INSERT OR IGNORE INTO objects VALUES (?, ?, ?)", raw(name), kind, packed)
+        self.db.add("objects", bytes.fromhex(name), lambda: (kind, zlib.compress(body, 1 if len(body) > 20_000 else 6)))
         return name
 
     def put_json(self, kind: str, value: Any) -> str:
@@ -81,32 +79,34 @@ class Store:
             raise Damaged(f"the object {name[:12]} is not valid JSON") from None
 
     def _branches(self, clause: str, *values: Any) -> dict[str, str]:
-        rows = [unsealed("branches", row) for row in self.db.query(f"SELECT * FROM branches {clause}", *values)]
+        found = self.db.query(f"SELECT name, head, seal FROM branches {clause}", *values)
+        rows = [unsealed("branches", row) for row in found]
         if not all(isinstance(name, str) and name.isprintable() and encoding.is_name(head) for name, head in rows):
             raise Damaged("the table of branches is damaged")
         return dict(rows)
 
     def branches(self) -> dict[str, str]:
-        return self._branches("ORDER BY rowid")
+        return self._branches("ORDER BY number")
 
     def head(self, branch: str) -> str | None:
         return self._branches("WHERE name = ?", branch).get(branch)
 
     def move(self, branch: str, old: str | None, new: str) -> None:
         """Compare and swap. With `old` as None, the branch must not exist yet."""
+        row = (raw(new), encoding.seal(branch, new), branch)
         with self.transaction():
-            if self.head(branch) != old:
-                raise Busy(f"the branch {branch} {'has moved meanwhile' if old else 'already exists'}")
-            self.db.query(
-                "INSERT INTO branches VALUES (?1, ?2, ?3) ON CONFLICT (name) DO UPDATE SET head = ?2, seal = ?3",
-                *(branch, raw(new), encoding.seal(branch, new)),
-            )
+            if old is None:
+                sql = "INSERT INTO branches (head, seal, name) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
+                if not self.db.change(sql, *row):
+                    raise Busy(f"the branch {branch} already exists")
+            elif not self.db.change(
+                "UPDATE branches SET head = ?, seal = ? WHERE name = ? AND head = ?", *row, raw(old)
+            ):
+                raise Busy(f"the branch {branch} has moved meanwhile")
 
     def append(self, branch: str, topic: str, subject: str, body: Any) -> None:
         with self.transaction(durable=True):
-            number = self.db.query("SELECT coalesce(max(number), 0) + 1 FROM records")[0][0]
-            row = (number, branch, topic, subject, raw(self.put_json("record", body)))
-            self.db.query("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", *row, encoding.seal(*row))
+            self.db.append(branch, topic, subject, bytes.fromhex(self.put_json("record", body)))
 
     def _select(self, clause: str, *values: Any) -> list[Record]:
         rows = (unsealed("records", row) for row in self.db.query(f"SELECT * FROM records WHERE {clause}", *values))

@@ -134,7 +134,7 @@ def eventually(condition):
 @linux
 def test_a_busy_worker_does_not_outlive_a_killed_host(start):
     main = start(GREEDY.format("while True: pass"), UNLIMITED)
-    with subprocess.Popen([sys.executable, "-c", HOST, main.repository.path], stdout=subprocess.PIPE) as host:
+    with subprocess.Popen([sys.executable, "-c", HOST, main.repository.location], stdout=subprocess.PIPE) as host:
         try:
             worker = [int(host.stdout.readline()) for _ in range(2)][-1]
             assert eventually(lambda: state_of(worker) == "R")

@@ -59,7 +59,7 @@ def test_only_what_is_missing_moves_and_nothing_is_rewritten(start):
 
 def test_a_failed_push_leaves_no_file(start):
     repo, before = start("market").repository, os.listdir()
-    for place, branch in (("copy", "nowhere"), ("no/folder", None), (repo.path, None)):
+    for place, branch in (("copy", "nowhere"), ("no/folder", None), (repo.location, None)):
         with pytest.raises(worldcode.UsageError):
             repo.push(place, branch)
     assert os.listdir() == before
@@ -69,18 +69,18 @@ def test_a_pull_neither_approves_nor_reopens_a_proposal(start):
     mine, theirs = start("market", QUICK), start("market", QUICK)
     name = theirs.propose("RENT = 12").id
     proposals.decide(theirs._store, "main", name, "approved", "them", person=True)
-    mine.repository.pull(theirs.repository.path)
+    mine.repository.pull(theirs.repository.location)
     assert mine.proposal(name).status == "pending"
     mine.proposal(name).approve()
     proposals.decide(theirs._store, "main", name, "rejected", "them", "no")
-    mine.repository.pull(theirs.repository.path)
+    mine.repository.pull(theirs.repository.location)
     assert [found.status for found in mine.proposals()] == ["committed"]
 
 
 def test_a_strangers_scenario_imports_nothing_unasked(start, become_a_stranger):
     main = start("market", '[[minds]]\nclass = "handed_over_mind:Idle"')
     mind = "open('imported', 'w').close()\nclass Idle:\n    def choose(self, observation, memory): pass\n"
-    (main.repository.path.parent / "handed_over_mind.py").write_text(mind)
+    (Path(main.repository.location).parent / "handed_over_mind.py").write_text(mind)
     main.run(2, others="idle")
     become_a_stranger()
     attempts = [lambda: main.run(1), lambda: main.fork("side").run(1), lambda: main.whatif("if", 0, actions="minds")]
@@ -109,7 +109,7 @@ def test_a_strangers_scenario_contacts_no_server_unasked(start, become_a_strange
 
 def test_a_strangers_scenario_reads_no_file_and_gets_the_usual_worker(start, become_a_stranger):
     main = start("market", f"{QUICK}[worker]\nseconds = 99999")
-    file = main.repository.path.with_name("world.py")
+    file = Path(main.repository.location).with_name("world.py")
     file.write_text(file.read_text().replace("RENT = 20", "RENT = 12"))
     assert "+RENT = 12" in main.propose().diff
     become_a_stranger()

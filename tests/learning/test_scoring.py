@@ -75,7 +75,7 @@ def test_what_cannot_be_learned_from_says_why(save, scripted, start):
         worldcode.learn("data.jsonl", start="market", rounds=0)
     assert not Path(".worldcode").exists()
     with pytest.raises(worldcode.HistoryError, match="not a model of an environment"):
-        worldcode.learn("data.jsonl", start("market").repository.path, rounds=0)
+        worldcode.learn("data.jsonl", start("market").repository.location, rounds=0)
 
 
 def test_the_baseline_program_copies_any_json(save):

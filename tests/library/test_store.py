@@ -12,8 +12,8 @@ from worldcode_library.store import Store
 
 
 @pytest.fixture
-def store(tmp_path):
-    with closing(Store(tmp_path / "store", create=True)) as made:
+def store(new_place):
+    with closing(Store(new_place(), create=True)) as made:
         yield made
 
 
@@ -101,11 +101,12 @@ def test_a_tree_is_named_by_its_content_and_a_change_stores_only_its_path(store)
         ("ALTER TABLE branches ADD COLUMN more AS (length(name))", "not a worldcode repository"),
     ],
 )
-def test_only_this_format_and_this_schema_open(store, statement, words):
-    with closing(sqlite3.connect(store.db.path, isolation_level=None)) as db:
+def test_only_this_format_and_this_schema_open(statement, words):
+    Store("store", create=True).close()
+    with closing(sqlite3.connect("store", isolation_level=None)) as db:
         db.execute(statement)
     with pytest.raises(Unreadable, match=words):
-        Store(store.db.path)
+        Store("store")
 
 
 def test_a_file_of_another_kind_is_left_alone(tmp_path):

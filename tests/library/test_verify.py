@@ -1,14 +1,19 @@
 import random
-import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 
 import pytest
 
 import worldcode
 from worldcode.api.repository import verify
 
-TABLES = ["objects", "lineage", "branches", "records"]
+# A branch's number is only its place in the listing, and has no seal.
+TABLES = {
+    "objects": ["id", "kind", "body"],
+    "lineage": ["id", "parent", "jump", "height", "tick", "snapshot", "backlog", "seal"],
+    "branches": ["name", "head", "seal"],
+    "records": ["number", "branch", "topic", "subject", "object", "seal"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -23,24 +28,46 @@ def sound(tmp_path_factory):
     return path
 
 
+@pytest.fixture
+def copy(sound, new_place):
+    with worldcode.open(sound) as repo:
+        repo.push(place := new_place())
+    with worldcode.open(place) as repo:
+        yield repo
+        assert repo.verify().ok
+
+
 def content(path):
     with closing(sqlite3.connect(path)) as db:
-        return {table: db.execute(f"SELECT * FROM {table}").fetchall() for table in TABLES}
+        return {
+            table: db.execute(f"SELECT {', '.join(names)} FROM {table}").fetchall() for table, names in TABLES.items()
+        }
 
 
-def columns(path, table):
-    with closing(sqlite3.connect(path)) as db:
-        return [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
+def rows(repo, table):
+    return repo._store.db.query(f"SELECT {', '.join(TABLES[table])} FROM {table}")
 
 
-def after(sound, statement, *values):
-    with closing(sqlite3.connect(shutil.copy(sound, "copy"), isolation_level=None)) as db:
-        db.execute("PRAGMA synchronous = OFF")
-        assert db.execute(statement, values).rowcount == 1
-    return verify("copy")
+@contextmanager
+def replaced(repo, table, old, new):
+    """For a while, `new` stands in the place of the row `old`. If it is None, nothing does."""
+    db, names = repo._store.db, TABLES[table]
+
+    def swap(leaving, coming):
+        with db.transaction():
+            if leaving:
+                assert db.change(f"DELETE FROM {table} WHERE {names[0]} = ?", leaving[0]) == 1
+            if coming:
+                db.change(f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})", *coming)
+
+    swap(old, new)
+    yield
+    swap(new, old)
 
 
 def flipped(value, chance):
+    if value is None:
+        return b"x"
     if not isinstance(value, bytes):
         return value ^ 64 if isinstance(value, int) else f"{value}x"
     at = chance.randrange(len(value))
@@ -48,19 +75,19 @@ def flipped(value, chance):
 
 
 @pytest.mark.parametrize("table", TABLES)
-def test_a_change_to_any_cell_is_found(sound, table):
-    chance, names = random.Random(0), columns(sound, table)
-    for row in content(sound)[table]:
-        for name, value in zip(names, row, strict=True):
-            statement = f"UPDATE {table} SET {name} = ? WHERE {names[0]} = ?"
-            assert not after(sound, statement, flipped(value, chance), row[0]).ok, (name, row)
+def test_a_change_to_any_cell_is_found(copy, table):
+    chance = random.Random(0)
+    for row in rows(copy, table):
+        for at, name in enumerate(TABLES[table]):
+            with replaced(copy, table, row, (*row[:at], flipped(row[at], chance), *row[at + 1 :])):
+                assert not copy.verify().ok, (name, row)
 
 
 @pytest.mark.parametrize("table", TABLES)
-def test_any_missing_row_is_found(sound, table):
-    for row in content(sound)[table]:
-        result = after(sound, f"DELETE FROM {table} WHERE {columns(sound, table)[0]} = ?", row[0])
-        assert "missing" in " ".join(result.problems), row
+def test_any_missing_row_is_found(copy, table):
+    for row in rows(copy, table):
+        with replaced(copy, table, row, None):
+            assert "missing" in " ".join(copy.verify().problems), row
 
 
 def test_a_flipped_byte_in_the_file_is_found_or_changes_nothing_stored(sound, tmp_path):

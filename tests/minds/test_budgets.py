@@ -88,7 +88,7 @@ def test_an_estimate_calls_nothing_and_is_near_what_the_run_then_spends(start, s
 @pytest.mark.slow
 def test_progress_shows_tick_calls_spend_and_time_left_on_a_terminal_and_in_a_log(start, serve, wc):
     main = start("market", scenario(serve(lambda request: WORK), 2, model="price = { input = 100, output = 200 }"))
-    command = "run", "--ticks", "3", "--repo", str(main.repository.path), "--json"
+    command = "run", "--ticks", "3", "--repo", main.repository.location, "--json"
     assert json.loads(wc(*command))["calls"] == 6 and "tick 1: 2 calls, 30 tokens, cost 0.0040, 0:00:" in wc.err
 
     ours, theirs = pty.openpty()

@@ -97,5 +97,5 @@ def test_it_may_print_and_import_its_neighbours_as_it_runs(start, tmp_path, wc):
     (tmp_path / "world-0" / "own_sums.py").write_text("GIFT = 4")
     write(tmp_path, 0, 'print("thinking") or act("pay", to="r1", amount=__import__("own_sums").GIFT)')
     for command in ("run", "-n", 1), ("whatif", "again", "--at", 0, "--actions", "minds", "--seed", 1):
-        assert wc.json(*command, "--repo", main.repository.path)["tick"] == 1 and "thinking" in wc.err
+        assert wc.json(*command, "--repo", main.repository.location)["tick"] == 1 and "thinking" in wc.err
     assert amounts(main) == [4]

@@ -109,7 +109,7 @@ def test_an_outage_beside_scripted_actions_exits_3_and_says_how_far_the_run_got(
     Path("acts.jsonl").write_text(json.dumps({"tick": 2, "agent": "r0", "action": "buy", "args": {"loaves": 1}}))
     calm.run(3, actions="acts.jsonl", others="minds")
     outage.when = lambda request: (request.agent, request.tick) == ("r2", 2)
-    options = "--actions", "acts.jsonl", "--others", "minds", "--repo", main.repository.path, "--json"
+    options = "--actions", "acts.jsonl", "--others", "minds", "--repo", main.repository.location, "--json"
     wc("run", "--ticks", 3, *options, code=3)
     assert "main stays at tick 1, with 2 to go; this run made" in wc.err
     assert json.loads(wc.out).items() >= {"tick": 1, "ticks_left": 2, "commit": main.commit}.items()
@@ -168,7 +168,7 @@ def test_a_host_that_is_stopped_while_agents_reflect_resumes_and_pays_nothing_tw
     outage.answered.clear()
     outage.when = lambda r: (r.form, r.agent, r.tick) == ("reflection", "r2", 2) and not reached.set()
     outage.failure = late(DOWN, 600)
-    with subprocess.Popen([COMMAND, "run", "-n", "2", "--repo", main.repository.path]) as host:
+    with subprocess.Popen([COMMAND, "run", "-n", "2", "--repo", main.repository.location]) as host:
         was_reached = reached.wait(60)
         host.send_signal(sent)
         assert was_reached and host.wait(60) == code and main.tick == 1

@@ -44,7 +44,7 @@ def test_it_asks_at_any_tick_and_each_question_stands_alone(played):
 
 
 def test_a_questionnaire_of_everyone_leaves_the_repository_byte_identical(played, wc):
-    path = Path(played[0].repository.path)
+    path = Path(played[0].repository.location)
     played[0].repository.close()
     before = {file: file.read_bytes() for file in path.parent.iterdir() if file.is_file()}
     Path("questions.txt").write_text("\r\n\r\n".join(QUESTIONS), encoding="utf-16")
@@ -74,7 +74,7 @@ def test_answers_that_were_paid_for_outlive_an_outage(played, wc, monkeypatch):
     main, server = played
     server.script = lambda request: error(503, "down") if "second" in request.last else witness(request)
     monkeypatch.setattr("sys.stdin", io.StringIO("first?\nsecond?\n"))
-    wc("--repo", main.repository.path, "interview", "a", "-o", "a.jsonl", code=3)
+    wc("--repo", main.repository.location, "interview", "a", "-o", "a.jsonl", code=3)
     assert "stores nothing" in wc.err and "are kept" not in wc.err
     assert [json.loads(row)["question"] for row in Path("a.jsonl").read_text().splitlines()] == ["first?"]
 
@@ -83,7 +83,7 @@ def test_bad_usage_is_refused_before_any_call(played, start, wc):
     main, server = played
     Path("q.txt").write_text("Why?")
     for out, cause in [("nowhere/a.csv", "cannot write"), ("q.txt", "would replace")]:
-        wc("--repo", main.repository.path, "interview", "a", "--questions", "q.txt", "-o", out, code=2)
+        wc("--repo", main.repository.location, "interview", "a", "--questions", "q.txt", "-o", out, code=2)
         assert cause in wc.err
     for branch, agent, question, cause in [
         (main, "z", "Why?", "no agent"),

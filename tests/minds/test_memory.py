@@ -98,7 +98,7 @@ def test_a_resume_a_fork_and_another_process_render_the_same_prompts(start, serv
 
     for _ in range(5):
         split.run(1)
-    cli("--repo", split.repository.path, "run", "--ticks", 3, env=os.environ | {"PYTHONHASHSEED": "5"})
+    cli("--repo", split.repository.location, "run", "--ticks", 3, env=os.environ | {"PYTHONHASHSEED": "5"})
     assert bodies(server) == prompts and split.commit == whole.commit
 
     assert whole.fork("afresh", at=4, replicate=True).run(4).commit == whole.commit
@@ -108,7 +108,7 @@ def test_a_resume_a_fork_and_another_process_render_the_same_prompts(start, serv
     for number, python in enumerate(OTHERS):
         other = whole.fork(f"python-{number}", at=0, replicate=True)
         code = "import sys, worldcode; worldcode.open(sys.argv[1]).branch(sys.argv[2]).run(8)"
-        subprocess.run([python, "-c", code, str(whole.repository.path), other.name], check=True)
+        subprocess.run([python, "-c", code, whole.repository.location, other.name], check=True)
         assert bodies(server) == prompts and other.commit == whole.commit
 
 
@@ -157,7 +157,7 @@ def test_whatif_shows_whether_a_planted_memory_mattered(start, serve, wc):
     main = start(HOUSE, cast(serve(gossip)))
     main.run(4)
     options = ["--at", 1, "--remember", "a=The word is swordfish.", "--actions", "minds"]
-    result = wc.json("--repo", main.repository.path, "whatif", "told", *options)
+    result = wc.json("--repo", main.repository.location, "whatif", "told", *options)
     fork = main.repository.branch("told")
     assert result["divergence"]["tick"] == 4 and fork.replay().ok
     assert "The word is swordfish." in texts(fork, "observation") and "swordfish" not in str(main.memories("a"))

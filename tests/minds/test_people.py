@@ -19,7 +19,7 @@ def order(world, ctx, n: int, rate: float = 1.0, rush: bool = False, to: Agent |
 
 def at_a_terminal(branch, ticks, keys):
     ours, theirs = pty.openpty()
-    command = [COMMAND, "--repo", str(branch.repository.path), "run", "--ticks", str(ticks), "--play", "a"]
+    command = [COMMAND, "--repo", branch.repository.location, "run", "--ticks", str(ticks), "--play", "a"]
     with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs) as process:
         os.close(theirs)
         screen, typed = b"", 0

@@ -154,9 +154,9 @@ def test_the_trace_command_shows_prompts_replies_retrievals_and_cost(start, serv
     server = serve(plans(otherwise=plan(step("work"), note=FORGED)))
     main = start(HOUSE, cast(server).replace("retries", "price = { input = 1000, output = 2000 }\nretries"))
     main.run(3)
-    told = wc("--repo", main.repository.path, "trace", "a", "--since", 3)
+    told = wc("--repo", main.repository.location, "trace", "a", "--since", 3)
     quoted = "\n".join(row.strip().removeprefix("|").removeprefix(" ") for row in told.splitlines())
     assert server.requests[-1].last in quoted and "retrieved m1 " in told and "\x1b" not in told
     assert "1 call, 15 tokens, cost 0.0200" in told and "Tick 2" not in told
-    wc("--repo", main.repository.path, "trace", "b", code=2)
+    wc("--repo", main.repository.location, "trace", "b", code=2)
     assert "no record of the mind" in wc.err

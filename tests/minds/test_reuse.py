@@ -28,7 +28,7 @@ def test_forks_and_siblings_reuse_replies_and_replicates_never_do(start, serve):
     changed = main.fork("changed", at=1, intervene="world.residents['r0'].bread = 9").run(1)
     assert (changed.calls, changed.reused) == (1, 1) and server.requests[-1].agent == "r0"
 
-    path = main.repository.path
+    path = Path(main.repository.location)
     worldcode.init(path.with_name("scenario.toml"), path, branch="second").close()
     replicates = [main.fork(name, at=0, replicate=True) for name in ("a", "b")]
     replicates += [main.fork(name, at=0, seed=1) for name in ("c", "d")] + [main.repository.branch("second")]

@@ -23,7 +23,7 @@ def test_no_key_of_a_scenario_and_no_command_reaches_out(start, serve, monkeypat
     theirs, ours = serve(varied), serve(lambda request: WORK if request.form == "plan" else varied(request))
     models = f'models.theirs = {{ name = "theirs", base_url = "{theirs.url}" }}'
     main = start("market", f"params.residents = 1\n{models}\n{minds}")
-    main.repository.path.with_name("planted.py").write_text("open('imported', 'w').close()")
+    Path(main.repository.location).with_name("planted.py").write_text("open('imported', 'w').close()")
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another-user"))
     monkeypatch.setattr("sys.stdin", io.StringIO("work\n" * 9))
 

@@ -90,7 +90,7 @@ def test_a_surprise_brings_a_patch_that_is_its_agents_own_and_a_resume_asks_the_
     assert list(told(main, "b")) == [2, 4] and told(main, "b")[4].endswith("2 of the last 4; it gave up")
     assert all(one == {"by": "learned"} for row in main.trace("a") for one in row["simulations"])
     monkeypatch.delenv("FORCE_COLOR", raising=False)
-    printed = InProcess(capsys, monkeypatch)("--repo", main.repository.path, "trace", "a", "--brief")
+    printed = InProcess(capsys, monkeypatch)("--repo", main.repository.location, "trace", "a", "--brief")
     assert "  belief: a patch was kept, which predicts 2\n" in printed and "failed" not in printed
 
     worldcode.record_agent(main, "a", "a.jsonl")

@@ -121,7 +121,7 @@ def test_a_pair_rules_and_one_that_may_not_propose_raises_a_flag(tavern, serve):
 
 def test_a_strangers_game_master_is_not_called_until_trusted(tavern, serve, monkeypatch, tmp_path):
     server = serve(judge)
-    path = tavern(MASTER, server=server).repository.path
+    path = tavern(MASTER, server=server).repository.location
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "another-user"))
     with worldcode.open(path) as repo:
         for others in ("idle", "minds"):

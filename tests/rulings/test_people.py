@@ -61,7 +61,7 @@ def test_a_tick_that_fails_by_itself_can_still_be_ruled_on_and_mended(tavern):
 @pytest.mark.slow
 def test_from_the_command_line_with_only_grave_words_waiting(tavern, cli, tmp_path, monkeypatch):
     main = tavern('[game_master]\nask_person = ["burn down"]\n')
-    monkeypatch.setenv("WORLDCODE_REPO", str(main.repository.path))
+    monkeypatch.setenv("WORLDCODE_REPO", main.repository.location)
     script = one_a_tick("light the fire", "BU\u200bRN \n down the inn \x1b[2J")
     (tmp_path / "acts.jsonl").write_text("\n".join(map(json.dumps, script)))
     assert "worldcode rulings" in cli("run", "--ticks", 2, "--actions", "acts.jsonl", code=3, input="").stderr

@@ -47,7 +47,7 @@ def test_a_run_split_over_processes_ends_on_the_same_commit(start, cli):
     assert summary.ok > 100 and summary.refused and not summary.faults
     for ticks, hash_seed in ((20, "1"), (30, "2")):
         env = os.environ | {"PYTHONHASHSEED": hash_seed}
-        last = cli.json("run", "--ticks", ticks, "--repo", split.repository.path, env=env)
+        last = cli.json("run", "--ticks", ticks, "--repo", split.repository.location, env=env)
     assert (last["commit"], last["state_hash"]) == (summary.commit, summary.state_hash)
     assert whole.replay().commit == summary.commit
     for ticks in (3, 1, 1, 2):
@@ -60,7 +60,7 @@ def test_agents_with_no_line_idle_unless_their_minds_are_asked_for(start, cli, t
     main = start("market", params={"residents": 3})
     line = {"tick": 2, "agent": "r0", "action": "pay", "args": {"to": "r1", "amount": 5}}
     (tmp_path / "moves.jsonl").write_text(json.dumps(line) + "\n")
-    ran = cli.json("run", "--ticks", 2, "--actions", "moves.jsonl", *others, "--repo", main.repository.path)
+    ran = cli.json("run", "--ticks", 2, "--actions", "moves.jsonl", *others, "--repo", main.repository.location)
     assert (ran["ok"], ran["refused"], ran["faults"]) == (count, 0, 0)
     assert [row["action"] for row in main.actions() if (row["tick"], row["agent"]) == (2, "r0")] == ["pay"]
 
@@ -93,7 +93,7 @@ def test_a_stopped_run_stays_at_its_last_good_commit_and_goes_on_after_a_patch(s
     main = start(COUNTER, "[patches]\neffort = 0.1")
     with pytest.raises(worldcode.WorldError, match="stays at tick 2"):
         main.run(5)
-    told = cli("run", "--ticks", 1, "--repo", main.repository.path, code=1).stderr
+    told = cli("run", "--ticks", 1, "--repo", main.repository.location, code=1).stderr
     assert all(part in told for part in ("ZeroDivisionError", "rule share", "60 // (ctx.tick - 3)", "hint"))
     assert (main.tick, main.state(), len(main.events())) == (2, {"n": 9}, 2)
     main.propose("@rule\ndef share(world, ctx): ctx.emit('fair')").approve()

@@ -176,7 +176,7 @@ def dumped(path):
 def test_the_page_stands_alone_keeps_text_as_text_and_leaves_the_repository_alone(tavern, cli):
     main = tavern()
     main.run(1, actions=[attempt(1, "ada", 'bribe <script src="x">\x1b[2J\u202e\u200b {{ 7 * 7 }}')])
-    repo = main.repository.path
+    repo = Path(main.repository.location)
     before = dumped(repo)
     assert "report.html" in cli("report", "--repo", repo)
     text = Path("report.html").read_text(encoding="utf-8")
@@ -208,7 +208,7 @@ def test_a_history_that_does_not_replay_still_gets_its_report(start, cli, monkey
     with monkeypatch.context() as patch:
         patch.setattr(Engine, "_step", forged)
         main.run(1, actions=[add(2, 1)])
-    report = cli.json("report", "--repo", main.repository.path, "-o", "out.html", code=1)
+    report = cli.json("report", "--repo", main.repository.location, "-o", "out.html", code=1)
     assert (report["replay"]["divergence"]["path"], report["counted_to"]) == ("metrics.count", 1)
     assert "FAILED" in Path("out.html").read_text(encoding="utf-8")
 

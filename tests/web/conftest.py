@@ -212,7 +212,7 @@ def _play_by_a_model(main, folder):
 def _furnish(repo, folder):
     (folder / "furnished.py").write_text(PRELUDE + FURNISHED, encoding="utf-8")
     (folder / "furnished.toml").write_text('world = "furnished.py"\n' + ASK_A_PERSON)
-    worldcode.init(folder / "furnished.toml", repo.path, branch="furnished").close()
+    worldcode.init(folder / "furnished.toml", repo.location, branch="furnished").close()
     with pytest.raises(worldcode.Paused):
         repo.branch("furnished").run(2)
     return repo.branch("furnished")
@@ -232,7 +232,7 @@ def _founded(folder, world, name, scenario=QUICK_GATE):
 def bank_file(tmp_path_factory):
     with _founded(tmp_path_factory.mktemp("bank"), PRELUDE + BANK, "bank.worldcode") as repository:
         repository.branch().run(5)
-    return repository.path
+    return repository.location
 
 
 @pytest.fixture
@@ -248,7 +248,7 @@ def tavern_file(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tavern")
     with _founded(folder, world, "tavern.worldcode", ASK_A_PERSON) as repository, pytest.raises(worldcode.Paused):
         repository.branch().run(17)
-    return repository.path
+    return repository.location
 
 
 @pytest.fixture
@@ -326,7 +326,7 @@ def marked_up(tmp_path_factory):
         ("/history/why", {"why": why}, "key value words agent"),
     ]
     views = {"scripted": scripted, "pages": pages, "fragments": fragments}
-    return SimpleNamespace(path=repo.path, markup=MARKUP, agent=agent, **views)
+    return SimpleNamespace(path=repo.location, markup=MARKUP, agent=agent, **views)
 
 
 @pytest.fixture(scope="session")

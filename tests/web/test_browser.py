@@ -25,7 +25,7 @@ def test_reviewing(bank, leak, serve, page):
     bank.propose(leak, "a gift for ann", agent="ann")
     rare = "WAGE = 5\n@rule\ndef rare(world, ctx):\n    if world.minted < 0:\n        ctx.emit('never')\n"
     bank.propose(rare, "more pay", agent="ann")
-    page.goto(serve(bank.repository.path))
+    page.goto(serve(bank.repository.location))
     page.keyboard.press("j")
     page.keyboard.press("Enter")
     expect(page.locator("#patch .removed")).to_contain_text("WAGE = 2")
@@ -76,7 +76,7 @@ def test_reviewing(bank, leak, serve, page):
 def test_travelling(bank, serve, page, cli):
     bank.propose("WAGE = 5", "more pay").approve()
     bank.run(5)
-    page.goto(serve(bank.repository.path))
+    page.goto(serve(bank.repository.location))
     state, cash = page.locator("#state h2"), row(page, "people", "ann", "cash")
     page.get_by_role("slider").fill("3")
     expect(cash).to_have_text(re.compile(r"14→\s+16"))
@@ -115,7 +115,7 @@ def test_travelling(bank, serve, page, cli):
     button(page, "Step").click()
     expect(state).to_have_text("State after tick 5")
     expect(button(page, "Step")).to_be_enabled()
-    cli("run", "--ticks", 3, "--branch", "low/pay", "--repo", bank.repository.path)
+    cli("run", "--ticks", 3, "--branch", "low/pay", "--repo", bank.repository.location)
     expect(state).to_have_text("State after tick 8")
 
     page.get_by_label("Beside").select_option("main")
@@ -138,7 +138,7 @@ def test_travelling(bank, serve, page, cli):
 @pytest.mark.slow
 def test_a_run_that_pauses_leads_to_the_ruling(tavern, serve, page):
     alone = tavern.fork("alone", silence=["ben", "cy"])
-    page.goto(serve(tavern.repository.path).replace("/?", "/history?branch=alone&"))
+    page.goto(serve(tavern.repository.location).replace("/?", "/history?branch=alone&"))
     button(page, "Step").click()
     expect(page.locator("#trouble")).to_contain_text("tick 17 waits for your ruling on 1 attempt")
     page.get_by_text("Rule on it").click()

@@ -31,7 +31,7 @@ def statuses(client, wanted=("GET", "POST"), every=True, **options):
 
 
 def test_every_route_needs_the_token(bank, visit):
-    client = visit(bank.repository.path)
+    client = visit(bank.repository.location)
     assert statuses(client) <= {200, 303, 400}
     client.cookies.clear()
     assert statuses(client) == {401}
@@ -45,7 +45,7 @@ def test_every_route_needs_the_token(bank, visit):
 
 
 def test_the_token_moves_from_the_address_to_a_cookie(bank, visit):
-    client = visit(bank.repository.path)
+    client = visit(bank.repository.location)
     client.cookies.clear()
     answer = client.get("/history?at=2&token=the-token")
     assert str(answer.url) == "http://127.0.0.1:8000/history?at=2"
@@ -54,7 +54,7 @@ def test_the_token_moves_from_the_address_to_a_cookie(bank, visit):
 
 
 def test_every_route_checks_host_and_origin(bank, visit):
-    client = visit(bank.repository.path)
+    client = visit(bank.repository.location)
     for host in ("elsewhere.invalid:8000", "127.0.0.1:8001", "127.0.0.1", "localhost:8000.elsewhere.invalid", ""):
         assert statuses(
             client, every=host == "elsewhere.invalid:8000", headers={"host": host, "origin": f"http://{host}"}
@@ -85,7 +85,7 @@ def test_read_only_refuses_every_write_and_no_page_writes(marked_up, visit):
 
 
 def test_every_answer_has_the_content_policy(bank, visit):
-    client = visit(bank.repository.path)
+    client = visit(bank.repository.location)
     answers = [client.request(method, path) for method, path in [*routes(client), ("GET", "/nowhere")]]
     for answer in [*answers, client.get("/", headers={"host": "elsewhere.invalid"})]:
         policy = answer.headers["content-security-policy"]
@@ -94,7 +94,7 @@ def test_every_answer_has_the_content_policy(bank, visit):
 
 
 def test_a_body_past_the_limit_is_refused(bank, visit):
-    client = visit(bank.repository.path)
+    client = visit(bank.repository.location)
     for body in (b" " * (LARGEST_BODY + 1), iter([b"{}"])):
         answer = client.post("/source/propose", content=body)
         assert answer.status_code == 413 and "5,000,000 bytes" in answer.text
@@ -114,7 +114,7 @@ def test_nothing_is_inline_remote_or_unescaped(files, forbidden):
 
 @pytest.mark.slow
 def test_the_command_serves_on_loopback_and_names_a_taken_port(bank, serve):
-    address = urlsplit(serve(bank.repository.path, "--read-only"))
+    address = urlsplit(serve(bank.repository.location, "--read-only"))
     with closing(HTTPConnection(address.hostname, address.port)) as connection:
         cookie = f"worldcode-{address.port}={address.query.removeprefix('token=')}"
         connection.request("POST", "/history/run", "{}", {"origin": f"http://{address.netloc}", "cookie": cookie})

@@ -27,7 +27,7 @@ def charts(client, **params):
 def test_states_read_in_any_order_are_the_true_ones(start, visit, example):
     main = start(example, params={"residents": 80} if example == "market" else {})
     main.run(8)
-    store, client = main.repository._store, visit(main.repository.path)
+    store, client = main.repository._store, visit(main.repository.location)
     names, states = reading.lineage(store, main.commit), States(store)
     state, stepped = None, {}
     for commit in reading.walk(store, main.commit):
@@ -57,7 +57,7 @@ def test_merged_columns_give_what_each_change_in_turn_gives():
 
 
 def test_an_agent_is_shown_only_what_it_saw(bank, visit):
-    client = visit(bank.repository.path)
+    client = visit(bank.repository.location)
     for agent, own, hidden, other in (("ann", "1111", "2222", "bob"), ("bob", "2222", "1111", "ann")):
         page = client.get("/history/moment", params={"agent": agent, "at": 3}).text
         assert f">{own}<" in page and f">{hidden}<" not in page and page.count("work()") == 1
@@ -76,7 +76,7 @@ def test_the_worker_is_given_exactly_the_stored_state(odd):
 def test_a_long_run_is_sampled_exactly_and_can_be_zoomed(bank, visit):
     bank.fork("short", at=3, intervene="world.minted += 1; world.people['ann'].cash += 1").run(8)
     bank.run(310)
-    client = visit(bank.repository.path)
+    client = visit(bank.repository.location)
     drawn = charts(client)
     main, short = (dict(zip(drawn["ticks"], line, strict=True)) for line in drawn["charts"][0]["lines"][0]["values"])
     assert len(main) < 300 and {0, 11, 315} <= main.keys()
@@ -129,7 +129,7 @@ def test_why_takes_keys_exactly_and_refuses_what_is_too_large(start, visit):
     """
     main = start(world)
     main.run(6)
-    client = visit(main.repository.path)
+    client = visit(main.repository.location)
     page = client.get("/history/why", params={"why": '["odd","a.b"]', "back": 2}).text
     assert (
         "2 writes in ticks 5 to 6" in page
@@ -141,7 +141,7 @@ def test_why_takes_keys_exactly_and_refuses_what_is_too_large(start, visit):
 
 
 def test_a_bad_address_or_form_says_what_is_wrong(bank, visit):
-    client, fork = visit(bank.repository.path), bank.fork("twin", seed=3)
+    client, fork = visit(bank.repository.location), bank.fork("twin", seed=3)
     for address, message in {
         "/history?at=99": "ticks 0 to 5",
         f"/history?at={fork.commit}": "is not on the branch main",

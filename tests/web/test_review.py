@@ -19,7 +19,7 @@ def form(client, proposal):
 
 
 def test_an_approval_holds_only_for_the_program_that_was_shown(bank, visit):
-    client, wage, fee = visit(bank.repository.path), bank.propose("WAGE = 5"), bank.propose("FEE = 1")
+    client, wage, fee = visit(bank.repository.location), bank.propose("WAGE = 5"), bank.propose("FEE = 1")
     seen = form(client, wage)
     fee.approve()
     refusal = client.post("/proposal/approve", json=seen)
@@ -39,7 +39,7 @@ def test_an_approval_holds_only_for_the_program_that_was_shown(bank, visit):
 
 
 def test_an_approval_fails_if_the_diff_changed_or_another_patch_is_about_to_land(bank, visit):
-    client, wage, fee = visit(bank.repository.path), bank.propose("WAGE = 5"), bank.propose("FEE = 1")
+    client, wage, fee = visit(bank.repository.location), bank.propose("WAGE = 5"), bank.propose("FEE = 1")
     seen, store = form(client, wage), bank.repository._store
     for revision in ("", "0" * 64, fee.revision):
         assert client.post("/proposal/approve", json=seen | {"revision": revision}).status_code == 409
@@ -49,14 +49,14 @@ def test_an_approval_fails_if_the_diff_changed_or_another_patch_is_about_to_land
         assert f"{fee.id} is about to change the program" in client.post("/proposal/approve", json=seen).text
         fee.reject("on second thoughts")
     report = store.latest("main", "decision", wage.id)["report"]
-    proposals.judged(store, "main", wage.id, report | {"diff": report["diff"].replace("5", "3")}, "pending")
+    proposals.judged(store, "main", wage.id, report | {"diff": report["diff"].replace("5", "3")})
     assert "no longer the one that you saw" in client.post("/proposal/approve", json=seen).text
     assert "does not show what its patch does" in client.post("/proposal/approve", json=form(client, wage)).text
     assert bank.proposal(wage.id).status == "pending" and "WAGE = 2" in bank.source()
 
 
 def test_an_edit_does_not_undo_a_patch_that_landed_while_it_was_open(bank, visit):
-    client, opened, text = visit(bank.repository.path), bank.commit, bank.source().replace("WAGE = 2", "WAGE = 7")
+    client, opened, text = visit(bank.repository.location), bank.commit, bank.source().replace("WAGE = 2", "WAGE = 7")
     bank.propose("FEE = 1").approve()
     edit = {"branch": "main", "opened": opened, "text": text.replace("\n", "\r\n"), "whole": True}
     location = client.post("/source/propose", json=edit).json()["location"]
@@ -65,7 +65,7 @@ def test_an_edit_does_not_undo_a_patch_that_landed_while_it_was_open(bank, visit
 
 
 def test_the_inbox_has_every_branch_and_follows_decisions(bank, visit):
-    client = visit(bank.repository.path)
+    client = visit(bank.repository.location)
     assert "Nothing is waiting" in client.get("/review").text
     wage = bank.propose("WAGE = 5", "more pay")
     bank.fork("twin")

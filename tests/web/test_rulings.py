@@ -6,7 +6,7 @@ from worldcode.web.chronicle import Chronicle, facts_in, lifetimes
 
 
 def test_each_verdict_is_given_from_the_form(tavern, visit):
-    client, ids = visit(tavern.repository.path), {found["agent"]: found["id"] for found in tavern.waiting()}
+    client, ids = visit(tavern.repository.location), {found["agent"]: found["id"] for found in tavern.waiting()}
     assert all(f"please, says {agent}" in client.get("/").text for agent in ids)
     assert "pay(to: Agent" in client.get("/attempt", params={"id": ids["ada"]}).text
 
@@ -66,7 +66,7 @@ def test_any_stretch_of_ticks_has_the_lifetimes_and_rulings_of_the_whole_history
 
 
 def test_facts_are_drawn_along_the_ticks_and_can_be_searched(tavern, visit):
-    client = visit(tavern.repository.path)
+    client = visit(tavern.repository.location)
     page = client.get("/rulings/record", params={"find": "DIRGE"}).text
     assert 'class="life" x1="18.75%" x2="50.0%"' in page and "1 in ticks 0 to 16" in page and "fire_lit" not in page
     assert "Look further back" not in page and "Look further back" in client.get("/rulings/record?back=3").text

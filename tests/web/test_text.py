@@ -35,7 +35,7 @@ def test_a_runs_failure_is_shown_as_text(start, visit):
     failing = start(
         "\nclass World(Record):\n    n: int = 0\n@rule\ndef f(world, ctx):\n    require(False, '<b id=evil>')\n"
     )
-    client = visit(failing.repository.path)
+    client = visit(failing.repository.location)
     client.post("/history/run", json={"branch": "main", "ticks": 1})
     while client.get("/pulse?branch=main").json()["run"] == "running":
         time.sleep(0.05)

@@ -1,12 +1,13 @@
 """`worldcode.learn`."""
 
 import os
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from worldcode_library.errors import Absent
 from worldcode_library.store import Store
 
 from ..engine.programs import assemble
@@ -23,7 +24,7 @@ from ..studies.learning.evidence import Evidence
 from ..studies.learning.loop import Loop, Progress
 from ..studies.learning.report import report
 from ..wire.errors import Paused, UsageError
-from .repository import Place, _path
+from .repository import Place, _place
 from .translation import translated
 
 _SECONDS = 900  # a whole file takes a local model far longer than a turn does
@@ -39,13 +40,15 @@ def _checked(model: str | None, base_url: str | None, reply: int | None, **most:
 
 
 def _opened(
-    stack: ExitStack, path: Path, branch: str, world: str | None, data: Path, learns: bool
+    stack: ExitStack, place: str | Path, branch: str, world: str | None, data: Path, learns: bool
 ) -> tuple[Store, Evidence]:
     """Nothing is written, and no repository is made, until the data and the program have proved sound."""
     refs.check_branch_name(branch)
     worker, evidence = stack.enter_context(Worker()), Evidence()
     episodes = trajectories.read(data)
-    store = stack.enter_context(closing(Store(path, create=True))) if path.exists() else None
+    store = None
+    with suppress(Absent):  # an empty file will do for a new repository
+        store = stack.enter_context(closing(Store(place, create=isinstance(place, Path) and place.exists())))
     start = None if world is None else starting.find(store, world)
     if store is not None:
         stack.enter_context(store.hold(branch))
@@ -60,7 +63,7 @@ def _opened(
     start = start or starting.Start(assemble(prompting.baseline(evidence.lessons().train)))
     first = None if resumes else starting.set_up(worker, start)
     if store is None:
-        store = stack.enter_context(closing(Store(path, create=True)))
+        store = stack.enter_context(closing(Store(place, create=True)))
         stack.enter_context(store.hold(branch))
     with store.transaction(durable=True):
         if first is not None:
@@ -97,7 +100,7 @@ def learn(
     chosen, budget = _checked(model, base_url, reply_tokens, calls=max_calls, tokens=max_tokens)
     world, purse = None if start is None else os.fspath(start), Purse()
     with ExitStack() as stack:
-        store, evidence = _opened(stack, _path(repo), branch, world, Path(trajectories), rounds > 0)
+        store, evidence = _opened(stack, _place(repo), branch, world, Path(trajectories), rounds > 0)
         own = settings.load(store, branch)
         allowance = own.scenario.rules().allowance
         if rounds:

@@ -1,4 +1,4 @@
-"""A repository: every branch of one or more histories, in one file.
+"""A repository: every branch of one or more histories, in one file or on a PostgreSQL server.
 
 Modules that only some calls need are imported in those calls, so that reading a state starts quickly.
 """
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from worldcode_library import commits, integrity
+from worldcode_library import commits, integrity, places
 from worldcode_library.errors import Damaged, Unrecognised
 from worldcode_library.skills import Skills
 from worldcode_library.store import Store
@@ -31,10 +31,11 @@ Place = str | os.PathLike[str]
 _DEFAULT = ".worldcode"
 
 
-def _path(repo: Place | None) -> Path:
+def _place(repo: Place | None) -> str | Path:
+    """A file's path, or a URL as text."""
     given = os.fspath(repo or os.environ.get("WORLDCODE_REPO") or _DEFAULT)
-    if "://" in given:
-        raise UsageError(f"a repository is a file, and {given.partition('://')[0]}:// is not supported")
+    if places.is_for_a_server(given):
+        return places.url(given).given
     path = Path(os.path.expanduser(given))
     return path / _DEFAULT if os.path.isdir(path) else path
 
@@ -52,21 +53,21 @@ def init(
     from ..runs import founding, scenario
 
     return Repository(
-        founding.found_history(_path(repo), branch, scenario.find(os.fspath(source)), seed, dict(params or {}))
+        founding.found_history(_place(repo), branch, scenario.find(os.fspath(source)), seed, dict(params or {}))
     )
 
 
 @translated
 def open(repo: Place | None = None, *, create: bool = False) -> "Repository":
     """Open `repo`, or else the one that WORLDCODE_REPO names, or else ./.worldcode."""
-    return Repository(Store(_path(repo), create))
+    return Repository(Store(_place(repo), create))
 
 
 @translated
 def verify(repo: Place | None = None) -> integrity.Verified:
     """As `Repository.verify`, but it also answers for a file that is too damaged to open."""
     try:
-        with Repository(Store(_path(repo))) as opened:
+        with Repository(Store(_place(repo))) as opened:
             return opened.verify()
     except (Damaged, Unrecognised) as error:
         return integrity.Verified(0, [str(error)])
@@ -88,10 +89,10 @@ class Repository:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.path = store.db.path
+        self.location = store.name  # never with a password
 
     def __repr__(self) -> str:
-        return f"<Repository {self.path}>"
+        return f"<Repository {self.location}>"
 
     def __enter__(self) -> Self:
         return self
@@ -345,17 +346,24 @@ class Repository:
     @translated
     def push(self, other: Place, branch: str | None = None, name: str | None = None) -> Rows:
         """Copy `branch`, or every branch, into the repository `other`, which is made if need be."""
-        path = _path(other)
-        if os.path.lexists(path):
-            with open(path, create=True) as target:
-                return _transfer(self, target, branch, name)
-        with _drafted(path) as draft, open(draft, create=True) as target:
-            return _transfer(self, target, branch, name)
+        place, moves = _place(other), self._moves(branch, name)
+        if isinstance(place, str) or os.path.lexists(place):
+            with open(place, create=True) as target:
+                return _transfer(self, target, moves)
+        with _drafted(place) as draft, open(draft, create=True) as target:
+            return _transfer(self, target, moves)
 
     @translated
     def pull(self, other: Place, branch: str | None = None, name: str | None = None) -> Rows:
         with open(other) as source:
-            return _transfer(source, self, branch, name)
+            return _transfer(source, self, source._moves(branch, name))
+
+    def _moves(self, branch: str | None, name: str | None) -> dict[str, str]:
+        """Each branch to be copied, and its name where it arrives."""
+        found = self._store.branches() if branch is None and name is None else [self.branch(branch or "main").name]
+        for own in found:
+            refs.check_branch_name(name or own)
+        return {own: name or own for own in found}
 
 
 @contextmanager
@@ -374,15 +382,10 @@ def _drafted(path: Path) -> Iterator[Path]:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _transfer(source: Repository, target: Repository, branch: str | None, name: str | None) -> Rows:
+def _transfer(source: Repository, target: Repository, moves: dict[str, str]) -> Rows:
     from worldcode_library.transfer import transfer
 
-    if source.path.samefile(target.path):
-        raise UsageError("the two repositories are the same file")
-    branches = (
-        list(source._store.branches()) if branch is None and name is None else [source.branch(branch or "main").name]
-    )
-    for found in branches:
-        refs.check_branch_name(name or found)
+    if source._store.db.identity() == target._store.db.identity():
+        raise UsageError("the two repositories are the same")
     with target._store.transaction(durable=True):
-        return [transfer(source._store, target._store, found, name or found)._asdict() for found in branches]
+        return [transfer(source._store, target._store, own, name)._asdict() for own, name in moves.items()]

@@ -16,7 +16,7 @@ from ..studies.planning import DEPTH, NODES, Model, Planner, whole
 from ..wire.errors import UsageError, WorldError
 from ..wire.inputs import WORLD_FILE
 from .branch import Branch
-from .repository import Place, _path
+from .repository import Place, _place
 from .translation import translated
 
 if TYPE_CHECKING:
@@ -137,7 +137,7 @@ def parallel_env(
     from ..studies.rl.parallel import WorldParallelEnv
 
     arena = Arena(scenario.find(os.fspath(source)), params or {})
-    return WorldParallelEnv(arena, agents, ticks, observations, idle, names, None if record is None else _path(record))
+    return WorldParallelEnv(arena, agents, ticks, observations, idle, names, None if record is None else _place(record))
 
 
 @translated
@@ -158,5 +158,5 @@ def gym_env(
     from ..studies.rl.single import WorldEnv
 
     arena = Arena(scenario.find(os.fspath(source)), params or {})
-    agents, path = arena.first_agent() if agent is None else [agent], None if record is None else _path(record)
-    return WorldEnv(WorldParallelEnv(arena, agents, ticks, observations, idle, names, path))
+    agents, place = arena.first_agent() if agent is None else [agent], None if record is None else _place(record)
+    return WorldEnv(WorldParallelEnv(arena, agents, ticks, observations, idle, names, place))

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from worldcode_library.errors import StoreError, Unreadable
+from worldcode_library.errors import Away, StoreError, Unreadable
 
-from ..wire.errors import HistoryError, UsageError
+from ..wire.errors import HistoryError, Paused, UsageError
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -18,6 +18,7 @@ def translated(function: Callable[P, T]) -> Callable[P, T]:
         try:
             return function(*args, **named)
         except StoreError as error:
-            raise (UsageError if isinstance(error, Unreadable) else HistoryError)(str(error), error.hint) from None
+            kind = Paused if isinstance(error, Away) else UsageError if isinstance(error, Unreadable) else HistoryError
+            raise kind(str(error), error.hint) from None
 
     return call

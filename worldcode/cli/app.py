@@ -124,7 +124,7 @@ def table_format(out: Path | None) -> str:
 
 def save_table(out: Path, text: str) -> None:
     try:
-        if out.exists() and out.samefile(session.repo.path):
+        if out.exists() and (file := session.repo._store.file) and out.samefile(file):
             raise UsageError(f"{out} is the repository itself")
         # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
         out.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")

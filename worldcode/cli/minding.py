@@ -148,7 +148,7 @@ def interview(
         raise UsageError("there is no question to ask", "write one question a line")
     session.repo.resolve(ref)
     if out is not None:
-        _check_writable(out, questions, Path(session.repo.path))
+        _check_writable(out, questions, session.repo._store.file)
     rows: list[dict[str, Any]] = []
     try:
         for batch in [given] if given else ([text] for text in _typed_questions()):

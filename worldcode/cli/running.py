@@ -90,7 +90,9 @@ def init(source: Source, seed: Seed = None, settings: Settings = None, branch: B
     """Make a repository, and commit tick 0."""
     session.opened = worldcode.init(source, session.place, seed=seed, params=parameters(settings), branch=branch)
     _announce(
-        session.repo.branch(branch), f"{session.repo.path} has the branch ", state_hash=session.repo.state_hash(branch)
+        session.repo.branch(branch),
+        f"{session.repo.location} has the branch ",
+        state_hash=session.repo.state_hash(branch),
     )
 
 

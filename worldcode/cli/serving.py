@@ -22,7 +22,7 @@ def serve(
     from ..web import server  # FastAPI is slow to import
 
     def announce(address: str) -> None:
-        told = f"Serving {repository.path}{', read-only' * read_only}. Ctrl-C stops it. Open:"
+        told = f"Serving {repository.location}{', read-only' * read_only}. Ctrl-C stops it. Open:"
         output.answer({"url": address, "read_only": read_only}, lambda: output.text(f"{told}\n{address}\n"))
         sys.stdout.flush()
         if not no_browser:  # some browsers do not return until they are closed

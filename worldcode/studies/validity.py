@@ -156,7 +156,7 @@ def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
 def write(store: Store, worker: Worker, ref: str, file: Path | None) -> dict[str, Any]:
     """The report's data. With a `file`, its page is written there too."""
     if file is not None:
-        page.check_place(file, store.db.path)
+        page.check_place(file, store.file)
     found = report(store, worker, ref)
     if file is not None:
         page.save(found, file)

@@ -56,7 +56,7 @@ class Site:
 
     def writing(self) -> Repository:
         """A connection of its own, so that no page reads half of a transaction, or waits for one."""
-        return Repository(Store(self.repository.path))
+        return Repository(Store(self.store.address))
 
     def branch(self, name: str | None) -> str:
         """`name`, or else main, or else the first branch."""
@@ -73,9 +73,9 @@ class Site:
         return any(f"worldcode.parts.{part}" in modules for part in parts)
 
     def frame(self) -> Frame:
-        path, rows = self.repository.path.resolve(), self.summaries.all()
+        path, rows = self.store.file, self.summaries.all()
         pending = {row.id for row in rows if row.status == "pending"}
-        name = path.parent.name if path.name == ".worldcode" else path.name
+        name = self.store.name if path is None else path.parent.name if path.name == ".worldcode" else path.name
         attempts, flags = asks.attempts(self.store), self.flags.listed(dismissed=False)
         asked = f"{self.flags.stamp} {hash(tuple(attempt['id'] for attempt in attempts))}"
         return Frame(name, self.read_only, len(pending) + len(attempts) + len(flags), self.summaries.stamp, asked)

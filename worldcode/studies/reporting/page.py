@@ -74,11 +74,11 @@ def beginning(file: Path) -> bytes:
         return b""
 
 
-def check_place(file: Path, repository: Path) -> None:
+def check_place(file: Path, repository: Path | None) -> None:
     """Before the replay, which can take long."""
-    target, own = os.path.realpath(file), os.path.realpath(repository)
-    if target in (own + end for end in ("", "-wal", "-shm", "-journal")) or (
-        os.path.exists(file) and file.samefile(repository)
+    if repository and (
+        os.path.realpath(file) in (f"{repository}{end}" for end in ("", "-wal", "-shm", "-journal"))
+        or (os.path.exists(file) and file.samefile(repository))
     ):
         raise UsageError(f"{file} is the repository itself", "name another file with -o")
     if os.path.isfile(file) and beginning(file).startswith(b"SQLite format 3"):

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from worldcode_library.errors import StoreError
+from worldcode_library.errors import Away, StoreError
 from worldcode_library.store import Store
 
 from ...engine.engine import Engine, Step
@@ -16,7 +16,7 @@ from ...history.writing import Writer
 from ...runs import founding, settings
 from ...runs.data.files import contents
 from ...runs.scenario import Found
-from ...wire.errors import HistoryError, UsageError, WorldError
+from ...wire.errors import HistoryError, Paused, UsageError, WorldError
 
 
 class Arena:
@@ -43,7 +43,7 @@ class Arena:
                 raise UsageError(stopped.problems[0].message, stopped.problems[0].hint) from None
             raise WorldError(message, problems=tuple(map(self._place, stopped.problems))) from None
         except StoreError as error:
-            raise HistoryError(str(error), error.hint) from None
+            raise (Paused if isinstance(error, Away) else HistoryError)(str(error), error.hint) from None
 
     def tidy(self) -> None:
         while self.dropped and self.worker.alive:
@@ -74,14 +74,14 @@ class Arena:
 class Recorder:
     """Commits each episode to a branch of its own."""
 
-    def __init__(self, path: Path, found: Found) -> None:
-        self._store, self._found = Store(path, create=True), found
+    def __init__(self, place: str | Path, found: Found) -> None:
+        self._store, self._found = Store(place, create=True), found
         self._names = (f"episode-{number}" for number in count(1))
         self.close = self._store.close
 
     def begin(self, engine: Engine, setup: Step) -> Writer:
         store, found = self._store, self._found
-        with store.transaction():
+        with store.transaction(durable=True):  # so that no other recorder picks the same name
             writer = Writer(store, next(name for name in self._names if store.head(name) is None), engine, None)
             writer.commit(setup)
             places = str(found.file.resolve()), str(found.folder.resolve())

@@ -38,7 +38,7 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
         observations: str,
         idle: bool | None,
         names: Sequence[str],
-        record: Path | None,
+        record: str | Path | None,
     ) -> None:
         if observations not in ("typed", "json"):
             raise UsageError(f'observations must be "typed" or "json", not {observations!r}')

@@ -1,0 +1,185 @@
+"""Transactions that outlive their connection, and the server's errors in plain words."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psycopg
+
+from .. import encoding
+from ..errors import Away, Busy, Damaged, StoreError, branch_is_held, not_unicode
+from ..places import Url
+from . import schema
+from .redo import Transaction
+from .session import Lost, Session, cause
+
+T = TypeVar("T")
+
+_ATTEMPTS = 10  # in case it is the statement itself that brings the server down
+# The server numbers and seals a record, so a transaction that is done again takes whichever number is next by then.
+_APPEND = (
+    "INSERT INTO records SELECT number, ?, ?, ?, ?, substr(sha256(convert_to('[' || number || ',', 'UTF8') || ?), 1, 8)"
+    " FROM (SELECT coalesce(max(number), 0) + 1 AS number FROM records) AS following"
+)
+# pg_xact_status cannot stand in for this: after a crash, a transaction's number may be given out again.
+_RECEIPT = "INSERT INTO receipts VALUES (?, ?) ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial"
+
+
+def _escaped(values: Sequence[Any]) -> list[Any]:
+    """PostgreSQL's text cannot hold a NUL. This way round it keeps both order and prefixes."""
+    try:
+        return [
+            value.encode().replace(b"\1", b"\1\2").replace(b"\0", b"\1\1").decode() if isinstance(value, str) else value
+            for value in values
+        ]
+    except UnicodeEncodeError as error:
+        raise not_unicode(error) from None
+
+
+def _unescaped(value: Any) -> Any:
+    if isinstance(value, str) and "\1" in value:
+        return re.sub("\1([\1\2])", lambda found: chr(ord(found[1]) - 1), value)
+    return value
+
+
+class Postgres:
+    file: Path | None = None
+
+    def __init__(self, url: Url, create: bool = False) -> None:
+        self.name, self.address = url.name, url.given
+        self._session = Session(url)
+        self._turn = threading.RLock()
+        self._open: Transaction | None = None
+        self._serial = 0
+        try:
+            schema.prepare(self, url.schema, create)
+        except BaseException:
+            self.close()
+            raise
+
+    def _surviving(self, work: Callable[[], T]) -> T:
+        with self._turn:
+            for _ in range(_ATTEMPTS):
+                try:
+                    return work()
+                except Lost as lost:
+                    why = str(lost)
+                except psycopg.errors.DeadlockDetected as error:  # two writers took the same objects in unlike order
+                    why = cause(error)
+                    if self._open and not self._open.has_turn:
+                        self._open.take_turn()
+                except psycopg.Error as error:
+                    raise self._translated(error) from None
+        raise Away(f"{self.name} keeps breaking off: {why}")
+
+    def _translated(self, error: psycopg.Error) -> StoreError:
+        code, why = error.sqlstate or "", cause(error)
+        if code == "55P03":
+            return Busy(f"{self.name} is locked by another process", "try again when it has finished")
+        if code in ("42501", "25006"):
+            return StoreError(f"{self.name} does not allow that: {why}", "use a role that may, or pull a copy")
+        if code.startswith(("53", "57", "58")):  # out of room, cancelled, or a failing disk
+            return Away(f"{self.name} cannot go on: {why}")
+        if code.startswith(("42", "XX", "23")):  # a table is not as it was made, or its data is corrupt
+            return Damaged(f"{self.name} is damaged: {why}")
+        return StoreError(f"{self.name} says: {why}")
+
+    def _ask(self, sql: str, values: Sequence[Any]) -> Any:
+        sent = _escaped(values)
+        return self._surviving(lambda: self._open.ask(sql, sent) if self._open else self._session.run((sql, sent))[0])
+
+    def query(self, sql: str, *values: Any) -> list[Any]:
+        return [tuple(map(_unescaped, row)) for row in self._ask(sql, values)]
+
+    def change(self, sql: str, *values: Any) -> int:
+        with self._within() as transaction:
+            transaction.has_written = True
+            return int(self._ask(sql, values))
+
+    def _queue(self, sql: str, *values: Any) -> None:
+        with self._within() as transaction:
+            transaction.queue(sql, _escaped(values))
+            transaction.has_written = True
+            if transaction.is_due:
+                self._surviving(transaction.send)
+
+    def add(self, table: str, id: bytes, rest: Callable[[], Sequence[Any]]) -> None:
+        """To send a row that the server has already costs less than to ask first."""
+        row = (id, *rest())
+        self._queue(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))}) ON CONFLICT DO NOTHING", *row)
+
+    def append(self, branch: str, topic: str, subject: str, body: bytes) -> None:
+        row = (branch, topic, subject, body)
+        self._queue(_APPEND, *row, encoding.encode_row(*row).removeprefix(b"["))
+
+    @contextmanager
+    def _within(self, begin: str = "BEGIN ISOLATION LEVEL READ COMMITTED") -> Iterator[Transaction]:
+        with self._turn:
+            if self._open:
+                yield self._open
+                return
+            try:
+                self._open = transaction = Transaction(self._session, begin)
+                yield transaction
+                if transaction.has_written:
+                    self._commit(transaction)
+            finally:
+                self._open = None
+                self._session.roll_back()
+
+    def _commit(self, transaction: Transaction) -> None:
+        """If the answer to COMMIT is lost, the writer's receipt says whether it was carried out."""
+        self._serial += 1
+        receipt, in_doubt = (self._session.token, self._serial), False
+
+        def attempt() -> None:
+            nonlocal in_doubt
+            if in_doubt and self._session.run(("SELECT 1 FROM receipts WHERE writer = ? AND serial = ?", receipt))[0]:
+                return
+            in_doubt = True
+            transaction.send((_RECEIPT, receipt), ("COMMIT", ()))
+
+        self._surviving(attempt)
+
+    @contextmanager
+    def transaction(self, durable: bool = False) -> Iterator[None]:
+        with self._within() as transaction:
+            if durable and not transaction.has_turn:
+                transaction.take_turn()
+                self._surviving(transaction.send)
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._within("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"):
+            yield
+
+    @contextmanager
+    def hold(self, branch: str, wait: float = 0) -> Iterator[None]:
+        deadline = time.monotonic() + wait
+        while not self._surviving(lambda: self._session.take(branch)):
+            if time.monotonic() >= deadline:
+                raise branch_is_held(branch)
+            time.sleep(0.02)
+        try:
+            yield
+        finally:
+            with self._turn:
+                self._session.release(branch)
+
+    def identity(self) -> object:
+        return self.query("SELECT pg_postmaster_start_time(), current_database()::text, current_schema()::text")
+
+    def flaws(self) -> list[str]:
+        """The server's own files are for its administrator to check."""
+        return []
+
+    def close(self) -> None:
+        with self._turn:
+            if self._serial:
+                self._session.tidy("DELETE FROM receipts WHERE writer = ?", self._session.token)
+            self._session.close()

@@ -1,0 +1,214 @@
+"""One connection, made again when it is lost, and the branches that it holds."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+from hashlib import sha256
+from typing import Any
+
+import psycopg
+from psycopg import pq
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from ..errors import Away, StoreError, Unreadable, branch_is_held
+from ..places import Url, malformed
+
+Link = psycopg.Connection[Any]
+Statement = tuple[str, Sequence[Any]]
+
+_FIRST_CONTACT = 5  # seconds for a server that has never answered, whose address may simply be wrong
+_RETAKING = 2  # seconds for a branch that another process took while this one was away
+# Each end gives up on the other after half a minute's silence. The URL may say otherwise for this end.
+_CLIENT = {
+    "connect_timeout": 10,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+}
+_SERVER = {
+    "tcp_keepalives_idle": "15",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+    "tcp_user_timeout": "30000",
+    "lock_timeout": "60s",
+    "idle_session_timeout": "0",  # a run holds its branch while it waits for a model
+    "enable_seqscan": "off",  # or a plan that was made for a small table is kept as the table grows
+    "jit": "off",
+}
+_CONFIGURE = (
+    "SELECT set_config(name, wanted, false) FROM unnest(?::text[], ?::text[]) AS given (name, wanted)"
+    " WHERE current_setting(name, true) IS NOT NULL"
+)
+# Else a crash could take back ticks that a live writer has already built on.
+_FLUSH = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
+_END_EARLIER = (
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+    " WHERE application_name = ? AND usename = session_user AND pid <> pg_backend_pid()"
+)
+
+
+class Lost(Exception):
+    """The connection broke, and the open transaction with it. The next use makes another."""
+
+
+@lru_cache(256)
+def _numbered(sql: str) -> bytes:
+    first, *rest = sql.split("?")
+    return (first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))).encode()
+
+
+def _execute(link: Link, sql: str, values: Sequence[Any] = ()) -> psycopg.Cursor[Any]:
+    return link.execute(_numbered(sql), values, binary=True)
+
+
+def _execute_all(link: Link, statements: Sequence[Statement]) -> list[psycopg.Cursor[Any]]:
+    """In one round trip."""
+    if len(statements) == 1:
+        return [_execute(link, *statements[0])]
+    cursors, errors = [], []
+    try:
+        with link.pipeline():
+            try:
+                cursors = [_execute(link, *statement) for statement in statements]
+            except psycopg.Error as error:  # if it left the block, psycopg would log the errors that follow from it
+                errors.append(error)
+    except psycopg.Error as error:
+        errors.append(error)
+    if errors:
+        raise errors[0]
+    return cursors
+
+
+def cause(error: psycopg.Error) -> str:
+    return error.diag.message_primary or " ".join(str(error).partition("\n")[0].split())
+
+
+class Session:
+    def __init__(self, url: Url) -> None:
+        self.url, self.token = url, secrets.token_hex(16)
+        self.held: set[str] = set()
+        self._link: Link | None = None
+        self._has_connected = self._closed = False
+        self._gone_since: float | None = None
+        try:
+            given = conninfo_to_dict(url.for_libpq)
+        except (psycopg.Error, UnicodeError):  # libpq's own words would quote the URL
+            raise malformed() from None
+        self._label = f"worldcode {self.token}"
+        own = {"application_name": self._label, "client_encoding": "UTF8"}
+        self._conninfo = make_conninfo("", **{**_CLIENT, **given, **own})
+
+    def key(self, *words: str) -> int:
+        """Advisory locks are numbers, which all in a database share."""
+        text = "\n".join(("worldcode", self.url.schema, *words))
+        return int.from_bytes(sha256(text.encode(errors="surrogatepass")).digest()[:8], signed=True)
+
+    def run(self, *statements: Statement) -> list[Any]:
+        """For each statement, its rows, or else the number of rows that it changed."""
+        if self._closed:
+            raise StoreError(f"the repository {self.url.name} is closed")
+        try:
+            cursors = _execute_all(self._link or self._connect(), statements)
+            return [cursor.fetchall() if cursor.description else cursor.rowcount for cursor in cursors]
+        except psycopg.Error as error:
+            if self._link is None or self._link.closed:
+                self.drop()
+                raise Lost(cause(error)) from None
+            self.roll_back()
+            raise
+        except BaseException:  # such as Ctrl-C, with answers still to come
+            self.drop()
+            raise
+
+    def _connect(self) -> Link:
+        self._link = link = self._reach()
+        try:
+            settings = _SERVER | {"search_path": f'"{self.url.schema}"'}
+            _execute_all(link, [(_CONFIGURE, (list(settings), list(settings.values()))), (_FLUSH, ())])
+            if self._has_connected:
+                self._take_over(link)
+        except psycopg.Error:
+            if not link.closed:
+                self.drop()
+            raise
+        self._has_connected, self._gone_since = True, None
+        return link
+
+    def _reach(self) -> Link:
+        patience = self.url.patience if self._has_connected else min(self.url.patience, _FIRST_CONTACT)
+        since = self._gone_since = self._gone_since or time.monotonic()  # so that tidying up does not wait all over
+        pause, was_up = 0.02, False
+        while True:
+            try:
+                return psycopg.connect(self._conninfo, autocommit=True, cursor_factory=psycopg.RawCursor)
+            except (psycopg.Error, UnicodeError) as error:
+                why = cause(error) if isinstance(error, psycopg.Error) else "its host has no valid name"
+            # A failure to connect has no code, so the server is asked whether it is up.
+            state = pq.PGconn.ping(self._conninfo.encode())
+            is_up = state == pq.Ping.OK and not any(words in why for words in ("too many", "slots are reserved"))
+            if state == pq.Ping.NO_ATTEMPT or (is_up and was_up):
+                hint = "check the URL, that its database exists, and the password, which may also be in ~/.pgpass"
+                raise Unreadable(f"cannot open {self.url.name}: {why}", hint)
+            was_up = is_up  # it may have come up only just now, so it gets one more try
+            if not is_up:
+                if time.monotonic() - since >= patience:
+                    raise Away(f"cannot reach {self.url.name}: {why}")
+                time.sleep(pause)
+                pause = min(pause * 1.5, 1)
+
+    def _take_over(self, link: Link) -> None:
+        """If only the network failed, the server still has the earlier connection, with its locks and transaction."""
+        deadline = time.monotonic() + max(self.url.patience, _RETAKING)
+        while _execute(link, _END_EARLIER, [self._label]).fetchall():
+            if time.monotonic() > deadline:
+                raise Away(f"{self.url.name} does not let go of a connection that was lost")
+            time.sleep(0.01)
+        deadline = time.monotonic() + _RETAKING
+        for branch in self.held:
+            while _execute(link, *self._taking(branch)).fetchall() != [(True,)]:
+                if time.monotonic() > deadline:
+                    raise branch_is_held(branch)
+                time.sleep(0.02)
+
+    def _taking(self, branch: str) -> Statement:
+        return "SELECT pg_try_advisory_lock(?::bigint)", [self.key("branch", branch)]
+
+    def take(self, branch: str) -> bool:
+        """The server would grant a connection the same lock twice."""
+        if branch in self.held or self.run(self._taking(branch)) != [[(True,)]]:
+            return False
+        self.held.add(branch)
+        return True
+
+    def release(self, branch: str) -> None:
+        self.held.discard(branch)
+        self.tidy("SELECT pg_advisory_unlock(?::bigint)", self.key("branch", branch))
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._link is not None and self._link.info.transaction_status != pq.TransactionStatus.IDLE
+
+    def roll_back(self) -> None:
+        if self.in_transaction:
+            self.tidy("ROLLBACK")
+
+    def tidy(self, sql: str, *values: Any) -> None:
+        """For what is not worth connecting again, or an error."""
+        if self._link is not None:
+            try:
+                _execute(self._link, sql, values)
+            except BaseException as error:
+                self.drop()
+                if not isinstance(error, psycopg.Error):
+                    raise
+
+    def drop(self) -> None:
+        if self._link is not None:
+            self._link.close()
+        self._link = None
+
+    def close(self) -> None:
+        self._closed = True
+        self.drop()
