@@ -44,7 +44,7 @@ def test_every_form_of_a_file_gives_the_same_episodes_and_splits(recorded, save)
         ('{"observation": 1, "action"', "not valid JSON"),
         (json.dumps(row(float("nan"))), "not a finite number"),
         (json.dumps(row()).replace("1", "1e999"), "not a finite number"),
-        ('{"action": 1, "action": 2}', "same key twice"),
+        ('{"action": 1, "action": 2}', "given twice"),
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
         (json.dumps(row(json.loads("[" * 400 + "]" * 400))), "levels deep"),
         ("5", "must be an object"),

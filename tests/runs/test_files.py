@@ -95,10 +95,12 @@ def test_actions_may_be_laid_out_in_other_ways(text):
         ('{"tick": 1, "agent": "a", "action": "b", "args": {"x": NaN}}', "finite"),
         ("{'tick': 1}", "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
+        (f"[{json.dumps(ACTION)},", "list is not closed"),
+        (f"[{json.dumps(ACTION)}, 5]", "item 2"),
         ('{"tick": 1, "agent": "a", "action": "b", "args": {"x": ' + "[" * 300 + "]" * 300 + "}}", "levels deep"),
         ("7", "must be an object"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_action_is_named_with_its_line(line, words):
     Path("actions").write_text(f"{ACTIONS}\n{line}\n", encoding="utf-8")

@@ -2,6 +2,8 @@ import pytest
 
 import worldcode
 from harness import EXAMPLES
+from model_runs import scenario
+from model_server import ModelServer, choice
 
 QUICK = "[patches]\neffort = 0.05"
 ASSEMBLY = """
@@ -106,3 +108,27 @@ def test_a_persons_decisions_on_the_worlds_proposals_are_repeated(start):
     assert main.whatif("quiet", 0, silence="a")["notes"] == ["the patch at tick 2 was not proposed here"]
     early = main.whatif("early", 0, intervene="world.count = 100")
     assert (early["compared_at"], early["notes"]) == (1, ["the world is done at tick 1 here"])
+
+
+@pytest.mark.parametrize("actions", ["recorded", "minds"])
+def test_a_models_patch_is_repeated_once_at_its_tick(start, actions):
+    def script(request):
+        if request.form == "patch":
+            return {"why": "rents are high", "patch": "RENT = 12"}
+        return choice("propose-patch" if request.tick == 2 else "work")
+
+    server = ModelServer(script)
+    try:
+        main = start("market", scenario(server, 1, "patches.effort = 0.01", mind="may_propose = true"))
+        main.run(3)
+        main.proposals()[0].approve()
+        main.run(1)
+        asked = len(server.requests)
+        result = main.whatif("again", 1, actions=actions)
+    finally:
+        server.stop()
+    again = main.repository.branch("again")
+    assert (result["divergence"], result["notes"], len(server.requests)) == (None, [], asked)
+    assert [row["tick"] for row in again.log() if row["kind"] == "patch"] == [3]
+    assert [one.status for one in again.proposals()] == ["committed"]
+    assert again.source() == main.source() and again.replay().ok

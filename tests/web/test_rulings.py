@@ -2,7 +2,8 @@
 
 import html
 
-from worldcode.web.chronicle import Chronicle, facts_in, lifetimes
+from worldcode.history.facts import lifetimes
+from worldcode.web.chronicle import Chronicle, facts_in
 
 
 def test_each_verdict_is_given_from_the_form(tavern, visit):
@@ -62,7 +63,11 @@ def test_any_stretch_of_ticks_has_the_lifetimes_and_rulings_of_the_whole_history
             assert stretch.since == since and stretch.rulings[::-1] == [row for row in rulings if row["tick"] >= since]
             for fact in facts:
                 spans = [[max(first, since), end] for first, end in fact["lifetimes"] if end is None or end >= since]
-                assert lifetimes(fact, stretch) == spans, (tick, back, fact["name"])
+                assert lifetimes(fact, stretch.tendings.get(fact["name"], []), stretch.since) == spans, (
+                    tick,
+                    back,
+                    fact["name"],
+                )
 
 
 def test_facts_are_drawn_along_the_ticks_and_can_be_searched(tavern, visit):

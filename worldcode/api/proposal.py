@@ -92,7 +92,7 @@ class Proposal:
         with store.transaction(durable=True):
             if (status := desk.get(self.id)["status"]) != "pending":
                 raise HistoryError(f"the proposal {self.id} is {status}, so it cannot be gated again")
-            proposals.judged(store, self.branch.name, self.id, report, "pending")
+            proposals.judged(store, self.branch.name, self.id, report)
         self._take(desk.get(self.id))
         return self
 

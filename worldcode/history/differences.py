@@ -1,16 +1,54 @@
 """Where two plain values, or two sources, differ."""
 
+import json
 from collections.abc import Iterator
 from difflib import unified_diff
+from itertools import chain
 from typing import Any
 
 
+def parts(value: Any) -> dict[str, Any]:
+    """By the key that a path names each with."""
+    if isinstance(value, list):
+        return {str(index): item for index, item in enumerate(value)}
+    return value if isinstance(value, dict) else {}
+
+
+def _members(items: list[Any]) -> dict[str, int]:
+    """Where each stands. As JSON, so that 1 is not true."""
+    return {json.dumps(item): at for at, item in enumerate(items)}
+
+
+def _are_like_sets(old: list[Any], new: list[Any]) -> bool:
+    """Plain data does not say which lists were sets. Numbers of a fixed count are more likely a point or a row."""
+    kinds = set(map(type, chain(old, new)))
+    if dict in kinds or (len(old) == len(new) and kinds != {str}):
+        return False
+    return all(len(_members(side)) == len(side) for side in (old, new))
+
+
+def _by_member(old: list[Any], new: list[Any], path: str) -> Iterator[dict[str, Any]]:
+    before, after = _members(old), _members(new)
+    gone = {at: {"old": old[at]} for member, at in before.items() if member not in after}
+    come = {at: {"new": new[at]} for member, at in after.items() if member not in before}
+    for at in sorted(gone | come):
+        yield {"path": _below(path, at), **gone.get(at, {}), **come.get(at, {})}
+    if [member for member in before if member in after] != [member for member in after if member in before]:
+        yield {"path": f"{path} (order)", "old": old, "new": new}
+
+
+def _below(path: str, key: object) -> str:
+    return f"{path}.{key}" if path else str(key)
+
+
 def differences(old: Any, new: Any, path: str = "") -> Iterator[dict[str, Any]]:
-    """Rows of `path`, `old` and `new`. A side that has no such path is left out of its row."""
-    if type(old) is type(new) and isinstance(old, dict | list):
-        before, after = (side if isinstance(side, dict) else dict(enumerate(side)) for side in (old, new))
+    """Rows of `path`, `old` and `new`. A side that has no such path, or no such member, is left out of its row."""
+    if type(old) is type(new) is list and old != new and _are_like_sets(old, new):
+        yield from _by_member(old, new, path)
+    elif type(old) is type(new) and isinstance(old, dict | list):
+        before, after = parts(old), parts(new)
         for key in before | after:
-            below = f"{path}.{key}" if path else str(key)
+            below = _below(path, key)
             if key in before and key in after:
                 yield from differences(before[key], after[key], below)
             else:

@@ -84,10 +84,3 @@ def news_at(store: Store, name: str) -> list[list[Any]]:
     recent = list(walk(store, name, commits.link(store, name).tick))
     events = [event for commit in recent for event in section(store, commit, "events", [])]
     return [section(store, recent[0], "inputs", []), section(store, recent[0], "outcomes", []), events]
-
-
-def common_ancestor(store: Store, one: str, other: str) -> str | None:
-    """Where two histories part, or None if they have different setups."""
-    if commits.descends(store, other, one):
-        return one
-    return commits.earliest(store, one, lambda link: not commits.descends(store, other, link.id)).parent

@@ -48,21 +48,20 @@ def events_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
     ]
 
 
-def _told(outcome: Any) -> tuple[str, str | None]:
-    """An outcome's status and reason."""
-    if outcome == "ok":
-        return "ok", None
-    return outcome[0], f"{outcome[1]} at line {outcome[-1]}" if outcome[0] == "fault" else outcome[1]
+def action_row(act: dict[str, Any], outcome: Any) -> dict[str, Any]:
+    status, reason = ("ok", None) if outcome == "ok" else outcome[:2]
+    what = {"agent": act["agent"], "action": act["action"], "args": act.get("args", {})}
+    return what | {"status": status, "reason": f"{reason} at line {outcome[-1]}" if status == "fault" else reason}
+
+
+def acts_of(store: Store, commit: Commit) -> list[tuple[dict[str, Any], Any]]:
+    """Each with its outcome."""
+    acts = (given for given in reading.section(store, commit, "inputs", []) if given["kind"] == "act")
+    return list(zip(acts, reading.section(store, commit, "outcomes", []), strict=False))
 
 
 def actions_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
-    acts = [given for given in reading.section(store, commit, "inputs", []) if given["kind"] == "act"]
-    rows = []
-    for act, outcome in zip(acts, reading.section(store, commit, "outcomes", []), strict=False):
-        status, reason = _told(outcome)
-        what = {"agent": act["agent"], "action": act["action"], "args": act.get("args", {})}
-        rows.append({"tick": commit.tick, **what, "status": status, "reason": reason})
-    return rows
+    return [{"tick": commit.tick, **action_row(*pair)} for pair in acts_of(store, commit)]
 
 
 def rulings_of(store: Store, commit: Commit) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from worldcode_library.store import Store
 
 from ..wire.errors import UsageError
 from ..wire.rulings import flaw_in
-from . import refs
+from . import records, refs
 
 _ASKED, _ANSWERED = "attempt", "ruling"
 
@@ -19,29 +19,25 @@ def _name(tick: int, attempt: dict[str, str]) -> str:
 
 
 def _ruling_in(answer: Any, agent: str) -> dict[str, Any]:
-    ruling = answer.get("ruling") if isinstance(answer, dict) else None
-    if (
-        not isinstance(ruling, dict)
-        or flaw_in(ruling)
-        or (ruling.get("kind"), ruling.get("agent")) != ("ruling", agent)
-    ):
+    ruling: dict[str, Any] = answer["ruling"]
+    if flaw_in(ruling) or (ruling.get("kind"), ruling.get("agent")) != ("ruling", agent):
         raise Damaged(f"the stored ruling on the attempt of {agent[:80]!r} is malformed")
     return ruling
 
 
 def ask(store: Store, branch: str, tick: int, attempts: list[dict[str, str]]) -> dict[str, Any]:
     """Each ruling that has been given, by agent. If any is missing, these become the attempts that wait."""
-    answers = {found["agent"]: store.latest(branch, _ANSWERED, _name(tick, found)) for found in attempts}
+    answers = {found["agent"]: records.latest(store, branch, _ANSWERED, _name(tick, found)) for found in attempts}
     asked = [{"id": _name(tick, found), "tick": tick, **found} for found in attempts]
-    if not all(answers.values()) and store.latest(branch, _ASKED) != asked:
+    if not all(answers.values()) and records.latest(store, branch, _ASKED) != asked:
         store.append(branch, _ASKED, "", asked)
     return {agent: _ruling_in(answer, agent) for agent, answer in answers.items() if answer}
 
 
 def on_branch(store: Store, branch: str) -> list[dict[str, Any]]:
     tick = commits.link(store, refs.head(store, branch)).tick + 1
-    asked = [found for found in store.latest(branch, _ASKED) or () if found["tick"] == tick]
-    return [found | {"branch": branch} for found in asked if not store.latest(branch, _ANSWERED, found["id"])]
+    asked = [found for found in records.latest(store, branch, _ASKED) or () if found["tick"] == tick]
+    return [found | {"branch": branch} for found in asked if not records.latest(store, branch, _ANSWERED, found["id"])]
 
 
 def find(store: Store, branch: str, name: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Why a value is what it is."""
 
 import re
+from functools import reduce
 from typing import Any
 
 from worldcode_library.commits import Commit
@@ -10,15 +11,32 @@ from ..engine.engine import Step
 from ..engine.worker import Worker
 from ..wire.errors import UsageError
 from . import reading
+from .differences import parts
 from .replay import rerun
 
+_MOST_VALUES = 2_000  # in a container; each write's row has all of it, before and after
 _STEP = re.compile(r"""\[\s*"([^"]*)"\s*\]|\[\s*'([^']*)'\s*\]|([^.\[\]]+)""")
 
 
-def why(store: Store, worker: Worker, name: str, path: str | list[str], since: int = 0) -> list[dict[str, Any]]:
+def has_at_most(value: Any, most: int) -> bool:
+    """Values, at any depth. It reads no more than that many."""
+    waiting, count = [value], 0
+    while waiting and count <= most:
+        if isinstance(found := waiting.pop(), dict | list):
+            count += len(found)
+            waiting += (found.values() if isinstance(found, dict) else found) if count <= most else ()
+    return count <= most
+
+
+def why(
+    store: Store, worker: Worker, name: str, path: str | list[str], since: int = 0, most: int = _MOST_VALUES
+) -> list[dict[str, Any]]:
     """Each kept write to `path`, oldest first, found by traced re-execution. A list gives the path's keys exactly."""
     state = reading.state_at(store, name)
     steps = _steps(path, state) if isinstance(path, str) else path
+    if not has_at_most(reduce(lambda value, step: parts(value).get(step), steps, state), most):
+        message = f"{'.'.join(steps) or 'the state'} holds more than {most:,} values, which is too large to trace"
+        raise UsageError(message, "ask about one of its parts; or compare two ticks, with worldcode diff")
     rows = []
     for commit, step, _ in rerun(store, worker, name, since, trace=steps):
         for write in step.writes:
@@ -47,16 +65,10 @@ def _quote(store: Store, commit: Commit, step: Step, write: dict[str, Any]) -> d
     return {"code": lines[line - 1].strip() if 0 < line <= len(lines) else ""}
 
 
-def _parts(value: Any) -> dict[str, Any]:
-    if isinstance(value, list):
-        return {str(index): item for index, item in enumerate(value)}
-    return value if isinstance(value, dict) else {}
-
-
 def _require_path(state: Any, steps: list[str]) -> None:
     for depth, step in enumerate(steps):
-        parts = _parts(state)
-        if step not in parts:
-            hint = f"{'.'.join(steps[:depth]) or 'the state'} has: {', '.join(list(parts)[:12]) or 'no parts'}"
+        known = parts(state)
+        if step not in known:
+            hint = f"{'.'.join(steps[:depth]) or 'the state'} has: {', '.join(list(known)[:12]) or 'no parts'}"
             raise UsageError(f"there is no {'.'.join(steps[: depth + 1])} in the state", hint)
-        state = parts[step]
+        state = known[step]

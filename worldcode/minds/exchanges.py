@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from worldcode_library import encoding
 from worldcode_library.store import Store
 
+from ..history import records
 from ..history.annals import EXCHANGE, turn_prefix
 
 
@@ -33,7 +34,8 @@ class Exchanges:
 
     def find(self, subject: str, occasion: Occasion, shared: bool) -> tuple[dict[str, Any], bool] | None:
         """An earlier exchange, and whether it is new to this branch. Only a `shared` one may be another branch's."""
-        found = [record for record in self.store.anywhere(EXCHANGE, subject) if shared or record.branch == self.branch]
+        kept = records.checked(self.store.anywhere(EXCHANGE, subject))
+        found = [record for record in kept if shared or record.branch == self.branch]
         for record in found:
             if record.branch == self.branch and record.body["commit"] == occasion.commit:
                 return record.body, False

@@ -1,7 +1,7 @@
 """Renders a prompt from the capsule, within a budget that never cuts the objective, the constraints or the task."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from itertools import groupby, islice
 from string import Template
@@ -20,12 +20,16 @@ _NOT_FOR_PEOPLE = ("memories", "recurring", "expected", "source", "task")
 
 
 @cache
-def _template(name: str) -> Template:
-    return Template(files(__package__).joinpath("prompts", f"{name}.txt").read_text(encoding="utf-8").rstrip())
+def _template(package: str, name: str) -> Template:
+    return Template(files(package).joinpath("prompts", f"{name}.txt").read_text(encoding="utf-8").rstrip())
 
 
-def words(name: str, /, **values: Any) -> str:
-    return _template(name).substitute(values)
+def words_of(package: str, name: str, /, **values: Any) -> str:
+    """A file in the package's folder `prompts`, filled in."""
+    return _template(package, name).substitute(values)
+
+
+words = partial(words_of, __package__)
 
 
 def _pruned(value: Any, most: int) -> Any:

@@ -71,6 +71,14 @@ class Draft(Reply):
     patch: str
 
 
+class Source(Reply):
+    """A whole program, or a patch for one."""
+
+    source: str
+    whole: bool = False
+    why: str = ""
+
+
 class Instruction(Reply):
     instruction: str
 
@@ -118,3 +126,13 @@ def parse(text: str, form: type[Form]) -> Form:
         ) from None
     except (ValueError, RecursionError):
         raise Unusable("it is not valid JSON") from None
+
+
+def source_in(text: str, flaw: str | None) -> Source:
+    """`flaw` is what the server said against the reply."""
+    if flaw:
+        raise Unusable(flaw)
+    written = parse(text, Source)
+    if not written.source.strip():
+        raise Unusable("its source is empty")
+    return written

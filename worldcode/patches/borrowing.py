@@ -6,7 +6,7 @@ from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from ..history import reading, refs
+from ..history import reading, records, refs
 from ..history.differences import source_diff
 from ..wire.errors import UsageError, WorldError
 from ..wire.files import read_text
@@ -26,7 +26,7 @@ def patch_commit(store: Store, ref: str, branch: str) -> Commit:
     """`ref` is a committed proposal's id, or a patch's commit, or a branch, for its latest patch."""
     if ref not in store.branches():
         for name in dict.fromkeys([branch, *store.branches()]):
-            for found in store.records(name, "decision"):
+            for found in records.read(store, name, "decision"):
                 if len(ref) >= 4 and found.subject.startswith(ref) and found.body["status"] == "committed":
                     return commits.read(store, found.body["head"])
     name = refs.resolve(store, ref)

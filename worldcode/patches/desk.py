@@ -8,12 +8,13 @@ from worldcode_library.store import Store
 
 from ..engine.programs import assemble
 from ..engine.worker import Allowance, Worker
-from ..history import reading, refs
+from ..history import reading, records, refs
 from ..history.writing import Writer, position
 from ..wire.errors import HistoryError, UsageError
 from ..wire.inputs import WORLD
 from . import proposals
 from .proposals import Proposal
+from .reports import patch_input
 
 _RETRIED = 50  # the latest counterexamples, so that the gate does not slow down for ever
 
@@ -54,7 +55,9 @@ class Desk:
                 may_change=proposal.get("may_change"),
                 position=at,
                 minds=self.rules.minds,
-                counterexamples=[found.body for found in store.records(self.branch, "counterexample")][-_RETRIED:],
+                counterexamples=[found.body for found in records.read(store, self.branch, "counterexample")][
+                    -_RETRIED:
+                ],
                 stopped=None if for_fork else self._stopped_script(at),
                 effort=effort or self.rules.effort,
             )
@@ -69,13 +72,13 @@ class Desk:
         report = self.judge(proposal, head)
         same_program = commits.read(self.store, proposal["gated_at"]).program == commits.read(self.store, head).program
         if same_program and report["ok"] and any(report[key] != proposal[key] for key in ("diff", "migration")):
-            proposals.judged(self.store, self.branch, proposal["id"], report, "pending")
+            proposals.judged(self.store, self.branch, proposal["id"], report)
             hint = f"it is pending again; see its true diff with worldcode review {proposal['id']}"
             raise HistoryError(f"the stored report on {proposal['id']} does not show what its patch does", hint)
         return report
 
     def _stopped_script(self, at: dict[str, Any]) -> dict[str, Any] | None:
-        stopped = self.store.latest(self.branch, "stopped")
+        stopped = records.latest(self.store, self.branch, "stopped")
         if stopped is None or stopped["head"] != self.store.head(self.branch):
             return None
         acts = [given for given in stopped["inputs"] if given["kind"] in ("act", "ruling")]
@@ -99,8 +102,9 @@ class Desk:
 
     def submit_once(self, proposal: Proposal) -> Proposal:
         """A mind's draft comes again if its tick is interrupted, and must get the verdict that it got then."""
-        first = self.store.records(self.branch, "decision", proposal["id"])[:1]
-        return proposal | first[0].body["report"] if first else self.submit(proposal)
+        decisions = records.read(self.store, self.branch, "decision", proposal["id"])
+        reports = [found.body["report"] for found in decisions if "report" in found.body]
+        return proposal | reports[0] if reports else self.submit(proposal)
 
     def reasons_to_wait(self, proposal: Proposal) -> dict[str, str]:
         waits = {name: why for name, why in proposal["waits"].items() if name not in self.rules.waive}
@@ -139,8 +143,6 @@ class Desk:
 
     def land(self, writer: Writer, proposal: Proposal, report: dict[str, Any] | None = None) -> None:
         """Gate an approved proposal on the head, unless given a `report`, and commit it. The branch is held."""
-        from .gate import patch_input
-
         store, branch, name = self.store, self.branch, proposal["id"]
         assert writer.head is not None
         report = report or self._report_at(proposal, writer.head.id)
@@ -149,7 +151,7 @@ class Desk:
             if self.get(name)["status"] != "approved":
                 return  # somebody rejected it while the gate ran
             if needs_a_person or not report["ok"]:
-                return proposals.judged(store, branch, name, report, "pending")
+                return proposals.judged(store, branch, name, report)
             given = patch_input(
                 name, proposal["author"], proposal["why"], proposal["text"], report["migration"], proposal["amend"]
             )

@@ -40,10 +40,6 @@ def is_diff(text: str) -> bool:
     return bool(_HUNK.search(text)) and text.lstrip().startswith(("--- ", "diff ", "@@ ", "Index: ", "From "))
 
 
-def apply_diff(source: str, diff: str) -> str:
-    return trace_diff(source, diff)[0]
-
-
 def trace_diff(source: str, diff: str) -> tuple[str, dict[int, int]]:
     """The patched source, and for each of its lines that the diff shows, that line's number in the diff."""
     if len(re.findall(r"^--- .*\n\+\+\+ ", diff, re.MULTILINE)) > 1:

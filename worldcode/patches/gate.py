@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from ..engine.engine import Engine
 from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
-from ..history.differences import source_diff
 from ..wire.errors import Problem, WorkerDied
-from ..wire.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Patch, Program
+from ..wire.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Program
 from .anatomy import WRITERS, Anatomy
 from .cautions import cautions
 from .changes import Comparison
 from .forms import Unappliable, refuse
-from .overview import overview
+from .overview import Migration, outlined, overview
 from .plans import Aim
 from .protection import outside, violations
+from .reports import Failure, patch_input, report, run_stages
 from .revisions import Places, Revision, changed_lines, is_same, revise, statements_over, transplant
 from .search import Search, Start, derived_seed, from_setup
 
@@ -43,12 +44,6 @@ class Case:
     effort: float = 1
 
 
-class Failure(Exception):
-    def __init__(self, summary: str, *problems: Problem, private: bool = False, **details: Any) -> None:
-        """A `private` one may tell of the live state, the run's parameters or its data, so an agent may not read it."""
-        self.summary, self.problems, self.private, self.details = summary, problems, private, details
-
-
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
@@ -60,6 +55,7 @@ class Gate:
         self.revision = self.proposed = Revision(case.base["modules"][WORLD])  # they differ after a rebase
         self.base: Loaded | None = None
         self.comparison: Comparison | None = None
+        self.migration: Migration | None = None
         self.waits: dict[str, str] = {}
         self.starts: list[Start] = []
         self.search = Search({"minds": case.minds, "fixed": [], "audited": []}, case.effort)
@@ -68,45 +64,25 @@ class Gate:
         """An agent may hear only of runs that follow from the source alone, which it can read."""
         return start != "defaults" or any(name.startswith(DATA) for name in self.case.base["modules"])
 
-    def _attempt(self, name: str) -> dict[str, Any] | Failure:
+    def _attempt(self, name: str) -> dict[str, Any]:
         try:
             return STAGES[name](self)
-        except Failure as failure:
-            return failure
         except (Unappliable, Stopped) as failed:
             # Once a private start is in play, a failure that no stage has sorted could tell of it.
             private = any(self._is_private(start.name) for start in self.starts)
-            return Failure(failed.problems[0].message, *failed.problems, private=private)
+            raise Failure(failed.problems[0].message, *failed.problems, private=private) from None
         except WorkerDied as died:
-            return Failure(died.message, Problem("worker", died.message, hint=died.hint), private=name != "loads")
+            problem = Problem("worker", died.message, hint=died.hint)
+            raise Failure(died.message, problem, private=name != "loads") from None
 
     def run(self) -> dict[str, Any]:
-        stages: list[dict[str, Any]] = [{"name": name, "ok": None, "summary": "not run"} for name in STAGES]
-        failure: Failure | None = None
-        for stage in stages:
-            result = self._attempt(stage["name"])
-            if isinstance(result, Failure):
-                failure = result
-                problems = [self.place(problem).to_json() for problem in failure.problems]
-                stage.update(ok=False, summary=failure.summary, problems=problems, **failure.details)
-                break
-            stage.update(ok=True, **result)
-        before = self.case.base["modules"][WORLD]
-        return {
-            "ok": failure is None,
-            "stages": stages,
-            "private": bool(failure and failure.private),
-            "waits": self.waits,
-            "source": self.revision.source,
-            "proposed_source": self.proposed.source,
-            "migration": self.revision.migration,
-            "diff": source_diff(before, self.revision.source),
-            **(
-                overview(self.comparison, self.revision.migration)
-                if self.comparison
-                else {"definitions": [], "powers": []}
-            ),
-        }
+        work = {name: partial(self._attempt, name) for name in STAGES}
+        stages, failure = run_stages(work, lambda problem: self.place(problem))  # the first stage sets `place`
+        return (
+            report(stages, failure, self.case.base["modules"][WORLD], *self.revision)
+            | {"waits": self.waits, "proposed_source": self.proposed.source}
+            | (overview(self.comparison, self.migration) if self.comparison else {})
+        )
 
     def loads(self) -> dict[str, Any]:
         case, before = self.case, self.case.base["modules"][WORLD]
@@ -171,6 +147,8 @@ class Gate:
         except Stopped as stopped:
             private = stopped.problems[0].kind not in ("schema", "policy", "definition", "protected")
             raise Failure(stopped.problems[0].message, *stopped.problems, private=private) from None
+        if self.revision.migration is not None:
+            self.migration = outlined(self.patched, self.revision.migration)
         self.starts.append(Start("live", case.seed, case.position["tick"], None, lambda new: carried if new else live))
         halted = sum(event["by"] == "recheck" for event in step.read("events", []))
         halting = f", and {_count(halted, 'installed program')} would halt" * bool(halted)
@@ -251,24 +229,3 @@ STAGES: dict[str, Callable[[Gate], dict[str, Any]]] = {
     "search": Gate.searches,
     "coverage": Gate.coverage,
 }
-
-
-def patch_input(proposal: str, author: str | None, why: str, text: str, migration: str | None, amend: bool) -> Patch:
-    given: Patch = {"kind": "patch", "proposal": proposal, "author": author, "why": why, "text": text}
-    if migration is not None:
-        given["migration"] = migration
-    if amend:
-        given["amend"] = True
-    return given
-
-
-def feedback(report: dict[str, Any]) -> str:
-    """What an agent may be told of a report on its patch."""
-    if report["ok"]:
-        return "The patch passed the gate."
-    stage = next(stage for stage in report["stages"] if stage["ok"] is False)
-    if report["private"]:
-        return "The gate refused the patch: it fails on the world as it is now. The details are not yours to see."
-    steps = stage.get("counterexample", {}).get("steps", [])
-    told = [f"The gate refused the patch at the stage '{stage['name']}'.", *(f"  {step}" for step in steps)]
-    return "\n".join(told + [str(Problem(**problem)) for problem in stage["problems"][:5]])

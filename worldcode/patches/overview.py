@@ -3,9 +3,11 @@
 import ast
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..wire.outlines import MUTATORS, Reach
+from ..engine.programs import Loaded, assemble
+from ..wire.inputs import WORLD
+from ..wire.outlines import Reach
 from .anatomy import Anatomy
 from .changes import Comparison
 
@@ -29,7 +31,27 @@ _RUNNING = (
 _PAST_TENSE = {"adds": "added", "removes": "removed", "changes": "changed"}
 
 
-def overview(change: Comparison, migration: str | None = None) -> dict[str, Any]:
+class Migration(NamedTuple):
+    name: str
+    words: set[str]
+    reach: Reach
+
+
+def outlined(patched: Loaded, migration: str) -> Migration:
+    """A world may hold no @migration, so it is loaded as one more plain function, which nothing calls."""
+    function, source = ast.parse(migration).body[-1], patched.program["modules"][WORLD]
+    assert isinstance(function, ast.FunctionDef)
+    name, words = function.name, set(re.findall(r"\w+", ast.unparse(function)))
+    function.decorator_list = []
+    while function.name in source:
+        function.name += "_"
+    loaded = Loaded(patched.worker, assemble(f"{source}\n\n{ast.unparse(function)}\n", base=patched.program))
+    reach = Anatomy(loaded).reach([function.name])
+    loaded.ask("close")
+    return Migration(name, words, reach)
+
+
+def overview(change: Comparison, migration: Migration | None) -> dict[str, Any]:
     fields = [*change.old.fields.values(), *change.new.fields.values()]
     names, secrets = {field.name for field in fields}, {field.name for field in fields if field.secret}
     rows = []
@@ -53,21 +75,11 @@ def overview(change: Comparison, migration: str | None = None) -> dict[str, Any]
     return {"definitions": rows, "powers": [*_to_act(change, names), *_to_see(change, names)]}
 
 
-def _migration_row(migration: str, fields: set[str], secrets: set[str]) -> dict[str, Any]:
+def _migration_row(migration: Migration, fields: set[str], secrets: set[str]) -> dict[str, Any]:
     """It reads `old` by key, so a field that it names in any way counts as read."""
-    function = ast.parse(migration).body[-1]
-    assert isinstance(function, ast.FunctionDef)
-    named = set(re.findall(r"\w+", ast.unparse(function))) & fields
-    writes = set()
-    for node in ast.walk(function):
-        is_assigned = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-        changed = node if is_assigned else getattr(getattr(node, "func", None), "value", None)
-        if is_assigned or getattr(getattr(node, "func", None), "attr", "") in MUTATORS:
-            while isinstance(changed, ast.Subscript):
-                changed = changed.value
-            writes.add(getattr(changed, "attr", ""))
-    touched = {"reads": sorted(named), "writes": sorted(writes & fields), "secrets": sorted(named & secrets)}
-    return {"name": function.name, "role": "migration", "change": "runs once", **touched}
+    named, writes = (migration.words | migration.reach.reads) & fields, _written(migration.reach) & fields
+    touched = {"reads": sorted(named), "writes": sorted(writes), "secrets": sorted((named | writes) & secrets)}
+    return {"name": migration.name, "role": "migration", "change": "runs once", **touched}
 
 
 def _through_parts(side: Anatomy, touched: set[str]) -> set[str]:

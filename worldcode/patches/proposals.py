@@ -7,7 +7,9 @@ from typing import Any
 from worldcode_library import commits, encoding
 from worldcode_library.store import Store
 
+from ..history import records
 from ..wire.errors import UsageError
+from .reports import failed_stage
 
 Proposal = dict[str, Any]
 OPEN = ("pending", "approved")
@@ -35,17 +37,22 @@ def decide(store: Store, branch: str, proposal: str, status: str, by: str, why: 
     store.append(branch, "decision", proposal, decision)
 
 
+def keep(store: Store, branch: str, proposal: Proposal) -> None:
+    """One that comes again is stored once."""
+    if not records.read(store, branch, "proposal", proposal["id"]):
+        store.append(branch, "proposal", proposal["id"], proposal | {"time": now()})
+
+
 def file(store: Store, branch: str, proposal: Proposal, report: dict[str, Any]) -> None:
     with store.transaction(durable=True):
-        if not store.records(branch, "proposal", proposal["id"]):
-            store.append(branch, "proposal", proposal["id"], proposal | {"time": now()})
-        judged(store, branch, proposal["id"], report, "pending")
+        keep(store, branch, proposal)
+        judged(store, branch, proposal["id"], report)
 
 
-def judged(store: Store, branch: str, proposal: str, report: dict[str, Any], if_ok: str) -> None:
-    failed: dict[str, Any] = next((stage for stage in report["stages"] if stage["ok"] is False), {})
+def judged(store: Store, branch: str, proposal: str, report: dict[str, Any]) -> None:
+    failed = failed_stage(report)
     with store.transaction(durable=True):
-        status = if_ok if report["ok"] else "refused"
+        status = "pending" if report["ok"] else "refused"
         decide(store, branch, proposal, status, "gate", failed.get("summary", "it passed every stage"), report=report)
         found = failed.get("counterexample")
         if found and failed["name"] == "search" and found["script"]["ticks"]:
@@ -54,6 +61,8 @@ def judged(store: Store, branch: str, proposal: str, report: dict[str, Any], if_
 
 def _assembled(branch: str, proposal: Proposal, decisions: list[dict[str, Any]]) -> Proposal:
     reports = [decision["report"] for decision in decisions if "report" in decision]
+    if not reports:
+        raise records.malformed(branch, "decision")
     plain = [{key: value for key, value in decision.items() if key != "report"} for decision in decisions]
     return {
         "id": proposal["id"],
@@ -66,22 +75,27 @@ def _assembled(branch: str, proposal: Proposal, decisions: list[dict[str, Any]])
 
 
 def load(store: Store, branch: str, proposal: str) -> Proposal | None:
-    body = store.latest(branch, "proposal", proposal)
-    return body and _assembled(branch, body, [found.body for found in store.records(branch, "decision", proposal)])
+    body = records.latest(store, branch, "proposal", proposal)
+    return body and _assembled(
+        branch, body, [found.body for found in records.read(store, branch, "decision", proposal)]
+    )
 
 
 def on_branch(store: Store, branch: str) -> list[Proposal]:
     decisions: dict[str, list[Any]] = {}
-    for found in store.records(branch, "decision"):
+    for found in records.read(store, branch, "decision"):
         decisions.setdefault(found.subject, []).append(found.body)
-    return [_assembled(branch, found.body, decisions[found.subject]) for found in store.records(branch, "proposal")]
+    return [
+        _assembled(branch, found.body, decisions.get(found.subject, []))
+        for found in records.read(store, branch, "proposal")
+    ]
 
 
 def find(store: Store, branch: str, prefix: str) -> Proposal:
     def matching(name: str) -> list[str]:
         return [
             found.subject
-            for found in store.records(name, "proposal")
+            for found in records.read(store, name, "proposal")
             if prefix and found.subject.startswith(prefix.lower())
         ]
 
@@ -101,11 +115,11 @@ def find(store: Store, branch: str, prefix: str) -> Proposal:
 def inherit(store: Store, parent: str, fork: str, at: str) -> None:
     """Give a fork what its parent branch knew at the commit `at`. An approval that had not landed is not passed on."""
     known: set[str] = set()
-    for found in store.records(parent, "decision"):
+    for found in records.read(store, parent, "decision"):
         if found.body["status"] != "approved" and commits.descends(store, at, found.body["head"]):
             if found.subject not in known:
                 known.add(found.subject)
-                store.append(fork, "proposal", found.subject, store.latest(parent, "proposal", found.subject))
+                store.append(fork, "proposal", found.subject, records.latest(store, parent, "proposal", found.subject))
             store.append(fork, "decision", found.subject, found.body)
-    for found in store.records(parent, "counterexample"):
+    for found in records.read(store, parent, "counterexample"):
         store.append(fork, "counterexample", "", found.body)

@@ -9,6 +9,10 @@ import libcst as cst
 from .forms import refuse
 
 
+def first_line(node: ast.stmt) -> int:
+    return int(min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))]))
+
+
 class Statement(NamedTuple):
     """A top-level statement, as libcst edits it and as `ast` reads it."""
 
@@ -27,7 +31,7 @@ class Statement(NamedTuple):
 
     @property
     def first_line(self) -> int:
-        return int(min([self.tree.lineno, *(mark.lineno for mark in getattr(self.tree, "decorator_list", ()))]))
+        return first_line(self.tree)
 
     @property
     def is_import(self) -> bool:

@@ -4,9 +4,11 @@ from typing import Any
 
 from worldcode_library.commits import Commit
 
+from ..history import records
 from ..history.writing import Writer
 from ..patches import proposals
 from ..patches.desk import Desk
+from ..patches.reports import feedback
 from ..wire.files import tidy
 from .scenario import Scenario
 
@@ -29,7 +31,7 @@ class Docket:
 
     def _refresh(self) -> bool:
         """Read the decisions that are new, whoever made them."""
-        new = self.desk.store.records(self.desk.branch, "decision", after=self._read_up_to)
+        new = records.read(self.desk.store, self.desk.branch, "decision", after=self._read_up_to)
         for record in new:
             self._statuses.pop(record.subject, None)  # so that patches land in the order of their approval
             self._statuses[record.subject], self._read_up_to = record.body["status"], record.number
@@ -78,8 +80,6 @@ class Docket:
         self.desk.submit(draft | {"id": entry["id"], "may_change": self.scenario.may_change(entry["author"])})
 
     def _tell(self, writer: Writer, proposal: proposals.Proposal) -> None:
-        from ..patches.gate import feedback  # slow to import, and most runs never need it
-
         status = "pending" if proposal["status"] in proposals.OPEN else proposal["status"]
         text = proposal["decisions"][-1]["why"] if status == "rejected" else feedback(proposal)
         verdict = {"kind": "verdict", "proposal": proposal["id"], "status": status, "text": text}

@@ -10,7 +10,7 @@ from worldcode_library.store import Store
 
 from ..engine.engine import Engine
 from ..engine.worker import Worker
-from ..history import refs
+from ..history import records, refs
 from ..history.annals import EXCHANGE
 from ..history.writing import check_out
 from ..minds import judging, observing, planning, recalling
@@ -46,13 +46,13 @@ class Estimate(NamedTuple):
 
 def _measures(store: Store, branch: str) -> tuple[int, int, float]:
     """From the branch's latest plans: the tokens in a reply, how many plans there were, and characters to a token."""
-    recent = [record.body for record in store.newest(branch, EXCHANGE, 200)]
+    recent = [record.body for record in records.checked(store.newest(branch, EXCHANGE, 200))]
     plans = [found for found in recent if found["purpose"] == "plan" and found["tokens"]["prompt"]]
     if not plans:
         return USUAL_REPLY, 0, CHARS_PER_TOKEN
-    chars = sum(len(message["content"]) for found in plans for message in found["request"]["messages"])
+    chars = sum(len(message["content"]) for found in plans for message in found["request"].get("messages", ()))
     reply = round(fmean(found["tokens"]["completion"] for found in plans))
-    return reply, len(plans), chars / sum(found["tokens"]["prompt"] for found in plans)
+    return reply, len(plans), max(chars, 1) / sum(found["tokens"]["prompt"] for found in plans)
 
 
 def _prompt_chars(agent: Agent, ticks: int) -> int:

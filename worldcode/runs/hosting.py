@@ -19,6 +19,7 @@ from ..minds.repair import Verdict
 from ..minds.together import together
 from ..patches import proposals
 from ..patches.desk import Desk
+from ..patches.reports import feedback
 from ..wire.files import tidy
 from ..wire.inputs import ATTEMPT, WORLD
 from . import staffing
@@ -54,8 +55,6 @@ class Stage:
             return list(self._loaded.ask("imagine", **asked)["steps"])
 
     def submit(self, agent: str, patch: str, why: str, evidence: list[str]) -> tuple[Verdict, str]:
-        from ..patches.gate import feedback
-
         assert self._desk is not None
         draft = proposals.draft(self.commit, tidy(patch), why, agent) | {"may_change": self._scenario.may_change(agent)}
         proposal = self._desk.submit_once(

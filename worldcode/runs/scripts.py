@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,9 +11,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from ..wire import inputs
 from ..wire.errors import UsageError
 from ..wire.files import read_text
+from . import jsonlines
 
 _FORM = 'each line is like {"tick": 1, "agent": "r0", "action": "pay", "args": {"to": "r1", "amount": 5}}'
-_NOT_SPACE = re.compile(r"\S")
 
 
 class Line(BaseModel):
@@ -29,32 +28,13 @@ class Line(BaseModel):
     reason: str | None = None
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {key!r} is given twice")
-        found[key] = value
-    return found
-
-
 def _rows(path: Path) -> Iterator[tuple[str, Any]]:
-    """Each action with its place. One may be spread over lines, or stand in a list, as `export --json` gives it."""
-    text, decoder = read_text(path), json.JSONDecoder(object_pairs_hook=_without_repeats)
+    """Each action with its place. They may stand in lists, as `export --json` gives them."""
+    text = read_text(path)
     if text.startswith("tick,"):
         raise UsageError(f"{path} is CSV, and actions must be JSON Lines", "export them with --format jsonl")
-    line, counted, end = 1, 0, 0
-    while following := _NOT_SPACE.search(text, end):
-        start = following.start()
-        line, counted = line + text.count("\n", counted, start), start
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            raise UsageError(f"{path}:{line}: this is not valid JSON: {error}", _FORM) from None
-        if isinstance(value, list):
-            yield from ((f"{path}:{line}: item {number}", row) for number, row in enumerate(value, 1))
-        else:
-            yield f"{path}:{line}", value
+    for line, item, value in jsonlines.values(text, str(path), _FORM):
+        yield f"{path}:{line}" + f": item {item}" * bool(item), value
 
 
 def by_tick(actions: str | os.PathLike[str] | Iterable[dict[str, Any]]) -> dict[int, list[Any]]:

@@ -1,9 +1,8 @@
 """A model writes a world and repairs it, for a person to review. The scenario's file is ours, never the model's."""
 
 import os
-from importlib.resources import files
+from functools import partial
 from pathlib import Path
-from string import Template
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -12,15 +11,16 @@ from worldcode_vm.limits import Limits
 
 from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Stopped, Worker
-from ..minds import replies
+from ..minds import replies, schemas
 from ..minds.client import Client
 from ..minds.exchanges import Occasion
+from ..minds.prompting import words_of
 from ..minds.quoting import fence_for, quoted
 from ..minds.repair import Verdict, repair
 from ..minds.settings import Model
 from ..minds.spending import Purse
 from ..patches.forms import Unappliable, unfenced
-from ..patches.gate import feedback
+from ..patches.reports import feedback
 from ..patches.revisions import revise
 from ..runs import checking, scenario
 from ..wire.errors import Paused, UsageError, WorkerDied
@@ -34,10 +34,7 @@ _NOTICE = "# A model wrote this world. Review it before you rely on it.\n"
 _LONGEST_DESCRIPTION, _MOST_TRIES = 20_000, 20
 _SECONDS = 900  # a whole file takes a local model far longer than a turn does
 
-
-class _Written(replies.Reply):
-    source: str
-    whole: bool = False
+words = partial(words_of, f"{__package__}.authoring")
 
 
 class _Attempt(NamedTuple):
@@ -45,15 +42,9 @@ class _Attempt(NamedTuple):
     flaw: str = ""
 
 
-def words(name: str, /, **values: str) -> str:
-    text = files(__package__).joinpath("authoring", "prompts", f"{name}.txt").read_text(encoding="utf-8")
-    return Template(text.rstrip()).substitute(values)
-
-
 def _schema(may_patch: bool) -> dict[str, Any]:
     keys = {"source": {"type": "string"}} | ({"whole": {"type": "boolean"}} if may_patch else {})
-    form = {"type": "object", "properties": keys, "required": list(keys), "additionalProperties": False}
-    return {"name": "repair" if may_patch else "world", "schema": form, "strict": True}
+    return schemas.named("repair" if may_patch else "world", keys)
 
 
 class _Drafting:
@@ -92,11 +83,7 @@ class _Drafting:
         messages = [{"role": "system", "content": guide}, {"role": "user", "content": task}]
         reply = self.client.complete(self.model, messages, _schema(may_patch), Occasion("", 0, "", "draft"))
         try:
-            if reply.flaw:
-                raise replies.Unusable(reply.flaw)
-            written = replies.parse(reply.text, _Written)
-            if not written.source.strip():
-                raise replies.Unusable("its source is empty")
+            written = replies.source_in(reply.text, reply.flaw)
             if len(written.source) > Limits().source_bytes:
                 raise replies.Unusable(f"it is over the limit source_bytes = {Limits().source_bytes:,}")
             is_patch = may_patch and not written.whole

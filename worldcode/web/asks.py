@@ -7,7 +7,7 @@ from typing import Any
 from worldcode_library.annals import FLAG
 from worldcode_library.store import Store
 
-from ..history import waiting
+from ..history import records, waiting
 from ..patches import proposals
 from ..wire.errors import UsageError
 
@@ -33,7 +33,7 @@ class Flags:
         self.stamp = 0
 
     def _catch_up(self, branch: str, topic: str) -> None:
-        for record in self._store.records(branch, topic, after=self._read_up_to.get((branch, topic), 0)):
+        for record in records.read(self._store, branch, topic, after=self._read_up_to.get((branch, topic), 0)):
             if topic == FLAG:
                 self._raised.setdefault(record.subject, {**record.body, "branch": branch, "number": record.number})
             elif record.number > self._dismissals.get(record.subject, (0, None))[0]:
@@ -53,7 +53,7 @@ class Flags:
 
 
 def dismiss(store: Store, branch: str, name: str, dismissed: bool) -> None:
-    if store.latest(branch, FLAG, name) is None:
+    if records.latest(store, branch, FLAG, name) is None:
         raise UsageError(f"the branch {branch} has no flag {name[:40]!r}", "see worldcode flags")
     store.append(
         branch, _DISMISSAL, name, {"dismissed": dismissed, "by": proposals.this_person(), "time": proposals.now()}

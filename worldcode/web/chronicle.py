@@ -16,7 +16,7 @@ class Entry(NamedTuple):
     tick: int
     size: int
     rulings: list[dict[str, Any]]
-    tendings: list[tuple[str, bool]]  # a fact, and whether it was pruned or revived
+    tendings: list[tuple[int, str, bool]]
 
 
 class Stretch(NamedTuple):
@@ -35,9 +35,7 @@ class Chronicle:
         body = store.get(commit.events) if commit.events else b""
         rulings = tables.rulings_of(store, commit) if b'"ruling"' in body else []
         events = tables.events_of(store, commit) if b'"tending"' in body else []
-        told = [event["data"] for event in events if event["by"] == "tending" and "fact" in event["data"]]
-        tendings = [(data["fact"], data["change"] == "pruned") for data in told]
-        return Entry(commit.parent, commit.tick, len(body), rulings, tendings)
+        return Entry(commit.parent, commit.tick, len(body), rulings, facts.tendings(events))
 
     def _entry(self, name: str) -> Entry:
         return self._entries.get(name, lambda: self._read(name))
@@ -52,24 +50,8 @@ class Chronicle:
                 break
             entries.append(above)
             size += above.size
-        tendings: dict[str, list[tuple[int, bool]]] = {}
-        for entry in reversed(entries):
-            for fact, is_pruned in entry.tendings:
-                tendings.setdefault(fact, []).append((entry.tick, is_pruned))
+        tendings = facts.by_fact(told for entry in reversed(entries) for told in entry.tendings)
         return Stretch(here.tick, [row for entry in entries for row in reversed(entry.rulings)], tendings)
-
-
-def lifetimes(fact: dict[str, Any], stretch: Stretch) -> list[list[Any]]:
-    """As `facts.with_lifetimes` gives them, but cut off at the stretch's start."""
-    changes = stretch.tendings.get(fact["name"], [])
-    was_live = changes[0][1] if changes else fact["status"] != "pruned"
-    spans: list[list[Any]] = [[max(fact["born"], stretch.since), None]] if was_live else []
-    for tick, is_pruned in changes:
-        if not is_pruned:
-            spans.append([tick, None])
-        elif spans:
-            spans[-1][1] = tick
-    return spans
 
 
 def facts_in(state: dict[str, Any]) -> list[dict[str, Any]]:

@@ -13,12 +13,6 @@ class Happened(NamedTuple):
     events: list[dict[str, Any]]
 
 
-def action_row(act: dict[str, Any], outcome: Any) -> dict[str, Any]:
-    status, reason = ("ok", None) if outcome == "ok" else outcome[:2]
-    reason = f"{reason} at line {outcome[-1]}" if status == "fault" else reason
-    return {"args": {}, **act, "status": status, "reason": reason}
-
-
 class Happenings:
     def __init__(self, store: Store) -> None:
         self._store = store

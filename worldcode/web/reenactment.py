@@ -12,8 +12,8 @@ from ..engine.programs import Loaded, assemble
 from ..engine.worker import Stopped, Worker
 from ..history import reading
 from ..history.writing import check_out
-from ..patches.gate import patch_input
 from ..patches.proposals import Proposal
+from ..patches.reports import patch_input
 
 _INVARIANT = re.compile(r"^@invariant\b.*$", re.MULTILINE)
 _VERDICTS = {"submitted": "pending", "endorsed": "committed"}  # as the gate's trials take them

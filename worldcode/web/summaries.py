@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from worldcode_library.store import Record, Store
 
+from ..history import records
+
 
 class Summary(NamedTuple):
     id: str
@@ -31,7 +33,7 @@ class Summaries:
         """Branch by branch, and on each the oldest first."""
         with self._lock:
             for branch in self._store.branches():
-                for record in self._store.records(branch, "decision", after=self._read_up_to.get(branch, 0)):
+                for record in records.read(self._store, branch, "decision", after=self._read_up_to.get(branch, 0)):
                     self._rows[branch, record.subject] = self._after(record)
                     self._read_up_to[branch], self.stamp = record.number, max(self.stamp, record.number)
             return list(self._rows.values())
@@ -39,9 +41,11 @@ class Summaries:
     def _after(self, record: Record) -> Summary:
         decision, row = record.body, self._rows.get((record.branch, record.subject))
         if row is None:
-            made = self._store.latest(record.branch, "proposal", record.subject)
+            made = records.latest(self._store, record.branch, "proposal", record.subject)
+            if made is None:
+                raise records.malformed(record.branch, "proposal")
             who = made["author"] or made.get("by", "a person"), bool(made["author"])
-            row = Summary(record.subject, record.branch, "", *who, made["why"], made.get("time", ""), "")
+            row = Summary(record.subject, record.branch, "", *who, made["why"], made["time"], "")
         if report := decision.get("report"):
             signs = [line[:1] for line in report["diff"].split("\n")[2:]]
             row = row._replace(added=signs.count("+"), removed=signs.count("-"), waits=tuple(report["waits"].values()))

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from ..history.differences import parts
+from ..history.why import has_at_most
 from ..wire.errors import UsageError
 from .paging import Page, page
 from .wording import clipped, counted, literal
@@ -13,7 +15,7 @@ from .wording import clipped, counted, literal
 _ABSENT: Any = object()
 _PAGE = 25
 _SMALL = 40  # values in a container that is unfolded at first, at any depth
-_TRACEABLE = 200  # values in a container; tracing copies it at each write, so the cost is quadratic
+TRACEABLE = 200  # values in a container, so that why answers while the page waits
 _ROWS = 150  # after these, nothing more is unfolded unasked
 
 
@@ -53,16 +55,10 @@ def parse_path(text: str) -> list[str]:
     return keys
 
 
-def _parts(value: Any) -> dict[str, Any]:
-    if isinstance(value, list):
-        return {str(index): item for index, item in enumerate(value)}
-    return value if isinstance(value, dict) else {}
-
-
 def _cell(value: Any) -> Cell | None:
     if isinstance(value, dict | list):
         size = counted(len(value), "key" if isinstance(value, dict) else "item") if value else "empty"
-        return Cell("container", size, literal(value, 110) if value else "", is_traceable(value))
+        return Cell("container", size, literal(value, 110) if value else "", has_at_most(value, TRACEABLE))
     kind = "text" if isinstance(value, str) else "word" if value is None or isinstance(value, bool) else "number"
     return None if value is _ABSENT else Cell(kind, literal(value, 2_000))
 
@@ -78,25 +74,6 @@ def _telling_changes(value: Any, before: Any) -> Cell | None:
     return cell
 
 
-def _has_at_most(value: Any, most: int) -> bool:
-    waiting, count = [value], 0
-    while waiting and count <= most:
-        if isinstance(found := waiting.pop(), dict | list):
-            count += len(found)
-            waiting += (found.values() if isinstance(found, dict) else found) if count <= most else ()
-    return count <= most
-
-
-def is_traceable(value: Any) -> bool:
-    return _has_at_most(value, _TRACEABLE)
-
-
-def part(value: Any, keys: list[str]) -> Any:
-    for key in keys:
-        value = _parts(value).get(key)
-    return value
-
-
 class _Walk:
     def __init__(self, folding: Folding, is_paired: bool) -> None:
         self.folding, self.is_paired, self.count = folding, is_paired, 0
@@ -110,14 +87,14 @@ class _Walk:
         return ([key for key in keys if wanted in key.casefold()] or keys) if wanted else keys
 
     def rows(self, value: Any, other: Any, above: list[str]) -> Iterator[Row]:
-        mine, theirs, own = _parts(value), _parts(other), json.dumps(above, separators=(",", ":"))
+        mine, theirs, own = parts(value), parts(other), json.dumps(above, separators=(",", ":"))
         first = self.asked.get(own, "")
         shown = page(self._keys(mine, theirs), int(first) if first.isdecimal() and len(first) < 12 else 0, _PAGE)
         for key in shown.items:
             one, two, keys = mine.get(key, _ABSENT), theirs.get(key, _ABSENT), [*above, key]
             path, is_open = json.dumps(keys, separators=(",", ":")), None
             if any(isinstance(side, dict | list) and side for side in (one, two)):
-                is_usual = not above or (shown.total <= 8 and _has_at_most(one, _SMALL))
+                is_usual = not above or (shown.total <= 8 and has_at_most(one, _SMALL))
                 is_open = self.asked[path] != "shut" if path in self.asked else is_usual and self.count < _ROWS
             self.count += 1
             cell = _cell(one) if self.is_paired else _telling_changes(one, two)

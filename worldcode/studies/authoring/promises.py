@@ -4,6 +4,8 @@ import ast
 import re
 from typing import Any, NamedTuple
 
+from ...patches.statements import first_line
+
 _ROLES = ("invariant", "example")
 _DEFINITION = re.compile(r"^@(?:\w+\.)*(invariant|example)\b.*\ndef (\w+).*\n(?:(?:[ \t].*)?\n)*", re.MULTILINE)
 
@@ -22,10 +24,6 @@ def parsed(source: str) -> ast.Module | None:
         return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
-
-
-def _first_line(node: ast.stmt) -> int:
-    return min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))])
 
 
 def _named(body: list[ast.stmt], owner: str = "") -> dict[str, list[ast.stmt]]:
@@ -82,7 +80,7 @@ def _in_sound(tree: ast.Module, source: str) -> list[Promise]:
     aliases = {alias.asname: alias.name for alias in imports}
 
     def forms(name: str) -> tuple[str, str]:
-        text = [line for node in named[name] for line in lines[_first_line(node) - 1 : node.end_lineno]]
+        text = [line for node in named[name] for line in lines[first_line(node) - 1 : node.end_lineno]]
         return "".join(map(ast.dump, named[name])), "\n".join(text)
 
     found = []
@@ -92,7 +90,7 @@ def _in_sound(tree: ast.Module, source: str) -> list[Promise]:
             if isinstance(node, ast.FunctionDef) and (role := aliases.get(word, word)) in _ROLES:
                 code, text = forms(node.name)
                 rests_on = {name: forms(name) for name in _used(named, node.name)}
-                found.append(Promise(role, node.name, _first_line(node), text, code, rests_on))
+                found.append(Promise(role, node.name, first_line(node), text, code, rests_on))
     return found
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from worldcode_library import encoding
 from worldcode_library.store import Store
 
+from ...history import records
 from ...wire.errors import UsageError
 from .trajectories import SPLITS, TEST, TRAIN, VALIDATION, Episode, Transition, canonical
 
@@ -29,8 +30,8 @@ def _records(store: Store, branch: str) -> list[Any]:
     found: list[Any] = []
     before = float("inf")
     while True:
-        found[:0] = [record.body for record in store.records(branch, _TOPIC) if record.number < before]
-        forks = [record for record in store.records(branch, "fork") if record.number < before]
+        found[:0] = [record.body for record in records.read(store, branch, _TOPIC) if record.number < before]
+        forks = [record for record in records.read(store, branch, "fork") if record.number < before]
         if not forks:
             return found
         branch, before = forks[-1].body["from"], forks[-1].number
@@ -53,6 +54,8 @@ class Evidence:
         for body in _records(store, branch):
             self.splits = body["splits"] | self.splits
             for kept in body["episodes"]:
+                if set(map(len, kept["steps"])) != {len(Transition._fields)}:
+                    raise records.malformed(branch, _TOPIC)
                 steps = [Transition(*step) for step in kept["steps"]]
                 episode = Episode(steps, kept["file"], kept["lines"], kept["split"])
                 self.episodes += [(kept["id"], episode)] * with_episodes

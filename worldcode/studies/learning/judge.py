@@ -1,6 +1,7 @@
 """Decides whether a candidate is kept. Its report has the shape of the gate's, so the same pages show it."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from math import fsum
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -8,10 +9,9 @@ from typing import Any, NamedTuple
 from ...engine.engine import Engine
 from ...engine.programs import Loaded, assemble, in_world
 from ...engine.worker import Stopped
-from ...history.differences import source_diff
 from ...minds.quoting import quoted
 from ...patches.forms import Unappliable, refuse
-from ...patches.gate import Failure, patch_input
+from ...patches.reports import Failure, patch_input, report, run_stages
 from ...patches.revisions import is_same, revise
 from ...wire.errors import Problem, WorkerDied
 from ...wire.inputs import WORLD
@@ -67,32 +67,22 @@ class Judge:
 
     def _attempt(self, stage: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         try:
-            return {"ok": True, **stage()}
-        except Failure as failure:
-            summary, problems = failure.summary, failure.problems
+            return stage()
         except (Unappliable, Stopped) as failed:
-            summary, problems = failed.problems[0].message, failed.problems
+            raise Failure(failed.problems[0].message, *failed.problems) from None
         except WorkerDied as died:
             if died.from_outside:
                 raise
-            summary, problems = died.message, ()
-        return {"ok": False, "summary": summary, "problems": [in_world(self.program)(p).to_json() for p in problems]}
+            raise Failure(died.message) from None
 
     def run(self, candidate: Candidate) -> dict[str, Any]:
         work = {"loads": lambda: self._loads(candidate), "predicts": self._predicts, "helps": self._helps}
         work |= {"general": self._is_general, "breaks": self._breaks}
-        stages: list[dict[str, Any]] = [{"name": name, "ok": None, "summary": "not run"} for name in work]
-        for stage in stages:
-            stage.update(self._attempt(work[stage["name"]]))
-            if not stage["ok"]:
-                break
+        guarded = {name: partial(self._attempt, stage) for name, stage in work.items()}
+        stages, failure = run_stages(guarded, lambda problem: in_world(self.program)(problem))
         if self.loaded is not None and self.loaded.worker.alive:
             self.loaded.ask("close")
-        return {
-            **{"ok": bool(stages[-1]["ok"]), "stages": stages, "private": False, "waits": {}},
-            **{"source": self.source, "proposed_source": self.source, "migration": self.migration},
-            **{"diff": source_diff(self.old_source, self.source), "definitions": [], "powers": []},
-        }
+        return report(stages, failure, self.old_source, self.source, self.migration)
 
     def _loads(self, candidate: Candidate) -> dict[str, Any]:
         if candidate.flaw:

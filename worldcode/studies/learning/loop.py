@@ -10,13 +10,13 @@ from worldcode_library.store import Store
 from ...engine.engine import Engine
 from ...engine.programs import Loaded
 from ...engine.worker import Allowance, Worker
-from ...history import reading, refs
+from ...history import reading, records, refs
 from ...history.writing import Writer, check_out
 from ...minds.client import Client
 from ...minds.exchanges import Occasion
 from ...minds.repair import Verdict, repair
 from ...patches import proposals
-from ...patches.gate import patch_input
+from ...patches.reports import failed_stage, patch_input
 from ...wire.inputs import WORLD, Program
 from . import counterexamples, prompting, scores
 from .evidence import Lessons
@@ -28,13 +28,13 @@ Progress = Callable[[dict[str, Any]], None]
 
 def rounds_of(store: Store, branch: str) -> list[dict[str, Any]]:
     """The judge's reports, oldest first. A reply that came twice is one proposal, and two rounds."""
-    reports = (record.body.get("report", {}) for record in store.records(branch, "decision"))
+    reports = (record.body.get("report", {}) for record in records.read(store, branch, "decision"))
     return [report for report in reports if "round" in report]
 
 
 def round_row(report: dict[str, Any]) -> dict[str, Any]:
     stages = {stage["name"]: stage for stage in report["stages"]}
-    deciding = next((stage for stage in report["stages"] if stage["ok"] is False), stages["helps"])
+    deciding = failed_stage(report) or stages["helps"]
     row = {"id": report["round"]["proposal"], "kept": report["ok"], "stage": deciding["name"]}
     return row | {"summary": deciding["summary"], "broke": stages["breaks"].get("broke", [])}
 
@@ -90,8 +90,7 @@ class Round:
         store, branch, name = self.store, self.branch, proposal["id"]
         with store.transaction(durable=True):
             report["program"] = programs.save(store, program)
-            if not store.records(branch, "proposal", name):
-                store.append(branch, "proposal", name, proposal | {"time": proposals.now()})
+            proposals.keep(store, branch, proposal)
             if report["ok"]:
                 given = patch_input(name, AUTHOR, proposal["why"], proposal["text"], report["migration"], False)
                 Writer(store, branch, engine, self.head).commit(engine.step([given], program))
@@ -119,7 +118,7 @@ class Loop:
         return self._worker
 
     def text_of(self, report: dict[str, Any]) -> str:
-        return str(self.store.latest(self.branch, "proposal", report["round"]["proposal"])["text"])
+        return str(records.latest(self.store, self.branch, "proposal", report["round"]["proposal"])["text"])
 
     def _improve(self, work: Round, tries: int) -> list[tuple[Any, Verdict]]:
         return repair(work.write(), work.judge, lambda *_: work.write(), tries)

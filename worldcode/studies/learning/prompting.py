@@ -1,12 +1,13 @@
 """What the model is told, and how its reply is read."""
 
-from importlib.resources import files
-from string import Template
+from functools import partial
 from typing import Any
 
-from ...minds import replies
+from ...minds import replies, schemas
 from ...minds.client import Messages, Reply
+from ...minds.prompting import words_of
 from ...minds.quoting import fence_for, quoted
+from ...patches.reports import failed_stage
 from ...wire.errors import Problem
 from ...wire.files import tidy
 from . import judge
@@ -14,20 +15,10 @@ from .judge import Candidate
 from .trajectories import Episode
 
 _KEYS = {"why": {"type": "string"}, "whole": {"type": "boolean"}, "source": {"type": "string"}}
-_FORM = {"type": "object", "properties": _KEYS, "required": list(_KEYS), "additionalProperties": False}
-SCHEMA = {"name": "candidate", "schema": _FORM, "strict": True}
+SCHEMA = schemas.named("candidate", _KEYS)
 _BLANKS = {str: '""', int: "0"}
 
-
-class _Written(replies.Reply):
-    why: str = ""
-    whole: bool = False
-    source: str
-
-
-def words(name: str, /, **values: object) -> str:
-    text = files(__package__).joinpath("prompts", f"{name}.txt").read_text(encoding="utf-8")
-    return Template(text.rstrip()).substitute(values)
+words = partial(words_of, __package__)
 
 
 def baselines() -> dict[type | None, str]:
@@ -42,7 +33,7 @@ def baseline(episodes: list[Episode]) -> str:
 
 
 def _refusal(report: dict[str, Any]) -> str:
-    stage = next(stage for stage in report["stages"] if stage["ok"] is False)
+    stage = failed_stage(report)
     problems = [quoted(str(Problem(**problem))[:1000]) for problem in stage["problems"][:3]]
     return "\n".join([quoted(stage["summary"][:1000]), *problems])
 
@@ -65,11 +56,7 @@ def messages(source: str | None, cases: str, about: str, refused: list[dict[str,
 def candidate(reply: Reply, is_draft: bool) -> Candidate:
     """A draft that has a World is whole, whatever it says: its author has seen no program to patch."""
     try:
-        if reply.flaw:
-            raise replies.Unusable(reply.flaw)
-        written = replies.parse(reply.text, _Written)
-        if not written.source.strip():
-            raise replies.Unusable("its source is empty")
+        written = replies.source_in(reply.text, reply.flaw)
     except replies.Unusable as unusable:
         return Candidate(tidy(reply.text[:20_000]), flaw=str(unusable))
     whole = written.whole or (is_draft and "class World(" in written.source)

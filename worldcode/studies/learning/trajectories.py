@@ -1,14 +1,13 @@
 """Reads recorded episodes: PatchWorld's JSON Lines, one episode a line, or plain rows, one transition a line."""
 
 import json
-import math
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from worldcode_library import encoding
 
+from ...runs import jsonlines
 from ...wire import inputs
 from ...wire.errors import UsageError
 from ...wire.files import read_text
@@ -22,7 +21,6 @@ _FORM = (
     'or holds an episode of those as {"transitions": [...]}'
 )
 _NESTING = frozenset({dict, list})
-_NOT_SPACE = re.compile(r"\S")
 _sorted_json = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
@@ -58,41 +56,6 @@ def canonical(value: Any) -> str:
     """Tools that rewrite JSON reorder keys, and do not keep 2.0 apart from 2."""
     text = _sorted_json(value)
     return _sorted_json(json.loads(text, parse_float=lambda n: _whole_if_it_can(float(n)))) if ".0" in text else text
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise ValueError("an object has the same key twice")
-    return found
-
-
-def _finite(written: str) -> float:
-    number = float(written)
-    if not math.isfinite(number):
-        raise ValueError(f"{written[:20]} is not a finite number")
-    return number
-
-
-_decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_finite, parse_constant=_finite)
-
-
-def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
-    """Each with its line. One may be spread over lines, and all may stand in one list."""
-    line, counted, listed = 1, 0, text.lstrip().startswith("[") and text.rstrip().endswith("]")
-    text, end = (text.rstrip()[:-1], text.index("[") + 1) if listed else (text, 0)
-    while following := _NOT_SPACE.search(text, end):
-        start = following.start()
-        line, counted = line + text.count("\n", counted, start), start
-        if listed and following[0] == ",":
-            end = start + 1
-            continue
-        try:
-            value, end = _decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-            raise UsageError(f"{name}:{line}: this is not valid JSON: {cause}", _FORM) from None
-        yield line, value
 
 
 def _flag(row: dict[str, Any], key: str, place: str) -> bool:
@@ -131,11 +94,11 @@ def _whole(row: dict[str, Any], name: str, line: int) -> Episode:
     return Episode(steps, Path(name).name, [line] * len(steps), _label(row, f"{name}:{line}"))
 
 
-def _episodes(rows: Iterable[tuple[int, Any]], name: str) -> list[Episode]:
+def _episodes(rows: Iterable[tuple[int, int, Any]], name: str) -> list[Episode]:
     """Plain rows are grouped by `episode`. Without that, one begins wherever a row does not follow on from the last."""
     episodes: list[Episode] = []
     going: dict[str, Episode] = {}
-    for line, row in rows:
+    for line, _, row in rows:
         if isinstance(row, dict) and "transitions" in row:
             episodes.append(_whole(row, name, line))
             continue
@@ -158,7 +121,7 @@ def _episodes(rows: Iterable[tuple[int, Any]], name: str) -> list[Episode]:
 
 
 def read(path: Path) -> list[Episode]:
-    episodes = _episodes(_values(read_text(path, _LARGEST), str(path)), str(path))
+    episodes = _episodes(jsonlines.values(read_text(path, _LARGEST), str(path), _FORM), str(path))
     if not episodes:
         raise UsageError(f"{path} has no transitions", _FORM)
     return episodes

@@ -12,7 +12,6 @@ from worldcode_library.skills import workshop_in
 from ...history import reading, refs, tables
 from ...history.differences import source_diff
 from ...wire.errors import WorldcodeError
-from ..happenings import action_row
 from ..highlighting import diff_lines
 from ..maps import drawing
 from ..paging import page
@@ -65,7 +64,7 @@ def _happened(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
             lambda told: {"agent": told["actor"], **told, **told["ruling"]}
         ),
         "entry": tables.entry(store, commit),
-        "actions": page(acts, looking.actions, _PAGE).shaped(lambda pair: action_row(*pair)),
+        "actions": page(acts, looking.actions, _PAGE).shaped(lambda pair: tables.action_row(*pair)),
         "events": page(events, looking.events, _PAGE),
     }
 

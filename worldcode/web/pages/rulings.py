@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from ...history import waiting
-from ..chronicle import facts_in, lifetimes
+from ...history.facts import lifetimes
+from ..chronicle import facts_in
 from ..paging import page
 from ..place import At
 from ..rendering import render
@@ -47,7 +48,9 @@ def record(
         since=stretch.since,
         find=find,
         waiting=waiting.on_branch(site.store, place.branch),
-        facts=page(known, facts, 15).shaped(lambda fact: fact | {"lifetimes": lifetimes(fact, stretch)}),
+        facts=page(known, facts, 15).shaped(
+            lambda fact: fact | {"lifetimes": lifetimes(fact, stretch.tendings.get(fact["name"], []), stretch.since)}
+        ),
         writes=writes,
         rulings=page(given, rulings, 15),
     )

@@ -6,12 +6,11 @@ from fastapi import APIRouter, Query, Response
 
 from ...history.differences import differences
 from ...history.why import why
-from ...wire.errors import UsageError
 from ..paging import page
 from ..place import At
 from ..rendering import render
 from ..site import Here
-from ..trees import is_traceable, parse_path, part
+from ..trees import TRACEABLE, parse_path
 
 router = APIRouter(prefix="/history")
 
@@ -39,10 +38,8 @@ def writes(
     since = max(0, place.commit.tick - back + 1)
 
     def trace() -> list[dict[str, Any]]:
-        if not is_traceable(part(site.states.at(name), keys)):
-            raise UsageError("this value is too large to trace here", "unfold it, and ask about one of its parts")
         with site.repository._worker(place.branch) as worker:
-            return why(site.store, worker, name, keys, since)[::-1]
+            return why(site.store, worker, name, keys, since, TRACEABLE)[::-1]
 
     rows = page(site.results.get(("why", name, since, *keys), trace), writes, 20).shaped(_with_changes)
     return render("history/why.html", place=place, keys=keys, rows=rows, since=since, back=back)
