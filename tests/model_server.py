@@ -69,6 +69,7 @@ class Request(NamedTuple):
     body: dict
     authorization: str
     path: str = "/v1/chat/completions"
+    headers: tuple = ()  # of (name, value)
 
     @property
     def texts(self):
@@ -145,7 +146,9 @@ class _Handler(BaseHTTPRequestHandler):
         size, owner = int(self.headers["Content-Length"]), self.server.owner
         if len(sent := self.rfile.read(size)) < size:
             raise ConnectionError
-        reply = owner.answer(Request(json.loads(sent), self.headers["Authorization"], self.path))
+        reply = owner.answer(
+            Request(json.loads(sent), self.headers["Authorization"], self.path, tuple(self.headers.items()))
+        )
         owner.stopped.wait(reply.delay)
         self.close_connection = reply.cut or not reply.status
         if reply.status:

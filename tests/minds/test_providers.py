@@ -25,6 +25,9 @@ FATAL = [
     ("prompt too long", error(400, "request exceeds the available context size", type="exceed_context_size_error")),
     ("prompt too long", error(400, "'max_completion_tokens' is too large for the maximum context length")),
     ("prompt too long", error(429, "Request too large for scripted on tokens per min")),
+    ("prompt too long", error(400, "The decoder prompt (length 9001) is longer than the maximum model length of 8192")),
+    ("too long to embed", error(500, "input (992 tokens) is too large to process. increase the physical batch size")),
+    ("does not offer this", error(501, "This server does not support embeddings", type="not_supported_error")),
     ("refused the request", error(400, "temperature must be at most 2")),
     ("wait of 3,600 s", error(429, "later")._replace(headers=[("Retry-After", 3600)])),
 ]
@@ -39,7 +42,8 @@ PASSING = [
     ("other than an answer", Raw(200, "")),
     ("other than an answer", Raw(200, '{"choices": {}}')),
     ("other than an answer", completion({"plan": []})),
-    ("other than an answer", completion("", finish_reason="error")),
+    ("broke off: error", completion("", finish_reason="error")),
+    ("broke off: abort", completion('{"plan', finish_reason="abort")),
 ]
 
 
@@ -156,6 +160,19 @@ def test_each_role_has_its_own_server_key_and_sampling(start, serve, monkeypatch
     for server, expected in ((town, ("plan", KEY, None, None)), (wise, ("reflection", "another", 0.25, 0.5))):
         seen = {(r.form, r.authorization[7:], r.body.get("temperature"), r.body.get("top_p")) for r in server.requests}
         assert seen == {expected}
+
+
+def test_what_the_environment_adds_to_the_usual_key_goes_with_no_other(start, serve, monkeypatch):
+    added = {"ORG_ID": "ambient-1", "PROJECT_ID": "ambient-2", "ADMIN_KEY": "ambient-admin"}
+    added["CUSTOM_HEADERS"] = "X-Gateway: ambient-3\nauthorization: Bearer ambient-4"
+    for name, value in added.items():
+        monkeypatch.setenv(f"OPENAI_{name}", value)
+    monkeypatch.setenv("WISE_KEY", "another")
+    usual, wise = serve(lambda request: WORK), serve(lambda request: WORK)
+    start("market", scenario(usual, 1)).run(1)
+    start("market", scenario(wise, 1, model='api_key_env = "WISE_KEY"')).run(1)
+    assert all(f"ambient-{number}" in str(usual.requests[0].headers) for number in (1, 2, 3))
+    assert wise.requests[0].authorization == "Bearer another" and "ambient" not in str(wise.requests[0].headers)
 
 
 def test_a_key_reaches_no_file_output_or_export_even_if_the_server_echoes_it(wc, serve, monkeypatch, tmp_path):

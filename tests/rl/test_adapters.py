@@ -10,6 +10,7 @@ from worldcode.lang import act
 
 gymnasium = pytest.importorskip("gymnasium", reason="needs the extra rl")
 pettingzoo = pytest.importorskip("pettingzoo.test", reason="needs the extra rl")
+conversions = pytest.importorskip("pettingzoo.utils.conversions")
 checker = pytest.importorskip("gymnasium.utils.env_checker")
 spaces, same = gymnasium.spaces, checker.data_equivalence
 pytestmark = pytest.mark.filterwarnings("ignore:.*(infinity|symmetric|not having a spec|not all possible_agents)")
@@ -93,6 +94,15 @@ def test_the_libraries_own_checks_pass(world, example, source, options):
     pettingzoo.parallel_seed_test(lambda: worldcode.parallel_env(source, ticks=8, **options), 10)
     with worldcode.gym_env(source, ticks=8, **options) as env:
         checker.check_env(env)
+
+
+@pytest.mark.filterwarnings("ignore:.*:UserWarning:pettingzoo")
+@pytest.mark.parametrize("source", [None, EVERYTHING], ids=["taxi", "everything"])
+def test_an_environment_passes_as_turn_based_too(world, source):
+    with worldcode.parallel_env(world(source) if source else "taxi", ticks=4) as env:
+        assert list(env.action_spaces) == list(env.observation_spaces) == env.possible_agents
+        pettingzoo.api_test(conversions.parallel_to_aec(env), 10)
+        assert env.render() is None
 
 
 def test_spaces_follow_declared_types_hide_secrets_and_carry_values_both_ways(world):

@@ -16,7 +16,11 @@ _NO_CREDIT = (
 )
 _BAD_KEY = ("invalid_api_key", "api_key_invalid", "api key not valid", "incorrect api key")
 _FILTERED = ("content_filter", "content_policy", "flagged")
-_TOO_LONG = ("context_length", "context length", "context size", "context window", "too long", "input token count")
+_TOO_LONG = (
+    *("context_length", "context length", "context size", "context window"),
+    *("too long", "input token count", "maximum model length"),
+)
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")  # as a choice's finish_reason
 _UNSUPPORTED = ("unsupported", "not support", "deprecated")
 
 
@@ -53,10 +57,12 @@ def asked_wait(headers: Any) -> float:
 
 
 def hidden_in(answer: Any) -> Complaint | None:
-    """A gateway that has already said 200 gives the true status in the body."""
-    error = answer.get("error") if isinstance(answer, dict) else None
-    if isinstance(error, dict) and type(error.get("code")) is int and 400 <= error["code"] < 600:
-        return Complaint(error["code"], json.dumps(error))
+    """A server that has already said 200 tells of a failure in the body."""
+    match answer:
+        case {"error": {"code": int(code)} as error} if 400 <= code < 600:
+            return Complaint(code, json.dumps(error))
+        case {"choices": [{"finish_reason": ending}, *_]} if ending in _BROKEN_OFF:
+            return Complaint(500, f"the reply broke off: {ending}")
     return None
 
 
@@ -86,6 +92,12 @@ def meaning(complaint: Complaint, key_variable: str) -> Failure | Filtered:
         return Failure("has no such model or path", detail, "check --model, and that the URL ends in /v1")
     if status == 413 or (status == 400 and complaint.says(*_TOO_LONG)) or complaint.says("request too large"):
         return Failure("finds the prompt too long", detail, "lower prompt_chars under [[minds]], or max_tokens")
+    if complaint.says("physical batch size"):  # llama.cpp says 500, though it will never pass
+        return Failure(
+            "finds a text too long to embed", detail, "start it with a larger --batch-size and --ubatch-size"
+        )
+    if status == 501:
+        return Failure("does not offer this", detail, "for embeddings, start it with them switched on")
     if status in (402, 429):
         advice = "lower concurrency in scenario.toml, or raise retries"
         return Failure("is over a rate limit", detail, advice, True, complaint.wait)

@@ -28,6 +28,7 @@ T = TypeVar("T")
 _LONGEST_BACKOFF, _LONGEST_WAIT = 60, 300  # seconds between tries: of our choosing, and at the server's asking
 _QUIET = 30  # seconds before the same notice is given again
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minItems", "maxItems", "maxLength"}
+_USUAL_KEY = "OPENAI_API_KEY"
 _log = logging.getLogger("worldcode")
 
 
@@ -43,6 +44,14 @@ def _is_url(url: str) -> bool:
 def _certificates() -> ssl.SSLContext:
     """A client would load them afresh, which takes longer than a short run, and plain HTTP seldom needs them."""
     return ssl.create_default_context()
+
+
+def _only(key: str) -> dict[str, Any]:
+    """Headers that leave out what the client would add from the environment, which belongs with the usual key."""
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
+    names = ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in lines)]
+    left_out = {name: openai.Omit() for name in names if name.lower() not in ("", "authorization", "content-type")}
+    return {**left_out, "Authorization": f"Bearer {key}"}
 
 
 def _unbounded(schema: Any) -> Any:
@@ -76,6 +85,7 @@ class Provider:
         self._client = openai.OpenAI(
             base_url=url,
             api_key=self._key or "unused",
+            default_headers=None if model.api_key_env == _USUAL_KEY else _only(self._key or "unused"),
             timeout=model.timeout,
             max_retries=0,  # its own retries would also repeat a request that failed for lack of quota
             http_client=openai.DefaultHttpxClient(verify=_certificates()) if url and url.startswith("http:") else None,

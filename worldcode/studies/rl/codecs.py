@@ -100,16 +100,16 @@ class Choice(Codec):
         self.values, self._start, self.space = values, start, spaces.Discrete(len(values), start=start)
         self._places = {(type(value), value): start + at for at, value in enumerate(values)}
 
-    def encode(self, value: Any) -> int:
+    def encode(self, value: Any) -> np.int64:
         if isinstance(value, list | dict) or (type(value), value) not in self._places:
             raise Misfit(value, f"one of {gist(list(self.values))}")
-        return self._places[type(value), value]
+        return np.int64(self._places[type(value), value])  # of the space's own dtype, as PettingZoo checks
 
     def decode(self, sample: Any) -> Any:
         return self.values[place(sample, self._start, len(self.values))]
 
-    def blank(self) -> int:
-        return self._start
+    def blank(self) -> np.int64:
+        return np.int64(self._start)
 
 
 def place(sample: Any, start: int, count: int) -> int:

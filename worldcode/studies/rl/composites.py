@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 
 from ...wire.paths import ABSENT
@@ -16,7 +17,7 @@ class Maybe(Codec):
         self.space = spaces.Dict({"present": spaces.Discrete(2), "value": inner.space})
 
     def encode(self, value: Any) -> Any:
-        return self.blank() if value is self.missing else {"present": 1, "value": self.inner.encode(value)}
+        return self.blank() if value is self.missing else {"present": np.int64(1), "value": self.inner.encode(value)}
 
     def decode(self, sample: Any) -> Any:
         if not isinstance(sample, dict) or sample.keys() != {"present", "value"}:
@@ -24,7 +25,7 @@ class Maybe(Codec):
         return self.inner.decode(sample["value"]) if place(sample["present"], 0, 2) else None
 
     def blank(self) -> Any:
-        return {"present": 0, "value": self.inner.blank()}
+        return {"present": np.int64(0), "value": self.inner.blank()}
 
 
 class Fields(Codec):

@@ -80,16 +80,14 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
     def _admit(self, agent: str, like: str) -> None:
         codec = WholeJson() if self._as_json else codec_for(self._engine.ask("view_shape", agent=like)["shape"])
         self._codecs[agent], self.observation_spaces[agent] = codec, codec.space
+        self.action_spaces[agent] = copy.deepcopy(self._actions.space())  # its own, so that each can be seeded
 
     def observation_space(self, agent: str) -> Space[Any]:
         self._require_known(agent)
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> Space[Any]:
-        """Each agent has its own, so that each can be seeded."""
         self._require_known(agent)
-        if agent not in self.action_spaces:
-            self.action_spaces[agent] = copy.deepcopy(self._actions.space())
         return self.action_spaces[agent]
 
     def _require_known(self, agent: str) -> None:
@@ -180,6 +178,9 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
         cut = {agent: is_late and not ended[agent] for agent in playing}
         return observations, {agent: found["reward"] for agent, found in sensed.items()}, ended, cut, infos
 
+    def render(self) -> None:
+        """There is no render mode."""
+
     def clone(self) -> Self:
         """Another environment at the same point, in the same worker. It records nothing."""
         self._require_open()
@@ -187,7 +188,8 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
         other._hold(self._arena.clone(self._engine))
         for name in ("agents", "possible_agents", "observation_spaces", "_codecs", "_views"):
             setattr(other, name, copy.copy(getattr(self, name)))
-        other.action_spaces, other._random, other._writer, other._recorder = {}, copy.deepcopy(self._random), None, None
+        other.action_spaces, other._random = copy.deepcopy((self.action_spaces, self._random))
+        other._writer = other._recorder = None
         self._arena.users += 1
         return other
 

@@ -30,11 +30,14 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         observation, reward, ended, cut, info = (part[self.agent] for part in self._world.step({self.agent: action}))
         return observation, reward, ended, cut, info
 
+    def render(self) -> None:
+        """There is no render mode."""
+
     def clone(self) -> Self:
         """Another environment at the same point, in the same worker. It records nothing."""
         other = copy.copy(self)
         other._world, other._np_random = self._world.clone(), copy.deepcopy(self._np_random)
-        other.action_space = copy.deepcopy(self.action_space)
+        other.action_space = other._world.action_space(self.agent)
         return other
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
