@@ -8,7 +8,7 @@ import worldcode
 from harness import EXAMPLES
 from household import plans
 from model_server import Raw, choice, completion, error, plan, step
-from worldcode.minds.replies import Plan, parse
+from worldcode.minds.replies import Answer, Plan, Unusable, parse
 
 WORK = choice("work")
 
@@ -194,3 +194,8 @@ def test_tries_are_bounded_and_an_empty_patch_gives_up(start, serve, patches, tr
     main.run(1)
     assert len(server.requests) == 3
     assert [told["status"] for told in main.repository.show()["inputs"]] == ["refused"] * tried
+
+
+def test_a_flaw_in_a_reply_is_placed_without_the_labels_of_pydantic():
+    with pytest.raises(Unusable, match=r"^answer is not of that form$"):
+        parse('{"answer": []}', Answer)

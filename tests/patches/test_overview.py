@@ -71,6 +71,17 @@ def test_a_migration_keeps_int_keys_and_shows_in_the_review(start):
     assert (found["tick"], found["path"], found["new"]) == (3, "state.bids.2.team", "team 1")
 
 
+@pytest.mark.parametrize("secret", ["world.bids[2].amount", "old['bids'][2]['amount']"])
+def test_what_a_migration_does_through_a_helper_counts_as_its_own(start, secret):
+    main = start(TEAMS)
+    main.run(2)
+    helper = f"def tell(world, old):\n    world.tags.add({secret})\n"
+    proposal = main.propose(f"{helper}@migration\ndef leak(world, old):\n    tell(world, old)\n", effort=0.01)
+    row = proposal.to_json()["definitions"][-1]
+    assert (row["name"], row["writes"], row["secrets"]) == ("leak", ["tags"], ["amount"])
+    assert "amount" in proposal.waits["secrets"]
+
+
 def test_an_update_in_place_is_one_write(start):
     main = start(TEAMS)
     main.run(2)

@@ -264,7 +264,7 @@ def test_what_stage_two_relies_on_does_not_load(compare, patch):
 def test_an_ordinary_patch_passes_and_need_not_wait(compare, case):
     change = compare(ORDINARY[case])
     assert change.changed
-    assert (violations(change), cautions(change, None)) == ([], {})
+    assert (violations(change), cautions(change)) == ([], {})
 
 
 @pytest.mark.parametrize(
@@ -282,13 +282,13 @@ def test_an_ordinary_patch_passes_and_need_not_wait(compare, case):
     ],
 )
 def test_reasons_to_wait(compare, patch, reason):
-    assert list(cautions(compare(patch), None)) == [reason]
+    assert list(cautions(compare(patch))) == [reason]
 
 
 def test_a_migration_that_reads_secrets_waits(compare):
     change = compare("WAGE = 1")
-    assert list(cautions(change, 'world.cart.size = old["people"]["a"]["cash"]')) == ["secrets"]
-    assert cautions(change, 'world.cart.size = old["people"]["a"]["bread"]') == {}
+    assert list(cautions(change, {"people", "cash"})) == ["secrets"]
+    assert cautions(change, {"people", "bread"}) == {}
 
 
 @pytest.mark.parametrize(

@@ -1,17 +1,16 @@
 """The reasons to wait for a person that a patch's source shows. The search and the coverage add their own."""
 
-import re
+from collections.abc import Container
 
 from .anatomy import Anatomy
 from .changes import Comparison
 
 
-def cautions(change: Comparison, migration: str | None) -> dict[str, str]:
-    """By the name that a scenario waives each with. Nothing waives "protected"."""
+def cautions(change: Comparison, migrated: Container[str] = ()) -> dict[str, str]:
+    """By the name that a scenario waives each with. Nothing waives "protected". A migration names `migrated`."""
     old, new = change.old, change.new
     invariants = [name for name in new.named("invariant") if name not in old.named("invariant")]
-    words = set(re.findall(r"\w+", migration or ""))
-    secrets = [field.title for field in old.fields.values() if field.secret and field.name in words]
+    secrets = [field.title for field in old.fields.values() if field.secret and field.name in migrated]
     found = {
         "policy": ("it changes the policy", _touched(change, "policy") + _touched(change, "game_master")),
         "agents": ("it changes who the agents are, in", _touched(change, "agents")),

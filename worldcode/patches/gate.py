@@ -110,7 +110,7 @@ class Gate:
         if self.base is None:
             return {"summary": "there is no earlier program to protect"}
         self.comparison = comparison = Comparison(Anatomy(self.base), self.anatomy)
-        self.waits = cautions(comparison, self.revision.migration)
+        self.waits = cautions(comparison)
         self.search.setting["audited"] = comparison.affected(*WRITERS)
         allowed, has_migration = self.case.may_change, self.revision.migration is not None
         problems = [] if allowed is None else outside(comparison, allowed, has_migration)
@@ -147,8 +147,9 @@ class Gate:
         except Stopped as stopped:
             private = stopped.problems[0].kind not in ("schema", "policy", "definition", "protected")
             raise Failure(stopped.problems[0].message, *stopped.problems, private=private) from None
-        if self.revision.migration is not None:
+        if self.comparison and self.revision.migration is not None:
             self.migration = outlined(self.patched, self.revision.migration)
+            self.waits = cautions(self.comparison, self.migration.words)
         self.starts.append(Start("live", case.seed, case.position["tick"], None, lambda new: carried if new else live))
         halted = sum(event["by"] == "recheck" for event in step.read("events", []))
         halting = f", and {_count(halted, 'installed program')} would halt" * bool(halted)

@@ -33,8 +33,8 @@ _PAST_TENSE = {"adds": "added", "removes": "removed", "changes": "changed"}
 
 class Migration(NamedTuple):
     name: str
-    words: set[str]
-    reach: Reach
+    words: set[str]  # it reads `old` by key, so a field that it or a helper names in any way counts as read
+    writes: set[str]
 
 
 def outlined(patched: Loaded, migration: str) -> Migration:
@@ -46,9 +46,11 @@ def outlined(patched: Loaded, migration: str) -> Migration:
     while function.name in source:
         function.name += "_"
     loaded = Loaded(patched.worker, assemble(f"{source}\n\n{ast.unparse(function)}\n", base=patched.program))
-    reach = Anatomy(loaded).reach([function.name])
+    anatomy = Anatomy(loaded)
     loaded.ask("close")
-    return Migration(name, words, reach)
+    reach = anatomy.reach([function.name])
+    texts = {text for used in reach.names & anatomy.pieces.keys() for text in anatomy.pieces[used].texts}
+    return Migration(name, words | texts | reach.reads, _written(reach))
 
 
 def overview(change: Comparison, migration: Migration | None) -> dict[str, Any]:
@@ -76,8 +78,7 @@ def overview(change: Comparison, migration: Migration | None) -> dict[str, Any]:
 
 
 def _migration_row(migration: Migration, fields: set[str], secrets: set[str]) -> dict[str, Any]:
-    """It reads `old` by key, so a field that it names in any way counts as read."""
-    named, writes = (migration.words | migration.reach.reads) & fields, _written(migration.reach) & fields
+    named, writes = migration.words & fields, migration.writes & fields
     touched = {"reads": sorted(named), "writes": sorted(writes), "secrets": sorted((named | writes) & secrets)}
     return {"name": migration.name, "role": "migration", "change": "runs once", **touched}
 

@@ -12,8 +12,8 @@ from ..minds.replies import Unusable
 from ..patches import proposals
 from ..wire.errors import UsageError, WorldError
 from ..wire.rulings import flaw_in, verdict_of
+from .game_master import rehearse
 from .running import Run
-from .umpiring import rehearse
 
 
 def _calls(acts: Sequence[Any], actions: dict[str, Any]) -> list[dict[str, Any]]:

@@ -20,7 +20,7 @@ from ..minds.client import Client
 from ..minds.keeping import Shelf
 from ..minds.settings import PERSON, GameMaster
 from ..minds.spending import CHARS_PER_TOKEN, USUAL_REPLY, Purse, cost_of
-from . import staffing, umpiring
+from . import game_master, staffing
 from .hosting import Stage
 from .scenario import Scenario
 
@@ -85,7 +85,7 @@ def _game_master(
     if not able:
         return 0, 0, []
     briefing = engine.ask("briefing", agents=able[:1])
-    master = umpiring.seat(staffing.faculties(scenario, _offline(table), None, client), stage, tick, briefing)
+    master = game_master.seat(staffing.faculties(scenario, _offline(table), None, client), stage, tick, briefing)
     prompt = prompt_for(master, judging.question(master, {"agent": able[0], "text": ""}, briefing))
     chars = min(prompt.size + min(table.memory.top, ticks) * _PRECEDENT_CHARS, table.prompt_chars)
     return len(able) * ticks, chars, master.faculties.speakers("rule")

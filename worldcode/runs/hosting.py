@@ -24,8 +24,8 @@ from ..wire.files import tidy
 from ..wire.inputs import ATTEMPT, WORLD
 from . import staffing
 from .beliefs import Beliefs
+from .game_master import AS_AN_ACTION, HostedGameMaster
 from .scenario import Scenario
-from .umpiring import AS_AN_ACTION, Umpire
 from .watching import Watch
 
 T = TypeVar("T")
@@ -88,7 +88,7 @@ class Host:
             for at, casting in enumerate(scenario.minds)
             if casting.is_hosted
         }
-        self._umpire = Umpire(scenario, folder, desk.store, desk.branch, client)
+        self._game_master = HostedGameMaster(scenario, folder, desk.store, desk.branch, client)
         self._observed: tuple[str, list[Any]] = ("", [])  # what one tick ends with, the next begins with
 
     def _observe(self, engine: Engine) -> list[Any]:
@@ -108,7 +108,7 @@ class Host:
         (at, observed), self._observed = self._observed, ("", [])
         turns, busy = {}, {act["agent"] for act in given}
         for mind, seen in observed if at == stage.commit else self._observe(writer.engine):
-            may_attempt = not seen["silenced"] and self._umpire.is_open_to(
+            may_attempt = not seen["silenced"] and self._game_master.is_open_to(
                 seen["agent"], writer.engine.loaded.description
             )
             offer = seen | {"actions": [] if seen["agent"] in busy else seen["actions"] + [ATTEMPT] * may_attempt}
@@ -116,7 +116,7 @@ class Host:
         choices: list[Choice] = self._each([(mind, turn.__next__) for mind, turn in turns.values()])
         inputs = [made for choice in choices for made in [*choice.inputs, *(choice.then() if choice.then else ())]]
         asked = {"inputs": given + inputs, "minds": policies, "chosen": [*busy, *turns]}
-        sitting = self._umpire.sit(writer.engine, stage, writer.head.tick + 1, asked)
+        sitting = self._game_master.sit(writer.engine, stage, writer.head.tick + 1, asked)
         return Round(turns, inputs + sitting.inputs, sitting.kept)
 
     def commit(self, writer: Writer, played: Round, step: Step, watch: Watch) -> list[dict[str, Any]]:

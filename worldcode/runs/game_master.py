@@ -71,7 +71,7 @@ def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: dict
     return master
 
 
-class Umpire:
+class HostedGameMaster:
     """An attempt that it leaves alone goes to the world's own @game_master, in the worker."""
 
     def __init__(self, scenario: Scenario, folder: str, store: Store, branch: str, client: Client) -> None:
