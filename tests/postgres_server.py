@@ -99,6 +99,12 @@ class PostgresServer:
         self.stop(mode)
         self.start()
 
+    @property
+    def has_icu(self):
+        """Whether a database can be made that orders text as a dictionary does."""
+        icu = "SELECT 1 FROM pg_collation WHERE collprovider = 'i' AND current_setting('server_version_num') >= '15'"
+        return bool(self.sql(self.url(), icu))
+
     def url(self, database="postgres"):
         return f"postgresql://{self.user}:{self.password}@127.0.0.1:{self.port}/{database}"
 

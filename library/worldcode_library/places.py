@@ -14,7 +14,11 @@ _URL = (
     rf"(?P<path>{_HOST}(?:,{_HOST})*(?:/[^?@]*)?)(?:\?(?P<query>[^@]*))?"
 )
 # Taken for a file's name, each of these could end up in a message or on the disk with its password.
-_MEANT_FOR_A_SERVER = r"(?is).*://|\W*postgres(?:ql)?(?::|//)|[^/\\:]+:(?![/\\]).*@|(?:.*[\s?&;])?password\s*="
+_MEANT_FOR_A_SERVER = (
+    r"(?is).*://|\W*postgres(?:ql)?(?::|//)"
+    r"|(?![a-z]:[/\\])[^/\\:]+:.*@"  # user:password@host, but no Windows drive
+    r"|(?:.*[\s?&;])?password\s*="
+)
 _SHOWN = ("host", "hostaddr", "port", "dbname", "user", "service", "schema", "sslmode", "sslrootcert")
 _FORM = "write postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
 _PATIENCE = 60

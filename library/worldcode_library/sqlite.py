@@ -1,29 +1,17 @@
-"""The SQLite file: schema, transactions, locks, and its errors in plain words."""
+"""The SQLite file: schema, transactions, and its errors in plain words."""
 
 import os
 import sqlite3
-import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from hashlib import sha256
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 from . import FORMAT, encoding
-from .errors import (
-    Absent,
-    Busy,
-    Damaged,
-    StoreError,
-    Unreadable,
-    Unrecognised,
-    branch_is_held,
-    newer_format,
-    not_unicode,
-)
+from .errors import Absent, Busy, Damaged, StoreError, Unreadable, Unrecognised, newer_format, not_unicode
+from .locks import WAIT, Locks
 
 _APPLICATION = 0x57434F44  # "WCOD"
-_WAIT = 60  # seconds for another process to finish a transaction
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
 _SCHEMA = (
     "CREATE TABLE objects (id BLOB NOT NULL UNIQUE, kind TEXT NOT NULL, body BLOB NOT NULL)",
@@ -34,7 +22,10 @@ _SCHEMA = (
     "CREATE TABLE records (number INTEGER PRIMARY KEY, branch TEXT NOT NULL, topic TEXT NOT NULL,"
     " subject TEXT NOT NULL, object BLOB NOT NULL, seal BLOB NOT NULL)",
     "CREATE INDEX records_by_topic ON records (branch, topic, subject)",
+    "CREATE INDEX records_in_order ON records (branch, topic)",
 )
+# SQLite's own indexes have no statement, and ANALYZE adds these tables.
+_HARMLESS = {None, "CREATE TABLE sqlite_stat1(tbl,idx,stat)", "CREATE TABLE sqlite_stat4(tbl,idx,neq,nlt,ndlt,sample)"}
 
 
 def _access(path: Path, create: bool) -> str:
@@ -50,13 +41,13 @@ class Sqlite:
         self.file: Path | None = Path(self.address)
         self._depth = 0
         self._durable = False
-        self._turn = threading.RLock()
-        self._writers: Any = None
+        self._locks = Locks(self.address, self.name)
+        self._turn = self._locks.turn
         if not create and not os.path.isfile(path):
             raise Absent(f"there is no repository at {path}")
         try:
             uri = f"{self.file.as_uri()}?{_access(self.file, create)}"
-            self._link = sqlite3.connect(uri, uri=True, timeout=_WAIT, isolation_level=None, check_same_thread=False)
+            self._link = sqlite3.connect(uri, uri=True, timeout=WAIT, isolation_level=None, check_same_thread=False)
         except sqlite3.Error as error:
             raise Unreadable(f"cannot open {path}: {error}", "check that the folder exists and is writable") from None
         try:
@@ -69,15 +60,19 @@ class Sqlite:
         try:
             # The file may come from a stranger, so its schema gets no say in what runs.
             self._link.execute("PRAGMA trusted_schema = OFF")
+            self._link.execute("BEGIN")  # a store that another process is making is seen whole or not at all
             found = [self._link.execute(f"PRAGMA {key}").fetchone()[0] for key in ("application_id", "user_version")]
-            schema = {sql for (sql,) in self._link.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")}
+            schema = {sql for (sql,) in self._link.execute("SELECT sql FROM sqlite_master")} - _HARMLESS
+            self._link.rollback()
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            if getattr(error, "sqlite_errorname", "").startswith(_NO_ROOM):
+            if getattr(error, "sqlite_errorname", "").startswith((*_NO_ROOM, "SQLITE_BUSY")):
                 raise self._translated(error) from None
             raise Unrecognised(f"{self.name} is not a readable worldcode repository: {error}") from None
         self.query("PRAGMA synchronous = NORMAL")
+        self.query("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
         if create and not schema:
-            self.query("PRAGMA journal_mode = WAL")
+            with self._locks.writing():  # if two do this at once, SQLite fails one and does not wait
+                self.query("PRAGMA journal_mode = WAL")
             with self.transaction(durable=True):
                 if not self.query("SELECT 1 FROM sqlite_master"):
                     for statement in _SCHEMA:
@@ -126,29 +121,8 @@ class Sqlite:
             return Busy(f"{self.name} is locked by another program", "try again when it has finished")
         return Damaged(f"{self.name} is damaged: {error}")
 
-    def _lock(self, suffix: str) -> Any:
-        from filelock import FileLock  # slow to import, and only writers need it
-
-        path = Path(self.address)
-        return FileLock(path.with_name(f"{path.name}-locks") / suffix, thread_local=False)
-
-    @contextmanager
-    def _locked(self, lock: Any, wait: float, busy: Busy) -> Iterator[None]:
-        try:
-            lock.acquire(timeout=wait, poll_interval=0.002)
-        except TimeoutError:
-            raise busy from None
-        except OSError as error:
-            raise StoreError(f"cannot write beside {self.name}: {error.strerror}") from None
-        try:
-            yield
-        finally:
-            lock.release()
-
-    @contextmanager
-    def hold(self, branch: str, wait: float = 0) -> Iterator[None]:
-        with self._locked(self._lock(sha256(branch.encode()).hexdigest()[:16]), wait, branch_is_held(branch)):
-            yield
+    def hold(self, branch: str, wait: float = 0) -> AbstractContextManager[None]:
+        return self._locks.hold(branch, wait)
 
     @contextmanager
     def transaction(self, durable: bool = False) -> Iterator[None]:
@@ -157,8 +131,7 @@ class Sqlite:
                 yield
                 return
             # Before 3.51.3, SQLite can corrupt a WAL that two connections write and checkpoint at once.
-            self._writers = self._writers or self._lock("write")
-            with self._locked(self._writers, _WAIT, Busy(f"{self.name} is locked by another process")):
+            with self._locks.writing():
                 if durable != self._durable:
                     self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                     self._durable = durable

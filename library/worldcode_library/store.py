@@ -2,11 +2,14 @@
 
 import json
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from . import database, encoding
 from .errors import Busy, Damaged
+from .recent import Recent
 
 _LARGEST = 1 << 30  # bytes in one object, so that a small hostile file cannot fill the memory
 
@@ -42,11 +45,19 @@ class Store:
         """`place` is a file or a postgresql:// URL. Only `address` has the password, so only `name` may be shown."""
         self.db = database.connect(place, create)
         self.name, self.address, self.file = self.db.name, self.db.address, self.db.file
-        self.transaction, self.hold, self.close = self.db.transaction, self.db.hold, self.db.close
+        self.transaction, self.close = self.db.transaction, self.db.close
+        self._recent = Recent()
+
+    @contextmanager
+    def hold(self, branch: str, wait: float = 0) -> Iterator[None]:
+        """Be the one writer of `branch`. The system lets go if this process dies."""
+        with self.db.hold(branch, wait), self._recent.remembering():
+            yield
 
     def put(self, kind: str, body: bytes) -> str:
         name = encoding.name(kind, body)
         self.db.add("objects", bytes.fromhex(name), lambda: (kind, zlib.compress(body, 1 if len(body) > 20_000 else 6)))
+        self._recent.note(name, body)
         return name
 
     def put_json(self, kind: str, value: Any) -> str:
@@ -70,7 +81,7 @@ class Store:
         raise Damaged(f"the object {str(name)[:12]} does not match its name")
 
     def get(self, name: str) -> bytes:
-        return self.read(name)[1]
+        return (isinstance(name, str) and self._recent.get(name)) or self.read(name)[1]
 
     def get_json(self, name: str) -> Any:
         try:
@@ -122,12 +133,13 @@ class Store:
 
     def under(self, branch: str, topic: str, prefix: str) -> list[Record]:
         """Those whose subject, which must be ASCII, starts with `prefix`. Oldest first."""
-        clause = "branch = ? AND topic = ? AND subject >= ? AND subject < ? ORDER BY number"
+        # The + keeps the planner off the index that is in order, where it would pass over every record of the topic.
+        clause = "branch = ? AND topic = ? AND subject >= ? AND subject < ? ORDER BY +number"
         return self._select(clause, branch, topic, prefix, prefix + "\x7f")
 
     def anywhere(self, topic: str, subject: str) -> list[Record]:
         """On all branches, oldest first."""
-        clause = "branch IN (SELECT name FROM branches) AND topic = ? AND subject = ? ORDER BY number"
+        clause = "branch IN (SELECT name FROM branches) AND topic = ? AND subject = ? ORDER BY +number"
         return self._select(clause, topic, subject)
 
     def records(self, branch: str, topic: str, subject: str | None = None, after: int = 0) -> list[Record]:

@@ -57,6 +57,36 @@ def test_only_what_is_missing_moves_and_nothing_is_rewritten(start):
     assert repo.verify().ok
 
 
+def side_records(repo):
+    rows = repo._store.db.query("SELECT branch, topic, subject, object FROM records ORDER BY branch, number")
+    assert {"settings", "fork", "proposal", "decision"} <= {row[1] for row in rows}
+    return rows
+
+
+def test_a_history_goes_to_a_server_and_back_unchanged(start, postgres):
+    main, url = start("market", QUICK, params={"residents": 3}), postgres.place()
+    main.run(2)
+    main.fork("cheap", at=1, patch="RENT = 12").run(1)
+    repo = main.repository
+    with pytest.raises(worldcode.UsageError, match="no branch"):
+        repo.push(url, "nowhere")
+    with pytest.raises(worldcode.UsageError, match="no repository"):
+        worldcode.open(url)
+    repo.push(url)
+    with worldcode.open(url) as shared, worldcode.open(postgres.place(), create=True) as second:
+        shared.branch("cheap").fork("later").run(2)
+        assert [row["commits"] for row in repo.pull(url)] == [0, 0, 2]
+        shared.push("copy")
+        second.pull("copy")
+        for other in (repo, second):
+            assert (other.branches(), side_records(other)) == (shared.branches(), side_records(shared))
+            assert other.verify() == shared.verify()
+        assert second.verify().ok and second.replay("later").ok
+        assert {row[key] for row in second.push(url) for key in ("commits", "objects", "records")} == {0}
+        with pytest.raises(worldcode.UsageError, match="are the same"):
+            shared.push(url.replace("postgresql:", "postgres:"))
+
+
 def test_a_failed_push_leaves_no_file(start):
     repo, before = start("market").repository, os.listdir()
     for place, branch in (("copy", "nowhere"), ("no/folder", None), (repo.location, None)):

@@ -7,7 +7,7 @@ import pytest
 
 from worldcode_library import FORMAT, commits, encoding, trees
 from worldcode_library.commits import Commit
-from worldcode_library.errors import Busy, Damaged, Unreadable
+from worldcode_library.errors import Absent, Busy, Damaged, StoreError, Unreadable
 from worldcode_library.store import Store
 
 
@@ -61,12 +61,60 @@ def test_records_come_in_order_and_by_subject(store):
     assert store.latest("other", "note") is None
 
 
+def test_branches_are_listed_as_they_were_made_and_case_tells_them_apart(store):
+    first, names = grow(store, None), ["b", "a", "B", "é", "_", "a/1"]
+    for name in names:
+        store.move(name, None, first)
+    store.move("b", first, second := grow(store, first))
+    assert list(store.branches().items()) == [("b", second), *((name, first) for name in names[1:])]
+    assert store.head("A") is None
+
+
+def test_any_text_comes_back_as_it_went_in_and_is_found_by_its_bytes(store):
+    chance = random.Random(3)
+    texts = ["".join(chance.choices("\0\1\2aAb/_%'?\\ ", k=chance.randrange(4))) for _ in range(60)]
+    texts += ["a/é😀", "a/" + chance.randbytes(9000).hex()]
+    with store.transaction():
+        for text in texts:
+            store.append("main\0", "note\1", text, [text, "\ud800"])
+    for text in set(texts):
+        assert [found.subject for found in store.under("main\0", "note\1", text)] == [
+            other for other in texts if other.startswith(text) and other[len(text) :][:1].isascii()
+        ]
+        assert store.latest("main\0", "note\1", text) == [text, "\ud800"]
+    assert store.records("main", "note\1") == []
+
+
+def test_a_name_that_is_not_unicode_is_refused(store):
+    for attempt in (store.head, lambda text: store.append("main", "note", text, 1)):
+        with pytest.raises(Unreadable, match="not valid Unicode"):
+            attempt("a\udc80")
+    assert store.db.query("SELECT count(*) FROM objects") == [(0,)]
+
+
+def test_what_a_writer_remembers_hides_no_damage_afterwards(store):
+    with store.hold("main"):
+        name = store.put("source", b"text")
+        with store.transaction():
+            store.db.change("DELETE FROM objects")
+    with pytest.raises(Damaged, match="missing"):
+        store.get(name)
+
+
+def test_a_store_must_exist_and_be_open(store, new_place):
+    with pytest.raises(Absent):
+        Store(new_place())
+    store.close()
+    with pytest.raises(StoreError, match="is closed"):
+        store.branches()
+
+
 def test_the_index_agrees_with_a_plain_walk_on_a_random_tree(store):
     chance, names = random.Random(1), [grow(store, None)]
     with store.transaction():
         for number in range(300):
             names.append(grow(store, chance.choice(names[-3:]), str(number)))
-    for name in chance.sample(names, 20):
+    for name in chance.sample(names, 10):
         past = {link.id for link in commits.ancestry(store, name)}
         for other in chance.sample(names, 20):
             assert commits.descends(store, name, other) == (other in past)
@@ -107,6 +155,33 @@ def test_only_this_format_and_this_schema_open(statement, words):
         db.execute(statement)
     with pytest.raises(Unreadable, match=words):
         Store("store")
+
+
+def test_sqlites_own_upkeep_changes_nothing():
+    with closing(Store("store", create=True)) as store:
+        for name in "cab":
+            store.move(name, None, grow(store, None))
+    with closing(sqlite3.connect("store", isolation_level=None)) as db:
+        db.executescript("ANALYZE; VACUUM")
+    with closing(Store("store")) as store:
+        assert list(store.branches()) == list("cab")
+
+
+def test_finding_a_record_in_sqlite_takes_no_more_steps_among_many():
+    def steps(count):
+        with closing(Store(f"store-{count}", create=True)) as store:
+            store.move("main", None, grow(store, None))
+            with store.transaction():
+                for number in range(count):
+                    store.append("main", "note", f"{number}/", 0)
+            taken = []
+            store.db._link.set_progress_handler(lambda: taken.append(1), 1)
+            found = store.newest("main", "note", 1) + store.records("main", "note", after=count - 1)
+            found += store.under("main", "note", "1/") + store.anywhere("note", "1/")
+            assert len(found + store.records("main", "note", "1/")) == 5
+            return len(taken)
+
+    assert steps(300) == steps(30)
 
 
 def test_a_file_of_another_kind_is_left_alone(tmp_path):

@@ -37,6 +37,7 @@ def _place(repo: Place | None) -> str | Path:
     if places.is_for_a_server(given):
         return places.url(given).given
     path = Path(os.path.expanduser(given))
+    path = path.absolute() if places.is_for_a_server(path) else path  # it has just lost its ./
     return path / _DEFAULT if os.path.isdir(path) else path
 
 

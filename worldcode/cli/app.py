@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -17,7 +18,29 @@ from .output import Output, one_line
 if TYPE_CHECKING:
     from ..api.repository import Repository
 
-app = typer.Typer(
+_PLACES = ("repo_option", "repo", "other")  # the parameters that name a repository
+
+
+class _App(typer.Typer):
+    """A URL is parsed with its password left out, so that no message or record quotes it, wherever it was typed."""
+
+    urls: dict[str, str] = {}
+
+    def __call__(self, args: list[str], **options: Any) -> Any:
+        self.urls = {}
+        return super().__call__(list(map(self._without_password, args)), **options)
+
+    def _without_password(self, arg: str) -> str:
+        found = re.fullmatch(r"(?is)(-\w|[\w-]+=)?(\s*postgres(?:ql)?(?:\+\w+)?:/.*)", arg)
+        if found is None:
+            return arg
+        from worldcode_library.places import shown
+
+        self.urls[shown(found[2])] = found[2]
+        return (found[1] or "") + shown(found[2])
+
+
+app = _App(
     help="Run worlds that are versioned Python programs, review their patches, and replay their history.",
     no_args_is_help=True,
     add_completion=False,
@@ -34,10 +57,14 @@ Effort = Annotated[float | None, typer.Option(min=0.01, max=1000, help="How long
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setup parameter.")]
 Model = Annotated[str | None, typer.Option(help="Let this model play every agent.")]
 BaseUrl = Annotated[str | None, typer.Option(help="An OpenAI-compatible server, as http://host:port/v1.")]
+MaxCalls = Annotated[int | None, typer.Option(min=0, help="Pause before more model calls than this.")]
+MaxTokens = Annotated[int | None, typer.Option(min=0, help="Pause before more tokens than this.")]
+MaxCost = Annotated[float | None, typer.Option(min=0, help="Pause before spending more than this.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Use the minds of a scenario that someone else made.")]
 
 _REPO = Annotated[
-    str | None, typer.Option("--repo", envvar="WORLDCODE_REPO", help="The repository; else ./.worldcode.")
+    str | None,
+    typer.Option("--repo", envvar="WORLDCODE_REPO", help="A file or a postgresql:// URL; else ./.worldcode."),
 ]
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
@@ -79,8 +106,9 @@ def command(
 
     def register(function: Callable[..., bool | None]) -> Callable[..., None]:
         @wraps(function)
-        def run(*, repo_option: str | None, json_option: bool, **options: Any) -> None:
-            session.place, output.as_json, output.has_answered = repo_option, json_option, False
+        def run(*, json_option: bool, **options: Any) -> None:
+            options |= {name: app.urls[options[name]] for name in _PLACES if options.get(name) in app.urls}
+            session.place, output.as_json, output.has_answered = options.pop("repo_option"), json_option, False
             try:
                 code = int(function(**options) is False)
             except KeyboardInterrupt:

@@ -21,7 +21,7 @@ _WHY = "Some of us go hungry. Let a tithe on savings fill the poor box, and the 
 
 def _paused_at(place: str, model: str | None) -> dict[str, Any] | None:
     """How far the demo in `place` had got, if it was waiting for this model."""
-    if model is not None and Path(place).is_file():
+    if model is not None:
         with suppress(worldcode.WorldcodeError, StoreError), worldcode.open(place) as repo:
             stage = repo._store.latest("main", "demo")
             return stage if isinstance(stage, dict) and stage.get("model") == model else None
@@ -133,7 +133,7 @@ class Demo:
         repo = session.opened = worldcode.open(self.place) if stage else worldcode.init("town", self.place)
         main = repo.branch("main")
         if stage:
-            output.say(f"The demo in {self.place} had paused, and goes on.")
+            output.say(f"The demo in {repo.location} had paused, and goes on.")
         if stage and stage["law"]:
             law, tick = main.proposal(stage["law"]), stage["tick"]
         else:
@@ -150,8 +150,8 @@ class Demo:
         if not all(result.ok for result in replays.values()):
             raise worldcode.HistoryError("a history did not replay")
 
-        reports.heading(f"The repository is {self.place}. Try next:")
-        option = f" --repo {shlex.quote(self.place)}" * (self.place != ".worldcode")
+        reports.heading(f"The repository is {repo.location}. Try next:")
+        option = f" --repo {shlex.quote(repo.location)}" * (self.place != ".worldcode")
         for command in (
             "log --graph",
             f"review {law.id}",
@@ -163,7 +163,7 @@ class Demo:
         output.say("worldcode new my-world", indent=2)
         return {
             "ok": True,
-            "repo": self.place,
+            "repo": repo.location,
             "scripted": not self.model,
             "law": law.id,
             "replays": replays,

@@ -11,7 +11,7 @@ from . import reports
 from .app import Ref, command, output, session
 from .output import one_line, plain, shown
 
-Other = Annotated[str, typer.Argument(metavar="REPOSITORY", help="The other repository's file.")]
+Other = Annotated[str, typer.Argument(metavar="REPOSITORY", help="The other repository's file or URL.")]
 Only = Annotated[str | None, typer.Option("--branch", "-b", help="Only this branch; else all.")]
 Rename = Annotated[str | None, typer.Option("--as", metavar="NAME", help="Its name where it arrives.")]
 

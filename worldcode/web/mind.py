@@ -18,7 +18,7 @@ class _Rereading(Store):
     """Memories are a chain with a link for each tick, and every tick's chain has the links of the one before."""
 
     def __init__(self, store: Store) -> None:
-        self.db = store.db
+        vars(self).update(vars(store))
         self._links: Memo[Any] = Memo(50_000)
 
     def get_json(self, name: str) -> Any:

@@ -127,6 +127,8 @@ class Postgres:
                 yield transaction
                 if transaction.has_written:
                     self._commit(transaction)
+                elif self._session.in_transaction:  # after a ROLLBACK, psycopg prepares every statement again
+                    self._session.tidy("COMMIT")
             finally:
                 self._open = None
                 self._session.roll_back()

@@ -1,0 +1,70 @@
+"""The locks of a SQLite store: empty files beside it, which the system lets go of when a process dies."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from hashlib import sha256
+from typing import TYPE_CHECKING
+
+from .errors import Busy, StoreError, branch_is_held
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+WAIT = 60  # seconds for another process to finish a transaction
+
+
+class Locks:
+    def __init__(self, file: str, name: str) -> None:
+        self._file, self._name = f"{file}-lock", name
+        self._writers: BaseFileLock | None = None
+        self.turn = threading.RLock()
+
+    def _lock(self, suffix: str = "") -> "BaseFileLock":
+        from filelock import FileLock  # slow to import, and only writers need it
+
+        return FileLock(self._file + suffix, thread_local=False)
+
+    def _acquire(self, lock: "BaseFileLock", wait: float) -> bool:
+        try:
+            lock.acquire(timeout=wait, poll_interval=0.002)
+        except TimeoutError:
+            return False
+        except OSError as error:
+            raise StoreError(f"cannot write beside {self._name}: {error.strerror}") from None
+        return True
+
+    @contextmanager
+    def writing(self, wait: float = WAIT) -> Iterator[None]:
+        with self.turn:
+            lock = self._writers = self._writers or self._lock()
+            if not self._acquire(lock, wait):
+                raise Busy(f"{self._name} is locked by another process", "try again when it has finished")
+            try:
+                yield
+            finally:
+                lock.release()
+
+    @contextmanager
+    def hold(self, branch: str, wait: float = 0) -> Iterator[None]:
+        """A branch's file is opened and removed only by who is `writing`, so nobody locks one that is gone."""
+        lock = self._lock("-" + sha256(branch.encode(errors="surrogatepass")).hexdigest()[:16])
+        deadline = time.monotonic() + wait
+        while True:
+            with self.writing():
+                if self._acquire(lock, 0):
+                    break
+            if time.monotonic() >= deadline:
+                raise branch_is_held(branch)
+            time.sleep(0.01)
+        try:
+            yield
+        finally:
+            try:
+                with suppress(StoreError, OSError), self.writing(wait=1):  # else the next to hold it removes the file
+                    lock.release()
+                    os.unlink(lock.lock_file)
+            finally:
+                lock.release()
