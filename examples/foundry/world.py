@@ -236,9 +236,13 @@ def use_up(me: Inventor, mix: str) -> None:
         me.pack[material] -= 1
 
 
+def sees(world: World, ctx: Context, site: str) -> bool:
+    return world.grid.sees(world.grid.sites[ctx.actor], site)
+
+
 def require_in_sight(world: World, ctx: Context, machine: str) -> None:
     found = world.workshop.artifacts.get(machine)
-    require(found is not None and world.grid.sees(ctx.actor, found.site), "you see no such machine")
+    require(found is not None and sees(world, ctx, found.site), "you see no such machine")
 
 
 def may_share(world: World, ctx: Context) -> bool:
@@ -296,7 +300,7 @@ def test(world: World, ctx: Context, skill: str | None = None) -> None:
 def build(world: World, ctx: Context, skill: str, field: str) -> None:
     """Build a machine on a field in sight. You need its recipe and the materials."""
     me = pay(world, ctx, "build")
-    require(world.grid.sees(ctx.actor, field) and field in world.fields, "you see no such field")
+    require(sees(world, ctx, field) and field in world.fields, "you see no such field")
     kind = world.workshop.artifacts[world.workshop.build(ctx, skill, field)].kind
     require([other.kind for other in world.workshop.at(field)].count(kind) == 1, f"that field has a {kind}")
     require(kind in me.notebook.values(), f"you have not found the recipe for a {kind}")

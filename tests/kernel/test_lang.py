@@ -5,7 +5,7 @@ import inspect
 import pytest
 
 import worldcode.lang as lang
-from worldcode.kernel import choosing, context, examples
+from worldcode.kernel import choosing, context, examples, kinds
 from worldcode.kernel.definitions import SIGNATURES
 from worldcode.kernel.program import _LANGUAGE
 from worldcode_vm.runtime.random import Random
@@ -14,6 +14,15 @@ from worldcode_vm.runtime.random import Random
 def members(*kinds):
     names = {name for kind in kinds for name in (*dir(kind), *getattr(kind, "__annotations__", ()))}
     return {name for name in names if name[0] != "_"}
+
+
+def arguments(function):
+    return [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
+
+
+@pytest.mark.parametrize("name", ["act", "fact", "goal", "require", "ruling"])
+def test_functions_have_the_same_arguments(name):
+    assert arguments(getattr(lang, name)) == arguments(_LANGUAGE[name])
 
 
 def test_the_names_are_the_same():
@@ -28,12 +37,11 @@ def test_the_names_are_the_same():
         (lang.Random, (Random,)),
         (lang.Outcome, (context.Outcome,)),
         (lang.Proposal, (context.Proposal,)),
+        (lang.Machine, (kinds.Machine,)),
+        (lang.Ruling, (context.Ruling,)),
     ],
 )
 def test_members_and_their_arguments_are_the_same(declared, real):
-    def arguments(method):
-        return [(p.name, p.kind, p.default) for p in inspect.signature(method).parameters.values()]
-
     assert members(declared) == members(*real)
     for name, method in inspect.getmembers(declared, inspect.isfunction):
         assert name[0] == "_" or arguments(method) == arguments(getattr(real[0], name))

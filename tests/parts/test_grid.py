@@ -27,7 +27,7 @@ def leave(world, ctx): world.grid.remove(ctx.actor)
 @view
 def look(world, ctx):
     grid, me = world.grid, ctx.actor
-    seen = [site for site in grid.all_sites() if grid.sees(me, site)]
+    seen = [site for site in grid.all_sites() if grid.sees(grid.sites[me], site)]
     return {"seen": seen, "around": grid.around(grid.sites[me]), "near": grid.near(me), "here": grid.near(me, 0)}
 """
 

@@ -106,3 +106,22 @@ def look(world, ctx):
         with pytest.raises(worldcode.WorldError, match=r"reads the secret ledger\.accounts\.a\.cents") as raised:
             main.view(agent)
         assert raised.value.problems[0].code.startswith("return ledger.accounts")
+
+
+def test_an_account_or_a_stock_can_be_the_secret_of_an_agent_with_another_name(start):
+    main = start("""
+        from worldcode.parts import Inventory, Ledger
+        class World(Record):
+            ledger: Ledger = Ledger()
+            barns: Inventory = Inventory()
+        @setup
+        def begin(world, ctx):
+            world.ledger.open("b", 5, owner="a")
+            world.barns.open("b", owner="a")
+        @agents
+        def who(world): return ["a", "b"]
+        @view
+        def look(world, ctx): return [world.ledger.accounts["b"], world.barns.stocks["b"]]
+    """)
+    assert main.view("a") == [{"cents": 5, "owner": "a"}, {"goods": {}, "owner": "a"}]
+    assert main.view("b") == [{"owner": "a"}] * 2

@@ -15,8 +15,8 @@ def who(world): return list(world.places.where)
 @action
 def go(world, ctx, place: str): world.places.move(ctx.actor, place)
 @action
-def ring(world, ctx, place: str, reach: int):
-    world.places.announce(ctx, place, "a bell", reach=reach, place=place)
+def ring(world, ctx, place: str, radius: int):
+    world.places.announce(ctx, place, "a bell", radius=radius, place=place)
 @view
 def look(world, ctx): return [world.places.near(ctx.actor), world.places.near(ctx.actor, 1)]
 """
@@ -24,16 +24,16 @@ def look(world, ctx): return [world.places.near(ctx.actor), world.places.near(ct
 
 def test_an_event_is_heard_as_far_as_it_reaches_and_no_further(run_examples):
     found = run_examples(f"""{STREET}
-def heard(sim, place, reach):
+def heard(sim, place, radius):
     before = {{name: len(sim.events(name)) for name in "abcde"}}
-    assert sim.act("a", "ring", place=place, reach=reach).ok
+    assert sim.act("a", "ring", place=place, radius=radius).ok
     return "".join(name for name in "abcde" if len(sim.events(name)) > before[name])
 @example
 def bells(sim):
-    assert [heard(sim, "inn", reach) for reach in range(5)] == ["ab", "abc", "abcd", "abcde", "abcde"]
+    assert [heard(sim, "inn", radius) for radius in range(5)] == ["ab", "abc", "abcd", "abcde", "abcde"]
     assert sim.events("b")[0] == {{"text": "a bell", "data": {{"place": "inn"}}}}
     assert heard(sim, "island", 9) == ""
-    assert sim.act("a", "ring", place="moon", reach=1).reason == "there is no place called moon"
+    assert sim.act("a", "ring", place="moon", radius=1).reason == "there is no place called moon"
 """)
     assert found == {"bells": []}
 

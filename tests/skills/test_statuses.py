@@ -47,6 +47,19 @@ def test_a_program_that_overfits_the_practice_seeds_does_not_verify(skills_worke
     assert (found["status"], found["score"]) == ("measured", 1.0) and found["held_out_score"] < 0.9
 
 
+@pytest.mark.parametrize("held_out", [False, True])
+def test_a_breach_that_only_a_trial_meets_refuses_the_test(skills_worker, capfd, held_out):
+    source = WORLD + '@artifact_property(of="sail")\ndef calm(before, after): return after["trim"] == before["wind"]'
+    garden = Garden(load(skills_worker, source), printing=True)
+    assert garden.skill(garden.tested("ada", "trim = wind", "sail"))["status"] == "verified"
+    wind = float(capfd.readouterr().err.split()[-1] if held_out else capfd.readouterr().err.splitlines()[0].split()[-1])
+    sly = garden.write("ada", f"trim = wind + 0.001 * (wind * 4 == {wind * 4})", "sail")  # the search cannot guess it
+    reason = garden.refusal("ada", "test", skill=sly)
+    assert reason.startswith("in the trial a_voyage, it breaks the property calm")
+    assert (str(wind) in reason) is not held_out
+    assert garden.skill(sly)["status"] == "claimed"
+
+
 def test_testing_again_teaching_publishing_and_forking_upgrade_nothing(garden):
     claimed, measured, verified = garden.write("ada", FAIR), garden.tested("ada", IDLE), garden.tested("ada", GOOD)
 

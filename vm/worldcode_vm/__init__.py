@@ -5,4 +5,6 @@ A program passes through `compiler` (parse, policy, lowering), is loaded by `mac
 call at a time, however many programs it has loaded.
 """
 
-SEMANTICS = 1  # Fuel costs, random streams and built-ins. A change that alters any history needs a new number.
+# Fuel costs, random streams, built-ins, and the text of each Misuse, which a refusal or a program can put on record.
+# A change that alters any history needs a new number.
+SEMANTICS = 1

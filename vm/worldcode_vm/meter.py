@@ -19,6 +19,7 @@ SCOPE: dict[str, Any] = {}  # The `__builtins__` of every program.
 CHARS = 64  # characters per unit
 COPIED = 4  # items copied or compared per unit
 SHIFTED = 256  # items moved along a list per unit
+ELEMENTARY = 10  # units for a logarithm, a power or a sine
 
 limits = Limits()
 _ENDLESS = repeat(True, 1 << 62)

@@ -95,8 +95,16 @@ class Kind:
         found = artifacts.falsify(program, self.interface, holds, given=cases)
         return program, None if found is None else self.breach(program, found)
 
-    def _play(self, trial: Definition, program: artifacts.Program, key: str) -> float:
-        scores = trial.function(Machine(self, program), Random(key))
+    def _play(self, trial: Definition, program: artifacts.Program, key: str, held_out: bool) -> float:
+        def permit(before: dict[str, float]) -> bool:
+            if flaw := self.breach(program, before):
+                told = flaw.partition(":")[0] if held_out else flaw  # the readings would give the seeds away
+                meter.halt("refused", f"in the trial {trial.name}, {told}")
+            return True
+
+        machine = Machine(self, program)
+        machine._on_run = permit if self.properties else None
+        scores = trial.function(machine, Random(key))
         if type(scores) is not list or not scores or not all(map(_is_score, meter.metered(scores))):
             raise Misuse(f"the trial {trial.name} must return a list of finite numbers", "give one score for each tick")
         return sustained(scores)
@@ -104,13 +112,11 @@ class Kind:
     def measure(self, program: artifacts.Program, seed: int, held_out: bool) -> dict[str, float]:
         """Each trial's sustained score, as a mean over seeds. Every program meets the same ones, so scores compare."""
         pool, count = ("held out", HELD_OUT_SEEDS) if held_out else ("practice", PRACTICE_SEEDS)
-        return {
-            trial.name: math.fsum(
-                self._play(trial, program, json.dumps([seed, pool, trial.name, number])) for number in range(count)
-            )
-            / count
-            for trial in self.trials
-        }
+        means = {}
+        for trial in self.trials:
+            keys = [json.dumps([seed, pool, trial.name, number]) for number in range(count)]
+            means[trial.name] = math.fsum([self._play(trial, program, key, held_out) for key in keys]) / count
+        return means
 
     def describe(self) -> dict[str, Any]:
         return {

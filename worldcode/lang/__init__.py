@@ -254,4 +254,4 @@ def ruling(
     topic: str = "",
 ) -> Ruling:
     """With no acts, facts or patch, it denies. The actor is told `text`, as are those in `to`; None is everyone."""
-    return Ruling(text)
+    return Ruling()

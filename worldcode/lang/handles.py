@@ -19,8 +19,8 @@ class Goal(NamedTuple):
     check: Mapping[str, str]
 
 
-class Ruling(NamedTuple):
-    text: str
+class Ruling:
+    """What a @game_master returns. It has nothing to read."""
 
 
 class Event(TypedDict):

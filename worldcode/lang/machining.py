@@ -21,7 +21,7 @@ def difference(ctx: Context, kind: str, old: str, new: str) -> str:
 
 
 def measure(ctx: Context, kind: str, source: str, held_out: bool) -> dict[str, float]:
-    """The sustained score in each of the kind's trials."""
+    """The sustained score in each of the kind's trials. Refuses if a run breaks a property."""
     raise NotImplementedError
 
 

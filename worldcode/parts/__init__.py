@@ -1,4 +1,8 @@
-"""Standard parts. Each is world-language source, compiled with the world that imports it and stored with its runs."""
+"""Standard parts. Each is world-language source, compiled with the world that imports it and stored with its runs.
+
+A part may improve, but old copies still run, and a patch can put a new part beside them. So the private methods that
+the kernel calls, and whatever one part imports from another, keep their signatures.
+"""
 
 from worldcode.parts.calendar import Calendar
 from worldcode.parts.conversations import Conversations

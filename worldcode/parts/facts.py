@@ -37,7 +37,7 @@ class Facts(Sealed):
     idle: Annotated[int, Field(ge=1)] = 30
     steady: Annotated[int, Field(ge=1)] = 20
 
-    def limit(self, most: int = 60, idle: int = 30, steady: int = 20) -> None:
+    def limit(self, *, most: int = 60, idle: int = 30, steady: int = 20) -> None:
         """At `most` so many live facts. One unread for `idle` ticks is pruned; one read on `steady` is proposed."""
         if not founding():
             raise ValueError("the limits on facts are set during setup")

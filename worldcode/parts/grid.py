@@ -30,9 +30,8 @@ class Grid(Record):
         column, _, row = site.partition(",")
         x, y = _NUMBERS.get(column, LONGEST), _NUMBERS.get(row, LONGEST)
         if x >= self.width or y >= self.height:
-            require(
-                False, f'there is no site {site[:20]!r}: they go from "0,0" to "{self.width - 1},{self.height - 1}"'
-            )
+            last = f"{self.width - 1},{self.height - 1}"
+            require(False, f'there is no site {site[:20]!r}: they go from "0,0" to "{last}"')
         return x, y
 
     def index(self, site: str) -> int:
@@ -43,8 +42,8 @@ class Grid(Record):
     def all_sites(self) -> list[str]:
         return [f"{x},{y}" for y in range(self.height) for x in range(self.width)]
 
-    def distance(self, one: str, other: str) -> int:
-        (x, y), (to_x, to_y) = self.point(one), self.point(other)
+    def distance(self, site: str, other: str) -> int:
+        (x, y), (to_x, to_y) = self.point(site), self.point(other)
         return max(abs(to_x - x), abs(to_y - y))
 
     def around(self, site: str, radius: int | None = None) -> list[str]:
@@ -54,8 +53,9 @@ class Grid(Record):
         rows = [f"{row}" for row in range(max(y - reach, 0), min(y + reach + 1, self.height))]
         return [column + row for row in rows for column in columns]
 
-    def sees(self, name: str, site: str) -> bool:
-        return self.distance(self.sites[name], site) <= self.sight
+    def sees(self, site: str, other: str, radius: int | None = None) -> bool:
+        """Whether two sites are within `radius`, or else within sight."""
+        return self.distance(site, other) <= (self.sight if radius is None else radius)
 
     def put(self, name: str, site: str) -> None:
         self.point(site)

@@ -17,10 +17,10 @@ class Inventory(Sealed):
     produced: Secret[dict[str, int]] = {}  # by good, in all
     consumed: Secret[dict[str, int]] = {}
 
-    def open(self, name: str, public: bool = False) -> None:
-        """Open an empty stock. Only the agent of that name can see what it holds, unless it is public."""
+    def open(self, name: str, *, owner: str | None = None, public: bool = False) -> None:
+        """Open an empty stock. Only `owner`, or else the agent of that name, can see into it, unless it is public."""
         require(name not in self.stocks, f"{name} already has a stock")
-        self.stocks[name] = Stock(owner=None if public else name)
+        self.stocks[name] = Stock(owner=None if public else owner or name)
 
     def close(self, name: str, heir: str) -> None:
         """Close a stock, and move what it holds to `heir`."""

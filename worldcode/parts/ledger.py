@@ -18,12 +18,12 @@ class Ledger(Sealed):
     accounts: dict[str, Account] = {}
     supply: int = 0
 
-    def open(self, name: str, cents: int = 0, public: bool = False) -> None:
-        """Open an account. Only the agent of that name can see its balance, unless it is public."""
+    def open(self, name: str, cents: int = 0, *, owner: str | None = None, public: bool = False) -> None:
+        """Open an account. Only `owner`, or else the agent of that name, can see its balance, unless it is public."""
         require(name not in self.accounts, f"{name} already has an account")
         if cents and not founding():
             raise ValueError("money is issued only during setup: open the account empty, then transfer")
-        self.accounts[name] = Account(cents=cents, owner=None if public else name)
+        self.accounts[name] = Account(cents=cents, owner=None if public else owner or name)
         self.supply += cents
 
     def close(self, name: str, heir: str) -> None:

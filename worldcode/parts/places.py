@@ -34,26 +34,26 @@ class Places(Record):
         require(place in self.ways[here], f"the ways from {here} lead to: {', '.join(self.ways[here]) or 'nowhere'}")
         self.put(name, place)
 
-    def around(self, place: str, reach: int = 1) -> list[str]:
-        """The places at most `reach` ways off, nearest first. `place` is among them."""
+    def around(self, place: str, radius: int = 1) -> list[str]:
+        """The places at most `radius` ways off, nearest first. `place` is among them."""
         require(place in self.ways, f"there is no place called {place[:80]}")
         queue, steps = [place], {place: 0}
         for here in queue:
-            for other in self.ways[here] if steps[here] < reach else ():
+            for other in self.ways[here] if steps[here] < radius else ():
                 if other not in steps:
                     steps[other] = steps[here] + 1
                     queue.append(other)
         return queue
 
-    def near(self, name: str, reach: int = 0) -> list[str]:
-        """The others in the same place, or at most `reach` ways off."""
-        return [other for other in self._within(self.where[name], reach) if other != name]
+    def near(self, name: str, radius: int = 0) -> list[str]:
+        """The others in the same place, or at most `radius` ways off."""
+        return [other for other in self._within(self.where[name], radius) if other != name]
 
-    def announce(self, ctx: Context, place: str, text: str, /, reach: int = 0, **data) -> list[str]:
-        """Emit an event to those in a place, or at most `reach` ways off, and give their names."""
-        hearers = self._within(place, reach)
+    def announce(self, ctx: Context, place: str, text: str, /, radius: int = 0, **data) -> list[str]:
+        """Emit an event to those in a place, or at most `radius` ways off, and give their names."""
+        hearers = self._within(place, radius)
         ctx.emit(text, to=hearers, **data)
         return hearers
 
-    def _within(self, place: str, reach: int) -> list[str]:
-        return [name for found in self.around(place, reach) for name in self.present[found]]
+    def _within(self, place: str, radius: int) -> list[str]:
+        return [name for found in self.around(place, radius) for name in self.present[found]]

@@ -55,15 +55,15 @@ class TileMap(Record):
         require(found or place.replace(",", "").isdigit(), f"there is no place called {place[:80]}")
         return [site for site in found or [place] if not self.is_wall(site)]
 
-    def distance(self, one: str, other: str) -> int:
+    def distance(self, site: str, other: str) -> int:
         """The larger of the two offsets, so that what is within a radius is a square."""
-        (x, y), (to_x, to_y) = self.point(one), self.point(other)
+        (x, y), (to_x, to_y) = self.point(site), self.point(other)
         return max(abs(to_x - x), abs(to_y - y))
 
-    def sees(self, one: str, other: str, radius: int | None = None) -> bool:
+    def sees(self, site: str, other: str, radius: int | None = None) -> bool:
         """Whether two sites are within `radius`, or else within sight, with no wall between. It is mutual."""
         self.point(other)
-        return other in self._in_sight(one, [other], radius)
+        return other in self._in_sight(site, [other], radius)
 
     def near(self, name: str, radius: int | None = None) -> list[str]:
         """The other walkers that this one sees."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 # Methods, of containers and of standard parts, that change their object.
 MUTATORS = {
     *("add", "append", "clear", "discard", "extend", "insert", "pop", "popitem", "remove", "reverse"),
-    *("setdefault", "sort", "update"),
+    *("setdefault", "sort", "update", "difference_update", "intersection_update", "symmetric_difference_update"),
     *("open", "close", "transfer"),  # the ledger's
     *("put", "step", "cover", "set"),  # the grid's
     *("accrue", "produce", "consume", "buy", "sell", "cancel", "head_for", "walk", "move", "say", "leave", "lapse"),

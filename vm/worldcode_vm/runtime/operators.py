@@ -134,6 +134,8 @@ def power(base: Any, exp: Any, mod: Any = None) -> Any:
         grown(base)
         return pow(base, exp, mod)
     if type(base) is float or type(exp) is float or exp < 0:
+        if exp != 2 and exp != 0.5:  # which are a product and a square root
+            meter.charge(meter.ELEMENTARY)
         return floats.power(float(base), float(exp))
     if exp > 2 and abs(base) > 1:
         _charge_bits((abs(base).bit_length() - 1) * exp)

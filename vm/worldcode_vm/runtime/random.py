@@ -119,7 +119,7 @@ class Random(Exposed):
         return low + (high - low) * share
 
     def gauss(self, mu: float = 0.0, sigma: float = 1.0) -> float:
-        meter.charge(20)
+        meter.charge(2 * meter.ELEMENTARY)
         return mu + sigma * (sqrt(-2 * floats.log(1 - self._next())) * floats.cos(2 * pi * self._next()))
 
     normalvariate = gauss
@@ -128,11 +128,11 @@ class Random(Exposed):
         return floats.exp(self.gauss(mu, sigma))
 
     def expovariate(self, lambd: float = 1.0) -> float:
-        meter.charge(10)
+        meter.charge(meter.ELEMENTARY)
         return -floats.log(1 - self._next()) / lambd
 
     def paretovariate(self, alpha: float) -> float:
-        meter.charge(10)
+        meter.charge(meter.ELEMENTARY)
         return floats.power(1 - self._next(), -1 / alpha)
 
     def gammavariate(self, alpha: float, beta: float) -> float:

@@ -18,7 +18,7 @@ _NATIVE = """ceil degrees e fabs floor fmod frexp inf isclose isfinite isinf isn
 _QUICK = "cbrt cos cosh exp expm1 log log10 log1p log2 pow sin sinh tan tanh"
 
 # What one call costs, roughly in proportion to its time.
-QUICK_FUEL, ARC_FUEL, SERIES_FUEL = 10, 30, 200
+ARC_FUEL, SERIES_FUEL = 30, 200
 
 
 def numbers(items: Any) -> list[Any]:
@@ -115,7 +115,7 @@ def _sumprod(p: Any, q: Any, /) -> Any:
 
 MEMBERS: dict[str, object] = {
     **{name: getattr(math, name) for name in _NATIVE.split()},
-    **{name: _costing(QUICK_FUEL, getattr(floats, name)) for name in _QUICK.split()},
+    **{name: _costing(meter.ELEMENTARY, getattr(floats, name)) for name in _QUICK.split()},
     **{name: _costing(ARC_FUEL, getattr(floats, name)) for name in ("acos", "asin", "atan", "atan2")},
     **{name: _costing(ARC_FUEL, getattr(special, name)) for name in ("acosh", "asinh", "atanh")},
     **{name: _costing(SERIES_FUEL, getattr(floats, name)) for name in ("erf", "erfc")},
@@ -123,7 +123,7 @@ MEMBERS: dict[str, object] = {
     "comb": _comb,
     "copysign": _copysign,
     "dist": _dist,
-    "exp2": _costing(QUICK_FUEL, lambda x, /: floats.power(2.0, x)),
+    "exp2": _costing(meter.ELEMENTARY, lambda x, /: floats.power(2.0, x)),
     "factorial": lambda n, /: _perm(n),
     "fsum": lambda items, /: math.fsum(meter.drain(items)),
     "gcd": _folded(math.gcd, 0),

@@ -11,7 +11,7 @@ from ..runtime.operators import grown
 from ..runtime.sequences import sort
 from ..runtime.standins import stand_in
 from .collections_module import Counter
-from .math_module import QUICK_FUEL, SERIES_FUEL, numbers
+from .math_module import SERIES_FUEL, numbers
 from .special import normal_quantile, real
 
 
@@ -73,7 +73,7 @@ def geometric_mean(data: Any) -> float:
     data = _enough(numbers(data))
     if any(number < 0 for number in data):
         raise StatisticsError("this is not defined for negative numbers")
-    meter.charge(QUICK_FUEL * len(data))
+    meter.charge(meter.ELEMENTARY * len(data))
     return 0.0 if 0 in data else floats.exp(fsum(map(floats.log, data)) / len(data))
 
 
@@ -264,7 +264,7 @@ class NormalDist(Exposed):
         return (real(x) - self.mean) / self.stdev
 
     def pdf(self, x: float) -> float:
-        meter.charge(QUICK_FUEL)
+        meter.charge(meter.ELEMENTARY)
         z = self.zscore(x)
         return floats.exp(-z * z / 2) / (sqrt(tau) * self.stdev)
 
