@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import median
 
 from .timing import Row, paired, per_tick, seconds, start
+from .watching import watched
 
 
 def market() -> Iterator[Row]:
@@ -27,22 +28,10 @@ def one_action() -> Iterator[Row]:
     yield Row("one action among 100,000 records against 100", figure, "<= 1.5x", ratio <= 1.5)
 
 
-_PEAKS = """
-import resource, sys, worldcode
-with worldcode.open(sys.argv[1]) as repo:
-    repo.branch().run(int(sys.argv[2]))
-worldcode.engine.worker.end_spares()  # only a process that has ended reports its peak
-worker = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-host = next(int(line.split()[1]) for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(host, worker)
-"""
-
-
 def memory() -> Iterator[Row]:
     def peaks(ticks: int) -> list[float]:
-        path = start("market", residents=100).repository.location
-        done = subprocess.run([sys.executable, "-c", _PEAKS, path, str(ticks)], capture_output=True, check=True)
-        return [int(kilobytes) / 1024 for kilobytes in done.stdout.split()]
+        run = watched(start("market", residents=100), ticks)
+        return [run.host_peak, run.worker_peak]
 
     for process, short, long in zip(("host", "worker"), peaks(1_000), peaks(10_000), strict=True):
         figure = f"{long / short:.2f}x ({long:.0f} against {short:.0f} MB)"

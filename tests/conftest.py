@@ -6,8 +6,10 @@ import textwrap
 import pytest
 
 import worldcode
-from harness import EXAMPLES, PRELUDE, Cli
+from harness import EXAMPLES, PRELUDE, Cli, InProcess
+from model_server import ModelServer
 from postgres_server import PostgresServer
+from worldcode.cli.app import output
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
 from worldcode.wire.errors import Problem
@@ -39,6 +41,29 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture
 def cli():
     return Cli()
+
+
+@pytest.fixture
+def serve():
+    """Starts a scripted model server."""
+    servers = []
+
+    def serve(script, **more):
+        servers.append(ModelServer(script, **more))
+        return servers[-1]
+
+    yield serve
+    for server in servers:
+        server.stop()
+
+
+@pytest.fixture
+def wc(capsys, monkeypatch):
+    """The command, where a process of its own would only add the time to import the model client."""
+    for name in ("FORCE_COLOR", "TTY_COMPATIBLE"):
+        monkeypatch.delenv(name, raising=False)
+    yield InProcess(capsys, monkeypatch)
+    vars(output).pop("_consoles", None)
 
 
 @pytest.fixture(scope="session")

@@ -37,7 +37,8 @@ def binaries():
 class PostgresServer:
     user = "owner"
 
-    def __init__(self):
+    def __init__(self, durable=False):
+        self._settings = _SETTINGS | ({"fsync": "on"} if durable else {})
         self._psycopg = pytest.importorskip("psycopg", reason="it needs the extra postgres")
         self._binaries = binaries()
         if self._binaries is None:
@@ -79,7 +80,7 @@ class PostgresServer:
     def start(self):
         if self._process is not None:
             return
-        settings = [f"--{name}={value}" for name, value in (_SETTINGS | {"port": self.port}).items()]
+        settings = [f"--{name}={value}" for name, value in (self._settings | {"port": self.port}).items()]
         with open(self._folder / "log", "a") as log:
             command = [self._binaries / "postgres", "-D", "data", *settings]
             self._process = subprocess.Popen(command, stdout=log, stderr=log, **self._options)

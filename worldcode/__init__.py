@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .api.proposal import Proposal
     from .api.repository import Repository, check, init, open, verify
     from .api.rl import gym_env, parallel_env, plan, planner, record_agent, record_env
+    from .api.sweeping import sweep
     from .studies.drafting import draft
     from .wire.errors import HistoryError, Paused, UsageError, WorldcodeError, WorldError
 
@@ -32,6 +33,7 @@ __all__ = [
     "planner",
     "record_agent",
     "record_env",
+    "sweep",
     "verify",
 ]
 
@@ -41,6 +43,7 @@ _HOMES = {
     "api.proposal": ("Proposal",),
     "api.repository": ("Repository", "check", "init", "open", "verify"),
     "api.rl": ("gym_env", "parallel_env", "plan", "planner", "record_agent", "record_env"),
+    "api.sweeping": ("sweep",),
     "studies.drafting": ("draft",),
     "wire.errors": ("HistoryError", "Paused", "UsageError", "WorldError", "WorldcodeError"),
 }

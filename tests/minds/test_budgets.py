@@ -4,6 +4,7 @@ import json
 import os
 import pty
 import subprocess
+import time
 from contextlib import suppress
 
 import pytest
@@ -110,3 +111,15 @@ def test_no_sum_that_was_spent_is_shown_as_nothing():
         "0.0040",
         "1,234.5000",
     ]
+
+
+def test_calls_a_minute_spaces_a_single_runs_requests(start, serve):
+    arrivals = []
+    server = serve(lambda request: arrivals.append(time.monotonic()) or WORK)
+    main = start("market", scenario(server, agents=4, top="calls_per_minute = 600"))
+    main.run(1)  # so that the time to start is not taken for a wait
+    arrivals.clear()
+    began = time.monotonic()
+    main.run(2)
+    assert len(arrivals) == 8
+    assert all(arrival - began >= 0.1 * number for number, arrival in enumerate(arrivals))

@@ -5,22 +5,7 @@ import pytest
 
 import worldcode
 from harness import ROOT
-from model_server import ModelServer
 from worldcode.patches.editing import apply_fragment
-
-
-@pytest.fixture
-def serve():
-    """Starts a scripted model server."""
-    servers = []
-
-    def serve(script):
-        servers.append(ModelServer(script))
-        return servers[-1]
-
-    yield serve
-    for server in servers:
-        server.stop()
 
 
 @pytest.fixture

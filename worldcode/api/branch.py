@@ -151,7 +151,7 @@ class Branch:
         with run.holding():
             for agent in _names(play):
                 run.writer.engine.require_agent(agent)
-            purse = minds and staffing.purse(self._store, self.name, minds, budget)
+            purse = None if minds is None else staffing.purse(self._store, self.name, minds, budget)
             run.play(ticks, script, minds, progress, purse, idle)
         run.land_approved()  # in case one was approved just as the run let go
         return run.summary()

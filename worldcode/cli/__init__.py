@@ -8,7 +8,7 @@ from itertools import takewhile
 # The order in --help: start, run, patch, ask, upkeep.
 _ORDER = (
     *("demo", "new", "draft", "check", "init"),
-    *("run", "fork", "whatif"),
+    *("run", "fork", "whatif", "sweep"),
     *("serve", "propose", "review", "approve", "reject", "revert", "take"),
     *("rulings", "rule", "facts"),
     *("state", "view", "source", "log", "branches", "show", "diff", "why", "measure", "find", "export"),
@@ -36,6 +36,7 @@ def main() -> None:
 
     for module in (
         "running",
+        "sweeping",
         "patching",
         "asking",
         "minding",

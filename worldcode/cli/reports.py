@@ -141,7 +141,7 @@ def divergence(found: dict[str, Any] | None, lead: str, otherwise: str) -> None:
 
 
 def _metric_row(row: dict[str, Any]) -> list[Part]:
-    error = f" ± {row['standard_error']:.2g}" if row["standard_error"] else ""
+    error = f" ± {row['high'] - row['difference']:.2g}" if row["high"] != row["low"] else ""
     difference = f"{row['difference']:+.5g}" if row["difference"] else "0"
     return [row["metric"], shown(row["control"]), shown(row["arm"]), difference + error]
 
@@ -160,7 +160,7 @@ def _winners_and_losers(found: dict[str, Any]) -> None:
 def comparison(whole: dict[str, Any], arm: dict[str, Any], control: str, name: str) -> None:
     metrics, seeds = arm["metrics"], len(whole["seeds"])
     if metrics:
-        difference = f"difference (mean ± s.e. of {seeds} paired seeds)" if seeds > 1 else "difference"
+        difference = f"difference (95% interval, {seeds} paired seeds)" if seeds > 1 else "difference"
         headings = ["metric, at the end", control, name, difference]
         output.table(headings, [_metric_row(row) for row in metrics[: 3 * _MOST]], indent=2)
     if len(metrics) > 3 * _MOST:

@@ -11,7 +11,22 @@ import worldcode
 
 from ..wire.errors import UsageError
 from . import reports
-from .app import BaseUrl, BranchName, Effort, Model, Settings, Trust, Why, command, output, parameters, session
+from .app import (
+    BaseUrl,
+    BranchName,
+    Effort,
+    MaxCalls,
+    MaxCost,
+    MaxTokens,
+    Model,
+    Settings,
+    Trust,
+    Why,
+    command,
+    output,
+    parameters,
+    session,
+)
 from .progress import printing_aside, showing
 
 Source = Annotated[str, typer.Argument(help="A .py world, a .toml scenario, a folder with one, or an example's name.")]
@@ -105,9 +120,9 @@ def run(
     base_url: BaseUrl = None,
     play: Annotated[list[str] | None, typer.Option(metavar="AGENT", help="Play this agent yourself.")] = None,
     estimate: Annotated[bool, typer.Option("--estimate", help="Only say what the run would cost.")] = False,
-    max_calls: Annotated[int | None, typer.Option(min=0, help="Pause before more model calls than this.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(min=0, help="Pause before more tokens than this.")] = None,
-    max_cost: Annotated[float | None, typer.Option(min=0, help="Pause before spending more than this.")] = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
+    max_cost: MaxCost = None,
     trust: Trust = False,
     branch: BranchName = "main",
 ) -> None:

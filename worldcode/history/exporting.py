@@ -27,9 +27,13 @@ _COLUMNS = {
     ],
     "rulings": ["tick", "agent", "attempt", "by", "verdict", "topic", "text", "to", "acts", "facts", "reads", "flaw"],
     "flags": ["tick", "kind", "agent", "text"],
-    "answers": ["tick", "agent", "question", "answer", "invalid"],  # of an interview, so no history has them
 }
-_RECORDED = list(_COLUMNS)[:-1]
+_RECORDED = list(_COLUMNS)
+_COLUMNS |= {  # of an interview or a sweep, so no history has them
+    "answers": ["tick", "agent", "question", "answer", "invalid"],
+    "differences": ["metric", "arm", "mean", "runs", "difference", "low", "high", "seeds"],
+    "runs": ["arm", "seed", "branch", "status", "reason", "tick", "commit", "metric", "key", "value"],
+}
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 

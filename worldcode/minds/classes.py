@@ -14,16 +14,18 @@ from .memory import Memories, Memory
 from .mind import Choice, Kept, Observation, Surroundings, Turn
 
 _OURS: set[str] = set()  # the modules that were imported only for a scenario's sake
+_importing = threading.RLock()  # a Dask worker does several runs at once
 _MEND = "nothing of this tick was applied; mend the class and run again"
 
 
 def _imported(module: str) -> Any:
     """Afresh for each run, as the class may have been mended, or belong to another scenario with the same names."""
-    if module in _OURS or module not in sys.modules:
-        _OURS.add(module)
-        sys.modules.pop(module, None)
-        importlib.invalidate_caches()
-    return importlib.import_module(module)
+    with _importing:
+        if module in _OURS or module not in sys.modules:
+            _OURS.add(module)
+            sys.modules.pop(module, None)
+            importlib.invalidate_caches()
+        return importlib.import_module(module)
 
 
 @contextmanager

@@ -109,15 +109,15 @@ class Purse:
                 self._changed.notify_all()
                 self._correct(paid.plus(most, -1))
 
-    def _book(self, now: float) -> float:
+    def _book(self) -> float:
         with self._changed:
-            slot = max(now, self._next_call)
+            slot = max(time.time(), self._next_call)
             self._next_call = slot + self._gap
         return slot
 
     def delay(self) -> float:
         """Takes the next free moment for a request, and gives the seconds until then."""
-        return self._book(time.time()) - time.time() if self._gap else 0
+        return self._book() - time.time() if self._gap else 0
 
     def count_reuse(self) -> None:
         with self._changed:

@@ -32,6 +32,12 @@ def draft(base: str, text: str, why: str, author: str | None, whole: bool = Fals
     return {"id": encoding.name("proposal", encoding.encode(content))[:12], **content, "file": "patch"}
 
 
+def rebased(proposal: Proposal, base: str) -> Proposal:
+    """The same draft, made on another commit."""
+    content = (proposal[key] for key in ("text", "why", "author", "whole", "amend"))
+    return draft(base, *content) | {"file": proposal["file"]}
+
+
 def decide(store: Store, branch: str, proposal: str, status: str, by: str, why: str = "", **more: Any) -> None:
     decision = {"status": status, "by": by, "time": now(), "why": why, "head": store.head(branch), **more}
     store.append(branch, "decision", proposal, decision)

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from ..engine.programs import Loaded, assemble
+from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..patches.gate import Case, Gate
-from .data.files import contents, located
-from .founding import check_policies, check_seed, parameters
+from .data.files import located
+from .founding import check_policies, check_seed, parameters, program_of
 from .scenario import Found
 
 
 def check(found: Found, seed: int | None, params: dict[str, Any], effort: float | None) -> dict[str, Any]:
-    scenario, program = found.scenario, assemble(found.source, found.scenario.limits, data=contents(found.data))
+    scenario, program = found.scenario, program_of(found)
     with Worker(scenario.rules().allowance) as worker:
         try:
             loaded = Loaded(worker, program)

@@ -31,6 +31,10 @@ def parameters(loaded: Loaded, given: dict[str, Any]) -> dict[str, Any]:
         if isinstance(value, Typed) and shape.get("kind") != "str" and value not in shape.get("values", ()):
             with suppress(ValueError, RecursionError):
                 values[name] = json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+    return plain(values)
+
+
+def plain(values: dict[str, Any]) -> dict[str, Any]:
     try:
         return dict(json.loads(json.dumps(values, allow_nan=False)))
     except (TypeError, ValueError, RecursionError):
@@ -71,7 +75,7 @@ def set_up(
     try:
         loaded = Loaded(worker, program, printing=True)
         check_policies(loaded, scenario)
-        engine, values = Engine(loaded, printing=True), parameters(loaded, scenario.params | params)
+        engine, values = Engine(loaded, printing=True), parameters(loaded, params)
         return engine, engine.step([{"kind": "setup", "seed": check_seed(seed), "params": values}])
     except Stopped as stopped:
         raise failure(stopped, "the world cannot start", place) from None
@@ -98,7 +102,8 @@ def found_history(place: str | Path, branch: str, found: Found, seed: int | None
         return in_world(program, str(found.file))(problem._replace(message=located(problem.message, found.data)))
 
     with Worker(scenario.rules().allowance) as worker:
-        engine, setup = set_up(worker, program, scenario, scenario.seed if seed is None else seed, params, in_files)
+        seed = scenario.seed if seed is None else seed
+        engine, setup = set_up(worker, program, scenario, seed, scenario.params | params, in_files)
         store = Store(place, create=True)
         try:
             begin(store, branch, engine, setup, settings_of(found))

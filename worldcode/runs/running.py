@@ -276,6 +276,9 @@ class Run:
             message = f"{self.branch} is at tick {self.head.tick}, and proposal {waiting} waits for a person"
             raise Paused(message, f"see worldcode review {waiting}, approve or reject it, then run again")
 
+    def symptoms(self) -> list[str]:
+        return list(self._watch.symptoms().values()) if self._watch else []
+
     def summary(self) -> Summary:
         head, listed = self.head, proposals.on_branch(self.store, self.branch)
         return Summary(
@@ -294,5 +297,5 @@ class Run:
             **self.purse.spent._asdict(),
             reused=self.purse.reused,
             flags=self.flags,
-            degenerate=list(self._watch.symptoms().values()) if self._watch else [],
+            degenerate=self.symptoms(),
         )

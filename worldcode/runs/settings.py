@@ -76,7 +76,8 @@ def signed(settings: Settings) -> dict[str, Any]:
 
 def handed_over(body: dict[str, Any]) -> Settings:
     """What `signed` gave, straight from the user's own process and not from a store."""
-    return Settings(**body | {"scenario": validated(body["scenario"], "the scenario")})
+    scenario = validated(body["scenario"], "the scenario")
+    return Settings(scenario, body["world_file"], body["folder"], body["pool"], signature=body["signature"])
 
 
 def save(store: Store, branch: str, settings: Settings) -> None:

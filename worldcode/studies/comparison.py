@@ -1,7 +1,6 @@
 """The one comparison: arms run from one commit on the same seeds, and none of it is kept."""
 
 import json
-import math
 import statistics
 from collections.abc import Mapping, Sequence
 from itertools import chain, zip_longest
@@ -16,6 +15,7 @@ from ..history import reading, tables
 from ..history.writing import position
 from ..wire.inputs import Program
 from .divergence import Moment, first_difference
+from .intervals import paired
 
 
 class Arm(NamedTuple):
@@ -188,13 +188,5 @@ def _standing(metric: str, changes: dict[str, float]) -> dict[str, Any]:
 
 
 def _difference(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
-    differences = [after - before for before, after in pairs]
-    error = statistics.stdev(differences) / math.sqrt(len(pairs)) if len(pairs) > 1 else None
-    means = [statistics.fmean(side) for side in zip(*pairs, strict=True)]
-    return {
-        "control": means[0],
-        "arm": means[1],
-        "difference": statistics.fmean(differences),
-        "standard_error": error,
-        "by_seed": differences,
-    }
+    control, arm = zip(*pairs, strict=True)
+    return {"control": statistics.fmean(control), "arm": statistics.fmean(arm), **paired(control, arm)}

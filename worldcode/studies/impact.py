@@ -11,7 +11,7 @@ from ..history import reading, refs
 from ..history.writing import check_out, position
 from ..patches import proposals
 from ..patches.desk import Rules
-from ..patches.gate import patch_input
+from ..patches.reports import patch_input
 from .comparison import Arm, compare
 
 _AGENT_STEPS = 60_000  # for each arm by default, so that a review of a large world still opens in seconds

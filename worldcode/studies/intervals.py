@@ -35,3 +35,9 @@ def interval(by_seed: Sequence[float | None]) -> dict[str, Any]:
         half = critical(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
         ends = [mean - half, mean + half]
     return {"mean": mean, "low": ends[0], "high": ends[1], "seeds": len(values), "by_seed": list(by_seed)}
+
+
+def paired(control: Sequence[float | None], arm: Sequence[float | None]) -> dict[str, Any]:
+    """The interval of `arm` less `control`, seed by seed."""
+    found = interval([None if a is None or b is None else b - a for a, b in zip(control, arm, strict=True)])
+    return {"difference": found.pop("mean"), **found}

@@ -50,6 +50,14 @@ class UsageError(WorldcodeError):
     exit_code = 2
 
 
+def missing_extra(package: str, extra: str) -> UsageError:
+    return UsageError(
+        f"this needs {package}, which comes with worldcode's extra {extra}",
+        f"run pip install '.[{extra}]' in worldcode's folder, or pip install 'worldcode[{extra}] @ git+URL' with its"
+        " git URL",
+    )
+
+
 class Paused(WorldcodeError):
     """The run stopped between ticks, for a reason outside the world. Running again resumes it."""
 

@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 from worldcode_library.store import Store
 
 from ...engine.engine import Engine, Step
-from ...engine.programs import Loaded, assemble, in_world
+from ...engine.programs import Loaded, in_world
 from ...engine.worker import Stopped, Worker
 from ...history import reading, refs
-from ...history.writing import Writer
-from ...runs import scenario, settings
-from ...runs.data.files import contents
+from ...runs import founding, scenario, settings
 from ...wire.errors import HistoryError, UsageError, WorldError
 from ...wire.inputs import WORLD, WORLD_FILE, Program
 
@@ -39,8 +37,7 @@ def find(store: Store | None, world: str) -> Start:
         if unknown is None or os.path.exists(world):
             raise
         raise UsageError(f"{world} is no file, example, branch or commit", unknown.hint) from None
-    program = assemble(found.source, found.scenario.limits, data=contents(found.data))
-    return Start(program, str(found.file), found.scenario.params, worker=found.scenario.worker)
+    return Start(founding.program_of(found), str(found.file), found.scenario.params, worker=found.scenario.worker)
 
 
 def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
@@ -54,9 +51,8 @@ def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
 
 
 def found_branch(store: Store, branch: str, start: Start, engine: Engine, step: Step) -> None:
-    Writer(store, branch, engine, None).commit(step)
     own = scenario.Scenario(worker=start.worker)
-    settings.save(store, branch, settings.Settings(own, WORLD_FILE, "", settings.new_pool()))
+    founding.begin(store, branch, engine, step, settings.Settings(own, WORLD_FILE, "", settings.new_pool()))
 
 
 def require_resumable(store: Store, branch: str, worker: Worker, start: Start | None) -> None:

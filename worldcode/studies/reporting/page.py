@@ -1,4 +1,4 @@
-"""The report as one HTML file. Whatever the template prints is escaped, and has unseen characters spelt out."""
+"""A report as one HTML file. Whatever the template prints is escaped, and has unseen characters spelt out."""
 
 import json
 import os
@@ -51,7 +51,7 @@ def _foremost(rulings: list[dict[str, Any]], most: int) -> list[dict[str, Any]]:
     return sorted(ranked[:most], key=lambda found: found["number"])
 
 
-def render(report: dict[str, Any]) -> str:
+def render(template: str, data: dict[str, Any], **more: Any) -> str:
     templates = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -63,7 +63,7 @@ def render(report: dict[str, Any]) -> str:
     templates.globals["game_master"] = GAME_MASTER
     templates.filters.update(clipped=_clipped, number=_number, percent=percent, foremost=_foremost)
     templates.filters["literal"] = lambda value: _clipped(json.dumps(value, ensure_ascii=False))
-    return templates.get_template("report.html").render(report, report=report, chart=chart)
+    return templates.get_template(template).render(data, **more)
 
 
 def beginning(file: Path) -> bytes:
@@ -88,9 +88,12 @@ def check_place(file: Path, repository: Path | None) -> None:
         raise UsageError(f"cannot write {file}: {cause}")
 
 
-def save(report: dict[str, Any], file: Path) -> None:
-    text = render(report)
+def write(file: Path, text: str) -> None:
     try:
         file.write_text(text, encoding="utf-8", newline="\n")
     except OSError as error:
         raise UsageError(f"cannot write {file}: {error.strerror}") from None
+
+
+def save(report: dict[str, Any], file: Path) -> None:
+    write(file, render("report.html", report, report=report, chart=chart))

@@ -2,11 +2,8 @@
 
 from importlib.util import find_spec
 
-from ...wire.errors import UsageError
+from ...wire.errors import missing_extra
 
 for _package in ("gymnasium", "pettingzoo"):
     if find_spec(_package) is None:
-        raise UsageError(
-            f"this needs {_package}, which comes with worldcode's extra rl",
-            "run pip install '.[rl]' in worldcode's folder, or pip install 'worldcode[rl] @ git+URL' with its git URL",
-        )
+        raise missing_extra(_package, "rl")

@@ -10,11 +10,10 @@ from worldcode_library.errors import Away, StoreError
 from worldcode_library.store import Store
 
 from ...engine.engine import Engine, Step
-from ...engine.programs import Loaded, assemble, in_world
+from ...engine.programs import Loaded, in_world
 from ...engine.worker import Stopped, Worker
 from ...history.writing import Writer
-from ...runs import founding, settings
-from ...runs.data.files import contents
+from ...runs import founding
 from ...runs.scenario import Found
 from ...wire.errors import HistoryError, Paused, UsageError, WorldError
 
@@ -22,7 +21,7 @@ from ...wire.errors import HistoryError, Paused, UsageError, WorldError
 class Arena:
     def __init__(self, found: Found, params: Mapping[str, Any]) -> None:
         self.found, self.minds = found, found.scenario.policies()
-        program = assemble(found.source, found.scenario.limits, data=contents(found.data))
+        program = founding.program_of(found)
         self._place, self.worker = in_world(program, str(found.file)), Worker(found.scenario.rules().allowance)
         self.users = 0
         self.dropped: list[Engine] = []  # by environments that were never closed; a finaliser must not use the worker
@@ -80,10 +79,6 @@ class Recorder:
         self.close = self._store.close
 
     def begin(self, engine: Engine, setup: Step) -> Writer:
-        store, found = self._store, self._found
-        with store.transaction(durable=True):  # so that no other recorder picks the same name
-            writer = Writer(store, next(name for name in self._names if store.head(name) is None), engine, None)
-            writer.commit(setup)
-            places = str(found.file.resolve()), str(found.folder.resolve())
-            settings.save(store, writer.branch, settings.Settings(found.scenario, *places, settings.new_pool()))
-        return writer
+        with self._store.transaction(durable=True):
+            branch = next(name for name in self._names if self._store.head(name) is None)
+            return founding.begin(self._store, branch, engine, setup, founding.settings_of(self._found))

@@ -1,0 +1,53 @@
+"""Runs a branch in a process of its own, so that the memory that it reports is that run's alone."""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+import worldcode
+from worldcode.engine.worker import end_spares
+
+
+class Watched(NamedTuple):
+    """The first tick includes start-up, and is left out of `seconds`. Memory is in MB."""
+
+    seconds: list[float]  # for each tick
+    resident: list[float]  # of host and worker together, after each tick
+    host_peak: float
+    worker_peak: float
+    faults: int
+
+
+def watched(branch: worldcode.Branch, ticks: int) -> Watched:
+    command = [sys.executable, "-m", __name__, os.path.abspath(branch.repository.location), str(ticks)]
+    done = subprocess.run(command, capture_output=True, check=True, cwd=Path(__file__).parents[1])
+    return Watched(*json.loads(done.stdout))
+
+
+def _watch(location: str, ticks: int) -> Watched:
+    stamps, resident, processes = [], [], [psutil.Process()]
+
+    def note(_: object) -> None:
+        processes[1:] = processes[1:] or processes[0].children()
+        resident.append(sum(process.memory_info().rss for process in processes) / 2**20)
+        stamps.append(time.perf_counter())
+
+    with worldcode.open(location) as repo:
+        faults = repo.branch().run(ticks, progress=note).faults
+    end_spares()  # only a process that has ended reports its peak
+    # The host's own ru_maxrss would count the process that started it.
+    host = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    peaks = int(host.split()[1]) / 1024, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    return Watched([later - earlier for earlier, later in pairwise(stamps)], resident, *peaks, faults)
+
+
+if __name__ == "__main__":
+    print(json.dumps(_watch(sys.argv[1], int(sys.argv[2]))))

@@ -1,0 +1,68 @@
+"""Sweeps: arms times seeds, each run a branch."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from worldcode_library.errors import Busy
+
+from ..runs import staffing
+from ..studies.reporting import page
+from ..studies.sweeping import chart, crews, leading, preparing, results
+from ..studies.sweeping import design as designs
+from ..wire.errors import HistoryError, Paused
+from .repository import Place, open
+from .translation import translated
+
+_WAIT = 3  # seconds for the sweep's own branch, which an abandoned run holds for a moment
+
+
+@translated
+def sweep(
+    design: Place | Mapping[str, Any],
+    repo: Place | None = None,
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    model: str | None = None,
+    base_url: str | None = None,
+    max_calls: int | None = None,
+    max_tokens: int | None = None,
+    max_cost: float | None = None,
+    trust: bool = False,
+    out: Place | None = None,
+    progress: Callable[[leading.SweepProgress], None] | None = None,
+) -> dict[str, Any]:
+    """Do each run that `design`, a TOML file or the same keys as a dict, still lacks. Gives `metrics` and `runs`.
+
+    With `out`, the table and chart are also written there as one HTML file. If runs are left, as when the budget is
+    spent, it raises Paused, whose `details` are the result so far.
+    """
+    read = designs.read(design)
+    found = preparing.find_source(read)
+    options = preparing.Options(
+        model, base_url, staffing.budget(calls=max_calls, tokens=max_tokens, cost=max_cost), trust
+    )
+    with ExitStack() as stack:
+        crew = stack.enter_context(crews.hired(workers, scheduler))
+        store = stack.enter_context(open(repo, create=found is not None))._store
+        if out is not None:
+            page.check_place(Path(out), store.file)
+        try:
+            stack.enter_context(store.hold(read.name, _WAIT))
+        except Busy:
+            raise HistoryError(f"another process is running the sweep or branch {read.name}", "wait for it") from None
+        prepared = preparing.Preparation(store, read, found, options)
+        prepared.record()
+        jobs = prepared.jobs()
+        result = results.gather(store, jobs, leading.lead(store, crew, jobs, progress), prepared.scripted_arms())
+    if out is not None:
+        more = {"groups": chart.by_metric(result["metrics"]), "amiss": results.amiss(result["runs"])}
+        page.write(Path(out), page.render("sweep.html", result, **more))
+    if left := [run for run in result["runs"] if run["status"] in ("paused", "waiting")]:
+        first = next(run for run in left if run["status"] == "paused")
+        paused = Paused(f"{len(left):,} of {len(jobs):,} runs are left: {first['reason']}", first["hint"])
+        paused.details = result
+        raise paused
+    return result

@@ -1,0 +1,1 @@
+"""Sweeps: arms times seeds, each run a branch, on local processes or a Dask cluster."""

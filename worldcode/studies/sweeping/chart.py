@@ -1,0 +1,37 @@
+"""Lays a sweep's differences out for drawing, in a terminal or on a page. Each metric has a scale of its own."""
+
+from itertools import groupby
+from typing import Any, NamedTuple
+
+
+class Bar(NamedTuple):
+    """Places across the chart, from 0 to 1."""
+
+    zero: float
+    mean: float
+    low: float
+    high: float
+    seeds: list[float]
+    is_clear: bool  # whether the interval leaves zero out
+
+
+def _bars(rows: list[dict[str, Any]]) -> list[Bar | None]:
+    values = [0, *(v for row in rows for v in (row["low"], row["high"], *row["by_seed"]) if v is not None)]
+    least, span = min(values), max(values) - min(values)
+
+    def at(value: float) -> float:
+        return (value - least) / span if span else 0.5
+
+    def bar(row: dict[str, Any]) -> Bar | None:
+        if (mean := row["difference"]) is None:
+            return None
+        low, high = (mean, mean) if row["low"] is None else (row["low"], row["high"])
+        seeds = [at(value) for value in row["by_seed"] if value is not None]
+        return Bar(at(0), at(mean), at(low), at(high), seeds, row["low"] is not None and (low > 0 or high < 0))
+
+    return list(map(bar, rows))
+
+
+def by_metric(rows: list[dict[str, Any]]) -> list[list[tuple[dict[str, Any], Bar | None]]]:
+    groups = [list(group) for _, group in groupby(rows, lambda row: row["metric"])]
+    return [list(zip(group, _bars(group), strict=True)) for group in groups]

@@ -1,0 +1,68 @@
+"""An existing Dask cluster, as a crew. It needs the extra `dask`."""
+
+import logging
+from concurrent.futures import Future
+from uuid import uuid4
+
+from ...wire.errors import Paused, UsageError, WorldcodeError, missing_extra
+from . import outcomes
+from .crews import lost
+from .jobs import Envelope, open_and_work
+from .outcomes import Outcome
+
+try:
+    import distributed
+except ImportError:
+    raise missing_extra("dask", "dask") from None
+
+_RESUME = "every finished tick is committed; run the sweep again to resume"
+
+
+def _outcome(done: "distributed.Future[Outcome]") -> Outcome:
+    try:
+        return done.result()
+    except distributed.KilledWorker:
+        return lost()
+    except (distributed.CancelledError, OSError, TimeoutError):
+        return outcomes.of_error(Paused("the Dask scheduler dropped the run, or went away", _RESUME))
+    except Exception as error:
+        hint = "install the same worldcode, with the same extras, on the scheduler and every worker"
+        return outcomes.of_error(WorldcodeError(f"the cluster cannot run it: {type(error).__name__}: {error}", hint))
+
+
+class Cluster:
+    def __init__(self, address: str, workers: int | None) -> None:
+        self._workers, self._has_warned = workers, False
+        self._tasks: set[distributed.Future[Outcome]] = set()  # Dask cancels a task that nobody refers to
+        try:
+            if not address.strip():  # Dask would take that as leave to start a cluster of its own
+                raise ValueError("it is empty")
+            self._client = distributed.Client(address, set_as_default=False, name="worldcode")
+        except (OSError, ValueError, TypeError) as error:
+            hint = "give the address that dask scheduler printed, as in tcp://10.0.0.1:8786"
+            raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}", hint) from None
+
+    def size(self) -> int:
+        try:
+            threads: int = sum(self._client.nthreads().values())
+        except (OSError, RuntimeError, AttributeError):  # the last, once the client has given up on the scheduler
+            raise Paused("the Dask scheduler went away", _RESUME) from None
+        if not threads and not self._has_warned:
+            self._has_warned = True
+            logging.getLogger("worldcode").warning("the Dask cluster has no workers yet; waiting for one")
+        return self._workers or max(threads, 1)
+
+    def submit(self, envelope: Envelope) -> Future[Outcome]:
+        future: Future[Outcome] = Future()
+
+        def finish(done: "distributed.Future[Outcome]") -> None:
+            future.set_result(_outcome(done))
+            self._tasks.discard(done)
+
+        task = self._client.submit(open_and_work, envelope, key=f"worldcode-{uuid4().hex}")
+        self._tasks.add(task)
+        task.add_done_callback(finish)
+        return future
+
+    def close(self) -> None:
+        self._client.close()

@@ -1,0 +1,142 @@
+"""A sweep's file: where its runs start, how its arms differ, and on which seeds."""
+
+import json
+import math
+import os
+from collections.abc import Mapping
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from ...history import refs
+from ...minds.settings import Budget, Model, Rate, Section
+from ...runs import toml_files
+from ...runs.founding import check_seed
+from ...wire.errors import UsageError
+from ...wire.files import read_text, tidy
+
+_MOST_RUNS = 100_000
+
+
+class Arm(Section):
+    params: dict[str, Any] = {}
+    vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}  # one arm for each mix of these parameters
+    model: str | None = None
+    scenario: str | None = None
+    patch: str | None = None
+    whole: bool = False
+    amend: bool = False
+    intervene: str | None = None
+    silence: list[str] = []
+    remember: dict[str, list[str]] = {}
+    forget: dict[str, list[str]] = {}
+
+    @field_validator("silence", "remember", "forget", mode="before")
+    @classmethod
+    def _one_or_more(cls, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {agent: [texts] if isinstance(texts, str) else texts for agent, texts in value.items()}
+        return [value] if isinstance(value, str) else value
+
+
+class Design(Section):
+    name: str | None = None
+    source: str | None = None
+    at: str | None = None
+    ticks: Annotated[int, Field(ge=1)]
+    seeds: Annotated[list[int], Field(min_length=1, max_length=_MOST_RUNS)] = list(range(5))
+    params: dict[str, Any] = {}
+    models: dict[str, Model] = {}
+    budget: Budget | None = None
+    calls_per_minute: Rate | None = None
+    arms: Annotated[dict[str, Arm], Field(min_length=1)]
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _counted(cls, seeds: Any) -> Any:
+        if type(seeds) is int and not 1 <= seeds <= _MOST_RUNS:
+            raise ValueError(f"must be a count from 1 to {_MOST_RUNS:,}, or a list of seeds")
+        return list(range(seeds)) if type(seeds) is int else list(seeds) if isinstance(seeds, range) else seeds
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.source is not None and self.at is not None:
+            raise ValueError("give source, to start from setup, or at, to start from a commit, but not both")
+        if self.source is None and (self.params or any(arm.params or arm.vary for arm in self.arms.values())):
+            raise ValueError("parameters are setup's, so they need a source; from a commit, use patch or intervene")
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds names one seed twice")
+        arms = sum(math.prod(map(len, arm.vary.values())) for arm in self.arms.values())
+        if arms * len(self.seeds) > _MOST_RUNS:
+            raise ValueError(f"a sweep can have at most {_MOST_RUNS:,} runs")
+        return self
+
+
+class Patch(NamedTuple):
+    text: str
+    file: str
+
+
+class Sweep(NamedTuple):
+    """A design with its arms spelt out, its paths found and its patches read."""
+
+    name: str
+    design: Design
+    arms: dict[str, Arm]
+    patches: dict[str, Patch]  # by arm
+    folder: Path  # what its paths are relative to
+
+    def branch(self, arm: str, seed: int) -> str:
+        return f"{self.name}/{arm}/{seed}"
+
+
+def _label(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str)
+
+
+def _spelt_out(arms: dict[str, Arm]) -> dict[str, Arm]:
+    found: dict[str, Arm] = {}
+    for stem, arm in arms.items():
+        for values in product(*arm.vary.values()):
+            mix = dict(zip(arm.vary, values, strict=True))
+            name = "+".join([stem, *(f"{key}={_label(value)}" for key, value in mix.items())])
+            if name in found:
+                raise UsageError(f"two arms would be named {name}", "list each value under vary once")
+            found[name] = arm.model_copy(update={"params": arm.params | mix, "vary": {}})
+    return found
+
+
+def _checked(name: str | None, design: Design, folder: Path, texts: set[str]) -> Sweep:
+    if name is None:
+        raise UsageError("a sweep needs a name, which its branches start with")
+    arms, patches = _spelt_out(design.arms), {}
+    for arm_name, arm in arms.items():
+        if arm.patch is not None and arm.patch in texts:
+            patches[arm_name] = Patch(tidy(arm.patch), "patch")
+        elif arm.patch is not None:
+            patches[arm_name] = Patch(read_text(folder / arm.patch, 50_000_000), arm.patch)
+    sweep = Sweep(name, design, arms, patches, folder)
+    refs.check_branch_name(name)
+    longest = max(map(check_seed, design.seeds), key=lambda seed: len(str(seed)))
+    for arm_name in arms:
+        refs.check_branch_name(sweep.branch(arm_name, longest))
+    return sweep
+
+
+def _with_plain_paths(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _with_plain_paths(part) for key, part in value.items()}
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def read(given: str | os.PathLike[str] | Mapping[str, Any]) -> Sweep:
+    """From a file, or from the same keys in Python. There, a patch that is a str is its text, and a Path its file."""
+    if not isinstance(given, Mapping):
+        path = Path(given)
+        design = toml_files.read(Design, path)
+        return _checked(design.name or path.stem.replace(" ", "-"), design, path.parent, set())
+    design = toml_files.validated(Design, _with_plain_paths(given), "the sweep")
+    texts = {text for arm in given["arms"].values() if isinstance(text := arm.get("patch"), str)}
+    return _checked(design.name, design, Path(), texts)

@@ -1,0 +1,170 @@
+"""One run of a sweep, from wherever it stands to its last tick. The same code serves any worker, on any machine."""
+
+import json
+import os
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from worldcode_library import programs
+from worldcode_library.errors import Busy, StoreError
+from worldcode_library.store import Store
+
+from ...engine.programs import in_world
+from ...engine.worker import Worker
+from ...minds.spending import Limit, Spend
+from ...patches import proposals
+from ...runs import forking, founding
+from ...runs import settings as branch_settings
+from ...runs.forking import Changes, Pass
+from ...runs.running import Run
+from ...runs.scenario import Scenario
+from ...runs.settings import Settings
+from ...wire.errors import Paused, UsageError, WorldcodeError
+from . import outcomes
+from .outcomes import Outcome
+from .purse import SharedPurse
+
+_LOOK_EVERY = 2  # seconds
+_LONGEST_WAIT = 600  # seconds for a lost or abandoned worker to let go of the branch
+
+
+class Job(NamedTuple):
+    """Plain data, as it travels as JSON."""
+
+    address: str  # the store's, which may hold a password
+    host: str
+    version: str
+    sweep: str
+    arm: str
+    branch: str
+    seed: int
+    start: dict[str, Any]  # `program` and `params`, for setup; or `at` and `parent`, for a fork
+    first_tick: int
+    last_tick: int
+    settings: dict[str, Any]
+    changes: dict[str, Any]
+    passed: Any
+    base_urls: dict[str, str]  # by model; they are not stored
+    since: Any
+    limits: list[Any]
+
+
+class Envelope:
+    """A job on its way. Dask shows a task's arguments in logs and on its dashboard, and this shows no password."""
+
+    def __init__(self, job: Job) -> None:
+        self.branch, self.content = job.branch, json.dumps(job._asdict())
+
+    def __repr__(self) -> str:
+        return f"<the run {self.branch}>"
+
+
+class Abandoned(Paused):
+    """The process that leads the sweep has gone."""
+
+
+class _Lookout:
+    """Dask cannot stop a task, and a killed process stops nothing. So a run checks that its sweep is still led."""
+
+    def __init__(self, store: Store, sweep: str) -> None:
+        self.store, self.sweep, self.due = store, sweep, 0.0
+
+    def look(self, _: object = None) -> None:
+        if time.monotonic() >= self.due:
+            try:
+                with self.store.hold(self.sweep):
+                    raise Abandoned("the sweep was interrupted")
+            except Busy:
+                self.due = time.monotonic() + _LOOK_EVERY
+
+
+def _begin(store: Store, job: Job, settings: Settings) -> None:
+    changes, passed = Changes(**job.changes), job.passed and Pass(*job.passed)
+    if "at" in job.start:
+        at, parent = job.start["at"], job.start["parent"]
+        return forking.branch_off(store, job.branch, at, parent, settings, changes._replace(seed=job.seed), passed)
+    program, scenario = programs.load(store, job.start["program"]), settings.scenario
+    with Worker(scenario.rules().allowance) as worker:
+        place = in_world(program, settings.world_file)
+        engine, setup = founding.set_up(worker, program, scenario, job.seed, job.start["params"], place)
+        with store.transaction(durable=True):
+            writer = founding.begin(store, job.branch, engine, setup, settings)
+            assert writer.head is not None
+            if changes.patch and passed:  # the gate saw the same program and parameters, on the scenario's seed
+                changes = changes._replace(patch=proposals.rebased(changes.patch, writer.head.id))
+                passed = passed._replace(report=passed.report | {"gated_at": writer.head.id})
+            forking.apply(writer, settings, changes, passed)
+
+
+def _at_servers(scenario: Scenario, base_urls: dict[str, str]) -> Scenario:
+    moved = {name: scenario.models[name].model_copy(update={"base_url": url}) for name, url in base_urls.items()}
+    return scenario.model_copy(update={"models": scenario.models | moved})
+
+
+@contextmanager
+def _holding(run: Run, lookout: _Lookout) -> Iterator[None]:
+    deadline = time.monotonic() + _LONGEST_WAIT
+    with ExitStack() as stack:
+        while True:
+            lookout.look()
+            try:
+                stack.enter_context(run.holding(_LOOK_EVERY))
+                break
+            except Busy as busy:
+                if time.monotonic() > deadline:
+                    raise Paused(str(busy), "when it has ended, run the sweep again") from None
+        yield
+
+
+def _play(store: Store, job: Job) -> Outcome:
+    settings, lookout = branch_settings.handed_over(job.settings), _Lookout(store, job.sweep)
+    lookout.look()
+    if store.head(job.branch) is None:
+        with store.hold(job.branch, _LONGEST_WAIT):
+            if store.head(job.branch) is None:  # an abandoned worker may have been making it
+                _begin(store, job, settings)
+    # The pool that it began with, so that the replies of a tick in flight are not paid for again.
+    run = Run(store, job.branch, settings._replace(pool=branch_settings.load(store, job.branch).pool))
+    minds, limits = _at_servers(settings.scenario, job.base_urls), [Limit(*limit) for limit in job.limits]
+    purse = SharedPurse(store, job.sweep, Spend(*job.since), limits, minds.calls_per_minute)
+    with _holding(run, lookout):
+        if known := outcomes.known(store, job.branch, job.last_tick):
+            return known
+        try:
+            run.play(max(job.last_tick - run.head.tick, 0), {}, minds, lookout.look, purse)
+        except Abandoned:
+            raise
+        except WorldcodeError as error:
+            return outcomes.record_stop(run, job.first_tick, job.last_tick, error)
+        return outcomes.record_end(run, job.first_tick, job.last_tick)
+
+
+def _check_machine(job: Job) -> None:
+    if (own := version("worldcode")) != job.version:
+        raise UsageError(f"a worker has worldcode {own}, and not {job.version}", "install the same on every machine")
+    if os.path.isabs(job.address) and socket.gethostname() != job.host:
+        hint = "workers on other machines need a PostgreSQL repository, as SQLite is not safe on a shared disk"
+        raise UsageError(f"the repository is a file on {job.host}, and a worker is on {socket.gethostname()}", hint)
+
+
+def work(content: str) -> Outcome:
+    """It does not raise, since one run's trouble must not end the others."""
+    job = Job(**json.loads(content))
+    try:
+        _check_machine(job)
+        with closing(Store(job.address)) as store:
+            return _play(store, job)
+    except Abandoned:
+        return Outcome(status="waiting")
+    except (WorldcodeError, StoreError) as error:
+        return outcomes.of_error(error)
+    except Exception as error:
+        return outcomes.of_error(WorldcodeError(f"{type(error).__name__}: {error}", "this is a bug in worldcode"))
+
+
+def open_and_work(envelope: Envelope) -> Outcome:
+    return work(envelope.content)

@@ -1,0 +1,83 @@
+"""Hands a sweep's runs to a crew, and follows them to their ends."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from typing import NamedTuple
+
+from worldcode_library import commits
+from worldcode_library.store import Store
+
+from . import outcomes
+from .crews import Crew
+from .jobs import Envelope, Job
+from .outcomes import Outcome
+from .purse import charged
+
+_BEAT = 0.5  # seconds
+
+
+class SweepProgress(NamedTuple):
+    runs: int  # that have ended, in this go or an earlier one
+    runs_left: int
+    failed: int
+    ticks: int
+    ticks_left: int
+    calls: int  # over the whole sweep, as are tokens and cost
+    tokens: int
+    cost: float
+    seconds_left: float | None  # at the pace so far
+
+
+def _ticks_done(store: Store, job: Job) -> int:
+    head = store.head(job.branch)
+    return min(commits.link(store, head).tick, job.last_tick) - job.first_tick if head else 0
+
+
+class _Meter:
+    def __init__(self, store: Store, jobs: list[Job], ended: dict[str, Outcome]) -> None:
+        self.store, self.jobs, self.ended = store, jobs, ended
+        self.each = jobs[0].last_tick - jobs[0].first_tick
+        self.begun = {job.branch: _ticks_done(store, job) for job in jobs if job.branch not in ended}
+        self.began, self.ticks_before = time.monotonic(), self._ticks()
+
+    def _ticks(self) -> int:
+        return self.each * len(self.ended) + sum(self.begun.values())
+
+    def read(self, running: Sequence[Job]) -> SweepProgress:
+        self.begun |= {job.branch: _ticks_done(self.store, job) for job in running}
+        self.begun = {branch: ticks for branch, ticks in self.begun.items() if ticks and branch not in self.ended}
+        ticks, runs = self._ticks(), len(self.ended)
+        left, gained = self.each * len(self.jobs) - ticks, ticks - self.ticks_before
+        failed = sum(outcome["status"] == "failed" for outcome in self.ended.values())
+        seconds = (time.monotonic() - self.began) / gained * left if gained > 0 else None
+        spent = charged(self.store, self.jobs[0].sweep)
+        return SweepProgress(runs, len(self.jobs) - runs, failed, ticks, left, *spent, seconds)
+
+
+def lead(
+    store: Store, crew: Crew, jobs: list[Job], progress: Callable[[SweepProgress], None] | None
+) -> dict[str, Outcome]:
+    """Each run's outcome, by branch. One that is left out was not started, as another of its arm had paused."""
+    ended = {job.branch: known for job in jobs if (known := outcomes.known(store, job.branch, job.last_tick))}
+    queue, halted = deque(job for job in jobs if job.branch not in ended), set[str]()
+    running: dict[Future[Outcome], Job] = {}
+    meter = _Meter(store, jobs, ended)
+    while queue or running:
+        room = crew.size()
+        while queue and len(running) < room:
+            if (job := queue.popleft()).arm not in halted:
+                running[crew.submit(Envelope(job))] = job
+        for future in wait(running, _BEAT, FIRST_COMPLETED).done:
+            job, outcome = running.pop(future), future.result()
+            if outcome["status"] == "waiting":  # it looked for us just as the store's server came back
+                queue.appendleft(job)
+                continue
+            ended[job.branch] = outcome
+            if outcome["status"] == "paused" and not outcome.get("needs_a_person"):
+                halted.add(job.arm)
+        reading = meter.read(list(running.values()))
+        if progress:
+            progress(reading)
+    return ended

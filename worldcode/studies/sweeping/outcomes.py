@@ -1,0 +1,75 @@
+"""How a run of a sweep ended. An ending is recorded on its branch, so that no later sweep does the run again."""
+
+from typing import Literal, TypedDict
+
+from worldcode_library.errors import Away, StoreError
+from worldcode_library.store import Store
+
+from ...history import annals, reading, refs, waiting
+from ...runs import staffing
+from ...runs.running import Run
+from ...wire.errors import Paused, WorldcodeError
+
+_ENDING = "ending"
+_DEGENERATE = ("still", "loop", "invalid")
+
+Status = Literal["finished", "degenerate", "failed", "paused", "waiting"]
+
+
+class Outcome(TypedDict, total=False):
+    status: Status
+    reason: str
+    hint: str
+    commit: str
+    faults: int
+    calls: int
+    tokens: int
+    cost: float
+    needs_a_person: bool  # if not, whatever paused it would pause the arm's other runs too
+
+
+def known(store: Store, branch: str, last_tick: int) -> Outcome | None:
+    """A failure stands only until its branch moves, as it does when someone mends the world there."""
+    found: Outcome | None = store.latest(branch, _ENDING, str(last_tick))
+    return None if found and found["status"] == "failed" and found["commit"] != store.head(branch) else found
+
+
+def of_error(error: WorldcodeError | StoreError) -> Outcome:
+    words = [error.message, *map(str, error.problems[:1])] if isinstance(error, WorldcodeError) else [str(error)]
+    return Outcome(
+        status="paused" if isinstance(error, Paused | Away) else "failed",
+        reason=": ".join(words).split("\nhint: ")[0],
+        hint=error.hint,
+    )
+
+
+def _tally(run: Run, commit: str, first_tick: int) -> Outcome:
+    ticks = reading.walk(run.store, commit, first_tick + 1)
+    told = (outcome for found in ticks for outcome in reading.section(run.store, found, "outcomes", []))
+    calls, tokens, cost = staffing.spent_by(run.store, run.branch)
+    faults = sum(outcome[0] == "fault" for outcome in told)
+    return Outcome(commit=commit, faults=faults, calls=calls, tokens=tokens, cost=cost)
+
+
+def record_end(run: Run, first_tick: int, last_tick: int) -> Outcome:
+    store, head = run.store, run.head
+    commit = refs.at_tick(store, head.id, last_tick) if head.tick > last_tick else head.id
+    flags = [flag for flag in annals.flags(store, run.branch, commit) if flag["kind"] in _DEGENERATE]
+    symptoms = [f"at tick {flag['tick']}, {flag['text']}" for flag in flags if flag["tick"] > first_tick]
+    symptoms += run.symptoms() if commit == head.id else []  # it may have begun before the sweep did
+    ending = Outcome(status="degenerate", reason=symptoms[0]) if symptoms else Outcome(status="finished")
+    ending |= _tally(run, commit, first_tick)
+    store.append(run.branch, _ENDING, str(last_tick), ending)
+    return ending
+
+
+def record_stop(run: Run, first_tick: int, last_tick: int, error: WorldcodeError) -> Outcome:
+    """Only a stop by the world itself is an ending. Anything else may be mended outside, and is tried again."""
+    store, head = run.store, run.head.id
+    outcome = of_error(error) | _tally(run, head, first_tick)
+    if isinstance(error, Paused):
+        awaited = run.settings.scenario.patches.pause_while_pending and run.docket.with_status("pending")
+        return outcome | {"needs_a_person": bool(awaited or waiting.on_branch(store, run.branch))}
+    if (store.latest(run.branch, "stopped") or {}).get("head") == head:
+        store.append(run.branch, _ENDING, str(last_tick), outcome)
+    return outcome

@@ -1,0 +1,248 @@
+"""Turns a sweep into jobs. All that can be refused is refused here, before any run starts."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from worldcode_library import commits, encoding, programs
+from worldcode_library.store import Store
+
+from ...engine.programs import in_world
+from ...engine.worker import Worker
+from ...history import refs
+from ...minds.settings import Budget
+from ...patches import proposals
+from ...patches.desk import Desk
+from ...runs import forking, founding, scenario, staffing
+from ...runs import settings as branch_settings
+from ...runs.forking import Changes, Pass
+from ...runs.scenario import Found, Scenario
+from ...runs.settings import Settings
+from ...wire.errors import HistoryError, UsageError, WorldcodeError, WorldError
+from .. import comparison, impact
+from .design import Arm, Sweep
+from .jobs import Job
+from .purse import charged
+
+_SWEEP = "sweep"
+# These cannot change what a run does, so they may change between one go at a sweep and the next.
+_INCIDENTAL: dict[str, Any] = {
+    **dict.fromkeys(("world", "seed", "params", "data", "concurrency", "calls_per_minute", "budget", "worker"), True),
+    "models": {"__all__": {"base_url", "api_key_env", "price", "timeout", "retries", "backoff"}},
+}
+
+
+class Options(NamedTuple):
+    """What is given for one go, and is not part of the design."""
+
+    model: str | None
+    base_url: str | None
+    budget: Budget
+    trust: bool
+
+
+class _Arm(NamedTuple):
+    settings: Settings
+    params: dict[str, Any]
+    changes: Changes
+
+
+def find_source(sweep: Sweep) -> Found | None:
+    source = sweep.design.source
+    if source is None:
+        return None
+    return scenario.find(sweep.folder / source if os.path.exists(sweep.folder / source) else source)
+
+
+def _hash(value: Any) -> str:
+    return encoding.name("recipe", encoding.encode(value))[:20]
+
+
+def _pairs(memories: dict[str, list[str]]) -> tuple[tuple[str, str], ...]:
+    return tuple((agent, text) for agent, texts in memories.items() for text in texts)
+
+
+def _uses_models(minds: Scenario) -> bool:
+    return any(mind.model for mind in minds.castings)
+
+
+@contextmanager
+def _in_arm(name: str) -> Iterator[None]:
+    try:
+        yield
+    except WorldcodeError as error:
+        error.message = f"in the arm {name}, {error.message}"
+        raise
+
+
+class Preparation:
+    """The branch that has the sweep's own name holds its start, its arms' recipes and its spending."""
+
+    def __init__(self, store: Store, sweep: Sweep, found: Found | None, options: Options) -> None:
+        self.store, self.sweep, self.found, self.options = store, sweep, found, options
+        self.earlier = store.latest(sweep.name, _SWEEP) or {"at": None, "arms": {}}
+        if not self.earlier["arms"] and store.head(sweep.name) is not None:
+            raise HistoryError(f"the branch {sweep.name} already exists, and is no sweep", 'add name = "another"')
+        self.at = None if found else sweep.design.at or "main"
+        if found is not None:
+            self.start: dict[str, Any] = {"program": programs.name(founding.program_of(found))}
+            self.first_tick, self.settings = 0, founding.settings_of(found)
+        else:
+            self.start = self._pinned(self.at or "main")
+            self.first_tick = commits.link(store, self.start["at"]).tick
+            self.settings = branch_settings.load(store, self.start["parent"], options.trust)
+        self.last_tick = self.first_tick + sweep.design.ticks
+        self.arms: dict[str, _Arm] = {}
+        for name, arm in sweep.arms.items():
+            with _in_arm(name):
+                self.arms[name] = self._arm(name, arm)
+                self._check_against_earlier(name)
+        if options.base_url and not any(_uses_models(arm.settings.scenario) for arm in self.arms.values()):
+            raise UsageError("--base-url is given, but no arm has a model", "add --model NAME, or give an arm one")
+        self._passes = {name: self._rehearse(name) for name in self.arms if self._has_runs_to_begin(name)}
+
+    def _pinned(self, ref: str) -> dict[str, Any]:
+        """A branch may move on, and the sweep still starts where it first did."""
+        if ref == self.earlier["at"]:
+            return dict(self.earlier["start"])
+        return {"at": refs.resolve(self.store, ref), "parent": refs.branch_of(self.store, ref)}
+
+    def _arm(self, name: str, arm: Arm) -> _Arm:
+        design, settings, model = self.sweep.design, self.settings, arm.model or self.options.model
+        if arm.scenario is not None:
+            settings = forking.with_scenario(settings, self.sweep.folder / arm.scenario)
+        minds = branch_settings.for_run(settings, model, None)
+        rate = design.calls_per_minute or self.settings.scenario.calls_per_minute
+        models = {key: design.models.get(key, known) for key, known in minds.models.items()}
+        minds = minds.model_copy(update={"models": models, "calls_per_minute": rate})
+        if minds.asks_a_person:
+            raise UsageError("a person plays a part at the terminal, which a sweep has none of")
+        draft = None
+        if patch := self.sweep.patches.get(name):
+            why = f"the arm {name} of the sweep {self.sweep.name}"
+            draft = proposals.draft(self.start.get("at", ""), patch.text, why, None, arm.whole, arm.amend)
+            draft["file"] = patch.file
+        memories: dict[str, Any] = {"forget": _pairs(arm.forget), "remember": _pairs(arm.remember)}
+        changes = Changes(draft, intervention=arm.intervene, silence=tuple(arm.silence), **memories)
+        params = self.settings.scenario.params | design.params | arm.params if self.found else {}
+        return _Arm(settings._replace(scenario=minds), founding.plain(params), changes)
+
+    def _recipe(self, name: str) -> dict[str, str]:
+        arm = self.arms[name]
+        minds = arm.settings.scenario.model_dump(exclude=_INCIDENTAL, exclude_defaults=True)
+        return {
+            "start": self.start.get("at") or self.start["program"],
+            "parameters": _hash(sorted(arm.params.items())),
+            "patch": _hash(arm.changes.patch and [arm.changes.patch[key] for key in ("text", "whole", "amend")]),
+            "changes": _hash(arm.changes.inputs()),
+            "scenario": _hash(minds),
+        }
+
+    def _exists(self, arm: str, seed: int) -> bool:
+        return self.store.head(self.sweep.branch(arm, seed)) is not None
+
+    def _has_runs_to_begin(self, arm: str) -> bool:
+        return not all(self._exists(arm, seed) for seed in self.sweep.design.seeds)
+
+    def _check_against_earlier(self, name: str) -> None:
+        earlier = self.earlier["arms"].get(name, {"recipe": {}, "seeds": []})
+        for seed in set(self.sweep.design.seeds).difference(earlier["seeds"]):
+            if self._exists(name, seed):
+                raise HistoryError(f"the branch {self.sweep.branch(name, seed)} already exists", "rename the arm")
+        changed = [part for part, digest in self._recipe(name).items() if earlier["recipe"].get(part) != digest]
+        if changed and any(self._exists(name, seed) for seed in earlier["seeds"]):
+            what = "world" if changed[0] == "start" and self.found else changed[0]
+            hint = 'put that back to resume; or start afresh, with another name for the arm or name = "another"'
+            raise HistoryError(f"runs were made before a change to its {what}", hint)
+
+    def _rehearse(self, name: str) -> Pass | None:
+        """Gates the arm's patch once for all its seeds, and tries its other changes. Nothing is kept."""
+        arm = self.arms[name]
+        with _in_arm(name):
+            if self.found is None:
+                return self._tried(self.store, self.start["parent"], self.start["at"], arm)
+            with TemporaryDirectory() as folder:
+                scratch = founding.found_history(Path(folder, "scratch"), "main", self.found, None, arm.params)
+                with closing(scratch):
+                    return self._tried(scratch, "main", refs.head(scratch, "main"), arm)
+
+    def _tried(self, store: Store, branch: str, at: str, arm: _Arm) -> Pass | None:
+        rules, passed, trial = arm.settings.scenario.rules(), None, comparison.Arm()
+        if arm.changes.patch is not None:
+            patch = proposals.rebased(arm.changes.patch, at)
+            report = Desk(store, branch, rules).judge(patch, at, for_fork=True)
+            forking.require_passed(report, "no run was started")
+            passed = Pass(report, "given to the sweep, which gated it once for all seeds")
+            trial = impact.patch_arm(store, at, patch | report)
+        if inputs := arm.changes.inputs():
+            trial = trial._replace(inputs=[*trial.inputs, *inputs])
+            with Worker(rules.allowance) as worker:
+                for stop in comparison.compare(store, worker, at, {"": trial}, [None], 0, [])["stopped"]:
+                    raise WorldError(f"a change fails, so no run was started: {stop['problem']}")
+        return passed
+
+    def record(self) -> None:
+        """Makes the sweep's own branch, if need be. The caller holds it."""
+        store, name, arms = self.store, self.sweep.name, dict(self.earlier["arms"])
+        for arm in self.arms:
+            seeds = sorted({*self.sweep.design.seeds, *arms.get(arm, {"seeds": []})["seeds"]})
+            arms[arm] = {"recipe": self._recipe(arm), "seeds": seeds}
+        body = {"at": self.at, "start": self.start, "arms": arms}
+        with store.transaction(durable=True):
+            if self.found is not None:
+                programs.save(store, founding.program_of(self.found))
+            if store.head(name) is None:
+                self._make_own_branch()
+            if body != self.earlier:
+                store.append(name, _SWEEP, "", body)
+
+    def _make_own_branch(self) -> None:
+        store, name, settings = self.store, self.sweep.name, self.settings
+        if self.found is None:
+            return forking.branch_off(store, name, self.start["at"], self.start["parent"], settings, Changes())
+        program, control = founding.program_of(self.found), next(iter(self.arms.values()))
+        with Worker(settings.scenario.rules().allowance) as worker:
+            place, seed = in_world(program, settings.world_file), settings.scenario.seed
+            engine, setup = founding.set_up(worker, program, settings.scenario, seed, control.params, place)
+            founding.begin(store, name, engine, setup, settings)
+
+    def _base_urls(self, minds: Scenario) -> dict[str, str]:
+        """A worker's own OPENAI_BASE_URL may be unset, and its prompts must not go to another server for that."""
+        given, usual = self.options.base_url, os.environ.get("OPENAI_BASE_URL")
+        return {name: url for name, model in minds.models.items() if (url := given or model.base_url or usual)}
+
+    def scripted_arms(self) -> list[str]:
+        return [name for name, arm in self.arms.items() if not any(m.is_hosted for m in arm.settings.scenario.castings)]
+
+    def jobs(self) -> list[Job]:
+        """Seed by seed, so that whole pairs are done first."""
+        sweep, since = self.sweep, charged(self.store, self.sweep.name)
+        limits = staffing.limits(
+            sweep.design.budget or self.settings.scenario.budget, self.options.budget, lambda: since
+        )
+        machine = self.store.address, socket.gethostname(), version("worldcode")
+        return [
+            Job(
+                *machine,
+                sweep=sweep.name,
+                arm=name,
+                branch=sweep.branch(name, seed),
+                seed=seed,
+                start=self.start | ({"params": arm.params} if self.found else {}),
+                first_tick=self.first_tick,
+                last_tick=self.last_tick,
+                settings=branch_settings.signed(arm.settings._replace(pool=branch_settings.new_pool())),
+                changes=arm.changes._asdict(),
+                passed=self._passes.get(name),
+                base_urls=self._base_urls(arm.settings.scenario),
+                since=since,
+                limits=limits,
+            )
+            for seed in sweep.design.seeds
+            for name, arm in self.arms.items()
+        ]
