@@ -5,9 +5,9 @@ import inspect
 import pytest
 
 import worldcode.lang as lang
-from worldcode.kernel import choosing, context, examples, kinds
+from worldcode.kernel import choosing, context, examples, handles, kinds
 from worldcode.kernel.definitions import SIGNATURES
-from worldcode.kernel.program import _LANGUAGE
+from worldcode.kernel.language import LANGUAGE
 from worldcode_vm.runtime.random import Random
 
 
@@ -22,11 +22,11 @@ def arguments(function):
 
 @pytest.mark.parametrize("name", ["act", "fact", "goal", "require", "ruling"])
 def test_functions_have_the_same_arguments(name):
-    assert arguments(getattr(lang, name)) == arguments(_LANGUAGE[name])
+    assert arguments(getattr(lang, name)) == arguments(LANGUAGE[name])
 
 
 def test_the_names_are_the_same():
-    assert set(lang.__all__) == {*_LANGUAGE, *SIGNATURES, "protected"}
+    assert set(lang.__all__) == {*LANGUAGE, *SIGNATURES, "protected"}
 
 
 @pytest.mark.parametrize(
@@ -35,10 +35,10 @@ def test_the_names_are_the_same():
         (lang.Context, (context.WritingContext, choosing.PolicyContext)),
         (lang.Sim, (examples.Sim,)),
         (lang.Random, (Random,)),
-        (lang.Outcome, (context.Outcome,)),
-        (lang.Proposal, (context.Proposal,)),
+        (lang.Outcome, (handles.Outcome,)),
+        (lang.Proposal, (handles.Proposal,)),
         (lang.Machine, (kinds.Machine,)),
-        (lang.Ruling, (context.Ruling,)),
+        (lang.Ruling, (handles.Ruling,)),
     ],
 )
 def test_members_and_their_arguments_are_the_same(declared, real):

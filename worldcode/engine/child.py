@@ -18,7 +18,6 @@ from ..wire import frames
 from ..wire.errors import WorkerDied
 
 _START = "import sys; sys.path += sys.argv[1:]; from worldcode.kernel.worker import main; main()"
-_OUT_OF_MEMORY = 70
 _NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")  # the worker drops even these once it is up
 
 
@@ -130,7 +129,7 @@ class Child:
         hint, from_outside = "nothing was committed for the step in flight; run again to resume", False
         if self._watchdog.fired or -status == getattr(signal, "SIGXCPU", None):
             cause, hint = f"took more than {self.allowance.seconds} s", "raise seconds under [worker] in scenario.toml"
-        elif status == _OUT_OF_MEMORY or last_words.endswith("MemoryError"):
+        elif status == frames.OUT_OF_MEMORY or last_words.endswith("MemoryError"):
             cause = f"needed more than {self.allowance.memory_mb} MB"
             hint = "raise memory_mb under [worker] in scenario.toml"
         elif status < 0:

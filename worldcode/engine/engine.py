@@ -28,6 +28,12 @@ class Step(NamedTuple):
 _SECTIONS = ("standing", "inputs", "outcomes", "events", "state", "change", "metrics")
 
 
+def _layout(loaded: Loaded) -> tuple[Any, list[list[str]]]:
+    """The Records' fields, and their order, which a comparison of dicts would miss."""
+    records = loaded.description["records"]
+    return records, [list(fields) for fields in records.values()]
+
+
 class Engine:
     def __init__(self, loaded: Loaded, number: int | None = None, printing: bool = False, **position: Any) -> None:
         """With no `position`, the world awaits its setup input."""
@@ -58,12 +64,8 @@ class Engine:
         """A second engine, just after the patch. This one stays as it is."""
         other = Engine(loaded, self.worker.number(), self.printing)
         loaded.ask("carry", session=other.number, old=self.number, has_migration="migration" in inputs[0])
-        retyped = loaded.description["records"] != self.loaded.description["records"]
-        reordered = [list(fields) for fields in loaded.description["records"].values()] != [
-            list(fields) for fields in self.loaded.description["records"].values()
-        ]
         try:
-            return other, other._step(inputs, whole=retyped or reordered, **options)
+            return other, other._step(inputs, whole=_layout(loaded) != _layout(self.loaded), **options)
         except Stopped:
             other.ask("close")
             raise

@@ -15,6 +15,7 @@ from ..wire.inputs import DATA, WORLD, WORLD_FILE, Program
 from .worker import Worker
 
 _PARTS = "worldcode.parts"
+_FOLDER = Path(__file__).parents[1] / "parts"
 _IMPORTS_PARTS = re.compile(r"\b(from|import) +worldcode(\.| +import +)parts\b", re.MULTILINE)
 _NAMES_PARTS = re.compile(r"\bworldcode\.parts(\.\w+| +import +(\([^)]{0,2000}\)|[^\n;#]*))")
 Relabel = Callable[[Problem], Problem]
@@ -23,7 +24,7 @@ Relabel = Callable[[Problem], Problem]
 @cache
 def _part_exports() -> dict[str, str]:
     """Each name that `worldcode.parts` exports, with its module. Parts are read as text, never imported."""
-    index = (Path(__file__).parents[1] / "parts" / "__init__.py").read_text(encoding="utf-8")
+    index = (_FOLDER / "__init__.py").read_text(encoding="utf-8")
     imports = re.findall(rf"^from ({_PARTS}\.\w+) import (.+)$", index, re.MULTILINE)
     return {name: module for module, names in imports for name in names.split(", ")}
 
@@ -54,7 +55,7 @@ def assemble(
         index += line * (line not in index)
     for module in needed:  # grows, as one part may be built on another
         if module not in modules:
-            path = Path(__file__).parents[1] / "parts" / f"{module.rpartition('.')[2]}.py"
+            path = _FOLDER / f"{module.rpartition('.')[2]}.py"
             modules[module] = path.read_text(encoding="utf-8")
             needed += re.findall(rf"^from ({_PARTS}\.\w+) import", modules[module], re.MULTILINE)
     if index:

@@ -17,6 +17,8 @@ from .failures import blamed
 from .rulings import adjudicate, text_of
 from .session import Session
 
+_ONLY_ONE = "only one main action is allowed a tick"
+
 
 def in_order(session: Session, acts: list[Any], tick: int) -> list[int]:
     """Each agent's place is drawn on its own, so adding or removing one leaves the others' order alone."""
@@ -65,7 +67,7 @@ class Turns:
         self.faults: list[Problem] = []
         self._calls: dict[tuple[str, str], int] = {}
         self._acted: set[str] = set()
-        self._silenced = session.standing.get("silenced", ())
+        self._silenced = session.silenced
         self._roster_watch = session.program.roster_watch
 
     def copy_for(self, agent: str) -> "Turns":
@@ -76,10 +78,8 @@ class Turns:
 
     def _attempt(self, act: Any, rationed: bool) -> Any:
         agent = act["agent"]
-        if agent in self._silenced:
-            return ["refused", f"{agent} is silenced"]
         if agent in self._acted and rationed:
-            return ["refused", "only one main action is allowed a tick"]
+            return ["refused", _ONLY_ONE]
         self._acted.discard(agent)  # the ruling may map it to a main action
         outcome = adjudicate(self, act)
         if text_of(act):
@@ -92,12 +92,12 @@ class Turns:
         action = session.program.actions.get(name)
         if agent not in session.roster:
             return ["refused", f"there is no agent {agent[:80]!r}"]
-        if action is None:
-            if name == ATTEMPT:
-                return self._attempt(act, rationed)
+        if action is None and name != ATTEMPT:
             return ["refused", f"there is no action {name[:80]!r}"]
         if agent in self._silenced:
             return ["refused", f"{agent} is silenced"]
+        if action is None:
+            return self._attempt(act, rationed)
         free, calls = action.options.get("free"), 0
         if free or not rationed:
             calls = self._calls.get((agent, name), 0)
@@ -105,7 +105,7 @@ class Turns:
             if free and rationed and calls >= free:
                 return ["refused", f"{name} is allowed {free} time{'s' * (free > 1)} a tick"]
         elif agent in self._acted:
-            return ["refused", "only one main action is allowed a tick"]
+            return ["refused", _ONLY_ONE]
         else:
             self._acted.add(agent)
         if action.options and not session.offers(action, agent, self.tick):

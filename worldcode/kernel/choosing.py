@@ -13,9 +13,10 @@ from worldcode_vm.state.shapes import kind_of
 
 from ..wire.errors import Problem
 from ..wire.frames import encode
-from .context import Act, Context, Outcome
+from .context import Context
 from .definitions import Definition
 from .failures import Stopped, blamed
+from .handles import Act, Outcome
 from .session import Session
 
 
@@ -60,6 +61,7 @@ class Casting:
 
     def __init__(self, session: Session, minds: list[list[Any]]) -> None:
         self.session, self.minds = session, minds
+        self.has_game_master = bool(session.program.roles["game_master"])  # or one on the host, once that asks
         self._patterns = [re.compile(translate(pattern)).match for pattern, _ in minds]
         self._known: dict[str, int | None] = {}
 
@@ -87,7 +89,7 @@ class Casting:
 
 
 def offered(session: Session, agent: str) -> list[Definition]:
-    if agent in session.standing.get("silenced", ()):
+    if agent in session.silenced:
         return []
     return [action for action in session.program.roles["action"] if session.offers(action, agent, session.tick + 1)]
 
@@ -118,14 +120,15 @@ def choose(
     inputs: list[Any] = []
     remembered: dict[str, str] = {}
     program, tick = session.program, session.tick + 1
-    always = any("when" not in action.options for action in program.roles["action"])
-    always = (always or bool(program.roles["game_master"])) and not view_all and "silenced" not in session.standing
+    always = casting.has_game_master or any("when" not in action.options for action in program.roles["action"])
+    silenced = session.silenced
     if not (program.policies or casting.minds or view_all):
         return inputs, remembered
     default, call = program.one("policy"), program.machine.call
     for agent in agents:
         policy = casting.policy_of(agent) if casting.minds else default
-        if not (always or offered(session, agent)) or policy is None:
+        can_act = (view_all or not always) and offered(session, agent)  # the gate wants each `when` run regardless
+        if not (can_act or always) or agent in silenced or policy is None:
             if view_all:
                 session.view(agent)
             continue
@@ -146,7 +149,6 @@ def choose(
 
 def observe(session: Session, agent: str) -> dict[str, Any]:
     """All that `agent` may know before the next tick."""
-    results = [(act, Outcome(act["action"], outcome)) for act, outcome in session.news.results_for(agent)]
     goal = session.brief(agent)
     events = [
         told | {"addressed": "to" in event and event.get("actor", agent) != agent}
@@ -159,15 +161,8 @@ def observe(session: Session, agent: str) -> dict[str, Any]:
         "goal": goal,
         "view": session.view(agent),
         "events": events,
-        "outcomes": [
-            {"action": got.action, "args": act.get("args", {}), "status": got.status, "reason": got.reason}
-            for act, got in results
-        ],
+        "outcomes": session.news.outcomes_for(agent),
         "actions": [action.name for action in offered(session, agent)],
-        "silenced": agent in session.standing.get("silenced", ()),
-        "proposals": [
-            {key: entry[key] for key in ("id", "why", "status", "verdict")}
-            for entry in session.standing.get("proposals", ())
-            if entry["author"] == agent
-        ],
+        "silenced": agent in session.silenced,
+        "proposals": session.proposed_by(agent),
     }

@@ -12,11 +12,12 @@ from ..wire import inputs
 from ..wire.errors import Problem
 from ..wire.inputs import WORLD_FILE
 from .actions import Turns
-from .context import BYTES, Outcome, choose_act
 from .definitions import Definition
 from .failures import Stopped, blamed
+from .handles import BYTES, Outcome, choose_act
+from .news import News
 from .program import Program
-from .session import News, Session
+from .session import Session
 from .transition import step
 
 

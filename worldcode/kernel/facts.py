@@ -18,16 +18,8 @@ from .session import Session
 _DEFAULTS = {bool: "False", int: "0", float: "0.0", str: '""'}
 
 
-def held_by(session: Session) -> Any:
-    return session.program.facts and getattr(session.world, session.program.facts)
-
-
-def field_name(program: Program) -> str:
-    return (program.facts or "").removeprefix("_vm_raw_")
-
-
 def write(session: Session, ctx: WritingContext, ruling: dict[str, Any]) -> None:
-    facts = held_by(session)
+    facts = session.part(session.program.facts)
     if not facts and ruling.get("facts"):
         meter.halt("refused", "this world keeps no facts")
     for name in ruling.get("reads", ()) if facts else ():
@@ -59,7 +51,7 @@ def _promotion(program: Program, name: str, fact: Any) -> str | None:
         [
             *[*lines[first - 1 : last], field, *lines[last : world.end_lineno]],
             "\n\n@migration\ndef promote(world, old):",
-            f"    world.{name} = world.{field_name(program)}.get({json.dumps(name)}, {default})\n",
+            f"    world.{name} = world.{program.facts}.get({json.dumps(name)}, {default})\n",
         ]
     )
 
@@ -72,13 +64,13 @@ def _propose(session: Session, tick: int, name: str, fact: Any) -> None:
         proposal = sha256(json.dumps([tick, source]).encode()).hexdigest()[:12]
         session.enter(proposal, GAME_MASTER, tick, source, why, "submitted")
         if fact.audience is not None:  # a view may list ctx.proposals, and even the name could tell too much
-            *others, entry = session.standing["proposals"]
+            *others, entry = session.proposals
             session.amend(proposals=[*others, entry | {"hidden": True}])
 
 
 def _fields(session: Session) -> dict[str, Any]:
     """For each fact that a field has taken over, the value that it mirrors; or None if it cannot."""
-    facts, found = held_by(session), {}
+    facts, found = session.part(session.program.facts), {}
     for name, field in session.world._vm_fields.items():
         fact, value = facts.live.get(name) or facts.pruned.get(name), getattr(session.world, field.slot)
         # A new run of a promoted world has no migration, so what setup gave the fact stands until the field is used.
@@ -89,7 +81,7 @@ def _fields(session: Session) -> dict[str, Any]:
 
 
 def _tend(session: Session, ctx: WritingContext, after_a_tick: bool) -> None:
-    facts = held_by(session)
+    facts = session.part(session.program.facts)
     named = sorted(name for name in session.program.texts if name in facts.live or name in facts.pruned)
     facts._follow(ctx, named, _fields(session))
     if after_a_tick:

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..wire.inputs import ATTEMPT, GAME_MASTER
 from ..wire.rulings import EVERYONE
-from . import choosing, facts, transition
+from . import choosing, transition
 from .failures import Stopped
 from .rulings import text_of
 from .session import Session
@@ -19,20 +19,19 @@ def attempts(session: Session, acts: list[Any]) -> list[dict[str, str]]:
         is_main = act["action"] in actions and not actions[act["action"]].options.get("free")
         if is_main or text_of(act):
             firsts.setdefault(act["agent"], None if is_main else text_of(act))
-    able = session.roster.keys() - session.standing.get("silenced", ()) if ATTEMPT not in actions else set()
+    able = session.roster.keys() - session.silenced if ATTEMPT not in actions else set()
     return [{"agent": agent, "text": text} for agent, text in firsts.items() if text and agent in able]
 
 
 def briefing(session: Session, agents: list[str]) -> dict[str, Any]:
     """The true state, with its facts apart; the last tick's events; and what each of `agents` sees and may do."""
     state = session.world._vm_dump()
-    held = state.pop(facts.field_name(session.program), None)
+    held = state.pop(session.program.facts, None)
     heard = [event for event in session.news.events if event.get("to") != []]
-    own = [entry for entry in session.standing.get("proposals", ()) if entry["author"] == GAME_MASTER]
     return {
         **{"state": state, "facts": held, "agents": list(session.roster)},
         "events": [{"text": event["text"], "to": event.get("to", EVERYONE)} for event in heard],
-        "proposals": [{key: entry[key] for key in ("id", "why", "status", "verdict")} for entry in own],
+        "proposals": session.proposed_by(GAME_MASTER),
         "actors": {
             agent: {
                 "brief": session.brief(agent)["objective"],
@@ -45,14 +44,11 @@ def briefing(session: Session, agents: list[str]) -> dict[str, Any]:
 
 
 def _undoing(session: Session, play: Callable[[], list[dict[str, Any]]]) -> list[dict[str, Any]] | Stopped:
-    saved, printed, session.printed = session.save(), session.printed, None
     try:
-        return play()
+        with session.undone():
+            return play()
     except Stopped as stopped:
         return stopped
-    finally:
-        session.restore(saved)
-        session.printed = printed
 
 
 def rehearse(session: Session, inputs: list[Any]) -> dict[str, Any]:

@@ -11,8 +11,9 @@ from ..wire import paths
 from ..wire.errors import Problem
 from ..wire.frames import encode
 from .actions import Turns
-from .context import Context, Outcome
+from .context import Context
 from .failures import Stopped, blamed
+from .handles import Outcome
 from .program import Program
 from .session import Session
 from .transition import run_rules, with_full_powers

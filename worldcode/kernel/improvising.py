@@ -111,15 +111,14 @@ class Improviser:
 
     def _try(self, act: Any, gauge: Gauge | None = None) -> tuple[str, float]:
         """How an act would end, and where it would leave the gauge. It is undone."""
-        session, saved = self.session, self.session.save()
+        session = self.session
         session.calls += 4
-        try:
-            outcome = Turns(session, session.tick + 1).take(act)
-        except Stopped:
-            outcome = ["fault"]
-        reading = gauge.read() if gauge else 0
-        session.restore(saved)
-        return outcome if outcome == "ok" else outcome[0], reading
+        with session.undone():
+            try:
+                outcome = Turns(session, session.tick + 1).take(act)
+            except Stopped:
+                outcome = ["fault"]
+            return outcome if outcome == "ok" else outcome[0], gauge.read() if gauge else 0
 
     def _act(self, inventor: Inventor, action: str) -> Any:
         """An act, drawn again a few times if it would be refused, since most of what matters lies past the checks."""

@@ -44,7 +44,7 @@ def _kind(session: Any, name: str) -> Kind:
 def vouch(ctx: Any, workshop: Any, *texts: Any) -> None:
     """A scratch Workshop is outside the state, where nothing is secret: it would give held-out scores away."""
     session = _session(ctx)
-    if session.program.workshop is None or workshop is not getattr(session.world, session.program.workshop):
+    if workshop is not session.part(session.program.workshop):
         raise Misuse("a Workshop's methods work only on the Workshop in World", "call world.workshop's own")
     for text in texts:
         if type(text) is not str:

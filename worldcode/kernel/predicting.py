@@ -4,6 +4,7 @@ Nothing here compares a prediction with the truth. That is the host's work, wher
 """
 
 import json
+from contextlib import closing
 from typing import Any
 
 from worldcode_vm.errors import Failed, Misuse
@@ -87,8 +88,8 @@ def one_step(program: Program, episodes: list[list[list[Any]]], patience: int | 
 
     It stops once more than `patience` of them have run out of fuel.
     """
-    belief, dry = Belief(program), 0
-    try:
+    dry = 0
+    with closing(Belief(program)) as belief:
         results: list[list[Any]] = []
         for episode in episodes:
             results.append([])
@@ -101,8 +102,6 @@ def one_step(program: Program, episodes: list[list[list[Any]]], patience: int | 
                 results[-1].append(_plain(prediction))
             journal.rollback(0)
         return results
-    finally:
-        belief.close()
 
 
 def _unaided(belief: Belief, steps: list[list[Any]]) -> list[Any]:
@@ -119,8 +118,7 @@ def _unaided(belief: Belief, steps: list[list[Any]]) -> list[Any]:
 
 def rollouts(program: Program, episodes: list[list[list[Any]]], length: int, stride: int) -> list[list[list[Any]]]:
     """For every `stride`th step of each episode, up to `length` predictions from the belief that the past gave."""
-    belief = Belief(program)
-    try:
+    with closing(Belief(program)) as belief:
         results: list[list[list[Any]]] = []
         for episode in episodes:
             results.append([])
@@ -131,5 +129,3 @@ def rollouts(program: Program, episodes: list[list[list[Any]]], length: int, str
                     belief.predict(action)
             journal.rollback(0)
         return results
-    finally:
-        belief.close()

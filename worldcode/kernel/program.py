@@ -5,56 +5,25 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any, NoReturn
 
-from worldcode_vm import SEMANTICS, meter
+from worldcode_vm import SEMANTICS
 from worldcode_vm.errors import Failed, Mismatch, Misuse
 from worldcode_vm.limits import Limits
 from worldcode_vm.machine import Machine, Source
-from worldcode_vm.runtime.text import to_str
 from worldcode_vm.state import hints, journal
 from worldcode_vm.state.freezing import freeze
 from worldcode_vm.state.records import Record, RecordOf, RecordType, Sealed, reachable
-from worldcode_vm.state.shapes import Scalar, Unfit
 
 from ..wire import inputs
 from ..wire.errors import Problem
 from ..wire.inputs import DATA, WORLD, WORLD_FILE
-from .context import choose_act, make_fact, make_goal, make_ruling
 from .definitions import SIGNATURES, SINGLE, Definition, decorator, define
 from .failures import Stopped, problems_of
 from .kinds import Kind
+from .language import LANGUAGE, SEALING
 from .machining import NATIVES, PART
 from .outline import Outline
 from .roster import RosterWatch
 from .snippets import wrap
-
-
-def _require(condition: Any, reason: Any) -> None:
-    if not condition:
-        reason = to_str(reason)
-        if len(reason) > meter.limits.event_bytes:
-            meter.exceed("event_bytes", "the length of a reason")
-        meter.halt("refused", reason)
-
-
-# Python names a function when it is called wrongly, so these go by the names that worlds know.
-_require.__qualname__, choose_act.__qualname__ = "require", "act"
-make_fact.__qualname__, make_goal.__qualname__, make_ruling.__qualname__ = "fact", "goal", "ruling"
-
-_HANDLES = ("Act", "Context", "Event", "Goal", "Machine", "Outcome", "Proposal", "Random", "Ruling", "Sim")
-_LANGUAGE: dict[str, object] = {
-    **{name: hints.Hint(Unfit(name)) for name in _HANDLES},
-    "Agent": hints.Hint(Scalar(str).but(name="Agent", marks=frozenset({"agent"}))),
-    "Field": hints.Field,
-    "Record": Record,
-    "Secret": hints.Form(lambda hint: hints.marked(hint, "secret")),
-    "Tunable": hints.Form(lambda hint: hints.marked(hint, "tunable")),
-    "act": choose_act,
-    "fact": make_fact,
-    "goal": make_goal,
-    "ruling": make_ruling,
-    "require": _require,
-}
-_SEALING: dict[str, object] = {"Sealed": Sealed, "founding": lambda: journal.mode.founding}
 
 
 class Program:
@@ -81,11 +50,11 @@ class Program:
             if not name.startswith(DATA)
         }
         language = {
-            **_LANGUAGE,
+            **LANGUAGE,
             "protected": lambda definition, /: self._protect(definition),  # a bound method could not be frozen
             **{role: decorator(role, self._mark) for role in SIGNATURES},
         }
-        sealing = {**_SEALING, "reading": lambda name, /: self._reading(name)}
+        sealing = {**SEALING, "reading": lambda name, /: self._reading(name)}
         given = {"worldcode.lang": language, "worldcode.lang.sealing": sealing, "worldcode.lang.machining": NATIVES}
         self.machine = Machine(sources, given, self.limits, {WORLD_FILE: watched})
         self.machine.on_print = on_print
@@ -116,8 +85,8 @@ class Program:
                 self._refuse(f"World.{field.name} needs a default", line, "setup starts from World()")
         self.tunables = {name: shape for name in self.names["_vm_hints"] if (shape := self._tunable(name))}
         self.kinds = self._kinds()
-        self.workshop = self._slot_of(PART, "Workshop")
-        self.facts = self._slot_of("worldcode.parts.facts", "Facts")
+        self.workshop = self._field_of(PART, "Workshop")
+        self.facts = self._field_of("worldcode.parts.facts", "Facts")
         if self.kinds and self.workshop is None:
             hint = "import Workshop from worldcode.parts, and add to World: workshop: Workshop = Workshop()"
             self._refuse("a world with artifacts needs a Workshop", self.roles["artifact"][0].line, hint)
@@ -144,13 +113,13 @@ class Program:
                 self._refuse(f"@artifact {found.name}: {error}", found.line, "")
         return kinds
 
-    def _slot_of(self, module: str, part: str) -> str | None:
+    def _field_of(self, module: str, part: str) -> str | None:
         """Where World holds a standard part that the kernel itself works with."""
         records = [field for field in self.world._vm_ready().values() if isinstance(field.shape, RecordOf)]
         found = [field for field in records if (field.shape.record._vm_seal, field.shape.name) == (module, part)]
         for field in found[1:]:
             self._refuse(f"World can hold only one {part}", self.world._vm_declared[field.name][2], "")
-        return found[0].slot if found else None
+        return found[0].name if found else None
 
     def _tunable(self, name: str) -> Any:
         hint = self.names["_vm_hints"][name]

@@ -11,7 +11,7 @@ from worldcode_vm.state import journal
 
 from ..wire.errors import Problem
 from ..wire.frames import encode
-from ..wire.inputs import is_tick
+from ..wire.inputs import WORLD_FILE, is_tick
 from . import (
     choosing,
     examples,
@@ -26,11 +26,13 @@ from . import (
     workshops,
 )
 from .actions import Turns
+from .blaming import explained
 from .failures import Stopped, problems_of
+from .news import News
 from .program import Program
-from .session import MOST_PRINTED, News, Session
+from .session import MOST_PRINTED, Session
 from .tallying import Tally
-from .tracing import PathTracer, explained
+from .tracing import PathTracer
 from .trials import Trial, written
 
 _MOST_FAULTS = 20  # described in full in one step; all are recorded as outcomes
@@ -75,7 +77,7 @@ class Requests:
 
     def never_ran(self, program: int, lines: list[int]) -> dict[str, Any]:
         loaded, changed = self.programs[program], set(lines)
-        ran = loaded.machine.ran["world.py"]
+        ran = loaded.machine.ran[WORLD_FILE]
         spans = loaded.outline.statement_spans()
         return {"lines": sorted({a for a, b in spans if a not in ran and not changed.isdisjoint(range(a, b + 1))})}
 
@@ -133,12 +135,11 @@ class Requests:
 
     def attempts(self, session: int, inputs: list[Any], minds: Any, chosen: Any) -> dict[str, Any]:
         """Of the next tick. Policies choose here only to be overheard, and will choose the same in the step."""
-        live = self._session(session)
-        printed, live.printed = live.printed, None
-        try:
-            acts = [] if minds is None else self._choose(session, minds, chosen)[0]
-        finally:
-            live.printed = printed
+        live, acts = self._session(session), list[Any]()
+        if minds is not None:
+            self._casting(session, minds).has_game_master = True
+            with live.undone():
+                acts = self._choose(session, minds, chosen)[0]
         return {"attempts": hearings.attempts(live, [given for given in inputs if given["kind"] == "act"] + acts)}
 
     def briefing(self, session: int, agents: list[str]) -> dict[str, Any]:
@@ -189,10 +190,8 @@ class Requests:
         return {
             **sections,
             **{"inputs": _section(inputs), "outcomes": _section(result.outcomes), "events": _section(result.events)},
-            **{
-                "metrics": _section(result.metrics),
-                "standing": _section(live.standing is not standing and live.standing),
-            },
+            "metrics": _section(result.metrics),
+            "standing": _section(live.standing is not standing and live.standing),
             **{"tick": live.tick, "done": result.done, "remembered": remembered},
             "counts": {"ok": ok, "refused": len(result.outcomes) - ok - faults, "faults": faults},
             "faults": result.faults[:_MOST_FAULTS],
@@ -223,17 +222,15 @@ class Requests:
     def programs_in(self, session: int, inputs: list[Any]) -> dict[str, Any]:
         """For each input, tried alone and undone: the artifact programs that it would have accepted."""
         live, found = self._session(session), []
-        printed, live.printed = live.printed, None
         for given in inputs:
-            saved, live.examined = live.save(), []
-            with suppress(Stopped):
+            live.examined = []
+            with live.undone(), suppress(Stopped):
                 if given["kind"] == "act" and "args" in given:
                     Turns(live, live.tick + 1).take(given)
                 elif given["kind"] == "skill":
                     workshops.adopt(live, given)
             found.append(live.examined)
-            live.restore(saved)
-        live.examined, live.printed = None, printed
+        live.examined = None
         return {"programs": found}
 
     def first_failing(self, session: int, kind: str, source: str, cases: list[Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from worldcode_vm.state import journal
 from worldcode_vm.state.containers import DROP, SPLICE, Container
-from worldcode_vm.state.records import RecordType
+from worldcode_vm.state.records import RecordType, secret_slot
 
 _NUMBERS = (int, float)
 
@@ -20,7 +20,7 @@ class RosterWatch:
         declared = [(name, field["shape"]) for record in schema.values() for name, field in record.items()]
         if "*" in fields:
             fields = fields | {name for name, _ in declared}
-        self.slots = frozenset(fields | {f"_vm_raw_{field}" for field in fields})
+        self.slots = frozenset(fields | set(map(secret_slot, fields)))
         self._nested = any(name in fields and _levels(shape) > 1 for name, shape in declared)
         named = {value for value in constants if type(value) in _NUMBERS}
         self._field_marks = named | {0}

@@ -14,9 +14,10 @@ from ..wire import inputs
 from ..wire.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
 from ..wire.rulings import flaw_in
 from . import facts
-from .context import Context, Ruling, WritingContext
+from .context import Context, WritingContext
 from .definitions import Definition
 from .failures import Stopped, blamed
+from .handles import Ruling
 from .session import Session
 
 if TYPE_CHECKING:

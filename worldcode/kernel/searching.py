@@ -1,6 +1,7 @@
 """Looks for the best actions on a model of an environment. A belief travels as its encoded state."""
 
 import json
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from worldcode_vm.state import journal
@@ -81,12 +82,9 @@ def _best(graph: Graph, start: bytes, depth: int, nodes: int) -> Trail:
 
 def search(program: Program, state: bytes, actions: list[Any], depth: int, nodes: int) -> dict[str, Any]:
     """The plan of the highest return. Of equal ones it takes one that ends the episode, and the soonest."""
-    belief = Belief(program)
-    try:
+    with closing(Belief(program)) as belief:
         graph = Graph(belief, actions)
         trail = _best(graph, state, depth, nodes)
-    finally:
-        belief.close()
     if trail is None:
         raise Stopped(*graph.problems)
     steps = []
@@ -98,23 +96,19 @@ def search(program: Program, state: bytes, actions: list[Any], depth: int, nodes
 
 def follow(program: Program, state: bytes, taken: list[Any], observation: Any) -> bytes:
     """The belief after the actions `taken`, corrected by what was then observed."""
-    belief = Belief(program)
-    try:
+    with closing(Belief(program)) as belief:
         belief.session.plant(json.loads(state))
         for action in taken:
             belief.predict(action)  # if that fails, the observation alone moves the belief
         if problem := belief.correct(observation):
             raise Stopped(problem)
         return belief.session.dump()
-    finally:
-        belief.close()
 
 
 def foresee(program: Program, past: list[list[Any]], observation: Any, plan: list[Any]) -> list[Any]:
     """After the [observation, action] pairs of `past`: each step's observation, up to the first that fails."""
-    belief = Belief(program)
     steps: list[Any] = []
-    try:
+    with closing(Belief(program)) as belief:
         for seen, action in past:
             if not belief.correct(seen):
                 belief.predict(action)
@@ -125,5 +119,3 @@ def foresee(program: Program, past: list[list[Any]], observation: Any, plan: lis
             steps.append(predicted)
             observation = predicted[0]
         return steps
-    finally:
-        belief.close()

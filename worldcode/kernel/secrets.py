@@ -1,6 +1,6 @@
 """Who may see a secret field."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 from worldcode_vm import meter
@@ -8,17 +8,19 @@ from worldcode_vm.errors import Failed
 from worldcode_vm.state import journal
 from worldcode_vm.state.containers import DictNode
 from worldcode_vm.state.journal import FROZEN, ROOT, mode
+from worldcode_vm.state.plain import Shown
 
 from .failures import Stopped
 
 if TYPE_CHECKING:
     from .session import Session
 
+Place = tuple[str | None, Any]  # the agent that owns a Record, and its judge: the nearest one with `visible_to`
 _LONGEST_PATH = range(5_000)
 
 
-def _place(record: Any, roster: Collection[str], judges: Collection[type]) -> tuple[str | None, Any] | None:
-    """The agent that owns `record` and the nearest Record with `visible_to`; or None if it is not in the state."""
+def _place(record: Any, roster: Collection[str], judges: Collection[type]) -> Place | None:
+    """None if `record` is not in the state."""
     node, owner, judge = record, None, None
     for _ in _LONGEST_PATH:
         up = node._vm_up
@@ -34,57 +36,62 @@ def _place(record: Any, roster: Collection[str], judges: Collection[type]) -> tu
     return None
 
 
+def _all_see(place: Place, field: str, agents: Iterable[str], ask: Callable[[Any, str, str], bool]) -> bool:
+    """By what the judge says, or else by who the owner is."""
+    owner, judge = place
+    return all(agent == owner if judge is None else ask(judge, agent, field) for agent in agents)
+
+
 class Secrets:
     def __init__(self, session: "Session") -> None:
         self.session = session
         self.viewer = ""
         self._judges = session.program.judges
 
-    def visible(self, record: Any, field: str, agent: str) -> bool:
-        place = _place(record, self.session.roster, self._judges)
-        if place is None:
-            return True  # it is not in the state, so the caller made it
-        owner, judge = place
-        return owner == agent if judge is None else self._ask(judge, agent, field)
-
     def _ask(self, judge: Any, agent: str, field: str) -> bool:
-        watcher, mode.on_secret, spent = mode.on_secret, None, meter.spent
+        """Raises Failed."""
+        watcher, mode.on_secret = mode.on_secret, None
         try:
             arguments = (self.session.world, agent, field)
             return bool(self.session.program.machine.call(judge.visible_to, arguments, "action_fuel"))
+        finally:
+            mode.on_secret = watcher
+
+    def _ask_and_pay(self, judge: Any, agent: str, field: str) -> bool:
+        spent = meter.spent
+        try:
+            return self._ask(judge, agent, field)
         except Failed as failure:  # if the view could catch this, its text could carry the secret
             problem = failure.problems[0]
             meter.halt("error", f"{type(judge).__name__}.visible_to failed at line {problem.line}: {problem.message}")
         finally:
-            mode.on_secret = watcher
             meter.charge(4 + meter.spent - spent)
 
-    def surely_visible(self, record: Any, field: str, agents: list[str]) -> bool:
-        """For the gate's own notes. It costs the running call nothing, and cannot make it fail."""
-        place = _place(record, self.session.roster, self._judges)
-        if place is None or place[1] is None:
-            return place is None or (bool(agents) and all(agent == place[0] for agent in agents))
-        watcher, mode.on_secret = mode.on_secret, None
-        call, world = self.session.program.machine.call, self.session.world
-        try:
-            return all(call(place[1].visible_to, (world, agent, field), "action_fuel") for agent in agents)
-        except Failed:  # it may be asked half-way through a call, where no view ever could be
-            return False
-        finally:
-            mode.on_secret = watcher
-
     def shown(self, record: Any, field: str) -> bool:
-        return self.visible(record, field, self.viewer)
+        """To the viewer. Every view passes through here, so an owner is told without a further call."""
+        place = _place(record, self.session.roster, self._judges)
+        if place is None:
+            return True  # it is not in the state, so the caller made it
+        owner, judge = place
+        return owner == self.viewer if judge is None else self._ask_and_pay(judge, self.viewer, field)
 
     def guard(self, record: Any, field: str) -> None:
-        if not self.visible(record, field, self.viewer):
+        if not self.shown(record, field):
             meter.halt(
                 "secret",
                 f"it reads the secret {journal.name_of(record, field)}, which {self.viewer} may not see",
                 "show only the actor's own secrets, or have a rule publish the figure in a plain field",
             )
 
-    def shown_to_all(self, agents: list[str] | None) -> Callable[[Any, str], bool]:
+    def is_peek(self, record: Any, field: str, agents: list[str]) -> bool:
+        """For the gate's own notes. It costs the running call nothing, and cannot make it fail."""
+        place = _place(record, self.session.roster, self._judges)
+        try:
+            return place is not None and not (agents and _all_see(place, field, agents, self._ask))
+        except Failed:  # it may be asked half-way through a call, where no view ever could be
+            return True
+
+    def shown_to_all(self, agents: list[str] | None) -> Shown:
         """For a Record in an event's data. To disclose a secret on purpose, pass the field itself."""
         roster: Collection[str] | None = None
 
@@ -92,14 +99,11 @@ class Secrets:
             nonlocal roster
             if roster is None:
                 roster = self._roster_for(agents)
-            place = _place(record, roster, self._judges)
-            if place is None:  # it has just left the state, or is about to enter it
-                return False
-            owner, judge = place
-            if judge is None:
-                return agents is not None and all(agent == owner for agent in meter.metered(agents))
+            place = _place(record, roster, self._judges)  # None if it has just left the state, or is about to enter
             hearers = roster if agents is None else agents
-            return bool(hearers) and all(self._ask(judge, agent, field) for agent in meter.metered(hearers))
+            if place is None or not hearers or (agents is None and place[1] is None):
+                return False
+            return _all_see(place, field, meter.metered(hearers), self._ask_and_pay)
 
         return shown
 

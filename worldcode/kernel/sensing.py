@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from .choosing import offered
-from .context import Outcome
 from .failures import Stopped
 from .predicting import as_reward
 from .session import Session
@@ -18,12 +17,7 @@ def reward(session: Session, agent: str) -> float:
 
 def sense(session: Session, agent: str) -> dict[str, Any]:
     """An agent that has just left has no view. It has a reward if @reward can still give one."""
-    results = [(act, Outcome(act["action"], outcome)) for act, outcome in session.news.results_for(agent)]
-    outcomes = [
-        {"action": got.action, "args": act.get("args", {}), "status": got.status, "reason": got.reason}
-        for act, got in results
-    ]
-    told = {"outcomes": outcomes, "events": session.news.events_for(agent)}
+    told = {"outcomes": session.news.outcomes_for(agent), "events": session.news.events_for(agent)}
     if agent in session.roster:
         actions = [action.name for action in offered(session, agent)]
         return told | {"view": session.view(agent), "reward": reward(session, agent), "actions": actions}

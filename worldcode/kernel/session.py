@@ -1,8 +1,8 @@
 """One world in the worker: its state, and the checked calls that may read or change it."""
 
-import json
-from collections.abc import Callable
-from typing import Any, Protocol, get_args
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed, Misuse
@@ -13,10 +13,11 @@ from worldcode_vm.state.shapes import kind_of
 
 from ..wire.errors import Problem
 from ..wire.frames import encode
-from ..wire.paths import Change
-from .context import Context, Goal
+from .context import Context
 from .definitions import Definition
 from .failures import Stopped, blamed, unmetered
+from .handles import Goal, checked_goal
+from .news import News
 from .program import Program
 from .secrets import Secrets
 
@@ -28,38 +29,6 @@ class Observer(Protocol):
 
     def begin(self, definition: Definition, actor: str | None) -> None: ...
     def end(self, kept: bool) -> None: ...
-
-
-class News:
-    """What the last tick told the agents."""
-
-    def __init__(self, inputs: list[Any], outcomes: list[Any], events: list[dict[str, Any]]) -> None:
-        self.inputs, self.outcomes, self.events = inputs, outcomes, events
-        self._addressed: dict[str | None, list[int]] | None = None
-        self._results: dict[str, list[tuple[Any, Any]]] | None = None
-
-    def heard_by(self, agent: str) -> list[dict[str, Any]]:
-        """The events as they are recorded, with more in them than the agent may know."""
-        if self._addressed is None:
-            self._addressed = {}
-            for index, event in enumerate(self.events):
-                for name in dict.fromkeys(event.get("to", [None])):
-                    self._addressed.setdefault(name, []).append(index)
-        return [self.events[at] for at in sorted(self._addressed.get(agent, []) + self._addressed.get(None, []))]
-
-    def events_for(self, agent: str) -> list[dict[str, Any]]:
-        heard = self.heard_by(agent)
-        copied = json.dumps([{"text": event["text"], "data": event.get("data", {})} for event in heard])
-        meter.charge(len(copied) // 16)
-        return list(json.loads(copied))
-
-    def results_for(self, agent: str) -> list[tuple[Any, Any]]:
-        """Each of the agent's acts with its outcome."""
-        if self._results is None:
-            self._results = {}
-            for act, outcome in zip((i for i in self.inputs if i["kind"] == "act"), self.outcomes, strict=True):
-                self._results.setdefault(act["agent"], []).append((act, outcome))
-        return self._results.get(agent, [])
 
 
 class Session:
@@ -126,15 +95,43 @@ class Session:
         journal.rollback(mark)
         self.events = []
 
+    @contextmanager
+    def undone(self) -> Iterator[None]:
+        """For trying something out. Nothing that happens in it lasts, or is printed."""
+        saved, printed, self.printed = self.save(), self.printed, None
+        try:
+            yield
+        finally:
+            self.restore(saved)
+            self.printed = printed
+
+    @property
+    def silenced(self) -> list[str]:
+        names: list[str] = self.standing.get("silenced", [])
+        return names
+
+    @property
+    def proposals(self) -> list[dict[str, Any]]:
+        entries: list[dict[str, Any]] = self.standing.get("proposals", [])
+        return entries
+
+    def proposed_by(self, author: str) -> list[dict[str, Any]]:
+        own = (entry for entry in self.proposals if entry["author"] == author)
+        return [{key: entry[key] for key in ("id", "why", "status", "verdict")} for entry in own]
+
+    def part(self, field: str | None) -> Any:
+        """The standard part in a field of World, read past any `Secret`; or None for no field."""
+        return field and getattr(self.world, self.world._vm_fields[field].slot)
+
     def amend(self, **changed: Any) -> None:
         self.standing = {**self.standing, **changed}
 
     def enter(self, proposal: str, author: str | None, tick: int, source: str, why: str, status: str) -> None:
         entry = {"id": proposal, "author": author, "tick": tick, "source": source, "why": why}
-        self.amend(proposals=[*self.standing.get("proposals", []), {**entry, "status": status, "verdict": ""}])
+        self.amend(proposals=[*self.proposals, {**entry, "status": status, "verdict": ""}])
 
     def decide(self, proposal: str, status: str, verdict: str) -> None:
-        entries = self.standing.get("proposals", [])
+        entries = self.proposals
         if any(entry["id"] == proposal for entry in entries):
             decided = {"status": status, "verdict": verdict}
             self.amend(proposals=[entry | decided if entry["id"] == proposal else entry for entry in entries])
@@ -205,10 +202,9 @@ class Session:
         if type(brief) is str:
             return {"objective": self._export_view(brief)}
         if type(brief) is not Goal:
-            raise Misuse(
-                f"a brief must be a str or a goal(...), not {kind_of(brief)}", "return text, such as an f-string"
-            )
-        return _checked_goal(self._export_view({part: getattr(brief, part) for part in Goal.__slots__}))
+            hint = "return text, such as an f-string"
+            raise Misuse(f"a brief must be a str or a goal(...), not {kind_of(brief)}", hint)
+        return checked_goal(self._export_view({part: getattr(brief, part) for part in Goal.__slots__}))
 
     def offers(self, action: Definition, agent: str, tick: int) -> bool:
         when = action.options.get("when")
@@ -249,20 +245,6 @@ class Session:
 
 def _converted(convert: Callable[[Any], Any], function: Any, world: Any, ctx: Context) -> Any:
     return convert(function(world, ctx))
-
-
-def _checked_goal(goal: dict[str, Any]) -> dict[str, Any]:
-    if type(goal["objective"]) is not str:
-        raise Misuse(f"a goal's objective must be a str, not {kind_of(goal['objective'])}")
-    for part in ("success", "constraints", "evidence"):
-        if type(goal[part]) not in (list, tuple) or not {str}.issuperset(map(type, goal[part])):
-            raise Misuse(f"a goal's {part} must be a list of str", f'write {part}=["..."]')
-    changes = get_args(Change)
-    if type(goal["check"]) is not dict or any(change not in changes for change in goal["check"].values()):
-        raise Misuse(
-            f"a goal's check maps paths in the view to {', '.join(changes)}", 'write check={"me.cash": "rises"}'
-        )
-    return goal
 
 
 def _roster(names: Any) -> dict[str, None]:

@@ -8,16 +8,11 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.journal import ROOT, Node
 from worldcode_vm.state.records import Record
 
-from .facts import held_by
 from .outline import Outline
 from .session import Session
 from .tracing import Tracer
 
 Path = tuple[str, ...]
-
-
-def _name(slot: str) -> str:
-    return slot.removeprefix("_vm_raw_")
 
 
 def _facts_read(outline: Outline, metric: str, holder: str) -> set[str] | None:
@@ -40,18 +35,18 @@ class Tally(Tracer):
         self._counts: Counter[str] = Counter()
         self._touched: dict[str, dict[Path, None]] = {}  # by the agent whose attempt was ruled on
         self._of_call: list[Path] = []
-        self._holder = _name(session.program.facts or "")
+        self._holder = session.program.facts or ""
 
     def _fields(self, node: Any, key: Any) -> Path:
         """The world's own fields on the way to a write. A metric's source never names a standard part's."""
         pieces, found = self.session.program.outline.pieces, []
         while node is not ROOT:
-            found += [_name(key)] if isinstance(node, Record) and type(node).__name__ in pieces else []
+            found += [key] if isinstance(node, Record) and type(node).__name__ in pieces else []
             node, key = node._vm_up, node._vm_key
         return tuple(reversed(found))
 
     def _is_in_facts(self, node: Any) -> bool:
-        facts = held_by(self.session)
+        facts = self.session.part(self.session.program.facts)
         while facts and node is not facts and node is not ROOT:
             node = node._vm_up
         return node is facts
@@ -61,7 +56,7 @@ class Tally(Tracer):
             return
         if not self._is_in_facts(node):
             self._of_call.append(self._fields(node, key) if self.session.ruling else ())
-        elif isinstance(node, Record) and _name(key) == "value" and self.call[0] != "facts tending":
+        elif isinstance(node, Record) and key == "value" and self.call[0] != "facts tending":
             self._of_call.append((self._holder, str(node._vm_key)))  # all else there is bookkeeping
 
     def end(self, kept: bool) -> None:

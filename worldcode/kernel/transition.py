@@ -16,7 +16,8 @@ from .actions import Turns, in_order
 from .context import WritingContext
 from .definitions import Definition
 from .failures import Stopped, unmetered
-from .session import News, Session
+from .news import News
+from .session import Session
 
 
 class Result(NamedTuple):
@@ -171,7 +172,7 @@ def _intervene(session: Session, given: Any) -> None:
 
 def _silence(session: Session, given: Any) -> None:
     session.require_agent(given["agent"])
-    session.amend(silenced=[*session.standing.get("silenced", ()), given["agent"]])
+    session.amend(silenced=[*session.silenced, given["agent"]])
 
 
 _BETWEEN_TICKS: dict[str, Callable[[Session, Any], None]] = {

@@ -15,10 +15,12 @@ from worldcode_vm import meter
 from worldcode_vm.exposure import program_frame
 from worldcode_vm.state import journal
 from worldcode_vm.state.journal import mode
+from worldcode_vm.state.records import secret_slot
 
 from ..wire.errors import Problem
 from ..wire.frames import encode
 from ..wire.inputs import ATTEMPT
+from .blaming import explained
 from .choosing import Casting, choose
 from .definitions import Definition
 from .failures import Stopped
@@ -26,7 +28,6 @@ from .imagining import believe
 from .improvising import Improviser
 from .sensing import reward
 from .session import Session
-from .tracing import explained
 from .transition import step
 
 _NEXT_STATUS = {"submitted": "pending", "endorsed": "committed"}
@@ -69,7 +70,7 @@ class _Peeks:
             # A rule has no actor, so for it a field is public if the first and the last agent can both see it.
             roster = self.session.roster
             readers = [self._actor] if self._actor else [*islice(roster, 1), *islice(reversed(roster), 1)]
-            if not adjusts and not self.session.secrets.surely_visible(record, field, readers):
+            if not adjusts and self.session.secrets.is_peek(record, field, readers):
                 self.found[peek] = None
 
 
@@ -164,7 +165,7 @@ class Trial:
 
     def _hear_verdicts(self) -> None:
         """The world's own proposals are taken to pass, unapplied, so that the code which votes on them runs too."""
-        entries = self.session.standing.get("proposals", [])
+        entries = self.session.proposals
         self.session.calls += len(entries) // 20
         for entry in entries:
             if entry["status"] in _NEXT_STATUS:
@@ -188,7 +189,7 @@ class Trial:
 
 def written(fixed: set[tuple[str, ...]], mark: int) -> set[str]:
     """Which of the `fixed` (Record, field) pairs the journal shows a write to."""
-    slots = {slot: field for _, field in fixed for slot in (field, f"_vm_raw_{field}")}
+    slots = {slot: field for _, field in fixed for slot in (field, secret_slot(field))}
     hits = (
         {(type(node).__name__, slots[key]) for node, key, _ in journal.entries[mark:] if key in slots} if fixed else ()
     )

@@ -3,8 +3,7 @@
 import gc
 import os
 import sys
-import unicodedata  # noqa: F401 - compiling a non-ASCII name imports it, and by then no file can be opened
-from encodings import ascii, latin_1, unicode_escape, utf_8  # noqa: F401 - likewise
+from importlib import import_module
 from traceback import walk_tb
 from types import TracebackType
 
@@ -15,7 +14,8 @@ from ..wire import frames
 from .failures import Stopped
 from .requests import Requests
 
-OUT_OF_MEMORY = 70  # exit status
+# Python imports these on first use, as when it compiles a non-ASCII name, and by then no file can be opened.
+_NEEDED_LATER = ("unicodedata", "encodings.ascii", "encodings.latin_1", "encodings.unicode_escape", "encodings.utf_8")
 
 
 def _last_words(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
@@ -26,6 +26,8 @@ def _last_words(kind: type[BaseException], error: BaseException, trace: Tracebac
 
 def main() -> None:
     sys.excepthook = _last_words
+    for module in _NEEDED_LATER:
+        import_module(module)
     os.environ.clear()
     incoming, outgoing = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
@@ -47,7 +49,7 @@ def main() -> None:
         except Stopped as stopped:
             reply = {"stopped": stopped.problems, "inputs": stopped.inputs}
         except MemoryError:
-            os._exit(OUT_OF_MEMORY)
+            os._exit(frames.OUT_OF_MEMORY)
         journal.rollback(0)  # whatever a read-only call built for itself
         journal.commit()
         frames.send(outgoing, {**reply, "printed": requests.printed})

@@ -19,7 +19,7 @@ def _workshop(session: Session) -> Any:
     if session.program.workshop is None:
         hint = "declare a kind with @artifact, and give World a field of the type Workshop"
         raise Stopped(Problem("parameter", "this world has no artifacts", hint=hint))
-    return getattr(session.world, session.program.workshop)
+    return session.part(session.program.workshop)
 
 
 def _operate(session: Session, kind: Kind, ctx: WritingContext, artifact: Any) -> None:
@@ -86,10 +86,8 @@ def _meaning(program: Program, name: str) -> dict[str, Any]:
 
 def _keep_workshop(old: Program, new: Program) -> None:
     """A retyped field keeps what fits, so a look-alike's data would become real skills."""
-    if new.workshop is None or new.workshop == old.workshop:
-        return
-    name = next(field.name for field in new.world._vm_ready().values() if field.slot == new.workshop)
-    if old.workshop is not None or name in old.world._vm_ready():
+    name = new.workshop
+    if name not in (None, old.workshop) and (old.workshop is not None or name in old.world._vm_ready()):
         hint = "leave the field that holds it as it is" if old.workshop else "give it a field with a new name"
         raise Stopped(Problem("schema", f"World.{name} cannot become the world's Workshop", WORLD_FILE, hint=hint))
 

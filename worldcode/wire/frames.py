@@ -3,6 +3,7 @@
 import json
 from typing import IO, Any
 
+OUT_OF_MEMORY = 70  # a worker's exit status, when it cannot even send a frame
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 _LARGEST = 1 << 30
 

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 ADJUDICATORS = ("rule", "model", "person")
-VERDICTS = ("actions", "facts", "deny", "patch")
 EVERYONE = "everyone"  # in a fact's audience
 _FACT_KEYS = ("name", "value", "description", "audience")
 _LONGEST_TEXT, _MOST = 2_000, 20

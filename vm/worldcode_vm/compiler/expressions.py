@@ -1,27 +1,18 @@
-"""Lowers expressions: each operation whose cost or safety depends on its operands gets a guard.
-
-A guard has the form `t if <quick test of (t := operand)> else slow(t)`. It covers one operand and is
-done with `t` at once, so evaluation order is Python's and one temporary serves for all.
-"""
+"""Lowers expressions: each operation whose cost or safety depends on its operands gets a guard."""
 
 import ast
-import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from ..runtime.attributes import HOST_NAMES
 from ..runtime.strings import NEVER_LONGER
+from .arithmetic import Arithmetic
 from .build import both, call, compare, constant, is_type, load, store, untracked, vm
 from .costs import surcharge
+from .guarding import Test, is_of, is_small_constant, not_tuple, short_text, small_number
 from .inference import Facts, Kind
-from .walking import walk
 
-Test = Callable[[ast.expr, ast.expr], ast.expr]  # given the operand's first and later mentions
-
-_SMALL = (1 << 30) - 1  # CPython compares ints of one digit without a call
-_SHORT = 128  # characters, which any one pass crosses in about the time of a call
-_PURE = (ast.BinOp, ast.UnaryOp, ast.Name, ast.Constant, ast.operator, ast.unaryop, ast.expr_context)
 _CONSTRUCTORS = frozenset({"bool", "dict", "float", "frozenset", "int", "list", "set", "str", "tuple"})
 # Methods that take constant time, by the number of arguments: (type, changes its object).
 _QUICK_METHODS = {
@@ -33,86 +24,20 @@ _QUICK_METHODS = {
 }
 
 
-def is_of(name: str) -> Test:
-    return lambda first, _: is_type(first, name)
-
-
-def _is_number(first: ast.expr, later: ast.expr) -> ast.expr:
-    return ast.BoolOp(ast.Or(), [is_type(first, "int"), is_type(later, "float")])
-
-
-def _small_number(first: ast.expr, later: ast.expr) -> ast.expr:
-    small = compare(later, ast.Lt(), constant(_SMALL)), compare(later, ast.Gt(), constant(-_SMALL))
-    return ast.BoolOp(ast.Or(), [both(is_type(first, "int"), *small), is_type(later, "float")])
-
-
-def _short_text(first: ast.expr, later: ast.expr) -> ast.expr:
-    return both(is_type(first, "str"), compare(call("len", later), ast.Lt(), constant(_SHORT)))
-
-
-def _not_tuple(first: ast.expr, _: ast.expr) -> ast.expr:
-    return compare(call("type", first), ast.IsNot(), vm("tuple"))
-
-
-def _is_small_constant(node: ast.AST) -> bool:
-    if isinstance(node, ast.UnaryOp):
-        return _is_small_constant(node.operand)
-    if isinstance(node, ast.Tuple | ast.List):
-        return len(node.elts) <= 16 and all(map(_is_small_constant, node.elts))
-    return isinstance(node, ast.Constant) and not (isinstance(node.value, str) and len(node.value) > 256)
-
-
 def has_star(target: ast.AST) -> bool:
     return isinstance(target, ast.Tuple | ast.List) and any(
         isinstance(part, ast.Starred) or has_star(part) for part in target.elts
     )
 
 
-class Expressions(ast.NodeTransformer):
-    def __init__(self, facts: Facts) -> None:
-        self.facts = facts
-        self.temp: str | None = "_vm_t"  # None where Python forbids `:=`
-        self.numbered = 0
-        self._in_formula = False
+def _paying(body: list[ast.expr]) -> list[ast.expr]:
+    """Tests that are always true, and pay for running `body` once."""
+    return [ast.UnaryOp(ast.Not(), charge) for charge in surcharge(body)]
 
-    @contextmanager
-    def using(self, temp: str | None) -> Iterator[None]:
-        before, self.temp = self.temp, self.temp and temp
-        yield
-        self.temp = before
 
-    def fresh(self) -> str:
-        self.numbered += 1
-        return f"_vm_{self.numbered}"
-
-    def choose(
-        self, value: ast.expr, test: Test, quick: Callable[[ast.expr], ast.expr], slow: Callable[[ast.expr], ast.expr]
-    ) -> ast.expr:
-        if isinstance(value, ast.Name):
-            first: ast.expr = value
-            later = value
-        elif self.temp is None:
-            return slow(value)
-        else:
-            first, later = ast.NamedExpr(store(self.temp), value), load(self.temp)
-        return ast.IfExp(test(first, later), quick(later), slow(later))
-
-    def guard(self, value: ast.expr, test: Test, slow: str) -> ast.expr:
-        return self.choose(value, test, lambda it: it, lambda it: call(slow, it))
-
-    def lower(self, node: ast.expr) -> ast.expr:
-        lowered: ast.expr = self.visit(node)
-        return lowered
-
-    def is_number(self, node: ast.expr) -> bool:
-        return self.facts.kind(node) <= Kind.NUMBER
-
+class Expressions(Arithmetic):
     def private(self, node: ast.expr) -> str:
         return self.facts.private.get(node.id, "") if isinstance(node, ast.Name) else ""
-
-    def consumed(self, node: ast.expr) -> ast.expr:
-        """Lower a value that is used up at once, so that a number cannot grow through it."""
-        return self._formula(node, checked=False) if isinstance(node, ast.BinOp) else self.lower(node)
 
     def key(self, node: ast.expr, kept: bool = False) -> ast.expr:
         """Lower a value that is hashed. One that is `kept` can be read back, so it must not grow unchecked."""
@@ -120,7 +45,7 @@ class Expressions(ast.NodeTransformer):
             return ast.Tuple([self.key(part, kept) for part in node.elts], ast.Load())
         if isinstance(node, ast.Constant | ast.JoinedStr) or self.facts.kind(node) < Kind.ANY:
             return self.lower(node) if kept else self.consumed(node)
-        return self.guard(self.lower(node), _not_tuple, "hashed")
+        return self.guard(self.lower(node), not_tuple, "hashed")
 
     def weighed(self, node: ast.expr) -> ast.expr:
         return self.consumed(node) if self.is_number(node) else self.guard(self.lower(node), is_of("ATOMS"), "weigh")
@@ -151,75 +76,17 @@ class Expressions(ast.NodeTransformer):
                 return self.is_number(node) and self.runs_no_code(left) and self.runs_no_code(right)
         return isinstance(node, ast.Name | ast.Constant)
 
-    def hold(self, values: list[ast.expr]) -> tuple[list[ast.expr], list[ast.expr]]:
-        """Always true tests that evaluate `values` in turn, and the names that then hold them.
-
-        A write tests its target after these, since working out a key or an argument may put the target in state.
-        """
-        names = [self.fresh() for _ in values]
-        pairs = zip(names, values, strict=True)
-        tests = [compare(ast.NamedExpr(store(name), value), ast.Is(), load(name)) for name, value in pairs]
-        return [*tests], [*map(load, names)]
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
-        return self._formula(node, checked=True)
-
-    def _formula(self, node: ast.BinOp, checked: bool) -> ast.expr:
-        """Several operations on plain names test each name once, and then need next to no guards."""
-        parts = list(walk(node))
-        names = dict.fromkeys(part.id for part in parts if isinstance(part, ast.Name) and not self.is_number(part))
-        is_pure = all(isinstance(part, _PURE) for part in parts)
-        if self._in_formula or not (is_pure and names) or sum(isinstance(part, ast.BinOp) for part in parts) < 2:
-            return self.arithmetic(node, checked)
-        self._in_formula = True
-        with self.facts.assuming(names):
-            quick = self.arithmetic(copy.deepcopy(node), checked)
-        slow = self.arithmetic(node, checked)
-        self._in_formula = False
-        return ast.IfExp(both(constant(True), *(_is_number(load(name), load(name)) for name in names)), quick, slow)
-
-    def arithmetic(self, node: ast.BinOp, checked: bool, in_place: bool = False) -> ast.expr:
-        op, kind = node.op, self.facts.kind(node)
-        left_kind, right_kind = self.facts.kind(node.left), self.facts.kind(node.right)
-        grows = isinstance(op, ast.Add | ast.Sub | ast.Mult | ast.BitOr)
-        if isinstance(op, ast.BitOr) and kind is Kind.NUMBER:
-            grows = False
-        steps = isinstance(op, ast.Add | ast.Sub) and kind <= Kind.NUMBER
-        if steps and any(map(_is_small_constant, (node.left, node.right))):
-            grows = False  # adding a constant takes too many steps to matter
-        # Operands need no check of their own if this result gets one, or cannot be larger than they are.
-        absorbs = grows or not checked or isinstance(op, ast.Div | ast.Mod | ast.Pow | ast.LShift)
-        operand = self.consumed if absorbs and not isinstance(op, ast.Mult) else self.lower
-        left = operand(node.left)
-        right = self.lower(node.right) if isinstance(op, ast.Mod) else operand(node.right)  # -1 % n is as large as n
-
-        if isinstance(op, ast.Pow | ast.LShift):
-            return call("power" if isinstance(op, ast.Pow) else "shift", left, right)
-        if isinstance(op, ast.Mult) and kind is Kind.ANY:
-            if left_kind > (Kind.NUMBER if in_place else Kind.UNREPEATABLE):
-                left = self.guard(left, _is_number, "updated_factor" if in_place else "factor")
-            if right_kind is Kind.ANY:
-                right = self.guard(right, _is_number, "factor")
-        elif isinstance(op, ast.Mod) and left_kind is Kind.ANY:
-            left = self.guard(left, is_of("int"), "dividend")
-        elif in_place and kind > Kind.NUMBER and left_kind > Kind.NUMBER:
-            left = self.guard(left, _is_number, "updated")
-        result = ast.BinOp(left, op, right)
-        if not grows or kind is Kind.FLOAT or (not checked and kind < Kind.ANY):
-            return result
-        return self.guard(result, _small_number, "regrown" if in_place else "grown")
-
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         op, left, right = node.ops[0], node.left, node.comparators[0]
         if isinstance(op, ast.In | ast.NotIn):
             item = self.key(left)
-            if _is_small_constant(right) or self.private(right) == "dict":
+            if is_small_constant(right) or self.private(right) == "dict":
                 return compare(item, op, self.lower(right))
             return compare(item, op, self.guard(self.lower(right), is_of("dict"), "searched"))
         if isinstance(op, ast.Is | ast.IsNot):
             return self._identity(left, op, right)
         operands = [left, *node.comparators]
-        cheap = [self.is_number(operand) or _is_small_constant(operand) for operand in operands] + [True]
+        cheap = [self.is_number(operand) or is_small_constant(operand) for operand in operands] + [True]
         # A comparison walks no more than its smaller side, so paying for the left one is enough.
         first, *rest = (
             self.consumed(operand) if cheap[index] or cheap[index + 1] else self.weighed(operand)
@@ -271,9 +138,9 @@ class Expressions(ast.NodeTransformer):
             return call(builtin, *lowered)
         if simple and isinstance(callee, ast.Attribute) and (callee.attr, len(node.args)) in _QUICK_METHODS:
             return self._quick_method(callee, node.args)
-        is_plain = simple and all(map(_is_small_constant, node.args))
+        is_plain = simple and all(map(is_small_constant, node.args))
         if is_plain and isinstance(callee, ast.Attribute) and callee.attr in NEVER_LONGER:
-            return ast.Call(self.method(self.lower(callee.value), callee.attr, _short_text), node.args, [])
+            return ast.Call(self.method(self.lower(callee.value), callee.attr, short_text), node.args, [])
         self.generic_visit(node)
         if builtin in _CONSTRUCTORS:
             node.func = vm(f"make_{builtin}")
@@ -322,7 +189,7 @@ class Expressions(ast.NodeTransformer):
     def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
         value = self.lower(node.value)
         if node.conversion == -1 and node.format_spec is None:
-            shown = self.guard(value, _small_number, "interpolate")
+            shown = self.guard(value, small_number, "interpolate")
         else:
             conversion = constant(None if node.conversion == -1 else chr(node.conversion))
             shown = call("interpolate", value, conversion, self.lower(node.format_spec or constant("")))
@@ -348,7 +215,7 @@ class Expressions(ast.NodeTransformer):
     def _clauses(self, clauses: list[ast.comprehension], made: list[ast.expr]) -> list[ast.comprehension]:
         lowered = []
         for clause, after in zip(clauses, [*([later.iter] for later in clauses[1:]), made], strict=True):
-            bulk = [ast.UnaryOp(ast.Not(), charge) for charge in surcharge([clause.target, *clause.ifs, *after])]
+            bulk = _paying([clause.target, *clause.ifs, *after])
             with self.using(None):
                 source = self.each(clause.iter)
                 name = self.fresh()
@@ -392,6 +259,6 @@ class Expressions(ast.NodeTransformer):
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         with self.within(node):
-            bulk = [ast.UnaryOp(ast.Not(), charge) for charge in surcharge([node.body])]
+            bulk = _paying([node.body])
             node.body = both(call("next", vm("fuel")), *bulk, self.lower(node.body))
         return node

@@ -12,7 +12,6 @@ from typing import Any
 from .walking import walk
 
 Function = ast.FunctionDef | ast.Lambda
-COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 class Kind(IntEnum):

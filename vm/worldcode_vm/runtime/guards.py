@@ -10,7 +10,7 @@ from ..state.containers import writer
 from ..state.journal import nodes
 from ..state.records import RecordType
 from ..state.sets import Set
-from ..weights import ATOMS, NUMBERS, hashed, weigh, weigh_whole
+from ..weights import ATOMS, hashed, weigh, weigh_whole
 from . import attributes, operators, text
 from .builtin_names import BUILTINS
 from .standins import StandIn
@@ -92,7 +92,6 @@ GUARDS: dict[str, Any] = {
     **{f"_vm_make_{name}": kind._vm_make[0] for name, kind in BUILTINS.items() if isinstance(kind, StandIn)},
     "_vm_ATOMS": ATOMS,
     "_vm_BY_VALUE": operators.BY_VALUE,
-    "_vm_NUMBERS": NUMBERS,
     "_vm_Set": Set,
     "_vm_assigned": attributes.Assigned,
     "_vm_attribute": attributes.attribute,

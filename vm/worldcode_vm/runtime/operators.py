@@ -11,8 +11,7 @@ from typing import Any
 
 from .. import floats, meter
 from ..errors import Misuse
-from ..state.containers import splice, writer
-from ..state.journal import nodes
+from ..state.containers import changing, splice, writer
 from ..state.sets import AnySet, Set
 from ..weights import ATOMS, NUMBERS, weigh, weigh_each
 from .dicts import dict_update
@@ -153,7 +152,10 @@ def _add_to(target: Any, other: Any) -> Any:
         items = meter.drain(other)
         splice(target, len(target), len(target), items)
         return target
-    return _in_place(target, other, "_add_in_place", operator.add)
+    if type(target) is not deque:
+        return _in_place(target, other, "", operator.add)
+    changing(target).extend(meter.drain(other))
+    return target
 
 
 def _multiply(target: Any, times: Any) -> Any:
@@ -167,11 +169,7 @@ def _multiply(target: Any, times: Any) -> Any:
 
 
 def _in_place(target: Any, other: Any, method: str, otherwise: Callable[[Any, Any], Any]) -> Any:
-    if type(target) is deque and method == "_add_in_place":
-        if id(target) in nodes:
-            nodes[id(target)].refuse()
-        target.extend(meter.drain(other))
-    elif type(target) is Set and isinstance(other, AnySet) and hasattr(target, method):
+    if type(target) is Set and isinstance(other, AnySet) and hasattr(target, method):
         getattr(target, method)(other)
     elif isinstance(target, dict) and hasattr(target, "_in_place"):
         target._in_place(otherwise(target, other))

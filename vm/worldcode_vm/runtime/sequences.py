@@ -21,7 +21,7 @@ def sort(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any
     return [items[index] for index in sorted(range(len(keys)), key=keys.__getitem__, reverse=bool(reverse))]
 
 
-def _index(items: Any, item: Any, start: int = 0, stop: int | None = None, /) -> int:
+def index_of(items: Any, item: Any, start: int = 0, stop: int | None = None, /) -> int:
     charge_scan(items, item)
     start, stop, _ = slice(start, stop).indices(len(items))
     try:  # not `list.index`, whose error holds a repr of the item, however large
@@ -58,7 +58,7 @@ def _pop(items: list[Any], index: int = -1, /) -> Any:
 
 
 def _remove(items: list[Any], item: Any, /) -> None:
-    _pop(items, _index(items, item))
+    _pop(items, index_of(items, item))
 
 
 def _sort(items: list[Any], /, *, key: Any = None, reverse: Any = False) -> None:
@@ -66,7 +66,7 @@ def _sort(items: list[Any], /, *, key: Any = None, reverse: Any = False) -> None
     splice(items, 0, len(items), ordered)
 
 
-TUPLE_METHODS: dict[str, Callable[..., Any]] = {"count": _count, "index": _index}
+TUPLE_METHODS: dict[str, Callable[..., Any]] = {"count": _count, "index": index_of}
 LIST_METHODS: dict[str, Callable[..., Any]] = {
     **TUPLE_METHODS,
     "append": _append,

@@ -264,6 +264,14 @@ def writer(container: Any) -> Any:
     return nodes.get(id(container), container)
 
 
+def changing(container: Any) -> Any:
+    """`container`, unless it is frozen. For the types that are never in state, such as a deque."""
+    node = writer(container)
+    if node is not container:
+        node.refuse()
+    return container
+
+
 def splice(items: list[Any], start: int, stop: int, new: list[Any]) -> None:
     """Replace `items[start:stop]`, whether or not the list is in state."""
     moved = len(items) - stop if len(new) != stop - start else 0

@@ -23,6 +23,10 @@ _EXACT_KINDS = ("int", "bool", "str")  # equal values of these are the same, so 
 SECRET_SLOTS: dict[str, str] = {}  # the field that each stands for
 
 
+def secret_slot(field: str) -> str:
+    return f"_vm_raw_{field}"
+
+
 class RecordField(NamedTuple):
     name: str
     shape: Shape
@@ -194,7 +198,7 @@ def _field(record: RecordType, name: str, inherited: RecordField | None) -> Reco
         raise located from None
     if record._vm_seal:
         shape = shape.sealed(record._vm_seal)
-    slot = f"_vm_raw_{name}" if secret else name
+    slot = secret_slot(name) if secret else name
     if secret:
         SECRET_SLOTS[slot] = name
     return RecordField(name, shape, default, slot, secret)

@@ -14,22 +14,14 @@ from ..errors import Misuse
 from ..runtime.attributes import METHODS, VALUES
 from ..runtime.builtin_names import total
 from ..runtime.dicts import DICT_METHODS, dict_update, fromkeys
-from ..runtime.operators import charge_scan, grown
-from ..runtime.sequences import sort
+from ..runtime.operators import grown
+from ..runtime.sequences import TUPLE_METHODS, index_of, sort
 from ..runtime.standins import stand_in
-from ..state.containers import writer
+from ..state.containers import changing
 from ..state.hints import Hint
 from ..state.shapes import Unfit
 from ..weights import hashed, hashed_all, weigh
 from .itertools_module import flatten
-
-
-def _changing(container: Any) -> Any:
-    """`container`, unless it is frozen. These types are never in state, so no other kind of node has one."""
-    node = writer(container)
-    if node is not container:
-        node.refuse()
-    return container
 
 
 class _Mapping(dict[Any, Any]):
@@ -66,7 +58,7 @@ class DefaultDict(_Mapping):
     def __missing__(self, key: Any) -> Any:
         if self.default_factory is None:
             raise KeyError(key)
-        _changing(self)
+        changing(self)
         value = self[key] = self.default_factory()
         return value
 
@@ -81,7 +73,7 @@ class OrderedDict(_Mapping):
         dict_update(self, source, **named)
 
     def move_to_end(self, key: Any, last: bool = True) -> None:
-        value = _changing(self).pop(hashed(key))
+        value = changing(self).pop(hashed(key))
         rest = [] if last else [(other, self.pop(other)) for other in hashed_all(self)]
         self[key] = value
         self.update(rest)
@@ -90,7 +82,7 @@ class OrderedDict(_Mapping):
         if not self:
             raise KeyError("the dict is empty")
         key = next(reversed(self) if last else iter(self))
-        return key, _changing(self).pop(hashed(key))
+        return key, changing(self).pop(hashed(key))
 
     def __eq__(self, other: object) -> Any:
         same = super().__eq__(other)
@@ -136,7 +128,7 @@ class Counter(dict[Any, Any]):
         self.pop(key, None)
 
     def _tally(self, sign: int, source: Any, named: dict[str, Any]) -> None:
-        _changing(self)
+        changing(self)
         for part in (source, named):
             if isinstance(part, dict) and sign > 0 and not self:
                 dict_update(self, part)
@@ -173,7 +165,7 @@ class Counter(dict[Any, Any]):
     def _in_place(self, result: Any) -> None:
         if type(result) is not Counter:
             raise Misuse("a Counter combines in place only with another Counter", "wrap the other in Counter(...)")
-        _changing(self).clear()
+        changing(self).clear()
         self.update(result)
 
     def _beside(self, other: "Counter") -> list[tuple[Any, Any, Any]]:
@@ -205,38 +197,24 @@ def _make_deque(iterable: Any = (), maxlen: int | None = None) -> deque[Any]:
     return deque(meter.drain(iterable), maxlen)
 
 
-def _deque_count(queue: deque[Any], item: Any, /) -> int:
-    charge_scan(queue, item)
-    return queue.count(item)
-
-
-def _deque_index(queue: deque[Any], item: Any, start: int = 0, stop: int | None = None, /) -> int:
-    charge_scan(queue, item)
-    start, stop, _ = slice(start, stop).indices(len(queue))
-    try:  # the deque's own method would build the item's repr for its error, however large
-        return start + operator.indexOf(list(queue)[start:stop], item)
-    except ValueError:
-        raise ValueError("the item is not there") from None
-
-
 def _deque_remove(queue: deque[Any], item: Any, /) -> None:
-    del _changing(queue)[_deque_index(queue, item)]
+    del changing(queue)[index_of(queue, item)]
 
 
 def _deque_insert(queue: deque[Any], index: int, item: Any, /) -> None:
     meter.charge(len(queue) // meter.CHARS)
-    _changing(queue).insert(index, item)
+    changing(queue).insert(index, item)
 
 
 def _deque_rotate(queue: deque[Any], n: int = 1, /) -> None:
     meter.charge(min(abs(n), len(queue)) // meter.CHARS)
-    _changing(queue).rotate(n)
+    changing(queue).rotate(n)
 
 
 def _whole(method: Callable[[deque[Any]], None]) -> Callable[[deque[Any]], None]:
     def charged(queue: deque[Any], /) -> None:
         meter.charge(len(queue) // meter.COPIED)
-        method(_changing(queue))
+        method(changing(queue))
 
     return charged
 
@@ -251,17 +229,16 @@ METHODS[Counter] = {
     "update": Counter._add,
 }
 METHODS[deque] = {
-    "append": lambda queue, item, /: _changing(queue).append(item),
-    "appendleft": lambda queue, item, /: _changing(queue).appendleft(item),
+    **TUPLE_METHODS,
+    "append": lambda queue, item, /: changing(queue).append(item),
+    "appendleft": lambda queue, item, /: changing(queue).appendleft(item),
     "clear": _whole(deque.clear),
     "copy": lambda queue, /: _make_deque(queue, queue.maxlen),
-    "count": _deque_count,
-    "extend": lambda queue, items, /: _changing(queue).extend(meter.drain(items)),
-    "extendleft": lambda queue, items, /: _changing(queue).extendleft(meter.drain(items)),
-    "index": _deque_index,
+    "extend": lambda queue, items, /: changing(queue).extend(meter.drain(items)),
+    "extendleft": lambda queue, items, /: changing(queue).extendleft(meter.drain(items)),
     "insert": _deque_insert,
-    "pop": lambda queue, /: _changing(queue).pop(),
-    "popleft": lambda queue, /: _changing(queue).popleft(),
+    "pop": lambda queue, /: changing(queue).pop(),
+    "popleft": lambda queue, /: changing(queue).popleft(),
     "remove": _deque_remove,
     "reverse": _whole(deque.reverse),
     "rotate": _deque_rotate,

@@ -3,19 +3,15 @@
 Unlike those, they round more than once, and may be off in their last few digits.
 """
 
-from math import copysign, factorial, fmod, inf, isfinite, ldexp, pi, sqrt, tau
+from math import copysign, factorial, fmod, inf, isfinite, pi, sqrt, tau
 
 from ..floats import erf, erfc, exp, log, log1p, power, sin
+from ..floats.fixed import DOMAIN, RANGE, real
 
-_DOMAIN = "math domain error"
 _LN2 = 0.6931471805599453
 _LARGE = 1e9  # past this, x * x + 1 is x * x
 _STIRLING_FROM = 12.0  # where the series below is good to the last digit
 _STIRLING = (1 / 156, -691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
-
-
-def real(x: float) -> float:
-    return ldexp(x, 0)  # unlike float(), this refuses strings
 
 
 def asinh(x: float, /) -> float:
@@ -28,14 +24,14 @@ def asinh(x: float, /) -> float:
 def acosh(x: float, /) -> float:
     x = real(x)
     if x < 1:
-        raise ValueError(_DOMAIN)
+        raise ValueError(DOMAIN)
     return log(x) + _LN2 if x > _LARGE else log1p(x - 1 + sqrt((x - 1) * (x + 1)))
 
 
 def atanh(x: float, /) -> float:
     size = abs(real(x))
     if size >= 1:
-        raise ValueError(_DOMAIN)
+        raise ValueError(DOMAIN)
     return copysign(log1p(2 * size / (1 - size)) / 2, x)
 
 
@@ -59,7 +55,7 @@ def _sin_pi(x: float) -> float:
 
 def _finite(result: float) -> float:
     if not isfinite(result):
-        raise OverflowError("result too large for a float")
+        raise OverflowError(RANGE)
     return result
 
 
@@ -68,7 +64,7 @@ def gamma(x: float, /) -> float:
     if x != x or x == inf:
         return x
     if x == -inf or (x <= 0 and x.is_integer()):
-        raise ValueError(_DOMAIN)
+        raise ValueError(DOMAIN)
     if x < -170:  # gamma(1 - x) would overflow
         return copysign(exp(lgamma(x)), _sin_pi(x))
     if x < 0:
@@ -85,7 +81,7 @@ def lgamma(x: float, /) -> float:
     if not isfinite(x):
         return abs(x)
     if x <= 0 and x.is_integer():
-        raise ValueError(_DOMAIN)
+        raise ValueError(DOMAIN)
     if x < 0:
         return log(pi) - log(abs(_sin_pi(x))) - lgamma(1 - x)
     if 1e-300 < x < 171:

@@ -7,12 +7,13 @@ from typing import Any
 
 from .. import floats, meter
 from ..exposure import Exposed
+from ..floats.fixed import real
 from ..runtime.operators import grown
 from ..runtime.sequences import sort
 from ..runtime.standins import stand_in
 from .collections_module import Counter
 from .math_module import SERIES_FUEL, numbers
-from .special import normal_quantile, real
+from .special import normal_quantile
 
 
 class StatisticsError(ValueError):

@@ -1,0 +1,67 @@
+"""Lowers binary operators, so that no number, text or list grows without being paid for."""
+
+import ast
+import copy
+
+from .build import both, call, constant, load
+from .guarding import Guarding, int_or_float, is_of, is_small_constant, small_number
+from .inference import Kind
+from .walking import walk
+
+_PURE = (ast.BinOp, ast.UnaryOp, ast.Name, ast.Constant, ast.operator, ast.unaryop, ast.expr_context)
+
+
+class Arithmetic(Guarding):
+    _in_formula = False
+
+    def consumed(self, node: ast.expr) -> ast.expr:
+        """Lower a value that is used up at once, so that a number cannot grow through it."""
+        return self._formula(node, checked=False) if isinstance(node, ast.BinOp) else self.lower(node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        return self._formula(node, checked=True)
+
+    def _formula(self, node: ast.BinOp, checked: bool) -> ast.expr:
+        """Several operations on plain names test each name once, and then need next to no guards."""
+        parts = list(walk(node))
+        names = dict.fromkeys(part.id for part in parts if isinstance(part, ast.Name) and not self.is_number(part))
+        is_pure = all(isinstance(part, _PURE) for part in parts)
+        if self._in_formula or not (is_pure and names) or sum(isinstance(part, ast.BinOp) for part in parts) < 2:
+            return self.arithmetic(node, checked)
+        self._in_formula = True
+        with self.facts.assuming(names):
+            quick = self.arithmetic(copy.deepcopy(node), checked)
+        slow = self.arithmetic(node, checked)
+        self._in_formula = False
+        return ast.IfExp(both(constant(True), *(int_or_float(load(name), load(name)) for name in names)), quick, slow)
+
+    def arithmetic(self, node: ast.BinOp, checked: bool, in_place: bool = False) -> ast.expr:
+        op, kind = node.op, self.facts.kind(node)
+        left_kind, right_kind = self.facts.kind(node.left), self.facts.kind(node.right)
+        grows = isinstance(op, ast.Add | ast.Sub | ast.Mult | ast.BitOr)
+        if isinstance(op, ast.BitOr) and kind is Kind.NUMBER:
+            grows = False
+        steps = isinstance(op, ast.Add | ast.Sub) and kind <= Kind.NUMBER
+        if steps and any(map(is_small_constant, (node.left, node.right))):
+            grows = False  # adding a constant takes too many steps to matter
+        # Operands need no check of their own if this result gets one, or cannot be larger than they are.
+        absorbs = grows or not checked or isinstance(op, ast.Div | ast.Mod | ast.Pow | ast.LShift)
+        operand = self.consumed if absorbs and not isinstance(op, ast.Mult) else self.lower
+        left = operand(node.left)
+        right = self.lower(node.right) if isinstance(op, ast.Mod) else operand(node.right)  # -1 % n is as large as n
+
+        if isinstance(op, ast.Pow | ast.LShift):
+            return call("power" if isinstance(op, ast.Pow) else "shift", left, right)
+        if isinstance(op, ast.Mult) and kind is Kind.ANY:
+            if left_kind > (Kind.NUMBER if in_place else Kind.UNREPEATABLE):
+                left = self.guard(left, int_or_float, "updated_factor" if in_place else "factor")
+            if right_kind is Kind.ANY:
+                right = self.guard(right, int_or_float, "factor")
+        elif isinstance(op, ast.Mod) and left_kind is Kind.ANY:
+            left = self.guard(left, is_of("int"), "dividend")
+        elif in_place and kind > Kind.NUMBER and left_kind > Kind.NUMBER:
+            left = self.guard(left, int_or_float, "updated")
+        result = ast.BinOp(left, op, right)
+        if not grows or kind is Kind.FLOAT or (not checked and kind < Kind.ANY):
+            return result
+        return self.guard(result, small_number, "regrown" if in_place else "grown")

@@ -1,0 +1,95 @@
+"""How a guard is written, and the quick tests that it can make.
+
+A guard has the form `t if <quick test of (t := operand)> else slow(t)`. It covers one operand and is
+done with `t` at once, so evaluation order is Python's and one temporary serves for all.
+"""
+
+import ast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from .build import both, call, compare, constant, is_type, load, store, vm
+from .inference import Facts, Kind
+
+Test = Callable[[ast.expr, ast.expr], ast.expr]  # given the operand's first and later mentions
+
+_SMALL = (1 << 30) - 1  # CPython compares ints of one digit without a call
+_SHORT = 128  # characters, which any one pass crosses in about the time of a call
+
+
+def is_of(name: str) -> Test:
+    return lambda first, _: is_type(first, name)
+
+
+def int_or_float(first: ast.expr, later: ast.expr) -> ast.expr:
+    return ast.BoolOp(ast.Or(), [is_type(first, "int"), is_type(later, "float")])
+
+
+def small_number(first: ast.expr, later: ast.expr) -> ast.expr:
+    small = compare(later, ast.Lt(), constant(_SMALL)), compare(later, ast.Gt(), constant(-_SMALL))
+    return ast.BoolOp(ast.Or(), [both(is_type(first, "int"), *small), is_type(later, "float")])
+
+
+def short_text(first: ast.expr, later: ast.expr) -> ast.expr:
+    return both(is_type(first, "str"), compare(call("len", later), ast.Lt(), constant(_SHORT)))
+
+
+def not_tuple(first: ast.expr, _: ast.expr) -> ast.expr:
+    return compare(call("type", first), ast.IsNot(), vm("tuple"))
+
+
+def is_small_constant(node: ast.AST) -> bool:
+    if isinstance(node, ast.UnaryOp):
+        return is_small_constant(node.operand)
+    if isinstance(node, ast.Tuple | ast.List):
+        return len(node.elts) <= 16 and all(map(is_small_constant, node.elts))
+    return isinstance(node, ast.Constant) and not (isinstance(node.value, str) and len(node.value) > 256)
+
+
+class Guarding(ast.NodeTransformer):
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+        self.temp: str | None = "_vm_t"  # None where Python forbids `:=`
+        self.numbered = 0
+
+    @contextmanager
+    def using(self, temp: str | None) -> Iterator[None]:
+        before, self.temp = self.temp, self.temp and temp
+        yield
+        self.temp = before
+
+    def fresh(self) -> str:
+        self.numbered += 1
+        return f"_vm_{self.numbered}"
+
+    def choose(
+        self, value: ast.expr, test: Test, quick: Callable[[ast.expr], ast.expr], slow: Callable[[ast.expr], ast.expr]
+    ) -> ast.expr:
+        if isinstance(value, ast.Name):
+            first: ast.expr = value
+            later = value
+        elif self.temp is None:
+            return slow(value)
+        else:
+            first, later = ast.NamedExpr(store(self.temp), value), load(self.temp)
+        return ast.IfExp(test(first, later), quick(later), slow(later))
+
+    def guard(self, value: ast.expr, test: Test, slow: str) -> ast.expr:
+        return self.choose(value, test, lambda it: it, lambda it: call(slow, it))
+
+    def lower(self, node: ast.expr) -> ast.expr:
+        lowered: ast.expr = self.visit(node)
+        return lowered
+
+    def is_number(self, node: ast.expr) -> bool:
+        return self.facts.kind(node) <= Kind.NUMBER
+
+    def hold(self, values: list[ast.expr]) -> tuple[list[ast.expr], list[ast.expr]]:
+        """Always true tests that evaluate `values` in turn, and the names that then hold them.
+
+        A write tests its target after these, since working out a key or an argument may put the target in state.
+        """
+        names = [self.fresh() for _ in values]
+        pairs = zip(names, values, strict=True)
+        tests = [compare(ast.NamedExpr(store(name), value), ast.Is(), load(name)) for name, value in pairs]
+        return [*tests], [*map(load, names)]

@@ -1,0 +1,40 @@
+"""What `worldcode.lang` and its submodules give a program, less what each program binds for itself."""
+
+from typing import Any
+
+from worldcode_vm import meter
+from worldcode_vm.runtime.text import to_str
+from worldcode_vm.state import hints, journal
+from worldcode_vm.state.records import Record, Sealed
+from worldcode_vm.state.shapes import Scalar, Unfit
+
+from .handles import choose_act, make_fact, make_goal, make_ruling
+
+
+def _require(condition: Any, reason: Any) -> None:
+    if not condition:
+        reason = to_str(reason)
+        if len(reason) > meter.limits.event_bytes:
+            meter.exceed("event_bytes", "the length of a reason")
+        meter.halt("refused", reason)
+
+
+# Python names a function when it is called wrongly, so these go by the names that worlds know.
+_require.__qualname__, choose_act.__qualname__ = "require", "act"
+make_fact.__qualname__, make_goal.__qualname__, make_ruling.__qualname__ = "fact", "goal", "ruling"
+
+_HANDLES = ("Act", "Context", "Event", "Goal", "Machine", "Outcome", "Proposal", "Random", "Ruling", "Sim")
+LANGUAGE: dict[str, object] = {
+    **{name: hints.Hint(Unfit(name)) for name in _HANDLES},
+    "Agent": hints.Hint(Scalar(str).but(name="Agent", marks=frozenset({"agent"}))),
+    "Field": hints.Field,
+    "Record": Record,
+    "Secret": hints.Form(lambda hint: hints.marked(hint, "secret")),
+    "Tunable": hints.Form(lambda hint: hints.marked(hint, "tunable")),
+    "act": choose_act,
+    "fact": make_fact,
+    "goal": make_goal,
+    "ruling": make_ruling,
+    "require": _require,
+}
+SEALING: dict[str, object] = {"Sealed": Sealed, "founding": lambda: journal.mode.founding}
