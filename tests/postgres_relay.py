@@ -4,11 +4,15 @@ import selectors
 import socket
 import threading
 
+_FIELDS = b"SFATAL\0VFATAL\0C57P01\0Mthe relay's server is shutting down\0\0"
+_FAREWELL = b"E" + (len(_FIELDS) + 4).to_bytes(4) + _FIELDS
+
 
 class Relay:
     """`fault` strikes at the `at`th request that waits for an answer, counted from when `trips` was last reset.
 
     "request" loses the request, "answer" loses its answer, and "silence" loses the answer and never tells the server.
+    With "farewell" the answer breaks off with the notice of a server that is shutting down.
     """
 
     def __init__(self, port):
@@ -43,7 +47,7 @@ class Relay:
 
     def _accept(self):
         client, server = self._listener.accept()[0], socket.create_connection(("127.0.0.1", self._port))
-        pair = {"client": client, "server": server, "doomed": False}
+        pair = {"client": client, "server": server, "doomed": False, "answer": b""}
         for end in (client, server):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             self._events.register(end, selectors.EVENT_READ, pair)
@@ -55,10 +59,7 @@ class Relay:
             if not data:
                 self._cut(pair)
             elif end is pair["server"]:
-                if not pair["doomed"]:
-                    pair["client"].sendall(data)
-                elif data[-6:-1] == b"Z\0\0\0\5":  # the server has done all that was asked
-                    self._cut(pair, self.fault == "silence")
+                self._answer(pair, data)
             else:
                 if b"S\0\0\0\4" in data[-10:]:  # the protocol's Sync, after which the client waits
                     self.trips += 1
@@ -70,6 +71,16 @@ class Relay:
                     pair["server"].sendall(data)
         except ConnectionError:
             self._cut(pair)
+
+    def _answer(self, pair, data):
+        if not pair["doomed"]:
+            pair["client"].sendall(data)
+            return
+        pair["answer"] += data
+        if pair["answer"][-6:-1] == b"Z\0\0\0\5":  # the server has done all that was asked
+            if self.fault == "farewell":
+                pair["client"].sendall(pair["answer"][:-6] + _FAREWELL)
+            self._cut(pair, self.fault == "silence")
 
     def _cut(self, pair, silently=False):
         for side in ("client", "server"):

@@ -89,7 +89,7 @@ def test_runs_outlive_restarts_at_any_moment(server, postgres_url, mode):
             for _ in range(3):
                 reached = max(repo.branch(name).tick for name in branches)
                 while max(repo.branch(name).tick for name in branches) < reached + 5:
-                    assert [run.poll() for run in runs] == [None, None]
+                    assert [run.communicate() for run in runs if run.poll() is not None] == []
                     time.sleep(0.005)
                 server.restart(mode)
             answers = [run.communicate(timeout=100) for run in runs]

@@ -42,6 +42,10 @@ class Away(StoreError):
         super().__init__(message, "every finished tick is safe; run again to resume once the server is back")
 
 
+class Overtaken(Away):
+    """The server is back, but another writer changed what the transaction had read. It may be begun again at once."""
+
+
 def branch_is_held(branch: str) -> Busy:
     return Busy(f"another process is writing to the branch {branch}", "wait for it, or fork the branch")
 

@@ -63,7 +63,7 @@ def test_errors_have_their_exit_code_and_one_json_value(wc):
     usage = ["", "nonsense", "run", "run --ticks -1", "run --ticks 1 --actions none", "run -n 1 --branch none"]
     usage += ["state main@9", "view nobody", "init markte", "init . --set x", "init . --set residents=many"]
     usage += ["propose none.py", "approve none", "export none", "export events -o .worldcode", "export events -o no/x"]
-    usage += ["verify --repo none", "state --repo postgresql://db", "new .", f"new {'x' * 300}", "state --wrong"]
+    usage += ["verify --repo none", "state --repo mysql://db", "new .", f"new {'x' * 300}", "state --wrong"]
     for code, lines in ((2, usage), (1, ["init .", "fork main", "fork x --patch broken.py"])):
         for line in lines:
             assert wc.json(*line.split(), code=code)["ok"] is False, line

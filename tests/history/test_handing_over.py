@@ -63,6 +63,7 @@ def side_records(repo):
     return rows
 
 
+@pytest.mark.slow
 def test_a_history_goes_to_a_server_and_back_unchanged(start, postgres):
     main, url = start("market", QUICK, params={"residents": 3}), postgres.place()
     main.run(2)

@@ -9,7 +9,7 @@ import pytest
 
 from postgres_relay import Relay
 from worldcode_library import FORMAT, commits, integrity
-from worldcode_library.errors import Away, Busy, StoreError, Unreadable, Unrecognised
+from worldcode_library.errors import Away, Busy, Overtaken, StoreError, Unreadable, Unrecognised
 from worldcode_library.store import Store
 
 
@@ -38,7 +38,7 @@ def tick(store, branch, head):
     return new
 
 
-@pytest.mark.parametrize("fault", ["request", "answer", "silence"])
+@pytest.mark.parametrize("fault", ["request", "answer", "silence", "farewell"])
 def test_whichever_message_is_lost_everything_is_written_once(postgres, store, fault):
     with Relay(postgres.port) as relay, closing(Store(relay.url(store.address))) as far:
         for at in itertools.count(1):
@@ -67,7 +67,7 @@ def test_a_transaction_goes_on_with_the_next_number_unless_what_it_read_has_chan
         cut_off(postgres, store)
         other.append("b", "note", "", "theirs")
     assert [found.number for branch in "ba" for found in store.records(branch, "note")] == [1, 2]
-    with pytest.raises(Away, match="has changed since"), store.transaction(durable=True):
+    with pytest.raises(Overtaken, match="has changed since"), store.transaction(durable=True):
         tally = store.latest("a", "tally") or 0
         cut_off(postgres, store)
         other.append("a", "tally", "", 10)
@@ -120,6 +120,20 @@ def test_writers_that_deadlock_both_commit(store, other):
     with ThreadPoolExecutor() as pool:
         list(pool.map(write, (store, other), ((b"a", b"b"), (b"b", b"a"))))
     assert sorted(store.branches()) == ["a", "b"]
+
+
+def test_old_records_are_found_and_new_ones_added_without_passing_over_the_rest(postgres, store):
+    store.append("b1", "settings", "", "first")
+    many = "SELECT n, 'b' || mod(n, 3), 'exchange', n || '/', object, seal FROM generate_series(2, 3000) n, records"
+    postgres.sql(store.address, f"INSERT INTO records {many}; ANALYZE records")
+    counts = "pg_stat_get_xact_tuples_returned(oid) + pg_stat_get_xact_tuples_fetched(oid)"
+    with store.transaction(durable=True):
+        for _ in range(12):  # by then the server has settled on one plan for each statement
+            assert (store.latest("b1", "settings"), store.latest("b1", "fork")) == ("first", None)
+            assert store.under("b1", "exchange", "9999/") == store.anywhere("exchange", "9999/") == []
+            store.append("b2", "note", "", 0)
+        (passed,) = store.db.query(f"SELECT sum({counts}) FROM pg_class WHERE relname LIKE 'records%'")[0]
+    assert 0 < passed < 1000
 
 
 def test_repositories_share_a_database_with_each_other_and_with_other_tables(postgres):

@@ -23,7 +23,7 @@ _ATTEMPTS = 10  # in case it is the statement itself that brings the server down
 # The server numbers and seals a record, so a transaction that is done again takes whichever number is next by then.
 _APPEND = (
     "INSERT INTO records SELECT number, ?, ?, ?, ?, substr(sha256(convert_to('[' || number || ',', 'UTF8') || ?), 1, 8)"
-    " FROM (SELECT coalesce(max(number), 0) + 1 AS number FROM records) AS following"
+    " FROM (SELECT 1 - coalesce(min(-number), 0) AS number FROM records) AS following"
 )
 # pg_xact_status cannot stand in for this: after a crash, a transaction's number may be given out again.
 _RECEIPT = "INSERT INTO receipts VALUES (?, ?) ON CONFLICT (writer) DO UPDATE SET serial = excluded.serial"

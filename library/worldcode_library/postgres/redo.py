@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..errors import Away
+from ..errors import Away, Overtaken
 from .session import Session, Statement
 
 _LONGEST = 64 << 20  # bytes of a transaction that are kept for doing it again
@@ -55,7 +55,7 @@ class Transaction:
             answers = self._session.run(*self._log[: max(self._answers) + 1])
             if any(_digest(answers[at]) != digest for at, digest in self._answers.items()):
                 self._session.roll_back()
-                raise Away(f"a transaction on {name} was cut short, and what it had read has changed since")
+                raise Overtaken(f"a transaction on {name} was cut short, and what it had read has changed since")
             self._sent = len(answers)
 
     def send(self, *last: Statement) -> Any:

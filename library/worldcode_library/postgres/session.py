@@ -78,7 +78,15 @@ def _execute_all(link: Link, statements: Sequence[Statement]) -> list[psycopg.Cu
         errors.append(error)
     if errors:
         raise errors[0]
+    if link.closed:  # psycopg may leave a broken pipeline without a word, and without the last answers
+        raise psycopg.OperationalError("the connection is lost")
     return cursors
+
+
+def _is_last(error: psycopg.Error) -> bool:
+    """A server that shuts down says so before it hangs up, and if that meets a pipeline, the error is libpq's own."""
+    is_libpqs = isinstance(error, psycopg.OperationalError) and error.sqlstate is None
+    return is_libpqs or error.diag.severity_nonlocalized in ("FATAL", "PANIC")
 
 
 def cause(error: psycopg.Error) -> str:
@@ -113,7 +121,7 @@ class Session:
             cursors = _execute_all(self._link or self._connect(), statements)
             return [cursor.fetchall() if cursor.description else cursor.rowcount for cursor in cursors]
         except psycopg.Error as error:
-            if self._link is None or self._link.closed:
+            if self._link is None or self._link.closed or _is_last(error):
                 self.drop()
                 raise Lost(cause(error)) from None
             self.roll_back()
@@ -130,8 +138,7 @@ class Session:
             if self._has_connected:
                 self._take_over(link)
         except psycopg.Error:
-            if not link.closed:
-                self.drop()
+            self.drop()
             raise
         self._has_connected, self._gone_since = True, None
         return link
