@@ -32,7 +32,7 @@ def _drawn(bar: "Bar | None") -> Part:
 
 
 def _signed(value: float) -> str:
-    return f"{'+' * (value > 0)}{shown(float(f'{value:.4g}'))}"
+    return "+" * (value > 0) + shown(value)
 
 
 def _differences(result: dict[str, Any]) -> None:
