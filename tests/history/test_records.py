@@ -92,3 +92,11 @@ def test_the_gate_goes_by_no_malformed_record(start, topic):
     main._store.append("main", topic, "", {})
     with pytest.raises(worldcode.HistoryError, match=f"side record of the branch main is malformed: {topic}"):
         main.propose("LIMIT = 1", effort=0.01)
+
+
+@pytest.mark.parametrize("topic", ["ruling", "attempt", "stopped", "decision"])
+def test_the_report_goes_by_no_malformed_record(start, topic):
+    main = start(WORLD)
+    main._store.append("main", topic, "", 5)
+    with pytest.raises(worldcode.HistoryError, match=f"malformed: {topic}"):
+        main.repository.report()

@@ -113,6 +113,18 @@ def test_a_filtered_prompt_is_an_invalid_reply_and_no_outage(start, serve):
     assert start("market", scenario(server, 1)).run(3).invalid == 3 and len(server.requests) == 3 * 6
 
 
+def test_a_reply_that_the_server_ended_for_repeating_itself_is_sent_for_again(start, serve):
+    replies = [completion('{"plan', finish_reason="repetition"), WORK]
+    server = serve(lambda request: replies.pop(0))
+    assert start("market", scenario(server, 1)).run(1).ok == 1
+    assert server.requests[0].body == server.requests[1].body
+
+
+def test_vectors_cannot_be_asked_for_in_a_form_that_is_not_read(start):
+    with pytest.raises(worldcode.UsageError, match="cannot set encoding_format"):
+        start("market", '[models.town]\nname = "scripted"\nextra.encoding_format = "base64"')
+
+
 def test_a_reply_cut_at_the_users_own_cap_is_not_sent_for_again(start, serve):
     server = serve(lambda request: completion('{"plan', finish_reason="length"))
     assert start("market", scenario(server, 1, model="max_tokens = 5")).run(1).invalid == 1

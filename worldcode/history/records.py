@@ -33,6 +33,7 @@ _REPORT = {
     "round?": {"proposal": str, "lessons": str, "shown": [str]},
 }
 _SIGNED = {"by": str, "time": str}
+_SPENT = {"calls": int, "tokens": int, "cost": _NUMBER}
 
 FORMS: dict[str, Any] = {
     "proposal": {
@@ -55,6 +56,10 @@ FORMS: dict[str, Any] = {
         "tokens": {"prompt": int, "completion": int},
         **{"cost": (*_NUMBER, _NONE), "seconds": (*_NUMBER, _NONE), "retries": int, "reused": bool},
     },
+    "sweep": {"at": _MAYBE_TEXT, "start": {str: str}, "arms": {str: {"recipe": {str: str}, "seeds": [int]}}},
+    "ending": {**_SPENT, "status": str, "commit": str, "faults": int, "reason?": str, "hint?": str},
+    "spending": {**_SPENT, "time": str},
+    "pace": {"next": _NUMBER},
     "evidence": {
         "splits": {str: str},
         "episodes": [{"id": str, "split": str, "file": str, "lines": [int], "steps": [list]}],

@@ -1,12 +1,13 @@
 """Asks models, or a person: from the record if it has the answer, and else within the budget."""
 
-import base64
 import threading
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..wire.errors import Paused
+from . import answers
 from .exchanges import Exchanges, Occasion, digest
 from .failures import Filtered
 from .settings import PERSON, Model
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 Messages = list[dict[str, str]]
 
 _SENDINGS = 3  # of one request, while its reply is cut short or a refusal: either may be the server's passing fault
-_CUT, _REFUSED = "it was cut short", "it was a refusal"
-_LONGEST_REPLY = 1_000_000
 
 
 class Reply(NamedTuple):
@@ -28,45 +27,9 @@ class Reply(NamedTuple):
     request: str  # a digest, by which the trace finds the exchange
 
 
-def _tokens(usage: Any) -> dict[str, int] | None:
-    if not isinstance(usage, dict):
-        return None
-    counts = {"prompt": usage.get("prompt_tokens"), "completion": usage.get("completion_tokens", 0)}
-    known = {key: count for key, count in counts.items() if type(count) is int and 0 <= count < 1 << 40}
-    return known if len(known) == 2 else None
-
-
 def _size(texts: Iterable[str]) -> int:
     """In bytes, which follow tokens more closely than characters do in scripts other than Latin."""
     return sum(len(text.encode("utf-8", "replace")) for text in texts)
-
-
-def _completion(answer: Any) -> dict[str, Any]:
-    choice = answer["choices"][0]
-    content, ending = choice["message"].get("content") or "", choice.get("finish_reason")
-    if isinstance(content, list):  # some servers give it in parts
-        content = "".join(part["text"] for part in content if part.get("type") == "text")
-    if ending == "error":  # a gateway's way of passing on a failure that came after it had said 200
-        raise ValueError(ending)
-    refused = choice["message"].get("refusal") or ending == "content_filter"
-    flaw = _CUT if ending == "length" or len(content) > _LONGEST_REPLY else _REFUSED if refused else None
-    if not isinstance(content, str):
-        raise TypeError(content)
-    return {"reply": content[:_LONGEST_REPLY], "flaw": flaw, "tokens": _tokens(answer.get("usage"))}
-
-
-def _packed(vector: list[float]) -> str:
-    """As whole numbers, whose products add up to the same on any machine."""
-    scale = 127 / (max(map(abs, vector)) or 1)
-    return base64.b64encode(bytes(round(part * scale) & 255 for part in vector)).decode()
-
-
-def _vectors(answer: Any, count: int) -> dict[str, Any]:
-    rows = sorted(answer["data"], key=lambda row: row.get("index", 0))
-    if len(rows) != count or len({len(row["embedding"]) for row in rows}) != 1:
-        raise ValueError("not one vector for each text")
-    reply = " ".join(_packed(row["embedding"]) for row in rows)
-    return {"reply": reply, "flaw": None, "tokens": _tokens(answer.get("usage"))}
 
 
 class Client:
@@ -98,7 +61,7 @@ class Client:
         most = settings.max_tokens or USUAL_REPLY
 
         def send() -> dict[str, Any]:
-            return self._send(model, "/chat/completions", request, _completion, size, most)
+            return self._send(model, "/chat/completions", request, answers.completion, size, most)
 
         for attempt in range(_SENDINGS):
             exchange = self._once(occasion, name, attempt, send)
@@ -112,7 +75,8 @@ class Client:
         request = {"model": self.models[model].name, "input": texts, **self.models[model].extra}
 
         def send() -> dict[str, Any]:
-            sent = self._send(model, "/embeddings", request, lambda came: _vectors(came, len(texts)), _size(texts), 0)
+            read = partial(answers.vectors, count=len(texts))
+            sent = self._send(model, "/embeddings", request, read, _size(texts), 0)
             if sent["flaw"]:  # if it were kept, the run could never go on
                 message = f"the model {request['model']} would not embed the memories of {occasion.agent}"
                 raise Paused(message, "run again; or fork with a scenario that has other embeddings, or none")
@@ -151,7 +115,7 @@ class Client:
             try:
                 sent, answer, retries = self._providers[model].send(path, request, read, self.halt, self.purse.delay)
             except Filtered:
-                sent, answer, retries = request, {"reply": "", "flaw": _REFUSED, "tokens": None}, 0
+                sent, answer, retries = request, {"reply": "", "flaw": answers.REFUSED, "tokens": None}, 0
             guess = {"prompt": prompt, "completion": min(most, len(answer["reply"]) // CHARS_PER_TOKEN)}
             tokens = answer["tokens"] or {**guess, "estimated": True}
             exchange = {

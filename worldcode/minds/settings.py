@@ -11,7 +11,7 @@ Amount = Annotated[float, Field(ge=0)]
 Rate = Annotated[float, Field(ge=0.1)]  # requests a minute
 PERSON = "person"  # in place of a critic's model
 _SET_BY_US = {"model", "messages", "input", "response_format", "stream", "n", "temperature"}
-_SET_BY_US |= {"max_tokens", "max_completion_tokens"}
+_SET_BY_US |= {"max_tokens", "max_completion_tokens", "encoding_format"}
 
 
 class Section(BaseModel):

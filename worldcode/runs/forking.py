@@ -9,11 +9,12 @@ from worldcode_library import encoding
 from worldcode_library.store import Store
 
 from ..engine.worker import Stopped, Worker
-from ..history import refs
+from ..history import records, refs
 from ..history.writing import Writer, check_out
 from ..minds.memory import LONGEST
 from ..patches import proposals
 from ..patches.desk import Desk
+from ..patches.reports import failed_stage
 from ..wire.errors import HistoryError, Problem, UsageError, WorldError
 from . import settings as branch_settings
 from .founding import check_seed, failure
@@ -57,18 +58,17 @@ class Pass(NamedTuple):
 
 
 def require_passed(report: dict[str, Any], consequence: str) -> None:
-    for stage in report["stages"]:
-        if stage["ok"] is False:
-            steps = "".join(f"\n  {step}" for step in stage.get("counterexample", {}).get("steps", ()))
-            message = f"the gate refused the patch at the stage '{stage['name']}', so {consequence}{steps}"
-            error = WorldError(message, problems=tuple(Problem(**problem) for problem in stage["problems"]))
-            error.details = {"stages": report["stages"]}
-            raise error
+    if stage := failed_stage(report):
+        steps = "".join(f"\n  {step}" for step in stage.get("counterexample", {}).get("steps", ()))
+        message = f"the gate refused the patch at the stage '{stage['name']}', so {consequence}{steps}"
+        error = WorldError(message, problems=tuple(Problem(**problem) for problem in stage["problems"]))
+        error.details = {"stages": report["stages"]}
+        raise error
 
 
 def is_unfinished(store: Store, branch: str) -> bool:
     """Whether the branch is a what-if that has ticks left to live."""
-    return "reached" in (store.latest(branch, "whatif") or {})
+    return "reached" in (records.latest(store, branch, "whatif") or {})
 
 
 @contextmanager
@@ -129,7 +129,7 @@ def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> Non
     refs.check_branch_name(name)
     recipe = changes.recipe(parent, at)
     if store.head(name) is not None:
-        if is_unfinished(store, name) and store.latest(name, "fork").get("recipe") == recipe:
+        if is_unfinished(store, name) and (records.latest(store, name, "fork") or {}).get("recipe") == recipe:
             return  # the same what-if again, which goes on from where it paused
         raise HistoryError(f"the branch {name} already exists", "choose another name")
     settings, passed = branch_settings.load(store, parent), None

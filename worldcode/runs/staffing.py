@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from worldcode_library.store import Store
 
+from ..history import records
 from ..history.annals import EXCHANGE
 from ..minds.classes import ClassMind, ClassRetriever
 from ..minds.client import Client
@@ -47,7 +48,7 @@ def limits(standing: Budget, this_run: Budget, spent: Callable[[], Spend]) -> li
 
 
 def spent_by(store: Store, branch: str) -> Spend:
-    return spent_on(record.body for record in store.records(branch, EXCHANGE) if "inherited" not in record.body)
+    return spent_on(record.body for record in records.read(store, branch, EXCHANGE) if "inherited" not in record.body)
 
 
 def purse(store: Store, branch: str, scenario: Scenario, this_run: Budget) -> Purse:

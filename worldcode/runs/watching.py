@@ -12,6 +12,7 @@ from worldcode_library.store import Store
 
 from ..history import annals, reading
 
+KINDS = ("still", "loop", "invalid")  # of the flags that it raises
 _WINDOW = 20  # ticks
 _LONGEST_CYCLE = 4
 _REPEATS = 8  # of one refused attempt or one sentence by one agent, within the window

@@ -14,7 +14,7 @@ from worldcode_library.store import Store
 from ..engine.worker import Stopped, Worker
 from ..history import annals, facts, reading, refs, tables
 from ..history.replay import replay, rerun
-from ..runs import settings
+from ..runs import settings, watching
 from .reporting import page
 from .reporting.cast import Cast, models
 from .reporting.papers import Papers
@@ -146,7 +146,7 @@ def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
         "faults": list(read.faults.values()),
         "stopped": papers.stopped(),
         "degenerate": read.stretches.found,
-        "flags": [flag for flag in annals.flags(store, branch, name) if flag["kind"] not in Stretches.KINDS],
+        "flags": [flag for flag in annals.flags(store, branch, name) if flag["kind"] not in watching.KINDS],
         "facts": facts.with_lifetimes(store, name),
         "minds": cast.minds(),
         "models": models(exchanges),

@@ -5,6 +5,7 @@ from typing import Any
 from worldcode_library import commits
 from worldcode_library.store import Record, Store
 
+from ...history import records
 from ...patches import proposals
 
 
@@ -13,12 +14,13 @@ class Papers:
 
     def __init__(self, store: Store, branch: str, past: set[str]) -> None:
         self._store, self._past, self._branches = store, past, [branch]
-        while (fork := store.latest(self._branches[-1], "fork")) and fork["from"] not in self._branches:
+        while (fork := records.latest(store, self._branches[-1], "fork")) and fork["from"] not in self._branches:
             self._branches.append(fork["from"])
 
     def _records(self, topic: str, subject: str | None = None) -> list[Record]:
         """The last is the one that counts."""
-        return [found for name in reversed(self._branches) for found in self._store.records(name, topic, subject)]
+        every = (records.read(self._store, name, topic, subject) for name in reversed(self._branches))
+        return [found for own in every for found in own]
 
     def signatures(self, proposal: str) -> dict[str, Any]:
         """`by` is the person who handed the patch in. `approval` is "person", "auto" or "world"."""
@@ -46,8 +48,8 @@ class Papers:
         """The person who ruled, by tick and agent."""
         rows: dict[tuple[int, str], str] = {}
         for branch in reversed(self._branches):
-            people = {found.subject: found.body["by"] for found in self._store.records(branch, "ruling")}
-            asked = [attempt for found in self._store.records(branch, "attempt") for attempt in found.body]
+            people = {found.subject: found.body["by"] for found in records.read(self._store, branch, "ruling")}
+            asked = [attempt for found in records.read(self._store, branch, "attempt") for attempt in found.body]
             rows |= {(found["tick"], found["agent"]): people[found["id"]] for found in asked if found["id"] in people}
         return rows
 

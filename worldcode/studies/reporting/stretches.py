@@ -10,8 +10,6 @@ from ...runs.watching import Watch
 
 
 class Stretches:
-    KINDS = ("still", "loop", "invalid")
-
     def __init__(self, store: Store, branch: str, setup: str, is_hosted: Callable[[str], bool] | None) -> None:
         self._watch = Watch(store, branch, setup, is_hosted)
         self.found: list[dict[str, Any]] = []

@@ -5,13 +5,12 @@ from typing import Literal, TypedDict
 from worldcode_library.errors import Away, StoreError
 from worldcode_library.store import Store
 
-from ...history import annals, reading, refs, waiting
-from ...runs import staffing
+from ...history import annals, reading, records, refs, waiting
+from ...runs import staffing, watching
 from ...runs.running import Run
 from ...wire.errors import Paused, WorldcodeError
 
 _ENDING = "ending"
-_DEGENERATE = ("still", "loop", "invalid")
 
 Status = Literal["finished", "degenerate", "failed", "paused", "waiting"]
 
@@ -30,7 +29,7 @@ class Outcome(TypedDict, total=False):
 
 def known(store: Store, branch: str, last_tick: int) -> Outcome | None:
     """A failure stands only until its branch moves, as it does when someone mends the world there."""
-    found: Outcome | None = store.latest(branch, _ENDING, str(last_tick))
+    found: Outcome | None = records.latest(store, branch, _ENDING, str(last_tick))
     return None if found and found["status"] == "failed" and found["commit"] != store.head(branch) else found
 
 
@@ -54,7 +53,7 @@ def _tally(run: Run, commit: str, first_tick: int) -> Outcome:
 def record_end(run: Run, first_tick: int, last_tick: int) -> Outcome:
     store, head = run.store, run.head
     commit = refs.at_tick(store, head.id, last_tick) if head.tick > last_tick else head.id
-    flags = [flag for flag in annals.flags(store, run.branch, commit) if flag["kind"] in _DEGENERATE]
+    flags = [flag for flag in annals.flags(store, run.branch, commit) if flag["kind"] in watching.KINDS]
     symptoms = [f"at tick {flag['tick']}, {flag['text']}" for flag in flags if flag["tick"] > first_tick]
     symptoms += run.symptoms() if commit == head.id else []  # it may have begun before the sweep did
     ending = Outcome(status="degenerate", reason=symptoms[0]) if symptoms else Outcome(status="finished")
@@ -70,6 +69,6 @@ def record_stop(run: Run, first_tick: int, last_tick: int, error: WorldcodeError
     if isinstance(error, Paused):
         awaited = run.settings.scenario.patches.pause_while_pending and run.docket.with_status("pending")
         return outcome | {"needs_a_person": bool(awaited or waiting.on_branch(store, run.branch))}
-    if (store.latest(run.branch, "stopped") or {}).get("head") == head:
+    if (records.latest(store, run.branch, "stopped") or {}).get("head") == head:
         store.append(run.branch, _ENDING, str(last_tick), outcome)
     return outcome

@@ -1,5 +1,6 @@
 """Turns a sweep into jobs. All that can be refused is refused here, before any run starts."""
 
+import json
 import os
 import socket
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from worldcode_library.store import Store
 
 from ...engine.programs import in_world
 from ...engine.worker import Worker
-from ...history import refs
+from ...history import records, refs
 from ...minds.settings import Budget
 from ...patches import proposals
 from ...patches.desk import Desk
@@ -85,7 +86,7 @@ class Preparation:
 
     def __init__(self, store: Store, sweep: Sweep, found: Found | None, options: Options) -> None:
         self.store, self.sweep, self.found, self.options = store, sweep, found, options
-        self.earlier = store.latest(sweep.name, _SWEEP) or {"at": None, "arms": {}}
+        self.earlier = records.latest(store, sweep.name, _SWEEP) or {"at": None, "arms": {}}
         if not self.earlier["arms"] and store.head(sweep.name) is not None:
             raise HistoryError(f"the branch {sweep.name} already exists, and is no sweep", 'add name = "another"')
         self.at = None if found else sweep.design.at or "main"
@@ -140,7 +141,7 @@ class Preparation:
             "parameters": _hash(sorted(arm.params.items())),
             "patch": _hash(arm.changes.patch and [arm.changes.patch[key] for key in ("text", "whole", "amend")]),
             "changes": _hash(arm.changes.inputs()),
-            "scenario": _hash(minds),
+            "scenario": _hash(json.dumps(minds, sort_keys=True)),  # so that the order of its fields may change
         }
 
     def _exists(self, arm: str, seed: int) -> bool:

@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterable
+from datetime import UTC, datetime
 
 from worldcode_library.store import Store
 
+from ...history import records
 from ...minds.spending import Limit, Purse, Spend
 
 _SPENDING, _PACE = "spending", "pace"
@@ -12,7 +14,7 @@ _SPENDING, _PACE = "spending", "pace"
 
 def charged(store: Store, sweep: str) -> Spend:
     """So far. A call that was under way when its worker was lost stays charged, as it may have been paid for."""
-    total = store.latest(sweep, _SPENDING)
+    total = records.latest(store, sweep, _SPENDING)
     return Spend(total["calls"], total["tokens"], total["cost"]) if total else Spend()
 
 
@@ -26,7 +28,7 @@ class SharedPurse(Purse):
         self.store, self.sweep, self.since = store, sweep, since
 
     def _record(self, total: Spend) -> None:
-        self.store.append(self.sweep, _SPENDING, "", {**total._asdict(), "time": time.time()})
+        self.store.append(self.sweep, _SPENDING, "", {**total._asdict(), "time": datetime.now(UTC).isoformat()})
 
     def _charge(self, most: Spend) -> None:
         with self.store.transaction(durable=True):
@@ -42,6 +44,6 @@ class SharedPurse(Purse):
 
     def _book(self) -> float:
         with self.store.transaction(durable=True):
-            slot = max(time.time(), (self.store.latest(self.sweep, _PACE) or {"next": 0.0})["next"])
+            slot = max(time.time(), (records.latest(self.store, self.sweep, _PACE) or {"next": 0.0})["next"])
             self.store.append(self.sweep, _PACE, "", {"next": slot + self._gap})
         return slot
