@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from worldcode_vm.state.containers import node_of
+from worldcode_vm.state import journal
+from worldcode_vm.state.containers import DROP, RESHAPE, SPLICE, SetNode, node_of
 from worldcode_vm.state.journal import MISSING, Node, mode
+from worldcode_vm.state.records import SECRET_SLOTS, Record
 
 from ..wire.frames import encode
 from .definitions import Definition
 from .session import Session
 
 _DEEPEST = 300  # deeper than any state; it ends a walk round a cycle of Records that is not in state
+_LARGE = 20_000  # bytes; to copy more at each write would cost the square of a container's size
 
 
 class Tracer:
@@ -51,13 +54,17 @@ class Tracer:
 class _Trail(NamedTuple):
     """Where a path leads just now."""
 
-    holders: list[Node]  # the nodes on the way
-    slot: tuple[Node | None, Any] | None  # the last of them, and its key for the value
+    holders: list[tuple[Node, Any]]  # the nodes on the way, each with the key that leads on
+    slot: tuple[Node | None, Any] | None  # the last of them, if the value exists
     value: Any
     shape: Any
 
     def plain(self) -> Any:
         return MISSING if self.value is MISSING else self.shape.dump(self.value)
+
+    def is_cut_by(self, node: Node, key: Any) -> bool:
+        """Whether a write could make the path lead elsewhere. With no key, it moves the items of a list."""
+        return any(node is holder and key in (None, onward) for holder, onward in self.holders)
 
     def contains(self, node: Any) -> bool:
         target = node_of(self.value)
@@ -73,8 +80,37 @@ def _key(step: str, shape: Any) -> Any:
     return int(step) if is_number and getattr(shape, "numbered", True) else step
 
 
+def _sides(node: Any, key: Any, old: Any) -> list[dict[Any, Any]]:
+    """What the journal's entry took out of `node`, and what it put in, by key."""
+    if isinstance(node, Record):
+        field = node._vm_fields[SECRET_SLOTS.get(key, key)]
+        return [{field.name: field.shape.dump(value)} for value in (old, getattr(node, key))]
+    dump = node.shape.item.dump
+    if key is SPLICE:
+        start, removed, added = old
+        return [dict(enumerate(map(dump, items), start)) for items in (removed, node.data[start : start + added])]
+    key, old, new = (*old[:2], MISSING) if key is DROP else (key, old, node.data[key])
+    return [{} if value is MISSING else {key: dump(value)} for value in (old, new)]
+
+
+def _touched(node: Node, mark: int, steps: list[Any]) -> list[Any]:
+    """The parts of `node` that were written since `mark`, as they were and as they are, each under `steps`."""
+    sides: list[Any] = [{}, {}]
+    for written, key, old in journal.entries[mark:]:
+        if written is node and key is not journal.LINK and key is not RESHAPE:
+            for side, parts in zip(sides, _sides(node, key, old), strict=True):
+                side |= parts
+    sides = [list(side) for side in sides] if isinstance(node, SetNode) else sides
+    for step in reversed(steps):
+        sides = [{step: side} for side in sides]
+    return sides
+
+
 class PathTracer(Tracer):
-    """Lists the writes that reach one path, whether they set it, change a part of it or replace what holds it."""
+    """Lists the writes that reach one path, whether they set it, change a part of it or replace what holds it.
+
+    Each has the `old` and `new` value. A write within a large value is `partial`: both hold only what it touched.
+    """
 
     def __init__(self, session: Session, path: list[str]) -> None:
         super().__init__(session)
@@ -83,19 +119,20 @@ class PathTracer(Tracer):
         self._of_call: list[dict[str, Any]] = []
         self._open: dict[str, Any] | None = None
         self._trail = self._follow()
+        self._is_large = False
 
     def report(self) -> list[dict[str, Any]]:
         return self.writes
 
     def _follow(self) -> _Trail:
-        holders: list[Node] = []
+        holders: list[tuple[Node, Any]] = []
         value, shape = self.session.world, self.session.program.world._vm_shape
         node, key = None, None
         for step in self.path:
             shape, node = shape.required(), node_of(value)
-            if node is not None:
-                holders.append(node)
             key = _key(step, shape)
+            if node is not None:
+                holders.append((node, key))
             if value is not None and shape.kind == "record" and step in value._vm_fields:
                 field = value._vm_fields[step]
                 value, shape = getattr(value, field.slot), field.shape
@@ -112,20 +149,29 @@ class PathTracer(Tracer):
         if self._open is not None:
             write, self._open = self._open, None
             self._trail = self._follow()
-            values = {"old": write.pop("before"), "new": self._trail.plain()}
-            old, new = (None if value is MISSING else encode(value) for value in values.values())
+            sides = _touched(*write.pop("part")) if "part" in write else (write.pop("before"), self._trail.plain())
+            old, new = (None if value is MISSING else encode(value) for value in sides)
             if write.pop("direct") or old != new:
-                self._of_call.append(write | {side: value for side, value in values.items() if value is not MISSING})
+                values = zip(("old", "new"), sides, strict=True)
+                self._of_call.append(write | {side: value for side, value in values if value is not MISSING})
+
+    def _before(self, node: Node, is_within: bool) -> dict[str, Any]:
+        """What `_close` will need."""
+        if not (is_within and self._is_large):
+            before = self._trail.plain()
+            self._is_large = is_within and len(encode(before)) > _LARGE
+            if not self._is_large:
+                return {"before": before}
+        return {"partial": True, "part": (node, journal.savepoint(), journal.path_of(node)[len(self.path) :])}
 
     def on_write(self, node: Node, key: Any) -> None:
         self._close()
         trail = self._trail
-        if any(node is holder for holder in trail.holders) or trail.contains(node):
+        if (is_within := trail.contains(node)) or trail.is_cut_by(node, key):
             file, line = self.session.program.machine.place()
             direct = trail.slot is not None and node is trail.slot[0] and key == trail.slot[1]
             place = {"call": self.call[0], "actor": self.call[1] or None, "file": file, "line": line}
-            place["adjudicator"] = self.adjudicator
-            self._open = {**place, "direct": direct, "before": trail.plain()}
+            self._open = {**place, "adjudicator": self.adjudicator, "direct": direct, **self._before(node, is_within)}
 
     def end(self, kept: bool) -> None:
         self._close()
