@@ -60,7 +60,7 @@ def serve():
 @pytest.fixture
 def wc(capsys, monkeypatch):
     """The command, where a process of its own would only add the time to import the model client."""
-    for name in ("FORCE_COLOR", "TTY_COMPATIBLE"):
+    for name in ("FORCE_COLOR", "TTY_COMPATIBLE", "WORLDCODE_DEBUG"):
         monkeypatch.delenv(name, raising=False)
     yield InProcess(capsys, monkeypatch)
     vars(output).pop("_consoles", None)

@@ -74,7 +74,7 @@ def undisturbed(base, work):
 
 def assert_resumes(path, work, expected):
     with worldcode.open(path) as repo:
-        assert repo.verify().problems == []
+        assert repo.verify().damage == []
         work(repo)
         assert outcome(repo) == expected
 
@@ -163,7 +163,7 @@ def test_ctrl_c_pauses_and_a_second_writer_is_turned_away(base):
                     time.sleep(0.005)
                 with pytest.raises(worldcode.HistoryError, match="another process is writing to the branch main"):
                     main.run(1)
-                assert repo.verify().problems == []
+                assert repo.verify().damage == []
                 first.send_signal(signal.SIGINT)
                 out, err = first.communicate(timeout=60)
             finally:

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api.branch import Branch
+    from .api.drafting import draft
     from .api.learning import learn
     from .api.proposal import Proposal
     from .api.repository import Repository, check, init, open, verify
+    from .api.result import Result
     from .api.rl import gym_env, parallel_env, plan, planner, record_agent, record_env
     from .api.sweeping import sweep
-    from .studies.drafting import draft
     from .wire.errors import HistoryError, Paused, UsageError, WorldcodeError, WorldError
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Paused",
     "Proposal",
     "Repository",
+    "Result",
     "UsageError",
     "WorldError",
     "WorldcodeError",
@@ -44,7 +46,8 @@ _HOMES = {
     "api.repository": ("Repository", "check", "init", "open", "verify"),
     "api.rl": ("gym_env", "parallel_env", "plan", "planner", "record_agent", "record_env"),
     "api.sweeping": ("sweep",),
-    "studies.drafting": ("draft",),
+    "api.drafting": ("draft",),
+    "api.result": ("Result",),
     "wire.errors": ("HistoryError", "Paused", "UsageError", "WorldError", "WorldcodeError"),
 }
 
@@ -55,3 +58,7 @@ def __getattr__(name: str) -> Any:
         if name in names:
             return getattr(import_module(f".{home}", __name__), name)
     raise AttributeError(f"module 'worldcode' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -39,11 +39,11 @@ def test_each_command_gives_its_json(wc):
     assert (forked["tick"], forked["commit"]) == (1, ran["commit"])
     assert wc("source", "side") == wc.json("source", "side")["source"] == Path("world.py").read_text()
     assert [row["kind"] for row in wc.json("log")] == ["patch", "tick", "tick", "setup"]
-    assert "+RENT = 12" in wc.json("diff", "side", "main")["program"]
+    assert "+RENT = 12" in wc.json("diff", "side", "main")["diff"]
     assert wc.json("why", "residents.r1.cash", "side")[-1]["actor"] == "r0"
     replayed = wc.json("replay", "side")
     assert (replayed["ok"], replayed["commit"], replayed["state_hash"]) == (True, ran["commit"], ran["state_hash"])
-    assert list(wc.json("replay", "--all")["branches"]) == ["main", "side"]
+    assert [row["branch"] for row in wc.json("replay", "--all")["branches"]] == ["main", "side"]
     assert wc.json("find", "world.treasury < 0", code=1) == {"tick": None, "commit": None}
     assert wc.json("export", "actions", "side")[0] == pay | {"status": "ok", "reason": None}
     wc("export", "actions", "side", "-o", "out.jsonl")
@@ -155,7 +155,7 @@ def test_doctor_gives_a_reason_for_each_layer_that_is_off(wc):
 def test_the_demo_leaves_a_repository_that_verifies(wc):
     result = wc.json("demo")
     assert result["ok"] and result["scripted"] and "scripted" in wc.err
-    assert [row["name"] for row in wc.json("branches")] == list(result["replays"])
+    assert [row["name"] for row in wc.json("branches")] == [row["branch"] for row in result["replays"]]
     assert wc.json("verify")["ok"]
 
 

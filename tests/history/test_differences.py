@@ -25,7 +25,7 @@ def churn(world, ctx):
 def test_diff_names_the_members_that_a_set_lost_and_gained(start):
     main = start(CLUB)
     main.run(1)
-    rows = [row for row in main.repository.diff("main@0", "main")["state"] if not row["path"].startswith("heap")]
+    rows = [row for row in main.repository.diff("main@0", "main")["changes"] if not row["path"].startswith("heap")]
     assert rows == [
         {"path": "names.0", "old": "a"},
         {"path": "names.3", "new": "e"},

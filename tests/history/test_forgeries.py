@@ -41,7 +41,7 @@ def test_replay_names_the_first_tick_and_path_that_differ(main):
     ]
     for number, (tick, sections, path) in enumerate(forgeries):
         result = forge(main, f"forged{number}", tick, **sections).replay()
-        assert (result.ok, result.divergence.tick, result.divergence.path) == (False, tick, path)
+        assert (result.ok, result.divergence["tick"], result.divergence["path"]) == (False, tick, path)
     assert main.repository.verify().ok
     assert main.replay().ok
 
@@ -52,7 +52,7 @@ def test_replay_finds_a_forged_snapshot(main):
     store.db.query(
         "UPDATE lineage SET snapshot = ?, seal = ? WHERE id = ?", raw(link.snapshot), encoding.seal(*link), raw(name)
     )
-    assert main.replay().divergence == (5, name, "state.minted", 1, true["minted"])
+    assert list(main.replay().divergence.values()) == [5, name, "state.minted", 1, true["minted"]]
 
 
 def test_a_forged_index_cannot_send_a_walk_round_in_circles(main):

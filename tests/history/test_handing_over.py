@@ -43,7 +43,7 @@ def test_only_what_is_missing_moves_and_nothing_is_rewritten(start):
     (moved,) = repo.push("copy")
     assert (moved["commits"], moved["objects"]) == (2, repo.verify().objects - before)
     main.run(1)
-    assert repo.pull("copy")[0]["head"] == main.commit
+    assert repo.pull("copy")[0]["commit"] == main.commit
 
     with worldcode.open("copy") as copy:
         theirs = copy.branch().run(1, others="idle").commit
@@ -52,7 +52,7 @@ def test_only_what_is_missing_moves_and_nothing_is_rewritten(start):
             with pytest.raises(worldcode.HistoryError, match="different ways"):
                 move("copy")
         assert [(row["name"], row["commit"]) for row in copy.branches()] == [("main", theirs)]
-    assert repo.pull("copy", "main", "theirs")[0]["commits"] == 1
+    assert repo.pull("copy", "main", name="theirs")[0]["commits"] == 1
     assert repo.resolve("theirs") == theirs
     assert repo.verify().ok
 

@@ -105,7 +105,7 @@ def test_show_and_diff_give_what_changed(start):
     assert shown["summary"] == "1 ok, 1 refused, 1 fault"
     assert shown["changes"] == [{"path": "said", "old": 0, "new": 1}]
     back = main.repository.diff("main", "main@0")
-    assert (back["program"], back["state"]) == ("", [{"path": "said", "old": 1, "new": 0}])
+    assert (back["diff"], back["changes"]) == ("", [{"path": "said", "old": 1, "new": 0}])
     assert back["metrics"][0] == {"path": "counts.up", "old": 1, "new": 0}
 
 

@@ -52,7 +52,7 @@ def first_problem(start, source, limits):
         main = start(source, "[limits]\n" + "".join(f"{name} = {value}\n" for name, value in limits.items()))
         return next(iter(main.run(1).first_faults), None)
     except worldcode.WorldError as error:
-        return error.problems[0]
+        return error.problems[0].to_json()
 
 
 @pytest.mark.parametrize("name", Limits._fields)
@@ -60,7 +60,7 @@ def test_a_limit_is_adjustable_and_refused_by_name(start, name):
     low, high, code = CASES[name]
     source = WORLD.format(**PLAIN | code)
     problem = first_problem(start, source, {name: low})
-    assert f"{name} = {low:,}" in problem.message and problem.hint
+    assert f"{name} = {low:,}" in problem["message"] and problem["hint"]
     assert first_problem(start, source, {name: high}) is None
 
 

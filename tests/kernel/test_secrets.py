@@ -156,6 +156,6 @@ def nosy(seen, ctx):
     if ctx.actor == "a":
         return act("say", text=f"{{ctx.outcome}} {{ctx.outcome.reason}}") if ctx.outcome else act("pry")
 """)
-    assert "wolf" in main.run(2).first_faults[0].message
+    assert "wolf" in main.run(2).first_faults[0]["message"]
     assert [event["text"] for event in main.events()] == ["<pry: the action failed> the action failed"]
     assert "wolf" not in json.dumps(main.actions())

@@ -87,7 +87,7 @@ def test_a_change_to_any_cell_is_found(copy, table):
 def test_any_missing_row_is_found(copy, table):
     for row in rows(copy, table):
         with replaced(copy, table, row, None):
-            assert "missing" in " ".join(copy.verify().problems), row
+            assert "missing" in " ".join(copy.verify().damage), row
 
 
 def test_a_flipped_byte_in_the_file_is_found_or_changes_nothing_stored(sound, tmp_path):

@@ -64,8 +64,8 @@ def test_a_fork_handed_over_alone_brings_its_past(start, serve):
     end.run(1)
     assert end.flags() and len(repo.exchanges("end")) == 6
 
-    repo.push("alone.worldcode", "end", "renamed")
-    assert repo.push("alone.worldcode", "end", "renamed")[0]["records"] == 0
+    repo.push("alone.worldcode", "end", name="renamed")
+    assert repo.push("alone.worldcode", "end", name="renamed")[0]["records"] == 0
     with worldcode.open("alone.worldcode") as other:
         theirs = other.branch("renamed")
         for table in ("exchanges", "flags"):
@@ -86,6 +86,6 @@ def test_verify_and_pull_notice_a_missing_part_of_a_mind(start, serve, kind):
     main.run(3)
     repo = main.repository
     repo._store.db.query("DELETE FROM objects WHERE rowid = (SELECT min(rowid) FROM objects WHERE kind = ?)", kind)
-    assert "is missing" in repo.verify().problems[0]
+    assert "is missing" in repo.verify().damage[0]
     with pytest.raises(worldcode.HistoryError, match="is missing"):
         repo.push("other.worldcode")

@@ -51,7 +51,7 @@ def test_arguments_cannot_borrow_its_rights(start):
     main = start(source)
     summary = main.run(1, actions=[{"tick": 1, "agent": "ann", "action": f"f{n}"} for n in range(len(lines))])
     assert (summary.faults, summary.ok) == (len(FORGERIES), len(FAIR))
-    causes = {fault.code: fault.message for fault in summary.first_faults}
+    causes = {fault["code"]: fault["message"] for fault in summary.first_faults}
     for line, cause in FORGERIES.items():
         assert cause in causes[line]
     audiences = {name: fact["audience"] for name, fact in main.state()["facts"]["live"].items()}

@@ -113,7 +113,7 @@ def test_a_pair_rules_and_one_that_may_not_propose_raises_a_flag(tavern, serve):
     server = serve(script)
     pair = 'roles.rule = "bench"\nmay_propose = false\nrecur = 2\n[pairs.bench]\nauthor = "wise"\ncritic = "wise"'
     main = tavern(MASTER + pair, server=server)
-    assert main.estimate(2).calls == (0, 18)
+    assert main.estimate(2).calls == [0, 18]
     (flag,) = [flag for flag in main.run(2, actions=one_a_tick("a", "b")).flags if flag["kind"] == "rulings"]
     assert coins(main) == [4, 16, 10] and len(flag["evidence"]) == 2 and not main.proposals()
     assert '- "patch"' not in server.requests[0].prompt

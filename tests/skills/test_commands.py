@@ -90,19 +90,19 @@ world.workshop.publish(ctx, shut, [shut], "[b]flawless")
     assert (skill["installed_in"], skill["running_in"]) == (["a1"], [])
     shown = wc("skills", "show", skill["id"], "halted")
     assert "halted in: a1" in shown and 'the publisher claims: "[b]flawless"' in shown
-    assert "running" not in shown + wc("skills", "lineage", "--ref", "halted")
+    assert "running" not in shown + wc("skills", "lineage", "--at", "halted")
     assert wc("skills", "halted").split()[-3:] == ["all", "0", '""']
 
 
 def test_a_long_lineage_stays_in_one_column(wc, repo):
-    family = wc.json("skills", "lineage", "--ref", "grown")
-    lines = wc("skills", "lineage", "--ref", "grown").splitlines()
+    family = wc.json("skills", "lineage", "--at", "grown")
+    lines = wc("skills", "lineage", "--at", "grown").splitlines()
     assert [line[: line.index(row["id"])] for line, row in zip(lines, family, strict=True)] == [
         "o ",
         "|-* ",
         *["* "] * 40,
     ]
-    assert wc.json("skills", "lineage", family[1]["id"], "--ref", "grown") == family[:2]
+    assert wc.json("skills", "lineage", family[1]["id"], "--at", "grown") == family[:2]
     state = repo.state("grown")
     skills, count = state["workshop"]["skills"], 2 * sys.getrecursionlimit()
     last = skills[family[-1]["id"]]

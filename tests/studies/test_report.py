@@ -11,8 +11,8 @@ import pytest
 import worldcode
 from harness import ROOT, InProcess
 from model_server import ModelServer, choice
-from worldcode.studies.reporting.page import check_place
 from worldcode.studies.reporting.series import Series
+from worldcode.wire.arguments import check_output
 
 TAVERN = (ROOT / "tests/rulings/tavern.py").read_text()
 SONGS = '\n\n@metric\ndef ballads(world):\n    return world.facts.get("ballad", 0)\n'
@@ -106,7 +106,7 @@ def test_rulings_by_a_model_and_by_a_person_have_their_own_shares(tavern, server
     main.rule("cy", "all weep", facts=[{"name": "ballad", "value": 1, "description": "sung"}], by="Grace")
     main.run(1, actions=actions[1:])
     main.fork("later").run(21, actions=[{"tick": 12, "agent": "ada", **pay}])
-    report = main.repository.report("later", "later.html")
+    report = main.repository.report("later", out="later.html")
     assert report["degenerate"] == []  # no agent is played by a model, so none can be failing
     assert writes(report) == {"rule": 2, "model": 2, "person": 1}
     assert [(ruling["by"], ruling["person"]) for ruling in report["rulings"]] == [("model", None), ("person", "Grace")]
@@ -138,7 +138,7 @@ def test_faults_stops_standstills_and_patches_are_reported_on_a_fork_too(start):
     mend = "@action\ndef add(world, ctx, by: int = 1):\n    world.count = 0"
     main.propose(mend, "mend").approve(by="Grace")
     main.fork("later")
-    report = main.repository.report("later", "later.html")
+    report = main.repository.report("later", out="later.html")
     assert [(row["action"], row["count"], row["first"], row["last"]) for row in report["faults"]] == [("add", 2, 1, 2)]
     assert [(row["tick"], row["problem"]["kind"]) for row in report["stopped"]] == [(62, "invariant")]
     assert [(row["kind"], row["first"], row["last"]) for row in report["degenerate"]] == [
@@ -188,7 +188,7 @@ def test_the_page_stands_alone_keeps_text_as_text_and_leaves_the_repository_alon
     cli("report", "--repo", repo, "-o", repo, code=2)
     for place in ("link", f"{repo}-wal", ".", "missing/report.html"):
         with pytest.raises(worldcode.UsageError):
-            check_place(Path(place), repo)
+            check_output(Path(place), repo)
     assert dumped(repo) == before
     Path("report.html").write_text("mine")
     cli("report", "--repo", repo, code=2)

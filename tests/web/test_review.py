@@ -76,7 +76,7 @@ def test_the_inbox_has_every_branch_and_follows_decisions(bank, visit):
 
 
 def test_with_and_without_are_given_tick_by_tick(bank):
-    series = bank.propose("WAGE = 5").impact(3, 2, series=True)["series"]
+    series = bank.propose("WAGE = 5").impact(ticks=3, seeds=2, series=True)["series"]
     assert series == {
         "without": [{"minted": 44}, {"minted": 48}, {"minted": 52}],
         "with": [{"minted": 50}, {"minted": 60}, {"minted": 70}],

@@ -10,18 +10,19 @@ from worldcode_library import commits
 
 from ..history import refs, waiting
 from ..patches import proposals
+from ..wire.arguments import check_effort
 from ..wire.errors import UsageError, WorldError
 from ..wire.files import read_text, tidy
 from .proposal import Proposal
+from .result import Result, result
 from .translation import translated
 
 if TYPE_CHECKING:
-    from ..history.replay import Replay
-    from ..runs.estimating import Estimate
-    from ..runs.running import Progress, Run, Summary
+    from ..runs.running import Progress, Run
     from .repository import Repository, Rows
 
 Text = str | os.PathLike[str]  # a str is the text itself, and a Path its file
+At = int | str | None  # a tick of the branch, or any ref; else the branch's head
 Memories = Mapping[str, str | Sequence[str]]
 
 
@@ -40,7 +41,7 @@ class Branch:
     def __repr__(self) -> str:
         return f"<Branch {self.name}>"
 
-    def _ref(self, at: int | str | None) -> str:
+    def _ref(self, at: At) -> str:
         return self.name if at is None else f"{self.name}@{at}" if isinstance(at, int) else at
 
     def _run(self) -> "Run":
@@ -58,64 +59,64 @@ class Branch:
     def tick(self) -> int:
         return commits.link(self._store, self.commit).tick
 
-    def state(self, at: int | None = None) -> Any:
+    def state(self, at: At = None) -> Any:
         return self.repository.state(self._ref(at))
 
-    def state_hash(self, at: int | None = None) -> str:
+    def state_hash(self, at: At = None) -> str:
         return self.repository.state_hash(self._ref(at))
 
-    def view(self, agent: str, at: int | None = None) -> Any:
+    def view(self, agent: str, at: At = None) -> Any:
         return self.repository.view(agent, self._ref(at))
 
-    def source(self, at: int | None = None) -> str:
+    def source(self, at: At = None) -> str:
         return self.repository.source(self._ref(at))
 
-    def log(self, limit: int | None = None) -> "Rows":
-        return self.repository.log(self.name, limit)
+    def log(self, at: At = None, *, limit: int | None = None) -> "Rows":
+        return self.repository.log(self._ref(at), limit=limit)
 
-    def metrics(self) -> "Rows":
-        return self.repository.metrics(self.name)
+    def metrics(self, at: At = None) -> "Rows":
+        return self.repository.metrics(self._ref(at))
 
-    def events(self) -> "Rows":
-        return self.repository.events(self.name)
+    def events(self, at: At = None) -> "Rows":
+        return self.repository.events(self._ref(at))
 
-    def actions(self) -> "Rows":
-        return self.repository.actions(self.name)
+    def actions(self, at: At = None) -> "Rows":
+        return self.repository.actions(self._ref(at))
 
-    def why(self, path: str, since: int = 0) -> "Rows":
-        return self.repository.why(path, self.name, since)
+    def why(self, path: str, at: At = None, *, since: int = 0) -> "Rows":
+        return self.repository.why(path, self._ref(at), since=since)
 
-    def rulings(self) -> "Rows":
-        return self.repository.rulings(self.name)
+    def rulings(self, at: At = None) -> "Rows":
+        return self.repository.rulings(self._ref(at))
 
-    def facts(self, at: int | None = None) -> "Rows":
+    def facts(self, at: At = None) -> "Rows":
         return self.repository.facts(self._ref(at))
+
+    def flags(self, at: At = None) -> "Rows":
+        return self.repository.flags(self._ref(at))
+
+    def memories(self, agent: str, at: At = None) -> "Rows":
+        return self.repository.memories(agent, self._ref(at))
+
+    def trace(self, agent: str, at: At = None, *, since: int = 0) -> "Rows":
+        return self.repository.trace(agent, self._ref(at), since=since)
+
+    def interview(self, agents: str, questions: str | Sequence[str], at: At = None, **options: Any) -> "Rows":
+        return self.repository.interview(agents, questions, self._ref(at), **options)
+
+    def skills(self, at: At = None, **options: Any) -> "Rows":
+        return self.repository.skills(self._ref(at), **options)
+
+    def evaluate(self, at: At = None, **options: Any) -> Result:
+        return self.repository.evaluate(self._ref(at), **options)
+
+    def replay(self, at: At = None) -> Result:
+        return self.repository.replay(self._ref(at))
 
     @translated
     def waiting(self) -> "Rows":
         """The attempts that a paused run needs a person to rule on."""
         return waiting.on_branch(self._store, self.name)
-
-    def flags(self) -> "Rows":
-        return self.repository.flags(self.name)
-
-    def memories(self, agent: str, at: int | None = None) -> "Rows":
-        return self.repository.memories(agent, self._ref(at))
-
-    def trace(self, agent: str, since: int = 0) -> "Rows":
-        return self.repository.trace(agent, self.name, since)
-
-    def interview(self, agents: str, questions: str | Sequence[str], at: int | None = None, **options: Any) -> "Rows":
-        return self.repository.interview(agents, questions, self._ref(at), **options)
-
-    def skills(self, **filters: Any) -> "Rows":
-        return self.repository.skills(self.name, **filters)
-
-    def evaluate(self, at: int | None = None, **options: Any) -> dict[str, Any]:
-        return self.repository.evaluate(self._ref(at), **options)
-
-    def replay(self) -> "Replay":
-        return self.repository.replay(self.name)
 
     @translated
     def run(
@@ -132,7 +133,7 @@ class Branch:
         max_cost: float | None = None,
         trust: bool = False,
         progress: Callable[["Progress"], None] | None = None,
-    ) -> "Summary":
+    ) -> Result:
         """Run `ticks` more. Where `actions` (a file's name, or rows) are given, `others` says what the rest do.
 
         A person at the terminal plays the agents in `play`. The three budgets are for this run alone.
@@ -154,10 +155,10 @@ class Branch:
             purse = None if minds is None else staffing.purse(self._store, self.name, minds, budget)
             run.play(ticks, script, minds, progress, purse, idle)
         run.land_approved()  # in case one was approved just as the run let go
-        return run.summary()
+        return result(run.summary())
 
     @translated
-    def estimate(self, ticks: int, *, model: str | None = None, base_url: str | None = None) -> "Estimate":
+    def estimate(self, ticks: int, *, model: str | None = None, base_url: str | None = None) -> Result:
         """What `run` would cost. No model is called, and nothing is written."""
         from ..runs import estimating
 
@@ -166,10 +167,12 @@ class Branch:
         run = self._run()
         with self.repository._worker(self.name) as worker:
             scenario = run.settings.scenario.played_by(model, base_url)
-            return estimating.estimate(self._store, worker, self.name, scenario, ticks)
+            return result(estimating.estimate(self._store, worker, self.name, scenario, ticks))
 
     def _draft(self, base: str, patch: Text, why: str, **options: Any) -> proposals.Proposal:
         if isinstance(patch, str):
+            if patch.endswith((".py", ".diff", ".patch")) and os.path.isfile(patch):
+                raise UsageError(f"{patch} is a file's name, but a str is a patch's text", f"pass Path({patch!r})")
             return proposals.draft(base, tidy(patch), why, **options)
         return proposals.draft(base, read_text(Path(patch), 50_000_000), why, **options) | {"file": os.fspath(patch)}
 
@@ -177,7 +180,7 @@ class Branch:
     def fork(
         self,
         name: str,
-        at: int | str | None = None,
+        at: At = None,
         *,
         patch: Text | None = None,
         whole: bool = False,
@@ -207,7 +210,7 @@ class Branch:
     @translated
     def whatif(
         self, name: str, at: int | str, *, actions: Literal["recorded", "minds"] = "recorded", **change: Any
-    ) -> dict[str, Any]:
+    ) -> Result:
         """Fork as `fork` does, then live the ticks up to this branch's head again. Gives the first divergence."""
         from ..runs import settings
         from ..studies import whatif
@@ -225,17 +228,18 @@ class Branch:
             notes = whatif.relive(run, start, end, minds, keep_seed=change.get("seed") is not None)
         with self.repository._worker(name) as worker:
             found = whatif.contrast(self._store, worker, end, run.head.id, start)
-        return {"branch": name, "tick": run.head.tick, "commit": run.head.id, **found, "notes": notes}
+        notes += [] if minds else whatif.misfits(self._store, end, run.head.id, start)
+        return Result(branch=name, tick=run.head.tick, commit=run.head.id, **found, notes=notes)
 
     @translated
     def compare(
         self,
         arms: dict[str, dict[str, Any]],
         *,
-        at: int | str | None = None,
-        seeds: Iterable[int] = range(5),
+        at: At = None,
+        seeds: int | Iterable[int] = 5,
         ticks: int = 30,
-    ) -> dict[str, Any]:
+    ) -> Result:
         """Paired metric differences between the first arm and each other. Nothing is committed, and no model is called.
 
         An arm may have a `proposal` (one that passed the gate on this program), `intervene` and `silence`.
@@ -254,10 +258,11 @@ class Branch:
             )
             changes = Changes(intervention=arm.get("intervene"), silence=_names(arm.get("silence", ())))
             made[name] = patched._replace(inputs=[*patched.inputs, *changes.inputs()])
+        each, minds = list(range(seeds) if isinstance(seeds, int) else seeds), self._run().desk.rules.minds
+        if not (made and each and type(ticks) is int and ticks >= 1):
+            raise UsageError("a comparison needs at least one arm, one seed and one tick")
         with self.repository._worker(self.name) as worker:
-            return comparison.compare(
-                self._store, worker, start, made, list(seeds), ticks, self._run().desk.rules.minds
-            )
+            return Result(comparison.compare(self._store, worker, start, made, each, ticks, minds))
 
     @translated
     def propose(
@@ -312,7 +317,7 @@ class Branch:
         reads: str | Sequence[str] = (),
         topic: str = "",
         by: str | None = None,
-    ) -> dict[str, Any]:
+    ) -> Result:
         """Answer an attempt that waits, named by its id or its agent, as `worldcode.lang.ruling` would.
 
         An act may also be a line such as "pay r1 5". The next `run` applies the ruling.
@@ -330,18 +335,18 @@ class Branch:
                 )
             ruling["proposed"] = proposal.id
         answering.give(run, found, ruling, by)
-        return ruling
+        return Result(ruling)
 
     def add_skill(
         self, program: Text, kind: str | None = None, *, claim: str = "", to: str | Sequence[str] = ()
-    ) -> dict[str, Any]:
+    ) -> Result:
         """Check, measure and commit a program between ticks. It is taught `to` some agents, or else published."""
         source = tidy(program) if isinstance(program, str) else read_text(Path(program), 1_000_000)
         return self._add_skill(source, kind, claim, to, None)
 
     def take_skill(
         self, id: str, ref: str = "main", *, repo: Text | None = None, to: str | Sequence[str] = ()
-    ) -> dict[str, Any]:
+    ) -> Result:
         """As `add_skill`, for one at `ref` in this repository or another. Its measurements stay behind."""
         from .repository import open
 
@@ -353,7 +358,7 @@ class Branch:
     @translated
     def _add_skill(
         self, source: str, kind: str | None, claim: str, to: str | Sequence[str], origin: str | None
-    ) -> dict[str, Any]:
+    ) -> Result:
         from ..studies import skills
 
         with self._run().holding() as run:
@@ -361,10 +366,7 @@ class Branch:
         return self.repository.skill(name, self.name)
 
     def _submit(self, draft: proposals.Proposal, effort: float | None) -> Proposal:
-        if effort is not None and not 0 < effort <= 1000:
-            raise UsageError(
-                "effort must be above 0 and at most 1000", "1 is the usual search, and 10 is ten times as long"
-            )
+        check_effort(effort)
         run = self._run()
         name = run.desk.submit({"by": proposals.this_person(), **draft}, effort)["id"]
         run.land_approved()

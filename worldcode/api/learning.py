@@ -3,7 +3,6 @@
 import os
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -25,6 +24,7 @@ from ..studies.learning.loop import Loop, Progress
 from ..studies.learning.report import report
 from ..wire.errors import Paused, UsageError
 from .repository import Place, _place
+from .result import Result
 from .translation import translated
 
 _SECONDS = 900  # a whole file takes a local model far longer than a turn does
@@ -88,7 +88,7 @@ def learn(
     max_tokens: int | None = None,
     reply_tokens: int | None = None,
     progress: Progress | None = None,
-) -> dict[str, Any]:
+) -> Result:
     """Have `model` write and repair a program that predicts `trajectories`, and give its report.
 
     `start` is a world's file or a ref. With `rounds=0` the program is only scored, and no model is needed.
@@ -116,7 +116,7 @@ def learn(
                 raise _paused(cause if isinstance(cause, Paused) else Paused("interrupted")) from None
         with Worker(allowance) as worker:
             spent = {"calls": purse.spent.calls, "tokens": purse.spent.tokens}
-            return {"ok": True, **report(store, branch, worker, evidence), **spent}
+            return Result({"ok": True, **report(store, branch, worker, evidence), **spent})
 
 
 def _paused(cause: Paused) -> Paused:

@@ -8,6 +8,7 @@ from worldcode_library import commits, encoding
 
 from ..patches import proposals
 from ..wire.errors import HistoryError, UsageError
+from .result import Result
 from .translation import translated
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ class Proposal:
         return {key: value for key, value in self._record.items() if key not in _INTERNAL}
 
     @translated
-    def approve(self, why: str = "", by: str | None = None, *, revision: str | None = None) -> Self:
+    def approve(self, why: str = "", *, by: str | None = None, revision: str | None = None) -> Self:
         """Gate it again on the head, and commit it. If a run holds the branch, it is `approved` until the next tick.
 
         With the `revision` that was reviewed, it fails rather than commit any other diff.
@@ -97,14 +98,14 @@ class Proposal:
         return self
 
     @translated
-    def reject(self, why: str, by: str | None = None) -> Self:
+    def reject(self, why: str, *, by: str | None = None) -> Self:
         desk = self.branch._run().desk
         desk.reject(self.id, by or proposals.this_person(), why)
         self._take(desk.get(self.id))
         return self
 
     @translated
-    def impact(self, ticks: int | None = None, seeds: int | None = None, *, series: bool = False) -> dict[str, Any]:
+    def impact(self, *, ticks: int | None = None, seeds: int | None = None, series: bool = False) -> Result:
         """The next ticks with and without the patch, and the first past tick that it would have changed."""
         from ..studies.impact import impact
 
@@ -113,7 +114,7 @@ class Proposal:
         if not self._record["ok"]:
             raise HistoryError(f"the gate refused {self.id}, so it has no impact to show")
         rules = self.branch._run().desk.rules
-        return impact(self.branch._store, self.branch.name, rules, self._record, ticks, seeds, series)
+        return Result(impact(self.branch._store, self.branch.name, rules, self._record, ticks, seeds, series))
 
     @translated
     def save_counterexample(self, folder: str | os.PathLike[str]) -> list[str]:

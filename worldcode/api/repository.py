@@ -4,8 +4,7 @@ Modules that only some calls need are imported in those calls, so that reading a
 """
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,16 +13,17 @@ from worldcode_library.errors import Damaged, Unrecognised
 from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
-from ..history import annals, facts, reading, refs, tables
-from ..wire.errors import HistoryError, UsageError
+from ..history import annals, facts, reading, records, refs, tables
+from ..wire.arguments import check_effort
+from ..wire.errors import UsageError
 from ..wire.files import read_text
 from ..wire.inputs import WORLD
 from .branch import Branch
+from .result import Result, result
 from .translation import translated
 
 if TYPE_CHECKING:
     from ..engine.worker import Worker
-    from ..history.replay import Replay
 
 Rows = list[dict[str, Any]]
 Place = str | os.PathLike[str]
@@ -65,24 +65,23 @@ def open(repo: Place | None = None, *, create: bool = False) -> "Repository":
 
 
 @translated
-def verify(repo: Place | None = None) -> integrity.Verified:
+def verify(repo: Place | None = None) -> Result:
     """As `Repository.verify`, but it also answers for a file that is too damaged to open."""
     try:
         with Repository(Store(_place(repo))) as opened:
             return opened.verify()
     except (Damaged, Unrecognised) as error:
-        return integrity.Verified(0, [str(error)])
+        return Result(ok=False, objects=0, damage=[str(error)])
 
 
 def check(
     source: Place, *, seed: int | None = None, params: Mapping[str, Any] | None = None, effort: float | None = None
-) -> dict[str, Any]:
+) -> Result:
     """Put a whole world through the gate. Gives `ok` and `stages`."""
     from ..runs import checking, scenario
 
-    if effort is not None and not 0 < effort <= 1000:
-        raise UsageError("effort must be above 0 and at most 1000")
-    return checking.check(scenario.find(os.fspath(source)), seed, dict(params or {}), effort)
+    check_effort(effort)
+    return Result(checking.check(scenario.find(os.fspath(source)), seed, dict(params or {}), effort))
 
 
 class Repository:
@@ -129,7 +128,7 @@ class Repository:
     def branches(self) -> Rows:
         rows = []
         for name, head in self._store.branches().items():
-            commit, fork = commits.read(self._store, head), self._store.latest(name, "fork")
+            commit, fork = commits.read(self._store, head), records.latest(self._store, name, "fork")
             origin = fork and f"{fork['from']}@{commits.link(self._store, fork['at']).tick}"
             rows.append(
                 {"name": name, "tick": commit.tick, "commit": head, "program": commit.program, "forked_from": origin}
@@ -156,7 +155,7 @@ class Repository:
         return reading.program_at(self._store, self.resolve(ref))["modules"][WORLD]
 
     @translated
-    def log(self, ref: str = "main", limit: int | None = None) -> Rows:
+    def log(self, ref: str = "main", *, limit: int | None = None) -> Rows:
         """Newest first."""
         return tables.log(self._store, self.resolve(ref), limit)
 
@@ -168,12 +167,12 @@ class Repository:
         return graph(self._store)
 
     @translated
-    def show(self, ref: str = "main") -> dict[str, Any]:
-        return tables.show(self._store, self.resolve(ref))
+    def show(self, ref: str = "main") -> Result:
+        return Result(tables.show(self._store, self.resolve(ref)))
 
     @translated
-    def diff(self, old: str, new: str) -> dict[str, Any]:
-        return tables.diff(self._store, self.resolve(old), self.resolve(new))
+    def diff(self, old: str, new: str) -> Result:
+        return Result(tables.diff(self._store, self.resolve(old), self.resolve(new)))
 
     @translated
     def metrics(self, ref: str = "main") -> Rows:
@@ -214,7 +213,7 @@ class Repository:
         return traces.memories(self._store, self.resolve(ref), agent)
 
     @translated
-    def trace(self, agent: str, ref: str = "main", since: int = 0) -> Rows:
+    def trace(self, agent: str, ref: str = "main", *, since: int = 0) -> Rows:
         """One row a tick: the agent's capsule, retrievals, prompts, replies and cost."""
         from ..studies import traces
 
@@ -252,8 +251,8 @@ class Repository:
         return self._skills(ref).search(search, kind, status)
 
     @translated
-    def skill(self, id: str, ref: str = "main") -> dict[str, Any]:
-        return self._skills(ref).find(id)
+    def skill(self, id: str, ref: str = "main") -> Result:
+        return Result(self._skills(ref).find(id))
 
     @translated
     def lineage(self, id: str | None = None, ref: str = "main") -> Rows:
@@ -280,16 +279,16 @@ class Repository:
         seeds: int = 5,
         knockouts: bool = True,
         progress: Callable[[int, int], None] | None = None,
-    ) -> dict[str, Any]:
+    ) -> Result:
         """A scorecard of the artifacts at `ref`, run on with no agents. Nothing is committed."""
         from ..studies.evaluation import evaluate
 
         if not all(type(count) is int and count >= 1 for count in (ticks, seeds)):
             raise UsageError("ticks and seeds must be whole numbers, 1 or more")
         with self._worker(ref) as worker:
-            return evaluate(self._store, worker, self.resolve(ref), metric, seeds, ticks, knockouts, progress)
+            return Result(evaluate(self._store, worker, self.resolve(ref), metric, seeds, ticks, knockouts, progress))
 
-    def export(self, table: str, ref: str = "main", format: str = "csv") -> str:
+    def export(self, table: str, ref: str = "main", *, format: str = "csv") -> str:
         """`metrics`, `events`, `actions`, `rulings`, `exchanges` or `flags`, as tidy `csv` or `jsonl`."""
         from ..history import exporting
 
@@ -297,7 +296,7 @@ class Repository:
         return exporting.render(table, getattr(self, table)(ref), format)
 
     @translated
-    def why(self, path: str, ref: str = "main", since: int = 0) -> Rows:
+    def why(self, path: str, ref: str = "main", *, since: int = 0) -> Rows:
         """Each write to a path such as "residents.r3.cash", oldest first."""
         from ..history.why import why
 
@@ -305,7 +304,7 @@ class Repository:
             return why(self._store, worker, self.resolve(ref), path, since)
 
     @translated
-    def measure(self, metrics: Place, ref: str = "main", since: int = 0) -> Rows:
+    def measure(self, metrics: Place, ref: str = "main", *, since: int = 0) -> Rows:
         """Evaluate new @metric functions on past ticks. A str is their source, and a Path their file."""
         from ..studies.probing import measure
 
@@ -316,77 +315,48 @@ class Repository:
             return measure(self._store, worker, self.resolve(ref), source, file, since)
 
     @translated
-    def find(self, condition: str, ref: str = "main", since: int = 0) -> dict[str, Any] | None:
+    def find(self, condition: str, ref: str = "main", *, since: int = 0) -> Result | None:
         """The first tick at which an expression of `world` holds, or None."""
         from ..studies.probing import find
 
         with self._worker(ref) as worker:
-            return find(self._store, worker, self.resolve(ref), condition, since)
+            found = find(self._store, worker, self.resolve(ref), condition, since)
+        return None if found is None else Result(found)
 
     @translated
-    def replay(self, ref: str = "main") -> "Replay":
+    def replay(self, ref: str = "main") -> Result:
         """Run the recorded inputs again from tick 0, and compare every commit."""
         from ..history.replay import replay
 
         with self._worker(ref) as worker:
-            return replay(self._store, worker, self.resolve(ref))
+            return result(replay(self._store, worker, self.resolve(ref)))
 
     @translated
-    def report(self, ref: str = "main", out: Place | None = None) -> dict[str, Any]:
+    def report(self, ref: str = "main", *, out: Place | None = None) -> Result:
         """The validity report's data. With `out`, it is also written there as one HTML file."""
         from ..studies import validity
 
         with self._worker(ref) as worker:
-            return validity.write(self._store, worker, ref, None if out is None else Path(out))
+            return Result(validity.write(self._store, worker, ref, None if out is None else Path(out)))
 
     @translated
-    def verify(self) -> integrity.Verified:
+    def verify(self) -> Result:
         """Check every object against its name, and that none is missing."""
-        return integrity.verify(self._store)
+        found = integrity.verify(self._store)
+        return Result(ok=found.ok, objects=found.objects, damage=found.problems)
 
     @translated
-    def push(self, other: Place, branch: str | None = None, name: str | None = None) -> Rows:
+    def push(self, other: Place, branch: str | None = None, *, name: str | None = None) -> Rows:
         """Copy `branch`, or every branch, into the repository `other`, which is made if need be."""
-        place, moves = _place(other), self._moves(branch, name)
-        if isinstance(place, str) or os.path.lexists(place):
-            with open(place, create=True) as target:
-                return _transfer(self, target, moves)
-        with _drafted(place) as draft, open(draft, create=True) as target:
-            return _transfer(self, target, moves)
+        from . import transferring
+
+        names = transferring.moves(self._store, branch, name)
+        with transferring.target_at(_place(other)) as target:
+            return transferring.copy(self._store, target, names)
 
     @translated
-    def pull(self, other: Place, branch: str | None = None, name: str | None = None) -> Rows:
+    def pull(self, other: Place, branch: str | None = None, *, name: str | None = None) -> Rows:
+        from . import transferring
+
         with open(other) as source:
-            return _transfer(source, self, source._moves(branch, name))
-
-    def _moves(self, branch: str | None, name: str | None) -> dict[str, str]:
-        """Each branch to be copied, and its name where it arrives."""
-        found = self._store.branches() if branch is None and name is None else [self.branch(branch or "main").name]
-        for own in found:
-            refs.check_branch_name(name or own)
-        return {own: name or own for own in found}
-
-
-@contextmanager
-def _drafted(path: Path) -> Iterator[Path]:
-    """A new repository is made in a folder of its own, so that it appears whole, as one file, or not at all."""
-    from tempfile import TemporaryDirectory
-
-    try:
-        with TemporaryDirectory(dir=path.parent, prefix=".pushing-") as folder:
-            draft = Path(folder, path.name)
-            yield draft
-            if os.path.exists(f"{draft}-wal") or os.path.lexists(path):
-                raise HistoryError(f"cannot finish {path}", "the disk is full, or another process has just made it")
-            draft.rename(path)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _transfer(source: Repository, target: Repository, moves: dict[str, str]) -> Rows:
-    from worldcode_library.transfer import transfer
-
-    if source._store.db.identity() == target._store.db.identity():
-        raise UsageError("the two repositories are the same")
-    with target._store.transaction(durable=True):
-        return [transfer(source._store, target._store, own, name)._asdict() for own, name in moves.items()]
+            return transferring.copy(source._store, self._store, transferring.moves(source._store, branch, name))

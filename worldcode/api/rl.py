@@ -6,17 +6,17 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..engine.programs import assemble, in_world
+from ..engine.programs import in_world
 from ..engine.worker import Stopped
 from ..history import reading, refs
-from ..runs import scenario, settings
-from ..runs.data.files import contents
+from ..runs import founding, scenario, settings
 from ..studies import recording
 from ..studies.planning import DEPTH, NODES, Model, Planner, whole
 from ..wire.errors import UsageError, WorldError
 from ..wire.inputs import WORLD_FILE
 from .branch import Branch
 from .repository import Place, _place
+from .result import Result
 from .translation import translated
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def _model(source: Place | Branch) -> Model:
         allowance = settings.load(source._store, source.name).scenario.rules().allowance
         return Model(reading.program_at(source._store, source.commit), WORLD_FILE, allowance)
     found = scenario.find(os.fspath(source))
-    program = assemble(found.source, found.scenario.limits, data=contents(found.data))
+    program = founding.program_of(found)
     return Model(program, str(found.file), found.scenario.rules().allowance)
 
 
@@ -60,7 +60,7 @@ def plan(
     nodes: int = NODES,
     text: bool = False,
     options: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
+) -> Result:
     """Play the Gymnasium environment `env` by planning on `model`. `options` go to `gymnasium.make`."""
     from ..studies.rl import playing
 
@@ -73,11 +73,15 @@ def plan(
             {"seed": at, "steps": len(one.transitions), "return": one.total_reward, "done": one.transitions[-1]["done"]}
             for at, one in zip(seeds, playing.episodes(made, chooser, seeds, steps, as_text=text), strict=True)
         ]
-    return {
-        **{"env": env, "episodes": rows, "done": sum(row["done"] for row in rows)},
-        "mean_return": sum(row["return"] for row in rows) / len(rows),
-        **{"searches": chooser.searches, "surprises": chooser.surprises, "failures": chooser.failures},
-    }
+    return Result(
+        env=env,
+        episodes=rows,
+        done=sum(row["done"] for row in rows),
+        mean_return=sum(row["return"] for row in rows) / len(rows),
+        searches=chooser.searches,
+        surprises=chooser.surprises,
+        failures=chooser.failures,
+    )
 
 
 @translated
@@ -92,7 +96,7 @@ def record_env(
     explore: float = 0.2,
     text: bool = False,
     options: Mapping[str, Any] | None = None,
-) -> dict[str, Any]:
+) -> Result:
     """Actions are random; or planned on `model`, with the share `explore` of them random."""
     from ..studies.rl import playing
 
@@ -102,19 +106,19 @@ def record_env(
     with ExitStack() as stack:
         made = stack.enter_context(playing.make(env, options or {}, text))
         chooser = None if model is None else stack.enter_context(planner(model, playing.actions_of(made)))
-        return recording.save(Path(out), env, playing.episodes(made, chooser, seeds, steps, explore, text))
+        return Result(recording.save(Path(out), env, playing.episodes(made, chooser, seeds, steps, explore, text)))
 
 
 @translated
 def record_agent(
     branch: Branch, agent: str, out: Place, *, at: int | str | None = None, steps: int = STEPS, text: bool = False
-) -> dict[str, Any]:
+) -> Result:
     """What `agent` saw and did on the branch, up to the tick or ref `at`, in episodes of at most `steps` ticks."""
     store, name = branch._store, refs.resolve(branch._store, branch._ref(at))
     with branch.repository._worker(branch.name) as worker:
         episodes = recording.of_agent(store, worker, name, agent, whole("steps", steps, _MOST), text)
         try:
-            return recording.save(Path(out), f"{branch.name}/{agent}", episodes)
+            return Result(recording.save(Path(out), f"{branch.name}/{agent}", episodes))
         except Stopped as stopped:
             problems = tuple(map(in_world(reading.program_at(store, name)), stopped.problems))
             raise WorldError(f"the history cannot be read as {agent} saw it", problems=problems) from None

@@ -11,8 +11,10 @@ from ..runs import staffing
 from ..studies.reporting import page
 from ..studies.sweeping import chart, crews, leading, preparing, results
 from ..studies.sweeping import design as designs
+from ..wire.arguments import check_output, write_output
 from ..wire.errors import HistoryError, Paused
 from .repository import Place, open
+from .result import Result
 from .translation import translated
 
 _WAIT = 3  # seconds for the sweep's own branch, which an abandoned run holds for a moment
@@ -33,7 +35,7 @@ def sweep(
     trust: bool = False,
     out: Place | None = None,
     progress: Callable[[leading.SweepProgress], None] | None = None,
-) -> dict[str, Any]:
+) -> Result:
     """Do each run that `design`, a TOML file or the same keys as a dict, still lacks. Gives `metrics` and `runs`.
 
     With `out`, the table and chart are also written there as one HTML file. If runs are left, as when the budget is
@@ -48,7 +50,7 @@ def sweep(
         crew = stack.enter_context(crews.hired(workers, scheduler))
         store = stack.enter_context(open(repo, create=found is not None))._store
         if out is not None:
-            page.check_place(Path(out), store.file)
+            check_output(Path(out), store.file)
         try:
             stack.enter_context(store.hold(read.name, _WAIT))
         except Busy:
@@ -59,10 +61,10 @@ def sweep(
         result = results.gather(store, jobs, leading.lead(store, crew, jobs, progress), prepared.scripted_arms())
     if out is not None:
         more = {"groups": chart.by_metric(result["metrics"]), "amiss": results.amiss(result["runs"])}
-        page.write(Path(out), page.render("sweep.html", result, **more))
+        write_output(Path(out), page.render("sweep.html", result, **more))
     if left := [run for run in result["runs"] if run["status"] in ("paused", "waiting")]:
         first = next(run for run in left if run["status"] == "paused")
         paused = Paused(f"{len(left):,} of {len(jobs):,} runs are left: {first['reason']}", first["hint"])
         paused.details = result
         raise paused
-    return result
+    return Result(result)

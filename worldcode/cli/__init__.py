@@ -5,17 +5,6 @@ import sys
 from importlib import import_module
 from itertools import takewhile
 
-# The order in --help: start, run, patch, ask, upkeep.
-_ORDER = (
-    *("demo", "new", "draft", "check", "init"),
-    *("run", "fork", "whatif", "sweep"),
-    *("serve", "propose", "review", "approve", "reject", "revert", "take"),
-    *("rulings", "rule", "facts"),
-    *("state", "view", "source", "log", "branches", "show", "diff", "why", "measure", "find", "export"),
-    *("trace", "memories", "interview", "flags", "evaluate"),
-    *("record", "learn", "plan"),
-    *("report", "replay", "verify", "push", "pull", "doctor"),
-)
 _SKILLS = ("list", "search", "show", "diff", "lineage", "add", "take")  # with none of these, it lists
 
 
@@ -36,6 +25,7 @@ def main() -> None:
 
     for module in (
         "running",
+        "forking",
         "sweeping",
         "patching",
         "asking",
@@ -51,8 +41,6 @@ def main() -> None:
         "serving",
     ):
         import_module(f".{module}", __name__)  # each adds its commands
-    ranks: dict[str | None, int] = {name: rank for rank, name in enumerate(_ORDER)}
-    app.registered_commands.sort(key=lambda found: ranks.get(found.name, len(ranks)))
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
@@ -62,7 +50,7 @@ def main() -> None:
         app(args, prog_name="worldcode")
     except SystemExit as stop:
         if stop.code == 2 and output.as_json and not output.has_answered:
-            output.json({"ok": False, "error": "bad usage; see the message on stderr"})
+            output.json({"ok": False, "error": "bad usage", "hint": "the message is on stderr", "problems": []})
         raise
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -12,7 +12,9 @@ import typer
 
 import worldcode
 
+from ..wire.arguments import check_output, write_output
 from ..wire.errors import Paused, UsageError, WorldcodeError
+from . import listing
 from .output import Output, one_line
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ class _App(typer.Typer):
 
 
 app = _App(
+    cls=listing.Sections,
     help="Run worlds that are versioned Python programs, review their patches, and replay their history.",
     no_args_is_help=True,
     add_completion=False,
@@ -55,6 +58,10 @@ BranchName = Annotated[str, typer.Option("--branch", "-b", help="The branch to w
 Why = Annotated[str, typer.Option("--message", "-m", help="The reason, for the record.")]
 Effort = Annotated[float | None, typer.Option(min=0.01, max=1000, help="How long the gate searches; 1 is usual.")]
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setup parameter.")]
+Since = Annotated[int, typer.Option(min=0, metavar="TICK", help="Start at this tick.")]
+By = Annotated[str | None, typer.Option(help="Who decides; else your user name.")]
+Whole = Annotated[bool, typer.Option("--whole", help="The patch is the whole edited file.")]
+Amend = Annotated[bool, typer.Option("--amend", help="Allow changes to what is protected.")]
 Model = Annotated[str | None, typer.Option(help="Let this model play every agent.")]
 BaseUrl = Annotated[str | None, typer.Option(help="An OpenAI-compatible server, as http://host:port/v1.")]
 MaxCalls = Annotated[int | None, typer.Option(min=0, help="Pause before more model calls than this.")]
@@ -66,6 +73,7 @@ _REPO = Annotated[
     str | None,
     typer.Option("--repo", envvar="WORLDCODE_REPO", help="A file or a postgresql:// URL; else ./.worldcode."),
 ]
+_AS_REF = Annotated[str | None, typer.Option("--branch", "-b", help="The same as giving it as REF.")]
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
@@ -99,12 +107,31 @@ def group(name: str, help: str) -> typer.Typer:
     return made
 
 
+def _taking_branch(reader: Callable[..., bool | None]) -> Callable[..., bool | None]:
+    """People who write with --branch read with it too."""
+
+    @wraps(reader)
+    def run(*, branch: str | None, ref: str, **options: Any) -> bool | None:
+        if branch is not None and ref not in ("main", branch):
+            raise UsageError(f"both {ref} and --branch {branch} say what to read", "give one of them")
+        return reader(ref=ref if branch is None else branch, **options)
+
+    signature = inspect.signature(reader)
+    option = inspect.Parameter("branch", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_AS_REF)
+    vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), option])
+    run.__annotations__ = reader.__annotations__ | {"branch": _AS_REF}
+    return run
+
+
 def command(
     name: str | None = None, within: typer.Typer = app
 ) -> Callable[[Callable[..., bool | None]], Callable[..., None]]:
     """Registers a command. One that returns False exits with 1."""
 
     def register(function: Callable[..., bool | None]) -> Callable[..., None]:
+        if "ref" in (own := inspect.signature(function).parameters) and "branch" not in own:
+            function = _taking_branch(function)
+
         @wraps(function)
         def run(*, json_option: bool, **options: Any) -> None:
             options |= {name: app.urls[options[name]] for name in _PLACES if options.get(name) in app.urls}
@@ -132,9 +159,26 @@ def command(
         ]
         vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), *shared])
         run.__annotations__ = {**function.__annotations__, "repo_option": _REPO, "json_option": _JSON}
-        return within.command(name or function.__name__)(run)
+        return within.command(name or function.__name__, cls=listing.Command)(run)
 
     return register
+
+
+def with_options_of(reader: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command the options of `reader`, whose result it takes as its first argument."""
+
+    def extend(function: Callable[..., None]) -> Callable[..., None]:
+        shared, own = inspect.signature(reader).parameters, list(inspect.signature(function).parameters.values())[1:]
+
+        @wraps(function)
+        def run(**options: Any) -> None:
+            function(reader(**{name: options.pop(name) for name in shared}), **options)
+
+        vars(run)["__signature__"] = inspect.Signature([*own, *shared.values()])
+        run.__annotations__ = function.__annotations__ | reader.__annotations__
+        return run
+
+    return extend
 
 
 def parameters(settings: list[str] | None) -> dict[str, Any]:
@@ -151,13 +195,9 @@ def table_format(out: Path | None) -> str:
 
 
 def save_table(out: Path, text: str) -> None:
-    try:
-        if out.exists() and (file := session.repo._store.file) and out.samefile(file):
-            raise UsageError(f"{out} is the repository itself")
-        # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
-        out.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
-    except OSError as error:
-        raise UsageError(f"cannot write {out}: {error.strerror}") from None
+    check_output(out, session.repo._store.file)
+    # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
+    write_output(out, text, "utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _show_version(wanted: bool) -> None:

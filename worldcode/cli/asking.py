@@ -5,11 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from . import reports
-from .app import Ref, command, output, save_table, session, table_format
+from . import logs, reports
+from .app import Ref, Since, command, output, save_table, session, table_format
 from .output import Part, shown
-
-Since = Annotated[int, typer.Option(min=0, metavar="TICK", help="Start at this tick.")]
 
 
 @command()
@@ -38,8 +36,8 @@ def log(
     limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="Show only the newest.")] = None,
 ) -> None:
     """List commits, newest first."""
-    rows = session.repo.graph()[:limit] if graph else session.repo.log(ref, limit)
-    output.answer(rows, lambda: (reports.graph if graph else reports.log)(rows))
+    rows = session.repo.graph()[:limit] if graph else session.repo.log(ref, limit=limit)
+    output.answer(rows, lambda: (logs.graph if graph else logs.log)(rows))
 
 
 @command()
@@ -57,8 +55,7 @@ def _listed(title: str, headings: list[str], rows: list[list[Part]]) -> None:
     if rows:
         reports.heading(title)
         output.table(headings, rows[:40], indent=2)
-        if len(rows) > 40:
-            output.say((f"and {len(rows) - 40:,} more; --json has them all", "dim"), indent=2)
+        output.more(len(rows) - 40, indent=2)
 
 
 def _sections(program: str, **changed: list[dict[str, Any]]) -> None:
@@ -77,7 +74,7 @@ def show(ref: Ref = "main") -> None:
     found = session.repo.show(ref)
 
     def tell() -> None:
-        output.say(*reports.log_line(found))
+        output.say(*logs.line(found))
         _listed(
             "Inputs",
             ["", ""],
@@ -108,11 +105,11 @@ def diff(old: Ref, new: Ref) -> None:
     found = session.repo.diff(old, new)
 
     def tell() -> None:
-        same = not (found["program"] or found["state"] or found["metrics"])
+        same = not (found["diff"] or found["changes"] or found["metrics"])
         output.say(
-            f"{old} (tick {found['from']['tick']}) -> {new} (tick {found['to']['tick']})", ": no differences" * same
+            f"{old} (tick {found['old']['tick']}) -> {new} (tick {found['new']['tick']})", ": no differences" * same
         )
-        _sections(found["program"], metrics=found["metrics"], state=found["state"])
+        _sections(found["diff"], metrics=found["metrics"], state=found["changes"])
 
     output.answer(found, tell)
 
@@ -132,7 +129,7 @@ def why(
     path: Annotated[str, typer.Argument(help="Such as residents.r3.cash.")], ref: Ref = "main", since: Since = 0
 ) -> None:
     """List each write to a value, with its tick, call, actor and line."""
-    rows = session.repo.why(path, ref, since)
+    rows = session.repo.why(path, ref, since=since)
     cells = [
         [
             str(row["tick"]),
@@ -157,7 +154,7 @@ def measure(
     file: Annotated[Path, typer.Argument(help="A file of @metric functions.")], ref: Ref = "main", since: Since = 0
 ) -> None:
     """Evaluate new metrics over past ticks."""
-    rows = session.repo.measure(file, ref, since)
+    rows = session.repo.measure(file, ref, since=since)
     columns = list(dict.fromkeys(name for row in rows for name in row))
     output.answer(rows, lambda: output.table(columns, [[shown(row.get(name)) for name in columns] for row in rows]))
 
@@ -169,7 +166,7 @@ def find(
     since: Since = 0,
 ) -> bool:
     """Find the first tick at which a condition holds."""
-    found = session.repo.find(condition, ref, since)
+    found = session.repo.find(condition, ref, since=since)
     words = f"first at tick {found['tick']}, commit {found['commit'][:12]}" if found else "it holds at no tick"
     output.answer(found or {"tick": None, "commit": None}, lambda: output.say(words))
     return found is not None
@@ -180,14 +177,14 @@ def export(
     table: Annotated[str, typer.Argument(help="metrics, events, actions, rulings, exchanges or flags.")],
     ref: Ref = "main",
     format: Annotated[str | None, typer.Option(help="csv or jsonl; else by the file's name, else csv.")] = None,
-    out: Annotated[Path | None, typer.Option("--output", "-o", help="Write to this file.")] = None,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="Write to this file.")] = None,
 ) -> None:
     """Write a table as tidy CSV or JSON Lines."""
     import json
 
     if out is None and output.as_json:
-        return output.json([json.loads(line) for line in session.repo.export(table, ref, "jsonl").splitlines()])
-    text = session.repo.export(table, ref, format or table_format(out))
+        return output.json([json.loads(line) for line in session.repo.export(table, ref, format="jsonl").splitlines()])
+    text = session.repo.export(table, ref, format=format or table_format(out))
     if out is None:
         return output.text(text)
     save_table(out, text)

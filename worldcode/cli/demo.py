@@ -13,7 +13,7 @@ import worldcode
 from worldcode_library.errors import StoreError
 
 from ..runs.scenario import examples_folder
-from . import reports
+from . import reports, reviews
 from .app import output, session
 
 _WHY = "Some of us go hungry. Let a tithe on savings fill the poor box, and the box buy bread."
@@ -58,7 +58,7 @@ class Demo:
     def _law(self, main: "worldcode.Branch") -> "worldcode.Proposal":
         for proposal in main.proposals():
             self._step("The model proposed a law")
-            reports.review(proposal.to_json())
+            reviews.review(proposal.to_json())
             if proposal.status == "pending":
                 return proposal
         if self.model:
@@ -67,14 +67,14 @@ class Demo:
             )
         self._step("ada petitions for a law. It has a bug, and the gate finds it")
         draft = self._petition(main, "first_draft", _WHY).to_json()
-        reports.headline(draft)
+        reviews.headline(draft)
         output.diff(draft["diff"], indent=2)
-        reports.stages(draft["stages"])
+        reviews.stages(draft["stages"])
         self._step("ada mends it: the box is now checked before each loaf, not once for all")
         mended = self._petition(main, "mended", _WHY)
-        reports.headline(mended.to_json())
+        reviews.headline(mended.to_json())
         output.diff(mended.diff, indent=2)
-        reports.stages(mended.stages)
+        reviews.stages(mended.stages)
         return mended
 
     def _approve(self, law: "worldcode.Proposal") -> None:
@@ -86,7 +86,7 @@ class Demo:
             law.approve("approved in the demo")
         else:
             law.reject("rejected in the demo")
-        output.say(f"proposal {law.id} is ", reports.status(law.status))
+        output.say(f"proposal {law.id} is ", reviews.status(law.status))
 
     def _legislate(self, main: "worldcode.Branch") -> "worldcode.Proposal":
         self._mark(law=None)
@@ -116,7 +116,7 @@ class Demo:
         reports.changes(session.repo.diff(lawless.name, lawful.name)["metrics"])
         self._step("One run is an anecdote: the same 30 ticks on 10 seeds, with scripted agents")
         result = main.compare(
-            {"no law": {}, "law": {"proposal": law}}, at=law.to_json()["gated_at"], seeds=range(10), ticks=30
+            {"no law": {}, "law": {"proposal": law}}, at=law.to_json()["gated_at"], seeds=10, ticks=30
         )
         reports.comparison(result, result["arms"]["law"], "no law", "law")
         return result
@@ -142,11 +142,7 @@ class Demo:
 
         self._step("Both histories replay from tick 0 to the same commit ids")
         replays = {row["name"]: repo.replay(row["name"]) for row in repo.branches()}
-        for name, result in replays.items():
-            output.say(
-                ("ok   ", "green") if result.ok else ("FAIL ", "bold red"),
-                f"{name}: tick {result.tick}, commit {result.commit[:12]}",
-            )
+        reports.replays(replays)
         if not all(result.ok for result in replays.values()):
             raise worldcode.HistoryError("a history did not replay")
 
@@ -166,6 +162,6 @@ class Demo:
             "repo": repo.location,
             "scripted": not self.model,
             "law": law.id,
-            "replays": replays,
+            "replays": [{"branch": name, **result} for name, result in replays.items()],
             "comparison": comparison,
         }

@@ -70,8 +70,7 @@ def _stops(stops: list[dict[str, Any]]) -> None:
         arm = {"all": "with every artifact", "none": "with no artifact"}.get(stop["arm"], f"without {stop['arm']}")
         where = f"{arm}, under {stop['disturbance'] or 'calm'}, seed {stop['seed']}, tick {stop['tick']}"
         output.say((f"{where}: {one_line(stop['problem'], 300)}", "red"), indent=2)
-    if len(stops) > _MOST_STOPS:
-        output.say((f"and {len(stops) - _MOST_STOPS:,} more; --json has them all", "dim"), indent=2)
+    output.more(len(stops) - _MOST_STOPS, indent=2)
 
 
 def _scorecard(card: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ import typer
 import worldcode
 
 from . import reports
-from .app import BaseUrl, BranchName, command, output, session
+from .app import BaseUrl, BranchName, MaxCalls, MaxTokens, command, output, session
 from .output import Part, one_line
 
 _COLUMNS = {"exact": "exact", "token_f1": "token F1", "token_f1_set": "set F1 (PatchWorld)"}
@@ -65,8 +65,8 @@ def learn(
     ] = None,
     about: Annotated[str, typer.Option(help="What the model should know of the environment.")] = "",
     rounds: Annotated[int, typer.Option(min=0, help="Candidates to ask for, at most; 0 only scores.")] = 15,
-    max_calls: Annotated[int | None, typer.Option(min=0, help="Pause before more model calls than this.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(min=0, help="Pause before more tokens than this.")] = None,
+    max_calls: MaxCalls = None,
+    max_tokens: MaxTokens = None,
     reply_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply to allow.")] = None,
     branch: BranchName = "main",
 ) -> None:

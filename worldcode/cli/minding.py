@@ -1,6 +1,5 @@
 """Commands that look into agents' minds."""
 
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,10 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
+from ..wire.arguments import check_output
 from ..wire.errors import Paused, UsageError
 from ..wire.files import read_text
 from . import reports
-from .app import BaseUrl, Model, Ref, Trust, command, output, save_table, session, table_format
+from .app import BaseUrl, Model, Ref, Since, Trust, command, output, save_table, session, table_format
 from .output import one_line
 from .progress import printing_aside
 
@@ -36,6 +36,15 @@ def _call(call: dict[str, Any], in_full: bool) -> None:
             output.say("| " + message["content"].replace("\n", "\n| "), indent=4)
 
 
+def _simulation(found: dict[str, Any]) -> str:
+    if "skipped" in found:
+        return f"skipped, as {found['skipped']}"
+    if "failed" in found:
+        return f"the trial by {found['by']} failed: {found['failed']}"
+    ending = f"step {found['step']} is refused: {found['refused']}" if "refused" in found else "no step is refused"
+    return f"by {found['by']}; {ending}"
+
+
 def _turn(turn: dict[str, Any], in_full: bool) -> None:
     reports.heading(f"Tick {turn['tick']}" + (f": it planned ({turn['planned']})" if turn["planned"] else ""))
     for found in (found for retrieval in turn["retrievals"] for found in retrieval):
@@ -45,7 +54,7 @@ def _turn(turn: dict[str, Any], in_full: bool) -> None:
         _call(call, in_full)
     facts = {
         "picked": [f"{pick['choice'] or 'none'} of {pick['of']}: {pick['why']}" for pick in turn["picks"]],
-        "simulated": list(map(reports.simulation, turn["simulations"])),
+        "simulated": list(map(_simulation, turn["simulations"])),
         "invalid": turn["invalid"],
         "did": [turn["step"]],
         "proposed": [f"{found['id']}, which was {found['status']}" for found in turn["proposals"]],
@@ -64,11 +73,11 @@ def _turn(turn: dict[str, Any], in_full: bool) -> None:
 def trace(
     agent: str,
     ref: Ref = "main",
-    since: Annotated[int, typer.Option(min=0, metavar="TICK", help="Start at this tick.")] = 0,
+    since: Since = 0,
     brief: Annotated[bool, typer.Option("--brief", help="Leave out the prompts.")] = False,
 ) -> None:
     """Show an agent's prompts, replies, retrievals and cost."""
-    turns = session.repo.trace(agent, ref, since)
+    turns = session.repo.trace(agent, ref, since=since)
 
     def tell() -> None:
         for turn in turns:
@@ -119,15 +128,6 @@ def _tell_answers(rows: list[dict[str, Any]]) -> None:
             output.say((f"{one_line(row['agent'])}: ", "cyan"), answer, indent=2)
 
 
-def _check_writable(out: Path, *inputs: Path | None) -> None:
-    """Before any answer is paid for."""
-    is_there = os.path.exists(out)
-    if os.path.isdir(out) or not os.access(out if is_there else out.parent, os.W_OK):
-        raise UsageError(f"cannot write {out}", "name a file in a folder that exists")
-    if is_there and any(found and out.samefile(found) for found in inputs):
-        raise UsageError(f"the answers would replace {out}, which the interview reads", "name another file")
-
-
 @command()
 def interview(
     agent: Annotated[str, typer.Argument(help="An agent, or a pattern: '*' asks everyone.")],
@@ -137,7 +137,7 @@ def interview(
     model: Model = None,
     base_url: BaseUrl = None,
     trust: Trust = False,
-    out: Annotated[Path | None, typer.Option("--output", "-o", help="Write the answers as .csv or .jsonl.")] = None,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="Write the answers as .csv or .jsonl.")] = None,
 ) -> None:
     """Ask agents questions at any tick, and change nothing."""
     from ..studies.interviews import questionnaire
@@ -148,7 +148,9 @@ def interview(
         raise UsageError("there is no question to ask", "write one question a line")
     session.repo.resolve(ref)
     if out is not None:
-        _check_writable(out, questions, session.repo._store.file)
+        check_output(out, session.repo._store.file)
+        if questions and out.exists() and out.samefile(questions):
+            raise UsageError(f"the answers would replace {out}, which the interview reads", "name another file")
     rows: list[dict[str, Any]] = []
     try:
         for batch in [given] if given else ([text] for text in _typed_questions()):

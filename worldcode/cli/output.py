@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from ..api.result import plain
 from ..wire.errors import Problem, WorldcodeError
 from ..wire.files import printable
 
@@ -13,17 +14,6 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 Part = str | tuple[str, str]  # text, or text and its style
-
-
-def plain(value: Any) -> Any:
-    """JSON data, with named tuples as objects."""
-    if hasattr(value, "to_json"):
-        return value.to_json()
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def one_line(text: str, width: int = 100) -> str:
@@ -103,8 +93,13 @@ class Output:
             ]
             self.say(*padded[:-1], row[-1], indent=indent)
 
-    def diff(self, text: str, indent: int = 0) -> None:
-        for line in text.split("\n")[2:-1]:
+    def more(self, count: int, where: str = "--json has them all", indent: int = 0) -> None:
+        """Says how many rows were left out, if any were."""
+        if count > 0:
+            self.say((f"and {count:,} more; {where}", "dim"), indent=indent)
+
+    def diff(self, text: str, indent: int = 0, is_unified: bool = True) -> None:
+        for line in text.split("\n")[2:-1] if is_unified else text.split("\n"):
             self.say((line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")), indent=indent)
 
     def problem(self, problem: Problem, indent: int = 2) -> None:
@@ -113,6 +108,11 @@ class Output:
         self.say((first, "bold"), indent=indent)
         for line in rest:
             self.say((line, "cyan" if line.startswith("hint:") else ""), indent=indent)
+
+    def notice(self, text: str) -> None:
+        self.to_stderr = True
+        self.say(("note: ", "yellow"), one_line(text, 1000))
+        self.to_stderr = False
 
     def error(self, error: WorldcodeError) -> int:
         self.to_stderr = True

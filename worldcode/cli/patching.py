@@ -1,5 +1,7 @@
 """Commands that propose, review and decide."""
 
+import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,31 +11,26 @@ import typer
 import worldcode
 
 from ..wire.files import decode
-from . import reports
-from .app import BranchName, Effort, Why, command, output, session
-from .output import Part
-from .running import Amend, Whole
+from . import reports, reviews
+from .app import Amend, BranchName, By, Effort, Whole, Why, command, output, session
+from .output import Part, one_line
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id, or a prefix of it.")]
 Landed = Annotated[
     str, typer.Argument(metavar="PATCH", help="A committed proposal's id, a patch's commit, or a branch.")
 ]
-By = Annotated[str | None, typer.Option(help="Who decides; else your user name.")]
-
-
-def _on(proposal: "worldcode.Proposal") -> str:
-    return f"{proposal.id}{f' --branch {proposal.branch.name}' * (proposal.branch.name != 'main')}"
 
 
 def _report(proposal: "worldcode.Proposal") -> bool:
     record = proposal.to_json()
 
     def tell() -> None:
-        reports.headline(record)
-        reports.stages(record["stages"])
-        reports.waits(record)
+        reviews.headline(record)
+        reviews.stages(record["stages"])
+        reviews.waits(record)
         if proposal.status == "pending":
-            output.say(f"next: worldcode review {_on(proposal)}, then approve or reject it")
+            where = reports.on_branch(proposal.branch.name)
+            output.say(f"next: worldcode review {proposal.id}{where}, then approve or reject it")
 
     output.answer(record, tell)
     return proposal.status != "refused"
@@ -68,6 +65,9 @@ def propose(
     """Put a patch through the gate, and record it."""
     line = session.repo.branch(branch)
     given: str | Path | None = decode(sys.stdin.buffer.read(), "stdin") if str(patch) == "-" else patch
+    if isinstance(given, Path) and not os.path.exists(given) and re.search(r"[=\n]|^(def|del) ", str(given)):
+        hint = "a patch is a file; to give its text, pipe that to worldcode propose -"
+        raise worldcode.UsageError(f"there is no file {one_line(str(given))}", hint)
     if edit:
         if patch is not None:
             raise worldcode.UsageError("--edit opens the current source, so it takes no patch", "leave out one of them")
@@ -82,7 +82,7 @@ def _list(line: "worldcode.Branch") -> None:
         rows: list[list[Part]] = []
         for found in listed:
             author = found.author or found.to_json().get("by", "")
-            rows.append([(found.id, "yellow"), reports.status(found.status), author, found.why])
+            rows.append([(found.id, "yellow"), reviews.status(found.status), author, found.why])
         if rows:
             output.table(["id", "status", "by", "why"], rows)
         else:
@@ -94,7 +94,9 @@ def _list(line: "worldcode.Branch") -> None:
 @command()
 def review(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="With none, list the proposals.")] = None,
-    ticks: Annotated[int | None, typer.Option(min=0, help="Ticks of impact to show; 0 for none.")] = None,
+    ticks: Annotated[
+        int | None, typer.Option("--ticks", "-n", min=0, help="Ticks of impact to show; 0 for none.")
+    ] = None,
     seeds: Annotated[int | None, typer.Option(min=1, help="Seeds to average the impact over.")] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Save the counterexample as files that run.")
@@ -115,8 +117,8 @@ def review(
         return
     record["stale"] = proposal.is_stale
     if record["ok"] and ticks != 0:
-        record["impact"] = proposal.impact(ticks, seeds)
-    output.answer(record, lambda: reports.review(record))
+        record["impact"] = proposal.impact(ticks=ticks, seeds=seeds)
+    output.answer(record, lambda: reviews.review(record))
 
 
 def _decided(proposal: "worldcode.Proposal") -> None:
@@ -125,7 +127,7 @@ def _decided(proposal: "worldcode.Proposal") -> None:
         "approved": "; the run that holds the branch will commit it before its next tick",
         "committed": f" at tick {where['tick']}",
     }
-    line = f"proposal {proposal.id} is ", reports.status(proposal.status), notes.get(proposal.status, "")
+    line = f"proposal {proposal.id} is ", reviews.status(proposal.status), notes.get(proposal.status, "")
     output.answer(proposal.to_json() | where, lambda: output.say(*line))
 
 
@@ -134,7 +136,7 @@ def approve(id: Id, message: Why = "", by: By = None, branch: BranchName = "main
     """Gate a proposal again on the head, and commit it."""
     proposal = session.repo.branch(branch).proposal(id)
     try:
-        _decided(proposal.approve(message, by))
+        _decided(proposal.approve(message, by=by))
     except worldcode.HistoryError as error:
         error.details = {"id": proposal.id, "status": proposal.status, "stages": proposal.stages}
         raise
@@ -143,7 +145,7 @@ def approve(id: Id, message: Why = "", by: By = None, branch: BranchName = "main
 @command()
 def reject(id: Id, message: Why = "", by: By = None, branch: BranchName = "main") -> None:
     """Turn a proposal down. It stays on record."""
-    _decided(session.repo.branch(branch).proposal(id).reject(message, by))
+    _decided(session.repo.branch(branch).proposal(id).reject(message, by=by))
 
 
 @command()

@@ -1,13 +1,12 @@
 """The commands that plan on a model of an environment, and that record trajectories to learn one from."""
 
-import json
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..wire.arguments import literal
 from ..wire.errors import UsageError
 from .app import command, output, parameters, session
 
@@ -23,11 +22,7 @@ _MOST_ROWS = 20
 
 
 def _options(settings: list[str] | None) -> dict[str, Any]:
-    values = {name: str(value) for name, value in parameters(settings).items()}
-    for name, value in values.items():
-        with suppress(ValueError, RecursionError):
-            values[name] = json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
-    return values
+    return {name: literal(str(value)) for name, value in parameters(settings).items()}
 
 
 def _model(name: str) -> "str | Branch":
@@ -45,8 +40,7 @@ def _tell(found: dict[str, Any]) -> None:
         for row in rows[:_MOST_ROWS]
     ]
     output.table(["seed", "steps", "return", "end"], cells)
-    if len(rows) > _MOST_ROWS:
-        output.say(f"and {len(rows) - _MOST_ROWS:,} more, which --json lists")
+    output.more(len(rows) - _MOST_ROWS)
     output.say((f"{found['done']:,} of {len(rows):,} episodes done; mean return {found['mean_return']:.4g}", "bold"))
     output.say(
         "searches: {searches:,}; wrong predictions: {surprises:,}; faults in the model: {failures:,}".format(**found)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..wire.arguments import beginning
 from ..wire.errors import UsageError
 from .app import Ref, command, output, session
 
@@ -29,12 +30,12 @@ def report(
     out: Annotated[Path | None, typer.Option("--out", "-o", help="The HTML file; else report.html.")] = None,
 ) -> bool:
     """Write a validity report: who adjudicated what, patches, faults, models and the replay check."""
-    from ..studies.reporting.page import MARK, beginning
+    from ..studies.reporting.page import MARK
 
     if out is None and not output.as_json:
         if _USUAL.exists() and MARK not in beginning(_USUAL):
             raise UsageError(f"{_USUAL} exists, and is not an earlier report", "name a file with -o")
         out = _USUAL
-    found = session.repo.report(ref, out)
+    found = session.repo.report(ref, out=out)
     output.answer(found, lambda: _tell(found, out))
     return bool(found["ok"])

@@ -1,15 +1,14 @@
 """Commands for a game master's rulings, and for the facts that they set."""
 
-import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from ..wire.arguments import literal
 from ..wire.errors import UsageError
 from . import reports
-from .app import BranchName, Ref, command, output, session
+from .app import BranchName, By, Ref, command, output, session
 from .output import Part, one_line, shown
 
 Names = list[str] | None
@@ -17,12 +16,12 @@ Names = list[str] | None
 
 @command()
 def rulings(
-    branch: BranchName = "main",
+    ref: Ref = "main",
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="Show only the newest; --json has them all.")] = 20,
 ) -> None:
     """List the rulings so far, and the attempts that wait for yours."""
-    line = session.repo.branch(branch)
-    found = {"rulings": line.rulings(), "waiting": line.waiting()}
+    line = session.repo.branch_of(ref)
+    found = {"rulings": session.repo.rulings(ref), "waiting": line.waiting() if line.name == ref else []}
 
     def tell() -> None:
         rows: list[list[Part]] = [
@@ -45,7 +44,7 @@ def rulings(
             for attempt in found["waiting"]:
                 said = f" {one_line(attempt['agent'])}: {shown(attempt['text'], 2_100)}"
                 output.say((attempt["id"], "yellow"), said, indent=2)
-            form = "worldcode rule ID" + f" --branch {branch}" * (branch != "main") + ' -m "what happens"'
+            form = "worldcode rule ID" + f" --branch {ref}" * (ref != "main") + ' -m "what happens"'
             output.say((f"next: {form}, with --act, --fact or --patch; or with none, to deny", "dim"))
 
     output.answer(found, tell)
@@ -56,9 +55,7 @@ def _fact(given: str, audience: Names, fallback: str) -> dict[str, Any]:
     if not equals:
         raise UsageError(f"--fact {given} has no value", "write --fact 'name=value # what it means'")
     text, _, description = rest.partition(" # ")
-    value: Any = text.strip()
-    with suppress(ValueError, RecursionError):
-        value = json.loads({"True": "true", "False": "false"}.get(value, value))
+    value = literal(text.strip())
     return {"name": name.strip(), "value": value, "description": description.strip() or fallback, "audience": audience}
 
 
@@ -74,6 +71,7 @@ def rule(
     to: Annotated[Names, typer.Option(metavar="AGENT", help="Who else perceives it.")] = None,
     public: Annotated[bool, typer.Option("--public", help="Everyone perceives it.")] = False,
     topic: Annotated[str, typer.Option(help="The same for similar rulings.")] = "",
+    by: By = None,
     branch: BranchName = "main",
 ) -> None:
     """Rule on an attempt that waits. With no action, fact or patch, you deny it."""
@@ -86,7 +84,7 @@ def rule(
         for given in fact or ()
     ]
     details: dict[str, Any] = {"to": None if public else to or (), "topic": topic, "reads": read or ()}
-    made = line.rule(attempt, message, acts=act or (), facts=facts, patch=patch, **details)
+    made = line.rule(attempt, message, acts=act or (), facts=facts, patch=patch, by=by, **details)
     left = len(line.waiting())
     proposed = f", with the proposal {made['proposed']}" if "proposed" in made else ""
     then = f"{left} more wait" if left else "run again to apply it"

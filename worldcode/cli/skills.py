@@ -38,11 +38,6 @@ def _score(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
-def _more(count: int, limit: int) -> None:
-    if count > limit:
-        output.say((f"and {count - limit:,} more; raise --limit to see them", "dim"))
-
-
 def _table(rows: list[dict[str, Any]], limit: int, ref: str, kind: str | None) -> None:
     if not rows:
         kinds = sorted({row["kind"] for row in session.repo.skills(ref)}) if kind else []
@@ -58,7 +53,7 @@ def _table(rows: list[dict[str, Any]], limit: int, ref: str, kind: str | None) -
     output.table(
         ["skill", "kind", "status", "score", "held out", "author", "known", "running", "the author claims"], cells
     )
-    _more(len(rows), limit)
+    output.more(len(rows) - limit, "raise --limit to see them")
 
 
 @command("list", skills)
@@ -73,11 +68,6 @@ def search(words: str, ref: Ref = "main", kind: Kind = None, status: Status = No
     """List the skills with these words in their code, claim or author."""
     rows = session.repo.skills(ref, search=words, kind=kind, status=status)
     output.answer(rows, lambda: _table(rows, limit, ref, kind))
-
-
-def _diff(text: str) -> None:
-    for line in text.split("\n"):
-        output.say((line, {"+": "green", "-": "red"}.get(line[:1], "")), indent=2)
 
 
 def _tell(skill: dict[str, Any]) -> None:
@@ -107,7 +97,7 @@ def _tell(skill: dict[str, Any]) -> None:
     output.say("| " + skill["source"].replace("\n", "\n| "), indent=2)
     if skill["diff"]:
         reports.heading("From its parent")
-        _diff(skill["diff"])
+        output.diff(skill["diff"], 2, is_unified=False)
     if skill["measurements"]:
         reports.heading("Measurements")
         rows: list[list[Part]] = [
@@ -136,7 +126,7 @@ def show(id: Id, ref: Ref = "main") -> None:
 def diff(old: Id, new: Id, ref: Ref = "main") -> None:
     """Compare two skills' programs."""
     text = session.repo.diff_skills(old, new, ref)
-    output.answer({"diff": text}, lambda: _diff(text))
+    output.answer({"diff": text}, lambda: output.diff(text, 2, is_unified=False))
 
 
 def _draw(rows: list[dict[str, Any]]) -> None:
@@ -158,7 +148,9 @@ def _draw(rows: list[dict[str, Any]]) -> None:
 @command("lineage", skills)
 def lineage(
     id: Annotated[str | None, typer.Argument(help="A skill, for its own family; else every family.")] = None,
-    ref: Annotated[str, typer.Option(help="A branch, a commit id's prefix, or branch@N.")] = "main",
+    ref: Annotated[
+        str, typer.Option("--at", metavar="REF", help="A branch, a commit id's prefix, or branch@N.")
+    ] = "main",
     limit: Limit = 200,
 ) -> None:
     """Draw which skills came from which."""
@@ -166,7 +158,7 @@ def lineage(
 
     def tell() -> None:
         _draw(rows[:limit]) if rows else output.say("there are no skills")
-        _more(len(rows), limit)
+        output.more(len(rows) - limit, "raise --limit to see them")
 
     output.answer(rows, tell)
 

@@ -56,8 +56,7 @@ def _differences(result: dict[str, Any]) -> None:
         output.table(["at the last tick", "arm", "mean", "difference", "95% interval", "seeds", ""], cells)
     else:
         output.say("No finished run has a @metric.")
-    if groups[_MOST_METRICS:]:
-        output.say((f"and {len(groups) - _MOST_METRICS:,} more metrics; --out and --json have them all", "dim"))
+    output.more(len(groups) - _MOST_METRICS, "--out and --json have every metric")
 
 
 def _amiss(runs: list[dict[str, Any]]) -> None:
@@ -75,8 +74,7 @@ def _amiss(runs: list[dict[str, Any]]) -> None:
     if cells:
         reports.heading("Runs that need a look. Degenerate ones count above, and unfinished ones do not")
         output.table(["", "", ""], cells, indent=2)
-    if found[_MOST_RUNS:]:
-        output.say((f"and {len(found) - _MOST_RUNS:,} more; --runs and --json have them all", "dim"), indent=2)
+    output.more(len(found) - _MOST_RUNS, "--runs and --json have them all", indent=2)
     for hint in list(dict.fromkeys(run["hint"] for run in found if run["status"] == "failed" and run["hint"]))[:3]:
         output.say((f"hint: {one_line(hint, 300)}", "cyan"), indent=2)
 

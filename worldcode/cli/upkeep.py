@@ -9,7 +9,7 @@ import worldcode
 
 from . import reports
 from .app import Ref, command, output, session
-from .output import one_line, plain, shown
+from .output import one_line
 
 Other = Annotated[str, typer.Argument(metavar="REPOSITORY", help="The other repository's file or URL.")]
 Only = Annotated[str | None, typer.Option("--branch", "-b", help="Only this branch; else all.")]
@@ -23,58 +23,45 @@ def replay(
     """Run a history again from tick 0, and compare every commit."""
     refs = [row["name"] for row in session.repo.branches()] if every else [ref]
     results = {name: session.repo.replay(name) for name in refs}
-
-    def tell() -> None:
-        for name, result in results.items():
-            if (found := result.divergence) is None:
-                output.say(
-                    ("ok   ", "green"), f"{name} replays to tick {result.tick}, commit ", (result.commit[:12], "yellow")
-                )
-            else:
-                values = f"recorded {shown(found.recorded)}, replayed {shown(found.replayed, 400)}"
-                output.say(
-                    ("FAIL ", "bold red"), f"{name} differs at tick {found.tick}, at {one_line(found.path)}: {values}"
-                )
-
     ok = all(result.ok for result in results.values())
-    output.answer({"ok": ok, "branches": plain(results)} if every else results[ref], tell)
+    whole = {"ok": ok, "branches": [{"branch": name, **result} for name, result in results.items()]}
+    output.answer(whole if every else results[ref], lambda: reports.replays(results))
     return ok
 
 
 @command()
 def verify() -> bool:
     """Check every stored object against its name."""
-    from ..api import repository
-
-    result = repository.verify(session.place)
+    result = worldcode.verify(session.place)
 
     def tell() -> None:
         output.say(("ok   ", "green") if result.ok else ("FAIL ", "bold red"), f"{result.objects:,} objects checked")
-        for problem in result.problems[:50]:
+        for problem in result.damage[:50]:
             output.say(one_line(problem, 300), indent=2)
+        output.more(len(result.damage) - 50, indent=2)
 
-    output.answer({"ok": result.ok, **result._asdict()}, tell)
-    return result.ok
+    output.answer(result, tell)
+    return bool(result.ok)
 
 
 def _moved(rows: list[dict[str, Any]]) -> None:
     cells = [
-        [row["branch"], (row["head"][:12], "yellow"), f"{row['commits']:,}", f"{row['objects']:,}"] for row in rows
+        [row["branch"], (row["commit"][:12], "yellow"), f"{row['commits']:,}", f"{row['objects']:,}"] for row in rows
     ]
-    output.answer(rows, lambda: output.table(["branch", "head", "commits moved", "objects moved"], cells))
+    output.answer(rows, lambda: output.table(["branch", "commit", "commits moved", "objects moved"], cells))
 
 
 @command()
 def push(other: Other, branch: Only = None, name: Rename = None) -> None:
     """Copy what another repository lacks into it, or make one."""
-    _moved(session.repo.push(other, branch, name))
+    _moved(session.repo.push(other, branch, name=name))
 
 
 @command()
 def pull(other: Other, branch: Only = None, name: Rename = None) -> None:
     """Copy what this repository lacks from another."""
     with worldcode.open(other) as source:  # as a push, so that a failure leaves no empty repository behind
-        _moved(source.push(session.place or "", branch, name))
+        _moved(source.push(session.place or "", branch, name=name))
 
 
 @command()

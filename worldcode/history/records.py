@@ -58,7 +58,7 @@ FORMS: dict[str, Any] = {
     },
     "sweep": {"at": _MAYBE_TEXT, "start": {str: str}, "arms": {str: {"recipe": {str: str}, "seeds": [int]}}},
     "ending": {**_SPENT, "status": str, "commit": str, "faults": int, "reason?": str, "hint?": str},
-    "spending": {**_SPENT, "time": str},
+    "spending": {**_SPENT, "time": str, "go?": str, "calling?": {str: [str]}, "excess?": {str: [_NUMBER]}},
     "pace": {"next": _NUMBER},
     "evidence": {
         "splits": {str: str},

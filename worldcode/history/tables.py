@@ -133,10 +133,10 @@ def diff(store: Store, old: str, new: str) -> dict[str, Any]:
     pair = [commits.read(store, name) for name in (old, new)]
     before, after = (flat(reading.section(store, commit, "metrics", {})) for commit in pair)
     return {
-        "from": {"commit": old, "tick": pair[0].tick},
-        "to": {"commit": new, "tick": pair[1].tick},
-        "program": source_diff(*(reading.program_at(store, name)["modules"][WORLD] for name in (old, new))),
-        "state": list(differences(reading.state_at(store, old), reading.state_at(store, new))),
+        "old": {"commit": old, "tick": pair[0].tick},
+        "new": {"commit": new, "tick": pair[1].tick},
+        "diff": source_diff(*(reading.program_at(store, name)["modules"][WORLD] for name in (old, new))),
+        "changes": list(differences(reading.state_at(store, old), reading.state_at(store, new))),
         "metrics": list(differences(before, after)),
     }
 
@@ -151,6 +151,6 @@ def show(store: Store, name: str) -> dict[str, Any]:
         "actions": actions_of(store, commit),
         "events": events_of(store, commit),
         "metrics": flat(reading.section(store, commit, "metrics", {})),
-        "changes": changed["state"],
-        "diff": changed["program"],
+        "changes": changed["changes"],
+        "diff": changed["diff"],
     }

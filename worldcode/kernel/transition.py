@@ -140,7 +140,7 @@ def _set_up(session: Session, given: Any) -> None:
     setup = session.program.one("setup")
     try:
         if setup is None and given["params"]:
-            raise Misuse("the world has no @setup, so it takes no parameters")
+            raise Misuse(f"the world has no @setup, so it has no parameter {next(iter(given['params']))}")
         with unmetered():
             values = setup.bind(given["params"]) if setup else {}
     except Misuse as error:

@@ -1,6 +1,7 @@
 """What a model server's error means. Servers agree on little but the status, so their words are read too."""
 
 import json
+import re
 from email.utils import parsedate_to_datetime
 from time import time
 from typing import Any, NamedTuple
@@ -40,6 +41,15 @@ class Complaint(NamedTuple):
     text: str
     wait: float = 0
 
+    @property
+    def is_a_page(self) -> bool:
+        return self.text.lstrip().startswith("<")
+
+    @property
+    def gist(self) -> str:
+        title = re.search(r"(?i)<title>([^<]+)", self.text) if self.is_a_page else None
+        return f"(a web page: {title[1].strip()})" if title else self.text
+
     def says(self, *signs: str) -> bool:
         words = self.text.lower()
         return any(sign in words for sign in signs)
@@ -68,8 +78,7 @@ def hidden_in(answer: Any) -> Complaint | None:
 
 def objection(complaint: Complaint, request: dict[str, Any]) -> str | None:
     """The option that the server says it cannot take, if the request can do without it."""
-    is_a_page = complaint.text.lstrip().startswith("<")
-    if complaint.status not in (400, 422, 500, 501) or is_a_page or complaint.says(*_TOO_LONG, *_FILTERED):
+    if complaint.status not in (400, 422, 500, 501) or complaint.is_a_page or complaint.says(*_TOO_LONG, *_FILTERED):
         return None
     objects_to = {
         "max_tokens": complaint.says("max_completion_tokens"),
@@ -81,7 +90,7 @@ def objection(complaint: Complaint, request: dict[str, Any]) -> str | None:
 
 
 def meaning(complaint: Complaint, key_variable: str) -> Failure | Filtered:
-    status, detail = complaint.status, f"{complaint.status} {complaint.text}"
+    status, detail = complaint.status, f"{complaint.status} {complaint.gist}"
     if status in (400, 403) and complaint.says(*_FILTERED):
         return Filtered()
     if (status == 402 and not complaint.wait) or (status < 500 and complaint.says(*_NO_CREDIT)):

@@ -10,11 +10,11 @@ from ..engine.programs import assemble
 from ..engine.worker import Allowance, Worker
 from ..history import reading, records, refs
 from ..history.writing import Writer, position
-from ..wire.errors import HistoryError, UsageError
+from ..wire.errors import HistoryError, Problem, UsageError
 from ..wire.inputs import WORLD
 from . import proposals
 from .proposals import Proposal
-from .reports import patch_input
+from .reports import failed_stage, patch_input
 
 _RETRIED = 50  # the latest counterexamples, so that the gate does not slow down for ever
 
@@ -138,7 +138,9 @@ class Desk:
             if found["status"] not in proposals.OPEN:
                 landed = found["status"] == "committed"
                 hint = "undo it with worldcode revert" if landed else "mend it and propose it again"
-                raise HistoryError(f"the proposal {found['id']} is {found['status']}, so it cannot be {status}", hint)
+                message = f"the proposal {found['id']} is {found['status']}, so it cannot be {status}"
+                problems = failed_stage(found).get("problems", [])[:1]
+                raise HistoryError(message, hint, tuple(Problem(**problem) for problem in problems))
             proposals.decide(self.store, self.branch, found["id"], status, by, why, **more)
 
     def land(self, writer: Writer, proposal: Proposal, report: dict[str, Any] | None = None) -> None:

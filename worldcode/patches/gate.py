@@ -8,6 +8,7 @@ from typing import Any
 from ..engine.engine import Engine
 from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
+from ..wire.counting import counted
 from ..wire.errors import Problem, WorkerDied
 from ..wire.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Program
 from .anatomy import WRITERS, Anatomy
@@ -42,10 +43,6 @@ class Case:
     counterexamples: list[dict[str, Any]] = field(default_factory=list)
     stopped: dict[str, Any] | None = None  # a script for the tick that stopped the run
     effort: float = 1
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 class Gate:
@@ -139,7 +136,7 @@ class Gate:
             self.starts.append(from_setup("setup", self.patched, self.base, seed, params))
             agents = self.starts[1].patched.agents()
         if self.base is None or case.position is None:
-            return {"summary": f"setup builds {_count(len(agents), 'agent')}"}
+            return {"summary": f"setup builds {counted(len(agents), 'agent')}"}
         live = Engine(self.base, **case.position)
         given = patch_input("", None, "", "", self.revision.migration, case.amend)
         try:
@@ -152,7 +149,7 @@ class Gate:
             self.waits = cautions(self.comparison, self.migration.words)
         self.starts.append(Start("live", case.seed, case.position["tick"], None, lambda new: carried if new else live))
         halted = sum(event["by"] == "recheck" for event in step.read("events", []))
-        halting = f", and {_count(halted, 'installed program')} would halt" * bool(halted)
+        halting = f", and {counted(halted, 'installed program')} would halt" * bool(halted)
         return {"summary": "the live state " + ("migrates" if self.revision.migration else "fits") + halting}
 
     def _refuse_for(self, counterexample: dict[str, Any] | None, lead: str = "") -> None:
@@ -178,9 +175,9 @@ class Gate:
                 self._refuse_for(
                     self.search.retry(start, earlier["script"]), "on the steps of an earlier counterexample, "
                 )
-        passed = [_count(len(results), "example")]
+        passed = [counted(len(results), "example")]
         if retried:
-            passed.append(_count(retried, "earlier counterexample"))
+            passed.append(counted(retried, "earlier counterexample"))
         if self.case.stopped is not None:
             self._refuse_for(
                 self.search.retry(starts["live"], self.case.stopped, False), "the stopped tick still fails: "
@@ -206,17 +203,17 @@ class Gate:
             self._refuse_for(search.explore(start, self._aim(start)))
         if peeks := search.new_peeks():
             self.waits["secrets"] = f"it newly reads another agent's secret: {', '.join(peeks)}"
-        summary = f"nothing broke in {_count(search.sequences, 'sequence')} of {_count(search.ticks, 'tick')} in all"
+        summary = f"nothing broke in {counted(search.sequences, 'sequence')} of {counted(search.ticks, 'tick')} in all"
         inherited = [self._shown(found) for found in search.inherited.values()]
         if inherited:
-            summary += f", apart from {_count(len(inherited), 'failure')} that the world had before"
+            summary += f", apart from {counted(len(inherited), 'failure')} that the world had before"
         return {"summary": summary, "fuel": search.fuel, "inherited": inherited}
 
     def coverage(self) -> dict[str, Any]:
         numbers = self.patched.ask("never_ran", lines=self.lines)["lines"]
         which = "changed line" if self.base else "line"
         if numbers:
-            self.waits["unexercised"] = f"{_count(len(numbers), which)} never ran"
+            self.waits["unexercised"] = f"{counted(len(numbers), which)} never ran"
         placed = [self.place(Problem("", "", WORLD_FILE, number)) for number in numbers]
         lines = [{"file": found.file, "line": found.line, "code": found.code} for found in placed]
         return {"summary": self.waits.get("unexercised", f"every {which} ran"), "lines": lines}

@@ -5,8 +5,9 @@ from typing import Any
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..patches.gate import Case, Gate
+from ..wire.errors import Problem
 from .data.files import located
-from .founding import check_policies, check_seed, parameters, program_of
+from .founding import bad_parameter, check_policies, check_seed, parameters, program_of
 from .scenario import Found
 
 
@@ -23,5 +24,7 @@ def check(found: Found, seed: int | None, params: dict[str, Any], effort: float 
         case.minds, case.effort = scenario.policies(), effort or scenario.patches.effort
         report = Gate(worker, case).run()
     for problem in (problem for stage in report["stages"] for problem in stage.get("problems", ())):
+        if problem["kind"] == "parameter":
+            raise bad_parameter(Problem(**problem))
         problem["message"] = located(problem["message"], found.data)
     return {"ok": report["ok"], "stages": report["stages"]}

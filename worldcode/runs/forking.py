@@ -1,5 +1,6 @@
 """Makes a new branch from any commit, perhaps with changes."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from ..patches import proposals
 from ..patches.desk import Desk
 from ..patches.reports import failed_stage
 from ..wire.errors import HistoryError, Problem, UsageError, WorldError
+from ..wire.files import printable
 from . import settings as branch_settings
 from .founding import check_seed, failure
 from .running import commit_between_ticks, relabel
@@ -64,6 +66,8 @@ def require_passed(report: dict[str, Any], consequence: str) -> None:
         error = WorldError(message, problems=tuple(Problem(**problem) for problem in stage["problems"]))
         error.details = {"stages": report["stages"]}
         raise error
+    if unused := report["waits"].get("unused"):  # this patch counts as approved, so nobody will review it
+        logging.getLogger("worldcode").warning("the patch passed, but %s", printable(unused))
 
 
 def is_unfinished(store: Store, branch: str) -> bool:
@@ -122,7 +126,7 @@ def branch_off(
 
 
 def with_scenario(settings: Settings, file: Path) -> Settings:
-    return Settings(read(file), settings.world_file, str(file.parent.resolve()), settings.pool)
+    return Settings(read(file), settings.world_file, str(file.parent.resolve()), settings.pool, str(file.resolve()))
 
 
 def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> None:

@@ -1,7 +1,6 @@
 """Starts a new history from a scenario."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import refs
 from ..history.writing import Writer
+from ..wire.arguments import literal
 from ..wire.errors import HistoryError, Problem, UsageError, WorldError
 from ..wire.inputs import Program
 from . import settings as branch_settings
@@ -29,8 +29,7 @@ def parameters(loaded: Loaded, given: dict[str, Any]) -> dict[str, Any]:
     for name, value in given.items():
         shape = loaded.parameters.get(name, {}).get("shape", {})
         if isinstance(value, Typed) and shape.get("kind") != "str" and value not in shape.get("values", ()):
-            with suppress(ValueError, RecursionError):
-                values[name] = json.loads({"True": "true", "False": "false", "None": "null"}.get(value, value))
+            values[name] = literal(value)
     return plain(values)
 
 
@@ -41,10 +40,15 @@ def plain(values: dict[str, Any]) -> dict[str, Any]:
         raise UsageError("parameters must be plain data: finite numbers, text, lists and dicts") from None
 
 
+def bad_parameter(problem: Problem) -> UsageError:
+    sources = "parameters come from --set, and from [params] in scenario.toml"
+    return UsageError(problem.message, "; ".join(filter(None, [problem.hint, sources])))
+
+
 def failure(stopped: Stopped, message: str, place: Relabel) -> UsageError | WorldError:
     first = stopped.problems[0]
     if first.kind == "parameter":
-        return UsageError(first.message, first.hint)
+        return bad_parameter(first)
     return WorldError(message, problems=tuple(map(place, stopped.problems)))
 
 
@@ -66,7 +70,9 @@ def program_of(found: Found) -> Program:
 
 
 def settings_of(found: Found) -> Settings:
-    return Settings(found.scenario, str(found.file.resolve()), str(found.folder.resolve()), branch_settings.new_pool())
+    places = str(found.file.resolve()), str(found.folder.resolve())
+    written = "" if found.scenario_file is None else str(found.scenario_file.resolve())
+    return Settings(found.scenario, *places, branch_settings.new_pool(), written)
 
 
 def set_up(

@@ -12,6 +12,7 @@ from ..history import waiting
 from ..minds.client import Client
 from ..minds.mind import Kept, Surroundings
 from ..wire import inputs
+from ..wire.counting import counted
 from ..wire.errors import Paused, UsageError
 from ..wire.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
 from . import staffing
@@ -98,8 +99,8 @@ class HostedGameMaster:
     def _by_a_person(self, tick: int, attempts: list[dict[str, str]]) -> dict[str, Any]:
         given = waiting.ask(self.store, self.branch, tick, attempts)
         if missing := len(attempts) - len(given):
-            message = f"tick {tick} waits for a person to rule on {missing} attempt{'s' * (missing > 1)}"
-            option = f" --branch {self.branch}" * (self.branch != "main")
+            message = f"tick {tick} waits for a person to rule on {counted(missing, 'attempt')}"
+            option = f" {self.branch}" * (self.branch != "main")
             paused = Paused(message, f"see worldcode rulings{option}, answer with worldcode rule, then run again")
             paused.details["waiting"] = waiting.on_branch(self.store, self.branch)
             raise paused

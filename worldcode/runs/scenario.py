@@ -24,12 +24,13 @@ from .toml_files import suggest
 
 _LARGEST_SOURCE = 20_000_000
 _SCRIPTED = Casting()
+_Wait = Literal["unexercised", "unused", "policy", "agents", "default", "invariant", "secrets", "artifacts"]
 _NOBODY: dict[str, Any] = {"model": None, "policy": None, "mind_class": None, "person": False, "roles": {}}
 
 
 class Patches(Section):
     approval: Literal["human", "auto", "world", "never"] = "human"
-    waive: list[Literal["unexercised", "policy", "agents", "default", "invariant", "secrets", "artifacts"]] = []
+    waive: list[_Wait] = []
     pause_while_pending: bool = False
     tries: Annotated[int, Field(ge=1, le=20)] = 3
     effort: Annotated[float, Field(gt=0, le=1000)] = 1
@@ -165,6 +166,7 @@ class Found(NamedTuple):
     file: Path  # the world's
     folder: Path  # the scenario's
     data: dict[str, DataFile] = {}
+    scenario_file: Path | None = None
 
 
 def find(source: str | Path) -> Found:
@@ -178,6 +180,8 @@ def find(source: str | Path) -> Found:
         path = examples_folder() / str(source)
     if path.is_dir():
         path /= "scenario.toml" if (path / "scenario.toml").is_file() else "world.py"
-    scenario = read(path) if path.suffix.lower() == ".toml" else Scenario(world=path.name)
+    written = path if path.suffix.lower() == ".toml" else None
+    scenario = Scenario(world=path.name) if written is None else read(written)
     file = path.parent / scenario.world
-    return Found(scenario, read_text(file, _LARGEST_SOURCE), file, path.parent, read_all(path.parent, scenario.data))
+    text = read_text(file, _LARGEST_SOURCE)
+    return Found(scenario, text, file, path.parent, read_all(path.parent, scenario.data), written)

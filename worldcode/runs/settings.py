@@ -27,6 +27,7 @@ class Settings(NamedTuple):
     world_file: str  # where the world was read from, for messages and for `propose` with no patch
     folder: str  # where a mind's class is looked for
     pool: str  # branches that have the same one reuse each other's model replies
+    scenario_file: str = ""  # where the scenario was read from, if it is still just what that said
     trusted: bool = True
     signature: str | None = None  # the user's, on settings that another machine is to save for them
 
@@ -70,6 +71,7 @@ def _reaches_out(scenario: Scenario) -> bool:
 def signed(settings: Settings) -> dict[str, Any]:
     scenario = settings.scenario.model_dump(by_alias=True, exclude_defaults=True)
     body = {"scenario": scenario, "world_file": settings.world_file, "folder": settings.folder, "pool": settings.pool}
+    body |= {"scenario_file": settings.scenario_file} if settings.scenario_file else {}
     own = _signature(body) if settings.signature is None and settings.trusted else ""
     return body | {"signature": settings.signature or own}
 
@@ -77,7 +79,8 @@ def signed(settings: Settings) -> dict[str, Any]:
 def handed_over(body: dict[str, Any]) -> Settings:
     """What `signed` gave, straight from the user's own process and not from a store."""
     scenario = validated(body["scenario"], "the scenario")
-    return Settings(scenario, body["world_file"], body["folder"], body["pool"], signature=body["signature"])
+    places = body["world_file"], body["folder"], body["pool"], body.get("scenario_file", "")
+    return Settings(scenario, *places, signature=body["signature"])
 
 
 def save(store: Store, branch: str, settings: Settings) -> None:
@@ -99,7 +102,7 @@ def load(store: Store, branch: str, trust: bool = False) -> Settings:
     scenario, folder = validated(body.get("scenario"), f"the scenario of the branch {branch}"), str(body.get("folder"))
     pool = str(body.get("pool", branch))
     if hmac.compare_digest(signature, encoding.encode(_signature(body))):
-        return Settings(scenario, body["world_file"], folder, pool)
+        return Settings(scenario, body["world_file"], folder, pool, body.get("scenario_file", ""))
     if trust:
         return Settings(scenario, WORLD_FILE, folder, pool)
     return Settings(_modest(scenario), WORLD_FILE, folder, pool, trusted=not _reaches_out(scenario))

@@ -46,6 +46,13 @@ def _essentials(kind: str, moment: Moment) -> list[Any]:
     return rows
 
 
+def _actor(moment: Moment, path: str) -> dict[str, str]:
+    """Whose outcome a path such as outcomes.3 is."""
+    acts, index = _essentials("inputs", moment), [*path.split("."), ""][1]
+    is_an_act = index.isdecimal() and int(index) < len(acts)
+    return {key: acts[int(index)][key] for key in ("agent", "action")} if is_an_act else {}
+
+
 def first_difference(one: Moment, other: Moment, whole: bool = False) -> dict[str, Any] | None:
     """With `whole`, the states are compared even if this tick changed both in the same way."""
     if whole or one.sections.get("change") != other.sections.get("change"):
@@ -55,5 +62,5 @@ def first_difference(one: Moment, other: Moment, whole: bool = False) -> dict[st
         if one.sections.get(kind) != other.sections.get(kind):
             sides = [_essentials(kind, side) for side in (one, other)]
             for found in differences(sides[0], sides[1], kind):
-                return found
+                return found | (_actor(one, found["path"]) if kind == "outcomes" else {})
     return None

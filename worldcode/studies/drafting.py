@@ -1,6 +1,5 @@
 """A model writes a world and repairs it, for a person to review. The scenario's file is ours, never the model's."""
 
-import os
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -172,23 +171,16 @@ def _paused(cause: Paused, result: dict[str, Any]) -> Paused:
 
 
 def draft(
-    description: str,
-    folder: str | os.PathLike[str] = "draft",
-    *,
-    model: str,
-    base_url: str | None = None,
-    tries: int = 5,
-    effort: float | None = None,
+    description: str, folder: Path, model: str, base_url: str | None, tries: int, effort: float | None
 ) -> dict[str, Any]:
-    """Have `model` write a scenario in `folder`. Gives `ok`, what is `wrong` if anything, and what to review."""
     description = tidy(description).strip()
     if not 0 < len(description) <= _LONGEST_DESCRIPTION:
         raise UsageError(f"the description must have 1 to {_LONGEST_DESCRIPTION:,} characters")
-    if type(tries) is not int or not 1 <= tries <= _MOST_TRIES or not (effort is None or 0 < effort <= 1000):
-        raise UsageError(f"tries must be from 1 to {_MOST_TRIES}, and effort above 0 and at most 1000")
+    if type(tries) is not int or not 1 <= tries <= _MOST_TRIES:
+        raise UsageError(f"tries must be from 1 to {_MOST_TRIES}")
     client = _client(model, base_url)
     try:
-        work = _Drafting(description, model, client, Folder(Path(folder)), effort)
+        work = _Drafting(description, model, client, Folder(folder), effort)
         try:
             repair(work.write(_Attempt("")), work.judge, work.write, tries)
         except Paused as paused:

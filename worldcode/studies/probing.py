@@ -1,5 +1,6 @@
 """Asks new questions of past ticks. They run in the VM, and nothing is committed."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,6 +44,8 @@ def measure(store: Store, worker: Worker, head: str, source: str, file: str, sin
 
 
 def find(store: Store, worker: Worker, head: str, condition: str, since: int) -> dict[str, Any] | None:
+    if condition.strip() and not re.search(r"\b(world|ctx)\b", condition):  # a metric's name would compare a function
+        raise UsageError("the condition does not read the world", "start a path with world, as in world.treasury < 100")
     for commit, values in _answers(store, worker, head, since, condition, "the condition", True):
         if any(values.values()):
             return {"tick": commit.tick, "commit": commit.id}

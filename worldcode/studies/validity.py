@@ -15,6 +15,7 @@ from ..engine.worker import Stopped, Worker
 from ..history import annals, facts, reading, refs, tables
 from ..history.replay import replay, rerun
 from ..runs import settings, watching
+from ..wire.arguments import check_output
 from .reporting import page
 from .reporting.cast import Cast, models
 from .reporting.papers import Papers
@@ -156,7 +157,7 @@ def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
 def write(store: Store, worker: Worker, ref: str, file: Path | None) -> dict[str, Any]:
     """The report's data. With a `file`, its page is written there too."""
     if file is not None:
-        page.check_place(file, store.file)
+        check_output(file, store.file)
     found = report(store, worker, ref)
     if file is not None:
         page.save(found, file)

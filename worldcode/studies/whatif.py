@@ -1,5 +1,6 @@
 """What if: fork with a change, live the same stretch of ticks again, and say where the two histories part."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -16,6 +17,7 @@ from ..patches import borrowing, proposals
 from ..runs.forking import is_unfinished
 from ..runs.running import Run
 from ..runs.scenario import Scenario
+from ..wire.counting import counted
 from ..wire.errors import WorldError
 from ..wire.inputs import is_tick
 from .divergence import Moment, first_difference
@@ -139,3 +141,16 @@ def contrast(store: Store, worker: Worker, original: str, changed: str, start: s
     ends = [commits.read(store, refs.at_tick(store, name, tick)) for name in (original, changed)]
     old, new = (tables.flat(reading.section(store, commit, "metrics", {})) for commit in ends)
     return {"divergence": divergence, "compared_at": tick, "metrics": list(differences(old, new))}
+
+
+def misfits(store: Store, original: str, changed: str, start: str) -> list[str]:
+    """A note if recorded actions now fail, since the metrics then show agents who never adapted to the change."""
+    after = commits.link(store, start).tick
+
+    def tally(head: str, is_ok: bool) -> Counter[tuple[int, str, str]]:
+        rows = (row for commit in reading.walk(store, head, after) for row in tables.actions_of(store, commit))
+        return Counter((row["tick"], row["agent"], row["action"]) for row in rows if (row["status"] == "ok") == is_ok)
+
+    failed = (tally(changed, False) - tally(original, False)).total()
+    advice = "--actions minds lets agents choose anew"
+    return [f"{counted(failed, 'recorded action')} worked before and failed here; {advice}"] if failed else []

@@ -8,6 +8,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from ..wire.counting import counted
 from ..wire.errors import WorldcodeError
 from ..wire.inputs import GAME_MASTER
 from . import wording
@@ -32,7 +33,7 @@ templates = Environment(
 )
 templates.globals.update(url=url, game_master=GAME_MASTER)
 templates.filters.update(
-    {name: getattr(wording, name) for name in ("arguments", "clipped", "counted", "literal", "number")}
+    {one.__name__: one for one in (wording.arguments, wording.clipped, counted, wording.literal, wording.number)}
 )
 
 

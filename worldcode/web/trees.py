@@ -8,9 +8,10 @@ from pydantic import BaseModel
 
 from ..history.differences import parts
 from ..history.why import has_at_most
+from ..wire.counting import counted
 from ..wire.errors import UsageError
 from .paging import Page, page
-from .wording import clipped, counted, literal
+from .wording import clipped, literal
 
 _ABSENT: Any = object()
 _PAGE = 25

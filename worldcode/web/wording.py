@@ -34,9 +34,5 @@ def number(value: float, sign: str = "") -> str:
     return f"{value:{sign}.4g}"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def arguments(args: dict[str, Any]) -> str:
     return clipped(", ".join(f"{name}={literal(value, 80)}" for name, value in args.items()), 240)

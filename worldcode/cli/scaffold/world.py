@@ -1,4 +1,4 @@
-"""Villagers share a lake. Edit this, then try: worldcode check ."""
+"""Villagers share a lake. Edit this, then try: worldcode check"""
 
 from typing import Annotated
 

@@ -1,7 +1,6 @@
 """A report as one HTML file. Whatever the template prints is escaped, and has unseen characters spelt out."""
 
 import json
-import os
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...wire.errors import UsageError
+from ...wire.arguments import write_output
 from ...wire.inputs import GAME_MASTER
 from .charts import chart
 
@@ -66,34 +65,5 @@ def render(template: str, data: dict[str, Any], **more: Any) -> str:
     return templates.get_template(template).render(data, **more)
 
 
-def beginning(file: Path) -> bytes:
-    try:
-        with file.open("rb") as opened:
-            return opened.read(300)
-    except OSError:
-        return b""
-
-
-def check_place(file: Path, repository: Path | None) -> None:
-    """Before the replay, which can take long."""
-    if repository and (
-        os.path.realpath(file) in (f"{repository}{end}" for end in ("", "-wal", "-shm", "-journal"))
-        or (os.path.exists(file) and file.samefile(repository))
-    ):
-        raise UsageError(f"{file} is the repository itself", "name another file with -o")
-    if os.path.isfile(file) and beginning(file).startswith(b"SQLite format 3"):
-        raise UsageError(f"{file} is a repository or another database", "name another file with -o")
-    if os.path.isdir(file) or not os.path.isdir(file.parent):
-        cause = "it is a folder" if os.path.isdir(file) else f"there is no folder {file.parent}"
-        raise UsageError(f"cannot write {file}: {cause}")
-
-
-def write(file: Path, text: str) -> None:
-    try:
-        file.write_text(text, encoding="utf-8", newline="\n")
-    except OSError as error:
-        raise UsageError(f"cannot write {file}: {error.strerror}") from None
-
-
 def save(report: dict[str, Any], file: Path) -> None:
-    write(file, render("report.html", report, report=report, chart=chart))
+    write_output(file, render("report.html", report, report=report, chart=chart))

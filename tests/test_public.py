@@ -1,0 +1,119 @@
+"""All that users may rely on is listed in public.txt. A line may be added there, but never changed or removed.
+
+A signature's line may gain arguments that have defaults. `python tests/test_public.py` prints the list as it stands.
+"""
+
+import ast
+import inspect
+import json
+import re
+import sys
+import textwrap
+from contextlib import redirect_stdout, suppress
+from pathlib import Path
+from typing import get_args
+from unittest import mock
+
+import typer
+
+import worldcode
+import worldcode.lang
+import worldcode.parts
+from worldcode import cli
+from worldcode.cli.app import app
+from worldcode.runs.running import Progress
+from worldcode.runs.scenario import Scenario
+from worldcode.studies.planning import Planner
+from worldcode.studies.sweeping.design import Design
+from worldcode.studies.sweeping.leading import SweepProgress
+
+LISTED = Path(__file__).with_name("public.txt")
+REFERENCE = Path(__file__).parents[1] / "docs" / "reference.md"
+
+
+def _signature(function):
+    signature = inspect.signature(function)
+    bare = [one.replace(annotation=one.empty) for one in signature.parameters.values() if one.name != "self"]
+    return re.sub(r" at 0x\w+", "", str(inspect.Signature(bare)))
+
+
+def _assigned(kind):
+    nodes = ast.walk(ast.parse(textwrap.dedent(inspect.getsource(kind))))
+    stored = [node for node in nodes if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)]
+    return [node.attr for node in stored if ast.unparse(node.value) == "self"]
+
+
+def _members(name, kind):
+    for base in (base for base in kind.__mro__ if base.__module__.startswith("worldcode")):
+        for member in dict.fromkeys([*vars(base).get("__annotations__", ()), *vars(base), *_assigned(base)]):
+            if not member.startswith("_"):
+                value = getattr(base, member, None)
+                yield f"{name}.{member}{_signature(value) if inspect.isfunction(value) else ''}"
+
+
+def _names(module):
+    for name in module.__all__:
+        value, full = getattr(module, name), f"{module.__name__}.{name}"
+        yield full + (_signature(value) if inspect.isfunction(value) and name != "Field" else "")
+        if inspect.isclass(value):
+            yield from _members(full, value)
+
+
+def _commands(name, command):
+    for sub, inner in getattr(command, "commands", {}).items():
+        yield from _commands(f"{name} {sub}", inner)
+    arguments = [one for one in command.params if one.param_type_name == "argument"]
+    yield " ".join([name, *(one.name.upper() if one.required else f"[{one.name.upper()}]" for one in arguments)])
+    for one in command.params:
+        if one not in arguments and one.name not in ("repo_option", "json_option"):
+            default = "" if one.default is None or one.default is False else f" = {json.dumps(one.default)}"
+            yield f"{name} {'|'.join(one.opts + one.secondary_opts)}{default}"
+
+
+def _keys(name, form):
+    """With their defaults, which a stored scenario leaves out."""
+    for key, field in form.model_fields.items():
+        inner = [kind for kind in (field.annotation, *get_args(field.annotation)) if hasattr(kind, "model_fields")]
+        full = f"{name}{field.alias or key}"
+        if inner:
+            yield from _keys(f"{full}.", inner[0])
+        else:
+            yield full + ("" if field.is_required() else f" = {json.dumps(field.default)}")
+
+
+def surface():
+    with mock.patch.object(sys, "argv", ["worldcode", "--version"]), suppress(SystemExit), redirect_stdout(None):
+        cli.main()  # which adds the commands
+    return sorted(
+        {
+            *(line for module in (worldcode, worldcode.lang, worldcode.parts) for line in _names(module)),
+            *(line for kind in (Progress, SweepProgress, Planner) for line in _members(kind.__name__, kind)),
+            *_commands("$ worldcode", typer.main.get_command(app)),
+            *_keys("scenario.toml: ", Scenario),
+            *_keys("sweep.toml: ", Design),
+        }
+    )
+
+
+def test_the_public_names_arguments_flags_and_keys_are_those_listed():
+    assert surface() == LISTED.read_text(encoding="utf-8").splitlines()
+
+
+def test_the_reference_names_all_that_the_package_exports():
+    reference = REFERENCE.read_text(encoding="utf-8")
+    names = {line.partition("(")[0].rpartition(".")[2] for line in _names(worldcode)}
+    assert [name for name in sorted(names) if not re.search(rf"[`.]{name}\b", reference)] == []
+
+
+def test_a_result_is_json_and_reads_by_key_or_by_attribute(start):
+    main = start("market")
+    results = [main.run(1), main.estimate(1), main.replay(), main.repository.verify(), main.repository.show()]
+    results += [main.repository.diff("main@0", "main"), main.compare({"a": {}, "b": {}}, seeds=1, ticks=1)]
+    for result in results:
+        assert type(result) is worldcode.Result and json.loads(json.dumps(result)) == result
+        assert all(getattr(result, key) is value for key, value in result.items())
+        assert not hasattr(result, "no_such_key")
+
+
+if __name__ == "__main__":
+    print(*surface(), sep="\n")

@@ -1,0 +1,46 @@
+"""A branch runs what it has stored. A user who has edited its files since would expect otherwise, and is told."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from worldcode_library.store import Store
+
+from ..history import reading, records, refs
+from ..wire.errors import UsageError
+from ..wire.files import read_text
+from ..wire.inputs import WORLD
+from . import toml_files
+from .scenario import Scenario
+from .settings import Settings
+
+_ONLY_FOR_INIT = {"world", "seed", "params", "data", "limits"}
+
+
+def _is_unproposed(store: Store, branch: str, file: Path) -> bool:
+    try:
+        text, head = read_text(file), refs.head(store, branch)
+    except UsageError:
+        return True
+    if any(text == reading.program_at(store, at)["modules"][WORLD] for at in (head, refs.at_tick(store, head, 0))):
+        return False
+    return not any(text == found.body["text"] for found in records.read(store, branch, "proposal"))
+
+
+def _edited_keys(kept: Scenario, file: Path) -> list[str]:
+    try:
+        now = toml_files.read(Scenario, file)
+    except UsageError:
+        return ["it can no longer be read"]
+    now, kept = (side.with_each_mind(lambda _: {"belief_source": None}) for side in (now, kept))
+    return [key for key in Scenario.model_fields if getattr(now, key) != getattr(kept, key)]
+
+
+def unused(store: Store, branch: str, settings: Settings) -> Iterator[str]:
+    """A notice for each file with edits that the branch does not have."""
+    world, scenario = Path(settings.world_file), Path(settings.scenario_file)
+    if world.is_absolute() and os.path.isfile(world) and _is_unproposed(store, branch, world):
+        yield f"{world} has edits that {branch} does not use; worldcode propose puts them through the gate"
+    if os.path.isfile(scenario) and (keys := _edited_keys(settings.scenario, scenario)):
+        remedy = "fork NAME --scenario FILE" if _ONLY_FOR_INIT.isdisjoint(keys) else "init FILE --branch NAME"
+        yield f"{scenario} has edits that {branch} does not use ({', '.join(keys)}); worldcode {remedy} takes them"

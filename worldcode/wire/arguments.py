@@ -1,0 +1,56 @@
+"""Reads and checks what people give to more than one command."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from .errors import UsageError
+
+_PYTHONS = {"True": "true", "False": "false", "None": "null"}
+
+
+def literal(text: str) -> Any:
+    """As JSON, or as one of Python's three words; anything else is text."""
+    try:
+        return json.loads(_PYTHONS.get(text, text))
+    except (ValueError, RecursionError):
+        return text
+
+
+def check_effort(effort: float | None) -> None:
+    if effort is not None and not 0 < effort <= 1000:
+        hint = "1 is the usual search, and 10 is ten times as long"
+        raise UsageError("effort must be above 0 and at most 1000", hint)
+
+
+def beginning(file: Path) -> bytes:
+    try:
+        with file.open("rb") as opened:
+            return opened.read(300)
+    except OSError:
+        return b""
+
+
+def check_output(file: Path, repository: Path | None) -> None:
+    """Before the work, which can be long or paid for."""
+    is_there = os.path.exists(file)
+    if repository and (
+        os.path.realpath(file) in (f"{repository}{end}" for end in ("", "-wal", "-shm", "-journal"))
+        or (is_there and file.samefile(repository))
+    ):
+        raise UsageError(f"{file} is the repository itself", "name another file")
+    if os.path.isfile(file) and beginning(file).startswith(b"SQLite format 3"):
+        raise UsageError(f"{file} is a repository or another database", "name another file")
+    if os.path.isdir(file) or not os.path.isdir(file.parent):
+        cause = "it is a folder" if os.path.isdir(file) else f"there is no folder {file.parent}"
+        raise UsageError(f"cannot write {file}: {cause}")
+    if not os.access(file if is_there else file.parent, os.W_OK):
+        raise UsageError(f"cannot write {file}: Permission denied")
+
+
+def write_output(file: Path, text: str, encoding: str = "utf-8") -> None:
+    try:
+        file.write_text(text, encoding=encoding, newline="")
+    except OSError as error:
+        raise UsageError(f"cannot write {file}: {error.strerror}") from None

@@ -1,0 +1,5 @@
+"""Counts, as people read them."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
