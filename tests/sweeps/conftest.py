@@ -1,6 +1,7 @@
 import pytest
 
 from dask_cluster import DaskCluster
+from worldcode.studies.sweeping import crews, jobs
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +14,9 @@ def shared_cluster(tmp_path_factory):
 def cluster(shared_cluster):
     """A scheduler with two worker processes."""
     return shared_cluster.staff()
+
+
+@pytest.fixture
+def in_threads(monkeypatch):
+    """Local runs are done in threads, as on a Dask worker that has several, which saves starting Python for each."""
+    monkeypatch.setattr(crews.Local, "_do", lambda crew, envelope: jobs.open_and_work(envelope))

@@ -1,5 +1,6 @@
 """Sweeps of model arms, with scripted replies: one budget, one rate limit, and nothing paid for twice."""
 
+import json
 import time
 from itertools import pairwise
 from pathlib import Path
@@ -9,10 +10,10 @@ import pytest
 import worldcode
 from dice import design, row, statuses
 from model_runs import DOWN, WORK
-from model_server import plan
+from model_server import Raw, plan, raw
 from worldcode import Paused, UsageError
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("in_threads")]
 
 
 def with_models(server, arms, model=None, **more):
@@ -44,6 +45,30 @@ def test_all_runs_share_the_scenarios_budget_and_the_sweep_resumes_with_more(ser
     assert worldcode.sweep(made | {"budget": {"calls": 24}}, workers=2)["ok"] and len(server.requests) == 24
 
 
+def counted_as(tokens):
+    """A reply that is slow enough for calls to overlap."""
+    usage = {"prompt_tokens": tokens, "completion_tokens": 0, "total_tokens": tokens}
+    return Raw(200, json.dumps(json.loads(raw(WORK).body) | {"usage": usage}), delay=0.3)
+
+
+PRICED = {"price": {"input": 1000, "output": 1000}}  # a thousandth for each token
+
+
+@pytest.mark.parametrize("budget", [{"max_tokens": 25_000}, {"max_cost": 25}])
+def test_a_server_that_counts_more_than_was_foreseen_does_not_let_each_run_pass_the_budget(serve, budget):
+    server = serve(lambda request: counted_as(10_000))
+    with pytest.raises(Paused, match="could pass the budget") as paused:
+        worldcode.sweep(with_models(server, {"a": {"model": "keen"}}, PRICED), workers=3, **budget)
+    assert (len(server.requests), paused.value.details["tokens"], paused.value.details["cost"]) == (2, 20_000, 20)
+
+
+def test_what_other_runs_have_only_set_aside_pauses_nothing(serve, new_place):
+    server, model = serve(lambda request: counted_as(10)), {"max_tokens": 2000}
+    made = with_models(server, {"a": {"model": "keen"}}, model, ticks=1, params={"people": 1})
+    result = worldcode.sweep(made, new_place(), workers=3, max_tokens=4000)
+    assert statuses(result) == ["finished"] * 3 and result["tokens"] == 30
+
+
 def test_all_runs_share_one_rate_limit_and_retries_count_against_it(serve):
     arrivals = []
 
@@ -52,12 +77,12 @@ def test_all_runs_share_one_rate_limit_and_retries_count_against_it(serve):
         return DOWN if len(arrivals) % 2 else WORK
 
     began, model = time.monotonic(), {"retries": 50, "backoff": 0}
-    made = with_models(serve(script), {"a": {"model": "keen"}}, model, seeds=2, ticks=2, calls_per_minute=200)
+    made = with_models(serve(script), {"a": {"model": "keen"}}, model, seeds=2, ticks=2, calls_per_minute=600)
     assert worldcode.sweep(made, workers=2)["ok"] and len(arrivals) == 16
-    assert all(arrival - began >= 0.3 * number for number, arrival in enumerate(arrivals))
+    assert all(arrival - began >= 0.1 * number for number, arrival in enumerate(arrivals))
     with worldcode.open() as repo:
         slots = [record.body["next"] for record in repo._store.records("s", "pace")]
-    assert len(slots) == 16 and all(later - earlier > 0.299 for earlier, later in pairwise(slots))
+    assert len(slots) == 16 and all(later - earlier > 0.099 for earlier, later in pairwise(slots))
 
 
 def test_an_outage_holds_back_its_arm_alone_and_the_server_may_move(serve, wc):

@@ -10,8 +10,10 @@ import pytest
 import worldcode
 from dice import WORLD, commit_ids, design, row, statuses
 from worldcode import HistoryError, UsageError, WorldError
+from worldcode.studies.sweeping import design as designs
 
 EFFORT = "[patches]\neffort = 0.05\n"
+in_threads = pytest.mark.usefixtures("in_threads")
 
 
 def quick_gate(made):
@@ -43,6 +45,7 @@ def test_each_run_is_the_branch_that_init_and_run_would_make_and_the_table_is_th
         assert proposal.status == "committed" and one.report("s/double/2")["ok"] and one.verify().ok
 
 
+@in_threads
 def test_from_a_commit_each_run_is_the_fork_that_a_person_would_make_and_the_start_stays_put():
     made = quick_gate(design({"usual": {}, "gift": {"patch": "STEP = 3", "intervene": "world.total += 100"}}, seeds=2))
     with worldcode.init(made.pop("source")) as repo:
@@ -57,6 +60,7 @@ def test_from_a_commit_each_run_is_the_fork_that_a_person_would_make_and_the_sta
         assert more["start"] == result["start"] and [run["tick"] for run in more["runs"]] == [9] * 6
 
 
+@in_threads
 def test_failed_and_degenerate_runs_are_reported_and_only_failed_ones_lose_their_pair(wc):
     design({})
     with worldcode.init("dice.py", "1.db", seed=1) as alone:
@@ -82,6 +86,7 @@ def test_failed_and_degenerate_runs_are_reported_and_only_failed_ones_lose_their
         assert len(repo._store.records("s/cursed/1", "stopped")) == 1
 
 
+@in_threads
 def test_vary_makes_an_arm_of_each_mix_and_a_metric_of_many_agents_is_compared_by_its_mean():
     result = worldcode.sweep(design({"a": {"vary": {"people": [2, 20], "bonus": [0]}}}, seeds=1), workers=1)
     assert result["arms"] == ["a+people=2+bonus=0", "a+people=20+bonus=0"]
@@ -89,6 +94,47 @@ def test_vary_makes_an_arm_of_each_mix_and_a_metric_of_many_agents_is_compared_b
     assert len(result["runs"][1]["metrics"]["coins"]) == 20
 
 
+def test_any_value_under_vary_can_name_an_arm():
+    made = design({"a": {"vary": {"note": ["two words", [1, 2], {"x": -0.5}, "é?"]}}}, seeds=1, ticks=1)
+    assert designs.read(made).arms.keys() == {"a+note=two_words", "a+note=1_2", "a+note=x_-0.5", "a+note=é"}
+
+
+@in_threads
+def test_metrics_that_are_missing_or_too_large_for_sums_cost_only_themselves(wc, caplog):
+    bodies = {
+        "absent": "None",
+        "some": "None if world.bonus else 1",
+        "wide": "{str(n): 1.7e308 for n in range(20)}",
+        "whole": "10**400",
+        "apart": "1.7e308 if world.bonus else -1.7e308",
+        "large": "1e300 if world.bonus else -1e300 / world.roll",
+    }
+    kinds = {"wide": "dict[str, float]", "whole": "int"}
+    metrics = [
+        f"@metric\ndef {name}(world: World) -> {kinds.get(name, 'float | None')}:\n    return {body}\n"
+        for name, body in bodies.items()
+    ]
+    Path("w.py").write_text("\n".join([WORLD, *metrics]))
+    Path("s.toml").write_text('source = "w.py"\nticks = 1\nseeds = 2\n[arms.a]\n[arms.b]\nparams.bonus = 1')
+    wc("sweep", "s.toml", "-o", "s.html", "--runs", "runs.csv")
+    assert caplog.text.count("left out of the differences") == 3
+    result = wc.json("sweep", "s.toml")
+    counted = {found["metric"] for found in result["metrics"] if found["difference"] is not None}
+    assert counted == {"total", "coins.p0", "coins.p1", "large"} and result["runs"][0]["metrics"]["whole"] == 10**400
+
+
+@in_threads
+def test_a_sweep_resumes_in_a_copy_and_its_runs_may_end_early(new_place):
+    made, copy = design({"a": {}}, seeds=1, ticks=1), new_place()
+    Path("dice.py").write_text(f"{WORLD}\n@done\ndef is_over(world: World) -> bool:\n    return world.total > 6\n")
+    worldcode.sweep(made)
+    with worldcode.open() as repo:
+        repo.push(copy)
+    there, here = (worldcode.sweep(made | {"seeds": 2, "ticks": 9}, place) for place in (copy, None))
+    assert there == here and here["ok"] and all(1 < run["tick"] < 9 for run in here["runs"])
+
+
+@in_threads
 def test_more_ticks_seeds_and_arms_add_to_a_sweep_and_a_changed_arm_is_refused():
     first = worldcode.sweep(design({"a": {}}, seeds=1), workers=1)
     grown = worldcode.sweep(design({"a": {}, "b": {"params": {"bonus": 1}}}, seeds=2, ticks=6), workers=1)
@@ -152,6 +198,7 @@ def test_a_mistake_in_the_file_is_named(wc, text, words):
     assert words in wc.err and not Path(".worldcode").exists()
 
 
+@in_threads
 def test_a_worlds_text_stays_text_in_the_page_the_table_and_the_terminal(wc):
     hostile = "=1+1<script>\\x1b[2J"
     Path("w.py").write_text(WORLD.replace("return dict(world.coins)", f'return {{"{hostile}": 1}}'))

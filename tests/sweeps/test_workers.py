@@ -4,7 +4,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections import Counter
+import time
 from pathlib import Path
 
 import psutil
@@ -39,7 +39,7 @@ class Trap:
     def check(self, result, lost):
         """Only calls in flight were made again, and the histories are those of undisturbed runs."""
         assert self.sprung.is_set() and statuses(result) == ["finished"] * 3
-        assert 15 <= len(self.server.requests) <= 15 + lost
+        assert 15 <= len(self.server.requests) <= 15 + lost and 15 <= result["calls"] <= 15 + lost
         for run in result["runs"]:
             with worldcode.init("dice.py", f"{run['seed']}.db", seed=run["seed"], params={"people": 1}) as alone:
                 assert alone.branch().run(5, model="m", base_url=self.server.url).commit == run["commit"]
@@ -61,8 +61,9 @@ def test_commit_ids_are_the_same_on_local_processes_and_on_dask_with_postgresql(
     design({})
     Path("double.py").write_text("STEP = 2")
     arms = '[arms.a]\n[arms.b]\npatch = "double.py"\nparams.bonus = 1'
-    Path("s.toml").write_text(f'source = "dice.py"\nticks = 30\nseeds = 3\n{arms}')
-    local, url = cli.json("sweep", "s.toml"), postgres.place()
+    Path("dice.toml").write_text('world = "dice.py"\n[patches]\neffort = 0.05')
+    Path("s.toml").write_text(f'source = "dice.toml"\nticks = 30\nseeds = 2\n{arms}')
+    local, url = worldcode.sweep("s.toml", workers=2), postgres.place()
     done = cli("sweep", "s.toml", "--repo", url, "--scheduler", cluster.address, "--json")
     with worldcode.open(url) as repo:
         assert {found["name"]: found["commit"] for found in repo.branches()[1:]} == commit_ids(local)
@@ -72,7 +73,7 @@ def test_commit_ids_are_the_same_on_local_processes_and_on_dask_with_postgresql(
 
 def test_a_lost_local_worker_costs_only_its_tick_in_flight(serve):
     trap = Trap(serve, lambda: [worker.kill() for worker in local_workers(psutil.Process())])
-    trap.check(worldcode.sweep(trap.design, workers=1), lost=1)
+    trap.check(worldcode.sweep(trap.design, workers=1, max_tokens=10**6), lost=1)
 
 
 def test_a_lost_dask_worker_costs_only_its_tick_in_flight(serve, cluster, postgres_url):
@@ -94,7 +95,7 @@ def test_a_sweep_goes_on_through_a_restart_of_postgresql(serve, cluster, postgre
     trap.check(worldcode.sweep(trap.design, postgres.place(), scheduler=cluster.address), lost=1)
 
 
-def test_a_killed_sweep_resumes_without_doing_anything_again(serve):
+def test_a_killed_sweep_resumes_without_doing_anything_again(serve, in_threads):
     def kill_all():
         for process in (*local_workers(psutil.Process(command.pid)), command):
             process.kill()
@@ -105,42 +106,58 @@ def test_a_killed_sweep_resumes_without_doing_anything_again(serve):
     trap.check(worldcode.sweep("s.toml", workers=1), lost=2)
 
 
-def test_runs_on_a_cluster_stop_spending_when_their_sweep_is_killed(serve, cluster):
+def test_runs_on_a_cluster_stop_spending_when_their_sweep_is_killed_though_it_is_begun_again(serve, cluster):
+    begun_again = threading.Event()
+
     def answer(request):
-        if len(server.requests) == 3:
+        if len(server.requests) == 1:
             command.kill()
+            begun_again.wait(60)
         return WORK
 
     server = serve(answer)
-    design({})
+    made = design({"a": {}}, seeds=1, ticks=2)
     Path("s.toml").write_text('source = "dice.py"\nticks = 1_000_000\nseeds = 1\n[arms.a]')
     options = ["--model", "m", "--base-url", server.url, "--scheduler", cluster.address]
     with subprocess.Popen([COMMAND, "sweep", "s.toml", *options]) as command:
         assert command.wait(100) == -9
-    with worldcode.open() as repo, repo._store.hold("s/a/0", wait=60):  # the worker has let go
+    deadline = time.monotonic() + 60
+
+    def progress(now):
+        begun_again.set()
+        assert time.monotonic() < deadline, "the old run keeps its branch"
+
+    result = worldcode.sweep(made, scheduler=cluster.address, model="m", base_url=server.url, progress=progress)
+    assert [(run["status"], run["tick"]) for run in result["runs"]] == [("finished", 2)]
+    with worldcode.open() as repo:
         assert repo.verify().ok
 
 
-def test_a_run_that_always_kills_its_worker_pauses_its_arm(serve):
-    asked = Counter()
+def played_by(choose):
+    Path("mine.py").write_text(f"import os, sys\nclass Mind:\n    def choose(self, seen, memory):\n        {choose}")
+    Path("dice.toml").write_text('world = "dice.py"\n[[minds]]\nclass = "mine:Mind"')
+    return design({"a": {}}, source="dice.toml", params={"people": 1})
 
-    def answer(request):
-        asked[request.tick] += 1
-        for worker in local_workers(psutil.Process()):
-            worker.kill()
-        return WORK
 
+def test_a_run_that_always_kills_its_worker_pauses_its_arm(capfd):
     with pytest.raises(Paused, match="3 of 3 runs are left: its worker was lost"):
-        made = design({"a": {}}, params={"people": 1})
-        worldcode.sweep(made, workers=1, model="m", base_url=serve(answer).url)
-    assert asked == {1: 3}
+        worldcode.sweep(played_by("print('tick', seen['tick']); os.kill(os.getpid(), 9)"), workers=1)
+    assert capfd.readouterr().err.count("tick") == 3
 
 
-def test_a_scheduler_that_goes_away_pauses_the_sweep(serve, tmp_path, cli, monkeypatch):
+def test_a_class_that_reads_and_prints_does_not_disturb_its_worker(capfd, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    assert worldcode.sweep(played_by("print('read', repr(sys.stdin.read()))"), workers=1)["ok"]
+    out, err = capfd.readouterr()
+    assert out == "" and err.count("read ''") == 12
+
+
+def test_a_scheduler_that_goes_away_pauses_the_sweep(serve, tmp_path, cli, monkeypatch, in_threads):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "2s")
     with DaskCluster(tmp_path) as own:
         trap = Trap(serve, own.staff(1).scheduler.kill)
-        assert "scheduler" in cli("sweep", as_file(trap), "--scheduler", own.address, code=3).stderr
+        said = cli("sweep", as_file(trap), "--scheduler", own.address, code=3).stderr
+        assert "scheduler" in said and "Traceback" not in said
     trap.check(worldcode.sweep("s.toml", workers=1), lost=1)
 
 

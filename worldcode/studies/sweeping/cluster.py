@@ -1,7 +1,9 @@
 """An existing Dask cluster, as a crew. It needs the extra `dask`."""
 
+import asyncio
 import logging
 from concurrent.futures import Future
+from contextlib import suppress
 from uuid import uuid4
 
 from ...wire.errors import Paused, UsageError, WorldcodeError, missing_extra
@@ -18,16 +20,29 @@ except ImportError:
 _RESUME = "every finished tick is committed; run the sweep again to resume"
 
 
+def _dropped() -> Outcome:
+    return outcomes.of_error(Paused("the Dask scheduler dropped the run, or went away", _RESUME))
+
+
 def _outcome(done: "distributed.Future[Outcome]") -> Outcome:
+    if (
+        done.cancelled()
+    ):  # to ask for its result while the client closes could wait for ever, on a loop that has stopped
+        return _dropped()
     try:
         return done.result()
     except distributed.KilledWorker:
         return lost()
     except (distributed.CancelledError, OSError, TimeoutError):
-        return outcomes.of_error(Paused("the Dask scheduler dropped the run, or went away", _RESUME))
+        return _dropped()
     except Exception as error:
         hint = "install the same worldcode, with the same extras, on the scheduler and every worker"
         return outcomes.of_error(WorldcodeError(f"the cluster cannot run it: {type(error).__name__}: {error}", hint))
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A client that is closed while it looks for its scheduler logs a traceback of giving up."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 class Cluster:
@@ -59,10 +74,19 @@ class Cluster:
             future.set_result(_outcome(done))
             self._tasks.discard(done)
 
+        if self._client.status != "running":  # it would keep the task for a scheduler that may never be back, or raise
+            future.set_result(_dropped())
+            return future
         task = self._client.submit(open_and_work, envelope, key=f"worldcode-{uuid4().hex}")
         self._tasks.add(task)
         task.add_done_callback(finish)
         return future
 
     def close(self) -> None:
-        self._client.close()
+        log = logging.getLogger("distributed.client")
+        log.addFilter(_is_news)
+        try:
+            with suppress(OSError):  # a timeout too: the result is in the store, whatever becomes of the scheduler
+                self._client.close()
+        finally:
+            log.removeFilter(_is_news)

@@ -35,11 +35,13 @@ def lost() -> Outcome:
 
 def serve() -> None:
     """A local worker's whole life."""
-    answers = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # a user's class may print
+    jobs, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # a user's class may read, or print
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr  # which keeps nothing back, for a kill to lose
     with suppress(EOFError, BrokenPipeError):
         while True:
-            frames.send(answers, {"outcome": work(frames.receive(sys.stdin.buffer)["job"])})
+            frames.send(answers, {"outcome": work(frames.receive(jobs)["job"])})
 
 
 class Local:

@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
@@ -93,7 +94,9 @@ class Sweep(NamedTuple):
 
 
 def _label(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, default=str)
+    """As much of it as a branch's name can hold: `[1, 2]` is `1_2`."""
+    text = value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
+    return "_".join(re.findall(r"[\w.+=/-]+", text))
 
 
 def _spelt_out(arms: dict[str, Arm]) -> dict[str, Arm]:
@@ -103,7 +106,9 @@ def _spelt_out(arms: dict[str, Arm]) -> dict[str, Arm]:
             mix = dict(zip(arm.vary, values, strict=True))
             name = "+".join([stem, *(f"{key}={_label(value)}" for key, value in mix.items())])
             if name in found:
-                raise UsageError(f"two arms would be named {name}", "list each value under vary once")
+                raise UsageError(
+                    f"two arms would be named {name}", "list each value under vary once, or give each an arm"
+                )
             found[name] = arm.model_copy(update={"params": arm.params | mix, "vary": {}})
     return found
 

@@ -15,7 +15,6 @@ from worldcode_library.store import Store
 
 from ...engine.programs import in_world
 from ...engine.worker import Worker
-from ...minds.spending import Limit, Spend
 from ...patches import proposals
 from ...runs import forking, founding
 from ...runs import settings as branch_settings
@@ -39,6 +38,7 @@ class Job(NamedTuple):
     host: str
     version: str
     sweep: str
+    go: str  # a name that the leader holds for as long as this go at the sweep lasts
     arm: str
     branch: str
     seed: int
@@ -68,15 +68,18 @@ class Abandoned(Paused):
 
 
 class _Lookout:
-    """Dask cannot stop a task, and a killed process stops nothing. So a run checks that its sweep is still led."""
+    """Dask cannot stop a task, and a killed process stops nothing. So a run checks that it is still led.
 
-    def __init__(self, store: Store, sweep: str) -> None:
-        self.store, self.sweep, self.due = store, sweep, 0.0
+    A later go at the same sweep does not count, as that may have fewer ticks or a smaller budget.
+    """
+
+    def __init__(self, store: Store, go: str) -> None:
+        self.store, self.go, self.due = store, go, 0.0
 
     def look(self, _: object = None) -> None:
         if time.monotonic() >= self.due:
             try:
-                with self.store.hold(self.sweep):
+                with self.store.hold(self.go):
                     raise Abandoned("the sweep was interrupted")
             except Busy:
                 self.due = time.monotonic() + _LOOK_EVERY
@@ -121,7 +124,7 @@ def _holding(run: Run, lookout: _Lookout) -> Iterator[None]:
 
 
 def _play(store: Store, job: Job) -> Outcome:
-    settings, lookout = branch_settings.handed_over(job.settings), _Lookout(store, job.sweep)
+    settings, lookout = branch_settings.handed_over(job.settings), _Lookout(store, job.go)
     lookout.look()
     if store.head(job.branch) is None:
         with store.hold(job.branch, _LONGEST_WAIT):
@@ -129,11 +132,12 @@ def _play(store: Store, job: Job) -> Outcome:
                 _begin(store, job, settings)
     # The pool that it began with, so that the replies of a tick in flight are not paid for again.
     run = Run(store, job.branch, settings._replace(pool=branch_settings.load(store, job.branch).pool))
-    minds, limits = _at_servers(settings.scenario, job.base_urls), [Limit(*limit) for limit in job.limits]
-    purse = SharedPurse(store, job.sweep, Spend(*job.since), limits, minds.calls_per_minute)
+    minds = _at_servers(settings.scenario, job.base_urls)
+    purse = SharedPurse(store, job, minds.calls_per_minute)
     with _holding(run, lookout):
         if known := outcomes.known(store, job.branch, job.last_tick):
             return known
+        purse.take_over()
         try:
             run.play(max(job.last_tick - run.head.tick, 0), {}, minds, lookout.look, purse)
         except Abandoned:

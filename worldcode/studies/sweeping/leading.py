@@ -60,6 +60,13 @@ def lead(
     store: Store, crew: Crew, jobs: list[Job], progress: Callable[[SweepProgress], None] | None
 ) -> dict[str, Outcome]:
     """Each run's outcome, by branch. One that is left out was not started, as another of its arm had paused."""
+    with store.hold(jobs[0].go):
+        return _follow(store, crew, jobs, progress)
+
+
+def _follow(
+    store: Store, crew: Crew, jobs: list[Job], progress: Callable[[SweepProgress], None] | None
+) -> dict[str, Outcome]:
     ended = {job.branch: known for job in jobs if (known := outcomes.known(store, job.branch, job.last_tick))}
     queue, halted = deque(job for job in jobs if job.branch not in ended), set[str]()
     running: dict[Future[Outcome], Job] = {}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -131,7 +132,7 @@ class Preparation:
         memories: dict[str, Any] = {"forget": _pairs(arm.forget), "remember": _pairs(arm.remember)}
         changes = Changes(draft, intervention=arm.intervene, silence=tuple(arm.silence), **memories)
         params = self.settings.scenario.params | design.params | arm.params if self.found else {}
-        return _Arm(settings._replace(scenario=minds), founding.plain(params), changes)
+        return _Arm(settings._replace(scenario=minds, scenario_file=""), founding.plain(params), changes)
 
     def _recipe(self, name: str) -> dict[str, str]:
         arm = self.arms[name]
@@ -223,14 +224,15 @@ class Preparation:
     def jobs(self) -> list[Job]:
         """Seed by seed, so that whole pairs are done first."""
         sweep, since = self.sweep, charged(self.store, self.sweep.name)
-        limits = staffing.limits(
-            sweep.design.budget or self.settings.scenario.budget, self.options.budget, lambda: since
-        )
+        standing = sweep.design.budget or self.settings.scenario.budget
+        limits = staffing.limits(standing, self.options.budget, lambda: since)
+        go = f"{sweep.name} (go {secrets.token_hex(8)})"  # no branch can have this name
         machine = self.store.address, socket.gethostname(), version("worldcode")
         return [
             Job(
                 *machine,
                 sweep=sweep.name,
+                go=go,
                 arm=name,
                 branch=sweep.branch(name, seed),
                 seed=seed,

@@ -1,5 +1,6 @@
 """A sweep's tables: one row a run, and each metric's paired difference between the first arm and each other."""
 
+import logging
 import statistics
 from typing import Any
 
@@ -13,6 +14,7 @@ from .outcomes import Outcome
 from .purse import charged
 
 _MOST_KEYS = 12  # a metric with more is mostly one for each agent, and is compared by its mean
+_LARGEST = 1e300  # past which the sum over the seeds may not fit in a float
 _COUNTED = ("finished", "degenerate")
 
 Rows = list[dict[str, Any]]
@@ -35,8 +37,25 @@ def _mean(values: dict[str, Any] | None) -> float | None:
     return statistics.fmean(numbers) if numbers else None
 
 
+def _in_range(runs: Rows) -> Rows:
+    """Each run's metrics, with None for a value that is too large to do sums on."""
+    too_large: dict[str, None] = {}
+
+    def kept(name: str, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: kept(name, part) for key, part in value.items()}
+        if value is not None and abs(value) > _LARGEST:
+            too_large[name] = value = None
+        return value
+
+    each = [{name: kept(name, value) for name, value in run["metrics"].items()} for run in runs]
+    for name in too_large:
+        logging.getLogger("worldcode").warning("values of %a past %g are left out of the differences", name, _LARGEST)
+    return each
+
+
 def _comparable(runs: Rows) -> Rows:
-    each = [run["metrics"] for run in runs]
+    each = _in_range(runs)
     wide = {name for one in each for name, value in one.items() if isinstance(value, dict) and len(value) > _MOST_KEYS}
 
     def narrowed(name: str, value: Any) -> tuple[str, Any]:
