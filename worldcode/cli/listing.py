@@ -32,3 +32,6 @@ class Command(TyperCommand):
         for one in self.params:
             if one.param_type_name == "argument" and one.metavar is None:
                 one.metavar = str(one.name).upper()
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]

@@ -93,7 +93,7 @@ def _list(line: "worldcode.Branch") -> None:
 
 @command()
 def review(
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="With none, list the proposals.")] = None,
+    id: Annotated[str | None, typer.Argument(metavar="ID", help="With none, list the proposals.")] = None,
     ticks: Annotated[
         int | None, typer.Option("--ticks", "-n", min=0, help="Ticks of impact to show; 0 for none.")
     ] = None,
