@@ -6,8 +6,8 @@ import tempfile
 from contextlib import chdir
 
 from . import (
-    agents,
     artifacts,
+    calls,
     compute,
     facts,
     foundry,
@@ -16,6 +16,7 @@ from . import (
     large,
     learning,
     local_model,
+    memories,
     models,
     peers,
     scale,
@@ -40,8 +41,8 @@ BENCHMARKS = {
     "gate-large": gate.large_world,
     "artifacts": artifacts.runs,
     "planning": models.planning,
-    "retrieval": agents.retrieval,
-    "calls": agents.calls,
+    "retrieval": memories.retrieval,
+    "calls": calls.calls,
     "island": large.island,
     "crowd": large.crowd,
     "workers": sweeps.workers,

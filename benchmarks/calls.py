@@ -1,72 +1,19 @@
-"""How fast memory is searched, and how often agents call their model. The planners here are scripted."""
+"""How often agents call their model. The planners here are scripted."""
 
 import json
-import random
 import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from http.server import BaseHTTPRequestHandler, HTTPServer
-from itertools import accumulate
-from statistics import median
 from typing import Any
 
-from worldcode.minds.memory import Memories
-from worldcode.minds.retrieval import Query, rank
-from worldcode.minds.settings import Recall
-from worldcode_library import chains
-from worldcode_library.store import Store
+from .timing import Row, start
 
-from .timing import Row, seconds, start
-
-_MEMORIES, _QUERIES, _TICKS = 50_000, 50, 48
-_VOCABULARY = [a + b + c for a in "bcdfghjklmnprstvwz" for b in ("a", "e", "i", "o", "ou") for c in "dgklmnprstx"]
-_VOCABULARY += [word + ending for word in _VOCABULARY for ending in ("ed", "ing", "er", "ly")]
-_ZIPF = list(accumulate(1 / at for at in range(1, len(_VOCABULARY) + 1)))
-_PLACES = ["home", "market", "bakery", "mill", "square"]
+_TICKS = 48
+_PROGRAMS = {"pump": "flow = max(0.6 - moisture, 0)", "heater": "heat = max(0.6 - warmth, 0)"}
 
 Planner = Callable[[Any], list[Any]]
-
-
-def _prose(rng: random.Random, words: int) -> str:
-    return " ".join(rng.choices(_VOCABULARY, cum_weights=_ZIPF, k=words))
-
-
-def _memory(rng: random.Random) -> tuple[str, str, int]:
-    """Half are an agent's routine, and the rest talk, notes and reflections in words of natural frequencies."""
-    cash, draw = rng.randrange(500), rng.random()
-    if draw < 0.5:
-        deed = rng.choice(["work", "buy(loaves=2)", f"pay(to=r{rng.randrange(50)}, amount=6)"])
-        return "observation", f"I did {deed}. I saw: me.cash {cash} -> {cash + 6}; me.bread 2 -> 1.", 1
-    if draw < 0.8:
-        return "observation", f"I heard: r{rng.randrange(50)} says: {_prose(rng, rng.randint(5, 30))}", 6
-    return ("note", _prose(rng, 20), 3) if draw < 0.95 else ("reflection", _prose(rng, 40), 7)
-
-
-def _topic(rng: random.Random) -> Query:
-    """As a plan's: five pieces of news, the objective and the view."""
-    view = json.dumps({"me": {"cash": rng.randrange(500), "bread": 2, "hungry": False}, "place": "market"})
-    text = "\n".join([*(_memory(rng)[1] for _ in range(5)), _prose(rng, 40), view])
-    return Query(text, "r0", _MEMORIES // 2, "market", 10)
-
-
-def retrieval() -> Iterator[Row]:
-    rng, written, recall = random.Random(0), Memories(), Recall()
-    store: Store = start("market").repository._store
-    chain = None
-    with store.transaction():
-        for at in range(_MEMORIES):
-            written.add(at // 2, *_memory(rng), rng.choice(_PLACES))
-            if at % 2:  # a tick's worth
-                chain, written.unsaved = chains.extend(store, chain, written.unsaved), []
-    loaded: list[Memories] = []
-    loading = seconds(lambda: loaded.append(Memories(chains.read(store, chain))))
-    indexing = seconds(lambda: rank(loaded[0], _topic(rng), recall))
-    times = [1000 * seconds(partial(rank, loaded[0], _topic(rng), recall)) for _ in range(_QUERIES)]
-    figure = f"{median(times):.1f} ms; the slowest of {_QUERIES} took {max(times):.1f} ms"
-    yield Row(f"Top 10 of {_MEMORIES:,} generated memories, by BM25", figure, "≤ 20 ms", median(times) <= 20)
-    yield Row("Loading and indexing them, once a run", f"{loading:.2f} s + {indexing:.2f} s")
 
 
 def _step(action: str, times: int = 1, **args: Any) -> dict[str, Any]:
@@ -97,9 +44,46 @@ def _chapter(seen: Any) -> list[Any]:
     return [_step("write", text=f"{text} [{name}]") for _, (name, text) in sources]
 
 
+def _island(seen: Any) -> list[Any]:
+    """Works the day's remaining shifts, and then keeps a bid for supper open."""
+    gone = (int(seen["now"][-5:-3]) - 8) // 2
+    shifts, price = max(4 - gone, 0), max(min(seen["savings"] // 2, 20_00), 1)
+    return [_step("work", shifts)] * bool(shifts) + [_step("bid", 8 - gone - shifts, fish=1, cents_each=price)]
+
+
+def _village(seen: Any) -> list[Any]:
+    """Plans each day, and greets whoever is near unless they are talking already."""
+    me = seen["me"]
+    day = [_step("plan_day", stops=[{"hour": 8, "place": me["work"]}, {"hour": 17, "place": me["home"]}])]
+    greeting = [_step("say", to=name, words="Good day!") for name in seen["in_earshot"][:1] if not seen["talk"]]
+    return day * (me["planned_on"] < seen["day"]) + greeting + [_step("carry_on", 8)]
+
+
+def _crisis(seen: Any) -> list[Any]:
+    """Makes one free-text move a macroturn, which costs a call for its ruling."""
+    reserve = next(power["reserve"] for power in seen["powers"].values() if "reserve" in power)
+    deployment = [_step("deploy", region="pass", units=reserve)] * bool(reserve)
+    return [*deployment, _step("attempt", text="Hold a loud exercise in the pass"), _step("parley", 8)]
+
+
+def _foundry(seen: Any) -> list[Any]:
+    """Writes and tests a program when it has the energy, and else walks to a field."""
+    me = seen["me"]
+    draft = [_step("write", kind=me["trade"], source=_PROGRAMS[me["trade"]]), _step("test")]
+    return draft * (me["energy"] >= 10) + [_step("move", 8, toward=next(iter(seen["fields"]), "6,6"))]
+
+
 def _reply(planner: Planner, request: Any) -> Any:
-    prompt = request["messages"][-1]["content"]
-    if request["response_format"]["json_schema"]["name"] == "reflection":
+    prompt, form = request["messages"][-1]["content"], request["response_format"]["json_schema"]["name"]
+    if form == "ruling":
+        return {
+            "verdict": "facts",
+            "facts": [{"name": "exercises", "value": True, "description": "whether troops drill"}],
+            "text": "The guns are heard.",
+        }
+    if form == "patch":
+        return {"why": "Exercises need no rule.", "patch": ""}
+    if form == "reflection":
         return {"text": "I must look ahead.", "evidence": re.findall(r"^(m\d+) ", prompt, re.MULTILINE)[-1:]}
     return {"note": "I carry on.", "plan": planner(json.loads(prompt.split("What you see now:\n")[1].split("\n")[0]))}
 
@@ -139,6 +123,7 @@ def calls() -> Iterator[Row]:
     """Each planner reads only its prompt and plans a whole macroturn. A real model may plan less far, or worse."""
     bill = {"tick": 4, "agent": "ada", "action": "propose", "args": {"patch": "QUOTA = 4", "why": "for the lake"}}
     planners: dict[str, Planner] = {"market": _market, "town": _town, "council": _council, "chapter": _chapter}
+    planners |= {"island": _island, "village": _village, "crisis": _crisis, "foundry": _foundry}
     for example, planner in planners.items():
         rate, each = _rate(example, planner, [bill] * (example == "council"))
         figure = f"{rate:.2f} an agent-tick; {each:.2f} a decision"
