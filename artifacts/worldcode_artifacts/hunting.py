@@ -84,7 +84,7 @@ def hunt(
     points = st.tuples(*(_values(landmarks(program, name, *ends), ends) for name, ends in ranges.items()))
     try:
         with _no_files(), suppress(_Broken):
-            seed(int(program.id[:15], 16))(options(given(points)(attempt)))()
+            seed(program.seed)(options(given(points)(attempt)))()
     except _Interrupted as interruption:
         raise interruption.error from None
     return None if found is None else shrink(found, ranges, fails)

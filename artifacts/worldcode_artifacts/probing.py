@@ -72,7 +72,7 @@ def between(low: float, high: float, share: float) -> float:
 
 def _points(program: Program, ranges: dict[str, Range], cases: int) -> Iterator[Sequence[float]]:
     """Each sort of point has a share of the cases, so that many inputs or constants cannot crowd out the rest."""
-    random = Random(int(program.id[:15], 16)).random
+    random = Random(program.seed).random
     spans = list(ranges.values())
     marks = [landmarks(program, name, *ends) for name, ends in ranges.items()]
 

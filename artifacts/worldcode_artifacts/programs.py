@@ -44,6 +44,11 @@ class Program:
         self.listing: Listing = listing(self.nodes, writes, interface)
         self.run = generate(self.nodes, writes, interface)
 
+    @property
+    def seed(self) -> int:
+        """For a search of its inputs, which is then the same everywhere."""
+        return int(self.id[:15], 16)
+
     def __repr__(self) -> str:
         return f"<Program {self.id[:12]}>"
 
