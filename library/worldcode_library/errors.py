@@ -46,6 +46,10 @@ class Overtaken(Away):
     """The server is back, but another writer changed what the transaction had read. It may be begun again at once."""
 
 
+def locked(place: str) -> Busy:
+    return Busy(f"{place} is locked by another process", "try again when it has finished")
+
+
 def branch_is_held(branch: str) -> Busy:
     return Busy(f"another process is writing to the branch {branch}", "wait for it, or fork the branch")
 

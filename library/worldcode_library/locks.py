@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from typing import TYPE_CHECKING
 
-from .errors import Busy, StoreError, branch_is_held
+from .errors import StoreError, branch_is_held, locked
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -41,7 +41,7 @@ class Locks:
         with self.turn:
             lock = self._writers = self._writers or self._lock()
             if not self._acquire(lock, wait):
-                raise Busy(f"{self._name} is locked by another process", "try again when it has finished")
+                raise locked(self._name)
             try:
                 yield
             finally:

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from . import FORMAT, encoding
-from .errors import Absent, Busy, Damaged, StoreError, Unreadable, Unrecognised, newer_format, not_unicode
+from .errors import Absent, Damaged, StoreError, Unreadable, Unrecognised, locked, newer_format, not_unicode
 from .locks import WAIT, Locks
 
 _APPLICATION = 0x57434F44  # "WCOD"
-_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR")
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_NOLFS")
+_NO_ACCESS = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
+_CONTENDED = ("SQLITE_BUSY", "SQLITE_PROTOCOL")  # the second is a race for the WAL's locks, lost many times over
 _SCHEMA = (
     "CREATE TABLE objects (id BLOB NOT NULL UNIQUE, kind TEXT NOT NULL, body BLOB NOT NULL)",
     "CREATE TABLE lineage (id BLOB PRIMARY KEY, parent BLOB, jump BLOB, height INTEGER NOT NULL,"
@@ -65,8 +67,12 @@ class Sqlite:
             schema = {sql for (sql,) in self._link.execute("SELECT sql FROM sqlite_master")} - _HARMLESS
             self._link.rollback()
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            if getattr(error, "sqlite_errorname", "").startswith((*_NO_ROOM, "SQLITE_BUSY")):
+            code = getattr(error, "sqlite_errorname", "")
+            if code.startswith(_NO_ROOM + _CONTENDED):
                 raise self._translated(error) from None
+            if code.startswith(_NO_ACCESS):
+                hint = "check the permissions of its folder, and of any -wal and -shm files beside it"
+                raise Unreadable(f"cannot open {self.name}: {error}", hint) from None
             raise Unrecognised(f"{self.name} is not a readable worldcode repository: {error}") from None
         self.query("PRAGMA synchronous = NORMAL")
         self.query("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
@@ -114,11 +120,13 @@ class Sqlite:
         code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
         if isinstance(error, sqlite3.ProgrammingError):
             return StoreError(f"the repository {self.name} is closed")
-        if code.startswith((*_NO_ROOM, "SQLITE_READONLY", "SQLITE_CANTOPEN")):
+        if code.startswith(_NO_ROOM + _NO_ACCESS):
             hint = "free some disk space or mend the permissions, then try again; every earlier commit is safe"
             return StoreError(f"cannot write to {self.name}: {error}", hint)
-        if code.startswith("SQLITE_BUSY"):
-            return Busy(f"{self.name} is locked by another program", "try again when it has finished")
+        if code == "SQLITE_TOOBIG":
+            return StoreError(f"a value is too large for {self.name}: {error}", "every earlier commit is safe")
+        if code.startswith(_CONTENDED):
+            return locked(self.name)
         return Damaged(f"{self.name} is damaged: {error}")
 
     def hold(self, branch: str, wait: float = 0) -> AbstractContextManager[None]:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import psycopg
 
 from .. import encoding
-from ..errors import Away, Busy, Damaged, StoreError, branch_is_held, not_unicode
+from ..errors import Away, Damaged, StoreError, branch_is_held, locked, not_unicode
 from ..places import Url
 from . import schema
 from .redo import Transaction
@@ -79,7 +79,7 @@ class Postgres:
     def _translated(self, error: psycopg.Error) -> StoreError:
         code, why = error.sqlstate or "", cause(error)
         if code == "55P03":
-            return Busy(f"{self.name} is locked by another process", "try again when it has finished")
+            return locked(self.name)
         if code in ("42501", "25006"):
             return StoreError(f"{self.name} does not allow that: {why}", "use a role that may, or pull a copy")
         if code.startswith(("53", "57", "58")):  # out of room, cancelled, or a failing disk

@@ -19,6 +19,8 @@ Statement = tuple[str, Sequence[Any]]
 
 _FIRST_CONTACT = 5  # seconds for a server that has never answered, whose address may simply be wrong
 _RETAKING = 2  # seconds for a branch that another process took while this one was away
+# Refusals that pass: a server that is full, and a standby that the URL's target_session_attrs turns down.
+_NOT_YET = ("too many", "slots are reserved", "session is read-only", "in hot standby mode")
 # Each end gives up on the other after half a minute's silence. The URL may say otherwise for this end.
 _CLIENT = {
     "connect_timeout": 10,
@@ -152,9 +154,10 @@ class Session:
                 return psycopg.connect(self._conninfo, autocommit=True, cursor_factory=psycopg.RawCursor)
             except (psycopg.Error, UnicodeError) as error:
                 why = cause(error) if isinstance(error, psycopg.Error) else "its host has no valid name"
+                may_pass = any(words in str(error) for words in _NOT_YET)  # it has a line for each host
             # A failure to connect has no code, so the server is asked whether it is up.
             state = pq.PGconn.ping(self._conninfo.encode())
-            is_up = state == pq.Ping.OK and not any(words in why for words in ("too many", "slots are reserved"))
+            is_up = state == pq.Ping.OK and not may_pass
             if state == pq.Ping.NO_ATTEMPT or (is_up and was_up):
                 hint = "check the URL, that its database exists, and the password, which may also be in ~/.pgpass"
                 raise Unreadable(f"cannot open {self.url.name}: {why}", hint)
