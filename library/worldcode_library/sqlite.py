@@ -42,7 +42,7 @@ class Sqlite:
         self.name, self.address = str(path), os.path.realpath(path)
         self.file: Path | None = Path(self.address)
         self._depth = 0
-        self._durable = False
+        self._durable = self._has_written = False
         self._locks = Locks(self.address, self.name)
         self._turn = self._locks.turn
         if not create and not os.path.isfile(path):
@@ -77,8 +77,6 @@ class Sqlite:
         self.query("PRAGMA synchronous = NORMAL")
         self.query("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
         if create and not schema:
-            with self._locks.writing():  # if two do this at once, SQLite fails one and does not wait
-                self.query("PRAGMA journal_mode = WAL")
             with self.transaction(durable=True):
                 if not self.query("SELECT 1 FROM sqlite_master"):
                     for statement in _SCHEMA:
@@ -140,6 +138,9 @@ class Sqlite:
                 return
             # Before 3.51.3, SQLite can corrupt a WAL that two connections write and checkpoint at once.
             with self._locks.writing():
+                if not self._has_written:  # a new file is not in this mode, nor is a copy from VACUUM INTO
+                    self.query("PRAGMA journal_mode = WAL")  # under the lock, or SQLite would fail one of two
+                    self._has_written = True
                 if durable != self._durable:
                     self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                     self._durable = durable

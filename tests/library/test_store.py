@@ -190,3 +190,17 @@ def test_a_file_of_another_kind_is_left_alone(tmp_path):
     with pytest.raises(Unreadable):
         Store(path, create=True)
     assert path.read_text() == "dear diary\n" * 50
+
+
+def test_a_copy_that_has_lost_its_wal_mode_gets_it_back_at_the_first_write():
+    """Without it, a long read such as verify would hold up every commit."""
+    with closing(Store("a.db", create=True)) as original:
+        original.db.query("VACUUM INTO 'copy.db'")
+    with closing(Store("copy.db")) as writer, closing(Store("copy.db")) as reader:
+        assert reader.db.query("PRAGMA journal_mode") == [("delete",)]
+        writer.append("main", "note", "x", 1)
+        assert writer.db.query("PRAGMA journal_mode") == [("wal",)]
+        with reader.db.reading():
+            assert reader.latest("main", "note") == 1
+            writer.append("main", "note", "x", 2)
+            assert reader.latest("main", "note") == 1
