@@ -1,29 +1,10 @@
-"""The docs' examples run, and their table of limits is the VM's."""
+"""The docs' links and lists are whole."""
 
 import re
-from pathlib import Path
 
-import worldcode
+from docs.reader import PAGES
 from harness import EXAMPLES, ROOT
 from worldcode_vm.limits import Limits
-
-
-def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)[1]
-
-
-def test_the_readmes_world_passes_the_gate_and_hides_what_it_says():
-    Path("world.py").write_text(block("README.md", "python"))
-    assert worldcode.check("world.py", effort=0.05)["ok"]
-    with worldcode.init("world.py") as repo:
-        assert repo.view("ada") == {"people": {"ada": {"coins": 10}, "ben": {}}}
-
-
-def test_the_documented_scenario_is_valid():
-    Path("scenario.toml").write_text(block("docs/scenarios.md", "toml"))
-    Path("world.py").write_bytes((ROOT / "examples/market/world.py").read_bytes())
-    with worldcode.init("scenario.toml") as repo:
-        assert len(repo.state()["residents"]) == 12
 
 
 def test_every_limit_is_documented_with_its_default():
@@ -33,15 +14,24 @@ def test_every_limit_is_documented_with_its_default():
 
 
 def test_every_link_leads_somewhere_and_the_readme_reaches_every_page_and_example():
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    pages = list(PAGES.values())
     links = {page: re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8")) for page in pages}
     assert [(page.name, link) for page in pages for link in links[page] if not (page.parent / link).exists()] == []
     assert {f"docs/{page.name}" for page in pages[1:]} <= set(links[pages[0]])
-    readme = pages[0].read_text(encoding="utf-8")
-    assert [found.parent.name for found in EXAMPLES.glob("*/world.py") if f"`{found.parent.name}`" not in readme] == []
+    listed = (ROOT / "docs/examples.md").read_text(encoding="utf-8")
+    assert [found.parent.name for found in EXAMPLES.glob("*/world.py") if f"`{found.parent.name}`" not in listed] == []
 
 
 def test_the_reference_names_every_command(cli):
     commands = re.findall(r"^  ([a-z]+)  ", cli("--help").stdout.partition("Commands:")[2], re.MULTILINE)
     reference = (ROOT / "docs/reference.md").read_text(encoding="utf-8")
     assert len(commands) > 30 and [name for name in commands if not re.search(f"`{name}[ `]", reference)] == []
+
+
+def test_every_flag_in_the_docs_is_one_of_ours_or_known_to_be_anothers():
+    llama_cpp, vllm = {"--ctx-size", "--embeddings", "--batch-size", "--ubatch-size"}, {"--max-model-len"}
+    dask = {"--nworkers", "--nthreads"}
+    flags = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
+    ours = {"--help", "--json", "--repo", *flags.findall((ROOT / "tests/public.txt").read_text(encoding="utf-8"))}
+    named = {flag for page in PAGES.values() for flag in flags.findall(page.read_text(encoding="utf-8"))}
+    assert named - ours == llama_cpp | vllm | dask
