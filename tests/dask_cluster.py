@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-_LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
 class DaskCluster:
@@ -40,7 +40,7 @@ class DaskCluster:
         env = {name: value for name, value in os.environ.items() if not name.startswith(("OPENAI_", "DASK_", "PG"))}
         env["XDG_STATE_HOME"] = str(self._folder / "state")
         with self.log.open("a") as log:
-            command = [sys.executable, "-m", "dask", *args, *_LOOPBACK]
+            command = [sys.executable, "-m", "dask", *args, *LOOPBACK]
             return subprocess.Popen(command, cwd=self._folder, env=env, stdout=log, stderr=log)
 
     def staff(self, count=2):

@@ -132,6 +132,12 @@ def test_a_what_if_says_that_recorded_actions_now_fail_and_whose(lake):
     assert lake.json("whatif", "anew", *options, "--actions", "minds")["notes"] == []
 
 
+@pytest.mark.parametrize(("actions", "cause"), [("recorded", "add --actions minds"), ("minds", "no model plays it")])
+def test_a_what_if_says_that_nothing_read_a_changed_memory(lake, actions, cause):
+    result = lake.json("whatif", "told", "--at", "1", "--remember", "v0=The lake is ill", "--actions", actions)
+    assert result["divergence"] is None and len(result["notes"]) == 1 and cause in result["notes"][0]
+
+
 def test_a_first_difference_in_an_outcome_names_its_agent_and_action(start, wc):
     main = start(
         """

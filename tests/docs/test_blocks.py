@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from dask_cluster import _LOOPBACK, DaskCluster
+from dask_cluster import LOOPBACK, DaskCluster
 from docs.reader import PAGES, Reader, blocks, matches, visit
 from harness import EXAMPLES
 from model_server import plan, step
@@ -321,7 +321,7 @@ def sweeps(page, fixture):
     url = sign_in(page, postgres, postgres.database())
     workers = []
     page.programs["dask"] = lambda *args: workers.append(
-        subprocess.Popen([sys.executable, "-m", "dask", *args, *_LOOPBACK], start_new_session=True)
+        subprocess.Popen([sys.executable, "-m", "dask", *args, *LOOPBACK], start_new_session=True)
     )
     with DaskCluster(Path.cwd()) as cluster:
         page.swaps |= {"tcp://10.0.0.1:8786": cluster.address, "--nworkers auto": "--nworkers 1"}

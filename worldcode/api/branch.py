@@ -229,6 +229,7 @@ class Branch:
         with self.repository._worker(name) as worker:
             found = whatif.contrast(self._store, worker, end, run.head.id, start)
         notes += [] if minds else whatif.misfits(self._store, end, run.head.id, start)
+        notes += whatif.unread([*(change.get("remember") or ()), *(change.get("forget") or ())], minds)
         return Result(branch=name, tick=run.head.tick, commit=run.head.id, **found, notes=notes)
 
     @translated

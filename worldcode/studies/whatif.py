@@ -154,3 +154,10 @@ def misfits(store: Store, original: str, changed: str, start: str) -> list[str]:
     failed = (tally(changed, False) - tally(original, False)).total()
     advice = "--actions minds lets agents choose anew"
     return [f"{counted(failed, 'recorded action')} worked before and failed here; {advice}"] if failed else []
+
+
+def unread(agents: list[str], minds: Scenario | None) -> list[str]:
+    """A note for each agent whose changed memories had no way to matter."""
+    cause = "no model plays it in this scenario" if minds else "its actions were the recorded ones; add --actions minds"
+    deaf = [agent for agent in dict.fromkeys(agents) if not (minds and minds.casting_of(agent).model)]
+    return [f"nothing read the memories of {agent}, as {cause}" for agent in deaf]
