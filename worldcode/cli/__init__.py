@@ -5,6 +5,10 @@ import sys
 from importlib import import_module
 from itertools import takewhile
 
+_MODULES = (
+    *("asking", "running", "patching", "forking", "sweeping", "minding", "ruling", "skills", "evaluating"),
+    *("reporting", "drafting", "learning", "planning", "upkeep", "serving"),
+)
 _SKILLS = ("list", "search", "show", "diff", "lineage", "add", "take")  # with none of these, it lists
 
 
@@ -22,29 +26,16 @@ def _options_last(args: list[str]) -> list[str]:
 
 def main() -> None:
     from .app import app, output
+    from .listing import SUMMARIES
 
-    for module in (
-        "running",
-        "forking",
-        "sweeping",
-        "patching",
-        "asking",
-        "minding",
-        "ruling",
-        "skills",
-        "evaluating",
-        "reporting",
-        "drafting",
-        "learning",
-        "planning",
-        "upkeep",
-        "serving",
-    ):
+    args = _options_last(sys.argv[1:])
+    for module in _MODULES:
         import_module(f".{module}", __name__)  # each adds its commands
+        if args and args[0] in SUMMARIES:
+            break
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    args = _options_last(sys.argv[1:])
     output.as_json = "--json" in takewhile(lambda arg: arg != "--", sys.argv[1:])
     try:
         app(args, prog_name="worldcode")

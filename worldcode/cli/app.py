@@ -30,7 +30,7 @@ class _App(typer.Typer):
 
     def __call__(self, args: list[str], **options: Any) -> Any:
         self.urls = {}
-        return super().__call__(list(map(self._without_password, args)), **options)
+        return typer.Typer.__call__(listing.narrowed(self, args), list(map(self._without_password, args)), **options)
 
     def _without_password(self, arg: str) -> str:
         found = re.fullmatch(r"(?is)(-\w|[\w-]+=)?(\s*postgres(?:ql)?(?:\+\w+)?:/.*)", arg)
@@ -104,6 +104,7 @@ def _unforeseen(error: Exception) -> WorldcodeError:
 def group(name: str, help: str) -> typer.Typer:
     made = typer.Typer(help=help, rich_markup_mode=None)
     app.add_typer(made, name=name)
+    listing.SUMMARIES[name] = help
     return made
 
 
@@ -159,6 +160,8 @@ def command(
         ]
         vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), *shared])
         run.__annotations__ = {**function.__annotations__, "repo_option": _REPO, "json_option": _JSON}
+        if within is app:
+            listing.SUMMARIES[name or function.__name__] = str(function.__doc__).partition(". ")[0].rstrip(".") + "."
         return within.command(name or function.__name__, cls=listing.Command)(run)
 
     return register

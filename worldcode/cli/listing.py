@@ -1,7 +1,9 @@
-"""How --help lists the commands."""
+"""The list of commands, as --help shows it and as Typer is given it."""
 
+from copy import copy
 from typing import Any
 
+from typer import Typer
 from typer.core import TyperCommand, TyperGroup
 
 _SECTIONS = {
@@ -15,13 +17,25 @@ _SECTIONS = {
     "World models": ("record", "learn", "plan"),
     "Upkeep": ("replay", "verify", "push", "pull", "doctor"),
 }
+SUMMARIES: dict[str, str] = {}
+
+
+def narrowed(app: Typer, args: list[str]) -> Typer:
+    """Typer prepares every command before it reads a word, which would be a quarter of the time to start."""
+    first = args[0] if args else "--help"
+    if first not in (*SUMMARIES, "--help", "-h", "--version"):
+        return app  # a misspelt command is compared with them all
+    less = copy(app)
+    less.registered_commands = [found for found in app.registered_commands if found.name == first]
+    less.registered_groups = [found for found in app.registered_groups if found.name == first]
+    return less
 
 
 class Sections(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for heading, names in _SECTIONS.items():
             with formatter.section(heading):
-                formatter.write_dl([(f"{name:9}", self.commands[name].get_short_help_str(200)) for name in names])
+                formatter.write_dl([(f"{name:9}", SUMMARIES[name]) for name in names])
 
 
 class Command(TyperCommand):

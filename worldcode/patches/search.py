@@ -5,14 +5,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 from ..engine.engine import Engine
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped
 from ..wire.errors import Problem
-from .plans import Aim, Enough, Plan, draw, opening, to_the_horizon
+from .lookahead import drawn
+from .plans import Aim, Plan, opening, to_the_horizon
 from .shrinking import Script, shrink
 
 _FUEL = 8_000_000  # for each start, at an effort of 1
@@ -131,17 +132,10 @@ class Search:
     def explore(self, start: Start, aim: Aim) -> dict[str, Any] | None:
         budget, is_first = _FUEL * self.effort, not self.sequences
         limit, found = self.fuel + budget, None
-
-        def attempt(plan: Plan) -> None:
-            nonlocal found
-            found = self._play(start, plan, budget * _SHARE)
-            if found or self.fuel > limit:
-                raise Enough
-
-        with suppress(Enough):
-            for plan in opening(aim, start.seed, is_first):
-                attempt(plan)
-            draw(aim, start.seed, max(1, round(_PLANS * self.effort)), attempt)
+        with drawn(aim, start.seed, max(1, round(_PLANS * self.effort))) as later:
+            for plan in chain(opening(aim, start.seed, is_first), later):
+                if (found := self._play(start, plan, budget * _SHARE)) or self.fuel > limit:
+                    break
         # This one has an allowance of its own: however little effort is left, every rule must fire.
         return found or self._play(
             start, to_the_horizon(aim, start.seed + 1), max(budget, _FUEL * (20 if is_first else 0.4))

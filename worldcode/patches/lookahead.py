@@ -1,0 +1,44 @@
+"""Draws plans in a thread while the worker plays earlier ones. No draw depends on how a plan went."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from queue import SimpleQueue
+
+from .plans import Aim, Plan
+
+_AHEAD = 24  # plans; a great effort asks for thousands, and the fuel often runs out long before
+
+
+@contextmanager
+def drawn(aim: Aim, dice: int, count: int) -> Iterator[Iterator[Plan]]:
+    ready: SimpleQueue[Plan | None] = SimpleQueue()
+    room, is_wanted = threading.Semaphore(_AHEAD), True
+
+    def take(plan: Plan) -> bool:
+        ready.put(plan)
+        return room.acquire() and is_wanted
+
+    def work() -> None:
+        try:
+            from .drawing import draw  # Hypothesis takes as long to import as the first plans take to play
+
+            if is_wanted:
+                draw(aim, dice, count, take)
+        finally:
+            ready.put(None)
+
+    def each() -> Iterator[Plan]:
+        for plan in iter(ready.get, None):
+            room.release()
+            yield plan
+        drawing.result()  # an error there must not pass for the end of the plans
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            drawing = pool.submit(work)
+            yield each()
+        finally:
+            is_wanted = False
+            room.release()
