@@ -161,6 +161,16 @@ def test_a_scheduler_that_goes_away_pauses_the_sweep(serve, tmp_path, cli, monke
     trap.check(worldcode.sweep("s.toml", workers=1), lost=1)
 
 
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [("127.0.0.1", "missing port"), ("tcp://127.0.0.1:x", "'x'"), ("http://127.0.0.1:1", "scheme 'http'")],
+)
+def test_a_malformed_address_is_refused_with_its_cause(address, cause):
+    pytest.importorskip("distributed", reason="it needs the extra dask")
+    with pytest.raises(worldcode.UsageError, match=cause):
+        worldcode.sweep({"name": "s", "source": "market", "ticks": 1, "arms": {"a": {}}}, scheduler=address)
+
+
 def test_a_scheduler_that_is_not_there_or_no_dask_is_named(cli, monkeypatch):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "1s")
     Path("s.toml").write_text('source = "market"\nticks = 1\n[arms.a]')

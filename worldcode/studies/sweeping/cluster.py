@@ -14,6 +14,7 @@ from .outcomes import Outcome
 
 try:
     import distributed
+    from distributed.comm.addressing import get_address_host
 except ImportError:
     raise missing_extra("dask", "dask") from None
 
@@ -52,6 +53,7 @@ class Cluster:
         try:
             if not address.strip():  # Dask would take that as leave to start a cluster of its own
                 raise ValueError("it is empty")
+            get_address_host(address)  # given a malformed one, a client hangs for a minute and does not say why
             self._client = distributed.Client(address, set_as_default=False, name="worldcode")
         except (OSError, ValueError, TypeError) as error:
             hint = "give the address that dask scheduler printed, as in tcp://10.0.0.1:8786"
