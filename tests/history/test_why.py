@@ -97,6 +97,11 @@ def test_each_write_has_its_place_and_undone_ones_are_left_out(farm):
     assert farm.why("pens['7'].hens", since=2) == rows[2:]
 
 
+def test_the_path_of_a_divergence_can_be_asked_about(farm):
+    path = farm.whatif("more", 1, intervene="world.still += 1").divergence["path"]
+    assert path == "state.still" and [row["new"] for row in farm.why(path, "more")] == [6]
+
+
 def test_migrations_and_interventions_are_writes_too(farm):
     patch = "@migration\ndef double(world, old):\n    world.still = old['still'] * 2\n"
     side = farm.fork("side", patch=f"LIMIT = 1\n{patch}", intervene="world.still += 1")

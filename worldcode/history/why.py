@@ -48,9 +48,9 @@ def why(
 
 
 def _steps(path: str, state: Any) -> list[str]:
-    """`a.b`, `a[0]` and `a["b.c"]` all work, with or without `world.` before them."""
+    """`a.b`, `a[0]` and `a["b.c"]` all work, also after `world.`, or the `state.` of a divergence."""
     steps = ["".join(groups) for groups in _STEP.findall(path.strip())]
-    return steps[1:] if steps[:1] == ["world"] and "world" not in state else steps
+    return steps[1:] if steps[:1] in (["world"], ["state"]) and steps[0] not in state else steps
 
 
 def _quote(store: Store, commit: Commit, step: Step, write: dict[str, Any]) -> dict[str, Any]:
