@@ -70,6 +70,13 @@ def test_errors_have_their_exit_code_and_one_json_value(wc):
             assert wc.err and "cannot go on" not in wc.err, line
 
 
+@pytest.mark.parametrize(
+    ("line", "named"), [("nonsense", "nonsense"), ("run", "--ticks"), ("run -n -1", "-n"), ("state --wrong", "--wrong")]
+)
+def test_bad_usage_names_its_cause_in_json_too(wc, line, named):
+    assert named in wc.json(*line.split(), code=2)["error"]
+
+
 def test_a_run_that_waits_for_a_person_exits_with_3(wc):
     Path("scenario.toml").write_text("[patches]\neffort = 0.05\npause_while_pending = true")
     wc("init", ".")

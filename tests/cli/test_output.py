@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import PRELUDE
+from worldcode.cli import reports
 
 HOSTILE = "\x1b[2J\x9b\u202e[bold]x[/bold] :smile:\nerror: forged"
 GOSSIP = f"""{PRELUDE}
@@ -92,3 +93,9 @@ def test_an_agents_text_stays_text(wc, monkeypatch, coloured):
         printed = re.sub("\x1b\\[[0-9;]*m", "", printed)  # our own colours
         assert "[bold]x[/bold] :smile:" in printed, command
         assert not re.search("[\x1b\x9b\u202e]|^ *error: forged", printed, re.MULTILINE), command
+
+
+@pytest.mark.parametrize(("margin", "words"), [(0.0123, "0.012"), (7.84, "7.8"), (134, "130"), (2.34e6, "2,300,000")])
+def test_an_interval_is_written_in_plain_digits(margin, words):
+    row = {"metric": "m", "control": 0, "arm": 5, "difference": 5, "low": 5 - margin, "high": 5 + margin}
+    assert reports._metric_row(row)[-1] == f"+5 ± {words}"

@@ -41,7 +41,9 @@ def main() -> None:
         app(args, prog_name="worldcode")
     except SystemExit as stop:
         if stop.code == 2 and output.as_json and not output.has_answered:
-            output.json({"ok": False, "error": "bad usage", "hint": "the message is on stderr", "problems": []})
+            # Typer has told stderr, and exits while it handles the error.
+            told = getattr(stop.__context__, "format_message", str)() or "bad usage"
+            output.json({"ok": False, "error": told, "hint": "see --help", "problems": []})
         raise
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -47,7 +47,8 @@ def divergence(found: dict[str, Any] | None, lead: str, otherwise: str) -> None:
 
 
 def _metric_row(row: dict[str, Any]) -> list[Part]:
-    error = f" ± {row['high'] - row['difference']:.2g}" if row["high"] != row["low"] else ""
+    margin = float(f"{row['high'] - row['difference']:.2g}") if row["high"] != row["low"] else 0
+    error = f" ± {shown(margin)}" if margin else ""
     difference = f"{row['difference']:+.5g}" if row["difference"] else "0"
     return [row["metric"], shown(row["control"]), shown(row["arm"]), difference + error]
 
