@@ -26,9 +26,12 @@ from worldcode.runs.scenario import Scenario
 from worldcode.studies.planning import Planner
 from worldcode.studies.sweeping.design import Design
 from worldcode.studies.sweeping.leading import SweepProgress
+from worldcode_vm.limits import Limits
 
 LISTED = Path(__file__).with_name("public.txt")
 REFERENCE = Path(__file__).parents[1] / "docs" / "reference.md"
+# Fields of the forms that a scenario's file may not set.
+REFUSED = re.compile(r".*\.belief_source|.*game_master\.(class|policy|simulate|belief)")
 
 
 def _signature(function):
@@ -65,7 +68,7 @@ def _commands(name, command):
     arguments = [one for one in command.params if one.param_type_name == "argument"]
     yield " ".join([name, *(one.name.upper() if one.required else f"[{one.name.upper()}]" for one in arguments)])
     for one in command.params:
-        if one not in arguments and one.name not in ("repo_option", "json_option"):
+        if one not in arguments:
             default = "" if one.default is None or one.default is False else f" = {json.dumps(one.default)}"
             yield f"{name} {'|'.join(one.opts + one.secondary_opts)}{default}"
 
@@ -77,7 +80,7 @@ def _keys(name, form):
         full = f"{name}{field.alias or key}"
         if inner:
             yield from _keys(f"{full}.", inner[0])
-        else:
+        elif not REFUSED.fullmatch(full):
             yield full + ("" if field.is_required() else f" = {json.dumps(field.default)}")
 
 
@@ -90,6 +93,7 @@ def surface():
             *(line for kind in (Progress, SweepProgress, Planner) for line in _members(kind.__name__, kind)),
             *_commands("$ worldcode", typer.main.get_command(app)),
             *_keys("scenario.toml: ", Scenario),
+            *(f"scenario.toml: limits.{name} = {value}" for name, value in Limits()._asdict().items()),
             *_keys("sweep.toml: ", Design),
         }
     )

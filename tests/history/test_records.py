@@ -65,8 +65,8 @@ def test_a_malformed_side_record_gives_an_error_of_ours(main):
     kept = [record for name in ("main", "side") for topic in FORMS for record in store.records(name, topic)]
     kept = list({record.topic: record for record in kept}.values())
     asks = {
-        "proposal": lambda branch: [(one.to_json(), one.is_stale) for one in branch.proposals()],
-        "decision": lambda branch: [(one.to_json(), one.is_stale) for one in branch.proposals()],
+        "proposal": lambda branch: [(one.to_json(), one.stale) for one in branch.proposals()],
+        "decision": lambda branch: [(one.to_json(), one.stale) for one in branch.proposals()],
         "attempt": lambda branch: branch.waiting(),
         "flag": lambda branch: repo.export("flags", branch.name),
         "exchange": lambda branch: (repo.export("exchanges", branch.name), branch.trace("a")),

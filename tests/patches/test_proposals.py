@@ -121,9 +121,9 @@ def test_a_stale_proposal_is_rebased_or_reports_its_conflict(shop):
     main = shop()
     whole = main.propose(main.source().replace("GIFT = 1", "GIFT = 2"), whole=True)
     first, rival = main.propose("PRICE = 3"), main.propose("PRICE = 4")
-    assert not whole.is_stale
+    assert not whole.stale
     first.approve()
-    assert whole.is_stale
+    assert whole.stale
     whole.approve()
     with pytest.raises(HistoryError, match="conflict: PRICE"):
         rival.approve()

@@ -39,7 +39,7 @@ class Proposal:
         return f"<Proposal {self.id}: {self.status}>"
 
     @property
-    def is_stale(self) -> bool:
+    def stale(self) -> bool:
         """Whether it is open, and another patch has landed since the gate's report."""
         source = self.branch.repository.source
         return self.status in proposals.OPEN and source(self._record["gated_at"]) != self.branch.source()
@@ -57,7 +57,7 @@ class Proposal:
         hint = "nothing was approved; read the proposal again"
         if now.revision != revision:
             raise HistoryError(f"the diff of {self.id} is no longer the one that you saw", hint)
-        if now.is_stale:
+        if now.stale:
             raise HistoryError(f"the program of {branch.name} has changed since the diff that you saw", hint)
         for other in branch.proposals() if now.status == "pending" else ():
             if other.status == "approved":

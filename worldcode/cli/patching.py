@@ -115,7 +115,7 @@ def review(
             record | {"commands": commands}, lambda: output.say("\n".join(["saved; to see it fail, run:", *commands]))
         )
         return
-    record["stale"] = proposal.is_stale
+    record["stale"] = proposal.stale
     if record["ok"] and ticks != 0:
         record["impact"] = proposal.impact(ticks=ticks, seeds=seeds)
     output.answer(record, lambda: reviews.review(record))

@@ -136,6 +136,8 @@ class GameMaster(Casting):
     def _is_a_model_or_a_person(self) -> Self:
         if self.policy or self.mind_class:
             raise ValueError("is a model or a person; for a scripted one, write a @game_master in the world")
+        if self.simulate != "belief":
+            raise ValueError("makes no plans, so it takes no simulate or belief")
         return self
 
 

@@ -141,18 +141,20 @@ def validated(data: Any, file: str) -> Scenario:
     return toml_files.validated(Scenario, data, file)
 
 
-def _with_belief(scenario: Scenario, mind: Casting, folder: Path) -> dict[str, Any]:
+def _with_belief(scenario: Scenario, mind: Casting, path: Path) -> dict[str, Any]:
     """The file's text is kept with the scenario, so that no later run reads a path."""
+    if mind.belief_source is not None:
+        raise UsageError(f"{path}: belief_source: there is no such key; did you mean belief?")
     if mind.belief is None:
         return {}
-    source = read_text(folder / mind.belief, _LARGEST_SOURCE)
-    Beliefs(scenario.limits, scenario.rules().allowance, str(folder / mind.belief)).predict(source, [])
+    source = read_text(file := path.parent / mind.belief, _LARGEST_SOURCE)
+    Beliefs(scenario.limits, scenario.rules().allowance, str(file)).predict(source, [])
     return {"belief_source": source}
 
 
 def read(path: Path) -> Scenario:
     scenario = toml_files.read(Scenario, path)
-    return scenario.with_each_mind(lambda mind: _with_belief(scenario, mind, path.parent))
+    return scenario.with_each_mind(lambda mind: _with_belief(scenario, mind, path))
 
 
 def examples_folder() -> Path:

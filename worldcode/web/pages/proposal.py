@@ -56,7 +56,7 @@ def show(site: Here, proposal: Found) -> Response:
         frame=site.frame(),
         proposal=record,
         revision=proposal.revision,
-        is_stale=proposal.is_stale,
+        stale=proposal.stale,
         tick=commits.link(site.store, record["gated_at"]).tick,
         diff=diff_lines(proposal.diff, before, record["source"], never_ran),
         text=[] if proposal.diff or record["migration"] else listing(record["text"][:200_000]),
