@@ -33,7 +33,7 @@ def test_it_installs_and_runs_the_demo(tmp_path, requirement):
 
     demo = json.loads(run(scripts / "worldcode", "demo", "--json"))
 
-    assert [replay["ok"] for replay in demo["replays"].values()] == [True, True]
+    assert [replay["ok"] for replay in demo["replays"]] == [True, True]
     statuses = [proposal["status"] for proposal in json.loads(run(scripts / "worldcode", "review", "--json"))]
     assert statuses == ["refused", "committed"]
     run(scripts / "worldcode", "new", "lake")

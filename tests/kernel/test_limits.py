@@ -68,7 +68,7 @@ def test_the_lowest_limits_never_end_the_worker(start):
     source = WORLD.format(**PLAIN) + "@setup\ndef begin(world, ctx, x: list[list[list[int]]] = [[[1]]]): pass\n"
     for name in ("action_fuel", "rule_fuel", "call_depth", "integer_bits", "state_depth", "state_bytes"):
         problem = first_problem(start, source, {name: 1})
-        assert problem is None or name in problem.message
+        assert problem is None or name in problem["message"]
 
 
 def test_limits_stay_with_the_run(start, tmp_path):
@@ -124,4 +124,4 @@ def look(world, ctx): return world
 
 def test_a_policy_pays_for_each_copy_of_an_act(start):
     source = WORLD.format(**PLAIN | {"policy": "return [act('go', x='x' * 90_000)] * 1_000"})
-    assert first_problem(start, source, {}).kind == "fuel"
+    assert first_problem(start, source, {})["kind"] == "fuel"

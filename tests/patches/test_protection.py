@@ -264,7 +264,7 @@ def test_what_stage_two_relies_on_does_not_load(compare, patch):
 def test_an_ordinary_patch_passes_and_need_not_wait(compare, case):
     change = compare(ORDINARY[case])
     assert change.changed
-    assert (violations(change), cautions(change)) == ([], {})
+    assert violations(change) == [] and cautions(change).keys() <= {"unused"}  # some add a constant only for its name
 
 
 @pytest.mark.parametrize(

@@ -40,8 +40,8 @@ def test_a_field_that_a_patch_added_is_measured_from_there_on(main):
 def test_questions_run_under_the_rules_of_the_vm(main):
     conditions = {
         "world.residents.clear()": "may only read",
-        "open('secret')": "open",
-        "any(n < 0 for n in range(10**12))": "fuel",
+        "open(world.treasury)": "open",
+        "any(n < -world.treasury for n in range(10**12))": "fuel",
         "world.treasury = 1": "one expression",
         "world.treasury <": "the condition:1",
     }

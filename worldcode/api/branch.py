@@ -228,7 +228,9 @@ class Branch:
             notes = whatif.relive(run, start, end, minds, keep_seed=change.get("seed") is not None)
         with self.repository._worker(name) as worker:
             found = whatif.contrast(self._store, worker, end, run.head.id, start)
-        notes += [] if minds else whatif.misfits(self._store, end, run.head.id, start)
+        notes += (
+            [] if minds else whatif.misfits(self._store, end, run.head.id, start, _names(change.get("silence", ())))
+        )
         notes += whatif.unread([*(change.get("remember") or ()), *(change.get("forget") or ())], minds)
         return Result(branch=name, tick=run.head.tick, commit=run.head.id, **found, notes=notes)
 

@@ -1,7 +1,7 @@
 """What if: fork with a change, live the same stretch of ticks again, and say where the two histories part."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import partial
 from typing import Any
 
@@ -143,13 +143,14 @@ def contrast(store: Store, worker: Worker, original: str, changed: str, start: s
     return {"divergence": divergence, "compared_at": tick, "metrics": list(differences(old, new))}
 
 
-def misfits(store: Store, original: str, changed: str, start: str) -> list[str]:
+def misfits(store: Store, original: str, changed: str, start: str, silenced: Container[str]) -> list[str]:
     """A note if recorded actions now fail, since the metrics then show agents who never adapted to the change."""
     after = commits.link(store, start).tick
 
     def tally(head: str, is_ok: bool) -> Counter[tuple[int, str, str]]:
         rows = (row for commit in reading.walk(store, head, after) for row in tables.actions_of(store, commit))
-        return Counter((row["tick"], row["agent"], row["action"]) for row in rows if (row["status"] == "ok") == is_ok)
+        kept = (row for row in rows if (row["status"] == "ok") == is_ok and row["agent"] not in silenced)
+        return Counter((row["tick"], row["agent"], row["action"]) for row in kept)
 
     failed = (tally(changed, False) - tally(original, False)).total()
     advice = "--actions minds lets agents choose anew"
