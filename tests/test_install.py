@@ -29,7 +29,8 @@ def wheel(folder):
 def test_it_installs_and_runs_the_demo(tmp_path, requirement):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     scripts = tmp_path / "venv" / "bin"
-    run(scripts / "pip", "install", "--quiet", "-c", ROOT / ".ci" / "constraints.txt", requirement(tmp_path))
+    options = "--quiet", "--no-compile", "-c", ROOT / ".ci" / "constraints.txt"
+    run(scripts / "pip", "install", *options, requirement(tmp_path))
 
     demo = json.loads(run(scripts / "worldcode", "demo", "--json"))
 
