@@ -87,6 +87,30 @@ def test_failed_and_degenerate_runs_are_reported_and_only_failed_ones_lose_their
 
 
 @in_threads
+@pytest.mark.parametrize("from_a_commit", [False, True])
+def test_a_run_that_a_person_patched_is_listed_and_the_arms_own_patch_or_an_earlier_one_is_not(wc, from_a_commit):
+    quick_gate(design({}))
+    Path("double.py").write_text("STEP = 2")
+    start = 'source = "dice.toml"'
+    if from_a_commit:
+        start = 'at = "main"'
+        with worldcode.init("dice.toml") as repo:
+            repo.branch().propose("STEP = 4").approve()
+    rest = f'{start}\nseeds = 2\n[arms.usual]\n[arms.double]\npatch = "double.py"'
+    Path("s.toml").write_text(f"ticks = 1\n{rest}")
+    assert "need a look" not in wc("sweep", "s.toml")
+    with worldcode.open() as repo:
+        for arm in ("usual", "double"):
+            repo.branch(f"s/{arm}/1").propose("STEP = 3").approve()
+    Path("s.toml").write_text(f"ticks = 2\n{rest}")
+    remark = "at tick 1, a person added a patch that is not part of its arm"
+    result = wc.json("sweep", "s.toml", "-o", "s.html")
+    assert statuses(result) == ["finished"] * 4
+    assert [run["reason"] for run in result["runs"]] == [None, None, remark, remark]
+    assert wc("sweep", "s.toml").count(remark) == Path("s.html").read_text().count(remark) == 2
+
+
+@in_threads
 def test_vary_makes_an_arm_of_each_mix_and_a_metric_of_many_agents_is_compared_by_its_mean():
     result = worldcode.sweep(design({"a": {"vary": {"people": [2, 20], "bonus": [0]}}}, seeds=1), workers=1)
     assert result["arms"] == ["a+people=2+bonus=0", "a+people=20+bonus=0"]

@@ -144,7 +144,7 @@ def _play(store: Store, job: Job) -> Outcome:
             raise
         except WorldcodeError as error:
             return outcomes.record_stop(run, job.first_tick, job.last_tick, error)
-        return outcomes.record_end(run, job.first_tick, job.last_tick)
+        return outcomes.record_end(run, job.first_tick, job.last_tick, job.start.get("at"), bool(job.changes["patch"]))
 
 
 def _check_machine(job: Job) -> None:

@@ -1,5 +1,6 @@
 """How a run of a sweep ended. An ending is recorded on its branch, so that no later sweep does the run again."""
 
+from itertools import dropwhile, pairwise
 from typing import Literal, TypedDict
 
 from worldcode_library.errors import Away, StoreError
@@ -50,13 +51,28 @@ def _tally(run: Run, commit: str, first_tick: int) -> Outcome:
     return Outcome(commit=commit, faults=faults, calls=calls, tokens=tokens, cost=cost)
 
 
-def record_end(run: Run, first_tick: int, last_tick: int) -> Outcome:
+def _changes_by_people(store: Store, commit: str, first_tick: int, forked_at: str | None) -> list[str]:
+    """Oldest first. An arm's own patch counts as a person's too."""
+    own = dropwhile(lambda found: forked_at and found.id != forked_at, reading.walk(store, commit, first_tick))
+    return [
+        f"at tick {found.tick}, a person added a {given['kind']} that is not part of its arm"
+        for before, found in pairwise(own)
+        if before.tick == found.tick
+        for given in reading.section(store, found, "inputs", [])
+        if given["kind"] == "skill" or (given["kind"] == "patch" and given["author"] is None)
+    ]
+
+
+def record_end(run: Run, first_tick: int, last_tick: int, forked_at: str | None, arm_has_patch: bool) -> Outcome:
     store, head = run.store, run.head
     commit = refs.at_tick(store, head.id, last_tick) if head.tick > last_tick else head.id
     flags = [flag for flag in annals.flags(store, run.branch, commit) if flag["kind"] in watching.KINDS]
     symptoms = [f"at tick {flag['tick']}, {flag['text']}" for flag in flags if flag["tick"] > first_tick]
     symptoms += run.symptoms() if commit == head.id else []  # it may have begun before the sweep did
-    ending = Outcome(status="degenerate", reason=symptoms[0]) if symptoms else Outcome(status="finished")
+    by_hand = _changes_by_people(store, commit, first_tick, forked_at)[1 if arm_has_patch else 0 :]
+    ending = Outcome(status="degenerate" if symptoms else "finished")
+    if remarks := symptoms[:1] + by_hand[:1]:
+        ending["reason"] = "; ".join(remarks)
     ending |= _tally(run, commit, first_tick)
     store.append(run.branch, _ENDING, str(last_tick), ending)
     return ending

@@ -114,5 +114,5 @@ def tidy_runs(runs: Rows) -> Rows:
 def amiss(runs: Rows) -> Rows:
     """Those that need a look, the gravest first."""
     order = ("failed", "paused", "degenerate", "finished", "waiting")
-    found = [run for run in runs if run["status"] != "finished" or run["faults"]]
+    found = [run for run in runs if run["status"] != "finished" or run["faults"] or run["reason"]]
     return sorted(found, key=lambda run: order.index(run["status"]))
