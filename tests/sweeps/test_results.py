@@ -9,6 +9,7 @@ import pytest
 
 import worldcode
 from dice import WORLD, commit_ids, design, row, statuses
+from skills import tending
 from worldcode import HistoryError, UsageError, WorldError
 from worldcode.studies.sweeping import design as designs
 
@@ -108,6 +109,17 @@ def test_a_run_that_a_person_patched_is_listed_and_the_arms_own_patch_or_an_earl
     assert statuses(result) == ["finished"] * 4
     assert [run["reason"] for run in result["runs"]] == [None, None, remark, remark]
     assert wc("sweep", "s.toml").count(remark) == Path("s.html").read_text().count(remark) == 2
+
+
+@in_threads
+def test_a_run_that_a_person_gave_a_skill_is_listed():
+    Path("garden.py").write_text(tending.WORLD, encoding="utf-8")
+    made = {"name": "s", "source": "garden.py", "seeds": 2, "arms": {"usual": {}}}
+    worldcode.sweep(made | {"ticks": 1})
+    with worldcode.open() as repo:
+        repo.branch("s/usual/1").add_skill("trim = wind", "sail")
+    reasons = [run["reason"] for run in worldcode.sweep(made | {"ticks": 2})["runs"]]
+    assert reasons == [None, "at tick 1, a person added a skill that is not part of its arm"]
 
 
 @in_threads
