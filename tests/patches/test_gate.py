@@ -148,6 +148,24 @@ def test_lines_that_never_ran_are_listed(shop):
     assert list(proposal.waits) == ["unexercised"]
 
 
+@pytest.mark.parametrize(
+    ("line", "is_listed"),
+    [
+        ("if len(world.people) < 0: world.till += 1", True),
+        ("for _ in range(0): world.till += 1", True),
+        ("while world.till < 0: world.till += 1", True),
+        ("def steal(): world.till += 1", True),
+        ("return; world.till += 1", True),
+        ("if world.people: world.note = 'é'; world.note = 'y'", False),
+        ("for _ in range(2): world.note = 'x'", False),
+    ],
+)
+def test_a_statement_has_not_run_because_another_on_its_line_has(shop, line, is_listed):
+    proposal = shop().propose(a_rule(line))
+    assert [found["code"] for found in proposal.stages[5]["lines"]] == [line] * is_listed
+    assert list(proposal.waits) == ["unexercised"] * is_listed
+
+
 def test_a_dead_worker_refuses_the_patch_and_harms_nothing(shop, monkeypatch):
     main = shop()
 

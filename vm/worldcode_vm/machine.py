@@ -67,7 +67,7 @@ class Machine:
         self.sources, self.limits, self.watched = sources, limits, watched or {}
         self.given = {**MODULES, **given}
         self.modules: dict[str, Module] = {}
-        self.ran: dict[str, dict[int, int]] = {}  # by file, the watched lines that ran
+        self.ran: dict[str, dict[tuple[int, int], int]] = {}  # by file, where the watched statements that ran start
         self.on_print: Callable[[str], None] = lambda line: None
         self._by_file: dict[str, Compiled] = {}
         self._fuel = limits._asdict()

@@ -180,13 +180,14 @@ class Outline:
     def reach(self, roots: Iterable[str]) -> Reach:
         return reach(self.pieces, roots)
 
-    def statement_spans(self) -> list[list[int]]:
-        """The first and last line of each statement inside a function, without the statements that it holds."""
-        spans = set()
+    def statement_spans(self) -> dict[tuple[int, int], range]:
+        """By where each statement inside a function starts: its lines, without the statements that it holds."""
+        spans = {}
         for function in walk(self.tree):
             if isinstance(function, ast.FunctionDef):
                 body = function.body[ast.get_docstring(function) is not None :]
                 for node in (node for top in body for node in walk(top) if isinstance(node, ast.stmt)):
                     inner = [child.lineno for child in walk(node) if isinstance(child, ast.stmt) and child is not node]
-                    spans.add((node.lineno, max(node.lineno, min(inner, default=(node.end_lineno or 0) + 1) - 1)))
-        return [list(span) for span in sorted(spans)]
+                    end = max(node.lineno + 1, min(inner, default=(node.end_lineno or 0) + 1))
+                    spans[node.lineno, node.col_offset] = range(node.lineno, end)
+        return spans

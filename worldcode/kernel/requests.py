@@ -78,8 +78,8 @@ class Requests:
     def never_ran(self, program: int, lines: list[int]) -> dict[str, Any]:
         loaded, changed = self.programs[program], set(lines)
         ran = loaded.machine.ran[WORLD_FILE]
-        spans = loaded.outline.statement_spans()
-        return {"lines": sorted({a for a, b in spans if a not in ran and not changed.isdisjoint(range(a, b + 1))})}
+        missed = [span for start, span in loaded.outline.statement_spans().items() if start not in ran]
+        return {"lines": sorted({span.start for span in missed if not changed.isdisjoint(span)})}
 
     def open(
         self,

@@ -59,6 +59,12 @@ def _unquote(annotation: ast.expr) -> ast.expr:
     return annotation
 
 
+def _note_that_it_ran(statement: ast.stmt) -> ast.stmt:
+    """By line and column, as a line such as `if rare: steal()` holds more than one statement."""
+    place = ast.Tuple([constant(statement.lineno), constant(statement.col_offset)], ast.Load())
+    return ast.Assign([ast.Subscript(vm("ran"), place, ast.Store())], constant(1), lineno=0)
+
+
 class Statements(Expressions):
     def __init__(self, facts: Facts, limits: Limits, recursive: set[int], watched: Collection[int]) -> None:
         super().__init__(facts)
@@ -69,12 +75,9 @@ class Statements(Expressions):
         lowered = []
         for statement in body:
             line = statement.lineno
+            noting = [_note_that_it_ran(statement)] if line in self.watched else []
             result = self.visit(statement)
-            new: list[ast.stmt] = result if isinstance(result, list) else [result]
-            if line in self.watched:
-                new.insert(
-                    0, ast.Assign([ast.Subscript(vm("ran"), constant(line), ast.Store())], constant(1), lineno=0)
-                )
+            new: list[ast.stmt] = noting + (result if isinstance(result, list) else [result])
             for part in new:
                 locate(part, line)
             lowered += new
