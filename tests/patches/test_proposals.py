@@ -54,6 +54,15 @@ def test_auto_approves_all_but_what_waits_for_a_person(shop):
     assert main.propose("PRICE = 3").status == "committed"
 
 
+@pytest.mark.parametrize(("role", "body"), [("action", "pass"), ("rule", "pass"), ("brief", "return 'hello'")])
+def test_a_definition_that_loses_its_decorator_waits_unless_it_becomes_a_helper(shop, role, body):
+    plain = f"def extra(world, ctx):\n    {body}\n"
+    main = shop('approval = "auto"', more=f"@{role}\n{plain}")
+    forgot = main.propose(plain)
+    assert (forgot.status, forgot.waits) == ("pending", {"unused": f"nothing uses extra (it has lost its @{role})"})
+    assert main.propose(f"{plain}@{role}\ndef other(world, ctx):\n    return extra(world, ctx)").status == "committed"
+
+
 def test_each_reason_to_wait_is_waived_by_its_own_name(shop):
     main = shop(f'approval = "auto"\nwaive = {list(WAITS)}')
     proposal = main.propose("\n".join(WAITS.values()))

@@ -18,7 +18,7 @@ def cautions(change: Comparison, migrated: Container[str] = ()) -> dict[str, str
         "artifacts": ("it changes how artifacts are judged, in", _judges_of_artifacts(change)),
         "default": ("it changes the default of", _defaults(change)),
         "invariant": ("it adds the invariant", invariants),
-        "unused": ("nothing uses its new constant", _unused(change, migrated)),
+        "unused": ("nothing uses", _unused(change, migrated)),
         "secrets": ("its migration reads every agent's secret", secrets),
         "protected": ("it writes a field that has the same name as the protected", _namesakes(change)),
     }
@@ -57,16 +57,22 @@ def _with_fields(side: Anatomy, name: str) -> set[str]:
 
 
 def _unused(change: Comparison, migrated: Container[str]) -> list[str]:
-    """Most often the misspelt name of one that it was meant to replace."""
+    """Most often the misspelt name of a constant that it was meant to replace, or a forgotten decorator."""
     pieces = change.new.pieces
     used = {name for piece in pieces.values() for name in (*piece.uses, *piece.needs)}
     added = [name for name, piece in pieces.items() if piece.kind == "value" and name not in change.old.pieces]
     known = {name.lower(): name for name, piece in change.old.pieces.items() if piece.kind == "value"}
-    return [
-        name + "".join(f" (did you mean {known[guess]}?)" for guess in get_close_matches(name.lower(), known, 1))
+    found = {
+        name: f"its new constant {name}"
+        + "".join(f" (did you mean {known[guess]}?)" for guess in get_close_matches(name.lower(), known, 1))
         for name in added
-        if not ("." in name or name in used or name in migrated)
-    ]
+    }
+    found |= {
+        name: f"{name} (it has lost its @{role})"
+        for role, name in change.old.definitions
+        if name in pieces and change.new.role_of(name) == "function"
+    }
+    return [text for name, text in found.items() if not ("." in name or name in used or name in migrated)]
 
 
 def _defaults(change: Comparison) -> list[str]:
