@@ -48,7 +48,7 @@ def base(tmp_path_factory):
     """A closed repository at tick 3, with a proposal pending."""
     folder = tmp_path_factory.mktemp("base")
     shutil.copy(EXAMPLES / "market" / "world.py", folder)
-    (folder / "scenario.toml").write_text("[patches]\neffort = 0.05")
+    (folder / "scenario.toml").write_text("[patches]\neffort = 0.01")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_STATE_HOME", str(folder))
         with worldcode.init(folder, folder / "repo") as repo:

@@ -27,10 +27,10 @@ def wheel(folder):
 
 @pytest.mark.parametrize("requirement", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
 def test_it_installs_and_runs_the_demo(tmp_path, requirement):
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")  # a pip of its own takes seconds to unpack
     scripts = tmp_path / "venv" / "bin"
     options = "--quiet", "--no-compile", "-c", ROOT / ".ci" / "constraints.txt"
-    run(scripts / "pip", "install", *options, requirement(tmp_path))
+    run(sys.executable, "-m", "pip", "--python", scripts / "python", "install", *options, requirement(tmp_path))
 
     demo = json.loads(run(scripts / "worldcode", "demo", "--json"))
 

@@ -37,6 +37,7 @@ EVERY_PHASE = """
 """
 
 
+@pytest.mark.slow
 def test_fifty_agents_end_on_the_same_commit_through_every_passing_fault(start, serve):
     faults = [
         lambda reply: error(429, "slow down")._replace(headers=[("retry-after-ms", 5)]),

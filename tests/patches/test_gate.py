@@ -36,6 +36,7 @@ def a_migration(line):
     return f"@migration\ndef carry(world, old):\n    {line}\n"
 
 
+@pytest.mark.slow
 def test_the_markets_good_patches_land_and_replay(start):
     main = start("market", "[patches]\neffort = 0.05", params={"residents": 5})
     for path in sorted(PATCHES.glob("pass_*")):
@@ -83,6 +84,7 @@ def test_only_a_person_can_amend(shop):
     assert main.state()["minted"] == 102
 
 
+@pytest.mark.slow
 def test_fields_are_added_retyped_renamed_and_dropped(shop):
     main = shop()
     main.run(1)

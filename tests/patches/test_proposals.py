@@ -46,6 +46,7 @@ def test_every_decision_records_who_when_and_why(shop):
     assert constants(main) == ["PRICE = 3", "GIFT = 1"]
 
 
+@pytest.mark.slow
 def test_auto_approves_all_but_what_waits_for_a_person(shop):
     main = shop('approval = "auto"')
     for reason, patch in WAITS.items():
@@ -126,6 +127,7 @@ def test_a_rejection_while_the_gate_runs_again_stands(shop, monkeypatch, passes)
     assert proposal.approve().status == "rejected"
 
 
+@pytest.mark.slow
 def test_a_stale_proposal_is_rebased_or_reports_its_conflict(shop):
     main = shop()
     whole = main.propose(main.source().replace("GIFT = 1", "GIFT = 2"), whole=True)

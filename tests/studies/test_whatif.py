@@ -96,6 +96,7 @@ def test_later_patches_are_repeated_or_noted(main):
     assert [note.startswith("the patch at tick 10 ") for note in result["notes"]] == [True]
 
 
+@pytest.mark.slow
 def test_a_persons_decisions_on_the_worlds_proposals_are_repeated(start):
     main = start(ASSEMBLY, QUICK)
     for tick, step in ((1, 2), (2, 3)):
@@ -111,6 +112,7 @@ def test_a_persons_decisions_on_the_worlds_proposals_are_repeated(start):
 
 
 @pytest.mark.parametrize("actions", ["recorded", "minds"])
+@pytest.mark.slow
 def test_a_models_patch_is_repeated_once_at_its_tick(start, actions):
     def script(request):
         if request.form == "patch":

@@ -89,6 +89,7 @@ def test_failed_and_degenerate_runs_are_reported_and_only_failed_ones_lose_their
 
 @in_threads
 @pytest.mark.parametrize("from_a_commit", [False, True])
+@pytest.mark.slow
 def test_a_run_that_a_person_patched_is_listed_and_the_arms_own_patch_or_an_earlier_one_is_not(wc, from_a_commit):
     quick_gate(design({}))
     Path("double.py").write_text("STEP = 2")

@@ -72,6 +72,7 @@ def test_every_route_checks_host_and_origin(bank, visit):
     )
 
 
+@pytest.mark.slow
 def test_read_only_refuses_every_write_and_no_page_writes(marked_up, visit):
     client = visit(marked_up.path, read_only=True)
     assert {method for method, _ in routes(client)} == {"GET", "POST"}

@@ -18,6 +18,7 @@ def form(client, proposal):
     return dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', page))
 
 
+@pytest.mark.slow
 def test_an_approval_holds_only_for_the_program_that_was_shown(bank, visit):
     client, wage, fee = visit(bank.repository.location), bank.propose("WAGE = 5"), bank.propose("FEE = 1")
     seen = form(client, wage)
