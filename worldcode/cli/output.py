@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..api.result import plain
 from ..wire.errors import Problem, WorldcodeError
-from ..wire.files import printable
+from ..wire.invisible import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from ..wire.errors import Paused
-from ..wire.files import printable
+from ..wire.invisible import printable
 from .app import output
 from .output import one_line
 from .reports import spend

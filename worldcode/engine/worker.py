@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any, Self
 
 from ..wire.errors import Problem, WorkerDied, WorldError
-from ..wire.files import printable
+from ..wire.invisible import printable
 from .child import Allowance as Allowance
 from .child import Child
 

@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from ..wire.errors import UsageError
-from ..wire.files import printable
+from ..wire.invisible import printable
 
 _COLUMNS = {
     "metrics": ["tick", "metric", "key", "value"],

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..wire.errors import Paused
-from ..wire.files import printable
+from ..wire.invisible import printable
 from .prompting import Prompt
 from .replies import Unusable
 from .schemas import IDLE

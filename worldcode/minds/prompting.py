@@ -8,8 +8,8 @@ from string import Template
 from typing import Any, NamedTuple
 
 from ..wire.errors import Paused
-from ..wire.files import printable
 from ..wire.inputs import GAME_MASTER
+from ..wire.invisible import printable
 from .capsule import Capsule, Step
 from .memory import Memory, index_of
 from .quoting import bare, fence_for, quoted

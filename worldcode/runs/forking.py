@@ -17,7 +17,7 @@ from ..patches import proposals
 from ..patches.desk import Desk
 from ..patches.reports import failed_stage
 from ..wire.errors import HistoryError, Problem, UsageError, WorldError
-from ..wire.files import printable
+from ..wire.invisible import printable
 from . import settings as branch_settings
 from .founding import check_seed, failure
 from .running import commit_between_ticks, relabel

@@ -23,8 +23,9 @@ from ..patches.reports import feedback
 from ..patches.revisions import revise
 from ..runs import checking, scenario
 from ..wire.errors import Paused, UsageError, WorkerDied
-from ..wire.files import printable, tidy
+from ..wire.files import tidy
 from ..wire.inputs import WORLD_FILE
+from ..wire.invisible import printable
 from .authoring import promises
 from .authoring.folder import Folder
 from .authoring.vetting import shortfalls

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ..wire.files import printable
+from ..wire.invisible import printable
 
 # A terminal ignores these, but in a browser they hide, or turn the text around them.
 _UNSEEN = re.compile("[\u061c\u200b\u200e\u200f\u2060\ufeff]")

@@ -1,7 +1,6 @@
-"""Reads text as people save it, and makes anyone's text safe to show."""
+"""Reads text as people save it."""
 
 import codecs
-import re
 from pathlib import Path
 
 from .errors import UsageError
@@ -11,7 +10,6 @@ _BOMS = [
     *((bom, "utf-32") for bom in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)),
     *((bom, "utf-16") for bom in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)),
 ]
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def read_text(path: Path, largest: int = _LARGEST) -> str:
@@ -42,8 +40,3 @@ def tidy(text: str) -> str:
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     text = text.encode("utf-8", "backslashreplace").decode()
     return text.rstrip() + "\n" if text.strip() else ""
-
-
-def printable(text: str) -> str:
-    """`text` with the characters that could steer a terminal, or reorder what a reviewer reads, spelt out."""
-    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
