@@ -1,0 +1,75 @@
+"""Counts what did not count in a stretch of history. A difference between two arms may come from nothing else."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from worldcode_library.commits import Commit
+from worldcode_library.store import Store
+
+from ..history import annals, reading
+from ..history.annals import EXCHANGE
+from ..minds.keeping import Shelf
+
+_NOUNS = {
+    "invalid": ("invalid reply", "invalid replies"),
+    "faults": ("faulted action", "faulted actions"),
+    "refused": ("refused action", "refused actions"),
+    "failed_calls": ("failed model call", "failed model calls"),
+    "cut_prompts": ("cut prompt", "cut prompts"),
+}
+
+
+class Uncounted(NamedTuple):
+    invalid: int = 0  # answers lost because no reply was of use: plans, rulings, patches and reflections
+    faults: int = 0  # actions that raised
+    refused: int = 0  # actions that the world refused
+    failed_calls: int = 0  # calls that the model or its server refused, failed or cut short, retried or not
+    cut_prompts: int = 0  # prompts that were shortened to fit prompt_chars
+
+    def describe(self) -> str:
+        """The counts that are not zero, as in "3 invalid replies, 1 refused action". Empty if all are."""
+        return ", ".join(f"{number:,} {_NOUNS[kind][number != 1]}" for kind, number in self._asdict().items() if number)
+
+
+def total(parts: Iterable[Uncounted]) -> Uncounted:
+    return Uncounted(*map(sum, zip(*parts, strict=True)))
+
+
+def count(store: Store, branch: str, head: str, after_tick: int) -> Uncounted:
+    """Over the ticks after `after_tick`, up to the commit `head` of `branch`."""
+    return total(
+        part
+        for commit in _ticks(store, head, after_tick)
+        for part in (_by_world(store, commit), _by_models(store, branch, commit))
+    )
+
+
+def count_for_models(store: Store, branch: str, head: str, after_tick: int) -> Uncounted:
+    """As `count`, without the faults and refusals, for a caller that has counted those as it ran."""
+    return total(_by_models(store, branch, commit) for commit in _ticks(store, head, after_tick))
+
+
+def _ticks(store: Store, head: str, after_tick: int) -> Iterator[Commit]:
+    """Each tick's own commit, without those between ticks."""
+    return (next(same) for _, same in groupby(reading.walk(store, head, after_tick + 1), lambda commit: commit.tick))
+
+
+def _by_world(store: Store, commit: Commit) -> Uncounted:
+    statuses = Counter(outcome[0] for outcome in reading.section(store, commit, "outcomes", []) if outcome != "ok")
+    return Uncounted(faults=statuses["fault"], refused=statuses["refused"])
+
+
+def _by_models(store: Store, branch: str, commit: Commit) -> Uncounted:
+    if commit.minds is None:
+        return Uncounted()
+    exchanges = [record.body for record in annals.leading_to(store, branch, commit.id, EXCHANGE, f"{commit.tick}/")]
+    shelf = Shelf(store).open(commit.minds)
+    traces = [shelf.state(agent).trace for agent in {exchange["agent"] for exchange in exchanges}]
+    turns = [trace for trace in traces if trace.get("tick") == commit.tick]
+    return Uncounted(
+        invalid=sum(len(turn.get("invalid", ())) for turn in turns),
+        failed_calls=sum(exchange["flaw"] is not None for exchange in exchanges),
+        cut_prompts=sum(bool(call.get("cut")) for turn in turns for call in turn.get("calls", ())),
+    )
