@@ -3,6 +3,8 @@
 import csv
 import io
 import json
+import re
+from contextlib import suppress
 from typing import Any
 
 from ..wire.errors import UsageError
@@ -31,10 +33,12 @@ _COLUMNS = {
 _RECORDED = list(_COLUMNS)
 _COLUMNS |= {  # of an interview or a sweep, so no history has them
     "answers": ["tick", "agent", "question", "answer", "invalid"],
-    "differences": ["metric", "arm", "mean", "runs", "difference", "low", "high", "seeds"],
+    "differences": ["metric", "arm", "mean", "runs", "difference", "low", "high", "seeds", "note"],
     "runs": ["arm", "seed", "branch", "status", "reason", "tick", "commit", "metric", "key", "value"],
 }
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_MIXED = ("key", "answer")  # these are kept as text, whether they were given as words or as numbers
 
 
 def check(table: str, format: str) -> None:
@@ -55,13 +59,24 @@ def _long(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return long
 
 
-def _cell(value: Any) -> Any:
-    """A spreadsheet would run text that looks like a formula, so an apostrophe goes before it."""
+def _as_number(text: str) -> int | float | str:
+    """The number that `text` spells, if that is written the same way; so 007 and 1.50 stay as they are."""
+    for kind in (int, float):
+        with suppress(ValueError):
+            if str(kind(text)) == text:
+                return kind(text)
+    return text
+
+
+def _cell(column: str, value: Any) -> Any:
+    """A spreadsheet would run text that looks like a formula, so an apostrophe goes before it. A number needs none."""
     if isinstance(value, list | dict):
         text = json.dumps(value, ensure_ascii=False)
         return text if printable(text) == text else json.dumps(value)  # JSON's own escapes, so that it still parses
     if not isinstance(value, str):
         return value
+    if column != "text" and _NUMBER.fullmatch(value):
+        return _as_number(value) if column in _MIXED else value
     is_formula = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\n"))
     return f"'{printable(value)}" if is_formula else printable(value)
 
@@ -73,5 +88,5 @@ def render(table: str, rows: list[dict[str, Any]], format: str) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)  # quoted, in case ; is the separator
     text.write(",".join(_COLUMNS[table]) + "\n")
-    writer.writerows([_cell(row[column]) for column in _COLUMNS[table]] for row in rows)
+    writer.writerows([_cell(column, row[column]) for column in _COLUMNS[table]] for row in rows)
     return text.getvalue()
