@@ -18,6 +18,7 @@ from .result import Result
 from .translation import translated
 
 _WAIT = 3  # seconds for the sweep's own branch, which an abandoned run holds for a moment
+_MOST_ON_A_PAGE = 500  # metrics and keys
 
 
 @translated
@@ -60,8 +61,9 @@ def sweep(
         jobs = prepared.jobs()
         result = results.gather(store, jobs, leading.lead(store, crew, jobs, progress), prepared.scripted_arms())
     if out is not None:
-        more = {"groups": chart.by_metric(result["metrics"]), "amiss": results.amiss(result["runs"])}
-        write_output(Path(out), page.render("sweep.html", result, **more))
+        groups, more = chart.by_metric(result["metrics"], _MOST_ON_A_PAGE)
+        shown = {"groups": groups, "more": more, "amiss": results.amiss(result["runs"])}
+        write_output(Path(out), page.render("sweep.html", result, **shown))
     if left := [run for run in result["runs"] if run["status"] in ("paused", "waiting")]:
         first = next(run for run in left if run["status"] == "paused")
         paused = Paused(f"{len(left):,} of {len(jobs):,} runs are left: {first['reason']}", first["hint"])

@@ -38,7 +38,7 @@ def _signed(value: float) -> str:
 def _differences(result: dict[str, Any]) -> None:
     from ..studies.sweeping.chart import by_metric
 
-    groups = by_metric(result["metrics"])
+    groups, more = by_metric(result["metrics"], _MOST_METRICS)
     cells: list[list[Part]] = [
         [
             (one_line(row["metric"], 60) * (row["arm"] == result["control"]), "bold"),
@@ -48,15 +48,16 @@ def _differences(result: dict[str, Any]) -> None:
             "" if row["low"] is None else f"{_signed(row['low'])} to {_signed(row['high'])}",
             str(row["runs" if row["arm"] == result["control"] else "seeds"]),
             _drawn(bar),
+            (row["note"], "yellow"),
         ]
-        for group in groups[:_MOST_METRICS]
+        for group in groups
         for row, bar in group
     ]
     if cells:
-        output.table(["at the last tick", "arm", "mean", "difference", "95% interval", "seeds", ""], cells)
+        output.table(["at the last tick", "arm", "mean", "difference", "95% interval", "seeds", "", ""], cells)
     else:
         output.say("No finished run has a @metric.")
-    output.more(len(groups) - _MOST_METRICS, "--out and --json have every metric")
+    output.more(more, "--json and a table from --out have every row")
 
 
 def _amiss(runs: list[dict[str, Any]]) -> None:

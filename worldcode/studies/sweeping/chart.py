@@ -3,6 +3,8 @@
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from ..metric_rows import shortlist
+
 
 class Bar(NamedTuple):
     """Places across the chart, from 0 to 1."""
@@ -32,6 +34,8 @@ def _bars(rows: list[dict[str, Any]]) -> list[Bar | None]:
     return list(map(bar, rows))
 
 
-def by_metric(rows: list[dict[str, Any]]) -> list[list[tuple[dict[str, Any], Bar | None]]]:
-    groups = [list(group) for _, group in groupby(rows, lambda row: row["metric"])]
-    return [list(zip(group, _bars(group), strict=True)) for group in groups]
+def by_metric(rows: list[dict[str, Any]], most: int) -> tuple[list[list[tuple[dict[str, Any], Bar | None]]], int]:
+    """The rows and bars of at most `most` metrics and keys, and how many are left over."""
+    shown, more = shortlist(rows, most)
+    groups = [list(group) for name, group in groupby(rows, lambda row: row["metric"]) if name in shown]
+    return [list(zip(group, _bars(group), strict=True)) for group in groups], more

@@ -1,20 +1,22 @@
 """A sweep's tables: one row a run, and each metric's paired difference between the first arm and each other."""
 
 import logging
-import statistics
 from typing import Any
 
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ...history import reading, tables
-from ..intervals import interval, paired
+from ...engine.worker import Worker
+from ...history import reading
+from ...history.metrics import LARGEST, Cell, Gap, Metric, Sample, label, mean, metrics_of
+from ...history.rosters import rosters
+from ...runs import settings
+from .. import metric_rows
+from ..intervals import paired
 from .jobs import Job
 from .outcomes import Outcome
 from .purse import charged
 
-_MOST_KEYS = 12  # a metric with more is mostly one for each agent, and is compared by its mean
-_LARGEST = 1e300  # past which the sum over the seeds may not fit in a float
 _COUNTED = ("finished", "degenerate")
 
 Rows = list[dict[str, Any]]
@@ -32,55 +34,62 @@ def _run(store: Store, job: Job, outcome: Outcome) -> dict[str, Any]:
     }
 
 
-def _mean(values: dict[str, Any] | None) -> float | None:
-    numbers = [value for value in (values or {}).values() if value is not None]
-    return statistics.fmean(numbers) if numbers else None
+def _metrics(store: Store, jobs: list[Job], runs: Rows) -> list[Metric]:
+    """Each metric, with a sample for each run."""
+    samples = [Sample(run["metrics"] if run["status"] in _COUNTED else None) for run in runs]
+    metrics = metrics_of(samples)
+    if not any(metric.is_count and metric.lacks_keys for metric in metrics):
+        return metrics
+    # Whether a missing key is 0 depends on who is there, which only the world's program can say.
+    ends = [run["commit"] for run in runs if run["status"] in _COUNTED]
+    arms = {job.arm: job for job in jobs}.values()
+    allowances = [settings.handed_over(job.settings).scenario.rules().allowance for job in arms]
+    with Worker(max(allowances, key=lambda allowance: allowance.memory_mb)) as worker:
+        agents = rosters(store, worker, ends)
+    samples = [
+        Sample(sample.metrics, agents.get(run["commit"], set())) for sample, run in zip(samples, runs, strict=True)
+    ]
+    return metrics_of(samples, set().union(*agents.values()))
 
 
-def _in_range(runs: Rows) -> Rows:
-    """Each run's metrics, with None for a value that is too large to do sums on."""
-    too_large: dict[str, None] = {}
-
-    def kept(name: str, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: kept(name, part) for key, part in value.items()}
-        if value is not None and abs(value) > _LARGEST:
-            too_large[name] = value = None
-        return value
-
-    each = [{name: kept(name, value) for name, value in run["metrics"].items()} for run in runs]
-    for name in too_large:
-        logging.getLogger("worldcode").warning("values of %a past %g are left out of the differences", name, _LARGEST)
-    return each
-
-
-def _comparable(runs: Rows) -> Rows:
-    each = _in_range(runs)
-    wide = {name for one in each for name, value in one.items() if isinstance(value, dict) and len(value) > _MOST_KEYS}
-
-    def narrowed(name: str, value: Any) -> tuple[str, Any]:
-        return (f"{name} (mean)", _mean(value)) if name in wide and isinstance(value, dict) else (name, value)
-
-    return [tables.flat(dict(narrowed(*item) for item in one.items())) for one in each]
-
-
-def _differences(runs: Rows, arms: list[str]) -> Rows:
-    finals: dict[str, Rows] = {arm: [] for arm in arms}
-    for run, metrics in zip(runs, _comparable(runs), strict=True):
-        finals[run["arm"]].append(metrics)
-    rows = []
-    for metric in dict.fromkeys(name for arm in arms for final in finals[arm] for name in final):
-        values = {arm: [final.get(metric) for final in finals[arm]] for arm in arms}
-        for arm in arms:
-            own = interval(values[arm])
-            against = paired([], []) if arm == arms[0] else paired(values[arms[0]], values[arm])
-            rows.append({"metric": metric, "arm": arm, "mean": own["mean"], "runs": own["seeds"], **against})
+def _differences(metric: Metric, runs: Rows) -> Rows:
+    arms = [run["arm"] for run in runs]
+    rows, is_too_large = [], False
+    for name, cells, remark in metric_rows.columns(metric, arms, metric.keys):
+        by_arm: dict[str, list[Cell]] = {}
+        for arm, cell in zip(arms, cells, strict=True):
+            by_arm.setdefault(arm, []).append(cell)
+            is_too_large |= cell.gap is Gap.TOO_LARGE
+        control = [cell.value for cell in by_arm[arms[0]]]
+        for arm, own in by_arm.items():
+            values, is_control = [cell.value for cell in own], arm == arms[0]
+            note = "; ".join(filter(None, [remark if is_control else "", metric_rows.gaps(own)]))
+            row = {"metric": name, "arm": arm, "mean": mean(own), "runs": len(values) - values.count(None)}
+            rows.append(row | (paired([], []) if is_control else paired(control, values)) | {"note": note})
+    if is_too_large:
+        message = "values of %a past %g are left out of the differences"
+        logging.getLogger("worldcode").warning(message, metric.name, LARGEST)
     return rows
+
+
+def _note_missing_keys(metrics: list[Metric], runs: Rows, rows: Rows) -> None:
+    """Give each run `missing`: for each key of the table that it lacks, the 0 or None that stands for it."""
+    listed = {row["metric"] for row in rows}
+    for run in runs:
+        run["missing"] = {}
+    for metric in metrics:
+        for key in (key for key in metric.keys if label(metric.name, key) in listed):
+            for run, cell in zip(runs, metric.cells(key), strict=True):
+                if cell.gap in (Gap.ZERO, Gap.ABSENT):
+                    run["missing"].setdefault(metric.name, {})[key] = cell.value
 
 
 def gather(store: Store, jobs: list[Job], ended: dict[str, Outcome], scripted: list[str]) -> dict[str, Any]:
     runs = [_run(store, job, ended.get(job.branch, Outcome(status="waiting"))) for job in jobs]
     arms, first = list(dict.fromkeys(job.arm for job in jobs)), jobs[0]
+    metrics = _metrics(store, jobs, runs)
+    rows = [row for metric in metrics for row in _differences(metric, runs)]
+    _note_missing_keys(metrics, runs, rows)
     return {
         "ok": all(run["status"] in _COUNTED for run in runs),
         "name": first.sweep,
@@ -91,22 +100,21 @@ def gather(store: Store, jobs: list[Job], ended: dict[str, Outcome], scripted: l
         "control": arms[0],
         "arms": arms,
         "scripted": scripted,
-        "metrics": _differences(runs, arms),
+        "metrics": rows,
         "runs": runs,
         **charged(store, first.sweep)._asdict(),
     }
 
 
 def tidy_runs(runs: Rows) -> Rows:
-    """One row for each value of each run's metrics. A run that has none still has a row."""
+    """One row for each value of each run's metrics, and for each key that it lacks. No run or metric is without one."""
     rows = []
     for run in runs:
-        values = [
-            {"metric": name, "key": key, "value": value}
-            for name, whole in run["metrics"].items()
-            for key, value in (whole.items() if isinstance(whole, dict) else [(None, whole)])
-        ]
-        own = {key: part for key, part in run.items() if key != "metrics"}
+        values = []
+        for name, whole in run["metrics"].items():
+            parts = (whole if isinstance(whole, dict) else {None: whole}) | run["missing"].get(name, {})
+            values += [{"metric": name, "key": key, "value": value} for key, value in (parts or {None: None}).items()]
+        own = {key: part for key, part in run.items() if key not in ("metrics", "missing")}
         rows += [own | value for value in values or [dict.fromkeys(("metric", "key", "value"))]]
     return rows
 

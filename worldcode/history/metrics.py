@@ -1,0 +1,118 @@
+"""The one rule for reading a metric over several runs or ticks, whose keys need not be the same in each.
+
+- A metric has every key that any of them has.
+- A dict that only ever holds whole numbers from 0 up is a count. A key that a count lacks is 0, as in a Counter,
+  unless the key names an agent who is not there.
+- Anything else that is missing has no value: a key of any other dict, None, a metric that the program does not
+  define, a number too large for sums, and all of a run that did not finish.
+- Each such gap keeps its cause, so that whatever shows the metric can say what a figure rests on.
+"""
+
+from collections.abc import Iterable, Sequence, Set
+from enum import StrEnum
+from statistics import fmean
+from typing import Any, NamedTuple
+
+LARGEST = 1e300  # past this, a sum or an interval may not fit in a float
+
+Metrics = dict[str, float | dict[str, float | None] | None]  # as a commit records them
+
+
+class Gap(StrEnum):
+    """Why a run has no recorded number for a key."""
+
+    ZERO = "absent (counted as 0)"
+    ABSENT = "absent"
+    NONE = "None"
+    TOO_LARGE = "too large (past 1e300)"
+    UNDEFINED = "not defined"
+    UNFINISHED = "unfinished"
+
+
+class Cell(NamedTuple):
+    value: float | None
+    gap: Gap | None = None
+
+
+class Sample(NamedTuple):
+    """One run at one tick."""
+
+    metrics: Metrics | None  # None if the run did not get there
+    agents: Set[str] = frozenset()  # who is there
+
+
+def _recorded(value: float | None) -> Cell:
+    if value is None:
+        return Cell(None, Gap.NONE)
+    return Cell(value) if abs(value) <= LARGEST else Cell(None, Gap.TOO_LARGE)
+
+
+class Metric:
+    """One metric over some samples. `everyone` holds the name of each agent that any of them has or had."""
+
+    def __init__(self, name: str, samples: Sequence[Sample], everyone: Set[str] = frozenset()) -> None:
+        self.name, self.samples = name, samples
+        values = [sample.metrics.get(name) for sample in samples if sample.metrics]
+        dicts = [value for value in values if isinstance(value, dict)]
+        self.keys = list(dict.fromkeys(key for value in dicts for key in value))
+        self.agent_keys = {key for key in self.keys if key in everyone}
+        self.has_plain_value = not self.keys or any(isinstance(value, int | float) for value in values)
+        numbers = (number for value in dicts for number in value.values() if number is not None)
+        self.is_count = all(type(number) is int and number >= 0 for number in numbers)
+        self.lacks_keys = any(len(value) < len(self.keys) for value in dicts)
+
+    def cell(self, sample: Sample, key: str | None) -> Cell:
+        """The value under `key`, or with no key, the metric's own."""
+        if sample.metrics is None:
+            return Cell(None, Gap.UNFINISHED)
+        if self.name not in sample.metrics:
+            return Cell(None, Gap.UNDEFINED)
+        value = sample.metrics[self.name]
+        if not isinstance(value, dict):
+            return _recorded(value) if key is None or value is None else Cell(None, Gap.ABSENT)
+        if key in value:
+            return _recorded(value[key])
+        if key is not None and self.is_count and (key not in self.agent_keys or key in sample.agents):
+            return Cell(0, Gap.ZERO)
+        return Cell(None, Gap.ABSENT)
+
+    def cells(self, key: str | None) -> list[Cell]:
+        return [self.cell(sample, key) for sample in self.samples]
+
+    def mean_over_keys(self, sample: Sample) -> Cell:
+        """The mean of those keys that have a value in `sample`."""
+        value = (sample.metrics or {}).get(self.name)
+        if not isinstance(value, dict):
+            return self.cell(sample, self.keys[0])
+        numbers = [number for number in value.values() if number is not None]
+        if any(abs(number) > LARGEST for number in numbers):
+            return Cell(None, Gap.TOO_LARGE)
+        count = len(numbers)
+        if self.is_count:
+            gone = sum(key not in value and key not in sample.agents for key in self.agent_keys)
+            count += len(self.keys) - len(value) - gone
+        return Cell(sum(numbers) / count) if count else Cell(None, Gap.NONE if value else Gap.ABSENT)
+
+
+def metrics_of(samples: Sequence[Sample], everyone: Set[str] = frozenset()) -> list[Metric]:
+    """Every metric that any sample has, in the order in which they first appear."""
+    names = dict.fromkeys(name for sample in samples for name in sample.metrics or ())
+    return [Metric(name, samples, everyone) for name in names]
+
+
+def label(name: str, key: str | None) -> str:
+    return name if key is None else f"{name}.{key}"
+
+
+def mean(cells: Iterable[Cell]) -> float | None:
+    numbers = [cell.value for cell in cells if cell.value is not None]
+    return fmean(numbers) if numbers else None
+
+
+def flat(metrics: dict[str, Any]) -> dict[str, Any]:
+    """What was recorded, with a column for each key of a dict, as `name.key`."""
+    columns: dict[str, Any] = {}
+    for name, value in metrics.items():
+        parts = value if isinstance(value, dict) else {None: value}
+        columns |= {label(name, key): part for key, part in parts.items()}
+    return columns
