@@ -24,6 +24,7 @@ from ..wire.files import tidy
 from ..wire.inputs import ATTEMPT, WORLD
 from . import staffing
 from .beliefs import Beliefs
+from .desertion import DesertionWatch
 from .game_master import AS_AN_ACTION, HostedGameMaster
 from .scenario import Scenario
 from .watching import Watch
@@ -89,6 +90,7 @@ class Host:
             if casting.is_hosted
         }
         self._game_master = HostedGameMaster(scenario, folder, desk.store, desk.branch, client)
+        self.desertion = DesertionWatch(desk.store, desk.branch, scenario)
         self._observed: tuple[str, list[Any]] = ("", [])  # what one tick ends with, the next begins with
 
     def _observe(self, engine: Engine) -> list[Any]:
@@ -131,7 +133,7 @@ class Host:
             changes = {key: value for found in kept for key, value in found.save().items()}
             commit = writer.commit(step, changes)
             flags = [annals.raise_flag(store, writer.branch, commit, flag) for found in kept for flag in found.flags]
-            flags += watch.see(commit)
+            flags += watch.see(commit) + self.desertion.see(commit, (mind for mind, _ in observed))
         self.shelf.advance(commit.minds, changes)
         self._observed = commit.id, observed
         return flags

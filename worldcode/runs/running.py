@@ -221,7 +221,8 @@ class Run:
                 self.flags += host.commit(self.writer, played, step, self._watch)
             else:
                 with self.store.transaction():  # a flag is raised only once, so it must not be lost apart from its tick
-                    self.flags += self._watch.see(self.writer.commit(step))
+                    commit = self.writer.commit(step)
+                    self.flags += self._watch.see(commit) + (host.desertion.see(commit, ()) if host else [])
         except BaseException:
             self._let_go()  # the worker has taken a tick that the history has not
             raise

@@ -1,0 +1,37 @@
+"""Flags a run whose last model agent has left the world, since what follows says nothing about the model."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from worldcode_library.commits import Commit
+from worldcode_library.store import Store
+
+from ..history import annals
+from .scenario import Scenario
+
+KIND = "deserted"
+
+
+class DesertionWatch:
+    def __init__(self, store: Store, branch: str, scenario: Scenario) -> None:
+        self._store, self._branch = store, branch
+        self._model_minds = {index for index, casting in enumerate(scenario.minds) if casting.model}
+        self._is_settled = False  # no model agent has been seen since the history was last looked into
+
+    def see(self, commit: Commit, minds_present: Iterable[int]) -> list[dict[str, Any]]:
+        """Raise the flag if it is due. `minds_present` has the index in [[minds]] of each agent's mind."""
+        if not self._model_minds.isdisjoint(minds_present):
+            self._is_settled = False
+            return []
+        if self._is_settled or not self._model_minds or not self._has_a_model_planned_since_last_flag(commit):
+            self._is_settled = True
+            return []
+        flag = {"kind": KIND, "agent": None, "text": "the last agent that a model plays has left the world"}
+        return [annals.raise_flag(self._store, self._branch, commit, flag)]
+
+    def _has_a_model_planned_since_last_flag(self, commit: Commit) -> bool:
+        """The history is asked, because the agent may have left between two runs."""
+        flags = annals.flags(self._store, self._branch, commit.id)
+        flagged_at = max((flag["tick"] for flag in flags if flag["kind"] == KIND), default=0)
+        exchanges = annals.exchanges(self._store, self._branch, commit.id)
+        return any(exchange["purpose"] == "plan" and exchange["tick"] > flagged_at for exchange in exchanges)
