@@ -52,8 +52,18 @@ class Expectation(Frozen):
             came_true = (now == self.was) == (self.change == "stays")
         else:
             came_true = self.size is not None and size is not None and paths.direction(self.size, size) == self.change
-        happened = f"it is still {now}" if now == self.was else f"it went from {self.was} to {now}"
-        return None if came_true else f"I expected that {self}, but {happened}"
+        return None if came_true else f"I expected that {self}, but {self._what_happened(now, size)}"
+
+    def _what_happened(self, now: str, size: int | float | None) -> str:
+        """A long value is not quoted here. The memory of what was seen has it."""
+        is_long = paths.is_abridged(now) or paths.is_abridged(self.was)
+        if now == self.was:
+            return "it did not change" if is_long else f"it is still {now}"
+        if not is_long:
+            return f"it went from {self.was} to {now}"
+        return (
+            "it changed" if None in (size, self.size) else f"it changed, and its size went from {self.size} to {size}"
+        )
 
     def __str__(self) -> str:
         return f"{self.path} {self.change}"

@@ -49,6 +49,8 @@ class State(Frozen):
     pondered: int = 0  # the same, for the last reflection
     weight: int = 0  # the summed importance of the memories since
     heard: tuple[int, int] = (-1, 0)  # the last tick observed, and how many of its events
+    last_view: str = ""  # the fingerprint of the view after its last turn
+    offered: tuple[str, ...] = ()  # the actions that were on offer in its last turn
     streaks: dict[str, Streak] = {}
     verdicts: dict[str, str] = {}  # the last known status of each of its proposals
     trace: dict[str, Any] = {}  # of the last turn

@@ -21,6 +21,7 @@ class AgentMind:
             planning.plan(agent, reason, recalled)
             simulating.simulate(agent, recalled)
             planning.adopt(agent)
+        agent.update(offered=tuple(seen["actions"]))
         after = yield execute(agent)  # the world takes its tick here
         divergences = verifying.verify(agent, after)
         believing.learn(agent, seen, after)

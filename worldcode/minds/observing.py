@@ -1,17 +1,19 @@
 """Observe: take the goal into the capsule, and what happened into memory."""
 
-from itertools import islice
+import textwrap
 from typing import Any
 
-from ..wire import paths
+from . import sights
 from .agent import Agent
 from .capsule import Call
+from .memory import LONGEST, Memory
 from .mind import Observation
 from .quoting import quoted
 
 ADDRESSED = 6  # an event at least this important makes its hearer plan again
 _OVERHEARD, _ROUTINE, _SETBACK = 3, 1, 4
-_MOST_EVENTS, _MOST_CHANGES = 50, 8  # remembered of one tick
+_MOST_EVENTS = 50  # remembered of one tick
+_CONTINUED = "(continued) "
 
 
 def _importance(event: dict[str, Any]) -> int:
@@ -19,12 +21,28 @@ def _importance(event: dict[str, Any]) -> int:
     return min(max(given, 1), 10) if type(given) is int else ADDRESSED if event["addressed"] else _OVERHEARD
 
 
+def _remember_in_full(agent: Agent, text: str, importance: int, ago: int) -> Memory:
+    """A long observation takes several memories, and the first is returned. It stops at what one prompt could show."""
+    most = agent.casting.prompt_chars
+    if len(text) > most:
+        text = f"{text[:most]}... I missed {len(text) - most:,} more characters."
+    pieces = [text]
+    if len(text) > LONGEST:
+        pieces = textwrap.wrap(
+            text, LONGEST, subsequent_indent=_CONTINUED, replace_whitespace=False, break_on_hyphens=False
+        )
+    first = agent.remember("observation", pieces[0], importance, ago=ago)
+    for piece in pieces[1:]:  # these bring no reflection nearer
+        agent.memories.add(first.tick, first.kind, piece, importance, first.place)
+    return first
+
+
 def _hear(agent: Agent, events: list[dict[str, Any]], ago: int) -> None:
     kept = sorted(range(len(events)), key=lambda at: -_importance(events[at]))[:_MOST_EVENTS]
     for event in (events[at] for at in sorted(kept)):
         data = {key: value for key, value in event["data"].items() if key != "importance"}
         text = f"I heard: {event['text']}" + f" {quoted(data)}" * bool(data)
-        agent.remember("observation", text, _importance(event), ago=ago)
+        _remember_in_full(agent, text, _importance(event), ago)
         if _importance(event) >= ADDRESSED:
             agent.update(replan=agent.state.replan or "addressed")
     if len(events) > len(kept):
@@ -32,29 +50,35 @@ def _hear(agent: Agent, events: list[dict[str, Any]], ago: int) -> None:
 
 
 def _own_deeds(outcomes: list[dict[str, Any]]) -> list[str]:
-    calls = [str(Call.of(found["action"], found["args"])) for found in outcomes]
+    calls = [str(Call.of(outcome["action"], outcome["args"])) for outcome in outcomes]
     return [
-        f"I did {call[:600]}." if found["status"] == "ok" else f"I tried {call[:600]}, but: {found['reason']}."
-        for call, found in zip(calls, outcomes, strict=True)
+        f"I did {call}." if outcome["status"] == "ok" else f"I tried {call}, but: {outcome['reason']}."
+        for call, outcome in zip(calls, outcomes, strict=True)
     ]
 
 
-def _change(path: str, old: Any, new: Any) -> str:
-    if isinstance(old, list) and isinstance(new, list) and new[: len(old)] == old:
-        return f"{path or 'all'} gained {paths.gist(new[len(old) :], 120)}"
-    return f"{path or 'all'} {paths.gist(old)} -> {paths.gist(new)}"
-
-
-def _sights(before: Any, after: Any) -> list[str]:
-    changes = [_change(*found) for found in islice(paths.changed(before, after), _MOST_CHANGES)]
-    return [f"I saw: {'; '.join(changes)}."] if changes else []
+def _remember_tick(agent: Agent, before: Any, seen: Observation, ago: int) -> None:
+    """What the agent did in the tick that has just ended, and how its view changed from `before`."""
+    if not ago and sights.fingerprint(before) not in ("", agent.state.last_view):
+        # Its first view, or one that changed between ticks: no change that it remembers tells of it.
+        _remember_in_full(agent, f"I saw at first: {'; '.join(sights.whole(before))}.", _ROUTINE, ago)
+    lines = _own_deeds(seen["outcomes"])
+    if changes := sights.changes(before, seen["view"]):
+        lines.append(f"I saw: {'; '.join(changes)}.")
+    if lines:
+        failed = any(outcome["status"] != "ok" for outcome in seen["outcomes"])
+        memory = _remember_in_full(agent, " ".join(lines), _SETBACK if failed else _ROUTINE, ago)
+        if not ago:
+            agent.trace["observed"] = memory.id
+    if not ago:
+        agent.update(last_view=sights.fingerprint(seen["view"]))
 
 
 def _hear_verdicts(agent: Agent, proposals: list[dict[str, Any]], ago: int) -> None:
     for found in proposals:
         if agent.state.verdicts.get(found["id"]) != found["status"] and found["status"] != "submitted":
             text = f"My proposal {quoted(found['why'])} is {found['status']}. {found['verdict']}"
-            agent.remember("observation", text.strip(), 7, ago=ago)
+            _remember_in_full(agent, text.strip(), 7, ago)
             agent.update(verdicts=agent.state.verdicts | {found["id"]: found["status"]})
 
 
@@ -70,11 +94,8 @@ def observe(agent: Agent, seen: Observation) -> None:
     )
     past, (last, heard) = seen["tick"] - 1, agent.state.heard
     ago = agent.tick - past
-    if past != last and (lines := _own_deeds(seen["outcomes"]) + _sights(before, seen["view"])):
-        failed = any(found["status"] != "ok" for found in seen["outcomes"])
-        memory = agent.remember("observation", " ".join(lines), _SETBACK if failed else _ROUTINE, ago=ago)
-        if not ago:
-            agent.trace["observed"] = memory.id
+    if past != last:
+        _remember_tick(agent, before, seen, ago)
     _hear(agent, seen["events"][heard if past == last else 0 :], ago)
     _hear_verdicts(agent, seen["proposals"], ago)
     agent.update(heard=(past, len(seen["events"])))

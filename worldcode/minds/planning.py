@@ -20,6 +20,7 @@ _REASONS = {
     "failure": "Your last plan failed.",
     "surprise": "Things did not go as you expected.",
     "addressed": "Something has come up that concerns you.",
+    "offer": "An action has come on offer that was not before.",
     "simulation": "In a trial, your first plan was refused.",
 }
 _NOTE = 3  # its importance
@@ -42,7 +43,11 @@ def reason_to_plan(agent: Agent) -> str | None:
         return state.replan if state.planned else "start"
     if not queue or agent.tick - state.planned >= agent.casting.macroturn:
         return "macroturn"
-    return "failure" if any(call.action not in actions(agent) for call in queue[0].calls) else None
+    next_actions = {call.action for call in queue[0].calls}
+    if not next_actions <= actions(agent).keys():
+        return "failure"
+    # A plan whose next step takes the new action has foreseen it.
+    return "offer" if set(agent.seen["actions"]) - set(state.offered) - next_actions else None
 
 
 def topic(agent: Agent) -> str:

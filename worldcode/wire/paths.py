@@ -1,6 +1,7 @@
 """Plain data by its paths, such as "me.cash", and the ways in which the value at one can change."""
 
 import json
+import re
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any, Literal
@@ -46,6 +47,11 @@ def gist(value: Any, width: int = 60) -> str:
     if len(text) <= width:
         return text
     return f"{text[: width - 12]}... #{sha256(text.encode('utf-8', 'surrogatepass')).hexdigest()[:6]}"
+
+
+def is_abridged(text: str) -> bool:
+    """Whether a `gist` holds only the start of its value."""
+    return re.search(r"\.\.\. #[0-9a-f]{6}\Z", text) is not None
 
 
 def direction(old: Any, new: Any) -> Change:
