@@ -112,6 +112,115 @@ def state_program(seed: int, steps: int) -> str:
     return _STATE_HEAD + "".join(f"def step{n}(w):\n{start}{body}    return out\n" for n, body in enumerate(bodies))
 
 
+_CONTAINER_HEAD = """
+import bisect, heapq
+from collections import Counter, OrderedDict, defaultdict, deque
+from itertools import chain, islice, takewhile
+from lang import Record
+TABLE = {n: n for n in range(4)}
+class World(Record):
+    n: int = 0
+    xs: list[int] = [3, 1, 2]
+    rows: list[list[int]] = [[1], [2, 3]]
+    tags: set[int] = {1, 2, 4, 5, 7}
+    counts: dict[int, int] = {0: 1, 1: 2, 2: 3, 5: 0, 6: 1, 7: 4}
+def put(c, z):
+    if isinstance(c, dict):
+        c[z] = z
+    else:
+        c.add(z) if isinstance(c, set) else c.append(z)
+    return z
+def count(w):
+    w.n += 1
+    return w.n
+def keep(w, c):
+    if isinstance(c, list) and all(c is not row for row in [w.xs, *w.rows]):
+        w.rows[0] = c
+    return 0
+def each(f, items):
+    for z in items:
+        yield f(z)
+def shown(c):
+    return sorted(c) if isinstance(c, set) else list(c.items() if isinstance(c, dict) else c)
+"""
+# `c` is the container that a statement changes. Any expression may read it, write to it or raise.
+_CONTAINERS = _grammar(
+    guarded="try:⏎    $change⏎except (LookupError, ValueError, ArithmeticError, RuntimeError) as error:"
+    "⏎    out.append(type(error).__name__)⏎out.append(shown(c))",
+    change="""c = $list⏎$on_list ¦ c = $list⏎$on_list ¦ c = $set⏎$on_set ¦ c = $dict⏎$on_dict
+        ¦ c = $deque⏎$on_deque ¦ c = Counter($source)⏎$on_counter ¦ c = w.xs⏎w.xs += $iter
+        ¦ c = w.counts⏎w.counts |= $pairs ¦ c = w.rows[-1]⏎w.rows[-1] += $iter ¦ c = w.xs⏎del c[4:], w.rows[1][3:]
+        ¦ c = w.xs⏎w.rows.extend([len(w.rows), $i] for z in $source if len(w.rows) < 4) ¦ c = w.xs⏎del w.rows[2:]""",
+    list="w.xs ¦ w.rows[-1] ¦ [1, 4] ¦ []",
+    set="w.tags ¦ {1, 3} ¦ set(w.tags)",
+    dict="w.counts ¦ dict(w.counts) ¦ defaultdict(int, w.counts) ¦ OrderedDict(w.counts) ¦ dict(TABLE)",
+    deque="deque([1, 4]) ¦ deque(w.xs, 3) ¦ deque()",
+    on_list="""c.extend($iter) ¦ c += $iter ¦ list.extend(c, $iter) ¦ c[$i:$i] = $harmless ¦ c[::2] = $harmless
+        ¦ c.extend($over_c) ¦ c[:] = $over_c ¦ c.extend(c) ¦ c[:] = heapq.nsmallest(3, $iter) ¦ c[:] = [*$iter, *c][:5]
+        ¦ c.extend(heapq.merge($iter, $iter)) ¦ for z in $iter:⏎    heapq.heappush(c, z)
+        ¦ for z in $iter:⏎    bisect.insort(c, z) ¦ for z in islice(c, 9):⏎    c.remove(z) if $test else c.append(z)
+        ¦ for z in reversed(c):⏎    c.pop(0) if $test else c.insert(0, z % 2)⏎    if len(c) > 9: break""",
+    # CPython's intersection_update leaves the rest of an iterator unread, at a point that depends on its version.
+    on_set="""c.update($iter) ¦ c.update($iter, $iter) ¦ c.difference_update($iter) ¦ c.difference_update($iter, $iter)
+        ¦ c.symmetric_difference_update($iter) ¦ c.intersection_update(z for z in $source if $test) ¦ c |= set($iter)
+        ¦ c -= set($iter) ¦ c ^= set($iter) ¦ c &= set($iter) ¦ c.update(z for z in c) ¦ c.difference_update(c)
+        ¦ out.append(shown(c.union($iter)))""",
+    on_dict="c.update($pairs) ¦ c |= $pairs ¦ c.update(zip($over_c, range(9))) ¦ c.update(dict.fromkeys($iter, 1))",
+    on_deque="""c.extend($iter) ¦ c.extendleft($iter) ¦ c += $iter ¦ c.extend($over_c) ¦ c.extendleft(c)
+        ¦ for z in c:⏎    c.rotate() if $test else c.append(c.popleft())""",
+    on_counter="""c.update($iter) ¦ c.subtract($iter) ¦ c.update($over_c) ¦ c.subtract(c.elements()) ¦ c.subtract(c)
+        ¦ c += Counter($iter) ¦ c -= Counter($iter) ¦ c |= Counter($iter) ¦ c &= Counter($iter)
+        ¦ for z in c:⏎    c += Counter([z])⏎    out.append(z)""",
+    i="0 ¦ 1 ¦ 2 ¦ 3 ¦ -1",
+    source="[2, 5, 2, 1, 5] ¦ range(4) ¦ (4, 1, 4, 0, 3) ¦ w.xs[:4] ¦ sorted(c)[:4] ¦ []",
+    read="z ¦ len(c) ¦ (z + len(c)) ¦ (sum(c) % 7) ¦ max(c, default=0) ¦ int(z in c) ¦ len(w.xs) ¦ $i",
+    raising="(6 // z) ¦ (6 // (len(c) % 3)) ¦ [z, 3, 1][z] ¦ min(c)",
+    int="$read ¦ $read ¦ $read ¦ $raising ¦ put(c, $read % 8) ¦ count(w) ¦ (z + keep(w, c)) ¦ ($int + $int)",
+    test="z not in c ¦ z in c ¦ len(c) < 5 ¦ len(c) % 2 ¦ z % 2 ¦ True",
+    iter="""($int % 8 for z in $source if $test) ¦ ($int % 8 for z in $source) ¦ map(lambda z: $int % 8, $source)
+        ¦ filter(lambda z: $test, $source) ¦ each(lambda z: $int % 8, $source) ¦ chain($iter, $iter)
+        ¦ takewhile(lambda z: $test, $iter) ¦ islice($iter, 3) ¦ iter($source) ¦ $source""",
+    harmless="($read % 8 for z in $source if $test) ¦ ($raising % 8 for z in $source)",
+    over_c="islice(($read % 8 for z in c if $test), 5) ¦ islice(c, 5) ¦ islice(map(abs, c), 6)",
+    pairs="((z, $int % 8) for z in $iter) ¦ zip($iter, $iter) ¦ enumerate($iter)",
+)
+# CPython itself has no one answer for these, so they are compared only with themselves.
+_LOOPS = _CONTAINERS | _grammar(
+    guarded="$guarded_change ¦ $guarded_change ¦ $guarded_change ¦ $change",
+    guarded_change="try:⏎    $change⏎except (LookupError, RuntimeError):⏎    out.append(shown(c))",
+    change="""c = $dict⏎$dict_loop ¦ c = w.counts⏎$dict_loop ¦ c = $set⏎$set_loop ¦ c = w.counts⏎z = $key⏎$dict_step
+        ¦ c = w.tags⏎z = $key⏎$set_step ¦ c = OrderedDict(w.counts)⏎for z in $keys:⏎    c.move_to_end($key)
+        ¦ c = w.counts⏎c.update((z + 8, c.pop(z)) for z in $keys if z < 16)""",
+    dict_loop="""for z in $keys:⏎    out.append(z)⏎    $dict_step⏎    if $stop: break
+        ¦ it = iter($keys)⏎z = next(it, 0)⏎$dict_step⏎$dict_step⏎out.append(list(it))""",
+    set_loop="for z in $members:⏎    out.append(z)⏎    $set_step⏎    if $stop: break",
+    stop="len(out) > 12 ¦ len(out) > 12 ¦ len(out) % 3 == 0 ¦ True",
+    key="z ¦ z ¦ (z + 1) % 9 ¦ count(w) % 9 ¦ $i",
+    members="c ¦ c ¦ (z for z in c) ¦ map(abs, c) ¦ chain(c) ¦ each(abs, c) ¦ (z for _, z in enumerate(c))",
+    keys="$members ¦ $members ¦ c.keys() ¦ c.values() ¦ reversed(c) ¦ (z for z, _ in reversed(c.items()))",
+    dict_step="""c[z] = c.pop(z, 0) ¦ c[$key] = c.pop(z, 1) ¦ c[-9] = 0⏎del c[-9] ¦ c[$key] = 2
+        ¦ c.update([c.popitem()]) ¦ kept = dict(c)⏎c.clear()⏎c.update(kept)""",
+    set_step="c.discard(z)⏎c.add(z) ¦ c.add(-9)⏎c.remove(-9) ¦ c.add($key) ¦ c ^= {z, $key} ¦ c.add(c.pop())",
+)
+
+
+def _container_steps(grammar: Grammar, seed: int, steps: int) -> str:
+    chance = random.Random(seed)
+    bodies = [_body(grammar, chance, chance.randint(1, 2), 9) for _ in range(steps)]
+    step = "def step{}(w):\n    out, c, z = [], [], 1\n{}    return out\n"
+    return _CONTAINER_HEAD + "".join(step.format(n, body) for n, body in enumerate(bodies))
+
+
+def container_program(seed: int, steps: int) -> str:
+    """Like `state_program`. Its steps feed containers of every kind, in the state or not, from iterators."""
+    return _container_steps(_CONTAINERS, seed, steps)
+
+
+def looping_program(seed: int, steps: int) -> str:
+    """Like `state_program`. Its steps remove and add keys while they loop over a dict or set."""
+    return _container_steps(_LOOPS, seed, steps)
+
+
 _PURE_HEAD = """
 def main():
     out, n, m, t, xs, d = [], 3, -7, "ab", [2, 0, 5], {"a": 1}

@@ -8,11 +8,12 @@ import dataclasses
 import json
 import os
 import random
+from itertools import product
 
 import pytest
 
 from vm_harness import plain_python, running
-from vm_programs import pure_program, state_program
+from vm_programs import container_program, looping_program, pure_program, state_program
 from worldcode_vm import deltas
 from worldcode_vm.errors import Failed
 from worldcode_vm.state import changes, journal
@@ -62,8 +63,9 @@ def attempt(program, name):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_state_changes_as_in_cpython(seed):
-    source = state_program(seed, STEPS)
+@pytest.mark.parametrize("generate", [state_program, container_program])
+def test_state_changes_as_in_cpython(generate, seed):
+    source = generate(seed, STEPS)
     plain = plain_python(source)
     expected = plain["World"]()
     with running(source) as program:
@@ -81,10 +83,12 @@ def test_state_changes_as_in_cpython(seed):
                 journal.commit()
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_journal_undoes_and_describes_every_change(seed):
+@pytest.mark.parametrize(
+    ("generate", "seed"), [*product([state_program], SEEDS), *product([container_program], SEEDS[::4])]
+)
+def test_journal_undoes_and_describes_every_change(generate, seed):
     chance = random.Random(seed)
-    with running(state_program(-1 - seed, STEPS)) as program:
+    with running(generate(-1 - seed, STEPS)) as program:
         others = len(journal.nodes) - containers_in(program.world)
 
         def tick(names):
@@ -112,6 +116,33 @@ def test_journal_undoes_and_describes_every_change(seed):
         for before, names, results in history:
             program.restore(json.loads(before))
             assert tick(names)[1] == results
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+@pytest.mark.parametrize("generate", [state_program, looping_program])
+def test_a_run_resumed_at_every_tick_is_the_unbroken_one(generate, seed):
+    """A tick's undone calls, and all earlier ticks, must leave nothing behind but the state."""
+    chance = random.Random(seed)
+    ticks = [[f"step{chance.randrange(8)}" for _ in range(4)] for _ in range(12)]
+
+    def tick(program, names):
+        results = [(attempt(program, name), program.fuel) for name in names]
+        change = json.dumps(changes.since(0, program.world))
+        journal.commit()
+        return results, change, json.dumps(program.dump())
+
+    source, unbroken = generate(1000 + seed, 8), []
+    with running(source) as program:
+        state = json.dumps(program.dump())
+        for names in ticks:
+            attempt(program, names[-1])
+            journal.rollback(0)
+            unbroken.append(tick(program, names))
+    with running(source) as program:
+        for names, expected in zip(ticks, unbroken, strict=True):
+            program.restore(json.loads(state))
+            assert tick(program, names) == expected
+            state = expected[-1]
 
 
 @pytest.mark.parametrize("seed", SEEDS)

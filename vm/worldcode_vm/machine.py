@@ -21,6 +21,7 @@ from .state.journal import entries, extra_places, mode, nested
 from .stdlib import MODULES
 
 _HOST_DEPTH = 6_000  # Room for the deepest allowed calls. It also ends recursion that is not counted.
+_KEYS_CHANGED = ("dictionary changed size during iteration",)  # CPython's words, also where `loops` is the cause
 
 
 class Source(NamedTuple):
@@ -104,7 +105,7 @@ class Machine:
         module.names.update(_vm_import=self._import, _vm_ran=self.ran.setdefault(source.file, {}))
         mark = journal.savepoint()
         self.call(self._execute, (module,), "rule_fuel")
-        del journal.entries[mark:]  # what the module built is frozen now, and no rollback may undo it
+        journal.forget_since(mark)  # what the module built is frozen now, and no rollback may undo it
         return module
 
     def _execute(self, module: Module) -> None:
@@ -212,6 +213,9 @@ class Machine:
             field = error.name.removeprefix("_vm_set_")
             describe = attributes.no_attribute if field == error.name else attributes.cannot_set
             error = describe(error.obj, field)
+        if type(error) is RuntimeError and error.args == _KEYS_CHANGED:
+            message = "RuntimeError: a dict or set gained or lost a key during a loop over it"
+            return Problem("error", message, *own[-1], "loop over a copy, as in `for key in list(table)`")
         if isinstance(error, Misuse):
             file, line = vars(error).get("place", own[-1])
             return Problem("error", str(error), file, line, error.hint)

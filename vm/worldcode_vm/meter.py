@@ -5,6 +5,7 @@ metering a step runs no Python code at all.
 """
 
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, compress, islice, repeat
 from operator import length_hint
 from types import GeneratorType
@@ -12,6 +13,7 @@ from typing import Any, NoReturn, TypeVar
 
 from .errors import Halt
 from .limits import Limits
+from .loops import watched
 
 T = TypeVar("T")
 
@@ -91,9 +93,26 @@ def charge(units: int) -> None:
         next(tank if units == 1 else islice(tank, units, units), None)
 
 
+def left() -> int:
+    return length_hint(tank)
+
+
+@contextmanager
+def prepaid(units: int) -> Iterator[None]:
+    """The first `units` of what is charged within have been paid already. No code of the program may run within."""
+    global tank
+    real, before = tank, left()
+    tank = repeat(True, before + units)
+    try:
+        yield
+    finally:
+        due, tank = before - left(), real
+        charge(due)
+
+
 def metered(items: Iterable[T]) -> Iterable[T]:
     """`items`, costing one unit for each that is taken."""
-    return items if type(items) is GeneratorType else compress(items, flow)
+    return items if type(items) is GeneratorType else compress(watched(items), flow)
 
 
 # Unlike its base, a subclass is freed without recursion, however long a chain it heads.
@@ -103,7 +122,7 @@ _LAYERS = frozenset({compress, enumerate, filter, map, zip, GeneratorType})
 
 def layered(items: Iterable[T]) -> Iterable[T]:
     """`items`, fit to be wrapped in a C iterator. A tower of those would do unpaid work and overflow the C stack."""
-    return (item for item in Relay(items, flow)) if type(items) in _LAYERS else items
+    return (item for item in Relay(items, flow)) if type(items) in _LAYERS else watched(items)
 
 
 def drain(items: Any) -> list[Any]:
@@ -115,6 +134,11 @@ def drain(items: Any) -> list[Any]:
     else:
         return list(metered(items))
     return list(items)
+
+
+def as_it_comes(items: Any) -> Iterable[Any]:
+    """Costs what `drain` does, but leaves an iterator lazy, as it may read the container that it feeds."""
+    return drain(items) if hasattr(items, "__len__") else metered(items)
 
 
 def span(numbers: Any) -> int:

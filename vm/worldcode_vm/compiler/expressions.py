@@ -14,6 +14,7 @@ from .guarding import Test, is_of, is_small_constant, not_tuple, short_text, sma
 from .inference import Facts, Kind
 
 _CONSTRUCTORS = frozenset({"bool", "dict", "float", "frozenset", "int", "list", "set", "str", "tuple"})
+_NEVER_DICTS = frozenset({"enumerate", "list", "range", "reversed", "sorted", "zip"})  # what these return
 # Methods that take constant time, by the number of arguments: (type, changes its object).
 _QUICK_METHODS = {
     ("append", 1): ("list", True),
@@ -52,11 +53,15 @@ class Expressions(Arithmetic):
 
     def each(self, source: ast.expr) -> ast.expr:
         """An iterable that a loop runs over."""
+        lowered: ast.expr
         match source:
             case ast.Call(ast.Attribute(owner, "items" | "keys" | "values" as name), [], []):
-                method = self.method(self.lower(owner), name, is_of("dict"))
-                return call("each", ast.Call(method, [], []), vm("fuel"))
-        return call("each", self.lower(source), vm("fuel"))
+                lowered = call("watched_view", self.lower(owner), constant(name))
+            case _ if self.facts.builtin(source) in _NEVER_DICTS or isinstance(source, ast.List | ast.Tuple):
+                lowered = self.lower(source)
+            case _:
+                lowered = self.guard(self.lower(source), is_of("list"), "watched")
+        return call("each", lowered, vm("fuel"))
 
     def method(self, owner: ast.expr, name: str, test: Test) -> ast.expr:
         return self.choose(
@@ -119,7 +124,7 @@ class Expressions(Arithmetic):
         if isinstance(node.ctx, ast.Load):
             read = ast.Subscript(owner, index, node.ctx)
             return call("grown", read) if is_slice else read
-        if is_slice or (isinstance(node.ctx, ast.Del) and private != "dict"):
+        if is_slice or isinstance(node.ctx, ast.Del):
             owner = call("sliced", owner)
         elif not private and inert:
             owner = self.guard(owner, lambda first, _: untracked(first), "writer")

@@ -10,6 +10,7 @@ from typing import Any
 
 from .. import meter
 from ..errors import Misuse
+from ..loops import watched, watched_in_reverse
 from ..state import hints
 from ..state.journal import MISSING
 from ..state.records import Record
@@ -27,7 +28,7 @@ EXCEPTIONS = """ArithmeticError AssertionError AttributeError Exception IndexErr
     NotImplementedError OverflowError RuntimeError StopIteration TypeError ValueError ZeroDivisionError"""
 _ABSTRACT = frozenset(name for name in dir(abc) if name[0] != "_")
 # Each of these takes a bounded time and hands out nothing new.
-_NATIVE = "abs callable classmethod len next ord property range reversed staticmethod"
+_NATIVE = "abs callable classmethod len next ord property range staticmethod"
 
 
 def _int(value: Any = 0, /, *base: int, **named: int) -> int:
@@ -145,13 +146,14 @@ BUILTINS: dict[str, Any] = {
     "hasattr": has_attribute,
     "hex": _digits(hex),
     "isinstance": _isinstance,
-    "iter": lambda items, /: iter(items),
+    "iter": lambda items, /: iter(watched(items)),
     "map": _map,
     "max": _extreme(max),
     "min": _extreme(min),
     "oct": _digits(oct),
     "pow": power,
     "repr": text.to_repr,
+    "reversed": watched_in_reverse,
     "round": _round,
     "sorted": sort,
     "sum": total,

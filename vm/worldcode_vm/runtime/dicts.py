@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import meter
+from ..loops import key_removed
 from ..state.containers import writer
 from ..state.journal import MISSING, nodes
 from ..weights import hashed, hashed_all
@@ -51,6 +52,7 @@ def _pop(target: dict[Any, Any], key: Any, default: Any = MISSING, /) -> Any:
         return default
     value = target[key]
     del writer(target)[key]
+    key_removed(target)
     return value
 
 
@@ -58,6 +60,7 @@ def _popitem(target: dict[Any, Any], /) -> tuple[Any, Any]:
     if not target:
         raise KeyError("the dict is empty")
     last: tuple[Any, Any] = writer(target).popitem()
+    key_removed(target)
     return last
 
 
@@ -65,6 +68,7 @@ def _clear(target: dict[Any, Any], /) -> None:
     out = writer(target)
     for key in meter.drain(target):
         del out[key]
+        key_removed(target)
 
 
 DICT_METHODS: dict[str, Callable[..., Any]] = {

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, ValuesView
 from typing import Any
 
 from ..exposure import Exposed
+from ..loops import watch
 from ..state.sets import AnySet, Set
 from ..weights import Weighed, weigh
 
@@ -35,10 +36,10 @@ class DictView(Exposed, Weighed):
         return len(self._view)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._view)
+        return watch(self._mapping, iter(self._view))
 
     def __reversed__(self) -> Any:
-        return reversed(self._parts())
+        return watch(self._mapping, reversed(self._parts()))
 
     def __contains__(self, item: Any) -> bool:
         weigh(self if self._kind == "values" else item)

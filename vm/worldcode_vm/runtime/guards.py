@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from .. import meter
 from ..errors import Misuse
+from ..loops import watch, watched
 from ..state.containers import writer
 from ..state.journal import nodes
 from ..state.records import RecordType
@@ -80,6 +81,13 @@ def signed(annotations: Any) -> Any:
     return sign
 
 
+def _watched_view(owner: Any, name: str) -> Any:
+    """What a loop over `owner.items()`, `keys()` or `values()` runs on. A plain dict needs no DictView for that."""
+    if type(owner) is dict:
+        return watch(owner, iter(getattr(owner, name)()))
+    return watched(attributes.attribute(owner, name)())
+
+
 def _not_same(left: Any, right: Any) -> bool:
     return not operators.same(left, right)
 
@@ -122,6 +130,8 @@ GUARDS: dict[str, Any] = {
     "_vm_too_deep": too_deep,
     "_vm_updated": operators.updated,
     "_vm_updated_factor": operators.updated_factor,
+    "_vm_watched": watched,
+    "_vm_watched_view": _watched_view,
     "_vm_weigh": weigh,
     "_vm_weigh_whole": weigh_whole,
     "_vm_writer": writer,

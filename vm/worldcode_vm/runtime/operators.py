@@ -11,7 +11,9 @@ from typing import Any
 
 from .. import floats, meter
 from ..errors import Misuse
+from ..loops import key_removed
 from ..state.containers import changing, splice, writer
+from ..state.feeding import extend
 from ..state.sets import AnySet, Set
 from ..weights import ATOMS, NUMBERS, weigh, weigh_each
 from .dicts import dict_update
@@ -149,12 +151,11 @@ def shift(value: Any, by: Any) -> Any:
 
 def _add_to(target: Any, other: Any) -> Any:
     if type(target) is list:
-        items = meter.drain(other)
-        splice(target, len(target), len(target), items)
+        extend(target, other)
         return target
     if type(target) is not deque:
         return _in_place(target, other, "", operator.add)
-    changing(target).extend(meter.drain(other))
+    changing(target).extend(meter.as_it_comes(other))
     return target
 
 
@@ -248,7 +249,10 @@ class Sliced(_Operand):
         if type(items) is not list:
             if type(items) is deque:
                 meter.charge(len(items) // meter.SHIFTED)
+            is_held = type(items) is dict or (isinstance(items, dict) and where in items)  # a Counter lets a miss pass
             del writer(items)[where]
+            if is_held:
+                key_removed(items)
         elif type(where) is not slice:
             start = range(len(items))[where]
             splice(items, start, start + 1, [])

@@ -7,6 +7,7 @@ from typing import Any
 
 from .. import meter
 from ..state.containers import splice
+from ..state.feeding import extend
 from ..weights import weigh_each
 from .operators import charge_scan
 
@@ -40,11 +41,6 @@ def _append(items: list[Any], item: Any, /) -> None:
     splice(items, len(items), len(items), [item])
 
 
-def _extend(items: list[Any], more: Any, /) -> None:
-    new = meter.drain(more)
-    splice(items, len(items), len(items), new)
-
-
 def _insert(items: list[Any], index: int, item: Any, /) -> None:
     start = slice(operator.index(index), None).indices(len(items))[0]
     splice(items, start, start, [item])
@@ -72,7 +68,7 @@ LIST_METHODS: dict[str, Callable[..., Any]] = {
     "append": _append,
     "clear": lambda items, /: splice(items, 0, len(items), []),
     "copy": lambda items, /: meter.drain(items),
-    "extend": _extend,
+    "extend": extend,
     "insert": _insert,
     "pop": _pop,
     "remove": _remove,

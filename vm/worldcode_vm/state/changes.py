@@ -7,7 +7,7 @@ from typing import Any
 
 from .collection_shapes import SetOf
 from .containers import DROP, RESHAPE, SPLICE, DictNode, ListNode
-from .journal import LINK, MISSING, ROOT, Node, entries, rooted
+from .journal import LINK, MISSING, ROOT, Node, rooted, writes_since
 from .records import SECRET_SLOTS, RecordType
 from .shapes import Shape
 
@@ -21,7 +21,7 @@ _UNCHANGED = object()
 def since(mark: int, root: Node) -> dict[str, Any]:
     """This runs over every write of a tick, so each node's change is built on the node itself."""
     inserted: set[tuple[int, int]] = set()  # list items that an edit writes whole
-    tables, other_writes = _sort_into_columns(entries[mark:] if mark else entries)
+    tables, other_writes = _sort_into_columns(writes_since(mark))
     changed = _own_changes(other_writes, inserted)
     columns = {id(table): net for table in tables if (net := _changed_columns(table))}
     for table in tables:

@@ -65,6 +65,7 @@ loose: list[Node] = []  # may have left the state since the last sweep
 extra_places: dict[int, tuple[Node, list[tuple[Node, Any]]]] = {}
 nested: list[Node] = []  # Records that can hold their own kind, placed in this call
 after_undo: dict[int, Callable[[], None]] = {}
+_feeds: list[tuple[Node, int, int]] = []  # each container that an iterator fed, with that stretch of `entries`
 
 
 def rooted(node: Node) -> bool:
@@ -193,6 +194,33 @@ def savepoint() -> int:
     return len(entries)
 
 
+def count_as_written_last(container: Any, mark: int) -> None:
+    """An iterator has fed `container` since `mark`, and may have written elsewhere between two items.
+
+    The order of writes is part of a commit's id, and in that order a feed is one write, made when it ends.
+    """
+    node = nodes.get(id(container))
+    if node is not None and len(entries) > mark + 1:
+        _feeds.append((node, mark, len(entries)))
+
+
+def writes_since(mark: int) -> list[tuple[Any, Any, Any]]:
+    """The entries from `mark` on, in the order that a commit takes them. Do not change the result."""
+    writes = entries[mark:] if mark or _feeds else entries
+    for node, start, stop in _feeds:
+        if start >= mark:
+            stretch = slice(start - mark, stop - mark)
+            writes[stretch] = sorted(writes[stretch], key=lambda write: write[0] is node)
+    return writes
+
+
+def forget_since(mark: int) -> None:
+    """Drop the entries from `mark` on, without undoing them."""
+    del entries[mark:]
+    while _feeds and _feeds[-1][2] > mark:
+        _feeds.pop()
+
+
 def rollback(mark: int) -> None:
     for node, key, old in reversed(entries[mark:]):
         if key is LINK:
@@ -201,7 +229,7 @@ def rollback(mark: int) -> None:
                 loose.append(node)
         else:
             node._vm_undo(key, old)
-    del entries[mark:]
+    forget_since(mark)
     forget_places()
     while after_undo:
         after_undo.popitem()[1]()
@@ -209,7 +237,7 @@ def rollback(mark: int) -> None:
 
 def commit() -> None:
     """Keep what the journal holds, and let go of whatever left the state. No call may be running."""
-    entries.clear()
+    forget_since(0)
     forget_places()
     while loose:
         node = loose.pop()

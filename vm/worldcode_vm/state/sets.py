@@ -5,7 +5,9 @@ from typing import Any, Self
 
 from .. import meter
 from ..exposure import Exposed
+from ..loops import key_removed, watch
 from ..weights import Weighed, hashed, hashed_all
+from .feeding import feed_set
 from .journal import nodes
 
 
@@ -22,7 +24,7 @@ class AnySet(Exposed, Weighed):
         return len(self._data)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._data)
+        return watch(self._data, iter(self._data))
 
     def __contains__(self, item: Any) -> bool:
         return item in self._data
@@ -117,6 +119,7 @@ class Set(AnySet):
             nodes[id(self)].remove(hashed(item))
         else:
             del self._data[hashed(item)]
+        key_removed(self._data)
 
     def discard(self, item: Any, /) -> None:
         if hashed(item) in self._data:
@@ -125,20 +128,20 @@ class Set(AnySet):
     def pop(self) -> Any:
         if not self._data:
             raise KeyError("pop from an empty set")
-        return nodes.get(id(self), self._data).popitem()[0]
+        member = nodes.get(id(self), self._data).popitem()[0]
+        key_removed(self._data)
+        return member
 
     def clear(self) -> None:
         self.difference_update(self)
 
     def update(self, *others: Iterable[Any]) -> None:
         for other in others:
-            for item in meter.drain(other):
-                self.add(item)
+            feed_set(self, other, self.add)
 
     def difference_update(self, *others: Iterable[Any]) -> None:
         for other in others:
-            for item in meter.drain(other):
-                self.discard(item)
+            feed_set(self, other, self.discard)
 
     def intersection_update(self, *others: Iterable[Any]) -> None:
         self.difference_update(self.difference(self.intersection(*others)))

@@ -5,12 +5,13 @@ The names that dict and deque have reach programs only through `METHODS`. The ot
 
 import operator
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
 from typing import Any, Self
 
 from .. import meter
 from ..errors import Misuse
+from ..loops import key_removed, watch
 from ..runtime.attributes import METHODS, VALUES
 from ..runtime.builtin_names import total
 from ..runtime.dicts import DICT_METHODS, dict_update, fromkeys
@@ -20,7 +21,7 @@ from ..runtime.standins import stand_in
 from ..state.containers import changing
 from ..state.hints import Hint
 from ..state.shapes import Unfit
-from ..weights import hashed, hashed_all, weigh
+from ..weights import hashed, hashed_all, weigh, weigh_each
 from .itertools_module import flatten
 
 
@@ -73,7 +74,13 @@ class OrderedDict(_Mapping):
         dict_update(self, source, **named)
 
     def move_to_end(self, key: Any, last: bool = True) -> None:
-        value = changing(self).pop(hashed(key))
+        value = changing(self)[hashed(key)]
+        if key in [next(reversed(self) if last else iter(self))]:  # nothing moves, so a loop over the dict may go on
+            if not last:
+                hashed_all(list(self)[1:])  # it costs the same
+            return
+        del self[key]
+        key_removed(self)
         rest = [] if last else [(other, self.pop(other)) for other in hashed_all(self)]
         self[key] = value
         self.update(rest)
@@ -82,7 +89,9 @@ class OrderedDict(_Mapping):
         if not self:
             raise KeyError("the dict is empty")
         key = next(reversed(self) if last else iter(self))
-        return key, changing(self).pop(hashed(key))
+        value = changing(self).pop(hashed(key))
+        key_removed(self)
+        return key, value
 
     def __eq__(self, other: object) -> Any:
         same = super().__eq__(other)
@@ -115,6 +124,25 @@ def _comparing(holds: Callable[[Any, Any], Any], strictly: bool = False) -> Call
     return method
 
 
+def _hashed_as_they_come(items: Any) -> Iterable[Any]:
+    """Costs what `hashed_all` does, but leaves an iterator lazy, as it may read the Counter that it feeds."""
+
+    def one_by_one() -> Iterator[Any]:
+        keys, deposit = [], 0
+        for key in meter.metered(items):
+            if type(key) is tuple:  # hashing it has no bound, so that cannot wait for the bill at the end
+                before = meter.left()
+                weigh(key)
+                deposit += before - meter.left()
+            keys.append(key)
+            yield key
+        if tuple in map(type, keys):
+            with meter.prepaid(deposit):
+                weigh_each(keys)
+
+    return hashed_all(items) if hasattr(items, "__len__") else one_by_one()
+
+
 class Counter(dict[Any, Any]):
     __slots__ = ()
 
@@ -137,7 +165,7 @@ class Counter(dict[Any, Any]):
                     count = self[item]
                     self[item] = grown(count + part[item] if sign > 0 else count - part[item])
             elif part is not None:
-                for item in hashed_all(part):
+                for item in _hashed_as_they_come(part):
                     self[item] = self.get(item, 0) + sign
 
     def _add(self, source: Any = None, /, **named: Any) -> None:
@@ -154,7 +182,7 @@ class Counter(dict[Any, Any]):
         return ranked if n is None else ranked[: max(operator.index(n), 0)]
 
     def elements(self) -> Iterator[Any]:
-        return flatten(map(repeat, self.keys(), self.values()))
+        return flatten(map(repeat, watch(self, iter(self)), self.values()))
 
     def _shown_items(self) -> Any:
         try:
@@ -165,7 +193,9 @@ class Counter(dict[Any, Any]):
     def _in_place(self, result: Any) -> None:
         if type(result) is not Counter:
             raise Misuse("a Counter combines in place only with another Counter", "wrap the other in Counter(...)")
-        changing(self).clear()
+        for item in [item for item in changing(self) if item not in result]:
+            del self[item]
+            key_removed(self)
         self.update(result)
 
     def _beside(self, other: "Counter") -> list[tuple[Any, Any, Any]]:
@@ -234,8 +264,8 @@ METHODS[deque] = {
     "appendleft": lambda queue, item, /: changing(queue).appendleft(item),
     "clear": _whole(deque.clear),
     "copy": lambda queue, /: _make_deque(queue, queue.maxlen),
-    "extend": lambda queue, items, /: changing(queue).extend(meter.drain(items)),
-    "extendleft": lambda queue, items, /: changing(queue).extendleft(meter.drain(items)),
+    "extend": lambda queue, items, /: changing(queue).extend(meter.as_it_comes(items)),
+    "extendleft": lambda queue, items, /: changing(queue).extendleft(meter.as_it_comes(items)),
     "insert": _deque_insert,
     "pop": lambda queue, /: changing(queue).pop(),
     "popleft": lambda queue, /: changing(queue).popleft(),

@@ -10,6 +10,7 @@ from typing import Any
 
 from .. import meter
 from ..errors import Misuse
+from ..loops import watched
 from ..runtime.sequences import sort
 from ..state.containers import splice, writer
 from ..weights import NUMBERS, weigh, weigh_each
@@ -97,7 +98,7 @@ def merge(*iterables: Any, key: Any = None, reverse: bool = False) -> Iterator[A
             return [(item if key is None else key(item), item, items)]
         return []
 
-    heads = [found for iterable in meter.drain(iterables) for found in head(iter(iterable))]
+    heads = [found for iterable in meter.drain(iterables) for found in head(iter(watched(iterable)))]
     while heads:
         meter.charge(len(heads))
         best = 0
