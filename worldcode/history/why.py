@@ -1,21 +1,21 @@
 """Why a value is what it is."""
 
-import re
-from functools import reduce
 from typing import Any
 
+from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..engine.engine import Step
+from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..wire.errors import UsageError
+from ..wire.paths import ABSENT
 from . import reading
-from .differences import parts
+from .places import Place, no_such_place, places, spellings, value_at
 from .replay import rerun
 
 _MOST_VALUES = 2_000  # in a container; each write's row has all of it, before and after
-_STEP = re.compile(r"""\[\s*"([^"]*)"\s*\]|\[\s*'([^']*)'\s*\]|([^.\[\]]+)""")
 
 
 def has_at_most(value: Any, most: int) -> bool:
@@ -31,26 +31,50 @@ def has_at_most(value: Any, most: int) -> bool:
 def why(
     store: Store, worker: Worker, name: str, path: str | list[str], since: int = 0, most: int = _MOST_VALUES
 ) -> list[dict[str, Any]]:
-    """Each kept write to `path`, oldest first, found by traced re-execution. A list gives the path's keys exactly."""
-    state = reading.state_at(store, name)
-    steps = _steps(path, state) if isinstance(path, str) else path
-    if not has_at_most(reduce(lambda value, step: parts(value).get(step), steps, state), most):
-        message = f"{'.'.join(steps) or 'the state'} holds more than {most:,} values, which is too large to trace"
-        raise UsageError(message, "ask about one of its parts; or compare two ticks, with worldcode diff")
+    """Each kept write to `path`, oldest first, found by traced re-execution.
+
+    A list gives the path's keys exactly, with a set's member by its position, as the page's tree has it.
+    """
+    state, parent = reading.state_at(store, name), commits.link(store, name).parent
+    loaded = Loaded(worker, reading.program_at(store, name))
+    loaded.ask("close")
+    spelt = spellings(path, state) if isinstance(path, str) else [path]
+    candidates = [place for keys in spelt for place in places(keys, state, loaded.description, isinstance(path, str))]
+    if not candidates and parent is not None:  # a position that this commit has just emptied
+        candidates = places(spelt[0], reading.state_at(store, parent), loaded.description, by_name=False)
+    for place in candidates:
+        value = value_at(state, place)
+        if not has_at_most(value, most):
+            message = (
+                f"{'.'.join(spelt[0]) or 'the state'} holds more than {most:,} values, which is too large to trace"
+            )
+            raise UsageError(message, "ask about one of its parts; or compare two ticks, with worldcode diff")
+        if (rows := _writes(store, worker, name, place, since)) or value is not ABSENT:
+            return rows
+    raise no_such_place(spelt[0], state)
+
+
+def _writes(store: Store, worker: Worker, name: str, place: Place, since: int) -> list[dict[str, Any]]:
     rows = []
-    for commit, step, _ in rerun(store, worker, name, since, trace=steps):
-        for write in step.writes:
-            where = {"tick": commit.tick, "commit": commit.id, "program": commit.program}
+    for commit, step, _ in rerun(store, worker, name, since, trace=place):
+        where = {"tick": commit.tick, "commit": commit.id, "program": commit.program}
+        for write in [*_carried_over(store, commit, step, place), *step.writes]:
             rows.append({**where, **write, **_quote(store, commit, step, write)})
-    if not rows:
-        _require_path(state, steps)
     return rows
 
 
-def _steps(path: str, state: Any) -> list[str]:
-    """`a.b`, `a[0]` and `a["b.c"]` all work, also after `world.`, or the `state.` of a divergence."""
-    steps = ["".join(groups) for groups in _STEP.findall(path.strip())]
-    return steps[1:] if steps[:1] in (["world"], ["state"]) and steps[0] not in state else steps
+def _carried_over(store: Store, commit: Commit, step: Step, place: Place) -> list[dict[str, Any]]:
+    """A patch that adds, drops or retypes a field changes the state before any line runs."""
+    if commit.parent is None or "state" not in step.sections:
+        return []
+    carried = step.writes[0].get("old", ABSENT) if step.writes else value_at(step.read("state", None), place)
+    sides = {"old": value_at(reading.state_at(store, commit.parent), place), "new": carried}
+    if sides["old"] == sides["new"]:
+        return []
+    (patch,) = reading.section(store, commit, "inputs", [])
+    by = {"call": f"patch {patch['proposal']}", "actor": patch["author"]}
+    where = {"file": "", "line": 0, "adjudicator": "rule" if patch["author"] else "person"}
+    return [by | where | {side: value for side, value in sides.items() if value is not ABSENT}]
 
 
 def _quote(store: Store, commit: Commit, step: Step, write: dict[str, Any]) -> dict[str, Any]:
@@ -63,12 +87,3 @@ def _quote(store: Store, commit: Commit, step: Step, write: dict[str, Any]) -> d
         source = given.get("migration", "")
     lines = source.split("\n", line)
     return {"code": lines[line - 1].strip() if 0 < line <= len(lines) else ""}
-
-
-def _require_path(state: Any, steps: list[str]) -> None:
-    for depth, step in enumerate(steps):
-        known = parts(state)
-        if step not in known:
-            hint = f"{'.'.join(steps[:depth]) or 'the state'} has: {', '.join(list(known)[:12]) or 'no parts'}"
-            raise UsageError(f"there is no {'.'.join(steps[: depth + 1])} in the state", hint)
-        state = known[step]

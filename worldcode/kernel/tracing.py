@@ -67,15 +67,27 @@ class _Trail(NamedTuple):
         return any(node is holder and key in (None, onward) for holder, onward in self.holders)
 
     def contains(self, node: Any) -> bool:
-        target = node_of(self.value)
+        """Whether `node` is the value or lies within it. Half-way through a move, a node has several parents."""
+        target, level = node_of(self.value), {id(node): node}
         for _ in range(_DEEPEST if target is not None else 0):
-            if node is target or not isinstance(node, Node):
-                return node is target
-            node = node._vm_up
+            if id(target) in level or not level:
+                return bool(level)
+            level = {id(parent): parent for child in level.values() for parent in _parents(child)}
         return False
 
 
-def _key(step: str, shape: Any) -> Any:
+def _parents(node: Node) -> list[Node]:
+    _, others = journal.extra_places.get(id(node), (node, []))
+    return [parent for parent in (node._vm_up, *(parent for parent, _ in others)) if isinstance(parent, Node)]
+
+
+def _member(plain: Any) -> Any:
+    return tuple(map(_member, plain)) if type(plain) is list else plain
+
+
+def _key(step: str | dict[str, Any], shape: Any) -> Any:
+    if isinstance(step, dict):
+        return _member(step["member"])
     is_number = step.removeprefix("-").isdecimal() and len(step) < 4000
     return int(step) if is_number and getattr(shape, "numbered", True) else step
 
@@ -109,10 +121,11 @@ def _touched(node: Node, mark: int, steps: list[Any]) -> list[Any]:
 class PathTracer(Tracer):
     """Lists the writes that reach one path, whether they set it, change a part of it or replace what holds it.
 
-    Each has the `old` and `new` value. A write within a large value is `partial`: both hold only what it touched.
+    A step of the path is text, or `{"member": value}` in a set, where the value is the member itself while it is there.
+    Each write has the `old` and `new` value. One within a large value is `partial`: both hold only what it touched.
     """
 
-    def __init__(self, session: Session, path: list[str]) -> None:
+    def __init__(self, session: Session, path: list[str | dict[str, Any]]) -> None:
         super().__init__(session)
         self.path = path
         self.writes: list[dict[str, Any]] = []
@@ -133,7 +146,11 @@ class PathTracer(Tracer):
             key = _key(step, shape)
             if node is not None:
                 holders.append((node, key))
-            if value is not None and shape.kind == "record" and step in value._vm_fields:
+            if isinstance(step, dict):
+                if not (isinstance(node, SetNode) and key in node.data):
+                    return _Trail(holders, None, MISSING, shape)
+                value, shape = key, shape.member
+            elif value is not None and shape.kind == "record" and step in value._vm_fields:
                 field = value._vm_fields[step]
                 value, shape = getattr(value, field.slot), field.shape
             elif type(value) is dict and key in value:
@@ -157,6 +174,9 @@ class PathTracer(Tracer):
 
     def _before(self, node: Node, is_within: bool) -> dict[str, Any]:
         """What `_close` will need."""
+        # A part's path is unsure during a move; and the host needs the whole value as a patch carried it over.
+        is_within = is_within and not any(others for _, others in journal.extra_places.values())
+        is_within = is_within and (self.session.carried_from is None or bool(self._of_call))
         if not (is_within and self._is_large):
             before = self._trail.plain()
             self._is_large = is_within and len(encode(before)) > _LARGE

@@ -1,0 +1,134 @@
+"""Which place in the state a path names.
+
+A place is a list of steps. A step is a field, a key or a list's index, as text; or `{"member": value}` for a set,
+since a member's position changes whenever an earlier one is removed.
+"""
+
+import ast
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from ..wire.errors import UsageError
+from ..wire.paths import ABSENT
+from .differences import parts
+
+Place = list[str | dict[str, Any]]
+Shape = dict[str, Any]  # as a program's description gives it
+
+_STEP = re.compile(r"""\.?(?:\[\s*"(.*?)"\s*\]|\[\s*'(.*?)'\s*\]|\[\s*(\[.*?\]|[^\[\]]*?)\s*\]|([^.\[]+))""", re.DOTALL)
+_UNKNOWN: Shape = {"kind": "unknown"}
+
+
+def _first_steps(path: str, value: Any) -> Iterator[tuple[str, str]]:
+    """Each way to read a first step off `path`, with the rest. A key of `value` may itself hold dots and brackets."""
+    if match := _STEP.match(path):
+        yield "".join(match.groups("")), path[match.end() :]
+    text = path.removeprefix(".")
+    for key in value if isinstance(value, dict) else ():
+        if text.startswith(key) and text[len(key) :][:1] in ("", ".", "["):
+            yield key, text[len(key) :]
+
+
+def _split(path: str, value: Any) -> tuple[list[str], str]:
+    """The steps of `path` that lead somewhere in `value`, and the least text that is left after them."""
+    best: tuple[list[str], str] = [], path
+    known = parts(value)
+    for step, rest in _first_steps(path, value) if path else ():
+        if step in known:
+            steps, left = _split(rest, known[step])
+            if len(left) < len(best[1]):
+                best = [step, *steps], left
+            if not left:
+                break
+    return best
+
+
+def spellings(path: str, state: Any) -> list[list[str]]:
+    """The keys that `path` may stand for, likeliest first.
+
+    `a.b`, `a[0]` and `a["b.c"]` all work, also after `world.`, or the `state.` of a divergence.
+    """
+    path = path.strip()
+    if (root := re.match(r"(world|state)(?=$|[.\[])", path)) and root[1] not in state:
+        path = path[root.end() :]
+    known, rest = _split(path, state)
+    steps = ["".join(groups) for groups in _STEP.findall(rest)]
+    if len(steps) > 1 and known and rest.startswith("."):  # a member, or a key that has gone, may hold dots too
+        return [known + steps, [*known, rest[1:]]]
+    return [known + steps]
+
+
+def _shape_below(shape: Shape, step: str, records: dict[str, Any]) -> Shape:
+    kind, inner = shape["kind"], shape.get("inner", [])
+    if kind == "record":
+        below = records[shape["name"]].get(step, {}).get("shape", _UNKNOWN)
+    elif kind == "tuple":
+        below = next((item for at, item in enumerate(inner) if step == str(at)), inner[-1] if inner else _UNKNOWN)
+    else:
+        below = inner[-1] if kind in ("list", "set", "dict") else _UNKNOWN
+    return dict(below["inner"][0] if below["kind"] == "optional" else below)
+
+
+def _members_spelt(step: str) -> list[Any]:
+    """The text itself, and the number, tuple, bool or None that it spells in JSON or in Python."""
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            value = parse(step)
+            hash(tuple(value) if isinstance(value, list) else value)  # only what can be a member
+            return [step, json.loads(json.dumps(value, allow_nan=False))]
+    return [step]
+
+
+def _members(step: str, members: list[Any], shape: Shape, by_name: bool) -> list[Any]:
+    """Those that `step` may name: by their own spelling, and then by position."""
+    at_position = [parts(members)[step]] if step in parts(members) else []
+    if not by_name:
+        return at_position
+    spelt = _members_spelt(step)
+    if shape["kind"] == "str":
+        spelt = [step, None] if spelt[1:] == [None] else [step]
+    elif shape["kind"] in ("int", "float", "bool", "tuple"):
+        spelt = spelt[1:]
+    present = [member for member in members if member in spelt]
+    return present[:1] or spelt + at_position
+
+
+def places(keys: list[str], state: Any, description: dict[str, Any], by_name: bool) -> list[Place]:
+    """The places that `keys` may name, likeliest first. Without `by_name`, a set's key is only a position."""
+
+    def below(keys: list[str], value: Any, shape: Shape) -> Iterator[Place]:
+        if not keys:
+            yield []
+            return
+        step, inner = keys[0], _shape_below(shape, keys[0], description["records"])
+        items = value if isinstance(value, list) else []
+        if step in (str(-back) for back in range(1, len(items) + 1)) and shape["kind"] != "set":
+            step = str(len(items) + int(step))
+        if shape["kind"] == "set":
+            for member in _members(step, items, inner, by_name):
+                yield from ([{"member": member}, *rest] for rest in below(keys[1:], member, inner))
+        else:
+            yield from ([step, *rest] for rest in below(keys[1:], parts(value).get(step), inner))
+
+    return list(below(keys, state, {"kind": "record", "name": description["root"]}))
+
+
+def value_at(value: Any, place: Place) -> Any:
+    """What plain data has at `place`, or ABSENT."""
+    for step in place:
+        if isinstance(step, str):
+            value = parts(value).get(step, ABSENT)
+        else:
+            value = step["member"] if isinstance(value, list) and step["member"] in value else ABSENT
+    return value
+
+
+def no_such_place(keys: list[str], state: Any) -> UsageError:
+    depth = 0
+    while depth < len(keys) - 1 and keys[depth] in parts(state):
+        state, depth = parts(state)[keys[depth]], depth + 1
+    hint = f"{'.'.join(keys[:depth]) or 'the state'} has: {', '.join(list(parts(state))[:12]) or 'no parts'}"
+    return UsageError(f"there is no {'.'.join(keys[: depth + 1])} in the state", hint)
