@@ -154,3 +154,22 @@ def test_intervals_match_the_table_of_students_t():
     found = interval([1, None, 2, 3])
     assert [found[key] for key in ("mean", "low", "high", "seeds")] == pytest.approx([2, -0.4841, 4.4841, 3], abs=1e-4)
     assert (interval([5])["low"], interval([None])["mean"]) == (None, None)
+
+
+def test_a_key_that_some_ticks_lack_is_0_in_a_count_and_left_out_of_any_other_score(start, wc):
+    keyed = """
+@rule
+def blink(world, ctx): world.score = ctx.tick % 2
+@metric
+def count(world): return {"lit": 4} if world.score else {}
+@metric
+def warmth(world): return {"lit": 4.0} if world.score else {}
+"""
+    main = start(LAMPS + keyed)
+    for metric, score, kind in (("count.lit", 2, "ticks_counted_as_0"), ("warmth.lit", 4, "ticks_with_no_value")):
+        card = main.evaluate(metric=metric, ticks=4, seeds=1)
+        assert card["performance"]["score"]["mean"] == score and [row[kind] for row in card["uncounted"]] == [2, 2]
+    shown = wc("evaluate", "--metric", "warmth.lit", "-n", 2, "--seeds", 1, "--repo", main.repository.location)
+    assert "ticks with no value" in shown
+    with pytest.raises(worldcode.UsageError, match=r"no metric count\.lti"):
+        main.evaluate(metric="count.lti", ticks=1, seeds=1)

@@ -121,6 +121,8 @@ def _narrowed(write: dict[str, Any]) -> str:
     parts = list(differences(write["old"], write["new"])) if "old" in write and "new" in write else []
     if len(parts) == 1 and parts[0]["path"]:
         return f"{parts[0]['path']}: {reports.change(parts[0])}"
+    if len(parts) > 1 and any(len(shown(write[side], 61)) > 60 for side in ("old", "new")):  # both would be cut alike
+        return f"{parts[0]['path']}: {reports.change(parts[0])}, and {len(parts) - 1:,} more"
     return reports.change(write)
 
 
@@ -156,7 +158,8 @@ def measure(
     """Evaluate new metrics over past ticks."""
     rows = session.repo.measure(file, ref, since=since)
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    output.answer(rows, lambda: output.table(columns, [[shown(row.get(name)) for name in columns] for row in rows]))
+    cells = ([shown(row[name]) if name in row else "(absent)" for name in columns] for row in rows)
+    output.answer(rows, lambda: output.table(columns, list(cells)))
 
 
 @command()

@@ -9,7 +9,7 @@ from . import reports
 from .app import Ref, command, output, session
 from .output import Part, one_line
 
-_MOST_STOPS = 12
+_MOST_STOPS, _MOST_CASES = 12, 40
 
 
 def _spread(found: dict[str, Any]) -> str:
@@ -64,11 +64,23 @@ def _artifacts(card: dict[str, Any]) -> None:
     output.table(["artifact", "kind", "site", "skill", "status", "lost when it is knocked out"], cells, indent=2)
 
 
+def _case(row: dict[str, Any]) -> str:
+    arm = {"all": "with every artifact", "none": "with no artifact"}.get(row["arm"], f"without {row['arm']}")
+    return f"{arm}, under {row['disturbance'] or 'calm'}"
+
+
+def _uncounted(rows: list[dict[str, Any]]) -> None:
+    reports.heading("What the scores lack")
+    kinds = ("runs_with_no_score", "ticks_with_no_value", "ticks_counted_as_0")
+    cells = [[_case(row), *(f"{row[kind]:,}" for kind in kinds)] for row in rows[:_MOST_CASES]]
+    output.table(["", *(kind.replace("_", " ") for kind in kinds)], cells, indent=2)
+    output.more(len(rows) - _MOST_CASES, indent=2)
+
+
 def _stops(stops: list[dict[str, Any]]) -> None:
     reports.heading(f"Runs that gave no score: {len(stops):,}. Each figure that needs one lacks that seed")
     for stop in stops[:_MOST_STOPS]:
-        arm = {"all": "with every artifact", "none": "with no artifact"}.get(stop["arm"], f"without {stop['arm']}")
-        where = f"{arm}, under {stop['disturbance'] or 'calm'}, seed {stop['seed']}, tick {stop['tick']}"
+        where = f"{_case(stop)}, seed {stop['seed']}, tick {stop['tick']}"
         output.say((f"{where}: {one_line(stop['problem'], 300)}", "red"), indent=2)
     output.more(len(stops) - _MOST_STOPS, indent=2)
 
@@ -82,6 +94,8 @@ def _scorecard(card: dict[str, Any]) -> None:
     output.say((f"The mean of {one_line(card['metric'], 80)}, {over}.", "dim"))
     _scores(card)
     _artifacts(card)
+    if card["uncounted"]:
+        _uncounted(card["uncounted"])
     if card["stopped"]:
         _stops(card["stopped"])
 

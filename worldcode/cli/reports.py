@@ -46,37 +46,60 @@ def divergence(found: dict[str, Any] | None, lead: str, otherwise: str) -> None:
         output.say(f"{lead} tick {found['tick']}, {one_line(place)}: {change(found)}", indent=2)
 
 
-def _metric_row(row: dict[str, Any]) -> list[Part]:
+def _metric_row(row: dict[str, Any], note: str) -> list[Part]:
     margin = float(f"{row['high'] - row['difference']:.2g}") if row["high"] != row["low"] else 0
     error = f" ± {shown(margin)}" if margin else ""
-    difference = f"{row['difference']:+.5g}" if row["difference"] else "0"
-    return [row["metric"], shown(row["control"]), shown(row["arm"]), difference + error]
+    difference = "-" if row["difference"] is None else f"{row['difference']:+.5g}" if row["difference"] else "0"
+    means = ["-" if row[side] is None else shown(row[side]) for side in ("control", "arm")]
+    return [row["metric"], *means, difference + error + (f"  ({note})" if note else "")]
+
+
+def _agents_change(row: dict[str, Any]) -> str:
+    seeds = f" (on {counted(row['seeds'], 'seed')})" if "seeds" in row else ""
+    return f"{one_line(row['agent'], 30)} {row['difference']:+.5g}{seeds}"
+
+
+def not_counted(by_arm: dict[str, dict[str, int]]) -> None:
+    """A line for each arm, if any arm lost anything."""
+    from ..runs.uncounted import Uncounted
+
+    described = {arm: Uncounted(**counts).describe() for arm, counts in by_arm.items()}
+    if any(described.values()):
+        for arm, words in described.items():
+            output.say((f"did not count, {one_line(arm)}: {words or 'nothing'}", "yellow"), indent=2)
 
 
 def _winners_and_losers(found: dict[str, Any]) -> None:
     metric, agents = found["metric"], len(found["winners"]) + len(found["losers"]) + found["unchanged"]
     for rows, word in ((found["winners"], "higher"), (found["losers"], "lower")):
         if rows:
-            named = [f"{one_line(row['agent'], 30)} {row['difference']:+.5g}" for row in rows[:5]]
+            named = [_agents_change(row) for row in rows[:5]]
             listed = ", ".join(named if len(rows) <= 5 else [*named, "..."])
             output.say(f"{metric} ends {word} for {len(rows):,} of {agents:,} agents: {listed}", indent=2)
     if found["unchanged"] == agents:
-        output.say(f"{metric} ends the same for every agent", indent=2)
+        output.say(f"{metric} ends the same for every agent who has it in both arms", indent=2)
 
 
 def comparison(whole: dict[str, Any], arm: dict[str, Any], control: str, name: str) -> None:
-    metrics, seeds = arm["metrics"], len(whole["seeds"])
-    if metrics:
-        difference = f"difference (95% interval, {seeds} paired seeds)" if seeds > 1 else "difference"
+    from ..studies import metric_rows
+
+    seeds = len(whole["seeds"])
+    names, more = metric_rows.shortlist(arm["metrics"], 3 * _MOST)
+    if rows := [row for row in arm["metrics"] if row["metric"] in names]:
+        pairs = "up to " if any(row["seeds"] < seeds for row in rows) else ""
+        difference = f"difference (95% interval, {pairs}{seeds} paired seeds)" if seeds > 1 else "difference"
         headings = ["metric, at the end", control, name, difference]
-        output.table(headings, [_metric_row(row) for row in metrics[: 3 * _MOST]], indent=2)
-    output.more(len(metrics) - 3 * _MOST, indent=2)
+        output.table(headings, [_metric_row(row, metric_rows.note(row, control, name)) for row in rows], indent=2)
+    output.more(more, indent=2)
     for found in arm["agents"]:
         _winners_and_losers(found)
+    not_counted(whole["uncounted"])
     for stop in whole["stopped"]:
         where = f"{stop['arm']}, on seed {stop['seed']}, stopped at tick {stop['tick']}"
         output.say((f"{where}: {one_line(stop['problem'], 300)}", "red"), indent=2)
-    divergence(arm["divergence"], "first difference:", "no difference in these ticks")
+    seed = (arm["divergence"] or {}).get("seed")
+    lead = "first difference:" if seed is None else f"first difference, on seed {seed}:"
+    divergence(arm["divergence"], lead, "no difference in these ticks")
 
 
 def money(cost: float) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..wire.errors import UsageError
 from ..wire.invisible import printable
+from .metrics import NAMED_TICK
 
 _COLUMNS = {
     "metrics": ["tick", "metric", "key", "value"],
@@ -53,7 +54,7 @@ def _long(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     long = []
     for row in rows:
         for column, value in row.items():
-            name, dot, key = column.partition(".")
+            name, dot, key = ("tick" if column == NAMED_TICK else column).partition(".")
             if column != "tick":
                 long.append({"tick": row["tick"], "metric": name, "key": key if dot else None, "value": value})
     return long

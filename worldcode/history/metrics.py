@@ -6,6 +6,8 @@
 - Anything else that is missing has no value: a key of any other dict, None, a metric that the program does not
   define, a number too large for sums, and all of a run that did not finish.
 - Each such gap keeps its cause, so that whatever shows the metric can say what a figure rests on.
+
+That is for sums and differences. A table or chart of one history has only what was recorded: a missing key is absent.
 """
 
 from collections.abc import Iterable, Sequence, Set
@@ -14,6 +16,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 LARGEST = 1e300  # past this, a sum or an interval may not fit in a float
+NAMED_TICK = "tick (metric)"  # the column of a metric named tick, beside that of the tick itself
 
 Metrics = dict[str, float | dict[str, float | None] | None]  # as a commit records them
 
@@ -51,7 +54,7 @@ class Metric:
     """One metric over some samples. `everyone` holds the name of each agent that any of them has or had."""
 
     def __init__(self, name: str, samples: Sequence[Sample], everyone: Set[str] = frozenset()) -> None:
-        self.name, self.samples = name, samples
+        self.name, self.samples, self.everyone = name, samples, everyone
         values = [sample.metrics.get(name) for sample in samples if sample.metrics]
         dicts = [value for value in values if isinstance(value, dict)]
         self.keys = list(dict.fromkeys(key for value in dicts for key in value))
@@ -72,7 +75,7 @@ class Metric:
             return _recorded(value) if key is None or value is None else Cell(None, Gap.ABSENT)
         if key in value:
             return _recorded(value[key])
-        if key is not None and self.is_count and (key not in self.agent_keys or key in sample.agents):
+        if key is not None and self.is_count and (key not in self.everyone or key in sample.agents):
             return Cell(0, Gap.ZERO)
         return Cell(None, Gap.ABSENT)
 
@@ -116,3 +119,24 @@ def flat(metrics: dict[str, Any]) -> dict[str, Any]:
         parts = value if isinstance(value, dict) else {None: value}
         columns |= {label(name, key): part for key, part in parts.items()}
     return columns
+
+
+def by_tick(recorded: Sequence[tuple[int, dict[str, Any]]]) -> list[dict[str, Any]]:
+    """A row for each tick. A dict that never has a key is a column of None, so that no metric is left out."""
+    with_keys = {name for _, metrics in recorded for name, value in metrics.items() if value != {}}
+    rows = []
+    for tick, metrics in recorded:
+        columns = flat({name: value if name in with_keys else None for name, value in metrics.items()})
+        rows.append({"tick": tick} | {NAMED_TICK if name == "tick" else name: value for name, value in columns.items()})
+    return rows
+
+
+def changes(old: dict[str, Any], new: dict[str, Any]) -> list[dict[str, Any]]:
+    """Rows of `path`, `old` and `new` for each metric or key that differs. A side that lacks it is left out."""
+    before, after = flat(old), flat(new)
+    rows = []
+    for path in before | after:
+        sides = {side: values[path] for side, values in (("old", before), ("new", after)) if path in values}
+        if len(sides) == 1 or sides["old"] != sides["new"]:
+            rows.append({"path": path, **sides})
+    return rows

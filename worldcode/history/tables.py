@@ -10,14 +10,7 @@ from worldcode_library.store import Store
 from ..wire.inputs import WORLD, is_tick
 from . import reading
 from .differences import differences, source_diff
-
-
-def flat(metrics: dict[str, Any]) -> dict[str, Any]:
-    """A metric that is a dict gives one column a key, as `name.key`."""
-    columns: dict[str, Any] = {}
-    for name, value in metrics.items():
-        columns |= {f"{name}.{key}": part for key, part in value.items()} if isinstance(value, dict) else {name: value}
-    return columns
+from .metrics import by_tick, changes, flat
 
 
 def ticks(store: Store, name: str) -> Iterator[Commit]:
@@ -30,8 +23,7 @@ def ticks(store: Store, name: str) -> Iterator[Commit]:
 
 
 def metrics(store: Store, name: str) -> list[dict[str, Any]]:
-    rows = ((commit.tick, flat(reading.section(store, commit, "metrics", {}))) for commit in ticks(store, name))
-    return [{"tick": tick, **values} | {"tick": tick} for tick, values in rows]
+    return by_tick([(commit.tick, reading.section(store, commit, "metrics", {})) for commit in ticks(store, name)])
 
 
 def events_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
@@ -131,26 +123,27 @@ def log(store: Store, name: str, limit: int | None = None) -> list[dict[str, Any
 
 def diff(store: Store, old: str, new: str) -> dict[str, Any]:
     pair = [commits.read(store, name) for name in (old, new)]
-    before, after = (flat(reading.section(store, commit, "metrics", {})) for commit in pair)
+    before, after = (reading.section(store, commit, "metrics", {}) for commit in pair)
     return {
         "old": {"commit": old, "tick": pair[0].tick},
         "new": {"commit": new, "tick": pair[1].tick},
         "diff": source_diff(*(reading.program_at(store, name)["modules"][WORLD] for name in (old, new))),
         "changes": list(differences(reading.state_at(store, old), reading.state_at(store, new))),
-        "metrics": list(differences(before, after)),
+        "metrics": changes(before, after),
     }
 
 
 def show(store: Store, name: str) -> dict[str, Any]:
     commit = commits.read(store, name)
     changed = diff(store, commit.parent or name, name)
+    recorded = reading.section(store, commit, "metrics", {})
     return {
         **entry(store, commit),
         "state_hash": reading.state_hash(reading.state_at(store, name)),
         "inputs": [given for given in reading.section(store, commit, "inputs", []) if given["kind"] != "act"],
         "actions": actions_of(store, commit),
         "events": events_of(store, commit),
-        "metrics": flat(reading.section(store, commit, "metrics", {})),
+        "metrics": flat({name: None if value == {} else value for name, value in recorded.items()}),
         "changes": changed["changes"],
         "diff": changed["diff"],
     }

@@ -1,6 +1,8 @@
 """Runs a frozen commit with no agents: in calm, under held-out disturbances, and with each artifact knocked out."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
+from math import fsum
 from operator import sub
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -12,7 +14,8 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
-from ..history import reading, tables
+from ..history import reading
+from ..history.metrics import Gap, Metric, Sample, flat
 from ..history.writing import position
 from ..wire.errors import UsageError
 from .comparison import Arm, unattended
@@ -21,6 +24,7 @@ from .novelty import novelty
 
 MOST_SEEDS, MOST_TICKS = 1_000, 100_000
 _LARGEST = 1e100  # so that no mean or variance overflows
+_UNCOUNTED = ("runs_with_no_score", "ticks_with_no_value", "ticks_counted_as_0")
 Scores = list[float | None]  # one for each seed, or None where the run gave none
 
 
@@ -35,13 +39,18 @@ def held_out_seeds(count: int) -> list[int]:
 
 
 def _metric(store: Store, start: str, wanted: str | None) -> str:
-    names = list(tables.flat(reading.section(store, commits.read(store, start), "metrics", {})))
-    if wanted is None and len(names) == 1:
+    """The metric to judge by. A key that a dict lacks at the start may still turn up in the runs."""
+    recorded = reading.section(store, commits.read(store, start), "metrics", {})
+    names = list(flat(recorded))
+    if wanted is None and len(names) == len(recorded) == 1:
         return names[0]
-    if (wanted or "performance") not in names:
+    wanted = wanted or "performance"
+    name, dot, _ = wanted.partition(".")
+    if wanted not in names and not (dot and isinstance(recorded.get(name, 0), dict | None)):
+        names += [f"{name}.KEY" for name, value in recorded.items() if value == {}]
         hint = f"choose one with --metric: {', '.join(names[:20])}" if names else "define a @metric named performance"
-        raise UsageError(f"the world has no metric {wanted or 'performance'}", hint)
-    return wanted or "performance"
+        raise UsageError(f"the world has no metric {wanted}", hint)
+    return wanted
 
 
 def _paired(one: Scores, other: Scores, combine: Callable[[float, float], float | None] = sub) -> Scores:
@@ -60,22 +69,59 @@ def _scored(arms: dict[str, Scores]) -> dict[str, Any]:
     return {"score": interval(arms["all"]), "gain": interval(_paired(arms["all"], arms["none"]))}
 
 
+class _Run(NamedTuple):
+    """What a score needs of one run. Whether a missing key is 0 is known only once every run is over."""
+
+    case: _Case
+    seed: int
+    stopped: dict[str, Any] | None
+    total: float  # of the recorded values
+    recorded: int  # ticks
+    zeros: int  # ticks at which the key is missing, and is 0 if the metric is a count
+    is_too_large: bool
+
+
 class _Bench:
     def __init__(self, loaded: Loaded, at: dict[str, Any], metric: str, ticks: int) -> None:
         self.loaded, self.at, self.metric, self.ticks = loaded, at, metric, ticks
+        self.name, dot, key = metric.partition(".")
+        self.key = key if dot else None
+        self.runs: list[_Run] = []
+        self.is_count = True
+        self.keys: dict[str, None] = {}  # some that the metric has had
+        self.has_key = self.key is None
         self.stopped: list[dict[str, Any]] = []
+        self.uncounted: dict[_Case, Counter[str]] = {}
 
-    def score(self, case: _Case, knocked_out: list[str], seed: int) -> float | None:
-        """The mean of the metric over the ticks. On one seed, every arm meets the same weather."""
+    def observe(self, samples: list[Sample], agents: set[str]) -> Metric:
+        metric = Metric(self.name, samples, agents)
+        self.is_count &= metric.is_count
+        self.has_key |= self.key in metric.keys
+        self.keys = self.keys or dict.fromkeys(metric.keys[:20])
+        return metric
+
+    def run(self, case: _Case, knocked_out: list[str], seed: int) -> None:
+        """On one seed, every arm meets the same weather."""
         inputs: list[Any] = [{"kind": "disturbance", "name": case.disturbance}] if case.disturbance else []
         inputs += [{"kind": "knockout", "artifacts": knocked_out}] if knocked_out else []
-        series, stop = unattended(self.loaded, self.at, Arm(inputs), seed, self.ticks)
-        values = [value for row in series if (value := tables.flat(row).get(self.metric)) is not None]
-        if stop is None and values and max(map(abs, values)) < _LARGEST:
-            return fmean(values)
-        problem = f"the metric {self.metric} " + (f"reached {_LARGEST:g} in size" if values else "never had a value")
-        stop = stop or {"tick": self.at["tick"] + self.ticks, "problem": problem}
-        self.stopped.append({**case._asdict(), "seed": seed, **stop})
+        samples, agents, stopped = unattended(self.loaded, self.at, Arm(inputs), seed, self.ticks)
+        cells = self.observe(samples, agents).cells(self.key)
+        values = [cell.value for cell in cells if cell.gap is None and cell.value is not None]
+        gaps = Counter(cell.gap for cell in cells)
+        is_too_large = Gap.TOO_LARGE in gaps or any(abs(value) >= _LARGEST for value in values)
+        self.runs.append(_Run(case, seed, stopped, fsum(values), len(values), gaps[Gap.ZERO], is_too_large))
+
+    def score(self, run: _Run) -> float | None:
+        """The mean of the metric over the ticks that have a value. What it leaves out is recorded."""
+        ticks = run.recorded + (run.zeros if self.is_count else 0)
+        lost = self.uncounted.setdefault(run.case, Counter())
+        if run.stopped is None and ticks and not run.is_too_large:
+            lost.update(ticks_with_no_value=self.ticks - ticks, ticks_counted_as_0=ticks - run.recorded)
+            return run.total / ticks
+        cause = f"reached {_LARGEST:g} in size" if run.is_too_large else "never had a value"
+        stop = run.stopped or {"tick": self.at["tick"] + self.ticks, "problem": f"the metric {self.metric} {cause}"}
+        self.stopped.append({**run.case._asdict(), "seed": run.seed, **stop})
+        lost.update(runs_with_no_score=1)
         return None
 
 
@@ -124,6 +170,7 @@ def evaluate(
     engine, skills = Engine(loaded, **at), Skills(reading.state_at(store, start))
     present = set(engine.agents())
     engine.ask("close")
+    bench.observe([Sample(reading.section(store, commits.read(store, start), "metrics", {}))], present)
 
     running = {name: artifact for name, artifact in skills.artifacts.items() if artifact["halted"] is None}
     singly = list(running) if knockouts else []
@@ -134,9 +181,14 @@ def evaluate(
     scores: dict[str | None, dict[str, Scores]] = {name: {} for name in [None, *storms]}
     runs = [(case, seed) for case in cases for seed in seeds]
     for count, (case, seed) in enumerate(runs, 1):
-        scores[case.disturbance].setdefault(case.arm, []).append(bench.score(case, arms[case.arm], seed))
+        bench.run(case, arms[case.arm], seed)
         if progress:
             progress(count, len(runs))
+    if not bench.has_key:
+        hint = f"the keys of {bench.name} include {', '.join(bench.keys)}" if bench.keys else ""
+        raise UsageError(f"the world has no metric {bench.metric}, now or in any of the runs", hint)
+    for run in bench.runs:
+        scores[run.case.disturbance].setdefault(run.case.arm, []).append(bench.score(run))
 
     tried = {arm: _mean_by_seed(scores[name][arm] for name in judged) for arm in arms}
     stormy: dict[str, Scores] = tried if storms else {arm: [None] * seed_count for arm in arms}
@@ -164,4 +216,9 @@ def evaluate(
             for name, artifact in running.items()
         ],
         "stopped": bench.stopped,
+        "uncounted": [
+            case._asdict() | {kind: lost[kind] for kind in _UNCOUNTED}
+            for case, lost in bench.uncounted.items()
+            if +lost
+        ],
     }

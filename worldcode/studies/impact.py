@@ -12,6 +12,7 @@ from ..history.writing import check_out, position
 from ..patches import proposals
 from ..patches.desk import Rules
 from ..patches.reports import patch_input
+from ..wire.errors import HistoryError
 from .comparison import Arm, compare
 
 _AGENT_STEPS = 60_000  # for each arm by default, so that a review of a large world still opens in seconds
@@ -23,6 +24,17 @@ def patch_arm(store: Store, start: str, proposal: proposals.Proposal) -> Arm:
         proposal["id"], proposal["author"], proposal["why"], "", proposal["migration"], proposal["amend"]
     )
     return Arm([given], assemble(proposal["source"], base=reading.program_at(store, start)))
+
+
+def require_fit(store: Store, start: str, proposal: proposals.Proposal, arm: str) -> None:
+    """A proposal holds a whole program, so on any other than its own base it would undo or redo other patches."""
+    lead = f"the proposal {proposal['id']} of the arm {arm}"
+    if not proposal["ok"]:
+        raise HistoryError(f"{lead} was refused by the gate")
+    if commits.read(store, proposal["gated_at"]).program != commits.read(store, start).program:
+        raise HistoryError(
+            f"{lead} was gated on another program", f"start there, with at={proposal['gated_at'][:12]!r}"
+        )
 
 
 def impact(

@@ -50,6 +50,16 @@ def gaps(cells: Sequence[Cell]) -> str:
     return ", ".join(f"{gap} on {counted(count, 'seed')}" for gap, count in counts.items())
 
 
+def note(row: Mapping[str, Any], control: str, arm: str) -> str:
+    """What a row of one arm against a control rests on, in one line. Empty if every seed gave both numbers."""
+    notes = row["notes"]
+    parts = [notes["both"]] if notes["both"] else []
+    if row["seeds"] < len(row["by_seed"]):
+        parts.append(f"{row['seeds']} of {len(row['by_seed'])} seeds paired")
+    parts += [f"{name}: {notes[side]}" for side, name in (("control", control), ("arm", arm)) if notes[side]]
+    return "; ".join(parts)
+
+
 def shortlist(rows: Sequence[Mapping[str, Any]], most: int) -> tuple[set[str], int]:
     """The names of at most `most` rows to show, and how many others there are.
 

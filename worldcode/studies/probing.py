@@ -9,7 +9,7 @@ from worldcode_library.store import Store
 
 from ..engine.programs import quoted
 from ..engine.worker import Stopped, Worker
-from ..history import tables
+from ..history.metrics import by_tick
 from ..history.replay import rerun
 from ..wire.errors import UsageError, WorldError
 
@@ -35,12 +35,12 @@ def _answers(
 
 
 def measure(store: Store, worker: Worker, head: str, source: str, file: str, since: int) -> list[dict[str, Any]]:
-    rows = []
+    recorded = []
     for commit, values in _answers(store, worker, head, since, source, file, False):
         if not values:
             raise UsageError(f"{file} defines no metric", "write @metric above each function of (world)")
-        rows.append({"tick": commit.tick, **tables.flat(values)} | {"tick": commit.tick})
-    return rows
+        recorded.append((commit.tick, values))
+    return by_tick(recorded)
 
 
 def find(store: Store, worker: Worker, head: str, condition: str, since: int) -> dict[str, Any] | None:

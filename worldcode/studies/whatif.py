@@ -11,9 +11,9 @@ from worldcode_library.store import Store
 
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
-from ..history import reading, records, refs, tables
-from ..history.differences import differences
+from ..history import metrics, reading, records, refs, tables
 from ..patches import borrowing, proposals
+from ..runs import uncounted
 from ..runs.forking import is_unfinished
 from ..runs.running import Run
 from ..runs.scenario import Scenario
@@ -139,8 +139,17 @@ def contrast(store: Store, worker: Worker, original: str, changed: str, start: s
             break
     tick = min(commits.link(store, name).tick for name in (original, changed))
     ends = [commits.read(store, refs.at_tick(store, name, tick)) for name in (original, changed)]
-    old, new = (tables.flat(reading.section(store, commit, "metrics", {})) for commit in ends)
-    return {"divergence": divergence, "compared_at": tick, "metrics": list(differences(old, new))}
+    old, new = (reading.section(store, commit, "metrics", {}) for commit in ends)
+    return {"divergence": divergence, "compared_at": tick, "metrics": metrics.changes(old, new)}
+
+
+def not_counted(store: Store, heads: dict[str, str], start: str, tick: int) -> dict[str, dict[str, int]]:
+    """For each branch in `heads`, what did not count from `start` up to `tick`."""
+    after = commits.link(store, start).tick
+    return {
+        branch: uncounted.count(store, branch, refs.at_tick(store, head, tick), after)._asdict()
+        for branch, head in heads.items()
+    }
 
 
 def misfits(store: Store, original: str, changed: str, start: str, silenced: Container[str]) -> list[str]:

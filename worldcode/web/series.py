@@ -1,6 +1,6 @@
 """Metrics over ticks, as charts. A long run is sampled, so a chart costs the same at any length."""
 
-import sys
+from statistics import fmean
 from typing import Any
 
 from worldcode_library import commits
@@ -9,55 +9,74 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..history import reading
+from ..history.metrics import LARGEST
 from .memo import Memo
 from .wording import legible
 
 _POINTS, _MOST_KEYS, _MOST_CHARTS = 300, 8, 48
 
-Point = dict[str, dict[str, float | None]]  # by metric, then by line; a plain metric has the one line ""
+
+class Lines(dict[str, float | None]):
+    """One metric at one tick, by line. A plain metric has the one line ""."""
+
+    is_spread = False  # the lines are the highest, mean and lowest of its keys
+    is_too_large = False  # some value could not be drawn
 
 
-def _drawable(value: Any) -> float | None:
-    return float(value) if isinstance(value, int | float) and abs(value) <= sys.float_info.max else None
+Point = dict[str, Lines]  # by metric
+
+
+def _spread(lines: Lines) -> Lines:
+    if lines.is_spread:
+        return lines
+    numbers = [] if lines.is_too_large else [value for value in lines.values() if value is not None]
+    mean = fmean(numbers) if numbers else None
+    spread = Lines(highest=max(numbers, default=None), mean=mean, lowest=min(numbers, default=None))
+    spread.is_spread, spread.is_too_large = True, lines.is_too_large
+    return spread
 
 
 def point(metrics: dict[str, Any]) -> Point:
     """A dict with too many keys for a line each gives its range and its mean."""
-    lines: Point = {}
+    drawn: Point = {}
     for name, value in metrics.items():
-        parts = {key: _drawable(part) for key, part in (value if isinstance(value, dict) else {"": value}).items()}
-        if len(parts) > _MOST_KEYS:
-            numbers = [part for part in parts.values() if part is not None]
-            mean = _drawable(sum(part / len(numbers) for part in numbers)) if numbers else None
-            parts = {"highest": max(numbers, default=None), "mean": mean, "lowest": min(numbers, default=None)}
-        lines[name] = parts
-    return lines
+        lines = Lines()
+        for key, number in (value if isinstance(value, dict) else {"": value}).items():
+            is_too_large = number is not None and abs(number) > LARGEST
+            lines[key] = None if number is None or is_too_large else float(number)
+            lines.is_too_large |= is_too_large
+        drawn[name] = _spread(lines) if len(lines) > _MOST_KEYS else lines
+    return drawn
+
+
+def _chart(metric: str, arms: list[dict[int, Point]], ticks: list[int]) -> dict[str, Any]:
+    """Whether keys have their own lines is decided once, over all ticks and arms, so that a line means one thing."""
+    by_arm = [[points.get(tick, {}).get(metric, Lines()) for tick in ticks] for points in arms]
+    every = [lines for own in by_arm for lines in own]
+    keys = list(dict.fromkeys(key for lines in every for key, value in lines.items() if key or value is not None))
+    notes = []
+    if len(keys) > _MOST_KEYS or any(lines.is_spread for lines in every):
+        by_arm, keys = [list(map(_spread, own)) for own in by_arm], ["highest", "mean", "lowest"]
+        notes.append("of the keys that each tick has")
+    elif any(0 < len(lines) < len(keys) for lines in every):
+        notes.append("a line breaks where its key is absent")
+    if any(lines.is_too_large for lines in every):
+        notes.append("values past 1e300 are not drawn")
+    drawn = [
+        {"key": legible(key), "values": [[lines.get(key) for lines in own] for own in by_arm]} for key in keys or [""]
+    ]
+    return {"title": legible(metric), "lines": drawn, "notes": notes}
 
 
 def charts(arms: dict[str, dict[int, Point]], colours: dict[str, int]) -> dict[str, Any]:
     """What the script draws: for each metric and each of its keys, one line an arm."""
     ticks = sorted({tick for points in arms.values() for tick in points})
-    keys: dict[str, dict[str, None]] = {}
-    for points in arms.values():
-        for found in points.values():
-            for metric, parts in found.items():
-                keys.setdefault(metric, {}).update(dict.fromkeys(parts))
-
-    def line(points: dict[int, Point], metric: str, key: str) -> list[float | None]:
-        return [points[tick].get(metric, {}).get(key) if tick in points else None for tick in ticks]
-
-    drawn = []
-    for metric in list(keys)[:_MOST_CHARTS]:
-        named = [key for key in keys[metric] if key][: _MOST_KEYS + 3] or [""]
-        lines = [
-            {"key": legible(key), "values": [line(points, metric, key) for points in arms.values()]} for key in named
-        ]
-        drawn.append({"title": legible(metric), "lines": lines, "more": len(keys[metric].keys() - {"", *named})})
+    metrics = list(dict.fromkeys(name for points in arms.values() for drawn in points.values() for name in drawn))
     return {
         "ticks": ticks,
         "arms": [{"name": legible(name), "colour": colours[name]} for name in arms],
-        "charts": drawn,
-        "more": len(keys) - len(drawn),
+        "charts": [_chart(metric, list(arms.values()), ticks) for metric in metrics[:_MOST_CHARTS]],
+        "more": len(metrics[_MOST_CHARTS:]),
     }
 
 

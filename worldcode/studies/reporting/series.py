@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from ...history.metrics import LARGEST
+
 _POINTS = 240
 _MOST_LINES = 6
-_HUGE = 1e300  # a whole number can be too large for a float
 
 
 class _Line:
@@ -12,8 +13,10 @@ class _Line:
         self.points: dict[int, list[Any]] = {}
         self.first: float | None = None
         self.last: float | None = None
+        self.ticks = 0  # that have a value
 
     def add(self, slot: int, tick: int, value: float) -> None:
+        self.ticks += 1
         point = self.points.setdefault(slot, [tick, tick, value, value])
         point[1:] = tick, min(point[2], value), max(point[3], value)
         self.first, self.last = value if self.first is None else self.first, value
@@ -26,10 +29,13 @@ class Series:
         self._ticks_a_point = last // _POINTS + 1
         self._own: dict[str, _Line] = {}
         self._spread = {name: _Line() for name in ("lowest", "mean", "highest")}
+        self._ticks, self._is_too_large = 0, False
 
     def add(self, tick: int, value: Any) -> None:
         given = value if isinstance(value, dict) else {"": value}
-        values = {key: max(-_HUGE, min(found, _HUGE)) for key, found in given.items() if found is not None}
+        values = {key: max(-LARGEST, min(number, LARGEST)) for key, number in given.items() if number is not None}
+        self._ticks += 1
+        self._is_too_large |= any(number != given[key] for key, number in values.items())
         slot = tick // self._ticks_a_point
         for key, found in values.items():
             if len(self._own) > _MOST_LINES:
@@ -40,10 +46,22 @@ class Series:
             for line, found in zip(self._spread.values(), spread, strict=True):
                 line.add(slot, tick, found)
 
+    def _note(self, line: _Line) -> str:
+        notes = []
+        if line in self._spread.values():
+            notes.append("of the keys that each tick has")
+        if line.ticks < self._ticks:
+            last = max(point[1] for point in line.points.values())
+            notes.append(f"it has a value at {line.ticks:,} of {self._ticks:,} ticks, the last being tick {last:,}")
+        if self._is_too_large:
+            notes.append("values past 1e300 are cut to that")
+        return "; ".join(notes)
+
     def lines(self) -> list[dict[str, Any]]:
         """One for each key of a metric that is a dict, or with many keys, their lowest, mean and highest."""
         lines = self._spread if len(self._own) > _MOST_LINES else self._own
         return [
             {"name": name, "first": line.first, "last": line.last, "points": list(line.points.values())}
+            | {"note": self._note(line)}
             for name, line in lines.items()
         ]

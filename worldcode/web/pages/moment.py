@@ -11,6 +11,7 @@ from worldcode_library.skills import workshop_in
 
 from ...history import reading, refs, tables
 from ...history.differences import source_diff
+from ...history.metrics import flat
 from ...wire.errors import WorldcodeError
 from ..highlighting import diff_lines
 from ..maps import drawing
@@ -109,8 +110,10 @@ def _seen(site: Site, place: Place, other: Place | None, looking: Looking, agent
 
 
 def _metrics(site: Site, place: Place, other: Place) -> list[tuple[str, Any, Any]]:
-    mine, theirs = (tables.flat(reading.section(site.store, at.commit, "metrics", {})) for at in (place, other))
-    return [(name, mine.get(name), theirs.get(name)) for name in mine | theirs]
+    """Each metric and key with its value on both sides, or "absent". Those that differ come first."""
+    mine, theirs = (flat(reading.section(site.store, at.commit, "metrics", {})) for at in (place, other))
+    rows = [(name, mine.get(name, "absent"), theirs.get(name, "absent")) for name in mine | theirs]
+    return sorted(rows, key=lambda row: row[1] == row[2])
 
 
 def moment_of(site: Site, place: Place, looking: Looking) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from ...api.proposal import Proposal
 from ...engine.worker import Worker
 from ...patches import proposals
 from ...runs import settings
+from ...runs.uncounted import Uncounted
+from ...studies import metric_rows
 from ...wire.errors import UsageError
 from .. import series
 from ..highlighting import diff_lines, listing
@@ -21,6 +23,7 @@ from ..trees import Folding, tree
 router = APIRouter(prefix="/proposal")
 
 _ATTEMPTS = 8
+_MOST_ROWS = 48  # of metrics
 
 
 def _find(site: Here, id: str, branch: str | None = None) -> Proposal:
@@ -98,4 +101,8 @@ def impact(site: Here, proposal: Found) -> Response:
     }
     adds_action = any((row["change"], row["role"]) == ("added", "action") for row in proposal.to_json()["definitions"])
     charts = series.charts(arms, {"with": 0, "without": 1})
-    return render("review/impact.html", impact=found, charts=charts, adds_action=adds_action)
+    names, more = metric_rows.shortlist(found["metrics"], _MOST_ROWS)
+    rows = [(row, metric_rows.note(row, "without", "with")) for row in found["metrics"] if row["metric"] in names]
+    uncounted = {arm: Uncounted(**counts).describe() for arm, counts in found["uncounted"].items()}
+    shown = {"charts": charts, "rows": rows, "more": more, "uncounted": uncounted, "adds_action": adds_action}
+    return render("review/impact.html", impact=found, **shown)

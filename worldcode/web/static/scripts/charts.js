@@ -37,8 +37,7 @@ function linesOf(chart, arms) {
     })),
   );
   const notes = byKey && arms.length > 1 ? [arms.map(({ name }, arm) => `${dashed(arm)[0]}: ${name}`).join(" / ")] : [];
-  if (chart.more) notes.push(`${chart.more} more keys are not drawn`);
-  return { lines, notes };
+  return { lines, notes: [...notes, ...chart.notes] };
 }
 
 function legendOf(lines, notes) {
