@@ -46,7 +46,7 @@ def divergence(found: dict[str, Any] | None, lead: str, otherwise: str) -> None:
         output.say(f"{lead} tick {found['tick']}, {one_line(place)}: {change(found)}", indent=2)
 
 
-def _metric_row(row: dict[str, Any], note: str) -> list[Part]:
+def _metric_row(row: dict[str, Any], note: str = "") -> list[Part]:
     margin = float(f"{row['high'] - row['difference']:.2g}") if row["high"] != row["low"] else 0
     error = f" ± {shown(margin)}" if margin else ""
     difference = "-" if row["difference"] is None else f"{row['difference']:+.5g}" if row["difference"] else "0"
