@@ -25,7 +25,13 @@ def replay(
     results = {name: session.repo.replay(name) for name in refs}
     ok = all(result.ok for result in results.values())
     whole = {"ok": ok, "branches": [{"branch": name, **result} for name, result in results.items()]}
-    output.answer(whole if every else results[ref], lambda: reports.replays(results))
+
+    def tell() -> None:
+        reports.replays(results)
+        for hint in dict.fromkeys(result.hint for result in results.values() if result.hint):
+            output.say((f"hint: {hint}", "cyan"))
+
+    output.answer(whole if every else results[ref], tell)
     return ok
 
 

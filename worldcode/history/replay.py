@@ -12,11 +12,15 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
-from ..wire.errors import WorkerDied
+from ..wire.errors import HistoryError, WorkerDied
 from ..wire.inputs import is_tick
 from . import reading
 from .differences import differences
 from .writing import check_out, successor
+
+_CORRECTED = (
+    "an earlier release may have recorded it with a fault that has since been corrected: see worldcode's CHANGELOG.md"
+)
 
 
 class Divergence(NamedTuple):
@@ -34,6 +38,7 @@ class Replay(NamedTuple):
     state_hash: str
     commits: int
     divergence: Divergence | None = None
+    hint: str = ""  # what may have caused the divergence
 
 
 def _check_kinds(commit: Commit, parent: Commit | None, inputs: list[Any]) -> None:
@@ -59,40 +64,88 @@ def apply(store: Store, engine: Engine, commit: Commit, parent: Commit | None, *
     return engine.step(inputs, reading.program_at(store, commit.id) if is_patch else None, **options)
 
 
+def _engine_before(store: Store, worker: Worker, commit: Commit) -> Engine:
+    if commit.parent is None:
+        return Engine(Loaded(worker, reading.program_at(store, commit.id)))
+    return check_out(store, worker, commit.parent)
+
+
+def _with_parents(store: Store, name: str, since: int) -> Iterator[tuple[Commit, Commit | None]]:
+    parent = None
+    for commit in reading.walk(store, name, since):
+        yield commit, parent or (commits.read(store, commit.parent) if commit.parent else None)
+        parent = commit
+
+
+def _commit_of(step: Step, parent: Commit | None, program: str, minds: str | None) -> Commit:
+    sections = {kind: encoding.name(kind, body) for kind, body in step.sections.items()}
+    return successor(parent, step, sections, program, minds)
+
+
+def _repeat(store: Store, engine: Engine, commit: Commit, parent: Commit | None, **options: Any) -> Step | None:
+    """The step that made `commit`, or None if its inputs now give something else or fail."""
+    try:
+        step = apply(store, engine, commit, parent, **options)
+    except Stopped:
+        return None
+    return step if _commit_of(step, parent, commit.program, commit.minds) == commit else None
+
+
 def rerun(
     store: Store, worker: Worker, name: str, since: int = 0, **options: Any
 ) -> Iterator[tuple[Commit, Step, Engine]]:
-    """Each commit up to `name` from tick `since` on, with the step that it gives now."""
-    engine, parent = None, None
-    for commit in reading.walk(store, name, since):
-        if engine is None and commit.parent is not None:
-            engine, parent = check_out(store, worker, commit.parent), commits.read(store, commit.parent)
-        elif engine is None:
-            engine = Engine(Loaded(worker, reading.program_at(store, commit.id)))
-        yield commit, apply(store, engine, commit, parent, **options), engine
-        parent = commit
+    """Each commit up to `name` from tick `since` on, with the step that made it.
+
+    Raises HistoryError at a commit that comes out differently now, since that step is not what happened.
+    """
+    engine = None
+    for commit, parent in _with_parents(store, name, since):
+        engine = engine or _engine_before(store, worker, commit)
+        step = _repeat(store, engine, commit, parent, **options)
+        if step is None:
+            message = f"this has to run tick {commit.tick} again, and that no longer gives what was recorded"
+            raise HistoryError(message, f"ask only about the ticks after it; {_CORRECTED}")
+        yield commit, step, engine
+
+
+def require_repeatable(store: Store, worker: Worker, name: str, since: int) -> None:
+    """Raise HistoryError unless each commit up to `name`, from tick `since` on, still follows from its inputs."""
+    for _ in rerun(store, worker, name, since):
+        pass
+
+
+def revisit(store: Store, worker: Worker, name: str, since: int = 0) -> Iterator[tuple[Commit, Engine]]:
+    """Each commit up to `name` from tick `since` on, with an engine that stands at it as it was recorded."""
+    engine = None
+    for commit, parent in _with_parents(store, name, since):
+        engine = engine or _engine_before(store, worker, commit)
+        if _repeat(store, engine, commit, parent) is None:  # a step is only the quicker way to get there
+            engine.close()
+            engine = check_out(store, worker, commit.id)
+        yield commit, engine
 
 
 def replay(store: Store, worker: Worker, name: str) -> Replay:
     parent: Commit | None = None
-    count, state = 0, b""
+    engine, count, state = None, 0, b""
     try:
-        for commit, step, engine in rerun(store, worker, name):
+        for commit in reading.walk(store, name):
+            engine = engine or _engine_before(store, worker, commit)
+            step = apply(store, engine, commit, parent)
             count += 1
-            sections = {kind: encoding.name(kind, body) for kind, body in step.sections.items()}
-            again = successor(parent, step, sections, programs.name(step.program), commit.minds)
+            again = _commit_of(step, parent, programs.name(step.program), commit.minds)
             snapshot = commits.link(store, commit.id).snapshot
             if again != commit or snapshot is not None or commit.id == name:
                 state = engine.dump()
                 stored = reading.state_hash(reading.state_at(store, commit.id))
                 if again != commit or stored != encoding.name("state", state):
                     found = _divergence(store, commit, step, state)
-                    return Replay(False, commit.tick, again.id, encoding.name("state", state), count, found)
+                    return Replay(False, commit.tick, again.id, encoding.name("state", state), count, found, _CORRECTED)
             parent = commit
     except Stopped as stopped:
         failed = commits.read(store, reading.lineage(store, name)[count])
         found = Divergence(failed.tick, failed.id, "step", "committed", str(stopped.problems[0]))
-        return Replay(False, failed.tick, parent.id if parent else "", "", count, found)
+        return Replay(False, failed.tick, parent.id if parent else "", "", count, found, _CORRECTED)
     assert parent is not None
     return Replay(True, parent.tick, parent.id, encoding.name("state", state), count)
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from worldcode_library.store import Store
 
 from ..engine.worker import Worker
-from ..history.replay import rerun
+from ..history import reading
+from ..history.replay import revisit
 from ..wire.errors import UsageError
 from ..wire.inputs import is_tick
 
@@ -35,14 +36,14 @@ def _steps_of(store: Store, worker: Worker, name: str, agent: str, as_text: bool
     """None stands for a break: the view or the program changed, and no action of a tick did it."""
     before: list[Any] = []  # its last view, while the agent exists
     existed = False
-    for commit, step, engine in rerun(store, worker, name):
+    for commit, engine in revisit(store, worker, name):
         is_present = agent in engine.agents()
         if not (is_present or before):
             continue
         now = engine.ask("sense", agents=[agent])["sensed"][agent]
         view = now.get("view")
         after = [json.dumps(view) if as_text and not isinstance(view, str) else view] if is_present else []
-        inputs = step.read("inputs", [])
+        inputs = reading.section(store, commit, "inputs", [])
         if before and is_tick(inputs):
             action = [{"action": found["action"], "args": found["args"]} for found in now["outcomes"]]
             yield transition(before[0], action, (after or before)[0], now["reward"], bool(commit.done) or not after)

@@ -16,6 +16,7 @@ from ..history import annals, facts, reading, refs, tables
 from ..history.replay import replay, rerun
 from ..runs import settings, watching
 from ..wire.arguments import check_output
+from ..wire.errors import HistoryError
 from .reporting import page
 from .reporting.cast import Cast, models
 from .reporting.papers import Papers
@@ -37,7 +38,7 @@ def _replayed(store: Store, worker: Worker, name: str) -> dict[str, Any]:
 def _tally(store: Store, worker: Worker, name: str, count: int) -> tuple[Counter[str], dict[tuple[int, str], Any], int]:
     """Over the first `count` commits: writes by adjudicator, each ruling's by tick and agent, and the tick reached."""
     writes, touched, reached = Counter[str](), {}, 0
-    with suppress(Stopped):  # the replay check has already said so
+    with suppress(Stopped, HistoryError):  # the replay check has already said so
         for commit, step, _ in islice(rerun(store, worker, name, tally=True), count):
             reached = commit.tick
             for row in step.writes if commit.parent else ():
