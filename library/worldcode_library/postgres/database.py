@@ -20,6 +20,7 @@ from .session import Lost, Session, cause
 T = TypeVar("T")
 
 _ATTEMPTS = 10  # in case it is the statement itself that brings the server down
+_PAUSE = 0.05  # seconds more before each further attempt
 # The server numbers and seals a record, so a transaction that is done again takes whichever number is next by then.
 _APPEND = (
     "INSERT INTO records SELECT number, ?, ?, ?, ?, substr(sha256(convert_to('[' || number || ',', 'UTF8') || ?), 1, 8)"
@@ -63,11 +64,12 @@ class Postgres:
 
     def _surviving(self, work: Callable[[], T]) -> T:
         with self._turn:
-            for _ in range(_ATTEMPTS):
+            for attempt in range(_ATTEMPTS):
                 try:
                     return work()
                 except Lost as lost:
                     why = str(lost)
+                    time.sleep(_PAUSE * attempt)  # a pooler may still have other dead sessions to hand out
                 except psycopg.errors.DeadlockDetected as error:  # two writers took the same objects in unlike order
                     why = cause(error)
                     if self._open and not self._open.has_turn:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import Away, Overtaken
-from .session import Session, Statement
+from .link import Statement
+from .session import Session
 
 _LONGEST = 64 << 20  # bytes of a transaction that are kept for doing it again
 _BATCH = 1 << 20

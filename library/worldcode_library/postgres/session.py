@@ -2,8 +2,6 @@
 
 import secrets
 import time
-from collections.abc import Sequence
-from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -13,14 +11,18 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from ..errors import Away, StoreError, Unreadable, branch_is_held
 from ..places import Url, malformed
-
-Link = psycopg.Connection[Any]
-Statement = tuple[str, Sequence[Any]]
+from .link import Link, Statement
 
 _FIRST_CONTACT = 5  # seconds for a server that has never answered, whose address may simply be wrong
+_FULL_POOL = 30  # seconds for a pooler to have a first session free
+_FIRST_ANSWER = 2  # seconds at least, however short the URL's reconnect
 _RETAKING = 2  # seconds for a branch that another process took while this one was away
 # Refusals that pass: a server that is full, and a standby that the URL's target_session_attrs turns down.
-_NOT_YET = ("too many", "slots are reserved", "session is read-only", "in hot standby mode")
+_NOT_YET: tuple[str, ...] = ("too many", "slots are reserved", "session is read-only", "in hot standby mode")
+# A pooler answers for itself while it is full or its server is away, and passes on what a starting server says.
+_NOT_YET += ("no more connections", "cannot connect to server", "server login has been failing", "login_timeout")
+_NOT_YET += ("query_wait_timeout", "server conn crashed", "the database system is")
+_STATEMENT_MODE = ("statement pooling mode", "long transactions not allowed")
 # Each end gives up on the other after half a minute's silence. The URL may say otherwise for this end.
 _CLIENT = {
     "connect_timeout": 10,
@@ -39,6 +41,8 @@ _SERVER = {
     "enable_seqscan": "off",  # or a plan that was made for a small table is kept as the table grows
     "jit": "off",
 }
+# Through a pooler a link is always in a transaction. Should its session ever get back to the pool, it ends itself.
+_POOLED = {"idle_in_transaction_session_timeout": "0", "transaction_timeout": "0", "idle_session_timeout": "1ms"}
 _CONFIGURE = (
     "SELECT set_config(name, wanted, false) FROM unnest(?::text[], ?::text[]) AS given (name, wanted)"
     " WHERE current_setting(name, true) IS NOT NULL"
@@ -55,40 +59,11 @@ class Lost(Exception):
     """The connection broke, and the open transaction with it. The next use makes another."""
 
 
-@lru_cache(256)
-def _numbered(sql: str) -> bytes:
-    first, *rest = sql.split("?")
-    return (first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))).encode()
-
-
-def _execute(link: Link, sql: str, values: Sequence[Any] = ()) -> psycopg.Cursor[Any]:
-    return link.execute(_numbered(sql), values, binary=True)
-
-
-def _execute_all(link: Link, statements: Sequence[Statement]) -> list[psycopg.Cursor[Any]]:
-    """In one round trip."""
-    if len(statements) == 1:
-        return [_execute(link, *statements[0])]
-    cursors, errors = [], []
-    try:
-        with link.pipeline():
-            try:
-                cursors = [_execute(link, *statement) for statement in statements]
-            except psycopg.Error as error:  # if it left the block, psycopg would log the errors that follow from it
-                errors.append(error)
-    except psycopg.Error as error:
-        errors.append(error)
-    if errors:
-        raise errors[0]
-    if link.closed:  # psycopg may leave a broken pipeline without a word, and without the last answers
-        raise psycopg.OperationalError("the connection is lost")
-    return cursors
-
-
 def _is_last(error: psycopg.Error) -> bool:
     """A server that shuts down says so before it hangs up, and if that meets a pipeline, the error is libpq's own."""
     is_libpqs = isinstance(error, psycopg.OperationalError) and error.sqlstate is None
-    return is_libpqs or error.diag.severity_nonlocalized in ("FATAL", "PANIC")
+    is_poolers = (error.sqlstate or "").startswith("08")  # PgBouncer gives no severity that libpq can read
+    return is_libpqs or is_poolers or error.diag.severity_nonlocalized in ("FATAL", "PANIC")
 
 
 def cause(error: psycopg.Error) -> str:
@@ -120,7 +95,7 @@ class Session:
         if self._closed:
             raise StoreError(f"the repository {self.url.name} is closed")
         try:
-            cursors = _execute_all(self._link or self._connect(), statements)
+            cursors = (self._link or self._connect()).execute(*statements)
             return [cursor.fetchall() if cursor.description else cursor.rowcount for cursor in cursors]
         except psycopg.Error as error:
             if self._link is None or self._link.closed or _is_last(error):
@@ -133,25 +108,36 @@ class Session:
             raise
 
     def _connect(self) -> Link:
-        self._link = link = self._reach()
-        try:
-            settings = _SERVER | {"search_path": f'"{self.url.schema}"'}
-            _execute_all(link, [(_CONFIGURE, (list(settings), list(settings.values()))), (_FLUSH, ())])
-            if self._has_connected:
-                self._take_over(link)
-        except psycopg.Error:
-            self.drop()
-            raise
-        self._has_connected, self._gone_since = True, None
-        return link
-
-    def _reach(self) -> Link:
+        """Keep trying, with growing pauses, for as long as the URL's `reconnect` allows."""
         patience = self.url.patience if self._has_connected else min(self.url.patience, _FIRST_CONTACT)
         since = self._gone_since = self._gone_since or time.monotonic()  # so that tidying up does not wait all over
-        pause, was_up = 0.02, False
+        pause = 0.02
         while True:
             try:
-                return psycopg.connect(self._conninfo, autocommit=True, cursor_factory=psycopg.RawCursor)
+                self._link = link = self._reach()
+                self._set_up(link)
+            except psycopg.Error as error:
+                is_refusal = self._link is not None and not self._link.closed and not _is_last(error)
+                self.drop()
+                if is_refusal:
+                    raise Lost(cause(error)) from None
+                if any(words in str(error) for words in _STATEMENT_MODE):
+                    hint = "set its pool_mode to session or transaction, or connect to the server directly"
+                    raise Unreadable(f"cannot open {self.url.name}: its pooler is in statement mode", hint) from None
+                if time.monotonic() - since >= patience:
+                    raise Away(f"cannot reach {self.url.name}: {cause(error)}") from None
+            else:
+                self._has_connected, self._gone_since = True, None
+                return link
+            time.sleep(pause)
+            pause = min(pause * 1.5, 1)
+
+    def _reach(self) -> Link:
+        """Raises psycopg's error for a failure that may pass, and Unreadable for one that will not."""
+        was_up = False
+        while True:
+            try:
+                return Link(psycopg.connect(self._conninfo, autocommit=True, cursor_factory=psycopg.RawCursor))
             except (psycopg.Error, UnicodeError) as error:
                 why = cause(error) if isinstance(error, psycopg.Error) else "its host has no valid name"
                 may_pass = any(words in str(error) for words in _NOT_YET)  # it has a line for each host
@@ -161,23 +147,28 @@ class Session:
             if state == pq.Ping.NO_ATTEMPT or (is_up and was_up):
                 hint = "check the URL, that its database exists, and the password, which may also be in ~/.pgpass"
                 raise Unreadable(f"cannot open {self.url.name}: {why}", hint)
-            was_up = is_up  # it may have come up only just now, so it gets one more try
             if not is_up:
-                if time.monotonic() - since >= patience:
-                    raise Away(f"cannot reach {self.url.name}: {why}")
-                time.sleep(pause)
-                pause = min(pause * 1.5, 1)
+                raise psycopg.OperationalError(why)
+            was_up = True  # it may have come up only just now, so it gets one more try
+
+    def _set_up(self, link: Link) -> None:
+        patience = self.url.patience if self._has_connected else min(self.url.patience, _FULL_POOL)
+        link.claim_session(max(patience, _FIRST_ANSWER))
+        settings = _SERVER | (_POOLED if link.is_pooled else {}) | {"search_path": f'"{self.url.schema}"'}
+        link.execute((_CONFIGURE, (list(settings), list(settings.values()))), (_FLUSH, ()), ("COMMIT", ()))
+        if self._has_connected:
+            self._take_over(link)
 
     def _take_over(self, link: Link) -> None:
         """If only the network failed, the server still has the earlier connection, with its locks and transaction."""
         deadline = time.monotonic() + max(self.url.patience, _RETAKING)
-        while _execute(link, _END_EARLIER, [self._label]).fetchall():
+        while link.execute((_END_EARLIER, [self._label]))[0].fetchall():
             if time.monotonic() > deadline:
                 raise Away(f"{self.url.name} does not let go of a connection that was lost")
             time.sleep(0.01)
         deadline = time.monotonic() + _RETAKING
         for branch in self.held:
-            while _execute(link, *self._taking(branch)).fetchall() != [(True,)]:
+            while link.execute(self._taking(branch))[0].fetchall() != [(True,)]:
                 if time.monotonic() > deadline:
                     raise branch_is_held(branch)
                 time.sleep(0.02)
@@ -198,7 +189,7 @@ class Session:
 
     @property
     def in_transaction(self) -> bool:
-        return self._link is not None and self._link.info.transaction_status != pq.TransactionStatus.IDLE
+        return self._link is not None and self._link.in_transaction
 
     def roll_back(self) -> None:
         if self.in_transaction:
@@ -208,7 +199,7 @@ class Session:
         """For what is not worth connecting again, or an error."""
         if self._link is not None:
             try:
-                _execute(self._link, sql, values)
+                self._link.execute((sql, values))
             except BaseException as error:
                 self.drop()
                 if not isinstance(error, psycopg.Error):
