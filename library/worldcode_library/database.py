@@ -42,11 +42,11 @@ class Database(Protocol):
     def close(self) -> None: ...
 
 
-def connect(place: str | Path, create: bool) -> Database:
+def connect(place: str | Path, create: bool, accept_incomplete: bool = False) -> Database:
     if not places.is_for_a_server(place):
         from .sqlite import Sqlite
 
-        return Sqlite(Path(place), create)
+        return Sqlite(Path(place), create, accept_incomplete)
     url = places.url(place)
     try:
         from .postgres.database import Postgres

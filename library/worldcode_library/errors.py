@@ -31,6 +31,18 @@ class Damaged(StoreError):
         super().__init__(message, "run worldcode verify, and restore the repository from a copy")
 
 
+class Incomplete(StoreError):
+    """A file was copied or moved without the -wal file that has its newest commits."""
+
+    def __init__(self, place: str) -> None:
+        super().__init__(
+            f"{place} is not whole: it was copied or moved without its -wal file, during a run or after a kill,"
+            " so it may lack its newest ticks, model replies and decisions",
+            f"put the original's -wal file beside it as {place}-wal, or make a new copy with worldcode push;"
+            " to go on with only what is here, run worldcode verify --accept-incomplete on it",
+        )
+
+
 class Busy(StoreError):
     """Another writer holds the branch, or has moved it."""
 

@@ -3,15 +3,15 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from . import FORMAT, encoding
-from .errors import Absent, Damaged, StoreError, Unreadable, Unrecognised, locked, newer_format, not_unicode
+from .errors import Absent, Damaged, Incomplete, StoreError, Unreadable, Unrecognised, locked, newer_format, not_unicode
 from .locks import WAIT, Locks
+from .wal import NEEDS_WAL, WHOLE, Wal
 
-_APPLICATION = 0x57434F44  # "WCOD"
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_NOLFS")
 _NO_ACCESS = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 _CONTENDED = ("SQLITE_BUSY", "SQLITE_PROTOCOL")  # the second is a race for the WAL's locks, lost many times over
@@ -38,11 +38,12 @@ def _access(path: Path, create: bool) -> str:
 
 
 class Sqlite:
-    def __init__(self, path: Path, create: bool = False) -> None:
+    def __init__(self, path: Path, create: bool = False, accept_incomplete: bool = False) -> None:
         self.name, self.address = str(path), os.path.realpath(path)
         self.file: Path | None = Path(self.address)
         self._depth = 0
-        self._durable = self._has_written = False
+        self._durable = self._has_written = self._is_open = False
+        self._wal = Wal(self.address, self.query)
         self._locks = Locks(self.address, self.name)
         self._turn = self._locks.turn
         if not create and not os.path.isfile(path):
@@ -53,12 +54,13 @@ class Sqlite:
         except sqlite3.Error as error:
             raise Unreadable(f"cannot open {path}: {error}", "check that the folder exists and is writable") from None
         try:
-            self._prepare(create)
+            self._prepare(create, accept_incomplete)
+            self._is_open = True
         except BaseException:
             self.close()
             raise
 
-    def _prepare(self, create: bool) -> None:
+    def _prepare(self, create: bool, accept_incomplete: bool) -> None:
         try:
             # The file may come from a stranger, so its schema gets no say in what runs.
             self._link.execute("PRAGMA trusted_schema = OFF")
@@ -76,16 +78,23 @@ class Sqlite:
             raise Unrecognised(f"{self.name} is not a readable worldcode repository: {error}") from None
         self.query("PRAGMA synchronous = NORMAL")
         self.query("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
+        if found[0] == NEEDS_WAL:
+            found[0] = WHOLE
+            if self._wal.is_empty():
+                if not accept_incomplete:
+                    raise Incomplete(self.name)
+                with self._locks.writing():
+                    self._wal.checkpoint()
         if create and not schema:
             with self.transaction(durable=True):
                 if not self.query("SELECT 1 FROM sqlite_master"):
                     for statement in _SCHEMA:
                         self.query(statement)
-                    self.query(f"PRAGMA application_id = {_APPLICATION}")
+                    self.query(f"PRAGMA application_id = {WHOLE}")
                     self.query(f"PRAGMA user_version = {FORMAT}")
-        elif found[0] == _APPLICATION and found[1] > FORMAT:
+        elif found[0] == WHOLE and found[1] > FORMAT:
             raise newer_format(self.name, found[1])
-        elif found != [_APPLICATION, FORMAT] or schema != set(_SCHEMA):
+        elif found != [WHOLE, FORMAT] or schema != set(_SCHEMA):
             raise Unrecognised(f"{self.name} is not a worldcode repository, or is damaged", "name another with --repo")
 
     def query(self, sql: str, *values: Any) -> list[Any]:
@@ -141,6 +150,7 @@ class Sqlite:
                 if not self._has_written:  # a new file is not in this mode, nor is a copy from VACUUM INTO
                     self.query("PRAGMA journal_mode = WAL")  # under the lock, or SQLite would fail one of two
                     self._has_written = True
+                self._wal.before_commit()
                 if durable != self._durable:
                     self.query(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                     self._durable = durable
@@ -172,4 +182,12 @@ class Sqlite:
 
     def close(self) -> None:
         with self._turn:
+            # SQLite's last checkpoint starts by taking the mark off, so it must be left little else to move.
+            # A mark that shows is from a writer that was killed, and must not outlast the -wal.
+            # If either fails, the -wal still has every commit; if the lock is taken, its holder closes later.
+            with suppress(StoreError):
+                if self._is_open and (self._has_written or self._wal.shows_mark()):
+                    with self._locks.writing(wait=0):
+                        self._wal.checkpoint()
+            self._is_open = False
             self._link.close()

@@ -41,9 +41,12 @@ def _not_a_number(word: str) -> None:
 
 
 class Store:
-    def __init__(self, place: str | Path, create: bool = False) -> None:
-        """`place` is a file or a postgresql:// URL. Only `address` has the password, so only `name` may be shown."""
-        self.db = database.connect(place, create)
+    def __init__(self, place: str | Path, create: bool = False, *, accept_incomplete: bool = False) -> None:
+        """`place` is a file or a postgresql:// URL. Only `address` has the password, so only `name` may be shown.
+
+        With `accept_incomplete`, a file that lacks its -wal opens, and counts as whole from then on.
+        """
+        self.db = database.connect(place, create, accept_incomplete)
         self.name, self.address, self.file = self.db.name, self.db.address, self.db.file
         self.transaction, self.close = self.db.transaction, self.db.close
         self._recent = Recent()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from worldcode_library import commits, integrity, places
-from worldcode_library.errors import Damaged, Unrecognised
+from worldcode_library.errors import Damaged, Incomplete, Unrecognised
 from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
@@ -65,11 +65,16 @@ def open(repo: Place | None = None, *, create: bool = False) -> "Repository":
 
 
 @translated
-def verify(repo: Place | None = None) -> Result:
-    """As `Repository.verify`, but it also answers for a file that is too damaged to open."""
+def verify(repo: Place | None = None, *, accept_incomplete: bool = False) -> Result:
+    """As `Repository.verify`, but it also answers for a file that is too damaged to open, or lacks its -wal file.
+
+    With `accept_incomplete`, a file that lacks its -wal is checked as it is, and opens from then on.
+    """
     try:
-        with Repository(Store(_place(repo))) as opened:
+        with Repository(Store(_place(repo), accept_incomplete=accept_incomplete)) as opened:
             return opened.verify()
+    except Incomplete as error:
+        return Result(ok=False, objects=0, damage=[str(error), error.hint])
     except (Damaged, Unrecognised) as error:
         return Result(ok=False, objects=0, damage=[str(error)])
 
