@@ -36,9 +36,13 @@ def replay(
 
 
 @command()
-def verify() -> bool:
+def verify(
+    accept_incomplete: Annotated[
+        bool, typer.Option("--accept-incomplete", help="Go on with a file that was copied without its -wal.")
+    ] = False,
+) -> bool:
     """Check every stored object against its name."""
-    result = worldcode.verify(session.place)
+    result = worldcode.verify(session.place, accept_incomplete=accept_incomplete)
 
     def tell() -> None:
         output.say(("ok   ", "green") if result.ok else ("FAIL ", "bold red"), f"{result.objects:,} objects checked")
@@ -75,9 +79,10 @@ def doctor() -> None:
     """Say which layers of the sandbox are on, on this machine."""
     import sqlite3
 
+    from ..engine import sandbox
     from ..engine.worker import Worker
 
-    with Worker() as worker:
+    with sandbox.quietly(), Worker() as worker:
         layers = worker.layers()
     facts = {"python": platform.python_version(), "system": platform.platform(), "sqlite": sqlite3.sqlite_version}
 

@@ -16,6 +16,7 @@ from worldcode_vm.containment import bind_to_host
 
 from ..wire import frames
 from ..wire.errors import WorkerDied
+from . import sandbox
 
 _START = "import sys; sys.path += sys.argv[1:]; from worldcode.kernel.worker import main; main()"
 _NEEDED_TO_START = ("SYSTEMROOT", "LD_LIBRARY_PATH")  # the worker drops even these once it is up
@@ -90,6 +91,7 @@ class Child:
         """The worker's own account of its containment, environment and modules."""
         if self._hello is None:
             self._hello = self.exchange(None)
+            sandbox.note(self._hello["layers"])
         return self._hello
 
     def layers(self) -> dict[str, str | None]:

@@ -13,6 +13,7 @@ from worldcode_library import programs
 from worldcode_library.errors import Busy, StoreError
 from worldcode_library.store import Store
 
+from ...engine import sandbox
 from ...engine.programs import in_world
 from ...engine.worker import Worker
 from ...patches import proposals
@@ -160,8 +161,8 @@ def work(content: str) -> Outcome:
     job = Job(**json.loads(content))
     try:
         _check_machine(job)
-        with closing(Store(job.address)) as store:
-            return _play(store, job)
+        with closing(Store(job.address)) as store, sandbox.quietly():
+            return _play(store, job) | {"missing_layers": sandbox.missing()}
     except Abandoned:
         return Outcome(status="waiting")
     except (WorldcodeError, StoreError) as error:

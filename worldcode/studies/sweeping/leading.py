@@ -9,6 +9,7 @@ from typing import NamedTuple
 from worldcode_library import commits
 from worldcode_library.store import Store
 
+from ...engine import sandbox
 from . import outcomes
 from .crews import Crew
 from .jobs import Envelope, Job
@@ -78,6 +79,7 @@ def _follow(
                 running[crew.submit(Envelope(job))] = job
         for future in wait(running, _BEAT, FIRST_COMPLETED).done:
             job, outcome = running.pop(future), future.result()
+            sandbox.warn(outcome.get("missing_layers", {}))
             if outcome["status"] == "waiting":  # it looked for us just as the store's server came back
                 queue.appendleft(job)
                 continue
