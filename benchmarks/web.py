@@ -12,15 +12,15 @@ import signal
 import subprocess
 import sys
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from http.cookiejar import CookieJar
 from itertools import count
 from pathlib import Path
 from statistics import median
 from typing import Any
 from urllib.parse import urlencode
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib.request import ProxyHandler, build_opener
 
 import worldcode
 
@@ -42,9 +42,11 @@ def _serving(repository: Path) -> Iterator[Fetch]:
     command = [Path(sys.executable).with_name("worldcode"), "serve", "--no-browser", "--port", "0", "--repo"]
     with subprocess.Popen([*command, repository], stdout=subprocess.PIPE, text=True) as server:
         try:
-            origin, _, token = next(line for line in server.stdout if line.startswith("http")).strip().partition("/?")
-            opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
-            opener.open(f"{origin}/static/icon.svg?{token}").read()  # this reads nothing of the repository
+            origin, _, token = (
+                next(line for line in server.stdout if line.startswith("http")).strip().partition("/?token=")
+            )
+            opener = build_opener(ProxyHandler({}))
+            opener.addheaders = [("authorization", "Basic " + b64encode(f":{token}".encode()).decode())]
             time.sleep(2)  # as long as a browser takes to open
 
             yield lambda path, **params: seconds(lambda: opener.open(f"{origin}{path}?{urlencode(params)}").read())

@@ -5,8 +5,9 @@ import re
 import shlex
 import signal
 import subprocess
+from base64 import b64encode
 from pathlib import Path
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib.request import ProxyHandler, build_opener
 
 import worldcode
 from harness import COMMAND, PRELUDE, ROOT
@@ -90,7 +91,10 @@ def visit(*args):
     with subprocess.Popen([COMMAND, *args], stdout=subprocess.PIPE, text=True, env=env) as server:
         try:
             address = next(line for line in server.stdout if line.startswith("http://127.0.0.1:"))
-            with build_opener(ProxyHandler({}), HTTPCookieProcessor()).open(address.strip(), timeout=60) as page:
+            origin, _, token = address.strip().partition("?token=")
+            opener = build_opener(ProxyHandler({}))
+            opener.addheaders = [("authorization", "Basic " + b64encode(f":{token}".encode()).decode())]
+            with opener.open(origin, timeout=60) as page:
                 return page.read().decode()
         finally:
             server.send_signal(signal.SIGINT)

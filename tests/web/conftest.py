@@ -343,9 +343,8 @@ def visit(app):
             site = stack.enter_context(closing(Site(stack.enter_context(worldcode.open(path)), read_only)))
             app.state.site, access = site, Access(8000, "the-token", read_only)
             origin = "http://127.0.0.1:8000"
-            client = TestClient(
-                Guard(app, access), origin, headers={"origin": origin}, cookies={access.cookie: access.token}
-            )
+            client = TestClient(Guard(app, access), origin, headers={"origin": origin})
+            client.auth = ("worldcode", access.token)
             client.portal = stack.enter_context(start_blocking_portal())  # else each request starts an event loop
             client.site, client.routes = site, app.openapi()["paths"]
             return client
@@ -372,9 +371,14 @@ def _serving(path, *options):
 
 @pytest.fixture
 def serve():
-    """Starts the real command, and gives the address that it prints."""
+    """Starts the real command, and gives the address that it prints. Its `stop` ends all that it has started."""
     with ExitStack() as stack:
-        yield lambda path, *options: stack.enter_context(_serving(path, *options))
+
+        def serve(path, *options):
+            return stack.enter_context(_serving(path, *options))
+
+        serve.stop = stack.close
+        yield serve
 
 
 @pytest.fixture(scope="module")

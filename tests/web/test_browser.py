@@ -165,7 +165,7 @@ def test_a_run_that_pauses_leads_to_the_ruling(tavern, serve, page):
 def test_markup_stays_text_and_pages_fit_a_narrow_window(marked_up, serve, page, tmp_path):
     address = serve(shutil.copy(marked_up.path, tmp_path))
     page.set_viewport_size({"width": 380, "height": 800})
-    page.request.get(address, max_redirects=0)
+    page.goto(address)
     for path, params, _ in sorted(marked_up.scripted, key=lambda view: view[0] == "/history"):
         page.goto(urljoin(address, f"{path}?{urlencode(params | {'over': 'other'})}"))
         settle(page)

@@ -1,6 +1,7 @@
 """Token, Host, Origin and read-only mode, on every route that the site has."""
 
 import re
+from base64 import b64encode
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
@@ -33,24 +34,29 @@ def statuses(client, wanted=("GET", "POST"), every=True, **options):
 def test_every_route_needs_the_token(bank, visit):
     client = visit(bank.repository.location)
     assert statuses(client) <= {200, 303, 400}
-    client.cookies.clear()
+    client.auth = None
     assert statuses(client) == {401}
     assert statuses(client, ["POST"], params={"token": "the-token"}) == {401}
     for wrong in ("", "the-toke", "the-token2", "%C3%A9"):
-        shown = {"params": {"token": wrong}, "headers": {"cookie": f"worldcode-8000={wrong}"}}
+        shown = {"params": {"token": wrong}, "auth": ("worldcode", wrong)}
         assert statuses(client, every=wrong == "the-toke", **shown) == {401}
+    for header in ("Basic", "Basic the-token", "Basic /w==", b"Basic \xe9", "Bearer the-token"):
+        assert statuses(client, every=False, headers={"authorization": header}) == {401}
+    assert statuses(client, every=False, headers={"cookie": "worldcode-8000=the-token"}) == {401}
     assert "worldcode serve" in client.get("/history").text
     assert client.get("/static/styles/theme.css").status_code == 200
     assert client.get("/static/%2e%2e/guard.py").status_code == 404
 
 
-def test_the_token_moves_from_the_address_to_a_cookie(bank, visit):
+def test_the_token_in_an_address_only_signs_in_and_no_cookie_is_set(bank, visit):
     client = visit(bank.repository.location)
-    client.cookies.clear()
-    answer = client.get("/history?at=2&token=the-token")
-    assert str(answer.url) == "http://127.0.0.1:8000/history?at=2"
-    assert "after tick 2" in answer.text and "the-token" not in answer.text
-    assert {"HttpOnly", "SameSite=strict"} <= set(answer.history[0].headers["set-cookie"].split("; "))
+    answers = [client.get("/sign-in"), client.get("/history")]
+    client.auth = None
+    answers += [client.get(path) for path in ("/history?at=2&token=the-token", "/sign-in", "/history")]
+    assert [answer.status_code for answer in answers] == [204, 200, 200, 401, 401]
+    assert ["www-authenticate" in answer.headers for answer in answers] == [False, False, False, True, False]
+    assert "sign-in.js" in answers[2].text and "after tick" not in answers[2].text
+    assert not any("set-cookie" in answer.headers or "the-token" in answer.text for answer in answers)
 
 
 def test_every_route_checks_host_and_origin(bank, visit):
@@ -117,8 +123,9 @@ def test_nothing_is_inline_remote_or_unescaped(files, forbidden):
 def test_the_command_serves_on_loopback_and_names_a_taken_port(bank, serve):
     address = urlsplit(serve(bank.repository.location, "--read-only"))
     with closing(HTTPConnection(address.hostname, address.port)) as connection:
-        cookie = f"worldcode-{address.port}={address.query.removeprefix('token=')}"
-        connection.request("POST", "/history/run", "{}", {"origin": f"http://{address.netloc}", "cookie": cookie})
+        password = b64encode(address.query.replace("token=", ":").encode()).decode()
+        headers = {"origin": f"http://{address.netloc}", "authorization": f"Basic {password}"}
+        connection.request("POST", "/history/run", "{}", headers)
         assert address.hostname == "127.0.0.1" and b"this server is read-only" in connection.getresponse().read()
     with pytest.raises(UsageError, match=f"cannot listen on port {address.port}"):
         server.serve(bank.repository, address.port, False, print)

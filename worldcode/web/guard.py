@@ -1,18 +1,24 @@
-"""What every request must pass, and the headers that every answer carries."""
+"""What every request must pass, and the headers that every answer carries.
+
+The token is the password of HTTP's Basic scheme, which a browser keeps for one host and port. A cookie would not do:
+a browser sends it to every port of the host, and so to any other server on this machine.
+"""
 
 import hmac
+from base64 import b64decode
 from typing import NamedTuple
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..wire.errors import UsageError
-from .rendering import failure
+from .rendering import failure, render
 
 LARGEST_BODY = 5_000_000
 _READS = ("GET", "HEAD")
+_SIGN_IN = "/sign-in"  # at the root, so that the browser sends the password to every path unasked
 _HEADERS = {
     "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -32,17 +38,20 @@ class Access(NamedTuple):
     def address(self) -> str:
         return f"http://127.0.0.1:{self.port}/?token={self.token}"
 
-    @property
-    def cookie(self) -> str:
-        """A browser shares cookies between ports, so two servers need two names."""
-        return f"worldcode-{self.port}"
-
     def is_host(self, host: str) -> bool:
         ports = (f":{self.port}", "") if self.port == 80 else (f":{self.port}",)
         return host in [name + port for name in ("127.0.0.1", "localhost") for port in ports]
 
     def is_token(self, given: str) -> bool:
         return hmac.compare_digest(given.encode(errors="replace"), self.token.encode())
+
+
+def _password(request: Request) -> str:
+    scheme, _, encoded = request.headers.get("authorization", "").partition(" ")
+    try:
+        return b64decode(encoded).decode().partition(":")[2] if scheme.lower() == "basic" else ""
+    except ValueError:
+        return ""
 
 
 def _is_asset(request: Request) -> bool:
@@ -88,8 +97,13 @@ class Guard:
         if _is_foreign(request):
             return refuse(403, "this request did not come from worldcode's own page", reopen)
         if request.method in _READS and access.is_token(request.query_params.get("token", "")):
-            return self._admit(request)
-        if not _is_asset(request) and not access.is_token(request.cookies.get(access.cookie, "")):
+            return render("sign-in.html")  # it moves the token out of the address, which someone might pass on
+        is_signed_in = access.is_token(_password(request))
+        if request.method in _READS and request.scope["path"] == _SIGN_IN:
+            # Only here is a password asked for. Anywhere else, the browser would put that question to its user.
+            challenge = {"www-authenticate": 'Basic realm="worldcode"'}
+            return Response(status_code=204) if is_signed_in else Response(status_code=401, headers=challenge)
+        if not is_signed_in and not _is_asset(request):
             return refuse(401, "this page needs the token of the running server", reopen)
         if request.method in _READS:
             return None
@@ -99,9 +113,3 @@ class Guard:
         if "transfer-encoding" in headers or not length.isdecimal() or int(length) > LARGEST_BODY:
             return refuse(413, f"a request must state its length, of at most {LARGEST_BODY:,} bytes", "")
         return None
-
-    def _admit(self, request: Request) -> Response:
-        """The token moves into a cookie, so that it is in no address that someone might pass on."""
-        response = RedirectResponse(request.url.remove_query_params("token"), 303)
-        response.set_cookie(self.access.cookie, self.access.token, httponly=True, samesite="strict")
-        return response
