@@ -118,3 +118,30 @@ def test_a_diff_is_coloured_as_its_file_but_always_shows_its_own_text():
     assert inside.pieces == [("text", "if a")] and ("number", "1") in removed.pieces
     assert (removed.old, added.new, added.never_ran) == (4, 4, True)
     assert diff_lines(diff, before, "other\n" * 5)[-1].pieces == [("", "x = 2")]
+
+
+def test_the_page_has_a_row_for_a_key_that_one_arm_lacks_and_says_what_did_not_count(start, visit):
+    world = """
+        TAX = 0
+        class World(Record):
+            day: int = 0
+        @agents
+        def who(world): return ["a"]
+        @action
+        def work(world, ctx): require(TAX == 0, "on strike")
+        @policy
+        def busy(seen, ctx): return act("work")
+        @metric
+        def moods(world): return {"riot" if TAX else "calm": 2}
+        @metric
+        def heat(world): return {"square": 1.5} if TAX else {}
+        @metric
+        def prices(world): return {n: TAX * n for n in range(20)}
+    """
+    main = start(world, "[patches]\neffort = 0.01")
+    proposal = main.propose("TAX = 9", amend=True)
+    page = words(visit(main.repository.location).get("/proposal/impact", params={"id": proposal.id}))
+    assert "moods.riot 0 2 +2 without: absent (counted as 0) on 5 seeds" in page
+    assert "heat.square \u2013 1.5 \u2013 0 of 5 seeds paired; without: absent on 5 seeds" in page
+    assert "prices.19 0 171 +171" in page and "and 15 more rows" in page
+    assert "Did not count, with the patch: 150 refused actions" in page
