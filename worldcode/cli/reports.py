@@ -164,6 +164,9 @@ def replays(results: dict[str, Result]) -> None:
         if (found := result.divergence) is None:
             commit = result.commit[:12], "yellow"
             output.say(("ok   ", "green"), f"{name} replays to tick {result.tick}, commit ", commit)
+        elif found["path"] == "step":
+            cause = one_line(found["replayed"].partition("\n")[0], 400)
+            output.say(("FAIL ", "bold red"), f"{name} differs at tick {found['tick']}, which now fails: {cause}")
         else:
             values = f"recorded {shown(found['recorded'])}, replayed {shown(found['replayed'], 400)}"
             where = f"at tick {found['tick']}, at {one_line(found['path'])}"

@@ -10,7 +10,7 @@ from worldcode_library.store import Store
 from ..engine.programs import quoted
 from ..engine.worker import Stopped, Worker
 from ..history.metrics import by_tick
-from ..history.replay import rerun
+from ..history.replay import revisit
 from ..wire.errors import UsageError, WorldError
 
 
@@ -19,7 +19,7 @@ def _answers(
 ) -> Iterator[Any]:
     """Each tick's own commit, with the values there."""
     last = -1
-    for commit, _, engine in rerun(store, worker, head, since):
+    for commit, engine in revisit(store, worker, head, since):
         if commit.tick > last:
             last = commit.tick
             try:
