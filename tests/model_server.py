@@ -37,6 +37,46 @@ def raw(reply):
     return reply if isinstance(reply, Raw) else completion(reply if isinstance(reply, str) else json.dumps(reply))
 
 
+def with_usage(reply, usage):
+    return Raw(200, json.dumps(json.loads(raw(reply).body) | {"usage": usage}))
+
+
+def one_choice(**fields):
+    return Raw(200, json.dumps({"object": "chat.completion", "choices": [{"index": 0, **fields}]}))
+
+
+def gemini_error(status, message, name, *details):
+    """Gemini's OpenAI endpoint puts its error in a list."""
+    return Raw(
+        status, json.dumps([{"error": {"code": status, "message": message, "status": name, "details": details}}])
+    )
+
+
+def gemini_rate_limit(delay):
+    retry = {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}
+    return gemini_error(429, "You exceeded your current quota.", "RESOURCE_EXHAUSTED", retry)
+
+
+def groq_invalid_json(generated):
+    message = "Generated JSON does not match the expected schema. Please adjust your prompt."
+    return error(400, message, type="invalid_request_error", code="json_validate_failed", failed_generation=generated)
+
+
+# Scripted after what each provider sends.
+GEMINI_BAD_SCHEMA = gemini_error(400, "Request contains an invalid argument.", "INVALID_ARGUMENT")
+GEMINI_NO_MESSAGE = one_choice(finish_reason="content_filter: PROHIBITED_CONTENT")
+DEEPSEEK_RISK = error(400, "Content Exists Risk", type="invalid_request_error", code="invalid_request_error")
+QWEN_INSPECTION = error(400, "Input data may contain inappropriate content.", code="data_inspection_failed")
+OPENAI_INVALID_PROMPT = error(400, "Invalid prompt: we've limited access to this content.", code="invalid_prompt")
+OPENROUTER_BLOCKED = error(403, "Request blocked: prompt injection patterns detected", code=403)
+OPENROUTER_REFUSAL = error(403, "The provider declined", code=403, metadata={"error_type": "refusal"})
+OPENROUTER_IN_CHOICE = one_choice(
+    finish_reason="error", message={"content": ""}, error={"code": 502, "message": "Provider returned error"}
+)
+AZURE_REPLY_LIMIT = error(400, "Could not finish the message because max_tokens or model output limit was reached.")
+VLLM_LONG_TEXT = error(400, "This model's maximum context length is 512 tokens. Please reduce the input.", code=400)
+
+
 def late(reply, seconds):
     return raw(reply)._replace(delay=seconds)
 

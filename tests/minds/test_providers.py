@@ -56,8 +56,9 @@ def test_only_what_may_pass_is_tried_again_and_each_cause_is_named(start, serve,
             server.script, server.requests = lambda request, failure=failure: failure, []
             with pytest.raises(worldcode.Paused, match=cause) as raised:
                 main.run(1)
-            assert len(server.requests) == sendings and KEY not in str(raised.value), cause
-            assert all(request.body == server.requests[0].body for request in server.requests)
+            repeats = [request for request in server.requests if request.body == server.requests[0].body]
+            assert len(repeats) == sendings and KEY not in str(raised.value), cause
+            assert len(server.requests) <= sendings + 5, cause  # the probes, and the simpler forms of reply
     assert main.tick == 0
 
 

@@ -1,31 +1,52 @@
 """Reads the body of a model server's answer. One of another shape raises an error, and is then asked for again."""
 
 import base64
-from typing import Any
+from typing import Any, NamedTuple
 
-_CUT, REFUSED = "it was cut short", "it was a refusal"
+from .usage import Tokens, tokens_in
+
+# An exchange's flaw begins with one of these, its kind. After a colon comes the server's cause, if it gave one.
+CUT, REFUSED, NOT_IN_FORM = "it was cut short", "it was a refusal", "it was not of the form asked for"
+PROMPT_REFUSED, PROMPT_CUT = "the server refused the prompt", "the server cut the prompt"
 _CUT_BY = ("length", "repetition")  # the second is vLLM's
 _LONGEST_REPLY = 1_000_000
 
 
-def _tokens(usage: Any) -> dict[str, int] | None:
-    if not isinstance(usage, dict):
-        return None
-    counts = {"prompt": usage.get("prompt_tokens"), "completion": usage.get("completion_tokens", 0)}
-    known = {key: count for key, count in counts.items() if type(count) is int and 0 <= count < 1 << 40}
-    return known if len(known) == 2 else None
+class Answer(NamedTuple):
+    reply: str
+    flaw: str | None  # why the reply is of no use, if the server says so
+    tokens: Tokens
+    thinking: int = 0  # characters of it that came beside the reply
 
 
-def completion(answer: Any) -> dict[str, Any]:
-    choice = answer["choices"][0]
-    content, ending = choice["message"].get("content") or "", choice.get("finish_reason")
-    if isinstance(content, list):  # some servers give it in parts
-        content = "".join(part["text"] for part in content if part.get("type") == "text")
-    refused = choice["message"].get("refusal") or ending == "content_filter"
-    flaw = _CUT if ending in _CUT_BY or len(content) > _LONGEST_REPLY else REFUSED if refused else None
+def flaw(kind: str, cause: object) -> str:
+    text = " ".join(str(cause or "").encode("utf-8", "replace").decode().split())[:300]
+    return f"{kind}: {text}" if text else kind
+
+
+def kind_of(flaw: str | None) -> str | None:
+    return flaw and flaw.partition(":")[0]
+
+
+def completion(answer: Any) -> Answer:
+    choice, tokens = answer["choices"][0], tokens_in(answer.get("usage"))
+    message, ending = choice.get("message"), choice.get("finish_reason")
+    if message is None and isinstance(ending, str):  # Gemini, when it blocked the prompt or thought to its limit
+        return Answer("", CUT if ending in _CUT_BY else flaw(REFUSED, f"no message, for the reason {ending}"), tokens)
+    content = message.get("content") or ""
+    thinking = len(str(message.get("reasoning_content") or message.get("reasoning") or ""))
+    if isinstance(content, list):  # some servers give it in parts, with the model's thinking among them
+        texts = [part["text"] for part in content if part.get("type") == "text" and not part.get("thought")]
+        thinking += len(str(content)) - len(str(texts))
+        content = "".join(texts)
     if not isinstance(content, str):
         raise TypeError(content)
-    return {"reply": content[:_LONGEST_REPLY], "flaw": flaw, "tokens": _tokens(answer.get("usage"))}
+    problem = None
+    if ending in _CUT_BY or len(content) > _LONGEST_REPLY:
+        problem = CUT
+    elif message.get("refusal") or str(ending).startswith(("content_filter", "refusal")):
+        problem = flaw(REFUSED, message.get("refusal") or ending)
+    return Answer(content[:_LONGEST_REPLY], problem, tokens, thinking)
 
 
 def _packed(vector: list[float]) -> str:
@@ -34,9 +55,9 @@ def _packed(vector: list[float]) -> str:
     return base64.b64encode(bytes(round(part * scale) & 255 for part in vector)).decode()
 
 
-def vectors(answer: Any, count: int) -> dict[str, Any]:
+def vectors(answer: Any, count: int) -> Answer:
     rows = sorted(answer["data"], key=lambda row: row.get("index", 0))
     if len(rows) != count or len({len(row["embedding"]) for row in rows}) != 1:
         raise ValueError("not one vector for each text")
     reply = " ".join(_packed(row["embedding"]) for row in rows)
-    return {"reply": reply, "flaw": None, "tokens": _tokens(answer.get("usage"))}
+    return Answer(reply, None, tokens_in(answer.get("usage")))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic
 
-from . import schemas
+from . import answers, schemas
 from .agent import Agent
 from .client import Reply
 from .prompting import Part, Prompt, render, words
@@ -53,32 +53,34 @@ def _hear(agent: Agent, speaker: str, question: Question[Form], prompt: Prompt) 
 
 def ask_one(agent: Agent, speaker: str, question: Question[Form]) -> tuple[Form, Prompt]:
     """Raises Unusable if a second try is no better."""
-    answers: list[tuple[Form, Prompt]] = []
-    texts: list[str] = []
+    usable: list[tuple[Form, Prompt]] = []
+    heard: list[Reply] = []
 
     def judge(asked: Question[Form]) -> Verdict:
         prompt = prompt_for(agent, asked, speaker == PERSON)
         reply = _hear(agent, speaker, asked, prompt)
         shown = {"memories": prompt.memories, "cut": prompt.cut}
         agent.note_in_trace("calls", {"purpose": asked.purpose, "request": reply.request, **shown})
-        texts.append(reply.text)
+        heard.append(reply)
         try:
             if reply.flaw:
                 raise Unusable(reply.flaw)
             asked.check(answer := parse(reply.text, asked.form), prompt)
         except Unusable as unusable:
             return Verdict(False, str(unusable))
-        answers.append((answer, prompt))
+        usable.append((answer, prompt))
         return Verdict(True, "")
 
-    def object_to(_: object, reason: str) -> Question[Form]:
-        objection = {"your reply": texts[-1][:4_000], "what is wrong": reason}
+    def object_to(_: object, reason: str) -> Question[Form] | None:
+        if answers.kind_of(heard[-1].flaw) == answers.PROMPT_REFUSED:  # a repair holds the same prompt
+            return None
+        objection = {"your reply": heard[-1].text[:4_000], "what is wrong": reason}
         return question.with_parts(Part("objection", words("invalid"), objection))
 
     verdict = repair(question, judge, object_to, _TRIES)[-1][1]
     if not verdict.ok:
         raise Unusable(verdict.text)
-    return answers[-1]
+    return usable[-1]
 
 
 def _instruct(agent: Agent, guide: str, question: Question[Form]) -> Part:

@@ -8,6 +8,7 @@ from worldcode_library.store import Store
 
 from ..history import records
 from ..history.annals import EXCHANGE, turn_prefix
+from . import truncation
 
 
 class Occasion(NamedTuple):
@@ -19,6 +20,13 @@ class Occasion(NamedTuple):
 
 def digest(request: Any) -> str:
     return encoding.name("request", encoding.encode(request))[:20]
+
+
+def _is_reusable(exchange: dict[str, Any]) -> bool:
+    """An exchange without `prompt_whole` was never checked for a cut prompt, so its count has to decide."""
+    if "prompt_whole" in exchange:
+        return bool(exchange["prompt_whole"])
+    return not truncation.looks_cut(exchange["request"].get("messages", []), exchange["tokens"]["prompt"])
 
 
 class Exchanges:
@@ -35,7 +43,7 @@ class Exchanges:
     def find(self, subject: str, occasion: Occasion, shared: bool) -> tuple[dict[str, Any], bool] | None:
         """An earlier exchange, and whether it is new to this branch. Only a `shared` one may be another branch's."""
         kept = records.checked(self.store.anywhere(EXCHANGE, subject))
-        found = [record for record in kept if shared or record.branch == self.branch]
+        found = [record for record in kept if (shared or record.branch == self.branch) and _is_reusable(record.body)]
         for record in found:
             if record.branch == self.branch and record.body["commit"] == occasion.commit:
                 return record.body, False
@@ -43,6 +51,9 @@ class Exchanges:
             return None
         body = {key: value for key, value in found[0].body.items() if key != "inherited"}
         return body | occasion._asdict() | {"reused": True}, True
+
+    def latest(self, count: int) -> list[dict[str, Any]]:
+        return [record.body for record in records.checked(self.store.newest(self.branch, EXCHANGE, count))]
 
     def save(self, subject: str, exchange: dict[str, Any]) -> None:
         """Replies that arrive while one is being written share the next wait for the disk."""

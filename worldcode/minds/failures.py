@@ -1,10 +1,17 @@
-"""What a model server's error means. Servers agree on little but the status, so their words are read too."""
+"""What a model server's error means. Servers agree on little but the status, so their words are read too.
+
+An error that neither explains is doubtful: `probes` finds out whether it belongs to one prompt.
+"""
 
 import json
 import re
 from email.utils import parsedate_to_datetime
 from time import time
 from typing import Any, NamedTuple
+
+from ..wire.errors import Paused
+from . import answers
+from .usage import Tokens
 
 RESUME = "nothing of this tick was applied, and replies already received are kept; run again to resume"
 
@@ -16,7 +23,9 @@ _NO_CREDIT = (
     "insufficient balance",
 )
 _BAD_KEY = ("invalid_api_key", "api_key_invalid", "api key not valid", "incorrect api key")
-_FILTERED = ("content_filter", "content_policy", "flagged")
+_FILTERED = ("content_filter", "content_policy", "input was flagged")
+_REPLY_LIMIT = ("could not finish the message", "output limit was reached")
+_ECHOES = ("failed_generation", "flagged_input", "input", "patterns")  # fields that quote the prompt or the reply
 _TOO_LONG = (
     *("context_length", "context length", "context size", "context window"),
     *("too long", "input token count", "maximum model length"),
@@ -25,15 +34,30 @@ _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")  # as a choice'
 _UNSUPPORTED = ("unsupported", "not support", "deprecated")
 
 
-class Filtered(Exception):
-    """The server will not answer this one prompt. That is a refusal, and no outage."""
-
-
 class Failure(Exception):
-    """One that `passes` is worth another try, after at least `wait` seconds."""
+    """One that `passes` is worth another try, after at least `wait` seconds.
 
-    def __init__(self, what: str, detail: object, advice: str = "", passes: bool = False, wait: float = 0) -> None:
+    One that has a `complaint` may belong to the prompt, and not to the server or the settings.
+    """
+
+    def __init__(
+        self,
+        what: str,
+        detail: object,
+        advice: str = "",
+        passes: bool = False,
+        wait: float = 0,
+        complaint: "Complaint | None" = None,
+    ) -> None:
         self.what, self.detail, self.advice, self.passes, self.wait = what, detail, advice, passes, wait
+        self.complaint = complaint
+
+
+class Doubtful(Exception):
+    """An error that may belong to one prompt. `pause` stops the run if it does not."""
+
+    def __init__(self, status: int, cause: str, pause: Paused) -> None:
+        self.status, self.cause, self.pause = status, cause, pause
 
 
 class Complaint(NamedTuple):
@@ -50,8 +74,36 @@ class Complaint(NamedTuple):
         title = re.search(r"(?i)<title>([^<]+)", self.text) if self.is_a_page else None
         return f"(a web page: {title[1].strip()})" if title else self.text
 
+    @property
+    def error(self) -> dict[str, Any]:
+        """The error object of a JSON body, without what it quotes, where agents' words could pass for the server's."""
+        try:
+            body = json.loads(self.text, object_hook=lambda part: {k: v for k, v in part.items() if k not in _ECHOES})
+        except (ValueError, RecursionError):
+            return {}
+        match body:
+            case {"error": dict(error)} | [{"error": dict(error)}, *_] | dict(error):  # Gemini's is in a list
+                return error
+        return {}
+
+    @property
+    def cause(self) -> str:
+        """The status, the server's name for the error and its message."""
+        error = self.error
+        if not isinstance(error.get("message"), str):
+            return f"{self.status} {self.gist}"
+        metadata = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
+        names = (error.get("code"), error.get("error_type"), metadata.get("error_type"))
+        return " ".join([str(self.status), *(f"({name})" for name in names if isinstance(name, str)), error["message"]])
+
+    @property
+    def delay(self) -> float:
+        """Seconds to wait, from the headers, or from the body where Google gives them."""
+        in_body = re.search(r'retryDelay\\*"\s*:\s*\\*"([0-9]{1,9}(?:\.[0-9]+)?)s', self.text)
+        return max(self.wait, float(in_body[1]) if in_body else 0)
+
     def says(self, *signs: str) -> bool:
-        words = self.text.lower()
+        words = str(self.error or self.text).lower()
         return any(sign in words for sign in signs)
 
 
@@ -69,10 +121,30 @@ def asked_wait(headers: Any) -> float:
 def hidden_in(answer: Any) -> Complaint | None:
     """A server that has already said 200 tells of a failure in the body."""
     match answer:
-        case {"error": {"code": int(code)} as error} if 400 <= code < 600:
-            return Complaint(code, json.dumps(error))
+        case {"choices": [{"error": dict(error)}, *_]} | {"error": dict(error)} if error:
+            code = str(error.get("code"))
+            return Complaint(int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 500, json.dumps(error))
         case {"choices": [{"finish_reason": ending}, *_]} if ending in _BROKEN_OFF:
             return Complaint(500, f"the reply broke off: {ending}")
+    return None
+
+
+def unusable_reply(complaint: Complaint, request: dict[str, Any]) -> answers.Answer | None:
+    """Some servers send an error where others send a reply that is refused, cut short or malformed."""
+    if complaint.status not in (400, 403) or complaint.is_a_page or "messages" not in request:
+        return None
+    if complaint.says("json_validate_failed"):  # Groq
+        match json.loads(complaint.text) if complaint.error else None:
+            case {"error": {"failed_generation": str(reply)}}:
+                pass
+            case _:
+                reply = ""
+        return answers.Answer(reply, answers.flaw(answers.NOT_IN_FORM, complaint.cause), Tokens(prompt=0, completion=0))
+    if complaint.says(*_REPLY_LIMIT):  # Azure, which charges for all that the model wrote
+        limit = request.get("max_tokens") or request.get("max_completion_tokens") or 0
+        return answers.Answer("", answers.flaw(answers.CUT, complaint.cause), Tokens(prompt=0, completion=limit))
+    if complaint.says(*_FILTERED):
+        return answers.Answer("", answers.flaw(answers.REFUSED, complaint.cause), Tokens(prompt=0, completion=0))
     return None
 
 
@@ -89,27 +161,32 @@ def objection(complaint: Complaint, request: dict[str, Any]) -> str | None:
     return next((key for key, does in objects_to.items() if does and key in request), None)
 
 
-def meaning(complaint: Complaint, key_variable: str) -> Failure | Filtered:
-    status, detail = complaint.status, f"{complaint.status} {complaint.gist}"
-    if status in (400, 403) and complaint.says(*_FILTERED):
-        return Filtered()
-    if (status == 402 and not complaint.wait) or (status < 500 and complaint.says(*_NO_CREDIT)):
+def meaning(complaint: Complaint, key_variable: str, is_embedding: bool) -> Failure:
+    status, detail, wait = complaint.status, f"{complaint.status} {complaint.gist}", complaint.delay
+    if (status == 402 and not wait) or (status < 500 and complaint.says(*_NO_CREDIT)):
         return Failure("says that the quota is used up", detail, "add credit, or use another key")
-    if status in (401, 403) or (status == 400 and complaint.says(*_BAD_KEY)):
+    if status == 401 or (status in (400, 403) and complaint.says(*_BAD_KEY)):
         return Failure("refused the key", detail, f"check {key_variable}")
+    if status == 403:  # also what a guardrail or a firewall says to one prompt
+        return Failure("refused the key", detail, f"check {key_variable}", complaint=complaint)
     if status == 404:
         return Failure("has no such model or path", detail, "check --model, and that the URL ends in /v1")
     if status == 413 or (status == 400 and complaint.says(*_TOO_LONG)) or complaint.says("request too large"):
+        if is_embedding:
+            return Failure("finds a text too long to embed", detail, "give it a larger context", complaint=complaint)
         return Failure("finds the prompt too long", detail, "lower prompt_chars under [[minds]], or max_tokens")
     if complaint.says("physical batch size"):  # llama.cpp says 500, though it will never pass
-        return Failure(
-            "finds a text too long to embed", detail, "start it with a larger --batch-size and --ubatch-size"
-        )
+        advice = "start it with a larger --batch-size and --ubatch-size"
+        return Failure("finds a text too long to embed", detail, advice, complaint=complaint if is_embedding else None)
     if status == 501:
         return Failure("does not offer this", detail, "for embeddings, start it with them switched on")
     if status in (402, 429):
         advice = "lower concurrency in scenario.toml, or raise retries"
-        return Failure("is over a rate limit", detail, advice, True, complaint.wait)
+        return Failure("is over a rate limit", detail, advice, True, wait)
     if status in (408, 409) or status >= 500:
-        return Failure("failed", detail, "", True, complaint.wait)
-    return Failure("refused the request", detail, "check the model's name and settings")
+        # The other statuses say that the server is busy or away, which is never a prompt's fault.
+        may_be_the_prompts = status in (500, 502) and not complaint.is_a_page and not wait
+        return Failure("failed", detail, "", True, wait, complaint if may_be_the_prompts else None)
+    what = "would not embed a text" if is_embedding else "refused the request"
+    advice = "check the model's name and settings, and that its context holds prompt_chars"
+    return Failure(what, detail, advice, complaint=complaint)

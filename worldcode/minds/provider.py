@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 import openai
@@ -19,11 +19,10 @@ from worldcode_library import encoding
 
 from ..wire.errors import Paused, UsageError
 from . import failures
-from .failures import RESUME, Complaint, Failure
+from .answers import Answer
+from .failures import RESUME, Complaint, Doubtful, Failure
 from .settings import Model
 from .together import Halted
-
-T = TypeVar("T")
 
 _LONGEST_BACKOFF, _LONGEST_WAIT = 60, 300  # seconds between tries: of our choosing, and at the server's asking
 _QUIET = 30  # seconds before the same notice is given again
@@ -104,7 +103,7 @@ class Provider:
                 text = re.sub(rf"(?<!\w){re.escape(spelling)}(?!\w)", "[key]", text)
         return text
 
-    def _notice(self, what: str) -> None:
+    def notice(self, what: str) -> None:
         if self._noticed.get(what, 0) < (now := time.monotonic()):
             self._noticed[what] = now + _QUIET
             _log.warning("%s %s", self._name, what)
@@ -116,26 +115,48 @@ class Provider:
                 sent |= _instead_of(key, sent.pop(key))
         return sent
 
+    def plainer(self, request: dict[str, Any]) -> list[dict[str, Any]]:
+        """The request with each simpler form of reply that is left to try, down to none at all."""
+        requests = [self._adapted(request)]
+        while "response_format" in requests[-1]:
+            simpler = dict(requests[-1])
+            simpler |= _instead_of("response_format", simpler.pop("response_format"))
+            requests.append(self._adapted(simpler))
+        return requests[1:]
+
+    def settle_for(self, taken: dict[str, Any], request: dict[str, Any]) -> None:
+        """From now on, send the form of reply in `request` as it is in `taken`, which is one of the `plainer`."""
+        form = request.get("response_format")
+        while form is not None and form != taken.get("response_format"):
+            self._rejected.add(encoding.encode(["response_format", form]))
+            form = _instead_of("response_format", form).get("response_format")
+
     def send(
         self,
         path: str,
         request: dict[str, Any],
-        read: Callable[[Any], T],
+        read: Callable[[Any], Answer],
         halt: threading.Event,
         delay: Callable[[], float],
-    ) -> tuple[dict[str, Any], T, int]:
+        retry_doubtful: bool = True,
+    ) -> tuple[dict[str, Any], Answer, int]:
         """The request as it was sent, what `read` made of the answer, and how many tries had failed.
 
         Each try first waits for as long as `delay` says, as the server counts failed ones too.
+        Raises Doubtful for an error that may belong to the prompt, and Paused for any other.
         """
         failed = 0
         while not halt.wait(delay()):
             try:
                 return *self._try(path, request, read), failed
             except Failure as failure:
-                if not failure.passes or failed == self.model.retries or failure.wait > _LONGEST_WAIT:
+                is_final = not failure.passes or failed == self.model.retries or failure.wait > _LONGEST_WAIT
+                if failure.complaint and (is_final or not retry_doubtful):
+                    cause = self._without_key(failure.complaint.cause, however_short=True)
+                    raise Doubtful(failure.complaint.status, cause, self._paused(failure, failed + 1)) from None
+                if is_final:
                     raise self._paused(failure, failed + 1) from None
-                self._notice(f"{failure.what}; trying again")
+                self.notice(f"{failure.what}; trying again")
                 backoff = min(self.model.backoff * 2**failed, _LONGEST_BACKOFF) * random.uniform(0.5, 1)
                 halt.wait(max(backoff, failure.wait))
                 failed += 1
@@ -146,7 +167,8 @@ class Provider:
             # Given data, the client walks every message and the schema, which costs more than all the rest of a call.
             return self._without_key(self._client.post(path, content=encoding.encode(request), cast_to=str))
         except openai.APIStatusError as error:
-            return Complaint(error.status_code, error.response.text, failures.asked_wait(error.response.headers))
+            text = self._without_key(error.response.text)
+            return Complaint(error.status_code, text, failures.asked_wait(error.response.headers))
         except openai.APITimeoutError as error:
             raise Failure("did not answer", error, f"raise timeout, which is {self.model.timeout:g} s", True) from None
         except openai.APIConnectionError as error:
@@ -154,21 +176,28 @@ class Provider:
         except (openai.OpenAIError, ValueError) as error:
             raise Failure("failed", error) from None
 
-    def _try(self, path: str, request: dict[str, Any], read: Callable[[Any], T]) -> tuple[dict[str, Any], T]:
+    def _try(self, path: str, request: dict[str, Any], read: Callable[[Any], Answer]) -> tuple[dict[str, Any], Answer]:
         came = self._post(path, sent := self._adapted(request))
         if isinstance(came, str):
+            body = None
             try:
-                answer = json.loads(came)
-                if (hidden := failures.hidden_in(answer)) is None:
-                    return sent, read(answer)
+                body = json.loads(came)
+                if (hidden := failures.hidden_in(body)) is None:
+                    return sent, read(body)
             except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
-                raise Failure("sent something other than an answer", came, "check the URL", True) from None
+                # JSON without a reply, such as an empty list of choices, is how some servers block a prompt.
+                complaint = Complaint(200, came) if isinstance(body, dict) else None
+                raise Failure(
+                    "sent something other than an answer", came, "check the URL", True, 0, complaint
+                ) from None
             came = hidden
+        if unusable := failures.unusable_reply(came, sent):
+            return sent, unusable
         if (key := failures.objection(came, sent)) is None:
-            raise failures.meaning(came, self.model.api_key_env)
+            raise failures.meaning(came, self.model.api_key_env, is_embedding="messages" not in sent)
         self._rejected.add(encoding.encode([key, sent[key]]))
         if not _instead_of(key, sent[key]):
-            self._notice(f"takes no {key}, so it is left out")
+            self.notice(f"takes no {key}, so it is left out")
         return self._try(path, request, read)
 
     def _paused(self, failure: Failure, tries: int) -> Paused:
@@ -176,6 +205,15 @@ class Provider:
         message = f"{self._name} {failure.what}{f' in {tries} tries' * (tries > 1)}: {' '.join(shown.split())[:300]}"
         wait = f"it asks for a wait of {failure.wait:,.0f} s" * (failure.wait > _LONGEST_WAIT)
         return Paused(message, "; ".join(filter(None, [wait or failure.advice, RESUME])))
+
+    def cut_prompt(self, characters: int, tokens: int) -> Paused:
+        message = (
+            f"{self._name} cut a prompt to fit its context: of {characters:,} characters, it read {tokens:,} tokens"
+        )
+        advice = (
+            "give it a larger context (for Ollama, set OLLAMA_CONTEXT_LENGTH), or lower prompt_chars under [[minds]]"
+        )
+        return Paused(message, f"{advice}; {RESUME}")
 
     def close(self) -> None:
         self._client.close()

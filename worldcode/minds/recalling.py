@@ -8,6 +8,7 @@ from .retrieval import Query, Recalled, rank
 
 _MOST_NEWS = 30
 _BATCH = 64  # texts in one request for embeddings
+_SHORTEST_PART = 200  # characters; a text that the server refuses is halved while it is longer
 
 
 def news(agent: Agent, since: int) -> list[Memory]:
@@ -16,20 +17,30 @@ def news(agent: Agent, since: int) -> list[Memory]:
     return sorted(newest_first, key=lambda memory: -memory.importance)[:_MOST_NEWS]
 
 
-def _embedded(agent: Agent, model: str, topic: str) -> tuple[str, str]:
-    """Give each memory its vector, which is kept with it. Returns the model's name and the topic's vector."""
+def _vectors(agent: Agent, model: str, texts: list[str]) -> list[str]:
+    """One for each text. A text that the server refuses gets the vector of its beginning, or else an empty one."""
+    reply = agent.faculties.client.embed(model, texts, agent.occasion("embed"))
+    agent.note_in_trace("calls", {"purpose": "embed", "request": reply.request})
+    if not reply.flaw:
+        return reply.text.split()
+    if len(texts) > 1:
+        middle = len(texts) // 2
+        return _vectors(agent, model, texts[:middle]) + _vectors(agent, model, texts[middle:])
+    return _vectors(agent, model, [texts[0][: len(texts[0]) // 2]]) if len(texts[0]) > _SHORTEST_PART else [""]
+
+
+def _embedded(agent: Agent, model: str, topic: str) -> tuple[str, str] | None:
+    """Give each memory its vector, which is kept with it. Returns the model's name and the topic's vector, if any."""
     client, memories = agent.faculties.client, agent.memories
     name = client.models[model].name
     lacking = [memory for memory in memories if (name, memory.id) not in memories.vectors]
     texts, vectors = [*(memory.text for memory in lacking), topic[:2_000] or "now"], []
     for start in range(0, len(texts), _BATCH):
         sendable = [text.encode("utf-8", "replace").decode() for text in texts[start : start + _BATCH]]
-        reply = client.embed(model, sendable, agent.occasion("embed"))
-        agent.note_in_trace("calls", {"purpose": "embed", "request": reply.request})
-        vectors += reply.text.split()
+        vectors += _vectors(agent, model, sendable)
     for memory, vector in zip(lacking, vectors, strict=False):
         memories.change("embed", name, memory.id, vector)
-    return name, vectors[-1]
+    return (name, vectors[-1]) if vectors[-1] else None
 
 
 def _search(agent: Agent, topic: str, besides: list[Memory]) -> list[Recalled]:

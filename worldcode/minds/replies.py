@@ -1,7 +1,6 @@
 """The forms that a model's replies take. Each is checked here, whether or not the server enforced a schema."""
 
 import json
-from contextlib import suppress
 from itertools import takewhile
 from typing import Annotated, Any, TypeVar
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from ..wire import inputs
 from ..wire.paths import Change
+from . import thinking
 
 
 class Unusable(Exception):
@@ -95,15 +95,22 @@ class Answer(Reply):
 Form = TypeVar("Form", bound=Reply)
 
 
-def _first_object(text: str) -> Any:
-    """After the model's thinking, if it shows that. The tag that ends it may also be a word within the object."""
-    decode, tag = json.JSONDecoder().raw_decode, text.find("</think>")
-    if not text.lstrip().startswith("<think>"):
-        with suppress(ValueError):
-            value, end = decode(text, start := text.index("{"))
-            if start < tag < end:
-                return value
-    return decode(text, text.index("{", tag + 1))[0]
+def _answer_in(text: str, form: type[Reply]) -> Any:
+    """The one object, outside the model's thinking, that is meant as a reply of this form.
+
+    Of two that differ, either may be a draft that the model rejected, so neither is taken.
+    """
+    candidates, has_thinking = thinking.scan(text)
+    if not candidates:
+        raise Unusable("it has thinking, and no answer after it" if has_thinking else "it is not valid JSON")
+    fields = {*form.model_fields, *(["action"] if form is Plan else [])}
+    meant = [value for value, keys in candidates if keys & fields or (value is None and not keys)]
+    meant = meant or [candidates[-1].value]
+    if None in meant:
+        raise Unusable("it is not valid JSON")
+    if any(value != meant[0] for value in meant[1:]):
+        raise Unusable("it holds more than one answer; give only the one that you mean")
+    return meant[0]
 
 
 def _place(location: tuple[int | str, ...]) -> str:
@@ -113,7 +120,7 @@ def _place(location: tuple[int | str, ...]) -> str:
 
 def parse(text: str, form: type[Form]) -> Form:
     try:
-        value = _first_object(text)
+        value = _answer_in(text, form)
         if inputs.is_too_deep(value):
             raise Unusable("it is nested too deeply")
         json.dumps(value, allow_nan=False, ensure_ascii=False).encode()  # no NaN, and no half of a surrogate pair

@@ -23,6 +23,8 @@ class Price(Section):
 
     input: Amount
     output: Amount = 0
+    cached: Amount | None = None  # for input that the server read from its cache; unset, as `input`
+    cache_write: Amount | None = None  # for input that it wrote to its cache; unset, as `input`
 
 
 class Model(Section):

@@ -23,8 +23,22 @@ class Spend(NamedTuple):
         return Spend(self.calls + times * other.calls, self.tokens + times * other.tokens, cost)
 
 
-def cost_of(model: Model, prompt: float, completion: float) -> float | None:
-    return None if model.price is None else (prompt * model.price.input + completion * model.price.output) / 1e6
+def cost_of(model: Model, prompt: float, completion: float, cached: float = 0, cache_write: float = 0) -> float | None:
+    """`cached` and `cache_write` are parts of `prompt`."""
+    price = model.price
+    if price is None:
+        return None
+    cost = prompt * price.input + completion * price.output
+    for tokens, rate in ((cached, price.cached), (cache_write, price.cache_write)):
+        if rate is not None:
+            cost += tokens * (rate - price.input)
+    return cost / 1e6
+
+
+def most_for(model: Model, prompt: int, completion: int) -> Spend:
+    """What a call of this size takes if the server's cache makes it as dear as it can be."""
+    costs = [cost_of(model, prompt, completion, cache_write=written) or 0 for written in (0, prompt)]
+    return Spend(1, prompt + completion, max(costs))
 
 
 def spent_on(exchanges: Iterable[dict[str, Any]]) -> Spend:

@@ -44,15 +44,30 @@ class Estimate(NamedTuple):
     rulings: int  # the most that a model could be asked for
 
 
-def _measures(store: Store, branch: str) -> tuple[int, int, float]:
-    """From the branch's latest plans: the tokens in a reply, how many plans there were, and characters to a token."""
+class _Measures(NamedTuple):
+    """What the branch's latest plans took. With none, these are assumed."""
+
+    plans: int = 0
+    reply: int = USUAL_REPLY  # tokens, with the model's thinking
+    chars_per_token: float = CHARS_PER_TOKEN
+    cached: float = 0  # the share of a prompt that the server read from its cache
+    cache_write: float = 0
+    is_capped: bool = True  # some servers do not hold thinking to max_tokens
+
+
+def _measures(store: Store, branch: str) -> _Measures:
     recent = [record.body for record in records.checked(store.newest(branch, EXCHANGE, 200))]
-    plans = [found for found in recent if found["purpose"] == "plan" and found["tokens"]["prompt"]]
+    plans = [call for call in recent if call["purpose"] == "plan" and call["tokens"]["prompt"]]
+    plans = [call for call in plans if call.get("prompt_whole", True)]
     if not plans:
-        return USUAL_REPLY, 0, CHARS_PER_TOKEN
-    chars = sum(len(message["content"]) for found in plans for message in found["request"].get("messages", ()))
-    reply = round(fmean(found["tokens"]["completion"] for found in plans))
-    return reply, len(plans), max(chars, 1) / sum(found["tokens"]["prompt"] for found in plans)
+        return _Measures()
+    chars = sum(len(message["content"]) for call in plans for message in call["request"].get("messages", ()))
+    prompt, cached, written = (
+        sum(call["tokens"].get(kind, 0) for call in plans) for kind in ("prompt", "cached", "cache_write")
+    )
+    reply = round(fmean(call["tokens"]["completion"] for call in plans))
+    is_capped = all(call["tokens"]["completion"] <= call["request"].get("max_tokens", math.inf) for call in plans)
+    return _Measures(len(plans), reply, max(chars, 1) / prompt, cached / prompt, written / prompt, is_capped)
 
 
 def _prompt_chars(agent: Agent, ticks: int) -> int:
@@ -98,7 +113,8 @@ def _offline(table: GameMaster) -> GameMaster:
 
 def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, ticks: int) -> Estimate:
     """It imports none of the scenario's classes and opens no connection, so a stranger's scenario is safe here."""
-    reply, measured, chars_per_token = _measures(store, branch)
+    measures = _measures(store, branch)
+    reply = measures.reply
     head = commits.read(store, refs.head(store, branch))
     engine, client = check_out(store, worker, head.id), Client(scenario.models, None, Purse())
     stage = Stage(Shelf(store), engine, head, scenario, None)
@@ -118,15 +134,17 @@ def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, tick
     callers += [(chars, [(name, 0, rulings) for name in judges])] if judges else []
     rows: list[tuple[int, int, float, Any]] = []
     for chars, calls in callers:
-        prompt = chars / chars_per_token
+        prompt = chars / measures.chars_per_token
         for name, fewest, most in calls:
             if name != PERSON:
-                completion = min(reply, scenario.models[name].max_tokens or reply)
-                rows.append((fewest, most, prompt + completion, cost_of(scenario.models[name], prompt, completion)))
+                model = scenario.models[name]
+                completion = min(reply, model.max_tokens or reply) if measures.is_capped else reply
+                cost = cost_of(model, prompt, completion, measures.cached * prompt, measures.cache_write * prompt)
+                rows.append((fewest, most, prompt + completion, cost))
 
     def total(each: Any) -> Any:
         return tuple(sum(row[side] * each(row) for row in rows) for side in (0, 1))
 
     tokens = total(lambda row: round(row[2]))
     cost = None if any(row[3] is None for row in rows) else total(lambda row: row[3])
-    return Estimate(ticks, len(callers), total(lambda _: 1), tokens, cost, reply, measured, rulings)
+    return Estimate(ticks, len(callers), total(lambda _: 1), tokens, cost, reply, measures.plans, rulings)

@@ -1,0 +1,157 @@
+"""Makes one call to a model within the budget, and tests the server when its answer leaves a doubt."""
+
+import threading
+import time
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from . import answers, probes
+from .answers import Answer
+from .exchanges import Exchanges, Occasion, digest
+from .failures import Doubtful
+from .probes import Request
+from .spending import CHARS_PER_TOKEN, USUAL_REPLY, Purse, Spend, cost_of, most_for
+from .truncation import CutDetector, Messages
+from .usage import Tokens
+
+if TYPE_CHECKING:
+    from .provider import Provider
+
+Exchange = dict[str, Any]  # of the form that history.records gives
+
+_PROBE = "probe"  # the purpose of a call that only tests the server
+_COUNTING_REPLY = 16  # max_tokens for a probe whose reply is not read; some servers take no less
+_EARLIER_CALLS = 200
+
+
+def _prompt_tokens(request: Request) -> int:
+    """A guess from the bytes, which follow tokens more closely than characters do in scripts other than Latin."""
+    texts = [message["content"] for message in request["messages"]] if "messages" in request else request["input"]
+    return -(-sum(len(text.encode("utf-8", "replace")) for text in texts) // CHARS_PER_TOKEN)
+
+
+def _filled_in(answer: Answer, request: Request) -> Tokens:
+    """The server's counts, with a guess for each that it left out."""
+    tokens = answer.tokens.copy()
+    if not tokens["prompt"]:
+        tokens["prompt"], tokens["estimated"] = _prompt_tokens(request), True
+        if "messages" in request and not tokens["completion"]:
+            tokens["completion"] = (len(answer.reply) + answer.thinking) // CHARS_PER_TOKEN
+    return tokens
+
+
+class Caller:
+    """Calls the model that the scenario knows as `name`."""
+
+    def __init__(
+        self, name: str, provider: "Provider", purse: Purse, halt: threading.Event, exchanges: Exchanges | None
+    ) -> None:
+        self.name, self.provider, self.model = name, provider, provider.model
+        self.purse, self.halt, self.exchanges = purse, halt, exchanges
+        self._cuts = CutDetector()
+        self._underrated = self._underrated_before()
+
+    def _foreseen(self, request: Request) -> Spend:
+        reply = request.get("max_tokens") or request.get("max_completion_tokens") or USUAL_REPLY
+        return most_for(self.model, _prompt_tokens(request), reply if "messages" in request else 0)
+
+    def _underrated_before(self) -> Spend:
+        """The most by which earlier runs underrated a call. Without it, each run's first call could pass a budget."""
+        tokens, cost = 0, 0.0
+        if self.exchanges is not None and any(limit.kind != "calls" for limit in self.purse.limits):
+            for exchange in self.exchanges.latest(_EARLIER_CALLS):
+                request, counted = exchange["request"], exchange["tokens"]
+                if request["model"] == self.model.name and "messages" in request:
+                    foreseen = self._foreseen({"messages": request["messages"], "max_tokens": self.model.max_tokens})
+                    paid = most_for(self.model, counted["prompt"], counted["completion"])
+                    tokens, cost = max(tokens, paid.tokens - foreseen.tokens), max(cost, paid.cost - foreseen.cost)
+        return Spend(0, tokens, cost)
+
+    def call(self, request: Request, occasion: Occasion) -> Exchange:
+        """An error that belongs to this prompt comes back as the exchange's flaw. Any other raises Paused."""
+        try:
+            exchange = self._send(request)
+        except Doubtful as error:
+            exchange = self._after_error(request, occasion, error)
+        if "messages" in request:
+            self._require_whole(exchange, request, occasion)
+        return exchange
+
+    def _send(self, request: Request, retry_doubtful: bool = True, blame_prompt: bool = False) -> Exchange:
+        is_chat = "messages" in request
+        path = "/chat/completions" if is_chat else "/embeddings"
+        read = answers.completion if is_chat else partial(answers.vectors, count=len(request["input"]))
+        foreseen = self._foreseen(request).plus(self._underrated, 1 if is_chat else 0)
+        with self.purse.promising(self.name, foreseen) as pay:
+            began = time.monotonic()
+            try:
+                sent, answer, retries = self.provider.send(
+                    path, request, read, self.halt, self.purse.delay, retry_doubtful
+                )
+            except Doubtful as error:
+                if not blame_prompt:
+                    raise
+                flaw = answers.flaw(answers.PROMPT_REFUSED, error.cause)
+                sent, answer, retries = request, Answer("", flaw, Tokens(prompt=0, completion=0)), 0
+                self.provider.notice(f"answers other prompts, but not one{flaw.removeprefix(answers.PROMPT_REFUSED)}")
+            tokens = _filled_in(answer, request)
+            cache = tokens.get("cached", 0), tokens.get("cache_write", 0)
+            exchange = {
+                **{"reused": False, "request": sent, "reply": answer.reply, "flaw": answer.flaw, "tokens": tokens},
+                "cost": cost_of(self.model, tokens["prompt"], tokens["completion"], *cache),
+                **{"seconds": round(time.monotonic() - began, 3), "retries": retries},
+            }
+            pay(exchange)
+        return exchange
+
+    def _record(self, exchange: Exchange, request: Request, occasion: Occasion) -> None:
+        """For a call that no agent will use, but that was paid for."""
+        if self.exchanges is not None:
+            # No lookup names this attempt, so the reply is never reused, and no later one takes its place in an export.
+            subject = self.exchanges.subject(occasion, digest(request), attempt=time.time_ns())
+            self.exchanges.save(subject, occasion._asdict() | exchange)
+
+    def _probe(self, occasion: Occasion, request: Request) -> Exchange:
+        exchange = self._send(request, retry_doubtful=False) | {"flaw": None}  # nobody loses a turn by its reply
+        self._record(exchange, request, occasion._replace(purpose=_PROBE))
+        return exchange
+
+    def _after_error(self, request: Request, occasion: Occasion, error: Doubtful) -> Exchange:
+        """The prompt is blamed only if it fails once more after a harmless one got through, as an outage may end."""
+        probe = partial(self._probe, occasion)
+        if probes.gets_through(request, probe):
+            return self._send(request, retry_doubtful=False, blame_prompt=True)
+        # Gemini refuses a schema without saying that the schema is the cause.
+        plainer = self.provider.plainer(request) if error.status in (400, 422) else []
+        for simpler in plainer:
+            with suppress(Doubtful):
+                exchange = self._send(simpler, retry_doubtful=False)
+                self.provider.settle_for(simpler, request)
+                return exchange
+        if plainer and probes.gets_through(plainer[-1], probe):  # both the schema and the prompt are refused
+            return self._send(plainer[-1], retry_doubtful=False, blame_prompt=True)
+        raise error.pause from None
+
+    def _require_whole(self, exchange: Exchange, request: Request, occasion: Occasion) -> None:
+        """Raises Paused if the server cut the prompt. Its reply is then kept for the accounts, and never reused."""
+
+        def count(messages: Messages) -> int:
+            try:
+                tokens = self._probe(occasion, request | {"messages": messages, "max_tokens": _COUNTING_REPLY})[
+                    "tokens"
+                ]
+            except Doubtful:
+                return 0
+            return 0 if tokens.get("estimated") else int(tokens["prompt"])
+
+        counted = 0 if exchange["tokens"].get("estimated") else exchange["tokens"]["prompt"]
+        exchange["prompt_whole"] = None
+        try:
+            exchange["prompt_whole"] = not self._cuts.was_cut(request["messages"], counted, count)
+            if not exchange["prompt_whole"]:
+                exchange["flaw"] = answers.flaw(answers.PROMPT_CUT, f"it read only {counted:,} tokens")
+                raise self.provider.cut_prompt(sum(len(part["content"]) for part in request["messages"]), counted)
+        finally:
+            if not exchange["prompt_whole"]:
+                self._record(exchange, request, occasion)
