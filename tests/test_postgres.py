@@ -7,11 +7,12 @@ import subprocess
 import sys
 import time
 import traceback
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -158,8 +159,10 @@ def test_every_kind_of_command_works_and_none_shows_or_stores_the_password(postg
     with subprocess.Popen(line, stdout=subprocess.PIPE, text=True, env=os.environ | {"WORLDCODE_REPO": url}) as site:
         try:
             told += [site.stdout.readline(), address := site.stdout.readline().strip()]
-            browser = build_opener(ProxyHandler({}), HTTPCookieProcessor())
-            told += [browser.open(page).read().decode() for page in (address, address.partition("?")[0] + "history")]
+            origin, _, token = address.partition("?token=")
+            browser = build_opener(ProxyHandler({}))
+            browser.addheaders = [("authorization", "Basic " + b64encode(f":{token}".encode()).decode())]
+            told += [browser.open(page).read().decode() for page in (origin, origin + "history")]
         finally:
             site.terminate()
     with worldcode.open(url) as repo, worldcode.open("copy") as copy:

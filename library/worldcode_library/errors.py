@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from . import FORMAT
 
 
@@ -38,7 +40,7 @@ class Incomplete(StoreError):
         super().__init__(
             f"{place} is not whole: it was copied or moved without its -wal file, during a run or after a kill,"
             " so it may lack its newest ticks, model replies and decisions",
-            f"put the original's -wal file beside it as {place}-wal, or make a new copy with worldcode push;"
+            f"put the original's -wal file beside it as {Path(place).name}-wal, or make a new copy with worldcode push;"
             " to go on with only what is here, run worldcode verify --accept-incomplete on it",
         )
 

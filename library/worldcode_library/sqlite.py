@@ -43,7 +43,7 @@ class Sqlite:
         self.file: Path | None = Path(self.address)
         self._depth = 0
         self._durable = self._has_written = self._is_open = False
-        self._wal = Wal(self.address, self.query)
+        self._wal = Wal(self.address, self)
         self._locks = Locks(self.address, self.name)
         self._turn = self._locks.turn
         if not create and not os.path.isfile(path):

@@ -9,9 +9,9 @@ is whole and unmarked.
 import os
 import subprocess
 import sys
-from collections.abc import Callable
-from typing import Any
+import weakref
 
+from .database import Database
 from .errors import StoreError
 
 # The two values of the header's application id.
@@ -27,8 +27,9 @@ _WRITE_MARK = (
 
 
 class Wal:
-    def __init__(self, file: str, query: Callable[[str], list[Any]]) -> None:
-        self._file, self._query = file, query
+    def __init__(self, file: str, db: Database) -> None:
+        self._file = file
+        self._db: Database = weakref.proxy(db)  # a cycle would keep a store open that nobody refers to any more
         self._size_at_checkpoint: int | None = None
 
     def _size(self) -> int:
@@ -42,14 +43,14 @@ class Wal:
         return self._size() == 0
 
     def shows_mark(self) -> bool:
-        return self._query("PRAGMA application_id") == [(NEEDS_WAL,)]
+        return self._db.query("PRAGMA application_id") == [(NEEDS_WAL,)]
 
     def before_commit(self) -> None:
         """Checkpoint if the file may lack the mark, or the -wal has grown long. The caller holds the writers' lock."""
         size = self._size()
         if self._size_at_checkpoint is None or size == 0:
-            self._query("PRAGMA wal_autocheckpoint = 0")  # SQLite's own would take the mark off the file
-            self._query(f"PRAGMA journal_size_limit = {_LIMIT}")  # so that the size says when the next is due
+            self._db.query("PRAGMA wal_autocheckpoint = 0")  # SQLite's own would take the mark off the file
+            self._db.query(f"PRAGMA journal_size_limit = {_LIMIT}")  # so that the size says when the next is due
             if not self.checkpoint():
                 self._write_mark()
         elif size > _LIMIT and abs(size - self._size_at_checkpoint) > _GROWTH:
@@ -58,11 +59,11 @@ class Wal:
     def checkpoint(self) -> bool:
         """Move the commits and the mark into the file. False if a reader of an earlier moment held some back."""
         if not self.shows_mark():
-            self._query(f"PRAGMA application_id = {NEEDS_WAL}")
+            self._db.query(f"PRAGMA application_id = {NEEDS_WAL}")
         try:
-            ((busy, frames, moved),) = self._query("PRAGMA wal_checkpoint(PASSIVE)")
+            ((busy, frames, moved),) = self._db.query("PRAGMA wal_checkpoint(PASSIVE)")
         finally:
-            self._query(f"PRAGMA application_id = {WHOLE}")
+            self._db.query(f"PRAGMA application_id = {WHOLE}")
         self._size_at_checkpoint = self._size()
         return bool(not busy and moved == frames)
 

@@ -119,6 +119,11 @@ def test_a_reader_that_holds_up_checkpoints_hides_nothing_and_stops_no_writer():
     assert notes(copy(path, "copy")) == [1]
 
 
+def test_a_store_that_is_dropped_without_closing_is_whole():
+    Store(new_store("dropped")).append("main", "note", "", 1)
+    assert notes(copy("dropped", "copy")) == [1]
+
+
 def test_sqlites_own_backups_of_a_live_store_are_whole():
     path = new_store("live")
     with closing(Store(path)) as writer, closing(sqlite3.connect(path)) as tool:
