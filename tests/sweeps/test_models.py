@@ -62,6 +62,15 @@ def test_a_server_that_counts_more_than_was_foreseen_does_not_let_each_run_pass_
     assert (len(server.requests), paused.value.details["tokens"], paused.value.details["cost"]) == (2, 20_000, 20)
 
 
+def test_thinking_and_cached_tokens_are_charged_to_the_shared_budget(serve):
+    usage = {"prompt_tokens": 300, "completion_tokens": 20, "total_tokens": 10_000, "prompt_cache_hit_tokens": 200}
+    server = serve(lambda request: Raw(200, json.dumps(json.loads(raw(WORK).body) | {"usage": usage})))
+    model = {"price": {"input": 1000, "output": 1000, "cached": 0}}
+    with pytest.raises(Paused, match="could pass the budget") as paused:
+        worldcode.sweep(with_models(server, {"a": {"model": "keen"}}, model), workers=1, max_tokens=25_000)
+    assert (len(server.requests), paused.value.details["tokens"], paused.value.details["cost"]) == (2, 20_000, 19.6)
+
+
 def test_what_other_runs_have_only_set_aside_pauses_nothing(serve, new_place):
     server, model = serve(lambda request: counted_as(10)), {"max_tokens": 2000}
     made = with_models(server, {"a": {"model": "keen"}}, model, ticks=1, params={"people": 1})
