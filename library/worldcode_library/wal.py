@@ -9,7 +9,6 @@ is whole and unmarked.
 import os
 import subprocess
 import sys
-import weakref
 
 from .database import Database
 from .errors import StoreError
@@ -28,8 +27,7 @@ _WRITE_MARK = (
 
 class Wal:
     def __init__(self, file: str, db: Database) -> None:
-        self._file = file
-        self._db: Database = weakref.proxy(db)  # a cycle would keep a store open that nobody refers to any more
+        self._file, self._db = file, db
         self._size_at_checkpoint: int | None = None
 
     def _size(self) -> int:

@@ -119,9 +119,11 @@ def test_a_reader_that_holds_up_checkpoints_hides_nothing_and_stops_no_writer():
     assert notes(copy(path, "copy")) == [1]
 
 
-def test_a_store_that_is_dropped_without_closing_is_whole():
-    Store(new_store("dropped")).append("main", "note", "", 1)
-    assert notes(copy("dropped", "copy")) == [1]
+def test_a_script_that_ends_without_closing_its_store_leaves_it_whole():
+    script = "from worldcode_library.store import Store; store = Store('left'); store.append('main', 'note', '', 1)"
+    new_store("left")
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert notes(copy("left", "copy")) == [1]
 
 
 def test_sqlites_own_backups_of_a_live_store_are_whole():

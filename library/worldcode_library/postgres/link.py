@@ -55,7 +55,8 @@ def _execute_all(link: Connection, statements: Sequence[Statement]) -> list[psyc
 
 def _begin_and_ask_pid(connection: Connection, seconds: float) -> int:
     """A pooler lets a client in at once, and keeps its first query waiting for a session. psycopg has no time limit."""
-    pgconn, deadline, results = connection.pgconn, time.monotonic() + seconds, []
+    pgconn, deadline = connection.pgconn, time.monotonic() + seconds
+    results: list[pq.abc.PGresult] = []
     pgconn.send_query(b"BEGIN; SELECT pg_backend_pid()")
     with selectors.DefaultSelector() as selector:
         selector.register(pgconn.socket, selectors.EVENT_READ)
