@@ -1,11 +1,10 @@
 """Loads modules and calls their functions, each call under fuel and all or nothing."""
 
-import sys
 from collections.abc import Callable, Collection, Mapping
 from operator import length_hint
 from typing import Any, NamedTuple, NoReturn
 
-from . import meter
+from . import depth, meter
 from .compiler.names import closest
 from .compiler.pipeline import Compiled, Surroundings, compile_module
 from .errors import Failed, Halt, Misuse, Problem
@@ -20,7 +19,6 @@ from .state.freezing import freeze
 from .state.journal import entries, extra_places, mode, nested
 from .stdlib import MODULES
 
-_HOST_DEPTH = 6_000  # Room for the deepest allowed calls. It also ends recursion that is not counted.
 _KEYS_CHANGED = ("dictionary changed size during iteration",)  # CPython's words, also where `loops` is the cause
 
 
@@ -52,7 +50,7 @@ def _out_of_memory() -> NoReturn:
 
 
 meter.SCOPE.update({**BUILTINS, **GUARDS, "print": _print, "_vm_out_of_memory": _out_of_memory})
-sys.setrecursionlimit(max(sys.getrecursionlimit(), _HOST_DEPTH))
+depth.make_room()
 
 
 class Machine:

@@ -11,6 +11,7 @@ from operator import length_hint
 from types import GeneratorType
 from typing import Any, NoReturn, TypeVar
 
+from .depth import nested_items
 from .errors import Halt
 from .limits import Limits
 from .loops import watched
@@ -122,7 +123,7 @@ _LAYERS = frozenset({compress, enumerate, filter, map, zip, GeneratorType})
 
 def layered(items: Iterable[T]) -> Iterable[T]:
     """`items`, fit to be wrapped in a C iterator. A tower of those would do unpaid work and overflow the C stack."""
-    return (item for item in Relay(items, flow)) if type(items) in _LAYERS else watched(items)
+    return nested_items(Relay(items, flow)) if type(items) in _LAYERS else watched(items)
 
 
 def drain(items: Any) -> list[Any]:

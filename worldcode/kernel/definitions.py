@@ -5,6 +5,7 @@ from inspect import CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from worldcode_vm.characters import literal
 from worldcode_vm.compiler.names import closest
 from worldcode_vm.errors import Mismatch, Misuse
 from worldcode_vm.state.hints import declared
@@ -68,7 +69,7 @@ class Definition(NamedTuple):
             if name not in self.parameters:
                 guess = closest(name, self.parameters)
                 hint = f"did you mean {guess}?" if guess else f"it takes {', '.join(self.parameters) or 'none'}"
-                raise Misuse(f"{self.name} has no argument {name[:80]!r}", hint)
+                raise Misuse(f"{self.name} has no argument {literal(name[:80])}", hint)
         values = {}
         for name, (shape, default, _) in self.parameters.items():
             plain = given.get(name, default)

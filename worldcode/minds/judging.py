@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
 
+from worldcode_vm.characters import with_stand_ins
+
 from ..wire.rulings import EVERYONE, flaw_in, verdict_of
 from . import recalling, schemas
 from .agent import Agent
@@ -54,7 +56,7 @@ def _schema(actions: list[dict[str, Any]], records: dict[str, Any], verdicts: li
 
 
 def words_in(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]{3,}", text.casefold()))
+    return set(re.findall(r"[^\W_]{3,}", with_stand_ins(text.casefold())))
 
 
 def _fact_parts(facts: dict[str, Any] | None, attempt: str) -> list[Part]:

@@ -47,6 +47,15 @@ def thunk(body: ast.expr) -> ast.Lambda:
     return ast.Lambda(ast.arguments([], [], None, [], [], None, []), body)
 
 
+def parameter_names(parameters: ast.arguments) -> list[str]:
+    every = [*parameters.posonlyargs, *parameters.args, parameters.vararg, *parameters.kwonlyargs, parameters.kwarg]
+    return [parameter.arg for parameter in every if parameter]
+
+
+def plain_parameters(names: list[str]) -> ast.arguments:
+    return ast.arguments([], [ast.arg(name) for name in names], None, [], [], None, [])
+
+
 def constant(value: Any) -> ast.Constant:
     return ast.Constant(value)
 

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .. import characters
 from ..runtime.attributes import HOST_NAMES
 from ..runtime.strings import NEVER_LONGER
 from .arithmetic import Arithmetic
-from .build import both, call, compare, constant, is_type, load, store, untracked, vm
+from .build import both, call, compare, constant, is_type, load, parameter_names, plain_parameters, store, untracked, vm
 from .costs import surcharge
-from .guarding import Test, is_of, is_small_constant, not_tuple, short_text, small_number
+from .guarding import Test, is_of, is_small_constant, not_tuple, short_ascii, short_text, small_number
 from .inference import Facts, Kind
+from .reentry import is_generator
 
 _CONSTRUCTORS = frozenset({"bool", "dict", "float", "frozenset", "int", "list", "set", "str", "tuple"})
 _NEVER_DICTS = frozenset({"enumerate", "list", "range", "reversed", "sorted", "zip"})  # what these return
@@ -63,12 +65,12 @@ class Expressions(Arithmetic):
                 lowered = self.guard(self.lower(source), is_of("list"), "watched")
         return call("each", lowered, vm("fuel"))
 
-    def method(self, owner: ast.expr, name: str, test: Test) -> ast.expr:
+    def method(self, owner: ast.expr, name: str, test: Test, slow: str = "attribute") -> ast.expr:
         return self.choose(
             owner,
             test,
             lambda it: ast.Attribute(it, name, ast.Load()),
-            lambda it: call("attribute", it, constant(name)),
+            lambda it: call(slow, it, constant(name)),
         )
 
     def runs_no_code(self, node: ast.expr) -> bool:
@@ -145,7 +147,10 @@ class Expressions(Arithmetic):
             return self._quick_method(callee, node.args)
         is_plain = simple and all(map(is_small_constant, node.args))
         if is_plain and isinstance(callee, ast.Attribute) and callee.attr in NEVER_LONGER:
-            return ast.Call(self.method(self.lower(callee.value), callee.attr, short_text), node.args, [])
+            owner = self.lower(callee.value)
+            if callee.attr in characters.METHODS:
+                return ast.Call(self.method(owner, callee.attr, short_ascii, "unicode_method"), node.args, [])
+            return ast.Call(self.method(owner, callee.attr, short_text), node.args, [])
         self.generic_visit(node)
         if builtin in _CONSTRUCTORS:
             node.func = vm(f"make_{builtin}")
@@ -248,7 +253,7 @@ class Expressions(Arithmetic):
                 if isinstance(node, ast.SetComp):
                     return call("Set", ast.ListComp(self.lower(node.elt), clauses))
                 made: ast.expr = type(node)(self.lower(node.elt), clauses)
-                return made
+                return call("nested_items", made) if node in self.reentrant else made
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _comprehension
 
@@ -266,4 +271,10 @@ class Expressions(Arithmetic):
         with self.within(node):
             bulk = _paying([node.body])
             node.body = both(call("next", vm("fuel")), *bulk, self.lower(node.body))
+        if node in self.reentrant:
+            names = parameter_names(node.args)
+            inner = ast.Lambda(plain_parameters(names), node.body)
+            node.body = call("nested_call", inner, *map(load, names))
+            if is_generator(inner):
+                node.body = call("nested_items", node.body)
         return node

@@ -8,13 +8,13 @@ import ast
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from ..runtime.strings import SHORT_TEXT
 from .build import both, call, compare, constant, is_type, load, store, vm
 from .inference import Facts, Kind
 
 Test = Callable[[ast.expr, ast.expr], ast.expr]  # given the operand's first and later mentions
 
 _SMALL = (1 << 30) - 1  # CPython compares ints of one digit without a call
-_SHORT = 128  # characters, which any one pass crosses in about the time of a call
 
 
 def is_of(name: str) -> Test:
@@ -31,7 +31,11 @@ def small_number(first: ast.expr, later: ast.expr) -> ast.expr:
 
 
 def short_text(first: ast.expr, later: ast.expr) -> ast.expr:
-    return both(is_type(first, "str"), compare(call("len", later), ast.Lt(), constant(_SHORT)))
+    return both(is_type(first, "str"), compare(call("len", later), ast.Lt(), constant(SHORT_TEXT)))
+
+
+def short_ascii(first: ast.expr, later: ast.expr) -> ast.expr:
+    return both(short_text(first, later), ast.Call(ast.Attribute(later, "isascii", ast.Load()), [], []))
 
 
 def not_tuple(first: ast.expr, _: ast.expr) -> ast.expr:
@@ -47,8 +51,8 @@ def is_small_constant(node: ast.AST) -> bool:
 
 
 class Guarding(ast.NodeTransformer):
-    def __init__(self, facts: Facts) -> None:
-        self.facts = facts
+    def __init__(self, facts: Facts, reentrant: set[ast.AST]) -> None:
+        self.facts, self.reentrant = facts, reentrant
         self.temp: str | None = "_vm_t"  # None where Python forbids `:=`
         self.numbered = 0
 

@@ -13,6 +13,7 @@ from ..limits import Limits
 from . import names
 from .inference import Facts, bound_names, may_recurse
 from .policy import Policy
+from .reentry import reentrant
 from .statements import Statements
 from .syntax import parse, statement_lines
 from .walking import walk
@@ -58,7 +59,8 @@ def compile_module(
         bindings = list(bound_names(checked))
         assigned = {name for name, node in bindings if not isinstance(node, ast.alias)}
         rebound = frozenset(name for name, _ in bindings) | frozenset(around.inherited)
-        Statements(Facts(rebound), limits, may_recurse(checked, rebound - assigned), watched).visit(checked)
+        recursive = may_recurse(checked, rebound - assigned)
+        Statements(Facts(rebound), limits, recursive, reentrant(checked, rebound, recursive), watched).visit(checked)
 
     policy = type("ModulePolicy", (Policy,), {"file": file, "problems": found, "finish": lower})
     try:

@@ -5,12 +5,14 @@ import copy
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from ..depth import DEEPEST
 from ..limits import Limits
 from ..runtime.attributes import HOST_NAMES
-from .build import assign, call, compare, constant, load, locate, store, thunk, vm
+from .build import assign, call, compare, constant, load, locate, parameter_names, plain_parameters, store, thunk, vm
 from .costs import surcharge
 from .expressions import Expressions, has_star
-from .inference import Facts, own_nodes
+from .inference import Facts
+from .reentry import is_generator
 from .walking import walk
 
 
@@ -65,9 +67,33 @@ def _note_that_it_ran(statement: ast.stmt) -> ast.stmt:
     return ast.Assign([ast.Subscript(vm("ran"), place, ast.Store())], constant(1), lineno=0)
 
 
+def _counting(body: list[ast.stmt], counter: str, limit: int, stop: str) -> list[ast.stmt]:
+    """`body`, one level deeper. A counter is the one item of a list, which is quicker to write than a global."""
+
+    def put(depth: ast.expr) -> ast.stmt:
+        return ast.Assign([ast.Subscript(vm(counter), constant(0), ast.Store())], depth, lineno=0)
+
+    return [
+        assign("_vm_outer", ast.Subscript(vm(counter), constant(0), ast.Load())),
+        ast.If(compare(vm("outer"), ast.GtE(), constant(limit)), [ast.Expr(call(stop))], []),
+        put(ast.BinOp(vm("outer"), ast.Add(), constant(1))),
+        ast.Try(body, [], [], [put(vm("outer"))]),
+    ]
+
+
+def _nested_generator(function: ast.FunctionDef, body: list[ast.stmt]) -> list[ast.stmt]:
+    """`body` moves to an inner generator, which counts as a level only while it runs."""
+    names = parameter_names(function.args)
+    inner = copy.copy(function)
+    inner.name, inner.args, inner.body, inner.decorator_list = "_vm_body", plain_parameters(names), body, []
+    return [inner, ast.Return(ast.YieldFrom(call("nested_items", call("body", *map(load, names)))))]
+
+
 class Statements(Expressions):
-    def __init__(self, facts: Facts, limits: Limits, recursive: set[int], watched: Collection[int]) -> None:
-        super().__init__(facts)
+    def __init__(
+        self, facts: Facts, limits: Limits, recursive: set[int], reentrant: set[ast.AST], watched: Collection[int]
+    ) -> None:
+        super().__init__(facts, reentrant)
         self.limits, self.recursive, self.watched = limits, recursive, watched
         self.top_level = True
 
@@ -119,31 +145,19 @@ class Statements(Expressions):
         for arg in arguments:
             arg.annotation = None
 
-        is_generator = any(isinstance(inner, ast.Yield | ast.YieldFrom) for inner in own_nodes(node))
+        yields = is_generator(node)
         docstring = node.body[:1] if ast.get_docstring(node, clean=False) is not None else []
         outer = self.temp, self.top_level
         with self.within(node):
             self.temp, self.top_level = "_vm_t", False
             body = [_step_fuel([ast.Break()]), *_bulk(node.body), *self.block(node.body[len(docstring) :])]
         self.temp, self.top_level = outer
-        if id(node) in self.recursive and not is_generator:
-            body = self._counting_depth(body)
+        if node in self.reentrant:
+            body = _nested_generator(node, body) if yields else _counting(body, "level", DEEPEST, "too_nested")
+        elif id(node) in self.recursive and not yields:
+            body = _counting(body, "depth", self.limits.call_depth, "too_deep")
         node.body = docstring + body
         return node
-
-    def _counting_depth(self, body: list[ast.stmt]) -> list[ast.stmt]:
-        """The depth is the one item of a list, which is quicker to write than a global."""
-
-        def put(depth: ast.expr) -> ast.stmt:
-            return ast.Assign([ast.Subscript(vm("depth"), constant(0), ast.Store())], depth, lineno=0)
-
-        too_deep = compare(vm("outer"), ast.GtE(), constant(self.limits.call_depth))
-        return [
-            assign("_vm_outer", ast.Subscript(vm("depth"), constant(0), ast.Load())),
-            ast.If(too_deep, [ast.Expr(call("too_deep"))], []),
-            put(ast.BinOp(vm("outer"), ast.Add(), constant(1))),
-            ast.Try(body, [], [], [put(vm("outer"))]),
-        ]
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
         node.bases = [self.lower(base) for base in node.bases]

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Iterator
 from typing import NoReturn
 
+from .. import characters
 from ..errors import Failed, Problem
 from ..limits import Limits
 from .walking import walk
@@ -72,6 +73,7 @@ def _check_blocks(tree: ast.AST, file: str, split_up: str) -> None:
 def _check_tokens(source: str, file: str, split_up: str) -> None:
     brackets = 0
     quotes: list[str] = []  # of the f-strings that are open
+    openings: list[str] = []  # the same, with their prefixes
     for token in tokenize.generate_tokens(io.StringIO(source, newline=None).readline):
         name, line = tokenize.tok_name[token.type], token.start[0]
         if name == "OP":
@@ -80,8 +82,14 @@ def _check_tokens(source: str, file: str, split_up: str) -> None:
                 _refuse("nesting", f"brackets are nested more than {_BRACKETS} deep", file, line, split_up)
         if sys.version_info < (3, 12):
             continue
+        if name == "NAME" and characters.is_new_in_names(token.string):
+            _refuse("syntax", "Python 3.11 does not allow a character in this name", file, line, "choose another name")
+        if _has_escapes(name, token.string, openings) and characters.has_new_escape(token.string):
+            hint = "write \\U and eight digits"
+            _refuse("syntax", "Python 3.11 does not know the name in this \\N escape", file, line, hint)
         if name == "FSTRING_END":
             quotes.pop()
+            openings.pop()
         elif quotes and (name != "FSTRING_MIDDLE" or len(quotes) > 1):
             one_line = any(len(quote) == 1 for quote in quotes)
             reuses_quote = any(quote in token.string for quote in quotes[: len(quotes) - (name == "FSTRING_MIDDLE")])
@@ -90,6 +98,14 @@ def _check_tokens(source: str, file: str, split_up: str) -> None:
                 _refuse("syntax", "this f-string would not parse on Python 3.11", file, line, hint)
         if name == "FSTRING_START":
             quotes.append(token.string.lstrip("fFrR"))
+            openings.append(token.string)
+
+
+def _has_escapes(kind: str, text: str, openings: list[str]) -> bool:
+    """Whether a token is text that is not raw."""
+    if kind == "FSTRING_MIDDLE":
+        return "r" not in openings[-1].lower()
+    return kind == "STRING" and text[0] not in "rR"
 
 
 def statement_lines(tree: ast.Module) -> dict[int, int]:

@@ -10,14 +10,15 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from .. import meter
+from .. import characters, meter
+from ..characters import literal
 from ..errors import Misuse, NoAttribute
 from ..exposure import Exposed
 from ..state.journal import inside
 from ..state.records import Record, RecordType
 from .dicts import DICT_METHODS
 from .sequences import LIST_METHODS, TUPLE_METHODS
-from .strings import STR_METHODS
+from .strings import SHORT_TEXT, STR_METHODS
 
 _HOST_TYPES: list[type] = [
     *(kind for kind in vars(builtins).values() if isinstance(kind, type)),
@@ -68,6 +69,13 @@ def attribute(owner: Any, name: str) -> Any:
     raise no_attribute(owner, name)
 
 
+def unicode_method(owner: Any, name: str) -> Any:
+    """`attribute`, for a name in `characters.METHODS`. On a short text these are free, as they are on ASCII."""
+    if type(owner) is str and len(owner) < SHORT_TEXT:
+        return types.MethodType(characters.METHODS[name], owner)
+    return attribute(owner, name)
+
+
 def _check_private(record: RecordType, name: str) -> None:
     """A Sealed Record's helpers write with its module's rights, and may leave the checks to their callers."""
     if record._vm_seal and not inside(record._vm_seal):
@@ -81,7 +89,7 @@ def no_attribute(owner: Any, name: str) -> NoAttribute:
         known = [*METHODS.get(type(owner), ())]
     title = "None" if owner is None else owner.__name__ if isinstance(owner, type) else type(owner).__name__
     title = repr(owner)[1:-1] if isinstance(owner, Exposed) and repr(owner).startswith("<module") else title
-    return NoAttribute(f"{title} has no attribute {name!r}", f"it has {', '.join(known)}" if known else "")
+    return NoAttribute(f"{title} has no attribute {literal(name)}", f"it has {', '.join(known)}" if known else "")
 
 
 def get_attribute(owner: Any, name: Any, /, *default: Any) -> Any:

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from .. import meter
+from ..characters import with_stand_ins
+from ..depth import callback
 from ..errors import Misuse
 from ..loops import watched, watched_in_reverse
 from ..state import hints
@@ -21,7 +23,7 @@ from . import text
 from .attributes import get_attribute, has_attribute
 from .dicts import fromkeys, make_dict
 from .operators import grown, power
-from .sequences import sort
+from .sorting import sort
 from .standins import STAND_INS, stand_in
 
 EXCEPTIONS = """ArithmeticError AssertionError AttributeError Exception IndexError KeyError LookupError NameError
@@ -36,12 +38,13 @@ def _int(value: Any = 0, /, *base: int, **named: int) -> int:
         if len(value) > meter.limits.integer_bits:
             meter.exceed("integer_bits", "the length of a number")
         meter.charge((len(value) // 128) ** 2)
+        value = with_stand_ins(value)
     result: int = grown(int(value, *base, **named))
     return result
 
 
 def _float(value: Any = 0.0, /) -> float:
-    return float(text.paid(value) if type(value) is str else value)
+    return float(with_stand_ins(text.paid(value)) if type(value) is str else value)
 
 
 def _divmod(dividend: Any, divisor: Any, /) -> Any:
@@ -92,7 +95,7 @@ def _zip(*iterables: Any, strict: bool = False) -> Iterator[Any]:
 
 
 def _map(function: Any, /, *iterables: Any) -> Iterator[Any]:
-    return map(function, *(meter.metered(meter.layered(items)) for items in iterables))
+    return map(callback(function), *(meter.metered(meter.layered(items)) for items in iterables))
 
 
 def _isinstance(value: Any, kinds: Any, /) -> bool:
@@ -140,7 +143,7 @@ BUILTINS: dict[str, Any] = {
     "chr": lambda code, /: text.character(chr(code)),
     "divmod": _divmod,
     "enumerate": lambda iterable, start=0: enumerate(meter.layered(iterable), start),
-    "filter": lambda keep, items, /: filter(keep, meter.metered(meter.layered(items))),
+    "filter": lambda keep, items, /: filter(callback(keep), meter.metered(meter.layered(items))),
     "format": text.to_format,
     "getattr": get_attribute,
     "hasattr": has_attribute,

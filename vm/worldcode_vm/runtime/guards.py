@@ -4,7 +4,7 @@ import builtins
 from itertools import compress
 from typing import Any, NoReturn
 
-from .. import meter
+from .. import depth, meter
 from ..errors import Misuse
 from ..loops import watch, watched
 from ..state.containers import writer
@@ -113,7 +113,10 @@ GUARDS: dict[str, Any] = {
     "_vm_hashed": hashed,
     "_vm_indexed": operators.Indexed,
     "_vm_interpolate": text.interpolate,
+    "_vm_level": depth.level,
     "_vm_metered": meter.metered,
+    "_vm_nested_call": depth.nested_call,
+    "_vm_nested_items": depth.nested_items,
     "_vm_nodes": nodes,
     "_vm_not_same": _not_same,
     "_vm_power": operators.power,
@@ -128,6 +131,8 @@ GUARDS: dict[str, Any] = {
     "_vm_sliced": operators.Sliced,
     "_vm_spread_mapping": operators.spread_mapping,
     "_vm_too_deep": too_deep,
+    "_vm_too_nested": depth.too_nested,
+    "_vm_unicode_method": attributes.unicode_method,
     "_vm_updated": operators.updated,
     "_vm_updated_factor": operators.updated_factor,
     "_vm_watched": watched,

@@ -1,4 +1,4 @@
-"""The methods of lists and tuples, and sorting."""
+"""The methods of lists and tuples."""
 
 import operator
 from collections.abc import Callable
@@ -8,18 +8,8 @@ from typing import Any
 from .. import meter
 from ..state.containers import splice
 from ..state.feeding import extend
-from ..weights import weigh_each
 from .operators import charge_scan
-
-
-def sort(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any]:
-    items = meter.drain(iterable)
-    keys = items if key is None else list(map(key, items))
-    weigh_each(keys, times=len(keys).bit_length())
-    if key is None:
-        items.sort(reverse=bool(reverse))
-        return items
-    return [items[index] for index in sorted(range(len(keys)), key=keys.__getitem__, reverse=bool(reverse))]
+from .sorting import sort
 
 
 def index_of(items: Any, item: Any, start: int = 0, stop: int | None = None, /) -> int:

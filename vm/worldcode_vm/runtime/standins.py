@@ -41,6 +41,7 @@ def _unbound(real: type, name: str) -> Callable[..., Any]:
             raise Misuse(f"{real.__name__}.{name} needs a {real.__name__}")
         return attribute(owner, name)(*args, **named)
 
+    method.__name__ = name
     return method
 
 

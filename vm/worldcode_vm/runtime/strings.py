@@ -4,7 +4,7 @@ from collections.abc import Callable
 from operator import length_hint
 from typing import Any
 
-from .. import meter
+from .. import characters, meter
 from ..weights import weigh
 from .operators import charge_search
 from .text import paid, str_format
@@ -12,12 +12,13 @@ from .text import paid, str_format
 _ONE_PASS = """capitalize casefold isalnum isalpha isascii isdecimal isdigit isidentifier islower isnumeric isspace
     istitle isupper lower swapcase title upper"""
 _SEARCHES = "count find index lstrip partition rfind rindex rpartition rstrip strip"
+SHORT_TEXT = 128  # characters, which any one pass crosses in about the time of a call
 # On a short string, with short constants as arguments, these need no charge.
 NEVER_LONGER = frozenset(f"{_ONE_PASS} {_SEARCHES} endswith rsplit split startswith".split())
 
 
 def _native(name: str, pay: Callable[..., object]) -> Callable[..., Any]:
-    native = getattr(str, name)
+    native = characters.METHODS.get(name, getattr(str, name))
 
     def method(text: str, /, *args: Any, **named: Any) -> Any:
         pay(text, *args, **named)

@@ -9,6 +9,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from .. import meter
+from ..characters import literal, with_stand_ins
 from ..errors import Misuse
 from ..exposure import Exposed
 from ..state.records import Record
@@ -18,7 +19,7 @@ from .dictviews import DictView
 
 _DIGITS = re.compile(r"\d+")
 _FIELD = re.compile(r"([^.\[]*)((?:\[[^\]]+\])*)(.*)", re.DOTALL)
-_PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-+ #0]*\d*(?:\.\d*)?)[hlL]?(.?)", re.DOTALL)
+_PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-+ #0]*[0-9]*(?:\.[0-9]*)?)[hlL]?(.?)", re.DOTALL)
 
 
 def paid(text: str) -> str:
@@ -51,7 +52,7 @@ def to_repr(value: Any, /) -> str:
 def _repr(value: Any, within: tuple[int, ...]) -> str:
     kind = type(value)
     if kind is str:
-        return repr(paid(value))
+        return literal(paid(value))
     if kind is int:
         meter.charge((value.bit_length() // 256) ** 2)
     if kind in ATOMS or kind is range:
@@ -104,7 +105,7 @@ def exception_name(error: BaseException) -> str:
 
 
 def _charge_widths(spec: str) -> None:
-    for digits in _DIGITS.findall(paid(spec)):
+    for digits in _DIGITS.findall(with_stand_ins(paid(spec))):
         meter.charge(int(digits) // meter.CHARS if len(digits) < 30 else 1 << 63)
 
 
@@ -115,6 +116,9 @@ def to_format(value: Any, spec: str = "", /) -> str:
         return paid(to_str(value))
     if type(value) not in NUMBERS and type(value) is not str:
         raise Misuse(f"a {type(value).__name__} takes no format", "use str(value) first")
+    if not spec.isascii():  # any script's digits can give a width, but a fill character must stay as it is
+        fill = 1 if spec[1:2] in ("<", ">", "=", "^") else 0
+        spec = spec[:fill] + with_stand_ins(spec[fill:])
     _charge_widths(spec)
     shown = paid(format(value, spec))
     return character(shown) if spec[-1] == "c" else shown
@@ -132,14 +136,19 @@ def interpolate(value: Any, conversion: str | None = None, spec: str = "") -> st
     return to_format(value, spec)
 
 
+def _as_index(name: str) -> int | str:
+    digits = with_stand_ins(name)
+    return int(digits) if digits.isdecimal() else name
+
+
 def str_format(template: str, /, *args: Any, **named: Any) -> str:
     """`str.format`, less its attribute access, which would pass by every guard."""
     numbers = count()
 
     def fill(text: str, depth: int) -> str:
         pieces = []
-        for literal, field, spec, conversion in meter.metered(Formatter().parse(paid(text))):
-            pieces.append(literal)
+        for plain, field, spec, conversion in meter.metered(Formatter().parse(paid(text))):
+            pieces.append(plain)
             if field is None:
                 continue
             if not depth:
@@ -147,9 +156,10 @@ def str_format(template: str, /, *args: Any, **named: Any) -> str:
             first, keys, rest = _FIELD.findall(field)[0]
             if rest:
                 raise Misuse("str.format cannot read attributes", "use an f-string")
-            value = args[int(first or next(numbers))] if first.isdecimal() or not first else named[first]
+            position = _as_index(first) if first else next(numbers)
+            value = args[position] if isinstance(position, int) else named[first]
             for key in meter.drain(keys[1:-1].split("][") if keys else ()):
-                value = value[int(key) if key.isdecimal() else key]
+                value = value[_as_index(key)]
             pieces.append(interpolate(value, conversion, fill(spec or "", depth - 1)))
         return "".join(pieces)
 

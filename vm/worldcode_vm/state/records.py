@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any, NamedTuple, cast
 
 from .. import meter
+from ..characters import literal
 from ..errors import Mismatch, Misuse
 from ..exposure import program_frame
 from ..weights import weigh, weigh_whole
@@ -70,7 +71,7 @@ class RecordOf(Shape):
         try:
             for name, item in plain.items():
                 if name not in fields:
-                    raise Mismatch(f"has no field {name!r}")
+                    raise Mismatch(f"has no field {literal(name)}")
                 try:
                     values[name] = fields[name].shape.build(item)
                 except Mismatch as error:

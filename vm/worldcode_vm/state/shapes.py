@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from .. import meter
+from ..characters import literal
 from ..errors import Mismatch
 from .containers import node_of
 from .journal import Node, unlink
@@ -144,15 +145,15 @@ class Choice(Shape):
     def __init__(self, values: tuple[Any, ...]) -> None:
         self.values = values
         self._typed = {(type(value), value) for value in values}
-        self.name = f"Literal[{', '.join(map(repr, values))}]"
+        self.name = f"Literal[{', '.join(map(literal, values))}]"
 
     def check(self, value: Any) -> None:
         if type(value) not in (str, int, bool, type(None)) or (type(value), value) not in self._typed:
             meter.charge(len(self.values))
-            shown = (
-                repr(value[:60]) if type(value) is str else repr(value)[:60] if type(value) is int else kind_of(value)
-            )
-            raise Mismatch(f"must be one of {', '.join(map(repr, self.values))}, not {shown}")
+            shown = repr(value)[:60] if type(value) is int else kind_of(value)
+            if type(value) is str:
+                shown = literal(value[:60])
+            raise Mismatch(f"must be one of {', '.join(map(literal, self.values))}, not {shown}")
 
     def describe(self) -> dict[str, Any]:
         return {**super().describe(), "values": list(self.values)}

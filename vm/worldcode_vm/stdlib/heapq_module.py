@@ -9,9 +9,10 @@ from operator import index
 from typing import Any
 
 from .. import meter
+from ..depth import nested_items
 from ..errors import Misuse
 from ..loops import watched
-from ..runtime.sequences import sort
+from ..runtime.sorting import sort
 from ..state.containers import splice, writer
 from ..weights import NUMBERS, weigh, weigh_each
 
@@ -116,7 +117,7 @@ MEMBERS: dict[str, object] = {
     "heappush": heappush,
     "heappushpop": heappushpop,
     "heapreplace": heapreplace,
-    "merge": merge,
+    "merge": lambda *iterables, **options: nested_items(merge(*iterables, **options)),
     "nlargest": lambda n, iterable, key=None: sort(iterable, key=key, reverse=True)[: max(index(n), 0)],
     "nsmallest": lambda n, iterable, key=None: sort(iterable, key=key)[: max(index(n), 0)],
 }

@@ -9,6 +9,7 @@ from operator import index
 from typing import Any
 
 from .. import meter
+from ..depth import callback
 from ..errors import Misuse
 from ..exposure import Exposed
 from ..meter import drain, metered
@@ -69,7 +70,7 @@ def _permutations(iterable: Any, r: int | None = None) -> Iterator[Any]:
 
 
 def _accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Iterator[Any]:
-    return itertools.accumulate(_fed(iterable), _add if func is None else func, initial=initial)
+    return itertools.accumulate(_fed(iterable), _add if func is None else callback(func), initial=initial)
 
 
 def _add(left: Any, right: Any) -> Any:
@@ -98,6 +99,7 @@ def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
 
 
 def _groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
+    key = callback(key)
     return itertools.groupby(_fed(iterable), weigh if key is None else lambda item: weigh(key(item)))
 
 
@@ -119,16 +121,16 @@ MEMBERS: dict[str, object] = {
     "compress": lambda data, selectors: itertools.compress(_fed(data), _fed(selectors)),
     "count": _count,
     "cycle": lambda items, /: itertools.cycle(_fed(items)),
-    "dropwhile": lambda test, items, /: itertools.dropwhile(test, _fed(items)),
-    "filterfalse": lambda test, items, /: itertools.filterfalse(test, _fed(items)),
+    "dropwhile": lambda test, items, /: itertools.dropwhile(callback(test), _fed(items)),
+    "filterfalse": lambda test, items, /: itertools.filterfalse(callback(test), _fed(items)),
     "groupby": _groupby,
     "islice": lambda items, /, *bounds: itertools.islice(_fed(items), *bounds),
     "pairwise": lambda items, /: itertools.pairwise(_fed(items)),
     "permutations": _permutations,
     "product": _product,
     "repeat": lambda object, *times, **named: itertools.repeat(object, *times, **named),
-    "starmap": lambda function, items, /: itertools.starmap(function, map(drain, _fed(items))),
-    "takewhile": lambda test, items, /: itertools.takewhile(test, _fed(items)),
+    "starmap": lambda function, items, /: itertools.starmap(callback(function), map(drain, _fed(items))),
+    "takewhile": lambda test, items, /: itertools.takewhile(callback(test), _fed(items)),
     "tee": _tee,
     "zip_longest": _zip_longest,
 }

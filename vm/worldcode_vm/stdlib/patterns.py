@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 import re2
 
-from .. import meter
+from .. import characters, meter
 from ..errors import Misuse
 
 _parser, _compiler = import_module("re._parser"), import_module("re._compiler")
@@ -51,11 +51,36 @@ def _too_large() -> NoReturn:
 def _parsed(source: str, flags: int) -> Any:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _parser.parse(source, flags)
+            tree = _parser.parse(source, flags)
+        if characters.has_new_escape(source) or any(map(characters.is_new_in_names, tree.state.groupdict)):
+            raise ValueError("it has a name that Python 3.11 does not accept")
+        return tree
     except (re.error, ValueError) as error:  # Python's words differ between versions, so they are only the hint
         raise Malformed("this is not a valid pattern", str(error)[:200]) from None
     except (RecursionError, OverflowError):
         _too_large()
+
+
+def _test(atom: Any, flags: int) -> Any:
+    return _compiler.compile(_parser.SubPattern(_parser.State(), [atom]), flags).match
+
+
+def _test_of_new(atom: Any, flags: int) -> Callable[[str], bool]:
+    """For a character that not every Python knows. Classes such as `\\w` see its stand-in, and ranges see itself."""
+    kind, value = atom
+    members = value if kind.name == "IN" else []
+    classes = [member for member in members if member[0].name == "CATEGORY"]
+    if not classes:
+        whole = _test(atom, flags)
+        return lambda character: whole(character) is not None
+    is_negated: bool = members[0][0].name == "NEGATE"
+    listed = [member for member in members if member[0].name not in ("CATEGORY", "NEGATE")]
+    in_classes, in_listed = _test((kind, classes), flags), _test((kind, listed), flags)
+
+    def test(character: str) -> bool:
+        return bool(in_classes(characters.with_stand_ins(character)) or in_listed(character)) != is_negated
+
+    return test
 
 
 class Outline:
@@ -78,6 +103,7 @@ class Outline:
         self._word = re.compile(r"\w", re.ASCII if "ascii" in self._anchors else 0).match
         self.cost += 1_000 + 300 * len(self._atoms) + 20 * self.size
         self._tests: list[Callable[[str], object]] = []
+        self._tests_of_new: list[Callable[[str], bool]] = []
 
     def _add(self, tree: Any, flags: int, times: int, depth: int) -> bool:
         """Says whether `tree` can match nothing."""
@@ -133,14 +159,17 @@ class Outline:
         return "(?m:^)" if name == "AT_BEGINNING" else "(?m:$)"
 
     def takers(self, character: str) -> tuple[bool, ...]:
+        if characters.is_new(character):
+            if not self._tests_of_new:
+                self._tests_of_new = [_test_of_new(node, flags) for (_, flags), (_, node) in self._atoms.items()]
+            return tuple([test(character) for test in self._tests_of_new])
         if not self._tests:
-            trees = [(_parser.SubPattern(_parser.State(), [n]), flags) for (_, flags), (_, n) in self._atoms.items()]
-            self._tests = [_compiler.compile(tree, flags).match for tree, flags in trees]
+            self._tests = [_test(node, flags) for (_, flags), (_, node) in self._atoms.items()]
         return tuple([test(character) is not None for test in self._tests])
 
     def kind(self, character: str) -> Kind:
-        role = "break" if character == "\n" else "word" if self.has_boundary and self._word(character) else "other"
-        return role, self.takers(character)
+        is_word = self.has_boundary and self._word(characters.with_stand_ins(character))
+        return "break" if character == "\n" else "word" if is_word else "other", self.takers(character)
 
     def bytes_for(self, kinds: tuple[Kind, ...]) -> dict[Kind, int]:
         """RE2 knows words and line breaks by their bytes, so each kind gets a byte of its own sort."""
@@ -226,10 +255,10 @@ class Scanner:
         self._text = coded.encode("latin-1")
 
     def _coded(self, text: str) -> str:
-        found, characters = self.outline, set(text)
+        found, distinct = self.outline, set(text)
         _receipts.pay((*self._key, "atoms"), found.cost)
-        meter.charge(len(text) // 2 + len(characters) * (8 + 2 * found.size))
-        kinds = {character: found.kind(character) for character in characters}
+        meter.charge(len(text) // 2 + len(distinct) * (8 + 2 * found.size))
+        kinds = {character: found.kind(character) for character in distinct}
         last = kinds.get(text[-1:])
         if found.has_end and "\n" in kinds:
             kinds["\n"] = "other", kinds["\n"][1]

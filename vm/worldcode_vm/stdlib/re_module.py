@@ -7,6 +7,7 @@ from operator import index
 from typing import Any, NoReturn
 
 from .. import meter
+from ..characters import is_new, literal
 from ..errors import Misuse
 from ..exposure import Exposed
 from ..runtime.standins import stand_in
@@ -38,6 +39,8 @@ def _template(pattern: "Pattern", text: str) -> list[str | int]:
     for found in _ESCAPE.finditer(text):
         parts.append(text[end : found.start()])
         (name, octal, digits, other), end = found.groups(), found.end()
+        if name and any(map(is_new, name)):  # only some Pythons take these for letters
+            name, other = None, "g"
         if group := name or digits:
             is_number = group.isascii() and group.isdecimal() and len(group) < 10
             number = int(group) if is_number else pattern._names.get(group)
@@ -61,7 +64,7 @@ class Match(Exposed):
         self.re, self.string, self.pos, self.endpos, self._spans = pattern, string, pos, endpos, spans
 
     def __repr__(self) -> str:
-        return f"<re.Match object; span={self._spans[0]}, match={repr(self[0])[:50]}>"
+        return f"<re.Match object; span={self._spans[0]}, match={literal(self[0])[:50]}>"
 
     def __getitem__(self, group: Any) -> Any:
         return self._part(group, None)
@@ -122,7 +125,7 @@ class Pattern(Exposed):
 
     def __repr__(self) -> str:
         names = "|".join(f"re.{flag.name}" for flag in sorted(re.RegexFlag(self.flags)) if flag != re.UNICODE)
-        return f"re.compile({repr(paid(self.pattern))[:200]}{', ' * bool(names)}{names})"
+        return f"re.compile({literal(paid(self.pattern))[:200]}{', ' * bool(names)}{names})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pattern) and (self.pattern, self.flags) == (other.pattern, other.flags)
