@@ -7,7 +7,7 @@ import shutil
 from types import SimpleNamespace
 
 from worldcode.web import lineage
-from worldcode.web.wording import legible
+from worldcode.wire.invisible import printable
 from worldcode_library.skills import Skills
 
 
@@ -26,7 +26,7 @@ def test_a_mind_is_shown_as_it_was_at_that_tick(marked_up, visit):
         for at, call in enumerate(turn["calls"]):
             page = shown(at=turn["tick"], call=at)
             texts = [*(message["content"] for message in call["request"]["messages"]), call["reply"]]
-            assert all(f"<pre>{legible(text)}</pre>" in page for text in texts)
+            assert all(f"<pre>{printable(text)}</pre>" in page for text in texts)
         page = shown(at=turn["tick"])
         assert page.partition('id="plan"')[2].partition("</dd>")[0].count("<li>") == len(turn["capsule"]["plan"])
         assert f">{len(minded.memories(agent, turn['tick']))}, newest first" in page

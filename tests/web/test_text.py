@@ -3,7 +3,7 @@
 import time
 from html.parser import HTMLParser
 
-from worldcode.web.wording import legible
+from worldcode.wire.invisible import printable
 
 
 class Parsed(HTMLParser):
@@ -44,5 +44,5 @@ def test_a_runs_failure_is_shown_as_text(start, visit):
 
 
 def test_what_hides_or_turns_text_is_spelt_out():
-    assert legible("a\u202eb\u2066\u200f\u200b\x1b\x00\ud800") == r"a\u202eb\u2066\u200f\u200b\x1b\x00\ud800"
-    assert legible("naïve שלום\n\tx") == "naïve שלום\n\tx"
+    assert printable("a\u202eb\u2066\u200f\u200b\x1b\x00\ud800") == r"a\u202eb\u2066\u200f\u200b\x1b\x00\ud800"
+    assert printable("naïve שלום\n\tx") == "naïve שלום\n\tx"

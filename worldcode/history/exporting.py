@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from ..wire.errors import UsageError
-from ..wire.invisible import printable
+from ..wire.invisible import escape, printable
 from .metrics import NAMED_TICK
 
 _COLUMNS = {
@@ -37,6 +37,8 @@ _COLUMNS |= {  # of an interview or a sweep, so no history has them
     "differences": ["metric", "arm", "mean", "runs", "difference", "low", "high", "seeds", "note"],
     "runs": ["arm", "seed", "branch", "status", "reason", "tick", "commit", "metric", "key", "value"],
 }
+# CSV readers trip over these, or UTF-8 cannot hold them. Any other character is data, and is written as it is.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _MIXED = ("key", "answer")  # these are kept as text, whether they were given as words or as numbers
@@ -79,7 +81,8 @@ def _cell(column: str, value: Any) -> Any:
     if column != "text" and _NUMBER.fullmatch(value):
         return _as_number(value) if column in _MIXED else value
     is_formula = value.lstrip().startswith(_FORMULA_STARTS) or value.startswith(("\t", "\n"))
-    return f"'{printable(value)}" if is_formula else printable(value)
+    text = _CONTROLS.sub(lambda control: escape(control[0]), value)
+    return f"'{text}" if is_formula else text
 
 
 def render(table: str, rows: list[dict[str, Any]], format: str) -> str:

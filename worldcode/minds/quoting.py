@@ -4,14 +4,14 @@ import json
 import re
 from typing import Any
 
-# Spelt out, as `str.isprintable` differs between versions of Python.
-_UNSEEN = re.compile("[\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]")
+from ..wire.invisible import printable
+
 _PLAIN = re.compile(r"(?!(?:true|false|null)\Z)[A-Za-z_][A-Za-z0-9_.-]{0,39}")
 
 
 def quoted(value: Any) -> str:
-    """As JSON on one line."""
-    return _UNSEEN.sub(lambda found: json.dumps(found[0])[1:-1], json.dumps(value, ensure_ascii=False))
+    """As JSON on one line, with JSON's escapes for invisible characters."""
+    return printable(json.dumps(value, ensure_ascii=False), spell=lambda character: json.dumps(character)[1:-1])
 
 
 def bare(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Fills templates. Whatever a template prints is escaped, and has its control characters spelt out."""
+"""Fills templates. Whatever a template prints is escaped, and has its invisible characters spelt out."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -11,6 +11,7 @@ from starlette.responses import HTMLResponse
 from ..wire.counting import counted
 from ..wire.errors import WorldcodeError
 from ..wire.inputs import GAME_MASTER
+from ..wire.invisible import printable
 from . import wording
 
 
@@ -20,7 +21,7 @@ def url(path: str, /, **params: Any) -> str:
 
 
 def _finalize(value: Any) -> Any:
-    return value if isinstance(value, Markup) else wording.legible(str(value))
+    return value if isinstance(value, Markup) else printable(str(value))
 
 
 templates = Environment(

@@ -10,8 +10,8 @@ from worldcode_library.store import Store
 
 from ..history import reading
 from ..history.metrics import LARGEST
+from ..wire.invisible import printable
 from .memo import Memo
-from .wording import legible
 
 _POINTS, _MOST_KEYS, _MOST_CHARTS = 300, 8, 48
 
@@ -63,9 +63,9 @@ def _chart(metric: str, arms: list[dict[int, Point]], ticks: list[int]) -> dict[
     if any(lines.is_too_large for lines in every):
         notes.append("values past 1e300 are not drawn")
     drawn = [
-        {"key": legible(key), "values": [[lines.get(key) for lines in own] for own in by_arm]} for key in keys or [""]
+        {"key": printable(key), "values": [[lines.get(key) for lines in own] for own in by_arm]} for key in keys or [""]
     ]
-    return {"title": legible(metric), "lines": drawn, "notes": notes}
+    return {"title": printable(metric), "lines": drawn, "notes": notes}
 
 
 def charts(arms: dict[str, dict[int, Point]], colours: dict[str, int]) -> dict[str, Any]:
@@ -74,7 +74,7 @@ def charts(arms: dict[str, dict[int, Point]], colours: dict[str, int]) -> dict[s
     metrics = list(dict.fromkeys(name for points in arms.values() for drawn in points.values() for name in drawn))
     return {
         "ticks": ticks,
-        "arms": [{"name": legible(name), "colour": colours[name]} for name in arms],
+        "arms": [{"name": printable(name), "colour": colours[name]} for name in arms],
         "charts": [_chart(metric, list(arms.values()), ticks) for metric in metrics[:_MOST_CHARTS]],
         "more": len(metrics[_MOST_CHARTS:]),
     }

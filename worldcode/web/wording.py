@@ -1,17 +1,7 @@
 """Values and anyone's text, as a page shows them."""
 
 import json
-import re
 from typing import Any
-
-from ..wire.invisible import printable
-
-# A terminal ignores these, but in a browser they hide, or turn the text around them.
-_UNSEEN = re.compile("[\u061c\u200b\u200e\u200f\u2060\ufeff]")
-
-
-def legible(text: str) -> str:
-    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), printable(text))
 
 
 def clipped(text: str, width: int) -> str:

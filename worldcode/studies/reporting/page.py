@@ -1,7 +1,6 @@
-"""A report as one HTML file. Whatever the template prints is escaped, and has unseen characters spelt out."""
+"""A report as one HTML file. Whatever the template prints is escaped, and has invisible characters spelt out."""
 
 import json
-import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +9,14 @@ from markupsafe import Markup
 
 from ...wire.arguments import write_output
 from ...wire.inputs import GAME_MASTER
+from ...wire.invisible import printable
 from .charts import chart
 
 MARK = b'<meta name="generator" content="worldcode report">'
-_HARMLESS = "\n\t\u200c\u200d"  # the joiners are part of ordinary Persian, and of emoji
-_UNSEEN = ("Cc", "Cf", "Cs", "Zl", "Zp")
-
-
-def _spelt(letter: str) -> str:
-    is_unseen = unicodedata.category(letter) in _UNSEEN and letter not in _HARMLESS
-    return letter.encode("unicode_escape").decode() if is_unseen else letter
 
 
 def _legible(value: Any) -> str:
-    text = value if isinstance(value, str) else str(value)
-    return text if isinstance(text, Markup) or text.isprintable() else "".join(map(_spelt, text))
+    return value if isinstance(value, Markup) else printable(str(value))
 
 
 def _clipped(text: Any, width: int = 300) -> str:
