@@ -2,6 +2,8 @@
 
 import pytest
 
+import worldcode
+from harness import PRELUDE
 from household import HOUSE, cast, line, plans
 
 LIFE = """
@@ -39,3 +41,12 @@ def test_one_that_is_removed_between_runs_counts(start, serve):
 
 def test_one_that_is_yet_to_be_born_has_not_gone(start, serve):
     assert start(HOUSE, cast(serve(plans()), "c")).run(2).flags == []
+
+
+def test_a_sweep_lists_such_a_run(tmp_path, serve):
+    doom = "@rule(every=2)\ndef doom(world, ctx): world.people.pop('a', None)\n"
+    (tmp_path / "world.py").write_text(PRELUDE + HOUSE + doom)
+    (tmp_path / "scenario.toml").write_text(cast(serve(plans())))
+    (tmp_path / "sweep.toml").write_text('source = "scenario.toml"\nticks = 3\nseeds = [1]\n[arms.only]\n')
+    (run,) = worldcode.sweep(tmp_path / "sweep.toml", tmp_path / "repo.worldcode", workers=1).runs
+    assert run["status"] == "degenerate" and run["reason"].startswith("at tick 2, the last agent that a model plays")

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from household import IDLE, cast, plans, texts
+from household import IDLE, asked, cast, plans, texts
 from model_server import plan, step
 from worldcode.minds import sights
 
@@ -85,3 +85,21 @@ def test_a_missed_expectation_about_a_long_value_is_told_in_words(start, serve):
     main = start(feed("window"), cast(serve(plans({("a", 1): hoping}, IDLE))))
     main.run(1)
     assert texts(main, "divergence")[0].endswith("feed rises, but it changed, and its size went from 3 to 3.")
+
+
+@pytest.mark.parametrize("room", [24_000, 4_500])
+def test_a_patch_and_an_interview_are_asked_for_with_the_latest_memories(start, serve, room):
+    def script(request):
+        others = {"patch": {"why": "none", "patch": ""}, "answer": {"answer": "no"}}
+        return others.get(request.form) or (plan(step("propose-patch")) if request.tick == 9 else IDLE)
+
+    noise = "@rule\ndef bells(world, ctx):\n    for n in range(5): ctx.emit(f'bell {ctx.tick} {n}')\n"
+    server = serve(script)
+    mind = f"may_propose = true\nmemory = {{ top = 0, reflect_after = 0 }}\nprompt_chars = {room}"
+    main = start(feed("window") + noise, cast(server, mind=mind))
+    main.run(9)
+    main.interview("a", ["What is new?"])
+    (patch,), (interview,) = asked(server, "patch"), asked(server, "answer")
+    assert "bell 8 4" in patch.last and "bell 9 4" in interview.last
+    if room > 10_000:
+        assert all(f'gained [\\"post{n} ' in request.last for request in (patch, interview) for n in (9, 10))

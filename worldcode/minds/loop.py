@@ -17,7 +17,7 @@ class AgentMind:
         agent = Agent(self.faculties, seen, around)
         observing.observe(agent, seen)
         if reason := planning.reason_to_plan(agent):
-            recalled = recalling.retrieve(agent, planning.topic(agent))
+            recalled = recalling.retrieve(agent, planning.topic(agent), agent.state.known)
             planning.plan(agent, reason, recalled)
             simulating.simulate(agent, recalled)
             planning.adopt(agent)

@@ -1,5 +1,7 @@
 """Retrieve: the news since the agent last planned, and the older memories that bear on a topic."""
 
+from itertools import chain
+
 from ..wire.errors import Paused
 from .agent import Agent
 from .memory import Memory
@@ -12,9 +14,11 @@ _SHORTEST_PART = 200  # characters; a text that the server refuses is halved whi
 
 
 def news(agent: Agent, since: int) -> list[Memory]:
-    """The most needed first."""
+    """The memories after the first `since`. The most important and the newest take turns, so a cut spares both."""
     newest_first = agent.memories.since(since)[::-1]
-    return sorted(newest_first, key=lambda memory: -memory.importance)[:_MOST_NEWS]
+    by_importance = sorted(newest_first, key=lambda memory: -memory.importance)
+    in_turns = chain.from_iterable(zip(by_importance, newest_first, strict=True))
+    return list(dict.fromkeys(in_turns))[:_MOST_NEWS]
 
 
 def _vectors(agent: Agent, model: str, texts: list[str]) -> list[str]:
@@ -58,8 +62,10 @@ def _search(agent: Agent, topic: str, besides: list[Memory]) -> list[Recalled]:
 
 
 def retrieve(agent: Agent, topic: str, since: int | None = None) -> list[Part]:
-    """The memories after the first `since` are news, and are shown whatever their rank."""
-    latest = news(agent, agent.state.known if since is None else since)
+    """The memories after the first `since` are news, and are shown whatever their rank. By default the latest are."""
+    if since is None:
+        since = min(agent.state.known, max(len(agent.memories.ever) - _MOST_NEWS, 0))
+    latest = news(agent, since)
     found = [] if agent.casting.person else _search(agent, topic, latest)  # a person has a memory already
     if found:
         agent.note_in_trace("retrievals", [{"id": recalled.memory.id, **recalled.scores} for recalled in found])

@@ -7,7 +7,7 @@ from worldcode_library.errors import Away, StoreError
 from worldcode_library.store import Store
 
 from ...history import annals, reading, records, refs, waiting
-from ...runs import staffing, watching
+from ...runs import desertion, staffing, watching
 from ...runs.running import Run
 from ...wire.errors import Paused, WorldcodeError
 
@@ -66,7 +66,8 @@ def _changes_by_people(store: Store, commit: str, first_tick: int, forked_at: st
 def record_end(run: Run, first_tick: int, last_tick: int, forked_at: str | None, arm_has_patch: bool) -> Outcome:
     store, head = run.store, run.head
     commit = refs.at_tick(store, head.id, last_tick) if head.tick > last_tick else head.id
-    flags = [flag for flag in annals.flags(store, run.branch, commit) if flag["kind"] in watching.KINDS]
+    kinds = (*watching.KINDS, desertion.KIND)
+    flags = [flag for flag in annals.flags(store, run.branch, commit) if flag["kind"] in kinds]
     symptoms = [f"at tick {flag['tick']}, {flag['text']}" for flag in flags if flag["tick"] > first_tick]
     symptoms += run.symptoms() if commit == head.id else []  # it may have begun before the sweep did
     by_hand = _changes_by_people(store, commit, first_tick, forked_at)[1 if arm_has_patch else 0 :]
