@@ -25,6 +25,7 @@ class Outcome(TypedDict, total=False):
     calls: int
     tokens: int
     cost: float
+    missing_layers: dict[str, str]  # of the sandbox on its worker's machine, and why; never stored
     needs_a_person: bool  # if not, whatever paused it would pause the arm's other runs too
 
 
