@@ -63,3 +63,50 @@ def test_however_a_run_is_broken_up_it_has_the_same_commits(start, generate, see
     forked = main.fork("forked", at=TICKS // 2)
     forked.run(TICKS - forked.tick)
     assert main.commit == resumed.commit == forked.commit == main.replay().commit
+
+
+HALVES = """
+class World(Record):
+    high: str = ""
+    low: str = ""
+    text: str = ""
+    sizes: list[int] = []
+
+@setup
+def begin(world, ctx, high: str = "", low: str = ""):
+    world.high, world.low = high, low
+
+@agents
+def everyone(world):
+    return ["ada"]
+
+@view
+def sees(world, ctx):
+    return world.high + world.low
+
+@action
+def say(world, ctx, text: str, size: int):
+    "Say something."
+    require(ctx.tick != 2, world.high + world.low)
+    world.sizes += [len(text), size, len(world.text)]
+    if ctx.tick == 1:
+        try:
+            world.text = world.high + world.low
+        except ValueError as error:
+            ctx.emit(str(error))
+
+@policy
+def choose(seen, ctx):
+    return act("say", text=seen, size=len(ctx.outcome and ctx.outcome.reason or ""))
+"""
+
+
+def test_halves_of_a_character_do_not_become_one_only_when_a_run_is_resumed(start):
+    """JSON, in which a history is stored, joins two surrogates that stand side by side."""
+    main = start(HALVES, params={"high": "\ud83d", "low": "\ude00"})
+    resumed = main.fork("resumed")
+    main.run(3)
+    for _ in range(3):
+        resumed.run(1)
+    assert main.commit == resumed.commit == main.replay().commit
+    assert main.state()["sizes"] == [1, 0, 0, 1, 1, 0] and "surrogate pair" in main.events()[0]["text"]

@@ -7,7 +7,7 @@ from worldcode_vm.errors import Misuse
 from worldcode_vm.exposure import Exposed
 from worldcode_vm.state.journal import mode
 from worldcode_vm.state.plain import Exporter, Shown
-from worldcode_vm.state.shapes import kind_of
+from worldcode_vm.state.shapes import as_stored, kind_of
 
 from ..wire.inputs import by_name
 from ..wire.paths import Change
@@ -113,7 +113,7 @@ class Outcome(Exposed):
         self.action, self.ok = action, recorded == "ok"
         self.status = "ok" if self.ok else recorded[0]
         # A fault's text could hold a secret, so its actor learns only that there was one.
-        self.reason = None if self.ok else recorded[1] if self.status == "refused" else "the action failed"
+        self.reason = None if self.ok else as_stored(recorded[1]) if self.status == "refused" else "the action failed"
 
     def __repr__(self) -> str:
         return f"<{self.action}: {self.reason or self.status}>"

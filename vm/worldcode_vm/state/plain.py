@@ -10,7 +10,7 @@ from ..errors import Misuse
 from ..runtime.dictviews import DictView
 from .records import RecordType
 from .sets import AnySet, FrozenSet, Set
-from .shapes import kind_of
+from .shapes import as_stored, kind_of
 
 Shown = Callable[[Any, str], bool]
 
@@ -56,6 +56,8 @@ class Exporter:
             for key, item in value.items():
                 if type(key) is str:
                     self.room -= len(key)
+                    if self.strict:
+                        key = as_stored(key)
                 else:
                     key = self._number_key(key, value)
                 copied[key] = item if type(item) is int and _LOW < item < _HIGH else self._copy(item, depth - 1)
@@ -71,6 +73,8 @@ class Exporter:
         kind = type(value)
         if kind is str:
             self.room -= len(value)
+            if self.strict:
+                return as_stored(value)
         elif kind is int:
             self.room -= value.bit_length() // 64 * 20
         elif kind is float:

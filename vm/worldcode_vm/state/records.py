@@ -252,7 +252,8 @@ def _quick_test(shape: Shape, value: str) -> str:
     if not isinstance(shape, Scalar) or not set(shape.bounds) <= set(_OPERATORS):
         return "False"
     tests = [f"_vm_type({value}) is _vm_{shape.kind}"]
-    tests += {"float": [f"{value} - {value} == 0.0"], "str": [f"_vm_len({value}) < 64"]}.get(shape.kind, [])
+    is_plain_text = [f"_vm_len({value}) < 64", f"{value}.isascii()"]
+    tests += {"float": [f"{value} - {value} == 0.0"], "str": is_plain_text}.get(shape.kind, [])
     return " and ".join(tests + [f"{value} {_OPERATORS[bound]} {limit!r}" for bound, limit in shape.bounds.items()])
 
 

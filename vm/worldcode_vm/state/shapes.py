@@ -1,6 +1,7 @@
 """Shapes: the types that state and arguments may have. Each checks, adopts, encodes and decodes its values."""
 
 import copy
+import json
 import math
 import operator
 from collections.abc import Iterator
@@ -25,6 +26,11 @@ LENGTH_BOUNDS = ("min_length", "max_length")
 
 def kind_of(value: Any) -> str:
     return "None" if value is None else type(value).__name__
+
+
+def as_stored(text: str) -> str:
+    """`text` as JSON gives it back. Inputs can bring lone surrogates, and two that meet become one character."""
+    return text if text.isascii() else str(json.loads(json.dumps(text)))
 
 
 class Shape:
@@ -126,6 +132,8 @@ class Scalar(Shape):
             raise self.wrong(value, "use //, round() or int()" if rounding else "")
         if type(value) is str:
             meter.charge(len(value) // meter.CHARS)
+            if not value.isascii() and as_stored(value) != value:
+                raise Mismatch("must not have the two halves of a surrogate pair side by side")
             if self.bounds:
                 self.check_length(len(value))
             return
