@@ -11,6 +11,7 @@ from ..engine.worker import Stopped, Worker
 from ..wire.counting import counted
 from ..wire.errors import Problem, WorkerDied
 from ..wire.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Program
+from . import setup_only
 from .anatomy import WRITERS, Anatomy
 from .cautions import cautions
 from .changes import Comparison
@@ -119,6 +120,11 @@ class Gate:
             raise Failure(problems[0].message, *problems)
         if allowed == []:
             raise Failure("its author may not propose", Problem("protected", "its author may not propose"))
+        if not has_migration and (idle := ", ".join(setup_only.without_effect(comparison))):
+            if setup_only.is_all_without_effect(comparison):
+                message = f"it would have no effect: only setup uses {idle}, and setup has already run"
+                raise Failure(message, Problem("patch", message, hint=setup_only.REMEDY))
+            self.waits["setup"] = f"its change to {idle} has no effect, as setup has already run"
         if amended:
             return {"summary": "amended by a person: " + "; ".join(found.message for found in amended)}
         return {"summary": "it leaves what is protected alone"}

@@ -9,6 +9,10 @@ from ..wire.outlines import reach
 from .changes import Comparison
 
 _AMEND = "leave it as it is; only a person can change it, with --amend"
+_SETUP = (
+    "setup has already run: to start from the edited one, use worldcode init FILE --branch NAME. "
+    "A person can change it here with --amend, beside a @migration that changes the state"
+)
 _PROTECTED_ROLES = ("setup", "invariant", "metric", "reward", "example")
 
 Finding = tuple[str, str]  # the piece to point at, and what is wrong
@@ -17,7 +21,8 @@ Finding = tuple[str, str]  # the piece to point at, and what is wrong
 def violations(change: Comparison) -> list[Problem]:
     checks = (_definitions, _marked, _used_by_judges, _fields, _fixed_fields)
     found = {message: name for check in checks for name, message in check(change)}
-    return [_problem(change, name, message, _AMEND) for message, name in found.items()]
+    setups = {*change.old.named("setup"), *change.new.named("setup")}
+    return [_problem(change, name, message, _SETUP if name in setups else _AMEND) for message, name in found.items()]
 
 
 def outside(change: Comparison, allowed: list[str], has_migration: bool = False) -> list[Problem]:

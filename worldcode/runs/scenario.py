@@ -24,7 +24,7 @@ from .toml_files import suggest
 
 _LARGEST_SOURCE = 20_000_000
 _SCRIPTED = Casting()
-_Wait = Literal["unexercised", "unused", "policy", "agents", "default", "invariant", "secrets", "artifacts"]
+_Wait = Literal["unexercised", "unused", "policy", "agents", "default", "invariant", "secrets", "artifacts", "setup"]
 _NOBODY: dict[str, Any] = {"model": None, "policy": None, "mind_class": None, "person": False, "roles": {}}
 
 
@@ -85,6 +85,11 @@ class Scenario(Section):
     @property
     def castings(self) -> list[Casting]:
         return [*self.minds, *filter(None, [self.game_master])]
+
+    @property
+    def classes(self) -> list[str]:
+        """The user's own minds and retrievers, each as "module:Class"."""
+        return [name for mind in self.castings for name in mind.imports]
 
     def with_each_mind(self, change: Callable[[Casting], dict[str, Any]]) -> "Scenario":
         minds = [mind.model_copy(update=change(mind)) for mind in self.minds]
