@@ -2,51 +2,28 @@
 
 import importlib
 import json
-import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from ..wire import inputs
 from ..wire.errors import Paused, UsageError
 from .memory import Memories, Memory
 from .mind import Choice, Kept, Observation, Surroundings, Turn
+from .user_modules import UserModules
 
-_OURS: set[str] = set()  # the modules that were imported only for a scenario's sake
-_importing = threading.RLock()  # a Dask worker does several runs at once
 _MEND = "nothing of this tick was applied; mend the class and run again"
 
 
-def _imported(module: str) -> Any:
-    """Afresh for each run, as the class may have been mended, or belong to another scenario with the same names."""
-    with _importing:
-        if module in _OURS or module not in sys.modules:
-            _OURS.add(module)
-            sys.modules.pop(module, None)
-            importlib.invalidate_caches()
-        return importlib.import_module(module)
-
-
-@contextmanager
-def _importing_from(folder: str) -> Iterator[None]:
-    sys.path.insert(0, folder)
-    try:
-        yield
-    finally:
-        sys.path.remove(folder)
-
-
-def _method(what: str, name: str, folder: str, method: str) -> Callable[..., Any]:
-    """Of a new instance. It may import its neighbours when it is called, too."""
+def _method(what: str, name: str, modules: UserModules, method: str) -> Callable[..., Any]:
+    """The method of a new instance of the class. Call it only while `modules` are in use."""
     module, _, attribute = name.partition(":")
     try:
-        with _importing_from(folder):
-            found: Callable[..., Any] = getattr(getattr(_imported(module), attribute)(), method)
+        with modules.in_use():
+            bound: Callable[..., Any] = getattr(getattr(importlib.import_module(module), attribute)(), method)
     except Exception as error:
         hint = f'write "module:Class", with the module beside scenario.toml and a method {method} in the class'
         raise UsageError(f"cannot make the {what} {name}: {type(error).__name__}: {error}", hint) from error
-    return _importing_from(folder)(found)
+    return bound
 
 
 def _listed(chosen: Any) -> list[Any]:
@@ -63,14 +40,16 @@ class ClassMind:
 
     is_concurrent = False  # a user's class need not be safe for threads
 
-    def __init__(self, name: str, folder: str) -> None:
-        self.name, self._choose = name, _method("mind", name, folder, "choose")
+    def __init__(self, name: str, modules: UserModules) -> None:
+        self.name, self._choose = name, _method("mind", name, modules, "choose")
+        self._modules = modules
 
     def turn(self, seen: Observation, around: Surroundings) -> Turn:
         agent = seen["agent"]
         memory = around.shelf.own(agent)
         try:
-            acts = _listed(self._choose(seen, memory)) if seen["actions"] else []
+            with self._modules.in_use():
+                acts = _listed(self._choose(seen, memory)) if seen["actions"] else []
             given = [inputs.act(agent, str(name), dict(args)) for name, args in acts]
             given, memory = plain = json.loads(json.dumps([given, memory], allow_nan=False))
             if inputs.is_too_deep(plain):
@@ -84,14 +63,14 @@ class ClassMind:
 class ClassRetriever:
     """Its `retrieve(memories, query)` returns some of `memories`, the most needed first."""
 
-    def __init__(self, name: str, folder: str) -> None:
-        self.name, self._retrieve = name, _method("retriever", name, folder, "retrieve")
-        self._one_at_a_time = threading.Lock()
+    def __init__(self, name: str, modules: UserModules) -> None:
+        self.name, self._retrieve = name, _method("retriever", name, modules, "retrieve")
+        self._modules = modules
 
     def retrieve(self, memories: Memories, query: Any) -> list[Memory]:
         known = list(memories)
         try:
-            with self._one_at_a_time:
+            with self._modules.in_use():  # one call at a time, and a generator does its work only here
                 found = list(dict.fromkeys(self._retrieve(known[:], query)))
             if not set(known).issuperset(found):
                 raise ValueError("retrieve must return some of the memories that it was given")

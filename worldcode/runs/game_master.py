@@ -11,6 +11,7 @@ from ..engine.engine import Engine
 from ..history import waiting
 from ..minds.client import Client
 from ..minds.mind import Kept, Surroundings
+from ..minds.user_modules import UserModules
 from ..wire import inputs
 from ..wire.counting import counted
 from ..wire.errors import Paused, UsageError
@@ -75,11 +76,11 @@ def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: dict
 class HostedGameMaster:
     """An attempt that it leaves alone goes to the world's own @game_master, in the worker."""
 
-    def __init__(self, scenario: Scenario, folder: str, store: Store, branch: str, client: Client) -> None:
+    def __init__(self, scenario: Scenario, modules: UserModules, store: Store, branch: str, client: Client) -> None:
         self.table, self.store, self.branch = scenario.game_master, store, branch
         self._faculties = None
         if self.table and (self.table.model or self.table.person or self.table.ask_person):
-            self._faculties = staffing.faculties(scenario, self.table, folder, client)
+            self._faculties = staffing.faculties(scenario, self.table, modules, client)
             staffing.connect(client, self._faculties.everyone())
 
     def is_open_to(self, agent: str, description: dict[str, Any]) -> bool:

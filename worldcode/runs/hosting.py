@@ -17,6 +17,7 @@ from ..minds.keeping import Shelf
 from ..minds.mind import Choice, Kept, Observation, Turn
 from ..minds.repair import Verdict
 from ..minds.together import together
+from ..minds.user_modules import UserModules
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..patches.reports import feedback
@@ -84,12 +85,13 @@ def _finish(turn: Turn, after: Observation | None) -> Kept:
 class Host:
     def __init__(self, scenario: Scenario, folder: str, desk: Desk, client: Client) -> None:
         self.scenario, self.desk, self.client, self.shelf = scenario, desk, client, Shelf(desk.store)
+        modules = UserModules(folder, scenario.classes)
         self._minds = {
-            at: staffing.mind(scenario, casting, folder, client)
+            at: staffing.mind(scenario, casting, modules, client)
             for at, casting in enumerate(scenario.minds)
             if casting.is_hosted
         }
-        self._game_master = HostedGameMaster(scenario, folder, desk.store, desk.branch, client)
+        self._game_master = HostedGameMaster(scenario, modules, desk.store, desk.branch, client)
         self.desertion = DesertionWatch(desk.store, desk.branch, scenario)
         self._observed: tuple[str, list[Any]] = ("", [])  # what one tick ends with, the next begins with
 

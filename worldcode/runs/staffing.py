@@ -16,6 +16,7 @@ from ..minds.client import Client
 from ..minds.mind import Mind
 from ..minds.settings import PERSON, Budget, Casting
 from ..minds.spending import Limit, Purse, Spend, spent_on
+from ..minds.user_modules import UserModules
 from ..wire.errors import UsageError
 from .scenario import Scenario
 
@@ -64,12 +65,12 @@ def notice_unmatched(scenario: Scenario, roster: Callable[[], list[str]]) -> Non
             logging.getLogger("worldcode").warning("agents = %a, under [[minds]], matches nobody at present", pattern)
 
 
-def faculties(scenario: Scenario, casting: Casting, folder: str | None, client: Client) -> "Faculties":
-    """With no `folder`, a user's retriever is not imported."""
+def faculties(scenario: Scenario, casting: Casting, modules: UserModules | None, client: Client) -> "Faculties":
+    """With no `modules`, a user's retriever is not imported."""
     from ..minds.agent import Faculties  # NumPy is slow to import
     from ..minds.person import Person
 
-    retriever = ClassRetriever(casting.memory.retriever, folder) if casting.memory.retriever and folder else None
+    retriever = ClassRetriever(casting.memory.retriever, modules) if casting.memory.retriever and modules else None
     may_propose = casting.may_propose and scenario.patches.approval != "never"
     return Faculties(casting, scenario.pairs, client, Person(), retriever, scenario.patches.tries if may_propose else 0)
 
@@ -82,11 +83,11 @@ def connect(client: Client, models: set[str]) -> None:
         client.connect(name)
 
 
-def mind(scenario: Scenario, casting: Casting, folder: str, client: Client) -> Mind:
+def mind(scenario: Scenario, casting: Casting, modules: UserModules, client: Client) -> Mind:
     if casting.mind_class:
-        return ClassMind(casting.mind_class, folder)
+        return ClassMind(casting.mind_class, modules)
     from ..minds.loop import AgentMind
 
-    made = faculties(scenario, casting, folder, client)
+    made = faculties(scenario, casting, modules, client)
     connect(client, made.everyone())
     return AgentMind(made)

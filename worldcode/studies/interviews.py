@@ -22,6 +22,7 @@ from ..minds.quoting import quoted
 from ..minds.replies import Answer, Unusable
 from ..minds.spending import Purse
 from ..minds.together import together
+from ..minds.user_modules import UserModules
 from ..runs import staffing
 from ..runs.hosting import Stage
 from ..runs.scenario import Scenario
@@ -88,7 +89,8 @@ def interview(
         raise UsageError(f"no model plays {agents}, so there is nobody to answer", "add --model NAME --base-url URL")
     client, stage = Client(scenario.models, None, Purse()), Stage(Shelf(store), engine, head, scenario, None)
     castings = {id(casting): casting for casting in played.values()}
-    made = {key: staffing.faculties(scenario, casting, folder, client) for key, casting in castings.items()}
+    modules = UserModules(folder, scenario.classes)
+    made = {key: staffing.faculties(scenario, casting, modules, client) for key, casting in castings.items()}
     rows = {agent: [{"tick": head.tick, "agent": agent, "question": text} for text in questions] for agent in played}
     speakers = {
         name
