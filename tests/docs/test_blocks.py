@@ -324,7 +324,7 @@ def sweeps(page, fixture):
         subprocess.Popen([sys.executable, "-m", "dask", *args, *LOOPBACK], start_new_session=True)
     )
     with DaskCluster(Path.cwd()) as cluster:
-        page.swaps |= {"tcp://10.0.0.1:8786": cluster.address, "--nworkers auto": "--nworkers 1"}
+        page.swaps |= {"tcp://10.0.0.1:8786": cluster.address, "--nworkers=-1": "--nworkers=1"}
         page.servers.append(cluster.address)
         try:
             page.sh()

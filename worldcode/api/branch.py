@@ -1,5 +1,6 @@
 """A branch: one line of history, which can be run, forked and patched."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
@@ -139,19 +140,26 @@ class Branch:
         A person at the terminal plays the agents in `play`. The three budgets are for this run alone.
         """
         from ..runs import scripts, settings, staffing
+        from ..studies.sweeping import casts
 
         if type(ticks) is not int or ticks < 0 or others not in (None, "idle", "minds"):
             raise UsageError('ticks must be a whole number, 0 or more, and others "idle" or "minds"')
+        if others == "idle" and play:
+            raise UsageError("--others idle would leave out the agents in --play", "leave out one of them")
+        if others == "idle" and (model or base_url) and self._run().settings.scenario.game_master is None:
+            raise UsageError("with --others idle no model plays", "leave that out, or leave out --model and --base-url")
         if trust:
             settings.save(self._store, self.name, settings.load(self._store, self.name, trust=True))
         run, script = self._run(), {} if actions is None else scripts.by_tick(actions)
         idle = others == "idle" or (others is None and actions is not None and model is None and not play)
         server = run.settings, model, base_url
         minds = settings.for_idle_run(*server) if idle else settings.for_run(*server, _names(play))
+        casts.require_own_minds(self._store, self.name, run.settings, None if idle or script else minds)
         budget = staffing.budget(calls=max_calls, tokens=max_tokens, cost=max_cost)
         with run.holding():
             for agent in _names(play):
                 run.writer.engine.require_agent(agent)
+            scripts.notice_unused(script, run.head.tick, ticks)
             purse = None if minds is None else staffing.purse(self._store, self.name, minds, budget)
             run.play(ticks, script, minds, progress, purse, idle)
         run.land_approved()  # in case one was approved just as the run let go
@@ -200,6 +208,10 @@ class Branch:
         """
         from ..runs import forking
 
+        if patch is None and (whole or amend):
+            raise UsageError("--whole and --amend say how to take a patch, and there is none", "add --patch FILE")
+        if patch is None and why:
+            logging.getLogger("worldcode").warning("the reason is not kept, as only a patch has one")
         start = self.repository.resolve(self._ref(at))
         draft = None if patch is None else self._draft(start, patch, why, author=None, whole=whole, amend=amend)
         minds = None if scenario is None else Path(scenario), _by_agent(forget), _by_agent(remember), replicate
@@ -212,7 +224,7 @@ class Branch:
         self, name: str, at: int | str, *, actions: Literal["recorded", "minds"] = "recorded", **change: Any
     ) -> Result:
         """Fork as `fork` does, then live the ticks up to this branch's head again. Gives the first divergence."""
-        from ..runs import settings
+        from ..runs import fork_scenario, settings
         from ..studies import whatif
 
         start, end = self.repository.resolve(self._ref(at)), self.commit
@@ -222,6 +234,10 @@ class Branch:
             raise UsageError(f"{self.name} has no ticks after {self.tick} to live again", "start earlier, or use fork")
         if actions == "minds" and change.get("scenario") is None:
             settings.for_run(self._run().settings, None, None)  # if they may not play, there must be no fork
+        if actions == "recorded":
+            fork_scenario.require_same_minds(
+                self._run().settings, change.get("scenario"), change.get("replicate", False)
+            )
         run = self.fork(name, start, **change)._run()
         minds = settings.for_run(run.settings, None, None) if actions == "minds" else None
         with run.holding():

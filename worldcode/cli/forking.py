@@ -24,7 +24,7 @@ Forget = Annotated[
 ]
 Replicate = Annotated[bool, typer.Option("--replicate", help="Ask models afresh, and reuse no replies.")]
 Seed = Annotated[int | None, typer.Option(help="A new seed for all randomness.")]
-Scenario = Annotated[Path | None, typer.Option(help="Take minds, models and patch rules from this file.")]
+Scenario = Annotated[Path | None, typer.Option(help="Take minds, models, limits and patch rules from this file.")]
 Parent = Annotated[str | None, typer.Option("--branch", "-b", help="The branch to fork.")]
 
 
@@ -74,7 +74,13 @@ def _start(branch: str | None, at: str | None) -> tuple["worldcode.Branch", int 
 def fork(change: dict[str, Any], name: str, at: Annotated[str | None, _AT] = None, branch: Parent = None) -> None:
     """Make a new branch from any commit, perhaps with a change."""
     parent, start = _start(branch, at)
-    reports.position(parent.fork(name, start, **change), "forked ")
+    made = parent.fork(name, start, **change)
+    if change["scenario"] is not None:  # it names a world, whose edits the fork does not take
+        from ..runs import edits, settings
+
+        for notice in edits.unused(made._store, name, settings.load(made._store, name)):
+            output.notice(notice)
+    reports.position(made, "forked ")
 
 
 @command()

@@ -106,6 +106,8 @@ def review(
     """List proposals, or show one: its diff, the gate's report and its impact."""
     line = session.repo.branch(branch)
     if id is None:
+        if (ticks, seeds, save) != (None, None, None):
+            raise worldcode.UsageError("--ticks, --seeds and --save are for one proposal", "add its ID")
         return _list(line)
     proposal = line.proposal(id)
     record = proposal.to_json()

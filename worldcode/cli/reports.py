@@ -133,10 +133,12 @@ def estimate(found: Result) -> None:
 
 
 def summary(run: Result) -> None:
-    counts = (
-        f"{run.ok:,} ok, {run.refused:,} refused, {counted(run.faults, 'fault')}"
-        + f", {run.invalid:,} invalid replies" * bool(run.invalid)
-    )
+    from ..runs.uncounted import Uncounted
+
+    counts = f"{run.ok:,} ok, {run.refused:,} refused, {counted(run.faults, 'fault')}"
+    by_models = Uncounted(invalid=run.invalid, failed_calls=run.failed_calls, cut_prompts=run.cut_prompts)
+    if any(by_models):
+        counts += f", {by_models.describe()}"
     output.say(
         (run.branch, "bold"),
         f" is at tick {run.tick}, commit ",

@@ -106,6 +106,9 @@ def run(
     for notice in edits.unused(line._store, branch, kept):
         output.notice(notice)
     if estimate:
+        if actions or others or play:
+            hint = "leave out --actions, --others and --play; with them, a run costs no more than that"
+            raise UsageError("--estimate reckons a run in which the scenario's minds play every agent", hint)
         found = line.estimate(ticks, model=model, base_url=base_url)
         return output.answer(found, lambda: reports.estimate(found))
     options: dict[str, Any] = {"actions": actions, "others": others and others.value, "play": play or ()}

@@ -93,6 +93,7 @@ def _tell(result: dict[str, Any]) -> None:
         output.say((f"Every agent was scripted{where}.", "dim"))
     output.say()
     _differences(result)
+    reports.not_counted(result["uncounted"])
     _amiss(result["runs"])
     output.say()
     output.say((f"Each run is a branch, named {result['name']}/ARM/SEED.", "dim"))
@@ -116,7 +117,7 @@ def sweep(
 ) -> bool:
     """Run arms over many seeds, each run a branch, and compare them. Run it again to resume."""
     from ..history.exporting import render
-    from ..studies.sweeping.results import tidy_runs
+    from ..studies.sweeping.results import tidy_differences, tidy_runs
 
     for file, endings in ((out, _PAGES + _TABLES), (runs, _TABLES)):
         if file and (file.suffix.lower() not in endings or not file.parent.is_dir()):
@@ -129,7 +130,7 @@ def sweep(
 
     def save(result: dict[str, Any]) -> None:
         if out and not page:
-            save_table(out, render("differences", result["metrics"], table_format(out)))
+            save_table(out, render("differences", tidy_differences(result), table_format(out)))
         if runs:
             save_table(runs, render("runs", tidy_runs(result["runs"]), table_format(runs)))
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..wire.errors import Problem, UsageError
 from ..wire.inputs import Program
-from .programs import Loaded
+from .programs import Loaded, with_limits
 from .worker import Stopped
 
 
@@ -47,9 +47,11 @@ class Engine:
 
     def step(self, inputs: Any, program: Program | None = None, **options: Any) -> Step:
         """Apply `inputs`; a patch comes with its `program`. If this raises Stopped, the world is as it was."""
+        kind = inputs[0]["kind"] if isinstance(inputs, list) and inputs else None
+        if kind == "limits":  # they are part of the program
+            program = with_limits(self.loaded.program, inputs[0]["limits"])
         if program is None:
-            is_setup = isinstance(inputs, list) and inputs and inputs[0]["kind"] == "setup"
-            return self._step(inputs, whole=bool(is_setup), **options)
+            return self._step(inputs, whole=kind == "setup", **options)
         loaded = Loaded(self.worker, program)
         try:
             patched, step = self.patched(loaded, inputs, **options)

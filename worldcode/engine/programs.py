@@ -65,6 +65,10 @@ def assemble(
     return {"semantics": SEMANTICS, "limits": {**Limits()._asdict(), **(limits or {})}, "modules": modules}
 
 
+def with_limits(program: Program, limits: dict[str, int]) -> Program:
+    return {**program, "limits": program["limits"] | limits}
+
+
 def quoted(problem: Problem, source: str, file: str, line: int | None = None) -> Problem:
     """`problem`, placed in a file that the user knows, with the line's text."""
     line = problem.line if line is None else line

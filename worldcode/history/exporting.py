@@ -32,10 +32,11 @@ _COLUMNS = {
     "flags": ["tick", "kind", "agent", "text"],
 }
 _RECORDED = list(_COLUMNS)
+_UNCOUNTED = ["invalid", "faults", "refused", "failed_calls", "cut_prompts"]
 _COLUMNS |= {  # of an interview or a sweep, so no history has them
     "answers": ["tick", "agent", "question", "answer", "invalid"],
-    "differences": ["metric", "arm", "mean", "runs", "difference", "low", "high", "seeds", "note"],
-    "runs": ["arm", "seed", "branch", "status", "reason", "tick", "commit", "metric", "key", "value"],
+    "differences": ["metric", "arm", "mean", "runs", "difference", "low", "high", "seeds", "note", *_UNCOUNTED],
+    "runs": ["arm", "seed", "branch", "status", "reason", "tick", "commit", "metric", "key", "value", *_UNCOUNTED],
 }
 # CSV readers trip over these, or UTF-8 cannot hold them. Any other character is data, and is written as it is.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")

@@ -29,11 +29,20 @@ def _is_text(value: Any) -> bool:
     return type(value) is str
 
 
+def _are_limits(limits: dict[str, Any]) -> bool:
+    return all(
+        name in Limits._fields and type(value) is int and 0 < value <= CEILINGS.get(name, 1 << 50)
+        for name, value in limits.items()
+    )
+
+
 def _is_input(given: Any) -> bool:
     if not _has(given, {"kind": str}) or given["kind"] not in _INPUTS:
         return False
     if given["kind"] == "ruling" and flaw_in(given):
         return False
+    if given["kind"] == "limits":
+        return type(given.get("limits")) is dict and _are_limits(given["limits"])
     return _has(given, _INPUTS[given["kind"]]) and type(given.get("args", {})) is dict
 
 
@@ -66,7 +75,4 @@ def fits(section: str, value: Any) -> bool:
 
 
 def is_runnable(program: Program) -> bool:
-    limits = program["limits"].items()
-    return WORLD in program["modules"] and all(
-        name in Limits._fields and 0 < value <= CEILINGS.get(name, 1 << 50) for name, value in limits
-    )
+    return WORLD in program["modules"] and _are_limits(program["limits"])

@@ -57,8 +57,17 @@ FORMS: dict[str, Any] = {
         **{"cost": (*_NUMBER, _NONE), "seconds": (*_NUMBER, _NONE), "retries": int, "reused": bool},
     },
     "sweep": {"at": _MAYBE_TEXT, "start": {str: str}, "arms": {str: {"recipe": {str: str}, "seeds": [int]}}},
-    "ending": {**_SPENT, "status": str, "commit": str, "faults": int, "reason?": str, "hint?": str},
+    "ending": {
+        **_SPENT,
+        "status": str,
+        "commit": str,
+        "faults": int,
+        "uncounted?": {str: int},
+        "reason?": str,
+        "hint?": str,
+    },
     "spending": {**_SPENT, "time": str, "go?": str, "calling?": {str: [str]}, "excess?": {str: [_NUMBER]}},
+    "cast": {"modules": {str: str}},
     "pace": {"next": _NUMBER},
     "evidence": {
         "splits": {str: str},

@@ -185,5 +185,6 @@ _BETWEEN_TICKS: dict[str, Callable[[Session, Any], None]] = {
     "knockout": workshops.knock_out,
     "disturbance": lambda session, given: session.amend(disturbance=given["name"]),
     "seed": lambda session, given: session.amend(seed=given["seed"]),
+    "limits": lambda session, given: None,  # the session already runs the program that has them
     "verdict": lambda session, given: session.decide(given["proposal"], given["status"], given["text"]),
 }

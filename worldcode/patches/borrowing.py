@@ -30,10 +30,11 @@ def patch_commit(store: Store, ref: str, branch: str) -> Commit:
                 if len(ref) >= 4 and found.subject.startswith(ref) and found.body["status"] == "committed":
                     return commits.read(store, found.body["head"])
     name = refs.resolve(store, ref)
-    program = commits.read(store, name).program
     for link in commits.ancestry(store, name):
         commit = commits.read(store, link.id)
-        if link.parent is not None and commits.read(store, link.parent).program != program:
+        if link.parent is not None and commits.read(store, link.parent).program != commit.program:
+            if reading.section(store, commit, "inputs", [])[0]["kind"] == "limits":
+                continue
             if link.id == name or ref in store.branches():
                 return commit
             break

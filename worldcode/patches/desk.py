@@ -6,7 +6,7 @@ from typing import Any
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..engine.programs import assemble
+from ..engine.programs import assemble, with_limits
 from ..engine.worker import Allowance, Worker
 from ..history import reading, records, refs
 from ..history.writing import Writer, position
@@ -36,15 +36,23 @@ class Desk:
         self._last_judged: tuple[str, dict[str, Any]] | None = None
 
     def judge(
-        self, proposal: Proposal, head: str, effort: float | None = None, for_fork: bool = False
+        self,
+        proposal: Proposal,
+        head: str,
+        effort: float | None = None,
+        for_fork: bool = False,
+        limits: dict[str, int] | None = None,
     ) -> dict[str, Any]:
-        """The gate's report on `proposal` at `head`, rebased if the program has changed since it was made."""
+        """The gate's report on `proposal` at `head`, rebased if the program has changed since it was made.
+
+        `limits` are those that a fork changes before the patch lands.
+        """
         with Worker(self.rules.allowance) as worker:
             from .gate import Case, Gate  # libcst and Hypothesis are slow to import; the worker starts meanwhile
 
             store, at = self.store, position(self.store, head)
             case = Case(
-                base=reading.program_at(store, head),
+                base=with_limits(reading.program_at(store, head), limits or {}),
                 seed=at["standing"]["seed"],
                 params=at["standing"]["params"],
                 text=proposal["text"],

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from worldcode_library.store import Store
@@ -9,12 +10,13 @@ from worldcode_library.store import Store
 from ..history import reading, records, refs
 from ..wire.errors import UsageError
 from ..wire.files import read_text
-from ..wire.inputs import WORLD
+from ..wire.inputs import DATA, WORLD
 from . import toml_files
+from .data.files import contents, read_all
 from .scenario import Scenario
 from .settings import Settings
 
-_ONLY_FOR_INIT = {"world", "seed", "params", "data", "limits"}
+_ONLY_FOR_INIT = {"world", "seed", "params", "data"}
 
 
 def _is_unproposed(store: Store, branch: str, file: Path) -> bool:
@@ -36,11 +38,32 @@ def _edited_keys(kept: Scenario, file: Path) -> list[str]:
     return [key for key in Scenario.model_fields if getattr(now, key) != getattr(kept, key)]
 
 
+def _edited_files(store: Store, branch: str, settings: Settings) -> list[str]:
+    """The keys of the scenario that name a file whose content has changed. One that cannot be read is no edit."""
+    folder, keys = Path(settings.folder), []
+    with suppress(UsageError):
+        if any(
+            mind.belief and read_text(folder / mind.belief) != mind.belief_source for mind in settings.scenario.minds
+        ):
+            keys.append("belief")
+    with suppress(UsageError):
+        if given := contents(read_all(folder, settings.scenario.data)):
+            modules = reading.program_at(store, refs.head(store, branch))["modules"]
+            if any(modules.get(DATA + name) != content for name, content in given.items()):
+                keys.append("data")
+    return keys
+
+
 def unused(store: Store, branch: str, settings: Settings) -> Iterator[str]:
     """A notice for each file with edits that the branch does not have."""
     world, scenario = Path(settings.world_file), Path(settings.scenario_file)
     if world.is_absolute() and os.path.isfile(world) and _is_unproposed(store, branch, world):
-        yield f"{world} has edits that {branch} does not use; worldcode propose puts them through the gate"
-    if os.path.isfile(scenario) and (keys := _edited_keys(settings.scenario, scenario)):
+        yield (
+            f"{world} has edits that {branch} does not use; worldcode propose puts them through the gate, "
+            "and an edit to setup needs a new history, from worldcode init FILE --branch NAME"
+        )
+    if os.path.isfile(scenario) and (
+        keys := _edited_keys(settings.scenario, scenario) or _edited_files(store, branch, settings)
+    ):
         remedy = "fork NAME --scenario FILE" if _ONLY_FOR_INIT.isdisjoint(keys) else "init FILE --branch NAME"
         yield f"{scenario} has edits that {branch} does not use ({', '.join(keys)}); worldcode {remedy} takes them"

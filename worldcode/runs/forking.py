@@ -18,10 +18,10 @@ from ..patches.desk import Desk
 from ..patches.reports import failed_stage
 from ..wire.errors import HistoryError, Problem, UsageError, WorldError
 from ..wire.invisible import printable
+from . import fork_scenario
 from . import settings as branch_settings
 from .founding import check_seed, failure
 from .running import commit_between_ticks, relabel
-from .scenario import read
 from .settings import Settings
 
 
@@ -36,6 +36,7 @@ class Changes(NamedTuple):
     forget: tuple[tuple[str, str], ...] = ()  # each is an agent and a text, as in `remember`
     remember: tuple[tuple[str, str], ...] = ()
     replicate: bool = False
+    limits: dict[str, int] | None = None  # those that change, which `fork` takes from the scenario
 
     def recipe(self, parent: str, at: str) -> str:
         given = [parent, at, self.patch and self.patch["id"], self.inputs(), str(self.scenario), self.replicate]
@@ -66,8 +67,9 @@ def require_passed(report: dict[str, Any], consequence: str) -> None:
         error = WorldError(message, problems=tuple(Problem(**problem) for problem in stage["problems"]))
         error.details = {"stages": report["stages"]}
         raise error
-    if unused := report["waits"].get("unused"):  # this patch counts as approved, so nobody will review it
-        logging.getLogger("worldcode").warning("the patch passed, but %s", printable(unused))
+    for reason in ("unused", "setup"):  # this patch counts as approved, so nobody will review it
+        if doubt := report["waits"].get(reason):
+            logging.getLogger("worldcode").warning("the patch passed, but %s", printable(doubt))
 
 
 def is_unfinished(store: Store, branch: str) -> bool:
@@ -95,6 +97,8 @@ def apply(writer: Writer, settings: Settings, changes: Changes, passed: Pass | N
     assert writer.head is not None
     store, branch, patch = writer.store, writer.branch, changes.patch
     with _explained(store, writer.head.id, settings, changes):
+        if changes.limits:  # first, as the other changes may need them
+            commit_between_ticks(writer, {"kind": "limits", "limits": changes.limits})
         if patch is not None:
             assert passed is not None
             desk = Desk(store, branch, settings.scenario.rules())
@@ -112,7 +116,7 @@ def branch_off(
     origin = {"from": parent, "at": at, "recipe": changes.recipe(parent, at)}
     with ExitStack() as stack:
         writer = None
-        if changes.patch or changes.inputs():  # a plain fork starts no worker, so it costs the same at any size
+        if changes.patch or changes.limits or changes.inputs():  # a plain fork needs no worker, at any size
             worker = stack.enter_context(Worker(settings.scenario.rules().allowance))
             with _explained(store, at, settings, changes):
                 writer = Writer(store, name, check_out(store, worker, at, printing=True), at)
@@ -125,10 +129,6 @@ def branch_off(
             apply(writer, settings, changes, passed)
 
 
-def with_scenario(settings: Settings, file: Path) -> Settings:
-    return Settings(read(file), settings.world_file, str(file.parent.resolve()), settings.pool, str(file.resolve()))
-
-
 def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> None:
     refs.check_branch_name(name)
     recipe = changes.recipe(parent, at)
@@ -138,11 +138,15 @@ def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> Non
         raise HistoryError(f"the branch {name} already exists", "choose another name")
     settings, passed = branch_settings.load(store, parent), None
     if changes.scenario is not None:
-        settings = with_scenario(settings, changes.scenario)
+        before, settings = settings, fork_scenario.with_scenario(settings, changes.scenario)
+        fork_scenario.require_same_setup(store, at, before, settings, changes.seed is not None)
+        changes = changes._replace(limits=fork_scenario.changed_limits(store, at, before, settings))
     if changes.replicate or changes.seed is not None:
         settings = settings._replace(pool=branch_settings.new_pool())
     if changes.patch is not None:
-        report = Desk(store, parent, settings.scenario.rules()).judge(changes.patch, at, for_fork=True)
+        report = Desk(store, parent, settings.scenario.rules()).judge(
+            changes.patch, at, for_fork=True, limits=changes.limits
+        )
         require_passed(report, "there is no fork")
         passed = Pass(report, "given to fork")
     branch_off(store, name, at, parent, settings, changes, passed)

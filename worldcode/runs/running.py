@@ -24,7 +24,7 @@ from ..minds.spending import Purse
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..wire.errors import Paused, Problem, UsageError, WorkerDied, WorldError
-from . import staffing
+from . import staffing, uncounted
 from .docket import Docket
 from .hosting import Host, Round
 from .hunting import with_counterexamples
@@ -44,7 +44,9 @@ class Summary(NamedTuple):
     ok: int
     refused: int
     faults: int
-    invalid: int  # model replies that were of no use
+    invalid: int  # these three are as in Uncounted
+    failed_calls: int
+    cut_prompts: int
     done: bool
     first_faults: list[Problem]
     pending: list[str]
@@ -70,8 +72,9 @@ class Progress(NamedTuple):
 
 def relabel(store: Store, head: str, settings: Settings) -> Relabel:
     """Line numbers are those of the user's file only until the first patch."""
-    is_original = commits.read(store, refs.at_tick(store, head, 0)).program == commits.read(store, head).program
-    return in_world(reading.program_at(store, head), settings.world_file if is_original else "world.py (patched)")
+    first, program = (reading.program_at(store, name) for name in (refs.at_tick(store, head, 0), head))
+    is_original = first["modules"] == program["modules"]
+    return in_world(program, settings.world_file if is_original else "world.py (patched)")
 
 
 def view(store: Store, worker: Worker, ref: str, agent: str) -> Any:
@@ -109,6 +112,7 @@ class Run:
         self.flags: list[dict[str, Any]] = []
         self._watch: Watch | None = None
         self._hosting: Host | None = None
+        self._asks_models = False
         self._writer: Writer | None = None
         self._worker: Worker | None = None
 
@@ -207,9 +211,11 @@ class Run:
             if problems[0].kind != "parameter":
                 self.store.append(self.branch, "stopped", "", {"head": head.id, **kept})
             message = f"tick {head.tick + 1} failed, so {self.branch} stays at tick {head.tick}"
-            raise WorldError(message, "mend the world with worldcode propose, then run again", problems) from None
-        invalid = sum(told.get("status") == "invalid" for told in played.inputs)
-        self.counts.update(step.counts, ticks=1, invalid=invalid)
+            hint = "mend the world with worldcode propose, then run again"
+            if "[limits]" in problems[0].hint:
+                hint += "; a limit that you raise takes effect on a fork: worldcode fork NAME --scenario FILE"
+            raise WorldError(message, hint, problems) from None
+        self.counts.update(step.counts, ticks=1)
         for fault in step.faults:
             if len(self.faults) < _FAULTS_SHOWN and (fault.call, fault.line) not in self.faults:
                 self.faults[fault.call, fault.line] = self._placed([fault])[0]
@@ -230,6 +236,7 @@ class Run:
     def _host(self, minds: Scenario, purse: Purse | None) -> Host:
         """The same one for as long as the branch is held, since a what-if plays one tick at a time."""
         if self._hosting is None:
+            self._asks_models |= any(mind.model or mind.person for mind in minds.castings)
             self.purse = purse or staffing.purse(self.store, self.branch, minds, Budget())
             client = Client(minds.models, Exchanges(self.store, self.branch, self.settings.pool), self.purse)
             self._hosting = Host(minds, self.settings.folder, self.desk, client)
@@ -282,6 +289,9 @@ class Run:
 
     def summary(self) -> Summary:
         head, listed = self.head, proposals.on_branch(self.store, self.branch)
+        lost = uncounted.Uncounted()
+        if self._asks_models:
+            lost = uncounted.count_for_models(self.store, self.branch, head.id, head.tick - self.counts["ticks"])
         return Summary(
             branch=self.branch,
             tick=head.tick,
@@ -294,7 +304,9 @@ class Run:
             ok=self.counts["ok"],
             refused=self.counts["refused"],
             faults=self.counts["faults"],
-            invalid=self.counts["invalid"],
+            invalid=lost.invalid,
+            failed_calls=lost.failed_calls,
+            cut_prompts=lost.cut_prompts,
             **self.purse.spent._asdict(),
             reused=self.purse.reused,
             flags=self.flags,

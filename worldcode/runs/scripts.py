@@ -1,6 +1,7 @@
 """Actions given in advance: JSON Lines, one action a line."""
 
 import json
+import logging
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -59,3 +60,10 @@ def by_tick(actions: str | os.PathLike[str] | Iterable[dict[str, Any]]) -> dict[
             raise UsageError(f"{place}: args nest more than {inputs.DEEPEST} levels deep", _FORM)
         ticks.setdefault(line.tick, []).append(inputs.act(line.agent, line.action, args))
     return ticks
+
+
+def notice_unused(script: dict[int, list[Any]], tick: int, ticks: int) -> None:
+    """It is no error, as a run that is resumed may have played every line already."""
+    if script and ticks and not any(tick < at <= tick + ticks for at in script):
+        message = "none of the actions is played: they are for ticks %d to %d, and this run is of ticks %d to %d"
+        logging.getLogger("worldcode").warning(message, min(script), max(script), tick + 1, tick + ticks)

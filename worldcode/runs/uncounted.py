@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from ..history import annals, reading
+from ..history import annals, reading, records
 from ..history.annals import EXCHANGE
+from ..minds.answers import PROMPT_CUT
 from ..minds.keeping import Shelf
 
 _NOUNS = {
@@ -26,7 +28,7 @@ class Uncounted(NamedTuple):
     faults: int = 0  # actions that raised
     refused: int = 0  # actions that the world refused
     failed_calls: int = 0  # calls that the model or its server refused, failed or cut short, retried or not
-    cut_prompts: int = 0  # prompts that were shortened to fit prompt_chars
+    cut_prompts: int = 0  # prompts that were shortened to fit prompt_chars, or that the server cut
 
     def describe(self) -> str:
         """The counts that are not zero, as in "3 invalid replies, 1 refused action". Empty if all are."""
@@ -51,6 +53,12 @@ def count_for_models(store: Store, branch: str, head: str, after_tick: int) -> U
     return total(_by_models(store, branch, commit) for commit in _ticks(store, head, after_tick))
 
 
+def count_in_flight(store: Store, branch: str, head: str) -> Uncounted:
+    """In the tick after `head`, at which the run has stopped, as it does when the server cuts a prompt."""
+    kept = records.checked(store.under(branch, EXCHANGE, f"{commits.link(store, head).tick + 1}/"))
+    return _by_servers([record.body for record in kept if record.body["commit"] == head])
+
+
 def _ticks(store: Store, head: str, after_tick: int) -> Iterator[Commit]:
     """Each tick's own commit, without those between ticks."""
     return (next(same) for _, same in groupby(reading.walk(store, head, after_tick + 1), lambda commit: commit.tick))
@@ -68,8 +76,15 @@ def _by_models(store: Store, branch: str, commit: Commit) -> Uncounted:
     shelf = Shelf(store).open(commit.minds)
     traces = [shelf.state(agent).trace for agent in {exchange["agent"] for exchange in exchanges}]
     turns = [trace for trace in traces if trace.get("tick") == commit.tick]
-    return Uncounted(
+    in_turns = Uncounted(
         invalid=sum(len(turn.get("invalid", ())) for turn in turns),
-        failed_calls=sum(exchange["flaw"] is not None for exchange in exchanges),
         cut_prompts=sum(bool(call.get("cut")) for turn in turns for call in turn.get("calls", ())),
     )
+    return total([in_turns, _by_servers(exchanges)])
+
+
+def _by_servers(exchanges: list[dict[str, Any]]) -> Uncounted:
+    """A probe only tests the server, so no agent loses anything by it."""
+    flaws = [exchange["flaw"] for exchange in exchanges if exchange["flaw"] and exchange["purpose"] != "probe"]
+    cut = sum(flaw.startswith(PROMPT_CUT) for flaw in flaws)
+    return Uncounted(failed_calls=len(flaws) - cut, cut_prompts=cut)

@@ -14,7 +14,7 @@ from worldcode_library.store import Store
 from ..engine.worker import Stopped, Worker
 from ..history import annals, facts, reading, refs, tables
 from ..history.replay import replay, rerun
-from ..runs import settings, watching
+from ..runs import settings, uncounted, watching
 from ..wire.arguments import check_output
 from ..wire.errors import HistoryError
 from .reporting import page
@@ -117,6 +117,7 @@ def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
     writes, touched, counted_to = _tally(store, worker, name, max(checked["commits"] - (not checked["ok"]), 0))
 
     exchanges = annals.exchanges(store, branch, name)
+    by_models = uncounted.count_for_models(store, branch, name, 0)
     cast, papers = Cast(settings.load(store, branch).scenario, exchanges), Papers(store, branch, set(lineage))
     read, tick = _Reading(store, last, cast, Stretches(store, branch, lineage[0], cast.hosted())), -1
     for commit in reading.walk(store, name):
@@ -144,7 +145,10 @@ def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
         "patches": [patch | papers.signatures(patch["proposal"]) for patch in read.patches],
         "proposals": papers.unlanded({patch["proposal"] for patch in read.patches}),
         "interventions": read.interventions,
-        "outcomes": dict(read.outcomes),
+        # The commits alone show the lost turns, even in a repository that was handed on without its exchanges.
+        "outcomes": dict(read.outcomes) | {"invalid": max(read.outcomes["invalid"], by_models.invalid)},
+        "failed_calls": by_models.failed_calls,
+        "cut_prompts": by_models.cut_prompts,
         "faults": list(read.faults.values()),
         "stopped": papers.stopped(),
         "degenerate": read.stretches.found,

@@ -84,6 +84,13 @@ class Reseed(TypedDict):
     seed: int
 
 
+class NewLimits(TypedDict):
+    """The program goes on with these limits changed."""
+
+    kind: Literal["limits"]
+    limits: dict[str, int]
+
+
 class Intervention(TypedDict):
     kind: Literal["intervention"]
     source: str
@@ -116,7 +123,20 @@ class NewSkill(TypedDict):
 
 
 # An evaluation also steps {"kind": "disturbance", "name"} and {"kind": "knockout", "artifacts"}, and commits neither.
-Input = Setup | Act | Feedback | Ruling | Patch | Verdict | Reseed | Intervention | Silence | MemoryChange | NewSkill
+Input = (
+    Setup
+    | Act
+    | Feedback
+    | Ruling
+    | Patch
+    | Verdict
+    | Reseed
+    | NewLimits
+    | Intervention
+    | Silence
+    | MemoryChange
+    | NewSkill
+)
 
 
 def act(agent: str, action: str, args: dict[str, Any] | None = None) -> Act:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from concurrent.futures import Future
 from contextlib import suppress
+from itertools import count
 from uuid import uuid4
 
 from ...wire.errors import Paused, UsageError, WorldcodeError, missing_extra
@@ -18,6 +19,7 @@ try:
 except ImportError:
     raise missing_extra("dask", "dask") from None
 
+_BACKLOG = 1_000  # an adaptive cluster grows only for the tasks that wait in its scheduler
 _RESUME = "every finished tick is committed; run the sweep again to resume"
 
 
@@ -49,6 +51,8 @@ def _is_news(record: logging.LogRecord) -> bool:
 class Cluster:
     def __init__(self, address: str, workers: int | None) -> None:
         self._workers, self._has_warned = workers, False
+        self.backlog = 0 if workers else _BACKLOG
+        self._priorities = count(0, -1)  # first come, first served, so that whole pairs are done first
         self._tasks: set[distributed.Future[Outcome]] = set()  # Dask cancels a task that nobody refers to
         try:
             if not address.strip():  # Dask would take that as leave to start a cluster of its own
@@ -79,7 +83,8 @@ class Cluster:
         if self._client.status != "running":  # it would keep the task for a scheduler that may never be back, or raise
             future.set_result(_dropped())
             return future
-        task = self._client.submit(open_and_work, envelope, key=f"worldcode-{uuid4().hex}")
+        key, priority = f"worldcode-{uuid4().hex}", next(self._priorities)
+        task = self._client.submit(open_and_work, envelope, key=key, priority=priority)
         self._tasks.add(task)
         task.add_done_callback(finish)
         return future

@@ -19,6 +19,8 @@ _LOSSES = 3  # of one run's workers, after which the run itself is the likely ca
 
 
 class Crew(Protocol):
+    backlog: int  # how many runs it is handed beyond those that it can do at once
+
     def size(self) -> int:
         """How many runs it can do at once, at present."""
 
@@ -46,6 +48,8 @@ def serve() -> None:
 
 class Local:
     """Not a ProcessPoolExecutor: that imports the user's script again, and one lost process ends all the others."""
+
+    backlog = 0
 
     def __init__(self, workers: int) -> None:
         self._workers, self._threads = workers, ThreadPoolExecutor(workers)

@@ -41,6 +41,12 @@ class Arm(Section):
             return {agent: [texts] if isinstance(texts, str) else texts for agent, texts in value.items()}
         return [value] if isinstance(value, str) else value
 
+    @model_validator(mode="after")
+    def _has_its_patch(self) -> Self:
+        if self.patch is None and (self.whole or self.amend):
+            raise ValueError("whole and amend say how to take a patch, and the arm has none")
+        return self
+
 
 class Design(Section):
     name: str | None = None

@@ -24,7 +24,7 @@ from ...runs.running import Run
 from ...runs.scenario import Scenario
 from ...runs.settings import Settings
 from ...wire.errors import Paused, UsageError, WorldcodeError
-from . import outcomes
+from . import casts, outcomes
 from .outcomes import Outcome
 from .purse import SharedPurse
 
@@ -50,8 +50,14 @@ class Job(NamedTuple):
     changes: dict[str, Any]
     passed: Any
     base_urls: dict[str, str]  # by model; they are not stored
+    modules: dict[str, str]  # a digest of each of the user's modules that its classes import
     since: Any
     limits: list[Any]
+
+    @property
+    def halt(self) -> str:
+        """A name that the leader holds once no more runs of this arm are to start."""
+        return f"{self.go} has halted {self.arm}"
 
 
 class Envelope:
@@ -124,9 +130,20 @@ def _holding(run: Run, lookout: _Lookout) -> Iterator[None]:
         yield
 
 
+def _is_halted(store: Store, job: Job) -> bool:
+    """A job may have waited in a cluster's queue. If it only meets another's look, the leader sends it again."""
+    try:
+        with store.hold(job.halt):
+            return False
+    except Busy:
+        return True
+
+
 def _play(store: Store, job: Job) -> Outcome:
     settings, lookout = branch_settings.handed_over(job.settings), _Lookout(store, job.go)
     lookout.look()
+    if _is_halted(store, job):
+        return Outcome(status="waiting")
     if store.head(job.branch) is None:
         with store.hold(job.branch, _LONGEST_WAIT):
             if store.head(job.branch) is None:  # an abandoned worker may have been making it
@@ -138,6 +155,7 @@ def _play(store: Store, job: Job) -> Outcome:
     with _holding(run, lookout):
         if known := outcomes.known(store, job.branch, job.last_tick):
             return known
+        casts.begin(store, job.branch, settings, job.modules)
         purse.take_over()
         try:
             run.play(max(job.last_tick - run.head.tick, 0), {}, minds, lookout.look, purse)

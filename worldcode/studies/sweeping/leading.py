@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from worldcode_library import commits
@@ -17,6 +18,7 @@ from .outcomes import Outcome
 from .purse import charged
 
 _BEAT = 0.5  # seconds
+_LONGEST_LOOK = 60  # seconds to wait for workers that are looking whether their arm has halted
 
 
 class SweepProgress(NamedTuple):
@@ -61,32 +63,33 @@ def lead(
     store: Store, crew: Crew, jobs: list[Job], progress: Callable[[SweepProgress], None] | None
 ) -> dict[str, Outcome]:
     """Each run's outcome, by branch. One that is left out was not started, as another of its arm had paused."""
-    with store.hold(jobs[0].go):
-        return _follow(store, crew, jobs, progress)
+    with store.hold(jobs[0].go), ExitStack() as halts:
+        return _follow(store, crew, jobs, progress, halts)
 
 
 def _follow(
-    store: Store, crew: Crew, jobs: list[Job], progress: Callable[[SweepProgress], None] | None
+    store: Store, crew: Crew, jobs: list[Job], progress: Callable[[SweepProgress], None] | None, halts: ExitStack
 ) -> dict[str, Outcome]:
     ended = {job.branch: known for job in jobs if (known := outcomes.known(store, job.branch, job.last_tick))}
     queue, halted = deque(job for job in jobs if job.branch not in ended), set[str]()
     running: dict[Future[Outcome], Job] = {}
     meter = _Meter(store, jobs, ended)
     while queue or running:
-        room = crew.size()
-        while queue and len(running) < room:
+        size = crew.size()
+        while queue and len(running) < size + crew.backlog:
             if (job := queue.popleft()).arm not in halted:
                 running[crew.submit(Envelope(job))] = job
         for future in wait(running, _BEAT, FIRST_COMPLETED).done:
             job, outcome = running.pop(future), future.result()
             sandbox.warn(outcome.get("missing_layers", {}))
-            if outcome["status"] == "waiting":  # it looked for us just as the store's server came back
+            if outcome["status"] == "waiting":  # its arm has halted, or it missed us as the store's server came back
                 queue.appendleft(job)
                 continue
             ended[job.branch] = outcome
-            if outcome["status"] == "paused" and not outcome.get("needs_a_person"):
+            if outcome["status"] == "paused" and not outcome.get("needs_a_person") and job.arm not in halted:
                 halted.add(job.arm)
-        reading = meter.read(list(running.values()))
+                halts.enter_context(store.hold(job.halt, _LONGEST_LOOK))
+        reading = meter.read(list(running.values())[:size])
         if progress:
             progress(reading)
     return ended

@@ -7,7 +7,7 @@ from worldcode_library.errors import Away, StoreError
 from worldcode_library.store import Store
 
 from ...history import annals, reading, records, refs, waiting
-from ...runs import desertion, staffing, watching
+from ...runs import desertion, staffing, uncounted, watching
 from ...runs.running import Run
 from ...wire.errors import Paused, WorldcodeError
 
@@ -22,6 +22,7 @@ class Outcome(TypedDict, total=False):
     hint: str
     commit: str
     faults: int
+    uncounted: dict[str, int]  # the fields of Uncounted
     calls: int
     tokens: int
     cost: float
@@ -45,11 +46,9 @@ def of_error(error: WorldcodeError | StoreError) -> Outcome:
 
 
 def _tally(run: Run, commit: str, first_tick: int) -> Outcome:
-    ticks = reading.walk(run.store, commit, first_tick + 1)
-    told = (outcome for found in ticks for outcome in reading.section(run.store, found, "outcomes", []))
+    lost = uncounted.count(run.store, run.branch, commit, first_tick)
     calls, tokens, cost = staffing.spent_by(run.store, run.branch)
-    faults = sum(outcome[0] == "fault" for outcome in told)
-    return Outcome(commit=commit, faults=faults, calls=calls, tokens=tokens, cost=cost)
+    return Outcome(commit=commit, faults=lost.faults, uncounted=lost._asdict(), calls=calls, tokens=tokens, cost=cost)
 
 
 def _changes_by_people(store: Store, commit: str, first_tick: int, forked_at: str | None) -> list[str]:

@@ -1,6 +1,7 @@
 """Turns a sweep into jobs. All that can be refused is refused here, before any run starts."""
 
 import json
+import logging
 import os
 import secrets
 import socket
@@ -14,19 +15,20 @@ from typing import Any, NamedTuple
 from worldcode_library import commits, encoding, programs
 from worldcode_library.store import Store
 
-from ...engine.programs import in_world
+from ...engine.programs import in_world, with_limits
 from ...engine.worker import Worker
 from ...history import records, refs
 from ...minds.settings import Budget
-from ...patches import proposals
+from ...patches import proposals, setup_only
 from ...patches.desk import Desk
-from ...runs import forking, founding, scenario, staffing
+from ...runs import fork_scenario, forking, founding, scenario, staffing
 from ...runs import settings as branch_settings
 from ...runs.forking import Changes, Pass
 from ...runs.scenario import Found, Scenario
 from ...runs.settings import Settings
 from ...wire.errors import HistoryError, UsageError, WorldcodeError, WorldError
 from .. import comparison, impact
+from . import casts, sources
 from .design import Arm, Sweep
 from .jobs import Job
 from .purse import charged
@@ -52,6 +54,9 @@ class _Arm(NamedTuple):
     settings: Settings
     params: dict[str, Any]
     changes: Changes
+    source: Found | None  # None, if the sweep starts from a commit
+    start: dict[str, Any]  # as in a Job, without `params`
+    modules: casts.Digests
 
 
 def find_source(sweep: Sweep) -> Found | None:
@@ -116,37 +121,61 @@ class Preparation:
 
     def _arm(self, name: str, arm: Arm) -> _Arm:
         design, settings, model = self.sweep.design, self.settings, arm.model or self.options.model
+        source, start, limits = self.found, self.start, None
         if arm.scenario is not None:
-            settings = forking.with_scenario(settings, self.sweep.folder / arm.scenario)
+            settings = fork_scenario.with_scenario(settings, self.sweep.folder / arm.scenario)
+            sources.require_honoured(design, arm, self.settings, settings)
+            if source is None:
+                fork_scenario.require_same_setup(self.store, start["at"], self.settings, settings, is_reseeded=True)
+                limits = fork_scenario.changed_limits(self.store, start["at"], self.settings, settings)
+            else:
+                source = sources.of_arm(source, self.settings, settings)
+                start = {"program": programs.name(founding.program_of(source))}
+                settings = settings._replace(world_file=str(source.file.resolve()))
+        if model not in design.models and model not in settings.scenario.models:  # it may be the server's name for one
+            model = next((key for key, known in design.models.items() if known.name == model), model)
         minds = branch_settings.for_run(settings, model, None)
         rate = design.calls_per_minute or self.settings.scenario.calls_per_minute
         models = {key: design.models.get(key, known) for key, known in minds.models.items()}
         minds = minds.model_copy(update={"models": models, "calls_per_minute": rate})
         if minds.asks_a_person:
             raise UsageError("a person plays a part at the terminal, which a sweep has none of")
+        for agent in (*arm.remember, *arm.forget):
+            if not minds.casting_of(agent).model:
+                raise UsageError(f"no model plays {agent}, so nothing would read its memories", "give the arm a model")
         draft = None
         if patch := self.sweep.patches.get(name):
             why = f"the arm {name} of the sweep {self.sweep.name}"
             draft = proposals.draft(self.start.get("at", ""), patch.text, why, None, arm.whole, arm.amend)
             draft["file"] = patch.file
         memories: dict[str, Any] = {"forget": _pairs(arm.forget), "remember": _pairs(arm.remember)}
-        changes = Changes(draft, intervention=arm.intervene, silence=tuple(arm.silence), **memories)
-        params = self.settings.scenario.params | design.params | arm.params if self.found else {}
-        return _Arm(settings._replace(scenario=minds, scenario_file=""), founding.plain(params), changes)
+        changes = Changes(draft, intervention=arm.intervene, silence=tuple(arm.silence), limits=limits, **memories)
+        params = source.scenario.params | design.params | arm.params if source else {}
+        settings = settings._replace(scenario=minds, scenario_file="")
+        return _Arm(settings, founding.plain(params), changes, source, start, casts.modules_of(settings))
 
     def _recipe(self, name: str) -> dict[str, str]:
         arm = self.arms[name]
         minds = arm.settings.scenario.model_dump(exclude=_INCIDENTAL, exclude_defaults=True)
-        return {
-            "start": self.start.get("at") or self.start["program"],
+        recipe = {
+            "start": arm.start.get("at") or arm.start["program"],
             "parameters": _hash(sorted(arm.params.items())),
             "patch": _hash(arm.changes.patch and [arm.changes.patch[key] for key in ("text", "whole", "amend")]),
             "changes": _hash(arm.changes.inputs()),
             "scenario": _hash(json.dumps(minds, sort_keys=True)),  # so that the order of its fields may change
         }
+        if arm.changes.limits:
+            recipe["limits"] = _hash(sorted(arm.changes.limits.items()))
+        if arm.modules:
+            recipe["classes"] = _hash(arm.modules)
+        return recipe
 
     def _exists(self, arm: str, seed: int) -> bool:
         return self.store.head(self.sweep.branch(arm, seed)) is not None
+
+    def _has_played(self, arm: str, seed: int) -> bool:
+        head = self.store.head(self.sweep.branch(arm, seed))
+        return head is not None and commits.link(self.store, head).tick > self.first_tick
 
     def _has_runs_to_begin(self, arm: str) -> bool:
         return not all(self._exists(arm, seed) for seed in self.sweep.design.seeds)
@@ -157,8 +186,18 @@ class Preparation:
             if self._exists(name, seed):
                 raise HistoryError(f"the branch {self.sweep.branch(name, seed)} already exists", "rename the arm")
         changed = [part for part, digest in self._recipe(name).items() if earlier["recipe"].get(part) != digest]
+        if changed == ["classes"]:
+            if not any(self._has_played(name, seed) for seed in earlier["seeds"]):
+                return  # a class that failed at once has been mended
+            if "classes" not in earlier["recipe"]:
+                message = "the arm %s has no record of its classes' code; if you have edited that, rename the arm"
+                return logging.getLogger("worldcode").warning(message, name)
         if changed and any(self._exists(name, seed) for seed in earlier["seeds"]):
-            what = "world" if changed[0] == "start" and self.found else changed[0]
+            wording = {
+                "start": "world" if self.found else "start",
+                "classes": "classes or the modules that they import",
+            }
+            what = wording.get(changed[0], changed[0])
             hint = 'put that back to resume; or start afresh, with another name for the arm or name = "another"'
             raise HistoryError(f"runs were made before a change to its {what}", hint)
 
@@ -166,10 +205,14 @@ class Preparation:
         """Gates the arm's patch once for all its seeds, and tries its other changes. Nothing is kept."""
         arm = self.arms[name]
         with _in_arm(name):
-            if self.found is None:
+            if arm.source is None:
                 return self._tried(self.store, self.start["parent"], self.start["at"], arm)
+            for_setup = {"params": arm.params, "limits": arm.source.scenario.limits}
+            source = arm.source._replace(scenario=arm.settings.scenario.model_copy(update=for_setup))
             with TemporaryDirectory() as folder:
-                scratch = founding.found_history(Path(folder, "scratch"), "main", self.found, None, arm.params)
+                scratch = founding.found_history(
+                    Path(folder, "scratch"), "main", source, self.settings.scenario.seed, {}
+                )
                 with closing(scratch):
                     return self._tried(scratch, "main", refs.head(scratch, "main"), arm)
 
@@ -177,11 +220,16 @@ class Preparation:
         rules, passed, trial = arm.settings.scenario.rules(), None, comparison.Arm()
         if arm.changes.patch is not None:
             patch = proposals.rebased(arm.changes.patch, at)
-            report = Desk(store, branch, rules).judge(patch, at, for_fork=True)
+            report = Desk(store, branch, rules).judge(patch, at, for_fork=True, limits=arm.changes.limits)
+            if report["ok"] and "setup" in report["waits"]:
+                raise WorldError(f"the patch lands after setup, and {report['waits']['setup']}", setup_only.REMEDY)
             forking.require_passed(report, "no run was started")
             passed = Pass(report, "given to the sweep, which gated it once for all seeds")
             trial = impact.patch_arm(store, at, patch | report)
-        if inputs := arm.changes.inputs():
+        if limits := arm.changes.limits:
+            program = trial.program and with_limits(trial.program, limits)
+            trial = comparison.Arm([{"kind": "limits", "limits": limits}, *trial.inputs], program)
+        if (inputs := arm.changes.inputs()) or limits:
             trial = trial._replace(inputs=[*trial.inputs, *inputs])
             with Worker(rules.allowance) as worker:
                 for stop in comparison.compare(store, worker, at, {"": trial}, [None], 0, [])["stopped"]:
@@ -196,18 +244,21 @@ class Preparation:
             arms[arm] = {"recipe": self._recipe(arm), "seeds": seeds}
         body = {"at": self.at, "start": self.start, "arms": arms}
         with store.transaction(durable=True):
-            if self.found is not None:
-                programs.save(store, founding.program_of(self.found))
+            for source in {arm.start.get("program"): arm.source for arm in self.arms.values()}.values():
+                if source is not None:
+                    programs.save(store, founding.program_of(source))
             if store.head(name) is None:
                 self._make_own_branch()
             if body != self.earlier:
                 store.append(name, _SWEEP, "", body)
 
     def _make_own_branch(self) -> None:
-        store, name, settings = self.store, self.sweep.name, self.settings
-        if self.found is None:
+        store, name, settings, control = self.store, self.sweep.name, self.settings, next(iter(self.arms.values()))
+        if control.source is None:
             return forking.branch_off(store, name, self.start["at"], self.start["parent"], settings, Changes())
-        program, control = founding.program_of(self.found), next(iter(self.arms.values()))
+        program = founding.program_of(control.source)
+        if control.start != self.start:  # the source's minds may not fit the control's world
+            settings = control.settings
         with Worker(settings.scenario.rules().allowance) as worker:
             place, seed = in_world(program, settings.world_file), settings.scenario.seed
             engine, setup = founding.set_up(worker, program, settings.scenario, seed, control.params, place)
@@ -236,13 +287,14 @@ class Preparation:
                 arm=name,
                 branch=sweep.branch(name, seed),
                 seed=seed,
-                start=self.start | ({"params": arm.params} if self.found else {}),
+                start=arm.start | ({"params": arm.params} if arm.source else {}),
                 first_tick=self.first_tick,
                 last_tick=self.last_tick,
                 settings=branch_settings.signed(arm.settings._replace(pool=branch_settings.new_pool())),
                 changes=arm.changes._asdict(),
                 passed=self._passes.get(name),
                 base_urls=self._base_urls(arm.settings.scenario),
+                modules=arm.modules,
                 since=since,
                 limits=limits,
             )

@@ -10,7 +10,8 @@ from ...engine.worker import Worker
 from ...history import reading
 from ...history.metrics import LARGEST, Cell, Gap, Metric, Sample, label, mean, metrics_of
 from ...history.rosters import rosters
-from ...runs import settings
+from ...runs import settings, uncounted
+from ...runs.uncounted import Uncounted
 from .. import metric_rows
 from ..intervals import paired
 from .jobs import Job
@@ -22,6 +23,26 @@ _COUNTED = ("finished", "degenerate")
 Rows = list[dict[str, Any]]
 
 
+def _uncounted(store: Store, job: Job, outcome: Outcome, head: str | None) -> Uncounted:
+    if head is None:
+        return Uncounted()
+    if "uncounted" in outcome:
+        lost = Uncounted(*(outcome["uncounted"].get(kind, 0) for kind in Uncounted._fields))
+    else:  # it has not been taken up in this go, or its ending has no counts
+        lost = uncounted.count(store, job.branch, head, job.first_tick)
+    if outcome["status"] in _COUNTED:
+        return lost
+    return uncounted.total([lost, uncounted.count_in_flight(store, job.branch, head)])
+
+
+def _uncounted_by_arm(runs: Rows) -> dict[str, dict[str, int]]:
+    by_arm = {run["arm"]: Uncounted() for run in runs}
+    for run in runs:
+        lost = Uncounted(*(run[kind] for kind in Uncounted._fields))
+        by_arm[run["arm"]] = uncounted.total([by_arm[run["arm"]], lost])
+    return {arm: lost._asdict() for arm, lost in by_arm.items()}
+
+
 def _run(store: Store, job: Job, outcome: Outcome) -> dict[str, Any]:
     name = outcome.get("commit") or store.head(job.branch)
     commit = commits.read(store, name) if name else None
@@ -29,7 +50,8 @@ def _run(store: Store, job: Job, outcome: Outcome) -> dict[str, Any]:
     return {
         **{"arm": job.arm, "seed": job.seed, "branch": commit and job.branch, "status": outcome["status"]},
         **{"tick": commit and commit.tick, "commit": name},
-        **{key: outcome.get(key) for key in ("reason", "hint", "faults", "calls", "tokens", "cost")},
+        **{key: outcome.get(key) for key in ("reason", "hint", "calls", "tokens", "cost")},
+        **_uncounted(store, job, outcome, name)._asdict(),
         "metrics": reading.section(store, commit, "metrics", {}) if commit and counts else {},
     }
 
@@ -101,9 +123,15 @@ def gather(store: Store, jobs: list[Job], ended: dict[str, Outcome], scripted: l
         "arms": arms,
         "scripted": scripted,
         "metrics": rows,
+        "uncounted": _uncounted_by_arm(runs),
         "runs": runs,
         **charged(store, first.sweep)._asdict(),
     }
+
+
+def tidy_differences(result: dict[str, Any]) -> Rows:
+    """The table's rows, each with what did not count in its arm, since a file of them is read apart from the rest."""
+    return [row | result["uncounted"][row["arm"]] for row in result["metrics"]]
 
 
 def tidy_runs(runs: Rows) -> Rows:

@@ -1,0 +1,98 @@
+"""What another scenario's file means for a history that has begun. Each key takes effect, or is refused."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from worldcode_library import commits
+from worldcode_library.store import Store
+from worldcode_vm.limits import Limits
+
+from ..history import reading, refs
+from ..wire.errors import UsageError
+from ..wire.files import read_text
+from ..wire.inputs import DATA, WORLD
+from .data.files import contents, read_all
+from .scenario import Scenario, read
+from .settings import Settings
+
+
+def with_scenario(settings: Settings, file: Path) -> Settings:
+    return Settings(read(file), settings.world_file, str(file.parent.resolve()), settings.pool, str(file.resolve()))
+
+
+def stated_keys(parent: Settings, new: Settings) -> set[str]:
+    """The keys that the new file has a say on. One that it leaves out stays as the parent has it."""
+    keys = set(new.scenario.model_fields_set)
+    if new.scenario_file == parent.scenario_file:  # taking a key out of the parent's own file is an edit too
+        keys |= parent.scenario.model_dump(exclude_defaults=True).keys()
+    if new.folder != parent.folder and os.path.isfile(Path(new.folder, new.scenario.world)):
+        keys.add("world")  # a folder with a world of its own need not name it
+    return keys
+
+
+def changed_limits(store: Store, at: str, parent: Settings, new: Settings) -> dict[str, int]:
+    """The limits that the new file sets otherwise than the program at the commit `at` has them."""
+    if "limits" not in stated_keys(parent, new):
+        return {}
+    present = reading.program_at(store, at)["limits"]
+    wanted = Limits()._asdict() | new.scenario.limits
+    return {name: value for name, value in wanted.items() if present.get(name) != value}
+
+
+def _is_another_world(store: Store, at: str, parent: Settings, new: Settings) -> bool:
+    file = Path(new.folder, new.scenario.world)
+    if str(file.resolve()) == parent.world_file:  # edits to this file are for propose, and run tells of them
+        return False
+    if not os.path.isfile(file):  # the repository may have moved without its world's file
+        return new.scenario.world != parent.scenario.world
+    revisions = (reading.program_at(store, name)["modules"][WORLD] for name in (at, refs.at_tick(store, at, 0)))
+    return read_text(file) not in revisions
+
+
+def _setup_differences(store: Store, at: str, parent: Settings, new: Settings) -> Iterator[str]:
+    """`init --seed` and `--set` override a file, so a value that the parent's file has too is no difference."""
+    keys, old, wanted = stated_keys(parent, new), parent.scenario, new.scenario
+    standing = reading.section(store, commits.read(store, at), "standing", {})
+    if "world" in keys and _is_another_world(store, at, parent, new):
+        yield "world"
+    if "seed" in keys and wanted.seed not in (old.seed, standing["seed"]):
+        yield "seed"
+    if "params" in keys:
+        yield from (f"params.{name}" for name in _other_params(old, wanted, standing["params"]))
+    if "data" in keys:
+        modules = reading.program_at(store, at)["modules"]
+        stored = {name.removeprefix(DATA): text for name, text in modules.items() if name.startswith(DATA)}
+        given = contents(read_all(Path(new.folder), wanted.data))
+        yield from (f"data.{name}" for name in stored | given if stored.get(name) != given.get(name))
+
+
+def _other_params(old: Scenario, wanted: Scenario, in_use: dict[str, object]) -> list[str]:
+    absent = object()
+    return [
+        name
+        for name in old.params | wanted.params
+        if wanted.params.get(name, absent) not in (old.params.get(name, absent), in_use.get(name, absent))
+    ]
+
+
+def require_same_setup(store: Store, at: str, parent: Settings, new: Settings, is_reseeded: bool) -> None:
+    """Refuse a file that asks for another setup. A seed that is given apart from the file overrides the file's."""
+    keys = [key for key in _setup_differences(store, at, parent, new) if not (key == "seed" and is_reseeded)]
+    if keys:
+        hint = "start a history from it, with worldcode init FILE --branch NAME or a sweep's source; or take that out"
+        if "seed" in keys:
+            hint += "; fork --seed N gives new randomness from here on"
+        message = f"{new.scenario_file} changes {', '.join(keys)}, which only setup reads, and setup has already run"
+        raise UsageError(message, hint)
+
+
+def require_same_minds(parent: Settings, file: str | os.PathLike[str] | None, replicate: bool) -> None:
+    """For a what-if on the recorded actions, in which no mind is asked."""
+    hint = "add --actions minds, so that they choose anew"
+    if replicate:
+        raise UsageError("--replicate asks models afresh, but the recorded actions would be played", hint)
+    if file is not None:
+        wanted, keys = read(Path(file)), ("minds", "models", "pairs", "game_master")
+        if changed := [key for key in keys if getattr(wanted, key) != getattr(parent.scenario, key)]:
+            raise UsageError(f"{file} changes {', '.join(changed)}, but the recorded actions would be played", hint)

@@ -1,0 +1,53 @@
+"""Keeps each run of a sweep to its arm's minds, so that runs made with different minds are never pooled."""
+
+from worldcode_library.store import Store
+
+from ...history import records
+from ...minds.user_modules import UserModules
+from ...runs.scenario import Scenario
+from ...runs.settings import Settings
+from ...wire.errors import Paused, UsageError
+
+_CAST = "cast"  # the side record that marks a branch as a sweep's run
+
+Digests = dict[str, str]  # of the user's modules, by name
+
+
+def _digests(settings: Settings) -> Digests:
+    return UserModules(settings.folder, settings.scenario.classes).digests()
+
+
+def _edited(settings: Settings, expected: Digests) -> list[str]:
+    """A module that is installed here, and so not taken for the user's, is not compared."""
+    return [name for name, digest in _digests(settings).items() if expected.get(name, digest) != digest]
+
+
+def modules_of(settings: Settings) -> Digests:
+    """The code of an arm's classes: minds, retrievers, and the user's modules that they import."""
+    digests = _digests(settings)
+    for name in settings.scenario.classes:
+        if name.partition(":")[0] not in digests:
+            hint = "put its .py file beside the scenario, or install it here as well as on the workers"
+            raise UsageError(f"there is no module for the class {name}", hint)
+    return digests
+
+
+def begin(store: Store, branch: str, settings: Settings, expected: Digests) -> None:
+    """Check that this worker has the code that the sweep began with, and mark the branch. The caller holds it."""
+    if edited := _edited(settings, expected):
+        hint = "edit no class while a sweep runs, and give every worker the same files; then run the sweep again"
+        raise Paused(f"a worker's copy of {', '.join(edited)} is not the one that the sweep began with", hint)
+    if records.latest(store, branch, _CAST) != {"modules": expected}:
+        store.append(branch, _CAST, "", {"modules": expected})
+
+
+def require_own_minds(store: Store, branch: str, settings: Settings, minds: Scenario | None) -> None:
+    """For a run by hand, in which `minds` would play. None stands for actions that are given in advance."""
+    if (cast := records.latest(store, branch, _CAST)) is None:
+        return
+    own = settings.scenario
+    hint = f"fork it, with worldcode fork NAME --branch {branch}, and run the fork"
+    if minds is None or minds.game_master != own.game_master or any(mind not in own.minds for mind in minds.minds):
+        raise UsageError(f"{branch} is a run of a sweep, so only its arm's minds may play it", hint)
+    if edited := _edited(settings, cast["modules"]):
+        raise UsageError(f"{branch} is a run of a sweep, and {', '.join(edited)} has been edited since", hint)
