@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import create_shared_memory, read_from_shared_memory, write_to_shared_memory
 
 from ...wire.paths import gist
+from . import shared_text
 
 _LONGEST_SAMPLE = 64
 LONGEST_TEXT = 4_096  # where no max_length is declared
@@ -54,6 +56,11 @@ class AnyText(spaces.Text):
             longest = min(self.max_length, self.min_length + _LONGEST_SAMPLE)
             mask = int(self.np_random.integers(self.min_length, longest + 1)), None
         return super().sample(mask, probability)
+
+
+create_shared_memory.register(AnyText, shared_text.create)
+read_from_shared_memory.register(AnyText, shared_text.read)
+write_to_shared_memory.register(AnyText, shared_text.write)
 
 
 class EndlessText(spaces.Space[str]):
