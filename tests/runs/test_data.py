@@ -75,6 +75,7 @@ def scenario(people, name="people.csv", world=WORLD, more=""):
         SEMICOLONS.replace(";", "\t").replace("\t Cy", "; Cy").encode("utf-16"),
         SEMICOLONS.encode("utf-16-be"),
         PEOPLE.encode("utf-8-sig"),
+        PEOPLE.encode("cp1252"),
         f"```csv\n{PEOPLE}```",
         PEOPLE.replace("ë", "e\u0308").replace("\n", "\r"),
         PEOPLE.replace("name,age,day_rate", ' NAME ,"Age" , Day Rate').replace("1250.5", '"1,250.5"'),
@@ -122,7 +123,7 @@ def test_json_and_text_lose_only_their_layout():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", PEOPLE.encode("cp1252"), "a.csv:2: this is not UTF-8"),
+        ("a.csv", "name\n Иван Петров \n".encode("cp1251"), "a.csv:2: this is not UTF-8"),
         ("a.csv", "\n,,\n", "a.csv is empty"),
         ("a.csv", "name,age\nBo,1\nCy, Jr.,2\n", "a.csv:3: column 3 has the value '2', but no name"),
         ("a.csv", 'name,age\n"Bo,1\nCy,2\n', "a.csv:2: this row cannot be read"),

@@ -1,6 +1,9 @@
 """Files as people save them give the clean file's result, or a message that names the cause."""
 
 import json
+import random
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +11,7 @@ import pytest
 import worldcode
 from harness import PRELUDE
 from worldcode.runs import scripts
-from worldcode.wire.files import read_text
+from worldcode.wire.files import decode, read_text, tidy
 
 WORLD = f"""{PRELUDE}
 PRIX = 1
@@ -39,6 +42,8 @@ SAVED = {
     "Notepad's Unicode": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 with no BOM": lambda text: text.encode("utf-16-be"),
     "UTF-32": lambda text: text.encode("utf-32"),
+    "UTF-32 with no BOM": lambda text: text.encode("utf-32-le"),
+    "Windows-1252": lambda text: text.encode("cp1252"),
     "no last line break": lambda text: text.rstrip().encode(),
     "blank last lines": lambda text: f"{text}\n \n\t\n".encode(),
 }
@@ -73,10 +78,39 @@ def test_tabs_blank_lines_and_a_markdown_fence(tmp_path):
     play(tmp_path / "loose", loosely, f"Here it is:\n```python\n{PATCH}```\nEnjoy!")
 
 
-def test_another_encoding_is_named_with_its_line():
-    Path("world.py").write_bytes(WORLD.encode("cp1252"))
-    with pytest.raises(worldcode.UsageError, match=r"world\.py:5: this is not UTF-8"):
+@pytest.mark.parametrize(
+    "data",
+    [
+        "name\n Иван Петров \n".encode("cp1251"),
+        "name\n名前,年齢\n田中,3\n".encode("shift_jis"),
+        "name\n键肯次尘,3\n".encode("gbk"),
+        "Zoë\n".encode() + "José\n".encode("cp1252"),
+    ],
+)
+def test_another_encoding_is_refused_with_its_line(data):
+    Path("world.py").write_bytes(data)
+    with pytest.raises(worldcode.UsageError, match=r"world\.py:2: this is not UTF-8"):
         worldcode.init("world.py")
+
+
+def test_valid_utf8_is_never_read_as_anything_else():
+    draw = random.Random(0)
+    ranges = [(1, 32), (32, 127), (128, 0x800), (0x800, 0xD800), (0xE000, 0x110000)]
+    texts = ["\x1b[31mé\x1b[0m\n", "abc\0", "Ã©", "# coding: cp1252\né", "+/v8 a", "#.é.#", ""]
+    texts += ["".join(chr(draw.randrange(*draw.choice(ranges))) for _ in range(n % 7)) for n in range(300)]
+    assert [decode(text.encode(), "it") for text in texts] == list(map(tidy, texts))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-be"])
+def test_wide_text_needs_no_byte_order_mark(encoding):
+    for text in ("seed = 1\n", "#####\n#.é.#\n", "Привет мир\n", "名前,年齢\n田中,3\n"):
+        assert decode(text.encode(encoding), "it") == text
+
+
+def test_help_does_not_load_the_decoder():
+    command = [sys.executable, "-X", "importtime", "-m", "worldcode", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "typer" in imported and "charset_normalizer" not in imported
 
 
 @pytest.mark.parametrize("text", [json.dumps(ACTION, indent=2), json.dumps([ACTION], indent=2), f"\n\t{ACTIONS}\n"])

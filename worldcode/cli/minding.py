@@ -9,7 +9,7 @@ import typer
 
 from ..wire.arguments import check_output
 from ..wire.errors import Paused, UsageError
-from ..wire.files import read_text
+from ..wire.files import decode, read_text
 from . import reports
 from .app import BaseUrl, Model, Ref, Since, Trust, command, output, save_table, session, table_format
 from .output import one_line
@@ -111,7 +111,8 @@ def flags(ref: Ref = "main") -> None:
 def _typed_questions() -> Iterator[str]:
     if sys.stdin.isatty():
         print("Type a question, or an empty line to end.", file=sys.stderr)
-    for line in sys.stdin:
+    lines = sys.stdin if sys.stdin.isatty() else decode(sys.stdin.buffer.read(), "stdin").split("\n")
+    for line in lines:
         if line.strip():
             yield line.strip()
         elif sys.stdin.isatty():

@@ -1,15 +1,19 @@
 """Reads text as people save it."""
 
-import codecs
+import logging
+import math
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .errors import UsageError
 
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
 _LARGEST = 256_000_000
-_BOMS = [
-    *((bom, "utf-32") for bom in (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)),
-    *((bom, "utf-16") for bom in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)),
-]
+_UNICODE = ["utf_8", "utf_16", "utf_32"]  # the last two by their byte order mark
+_UNMARKED = ["utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+_MOST_CHAOS = 0.45  # Russian or Japanese that is read as Windows-1252 scores above this
 
 
 def read_text(path: Path, largest: int = _LARGEST) -> str:
@@ -26,13 +30,32 @@ def read_text(path: Path, largest: int = _LARGEST) -> str:
 
 
 def decode(data: bytes, name: str) -> str:
-    unmarked = "utf-16-le" if data[1:4:2] == b"\0\0" else "utf-16-be" if data[0:4:2] == b"\0\0" else "utf-8"
-    encoding = next((encoding for bom, encoding in _BOMS if data.startswith(bom)), unmarked)
-    try:
-        return tidy(data.decode(encoding))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{name}:{line}: this is not {encoding.upper()} text", "save the file as UTF-8") from None
+    """The text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252. `name` is for messages."""
+    from charset_normalizer import from_bytes  # slow to import, and `--help` reads no file
+
+    # The library scores a reading by how much it looks like prose, which a map or a short table does not. So none is
+    # dropped for its score, and UTF-8 wins whenever it is one of them.
+    encodings = _UNICODE + (_UNMARKED if b"\0" in data else ["cp1252"])
+    readings = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+    reading = next(filter(_is_utf8, readings), readings.best())
+    if reading is None or (reading.encoding == "cp1252" and not _is_western(reading)):
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise UsageError(f"{name}:{line}: this is not UTF-8, UTF-16 or Windows-1252 text", "save the file as UTF-8")
+    if reading.encoding == "cp1252":
+        logging.getLogger("worldcode").warning("%a is not UTF-8, and is read as Windows-1252", name)
+    return tidy(str(reading))
+
+
+def _is_utf8(reading: "CharsetMatch") -> bool:
+    """UTF-16 and UTF-32 can be valid UTF-8 too, but then with NULs, and half of the characters are controls."""
+    start = str(reading)[:4096]
+    is_wide = "\0" in start and 2 * sum(character < " " for character in start) >= len(start)
+    return "utf_8" in reading.could_be_from_charset and not is_wide
+
+
+def _is_western(reading: "CharsetMatch") -> bool:
+    """Nearly any bytes are valid Windows-1252, among them another script's and those of UTF-8 with one bad byte."""
+    return reading.chaos < _MOST_CHAOS and reading.raw.decode(errors="ignore").isascii()
 
 
 def tidy(text: str) -> str:
