@@ -111,7 +111,8 @@ def flags(ref: Ref = "main") -> None:
 def _typed_questions() -> Iterator[str]:
     if sys.stdin.isatty():
         print("Type a question, or an empty line to end.", file=sys.stderr)
-    lines = sys.stdin if sys.stdin.isatty() else decode(sys.stdin.buffer.read(), "stdin").split("\n")
+    is_piped = not sys.stdin.isatty() and hasattr(sys.stdin, "buffer")  # a stream of text alone is already decoded
+    lines = decode(sys.stdin.buffer.read(), "stdin").split("\n") if is_piped else sys.stdin
     for line in lines:
         if line.strip():
             yield line.strip()
