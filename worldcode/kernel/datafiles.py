@@ -1,7 +1,6 @@
 """Gives setup the data files that came with the program, as plain data or as Records."""
 
 import json
-import re
 from difflib import get_close_matches
 from typing import Any
 
@@ -9,13 +8,11 @@ from worldcode_vm import meter
 from worldcode_vm.errors import Mismatch, Misuse
 from worldcode_vm.state.journal import MISSING
 from worldcode_vm.state.records import Record, RecordOf, RecordType, reachable
-from worldcode_vm.state.shapes import Choice, Shape, kind_of
+from worldcode_vm.state.shapes import kind_of
+
+from .cells import CELL_FUEL, converted
 
 _BYTES = 8  # of a file, per unit of fuel
-_CELL = 4  # units to convert one
-_TRUTHS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
-_NUMBER = re.compile(r"[+-]?([0-9]{1,300}([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]{1,3})?")
-_AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def read(files: dict[str, str], name: Any, record: Any) -> Any:
@@ -78,59 +75,15 @@ def _columns(source: str, columns: list[str], record: Any) -> list[tuple[int, An
 def _rows(source: str, table: dict[str, Any], record: Any) -> list[Any]:
     columns, records = _columns(source, table["columns"], record), []
     for number, row in enumerate(table["rows"], 1):
-        meter.charge(_CELL * len(record._vm_ready()))
+        meter.charge(CELL_FUEL * len(record._vm_ready()))
         values = {}
         for at, field in columns:
             if row[at] or field.default is MISSING:
                 try:
-                    values[field.name] = _converted(row[at], field.shape)
+                    values[field.name] = converted(row[at], field.shape)
                     field.shape.check(values[field.name])
                 except Mismatch as error:
                     place = f"{source}: row {number}, column {table['columns'][at]}"
                     raise Misuse(f"{place}: {error}", error.hint) from None
         records.append(record(**values))
     return records
-
-
-def _converted(text: str, shape: Shape) -> Any:
-    if shape.kind == "optional":
-        return _converted(text, shape.required()) if text else None
-    if shape.kind == "str":
-        return text
-    if shape.kind in ("list", "set"):
-        meter.charge(_CELL * text.count(";"))
-        return shape.build([_converted(item.strip(), shape.inner()[0]) for item in text.split(";") if item.strip()])
-    if isinstance(shape, Choice):
-        meter.charge(len(shape.values))
-        exact = [value for value in shape.values if str(value) == text]
-        return next(iter(exact + [value for value in shape.values if str(value).casefold() == text.casefold()]), text)
-    if shape.kind == "union":
-        for option in sorted(shape.inner(), key=lambda option: option.kind == "str"):
-            try:
-                option.check(value := _converted(text, option))
-            except Mismatch:
-                continue
-            return value
-        return text
-    if shape.kind not in ("bool", "int", "float"):
-        raise Mismatch(f"cannot be a {shape.name}", "use a .json file for nested data")
-    if not text:
-        raise Mismatch("is missing", "fill it in, or give the field a default")
-    if shape.kind == "bool":
-        if text.casefold() not in _TRUTHS:
-            raise Mismatch(f"must be true or false, not {text[:60]!r}")
-        return _TRUTHS[text.casefold()]
-    return _number(text, shape.kind == "int")
-
-
-def _number(text: str, is_whole: bool) -> int | float:
-    if _AMBIGUOUS.fullmatch(text) or (is_whole and _AMBIGUOUS.fullmatch(text.replace(".", ","))):
-        readings = f"{re.sub('[.,]', '', text)} or {float(text.replace(',', '.'))}"
-        raise Mismatch(f"{text} could be {readings}", "save numbers without a thousands separator")
-    if not _NUMBER.fullmatch(text):
-        raise Mismatch(f"must be a number, not {text[:60]!r}")
-    if is_whole and (whole := re.fullmatch(r"([+-]?[0-9]+)([.,]0*)?", text)):
-        return int(whole[1])
-    if is_whole:
-        raise Mismatch(f"must be a whole number, not {text[:60]}")
-    return float(text.replace(",", "."))

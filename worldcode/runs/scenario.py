@@ -191,4 +191,4 @@ def find(source: str | Path) -> Found:
     scenario = Scenario(world=path.name) if written is None else read(written)
     file = path.parent / scenario.world
     text = read_text(file, _LARGEST_SOURCE)
-    return Found(scenario, text, file, path.parent, read_all(path.parent, scenario.data), written)
+    return Found(scenario, text, file, path.parent, read_all(path.parent, scenario.data, text), written)

@@ -1,6 +1,7 @@
 """Which reader a data file gets, and how an error in setup finds its way back to the file."""
 
 import json
+import logging
 import math
 import os
 import re
@@ -9,7 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...wire.errors import UsageError
+from ...wire.invisible import printable
 from . import drawings, mazes, tables
+from .fields import records_for
 from .reading import parse_json, text_of
 
 _LARGEST_TOTAL = 32_000_000
@@ -32,7 +35,7 @@ def _check_plain(value: Any, path: Path, depth: int = 0) -> None:
         _check_plain(item, path, depth + 1)
 
 
-def _read(path: Path) -> tuple[dict[str, Any], list[int]]:
+def _read(path: Path, name: str, source: str) -> tuple[dict[str, Any], list[int]]:
     if os.path.isdir(path):
         return {"kind": "map", "value": mazes.read(path)}, []
     suffix = path.suffix.lower()
@@ -41,7 +44,9 @@ def _read(path: Path) -> tuple[dict[str, Any], list[int]]:
     text = text_of(path)
     bare = fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
     if suffix in (".csv", ".tsv"):
-        table = tables.read(bare, str(path))
+        table = tables.read(bare, str(path), records_for(source, name))
+        for notice in table.notices:
+            logging.getLogger("worldcode").warning("%s", printable(f"{path}: {notice}"))
         return {"kind": "table", "columns": table.columns, "rows": table.rows}, table.lines
     if suffix == ".json":
         _check_plain(value := parse_json(bare, path), path)
@@ -51,12 +56,15 @@ def _read(path: Path) -> tuple[dict[str, Any], list[int]]:
     return {"kind": "text", "value": re.sub(r"(?<![ \t])[ \t]+\n", "\n", text).lstrip("\n")}, []
 
 
-def read_all(folder: Path, names: Mapping[str, str]) -> dict[str, DataFile]:
-    """Only for a scenario that the user has named. One that came in a repository never leads here."""
+def read_all(folder: Path, names: Mapping[str, str], source: str = "") -> dict[str, DataFile]:
+    """Only for a scenario that the user has named. One that came in a repository never leads here.
+
+    `source` is the world's, whose Records guide the reading of tables.
+    """
     files: dict[str, DataFile] = {}
     for name, given in sorted(names.items()):
         path = folder / given.replace("\\", "/")
-        content, lines = _read(path)
+        content, lines = _read(path, name, source)
         files[name] = DataFile(path, json.dumps(content, separators=(",", ":")), lines)
         if sum(len(file.content) for file in files.values()) > _LARGEST_TOTAL:
             raise UsageError(f"with {path}, the data files are over the limit of {_LARGEST_TOTAL:,} bytes in all")

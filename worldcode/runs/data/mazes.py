@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from ...wire.errors import UsageError
-from . import tables
 from .maps import GROUND, WALL, area_name, check_size, plain
 from .reading import parse_json, text_of
+from .rows import split
 
 _META = "maze_meta_info.json"
 _EMPTY = (0, -1)  # Tiled exports the second
@@ -24,9 +24,9 @@ def _size(path: Path) -> tuple[int, int]:
     return width, height
 
 
-def _untitled(path: Path) -> list[tables.Row]:
+def _untitled(path: Path) -> list[tuple[int, list[str]]]:
     """These files have no header, so all before the first row that begins with an id is a title."""
-    rows = [(line, [cell for cell in cells if cell]) for line, cells in tables.split(text_of(path), str(path))[0]]
+    rows = [(row.line, row.filled) for row in split(text_of(path), str(path))[0] if row.filled]
     return rows[next((at for at, (_, cells) in enumerate(rows) if _ID.fullmatch(cells[0])), len(rows)) :]
 
 

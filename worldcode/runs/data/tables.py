@@ -1,106 +1,124 @@
-"""A table, as a spreadsheet or a person saves it."""
+"""Reads a table as a spreadsheet, pandas, R or a person saves it. What it passes over, it tells of."""
 
-import csv
-import io
 import re
 from collections import Counter
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...wire.errors import UsageError
-from .numbers import normalise
+from . import headers, oddities
+from .columns import Column, Speller
+from .fields import Fields, squeezed
+from .rows import MOST_CELLS, SAMPLE, Row, split
 
-_SEPARATORS = "\t;,|"  # a tie goes to the first: a comma is the likeliest to be part of a value
-_SAMPLE = 200  # rows that decide the separator and the header
-_MOST_COLUMNS, _MOST_CELLS = 1_000, 2_000_000
-_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
-
-Row = tuple[int, list[str]]  # with the line on which it begins
+_MOST_COLUMNS = 1_000
+_RULE = re.compile(r"(?=.*(--:|:--|---|===))[-+:|= ]+")  # under the header, in Markdown and in a database's output
+_WRITE_TABLE = re.compile(r'".*"\n"\d+"')  # R's write.table quotes its row numbers, and gives them no heading
 
 
 class Table(NamedTuple):
     columns: list[str]
     rows: list[list[str]]
     lines: list[int]
+    notices: list[str]  # what was passed over, defaulted or read in another spelling
 
 
-def _separator(text: str) -> str:
-    """The one that cuts the most rows to one length. `csv.Sniffer` is misled by titles and by decimal commas."""
-    best, score = ",", (0, 0)
-    for separator in _SEPARATORS:
-        lengths: list[int] = []
-        with suppress(csv.Error):
-            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-            lengths += map(len, islice((row for row in reader if "".join(row).strip()), _SAMPLE))
-        for length, count in Counter(length for length in lengths if length > 1).items():
-            if 2 * count >= len(lengths) - 1 and (count, length) > score:
-                best, score = separator, (count, length)
-    return best
+def _fields(records: Sequence[Fields], rows: list[Row]) -> Fields:
+    """The fields of the Record that the file fits best. If several do and differ on a field, text wins."""
+    counts = [max(headers.count_fields(row.cells, record) for row in rows[:SAMPLE]) for record in records]
+    fields: Fields = {}
+    for record, count in zip(records, counts, strict=True):
+        if count == max(counts):
+            fields |= {key: field for key, field in record.items() if key not in fields or field.kind == "text"}
+    return fields
 
 
-def split(text: str, file: str) -> tuple[list[Row], str]:
-    """The rows that hold anything, with their cells trimmed; and the separator."""
-    if max(map(text.count, _SEPARATORS)) > _MOST_CELLS:
-        raise UsageError(f"{file} is over the limit of {_MOST_CELLS:,} cells")
-    declared = re.match(r'\s*"?sep=([^\w\n"])"?[,;\t ]*\n', text, re.IGNORECASE)
-    text = "\n" * declared[0].count("\n") + text[declared.end() :] if declared else text
-    separator = declared[1] if declared else _separator(text)
-    padded = re.sub(f'" +(?=[{re.escape(separator)}\n])', '"', text)
-    for attempt in (text, padded):  # spaces after a closing quote are an error to `csv`
-        reader = csv.reader(io.StringIO(attempt), delimiter=separator, skipinitialspace=True, strict=True)
-        rows, line = [], 1
-        try:
-            for row in reader:
-                if any(cells := [cell.strip().strip("\u200b\ufeff") for cell in row]):
-                    rows.append((line, cells))
-                line = reader.line_num + 1
-        except csv.Error as error:
-            cause = str(error)
-        else:
-            return rows, separator
-    hint = 'close each quote, and write a quote inside quotes as ""'
-    raise UsageError(f"{file}:{line}: this row cannot be read: {cause}", hint)
+def _is_index(body: list[Row], at: int) -> bool:
+    """Whether a column holds row numbers. Filtering or sorting in pandas and R leaves gaps and any order."""
+    return all(len(row.cells) > at and row.cells[at].isdecimal() for row in body)
 
 
-def _header(rows: list[Row]) -> int:
-    """Its position. A title above it fills at most half as many cells, or fewer and has a gap below it."""
-    filled = [sum(map(bool, cells)) for _, cells in rows[:_SAMPLE]]
-    widest = max(filled)
-    if 2 * filled.count(1) > len(filled) + 2 and all(len(cells) == 1 for _, cells in rows[:3]) and filled[-1] == 1:
-        return 0  # one column, and a stray separator further down
-    at = next(at for at, count in enumerate(filled) if 2 * count > widest)
-    full = filled.index(widest)
-    is_set_apart = at < full <= at + 3 and rows[full][0] > rows[full - 1][0] + 1 and filled[full - 1] < widest - 1
-    return full if is_set_apart and max(filled[:full]) <= 2 else at
+def _named(header: Row, body: list[Row], separator: str, file: str, notices: list[str]) -> dict[int, str]:
+    """The name of each column that is read, by its position in the rows."""
+    names = [headers.column_name(heading) for heading in header.cells]
+    counted = [str(number) for number in range(len(body) + 1)]
+    is_counted = [row.cells[0] for row in body] in (counted[:-1], counted[1:])
+    named = {at: name for at, name in enumerate(names) if name}
+    if len(named) > _MOST_COLUMNS or len(named) * len(body) > MOST_CELLS:
+        raise UsageError(f"{file} is over the limit of {_MOST_COLUMNS:,} columns or {MOST_CELLS:,} cells")
+    for key, count in Counter(map(squeezed, named.values())).items():
+        if count > 1:
+            name = next(name for name in named.values() if squeezed(name) == key)
+            raise UsageError(f"{file}:{header.line}: there are {count} columns called {name}", "rename all but one")
+    indexes = {at for at in range(min(named, default=0)) if body and _is_index(body, at)}
+    if indexes and not is_counted:
+        notices.append("the numbers in the first column, which has no name, are not read")
+    for row in body:
+        for at, cell in enumerate(row.cells):
+            if cell and at not in named and at not in indexes:
+                hint = f"name the column on line {header.line}, or put quotes around a value that holds {separator!r}"
+                problem = f"column {at + 1} has the value {cell.lstrip(chr(0))[:40]!r}, but no name"
+                raise UsageError(f"{file}:{row.line}: {problem}", hint)
+    return named
 
 
-def _name(heading: str) -> str:
-    return re.sub(r"[\W_]+", "_", heading.casefold()).strip("_") or heading
+def _body(rows: list[Row], at: int, notices: list[str]) -> list[Row]:
+    header, body = rows[at], rows[at + 1 :]
+    if at:
+        notices.append(f"the header is on line {header.line}, and what is above it is not read")
+    if body and all(map(_RULE.fullmatch, body[0].filled)) and body[0].filled:
+        body = body[1:]
+    if len(header.filled) > 1 and (repeats := [row.line for row in body if row.cells == header.cells]):
+        notices.append(f"line {repeats[0]} repeats the header, and is not read")
+        body = [row for row in body if row.cells != header.cells]
+    return body
 
 
-def read(text: str, file: str) -> Table:
-    rows, separator = split(text, file)
+def _check_fields(columns: list[Column], fields: Fields, place: str, notices: list[str]) -> None:
+    """Refuse, or tell of, each column that is not read and each default that stands in for a value."""
+    spare = {column.name: column.cells for column in columns if column.field is None}
+    given = {squeezed(column.name) for column in columns}
+    unfilled = [field for key, field in fields.items() if key not in given and field.default is not None]
+    if len(spare) == len(columns):
+        return  # the worker refuses it
+    headers.check_defaults(spare, unfilled, place)
+    if spare:
+        notices.append(f"these columns are no fields, and are not read: {', '.join(spare)[:300]}")
+    if unfilled:
+        notices.append(f"these fields have no column, and take their defaults: {', '.join(f.name for f in unfilled)}")
+    for name, field, cells in columns:
+        if field and field.default not in (None, "None", "''", "[]", "set()") and "" in cells:
+            empty = f"{cells.count(''):,} of {len(cells):,} cells"
+            notices.append(f"in the column {name}, the default {field.default} stands in for {empty}")
+
+
+def read(text: str, file: str, records: Sequence[Fields] = ()) -> Table:
+    """`records` are those that setup may read the rows into. Their fields find the header, and say what is text."""
+    every_field = {key: field for record in records for key, field in record.items()}
+    rows, separator = split(text, file, lambda cells: headers.count_fields(cells, every_field))
     if not rows:
         raise UsageError(f"{file} is empty", "a table begins with a row of column names")
-    at = _header(rows)
-    (first, headings), body = rows[at], [row for row in rows[at + 1 :] if row[1] != rows[at][1]]
-    named = {at: _name(heading) for at, heading in enumerate(headings) if heading}
-    if len(named) > _MOST_COLUMNS or len(named) * len(body) > _MOST_CELLS:
-        raise UsageError(f"{file} is over the limit of {_MOST_COLUMNS:,} columns or {_MOST_CELLS:,} cells")
-    for name, count in Counter(named.values()).items():
-        if count > 1:
-            raise UsageError(f"{file}:{first}: there are {count} columns called {name}", "rename all but one")
-    if len(body) > 2 and len(named) > 1 and _TOTAL.fullmatch(next(filter(None, body[-1][1]))):
-        raise UsageError(
-            f"{file}:{body[-1][0]}: this looks like a row of totals", "delete it; if it is data, move it up"
-        )
-    is_numbered = all(cells[0] in (str(rank), str(rank + 1)) for rank, (_, cells) in enumerate(body))
-    for line, cells in body:
-        for at, cell in enumerate(cells):
-            if cell and at not in named and not (at == 0 and is_numbered):  # as pandas and R number their rows
-                hint = f"name the column on line {first}, or put quotes around a value that holds {separator!r}"
-                raise UsageError(f"{file}:{line}: column {at + 1} has the value {cell[:40]!r}, but no name", hint)
-    columns = [[cells[at] if at < len(cells) else "" for _, cells in body] for at in named]
-    columns = normalise(columns, commas_may_be_decimal=separator != ",")
-    return Table(list(named.values()), [list(row) for row in zip(*columns, strict=True)], [line for line, _ in body])
+    fields, notices = _fields(records, rows), list[str]()
+    at = headers.find(rows, fields, file)
+    header, body = rows[at], _body(rows, at, notices)
+    if _WRITE_TABLE.match(text) and all(len(row.cells) == len(header.cells) + 1 for row in body):
+        header = header._replace(cells=["", *header.cells])
+    named = _named(header, body, separator, file, notices)
+    if len(named) > 1:
+        body = [row for row in body if row.filled]
+        is_text = {at for at, name in named.items() if (field := fields.get(squeezed(name))) and field.kind == "text"}
+        oddities.check_totals(body, file)
+        oddities.check_notes(body, file)
+        oddities.check_second_header(header, body, [at for at in named if at not in is_text], file)
+        # Tabs at the end of a file are trimmed with the other white space.
+        oddities.check_short_rows(body[:-1] if separator == "\t" else body, max(named) + 1, file)
+    columns = [
+        Column(name, fields.get(squeezed(name)), [row.cells[at] if at < len(row.cells) else "" for row in body])
+        for at, name in named.items()
+    ]
+    lines = [row.line for row in body]
+    respelt = Speller(file, separator, lines, notices).respell(columns)
+    if fields:
+        columns = [column._replace(cells=cells) for column, cells in zip(columns, respelt, strict=True)]
+        _check_fields(columns, fields, f"{file}:{header.line}", notices)
+    return Table(list(named.values()), [list(row) for row in zip(*respelt, strict=True)], lines, notices)

@@ -1,0 +1,99 @@
+"""Cuts a table's text into rows and cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from ...wire.errors import UsageError
+
+SAMPLE = 200  # rows that decide the separator and the header
+MOST_CELLS = 2_000_000
+R_MISSING = "\0NA"  # an unquoted NA where all text is quoted, as R writes. No file's text holds a NUL.
+_SEPARATORS = "\t;,|"  # a tie goes to the first: a comma is the likeliest to be part of a value
+
+
+class Row(NamedTuple):
+    line: int  # on which it begins
+    cells: list[str]
+    follows_gap: bool  # there is an empty row above it
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+def _sample(text: str, separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        rows += islice((row for row in reader if "".join(row).strip()), SAMPLE)
+    return rows
+
+
+def _separator(text: str, count_fields: Callable[[list[str]], int]) -> str:
+    """The one that gives a header with the most fields, and then the one that cuts the most rows to one length.
+
+    `csv.Sniffer` is misled by titles and by decimal commas.
+    """
+    scores = {}
+    for separator in _SEPARATORS + " ":
+        rows = _sample(text, separator)
+        header = max(rows, key=count_fields, default=[])
+        fields = count_fields(header)
+        lengths = Counter(len(row) for row in rows if len(row) > 1)
+        regular = [(count, length) for length, count in lengths.items() if 2 * count >= len(rows) - 1]
+        if separator == " ":  # only a header can show that spaces separate
+            scores[separator] = fields if fields > 1 else -1, (-1, 0)
+        elif fields and len(header) == 1:  # one column, whatever its cells hold
+            scores[separator] = fields, (0, separator == ",")
+        else:
+            scores[separator] = fields, max(regular, default=(0, separator == ","))
+    return max(scores, key=scores.__getitem__)
+
+
+def _mark_r_missing(text: str, separator: str) -> str:
+    edge = re.escape(separator)
+    if not re.match(rf'\s*"[^"\n]*"({edge}"[^"\n]*")*\n', text):
+        return text
+    quoted_or_missing = rf'"[^"]*"|(?<=[{edge}\n])NA(?=[{edge}\n])'
+    return re.sub(quoted_or_missing, lambda match: R_MISSING if match[0] == "NA" else match[0], text)
+
+
+def _parse(text: str, separator: str, file: str) -> Iterator[Row]:
+    lines = io.StringIO(text).readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    line, follows_gap, is_one_column = 1, False, False
+    try:
+        for row in reader:
+            cells = [cell.strip().strip("\u200b\ufeff") for cell in row]
+            # In a table of one column, "" is how pandas and `csv` write a row whose value is missing.
+            is_kept = any(cells) or (is_one_column and lines[line - 1] == '""\n')
+            if is_kept:
+                yield Row(line, cells, follows_gap)
+                is_one_column = len(cells) == 1
+            line, follows_gap = reader.line_num + 1, not is_kept
+    except csv.Error as error:
+        hint = 'close each quote, and write a quote inside quotes as ""'
+        raise UsageError(f"{file}:{line}: this row cannot be read: {error}", hint) from None
+
+
+def split(text: str, file: str, count_fields: Callable[[list[str]], int] = lambda cells: 0) -> tuple[list[Row], str]:
+    """The rows that hold anything, with their cells trimmed; and the separator.
+
+    `count_fields` says how many of a row's cells name a field.
+    """
+    if max(map(text.count, _SEPARATORS)) > MOST_CELLS:
+        raise UsageError(f"{file} is over the limit of {MOST_CELLS:,} cells")
+    declared = re.match(r'\s*"?sep=([^\w\n"])"?[,;\t ]*\n', text, re.IGNORECASE)
+    text = "\n" * declared[0].count("\n") + text[declared.end() :] if declared else text
+    separator = declared[1] if declared else _separator(text, count_fields)
+    text = _mark_r_missing(text, separator)
+    with suppress(UsageError):
+        return list(_parse(text, separator, file)), separator
+    unpadded = re.sub(f'" +(?=[{re.escape(separator)}\n])', '"', text)  # spaces after a quote are an error to `csv`
+    return list(_parse(unpadded, separator, file)), separator
