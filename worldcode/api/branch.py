@@ -224,6 +224,7 @@ class Branch:
         self, name: str, at: int | str, *, actions: Literal["recorded", "minds"] = "recorded", **change: Any
     ) -> Result:
         """Fork as `fork` does, then live the ticks up to this branch's head again. Gives the first divergence."""
+        from ..history.replay import require_repeatable
         from ..runs import fork_scenario, settings
         from ..studies import whatif
 
@@ -238,6 +239,8 @@ class Branch:
             fork_scenario.require_same_minds(
                 self._run().settings, change.get("scenario"), change.get("replicate", False)
             )
+        with self.repository._worker(self.name) as worker:  # or a corrected fault would pass for the change's effect
+            require_repeatable(self._store, worker, end, commits.link(self._store, start).tick + 1)
         run = self.fork(name, start, **change)._run()
         minds = settings.for_run(run.settings, None, None) if actions == "minds" else None
         with run.holding():
