@@ -2,6 +2,8 @@
 
 import pytest
 
+from worldcode import HistoryError, UsageError
+
 WORLD = """
 from collections import Counter
 RISK = 0.9
@@ -78,3 +80,28 @@ def test_an_arm_that_stops_leaves_the_controls_figures_and_faults_are_counted(ma
     row = result["arms"]["stops"]["metrics"][0]
     assert (row["control"], row["arm"], row["seeds"], row["notes"]["arm"]) == (5, None, 0, "unfinished on 2 seeds")
     assert [counts["faults"] for counts in result["uncounted"].values()] == [0, 0, 12]
+
+
+def test_a_difference_that_the_first_seed_lacks_is_still_found(main):
+    arms = {"a": {}, "b": {"proposal": main.propose("RISK = 0.6", amend=True).id}}
+    changes = main.compare(arms, seeds=12, ticks=1)["arms"]["b"]["metrics"][0]["by_seed"]
+    same, differs = changes.index(0), changes.index(-5)
+    assert main.compare(arms, seeds=[same, differs], ticks=1)["arms"]["b"]["divergence"]["seed"] == differs
+
+
+def test_seeds_and_proposals_that_would_mislead_are_refused(main):
+    for seeds in ([1, 2, 1], iter([3, 3]), [1, True], [1.0], "12", 2.5, True, []):
+        with pytest.raises(UsageError, match="seed"):
+            main.compare({"a": {}, "b": {}}, seeds=seeds, ticks=1)
+    stale, refused = main.propose("RISK = 0.8", amend=True), main.propose("RISK = (")
+    main.propose("RISK = 0.7", amend=True).approve()
+    for proposal, words in ((stale, "another program"), (refused, "refused by the gate"), ("0123abcd", "0123abcd")):
+        with pytest.raises((HistoryError, UsageError), match=words):
+            main.compare({"a": {}, "b": {"proposal": proposal}}, seeds=1, ticks=1)
+
+
+def test_whatif_says_what_did_not_count_on_each_branch(main, wc):
+    main.run(2)
+    options = "--at", 0, "--intervene", "world.broken = True", "--repo", main.repository.location
+    shown = wc("whatif", "side", *options)
+    assert "did not count, main: nothing" in shown and "did not count, side: 4 faulted actions" in shown

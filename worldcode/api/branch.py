@@ -251,7 +251,8 @@ class Branch:
             [] if minds else whatif.misfits(self._store, end, run.head.id, start, _names(change.get("silence", ())))
         )
         notes += whatif.unread([*(change.get("remember") or ()), *(change.get("forget") or ())], minds)
-        return Result(branch=name, tick=run.head.tick, commit=run.head.id, **found, notes=notes)
+        lost = whatif.not_counted(self._store, {self.name: end, name: run.head.id}, start, found["compared_at"])
+        return Result(branch=name, tick=run.head.tick, commit=run.head.id, **found, uncounted=lost, notes=notes)
 
     @translated
     def compare(
@@ -264,7 +265,7 @@ class Branch:
     ) -> Result:
         """Paired metric differences between the first arm and each other. Nothing is committed, and no model is called.
 
-        An arm may have a `proposal` (one that passed the gate on this program), `intervene` and `silence`.
+        An arm may have a `proposal` (one that passed the gate on this program, or its id), `intervene` and `silence`.
         """
         from ..runs.forking import Changes
         from ..studies import comparison, impact
@@ -273,14 +274,17 @@ class Branch:
         for name, arm in arms.items():
             if not arm.keys() <= {"proposal", "intervene", "silence"}:
                 raise UsageError(f"the arm {name} may have only proposal, intervene and silence")
-            patched = (
-                impact.patch_arm(self._store, start, arm["proposal"].to_json())
-                if "proposal" in arm
-                else comparison.Arm()
-            )
+            patched = comparison.Arm()
+            if "proposal" in arm:
+                given = arm["proposal"]
+                if not isinstance(given, str | Proposal):
+                    raise UsageError(f"the proposal of the arm {name} must be a Proposal or its id")
+                proposal = (self.proposal(given) if isinstance(given, str) else given).to_json()
+                impact.require_fit(self._store, start, proposal, name)
+                patched = impact.patch_arm(self._store, start, proposal)
             changes = Changes(intervention=arm.get("intervene"), silence=_names(arm.get("silence", ())))
             made[name] = patched._replace(inputs=[*patched.inputs, *changes.inputs()])
-        each, minds = list(range(seeds) if isinstance(seeds, int) else seeds), self._run().desk.rules.minds
+        each, minds = comparison.listed_seeds(seeds), self._run().desk.rules.minds
         if not (made and each and type(ticks) is int and ticks >= 1):
             raise UsageError("a comparison needs at least one arm, one seed and one tick")
         with self.repository._worker(self.name) as worker:

@@ -106,6 +106,7 @@ def whatif(
         )
         for note in result["notes"]:
             output.say((note, "yellow"), indent=2)
+        reports.not_counted(result["uncounted"])
         if result["metrics"]:
             reports.heading(f"Metrics at tick {result['compared_at']}, {parent.name} -> {name}")
             reports.changes(result["metrics"])
