@@ -56,7 +56,7 @@ def write(files):
 
 def stored(name, content=None):
     write({} if content is None else {name: content})
-    return read_all(Path(), {"it": name})["it"].content
+    return read_all(Path(), {"it": name}, "")["it"].content
 
 
 def scenario(people, name="people.csv", world=WORLD, more=""):

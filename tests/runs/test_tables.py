@@ -170,3 +170,15 @@ def test_a_table_that_always_read_right_gives_the_commit_that_it_always_gave(sta
         start(world_reading([RELEASED]), 'data.t0 = "../t.csv"').commit
         == "a880a24b1c69743f15728f9b733f40d9a91660c85659d1983e85e68573018c26"
     )
+
+
+def test_a_table_is_compared_with_the_stored_one_as_its_record_reads_it(start, caplog):
+    Path("t.csv").write_text("Sites,2026\nsite;n\n2,3;1\n")
+    main = start(world_reading(["site: str; n: int"]), 'data.t0 = "../t.csv"')
+    caplog.clear()
+    main.run(1)
+    assert main.fork("same", scenario="world-0/scenario.toml").state()["t0"] == [{"site": "2,3", "n": 1}]
+    assert caplog.messages == []
+    Path("t.csv").write_text("site;n\n2,4;1\n")
+    with pytest.raises(worldcode.UsageError, match=r"data\.t0"):
+        main.fork("other", scenario="world-0/scenario.toml")

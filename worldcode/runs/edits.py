@@ -10,9 +10,9 @@ from worldcode_library.store import Store
 from ..history import reading, records, refs
 from ..wire.errors import UsageError
 from ..wire.files import read_text
-from ..wire.inputs import DATA, WORLD
+from ..wire.inputs import WORLD
 from . import toml_files
-from .data.files import contents, read_all
+from .data.files import edited
 from .scenario import Scenario
 from .settings import Settings
 
@@ -47,9 +47,9 @@ def _edited_files(store: Store, branch: str, settings: Settings) -> list[str]:
         ):
             keys.append("belief")
     with suppress(UsageError):
-        if given := contents(read_all(folder, settings.scenario.data)):
-            modules = reading.program_at(store, refs.head(store, branch))["modules"]
-            if any(modules.get(DATA + name) != content for name, content in given.items()):
+        if settings.scenario.data:
+            modules = reading.program_at(store, refs.at_tick(store, refs.head(store, branch), 0))["modules"]
+            if edited(folder, settings.scenario.data, modules):
                 keys.append("data")
     return keys
 

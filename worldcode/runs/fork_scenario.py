@@ -12,7 +12,7 @@ from ..history import reading, refs
 from ..wire.errors import UsageError
 from ..wire.files import read_text
 from ..wire.inputs import DATA, WORLD
-from .data.files import contents, read_all
+from .data.files import edited
 from .scenario import Scenario, read
 from .settings import Settings
 
@@ -61,10 +61,10 @@ def _setup_differences(store: Store, at: str, parent: Settings, new: Settings) -
     if "params" in keys:
         yield from (f"params.{name}" for name in _other_params(old, wanted, standing["params"]))
     if "data" in keys:
-        modules = reading.program_at(store, at)["modules"]
-        stored = {name.removeprefix(DATA): text for name, text in modules.items() if name.startswith(DATA)}
-        given = contents(read_all(Path(new.folder), wanted.data))
-        yield from (f"data.{name}" for name in stored | given if stored.get(name) != given.get(name))
+        modules = reading.program_at(store, refs.at_tick(store, at, 0))["modules"]
+        stored = [name.removeprefix(DATA) for name in modules if name.startswith(DATA)]
+        dropped = [name for name in stored if name not in wanted.data]
+        yield from (f"data.{name}" for name in dropped + edited(Path(new.folder), wanted.data, modules))
 
 
 def _other_params(old: Scenario, wanted: Scenario, in_use: dict[str, object]) -> list[str]:

@@ -6,10 +6,12 @@ import math
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...wire.errors import UsageError
+from ...wire.inputs import DATA, WORLD
 from ...wire.invisible import printable
 from . import drawings, mazes, tables
 from .fields import records_for
@@ -35,7 +37,7 @@ def _check_plain(value: Any, path: Path, depth: int = 0) -> None:
         _check_plain(item, path, depth + 1)
 
 
-def _read(path: Path, name: str, source: str) -> tuple[dict[str, Any], list[int]]:
+def _read(path: Path, name: str, source: str, is_quiet: bool = False) -> tuple[dict[str, Any], list[int]]:
     if os.path.isdir(path):
         return {"kind": "map", "value": mazes.read(path)}, []
     suffix = path.suffix.lower()
@@ -45,7 +47,7 @@ def _read(path: Path, name: str, source: str) -> tuple[dict[str, Any], list[int]
     bare = fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
     if suffix in (".csv", ".tsv"):
         table = tables.read(bare, str(path), records_for(source, name))
-        for notice in table.notices:
+        for notice in () if is_quiet else table.notices:
             logging.getLogger("worldcode").warning("%s", printable(f"{path}: {notice}"))
         return {"kind": "table", "columns": table.columns, "rows": table.rows}, table.lines
     if suffix == ".json":
@@ -56,19 +58,43 @@ def _read(path: Path, name: str, source: str) -> tuple[dict[str, Any], list[int]
     return {"kind": "text", "value": re.sub(r"(?<![ \t])[ \t]+\n", "\n", text).lstrip("\n")}, []
 
 
-def read_all(folder: Path, names: Mapping[str, str], source: str = "") -> dict[str, DataFile]:
+def _path(folder: Path, given: str) -> Path:
+    return folder / given.replace("\\", "/")
+
+
+def _as_json(content: dict[str, Any]) -> str:
+    return json.dumps(content, separators=(",", ":"))
+
+
+def read_all(folder: Path, names: Mapping[str, str], source: str) -> dict[str, DataFile]:
     """Only for a scenario that the user has named. One that came in a repository never leads here.
 
     `source` is the world's, whose Records guide the reading of tables.
     """
     files: dict[str, DataFile] = {}
     for name, given in sorted(names.items()):
-        path = folder / given.replace("\\", "/")
+        path = _path(folder, given)
         content, lines = _read(path, name, source)
-        files[name] = DataFile(path, json.dumps(content, separators=(",", ":")), lines)
+        files[name] = DataFile(path, _as_json(content), lines)
         if sum(len(file.content) for file in files.values()) > _LARGEST_TOTAL:
             raise UsageError(f"with {path}, the data files are over the limit of {_LARGEST_TOTAL:,} bytes in all")
     return files
+
+
+def edited(folder: Path, names: Mapping[str, str], modules: Mapping[str, str]) -> list[str]:
+    """The names whose files no longer give what a program has stored. `modules` are that program's, at tick 0."""
+
+    def is_stored(name: str, source: str) -> bool:
+        content, _ = _read(_path(folder, names[name]), name, source, is_quiet=True)
+        return _as_json(content) == modules.get(DATA + name)
+
+    def is_edited(name: str) -> bool:
+        with suppress(UsageError):
+            if is_stored(name, ""):  # release 0.1.0 stored every table as it reads without a Record
+                return False
+        return not is_stored(name, modules[WORLD])
+
+    return list(filter(is_edited, names))
 
 
 def contents(files: Mapping[str, DataFile]) -> dict[str, str]:

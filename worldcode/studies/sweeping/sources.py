@@ -28,8 +28,8 @@ def of_arm(source: Found, shared: Settings, own: Settings) -> Found:
     keys = fork_scenario.stated_keys(shared, own)
     if "world" in keys and _has_another_world(source, own):
         return scenario.find(own.scenario_file)
-    tables = {key: getattr(own.scenario, key) for key in ("params", "data", "limits") if key in keys}
-    data = read_all(Path(own.folder), own.scenario.data) if "data" in keys else source.data
+    tables: dict[str, Any] = {key: getattr(own.scenario, key) for key in ("params", "data", "limits") if key in keys}
+    data = read_all(Path(own.folder), own.scenario.data, source.source) if "data" in keys else source.data
     return source._replace(scenario=source.scenario.model_copy(update=tables), data=data)
 
 
