@@ -62,7 +62,7 @@ def test_a_tick_that_fails_by_itself_can_still_be_ruled_on_and_mended(tavern):
 def test_from_the_command_line_with_only_grave_words_waiting(tavern, cli, tmp_path, monkeypatch):
     main = tavern('[game_master]\nask_person = ["burn down"]\n')
     monkeypatch.setenv("WORLDCODE_REPO", main.repository.location)
-    script = one_a_tick("light the fire", "BU\u200bRN \n down the inn \x1b[2J")
+    script = one_a_tick("light the fire", "BU\u200bR\u3164\ufe01N \n down the inn \x1b[2J")
     (tmp_path / "acts.jsonl").write_text("\n".join(map(json.dumps, script)))
     assert "worldcode rulings" in cli("run", "--ticks", 2, "--actions", "acts.jsonl", code=3, input="").stderr
     listing = cli("rulings").stdout

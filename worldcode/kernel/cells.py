@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from worldcode_vm import meter
+from worldcode_vm.characters import literal
 from worldcode_vm.errors import Mismatch
 from worldcode_vm.state.collection_shapes import TupleOf
 from worldcode_vm.state.shapes import Choice, Shape
@@ -49,7 +50,7 @@ def converted(text: str, shape: Shape) -> Any:
     hint = f"fill it in, or declare the field as {shape.kind} | None" if is_missing(text) else ""
     if shape.kind == "bool":
         if text.casefold() not in _TRUTHS:
-            raise Mismatch(f"must be true or false, not {text[:60]!r}", hint)
+            raise Mismatch(f"must be true or false, not {literal(text[:60])}", hint)
         return _TRUTHS[text.casefold()]
     return _number(text, shape.kind == "int", hint)
 
@@ -94,7 +95,7 @@ def _number(text: str, is_whole: bool, hint: str) -> int | float:
         readings = f"{re.sub('[.,]', '', text)} or {float(text.replace(',', '.'))}"
         raise Mismatch(f"{text} could be {readings}", "save numbers without a thousands separator")
     if not _NUMBER.fullmatch(text):
-        raise Mismatch(f"must be a number, not {text[:60]!r}", hint)
+        raise Mismatch(f"must be a number, not {literal(text[:60])}", hint)
     if is_whole and (whole := re.fullmatch(r"([+-]?[0-9]+)([.,]0*)?", text)):
         return int(whole[1])
     if is_whole:

@@ -3,8 +3,10 @@
 from collections.abc import Container
 from difflib import get_close_matches
 
+from ..wire.invisible import positions
 from .anatomy import Anatomy
 from .changes import Comparison
+from .revisions import Revision
 
 
 def cautions(change: Comparison, migrated: Container[str] = ()) -> dict[str, str]:
@@ -23,6 +25,16 @@ def cautions(change: Comparison, migrated: Container[str] = ()) -> dict[str, str
         "protected": ("it writes a field that has the same name as the protected", _namesakes(change)),
     }
     return {name: f"{lead} {', '.join(dict.fromkeys(items))}" for name, (lead, items) in found.items() if items}
+
+
+def invisible_text(before: str, revision: Revision) -> dict[str, str]:
+    """The reason to wait if new lines hold what a model can read and a reviewer cannot. Nothing waives it."""
+    old_lines = set(before.split("\n"))
+    new_lines = [line for line in revision.source.split("\n") if line not in old_lines]
+    text = "\n".join([*new_lines, revision.migration or ""])
+    codes = list(dict.fromkeys(f"U+{ord(text[index]):04X}" for index in positions(text)))
+    listed = ", ".join(codes[:5]) + (f" and {len(codes) - 5} more" if len(codes) > 5 else "")
+    return {"invisible": f"it has characters that cannot be seen: {listed}"} if codes else {}
 
 
 def _touched(change: Comparison, role: str) -> list[str]:

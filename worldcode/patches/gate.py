@@ -13,7 +13,7 @@ from ..wire.errors import Problem, WorkerDied
 from ..wire.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Program
 from . import setup_only
 from .anatomy import WRITERS, Anatomy
-from .cautions import cautions
+from .cautions import cautions, invisible_text
 from .changes import Comparison
 from .forms import Unappliable, refuse
 from .overview import Migration, outlined, overview
@@ -76,8 +76,10 @@ class Gate:
     def run(self) -> dict[str, Any]:
         work = {name: partial(self._attempt, name) for name in STAGES}
         stages, failure = run_stages(work, lambda problem: self.place(problem))  # the first stage sets `place`
+        before = self.case.base["modules"][WORLD]
+        self.waits |= invisible_text(before, self.revision)
         return (
-            report(stages, failure, self.case.base["modules"][WORLD], *self.revision)
+            report(stages, failure, before, *self.revision)
             | {"waits": self.waits, "proposed_source": self.proposed.source}
             | (overview(self.comparison, self.migration) if self.comparison else {})
         )

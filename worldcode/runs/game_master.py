@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from worldcode_library.store import Store
+from worldcode_vm.characters import converted
 
 from ..engine.engine import Engine
 from ..history import waiting
@@ -16,6 +17,7 @@ from ..wire import inputs
 from ..wire.counting import counted
 from ..wire.errors import Paused, UsageError
 from ..wire.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
+from ..wire.invisible import is_invisible
 from . import staffing
 from .scenario import Scenario
 
@@ -52,8 +54,9 @@ def _denial(agent: str, text: str) -> dict[str, Any]:
 
 
 def _plain(text: str) -> str:
-    """As it reads: without case, unseen characters, variant forms or extra space."""
-    seen = "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
+    """As it reads: without case, invisible characters, variant forms or extra space."""
+    seen = "".join(char for char in text if char.isspace() or not is_invisible(char))
+    seen = converted(partial(unicodedata.normalize, "NFKC"), seen)
     return " ".join(seen.casefold().split())
 
 
