@@ -37,3 +37,33 @@ def main():
     assert " a,b ".strip().split(",") == ["a", "b"] and "-".join("ab").replace("-", "+").title() == "A+B"
     assert "ab".center(4, "*").partition("a") == ("*", "a", "b*") and "a\nb".splitlines() == ["a", "b"]
     assert str({"a": (1,), 2: {3}, None: set()}) == "{'a': (1,), 2: {3}, None: set()}"
+---
+def main():
+    rest = iter([5, 2, 1, 7, 8])
+    assert not {1, 2}.isdisjoint(rest) and next(rest) == 1
+    assert not {7}.issuperset(rest) and list(rest) == []
+    rest = iter([1, 9, 2])
+    assert not {1, 2}.issuperset(rest) and list(rest) == [2]
+    rest = iter([5, 2, 1, 7, 8])
+    assert {1, 2}.intersection(rest) == {1, 2} and list(rest) == [7, 8]
+    kept, rest = {1, 2}, iter([2, 1, 3])
+    kept.intersection_update(rest)
+    assert kept == {1, 2} and list(rest) == [3]
+---
+from lang import Record
+class World(Record):
+    xs: list[int] = [3, 3, 1, 2]
+def main(w):
+    for xs in (w.xs, [3, 3, 1, 2]):
+        xs.sort(key=lambda x: xs.count(x))
+        assert xs == [3, 3, 1, 2]
+        try:
+            xs.sort(key=lambda x: 1 // len(xs))
+            assert False
+        except ZeroDivisionError:
+            assert xs == [3, 3, 1, 2]
+        try:
+            xs.sort(key=lambda x: xs.append(x) or x)
+            assert False
+        except ValueError:
+            pass

@@ -8,6 +8,7 @@ from typing import Any
 from .. import meter
 from ..state.containers import splice
 from ..state.feeding import extend
+from ..state.journal import nodes
 from .operators import charge_scan
 from .sorting import sort
 
@@ -47,8 +48,26 @@ def _remove(items: list[Any], item: Any, /) -> None:
     _pop(items, index_of(items, item))
 
 
+def _sorted_while_empty(items: list[Any], key: Any, reverse: Any) -> list[Any]:
+    """As in CPython, a key function finds the list that is being sorted empty, and must leave it so."""
+    node, content = nodes.get(id(items)), items[:]
+    length = len(content)
+    if node is not None:  # the state keeps the content meanwhile, so that the journal stays true
+        node.data = content
+    items.clear()
+    try:
+        ordered = sort(content, key=key, reverse=reverse)
+        if items or len(content) != length:
+            raise ValueError("list modified during sort")
+    finally:
+        items[:] = content
+        if node is not None:
+            node.data = items
+    return ordered
+
+
 def _sort(items: list[Any], /, *, key: Any = None, reverse: Any = False) -> None:
-    ordered = sort(items, key=key, reverse=reverse)
+    ordered = sort(items, reverse=reverse) if key is None else _sorted_while_empty(items, key, reverse)
     splice(items, 0, len(items), ordered)
 
 

@@ -38,9 +38,10 @@ class AnySet(Exposed, Weighed):
 
     def _keep(self, others: tuple[Iterable[Any], ...], wanted: bool) -> Self:
         items = hashed_all(self)
-        for other in map(_members, others):
+        for other in others:
+            theirs = _members(other) if hasattr(other, "__len__") or not wanted else _met_in(other, set(items))
             meter.charge(len(items))
-            items = [item for item in items if (item in other) is wanted]
+            items = [item for item in items if (item in theirs) is wanted]
         return type(self)(items)
 
     def intersection(self, *others: Iterable[Any]) -> Self:
@@ -57,10 +58,10 @@ class AnySet(Exposed, Weighed):
         return not self.difference(other)
 
     def issuperset(self, other: Iterable[Any], /) -> bool:
-        return all(item in self._data for item in hashed_all(other))
+        return all(item in self._data for item in _one_by_one(other))
 
     def isdisjoint(self, other: Iterable[Any], /) -> bool:
-        return not any(item in self._data for item in hashed_all(other))
+        return not any(item in self._data for item in _one_by_one(other))
 
     def _with(self, method: Callable[[Any], Any], other: object) -> Any:
         return method(other) if isinstance(other, AnySet) else NotImplemented
@@ -151,6 +152,22 @@ class Set(AnySet):
         new = theirs.difference(self)
         self.difference_update(theirs)
         self.update(new)
+
+
+def _one_by_one(items: Iterable[Any]) -> Iterable[Any]:
+    """Like `hashed_all`, but an iterator keeps the items that are not asked for."""
+    return hashed_all(items) if hasattr(items, "__len__") else map(hashed, meter.metered(items))
+
+
+def _met_in(iterator: Iterable[Any], sought: set[Any]) -> dict[Any, None]:
+    """Those of `sought` that the iterator gives. As in CPython, it is read only until all have come."""
+    met: dict[Any, None] = {}
+    for item in _one_by_one(iterator):
+        if item in sought:
+            met[item] = None
+            if len(met) == len(sought):
+                break
+    return met
 
 
 def _members(items: Iterable[Any]) -> dict[Any, None]:
