@@ -18,7 +18,7 @@ class Box(Record):
     player: Player
 class World(Record):
     players: dict[str, Player] = {"a": Player(), "b": Player(role="wolf")}
-    notes: dict[str, dict[str, dict[str, Player]]] = {"x": {"b": {"a": Player(role="wolf")}}}
+    notes: dict[str, dict[Agent, dict[Agent, Player]]] = {"x": {"b": {"a": Player(role="wolf")}}}
     prize: Secret[int] = 5
 @agents
 def who(world): return list(world.players)

@@ -13,7 +13,7 @@ from ..wire.errors import Problem
 from ..wire.inputs import ATTEMPT
 from .context import WritingContext
 from .definitions import Definition
-from .failures import blamed
+from .failures import Stopped, blamed
 from .rulings import adjudicate, text_of
 from .session import Session
 
@@ -68,7 +68,7 @@ class Turns:
         self._calls: dict[tuple[str, str], int] = {}
         self._acted: set[str] = set()
         self._silenced = session.silenced
-        self._roster_watch = session.program.roster_watch
+        self._stopped: Stopped | None = None  # by a fault in @agents, met while an action's arguments were checked
 
     def copy_for(self, agent: str) -> "Turns":
         """To try one agent's acts, and leave the real count of them alone."""
@@ -90,7 +90,7 @@ class Turns:
         """Apply one act. Gives its outcome as recorded: "ok", ["refused", reason] or ["fault", kind, line]."""
         session, agent, name = self.session, act["agent"], act["action"]
         action = session.program.actions.get(name)
-        if agent not in session.roster:
+        if not session.has_agent(agent):
             return ["refused", f"there is no agent {agent[:80]!r}"]
         if action is None and name != ATTEMPT:
             return ["refused", f"there is no action {name[:80]!r}"]
@@ -118,19 +118,23 @@ class Turns:
             else:
                 session.write(action, action.function, ctx, session.world, ctx)
         except Failed as failure:
+            if self._stopped:
+                raise self._stopped from None
             problem = blamed(failure, action, agent)
             if problem.kind == "refused":
                 return ["refused", problem.message]
             self.faults.append(problem)
             return ["fault", problem.kind, problem.line]
-        if self._roster_watch.touched_since(mark):
-            session.call_roll()
+        session.update_roster(mark)
         return "ok"
 
     def _call(self, action: Definition, ctx: WritingContext, act: Any) -> None:
         self.session.cases = act.get("cases", ())
         try:
             self._bind_and_call(action, ctx, act.get("args", {}))
+        except Stopped as stopped:
+            self._stopped = stopped
+            raise
         finally:
             self.session.cases = ()
 
@@ -142,6 +146,6 @@ class Turns:
         for name, parameter in action.parameters.items():
             if parameter.names_agents:
                 for other in _agents_named(parameter.shape, values[name]):
-                    if other not in self.session.roster:
+                    if not self.session.has_agent(other):
                         meter.halt("refused", f"{name} must name an agent, and there is no {other[:80]!r}")
         action.function(self.session.world, ctx, **values)

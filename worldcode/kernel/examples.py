@@ -43,7 +43,7 @@ class Sim(Exposed):
         return result
 
     def _known(self, agent: Any) -> str:
-        if type(agent) is not str or agent not in self._session.roster:
+        if type(agent) is not str or not self._session.has_agent(agent):
             raise Misuse("the first argument must name an agent")
         return agent
 

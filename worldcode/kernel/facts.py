@@ -28,7 +28,7 @@ def write(session: Session, ctx: WritingContext, ruling: dict[str, Any]) -> None
         if fact["name"] in session.world._vm_fields:
             meter.halt("refused", f"{fact['name']} is a field, so only the world's actions can change it")
         for agent in fact.get("audience") or ():
-            if agent != EVERYONE and agent not in session.roster:
+            if agent != EVERYONE and not session.has_agent(agent):
                 meter.halt("refused", f"the audience of {fact['name'][:80]} names {agent[:80]!r}, who is no agent")
         facts._set(ctx, fact["name"], fact["value"], fact.get("description", ""), fact.get("audience"), ruling["by"])
 

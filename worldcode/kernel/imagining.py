@@ -63,7 +63,7 @@ def _rehearse(session: Session, agent: str, plan: list[list[Any]]) -> list[dict[
         if turns.faults:
             raise Stopped(turns.faults[0])
         refusal = next((f"{found.action}: {found.reason}" for found in outcomes if not found.ok), None)
-        if refusal is not None or agent not in session.roster:
+        if refusal is not None or not session.has_agent(agent):
             return [*steps, {"refused": refusal, "effects": {}}]
         touched = list(paths.changed(before, _plain_view(session, agent)))
         run_rules(session)

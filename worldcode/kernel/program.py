@@ -21,7 +21,9 @@ from .failures import Stopped, problems_of
 from .kinds import Kind
 from .language import LANGUAGE, SEALING
 from .machining import NATIVES, PART
+from .membership import compile_narrowed
 from .outline import Outline
+from .ownership import Ownership
 from .roster import RosterWatch
 from .snippets import wrap
 
@@ -220,10 +222,15 @@ class Program:
 
     @cached_property
     def roster_watch(self) -> RosterWatch:
-        found = self.one("agents")
-        if found is None:
-            return RosterWatch(set(), [], {})
-        return RosterWatch(set(self.outline.reach([found.name]).reads), self.constants(found.name), self.schema)
+        return RosterWatch(self)
+
+    @cached_property
+    def narrowed_agents(self) -> Any:
+        return compile_narrowed(self)
+
+    @cached_property
+    def ownership(self) -> Ownership:
+        return Ownership(self)
 
     @cached_property
     def schema(self) -> dict[str, Any]:

@@ -73,7 +73,8 @@ class Requests:
     def outline(self, program: int) -> dict[str, Any]:
         loaded = self.programs[program]
         tunables = {name: shape.describe() for name, shape in loaded.tunables.items()}
-        return {"pieces": loaded.outline.pieces, "protected": loaded.protected, "tunables": tunables}
+        owners = loaded.ownership.owners()
+        return {"pieces": loaded.outline.pieces, "protected": loaded.protected, "tunables": tunables, "owners": owners}
 
     def never_ran(self, program: int, lines: list[int]) -> dict[str, Any]:
         loaded, changed = self.programs[program], set(lines)

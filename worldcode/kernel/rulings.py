@@ -86,7 +86,7 @@ def _write(session: Session, ctx: WritingContext, ruling: dict[str, Any]) -> Non
 def _apply(turns: "Turns", ruling: dict[str, Any], checking: bool) -> Failure | None:
     session, agent = turns.session, ruling["agent"]
     for other in ruling["to"] or ():
-        if other not in session.roster:
+        if not session.has_agent(other):
             return Failure(_UNFIT, f"it is perceived by {other[:80]!r}, who is no agent")
     for call in ruling.get("acts", ()):
         if call["action"] not in session.program.actions:
@@ -98,11 +98,12 @@ def _apply(turns: "Turns", ruling: dict[str, Any], checking: bool) -> Failure | 
             return Failure(outcome, f"{call['action']}: it failed")
     # An action may leave an invariant open for a rule to mend. A fact has no such excuse.
     held = _holding(session, ruling) if checking and ruling.get("facts") else []
-    ctx = WritingContext(session, RULING, turns.tick, agent)
+    ctx, mark = WritingContext(session, RULING, turns.tick, agent), journal.savepoint()
     try:
         session.write(RULING, _write, ctx, session, ctx, ruling)
     except Failed as failure:
         return Failure(_UNFIT, failure.problems[0].message)
+    session.update_roster(mark)
     still = _holding(session, ruling) if held else []
     return next((Failure(_UNFIT, f"it breaks {name}") for name in held if name not in still), None)
 
@@ -110,13 +111,13 @@ def _apply(turns: "Turns", ruling: dict[str, Any], checking: bool) -> Failure | 
 @contextmanager
 def _undone(session: Session) -> Iterator[None]:
     """No tracer hears of what happens here, so `why` never lists a write that did not last."""
-    before = journal.savepoint(), len(session.events), session.standing, session.roster
+    before = journal.savepoint(), len(session.events), session.standing, session.roster, session.doubt
     watchers = session.observer, session.printed, mode.on_write
     session.observer = session.printed = mode.on_write = None
     try:
         yield
     finally:
-        mark, events, session.standing, session.roster = before
+        mark, events, session.standing, session.roster, session.doubt = before
         journal.rollback(mark)
         del session.events[events:]
         session.observer, session.printed, mode.on_write = watchers

@@ -13,32 +13,43 @@ from worldcode_vm.state.plain import Shown
 from .failures import Stopped
 
 if TYPE_CHECKING:
+    from .program import Program
     from .session import Session
 
-Place = tuple[str | None, Any]  # the agent that owns a Record, and its judge: the nearest one with `visible_to`
+Custody = tuple[str | None, Any]  # the agent that owns a Record, and its judge: the nearest one with `visible_to`
 _LONGEST_PATH = range(5_000)
+_OWN_ONLY = "show only the actor's own secrets, or have a rule publish the figure in a plain field"
+_NO_OWNER = (
+    "it is nobody's secret: if a dict above it is keyed by agents, declare that dict[Agent, ...]; "
+    "or give its Record a visible_to method, or have a rule publish the figure in a plain field"
+)
 
 
-def _place(record: Any, roster: Collection[str], judges: Collection[type]) -> Place | None:
-    """None if `record` is not in the state."""
-    node, owner, judge = record, None, None
+def _custody(record: Any, program: "Program") -> Custody | None:
+    """Who owns `record` and which Record judges it. None if it is not in the state."""
+    node, owner, judges = record, None, program.judges
     for _ in _LONGEST_PATH:
         up = node._vm_up
-        if judges and judge is None and type(node) in judges:
-            judge = node
+        if judges and type(node) in judges:
+            return (None, node) if journal.rooted(node) else None
         if up is ROOT:
-            return owner, judge
+            return owner, None
         if up is None or up is FROZEN:
             break
-        if type(up) is DictNode and (key := f"{node._vm_key}") in roster:
-            owner = key
+        if type(up) is DictNode:
+            ownership = program.ownership
+            if up._vm_key in ownership.keyed_fields and getattr(up._vm_up, "_vm_up", None) is ROOT:
+                # The usual case, a dict in World itself. No key lies further out.
+                return f"{node._vm_key}", up._vm_up if judges and type(up._vm_up) in judges else None
+            if ownership.key_owns(node):
+                owner = f"{node._vm_key}"
         node = up
     return None
 
 
-def _all_see(place: Place, field: str, agents: Iterable[str], ask: Callable[[Any, str, str], bool]) -> bool:
+def _all_see(custody: Custody, field: str, agents: Iterable[str], ask: Callable[[Any, str, str], bool]) -> bool:
     """By what the judge says, or else by who the owner is."""
-    owner, judge = place
+    owner, judge = custody
     return all(agent == owner if judge is None else ask(judge, agent, field) for agent in agents)
 
 
@@ -46,7 +57,6 @@ class Secrets:
     def __init__(self, session: "Session") -> None:
         self.session = session
         self.viewer = ""
-        self._judges = session.program.judges
 
     def _ask(self, judge: Any, agent: str, field: str) -> bool:
         """Raises Failed."""
@@ -69,10 +79,10 @@ class Secrets:
 
     def shown(self, record: Any, field: str) -> bool:
         """To the viewer. Every view passes through here, so an owner is told without a further call."""
-        place = _place(record, self.session.roster, self._judges)
-        if place is None:
+        custody = _custody(record, self.session.program)
+        if custody is None:
             return True  # it is not in the state, so the caller made it
-        owner, judge = place
+        owner, judge = custody
         return owner == self.viewer if judge is None else self._ask_and_pay(judge, self.viewer, field)
 
     def guard(self, record: Any, field: str) -> None:
@@ -80,14 +90,14 @@ class Secrets:
             meter.halt(
                 "secret",
                 f"it reads the secret {journal.name_of(record, field)}, which {self.viewer} may not see",
-                "show only the actor's own secrets, or have a rule publish the figure in a plain field",
+                _NO_OWNER if _custody(record, self.session.program) == (None, None) else _OWN_ONLY,
             )
 
     def is_peek(self, record: Any, field: str, agents: list[str]) -> bool:
         """For the gate's own notes. It costs the running call nothing, and cannot make it fail."""
-        place = _place(record, self.session.roster, self._judges)
+        custody = _custody(record, self.session.program)
         try:
-            return place is not None and not (agents and _all_see(place, field, agents, self._ask))
+            return custody is not None and not (agents and _all_see(custody, field, agents, self._ask))
         except Failed:  # it may be asked half-way through a call, where no view ever could be
             return True
 
@@ -99,11 +109,13 @@ class Secrets:
             nonlocal roster
             if roster is None:
                 roster = self._roster_for(agents)
-            place = _place(record, roster, self._judges)  # None if it has just left the state, or is about to enter
+            custody = _custody(record, self.session.program)  # None if it has left the state, or is about to enter
             hearers = roster if agents is None else agents
-            if place is None or not hearers or (agents is None and place[1] is None):
+            if custody is None or not hearers or (agents is None and custody[1] is None):
                 return False
-            return _all_see(place, field, meter.metered(hearers), self._ask_and_pay)
+            if custody[0] not in roster:  # an owner that has left hears nothing
+                custody = None, custody[1]
+            return _all_see(custody, field, meter.metered(hearers), self._ask_and_pay)
 
         return shown
 

@@ -17,8 +17,10 @@ from .context import Context
 from .definitions import Definition
 from .failures import Stopped, blamed, unmetered
 from .handles import Goal, checked_goal
+from .membership import Membership
 from .news import News
 from .program import Program
+from .roster import Change
 from .secrets import Secrets
 
 MOST_PRINTED = 1_000  # lines in one request
@@ -38,6 +40,7 @@ class Session:
         self.tick = 0
         self.standing: dict[str, Any] = {}  # replaced whole, never changed, so that undoing is cheap
         self.roster: dict[str, None] = {}
+        self.doubt: Membership | None = None  # set within a tick, once `roster` may be out of date
         self.news = News([], [], [])
         self.memory: dict[str, str] = {}  # each policy's ctx.memory, packed
         self.events: list[dict[str, Any]] = []  # of the step in hand
@@ -88,10 +91,10 @@ class Session:
         journal.commit()
 
     def save(self) -> tuple[Any, ...]:
-        return journal.savepoint(), self.tick, self.standing, self.roster, self.news
+        return journal.savepoint(), self.tick, self.standing, self.roster, self.doubt, self.news
 
     def restore(self, saved: tuple[Any, ...]) -> None:
-        mark, self.tick, self.standing, self.roster, self.news = saved
+        mark, self.tick, self.standing, self.roster, self.doubt, self.news = saved
         journal.rollback(mark)
         self.events = []
 
@@ -221,7 +224,29 @@ class Session:
             raise Stopped(Problem("parameter", f"there is no agent {agent!r}"))
 
     def call_roll(self) -> None:
-        self.roster = self.present()
+        self.roster, self.doubt = self.present(), None
+
+    def update_roster(self, mark: int) -> None:
+        """Take account of what has been written since the journal's savepoint `mark`."""
+        change = self.program.roster_watch.change_since(mark)
+        if change is Change.ASK_AGAIN:
+            self.call_roll()
+        elif change is Change.CHECK_EACH:
+            self.doubt = self.doubt or Membership(self)
+            self.doubt.note_change()
+
+    def has_agent(self, name: str) -> bool:
+        """Whether @agents lists `name` now. It costs a running call no fuel."""
+        if self.doubt is None:
+            return name in self.roster
+        running, watcher, mode.on_secret = self.running, mode.on_secret, None
+        try:
+            if (is_listed := self.doubt.holds(name)) is not None:
+                return is_listed
+            self.call_roll()
+            return name in self.roster
+        finally:
+            self.running, mode.on_secret = running, watcher
 
     def dump(self) -> bytes:
         state = encode(self.world._vm_dump())

@@ -65,6 +65,7 @@ class Anatomy:
         self.pieces = {name: Piece(*piece) for name, piece in outline["pieces"].items()}
         self.protected: list[str] = outline["protected"]
         self.tunables: dict[str, Any] = outline["tunables"]
+        self.owners: dict[str, str] = outline["owners"]  # by each secret's path, the dict whose key owns it, or ""
         self.definitions = {(found["role"], found["name"]): found for found in loaded.description["definitions"]}
         self.root: str = loaded.description["root"]
         self.fields = _fields_by_path(loaded.description)

@@ -1,0 +1,288 @@
+"""Rewrites @agents so that its loops visit only the items that concern one name.
+
+Each rewrite can only drop names from the result, so a name that remains is surely an agent's. Conditions, helpers and
+sums stay as they are. The rewritten code calls two functions that `membership` supplies:
+
+- `PICK(how, is_by_name, collection, ...)` stands for a loop's source, and gives the items that concern the name.
+- `FIXED(variable, ...)` checks that what a loop's body shares with other rounds cannot be changed by them.
+"""
+
+import ast
+import copy
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from worldcode_vm.compiler.walking import walk
+
+ENTRY, PICK, FIXED = "narrowed_entry", "narrowed_pick", "narrowed_fixed"
+_SAME_MEMBERS = ("list", "sorted", "set", "frozenset", "tuple", "reversed")
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
+_REPEATED = (ast.For, ast.While, ast.Lambda, ast.FunctionDef, *_COMPREHENSIONS)
+_EMPTY = ("list()", "set()")
+_MOST_HELPERS = 8
+
+# What a collection's members are known to be: the agents' names, pairs that begin with them, or neither.
+Members = Literal["names", "pairs"] | None
+
+
+def narrowed_source(tree: ast.Module, root: str) -> str | None:
+    """Source that defines `ENTRY(world, PICK, FIXED)`. None if `root` is not a plain function of the world's."""
+    module = _Module(tree)
+    if root not in module.functions or len(module.functions[root].decorator_list) != 1:
+        return None
+    first = module.narrowed(module.functions[root], "names")
+    entry = ast.parse(f"def {ENTRY}(world, {PICK}, {FIXED}): return {first}(world)").body[0]
+    assert isinstance(entry, ast.FunctionDef)
+    entry.body[:0] = module.copies
+    return ast.unparse(ast.fix_missing_locations(entry))
+
+
+def _names(nodes: Iterable[ast.AST], stored: bool = False) -> set[str]:
+    """The variables that `nodes` read, or those that they bind."""
+    parts = [part for node in nodes for part in walk(node)]
+    names = {part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Load) != stored}
+    if stored:
+        labels = (getattr(part, key, None) for part in parts for key in ("name", "asname", "rest"))
+        names |= {label for label in labels if isinstance(label, str)}
+    return names
+
+
+def _call(function: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(function, ast.Load()), list(arguments), [])
+
+
+def _source_members(result: ast.expr, target: ast.expr, members: Members) -> Members:
+    """What a loop's source must hold, if each round binds `target` and gives `result`."""
+    match result:
+        case ast.Name(id=name) | ast.Call(func=ast.Name(id="str"), args=[ast.Name(id=name)]) if members == "names":
+            match target:
+                case ast.Name(id=whole) if whole == name:
+                    return "names"
+                case ast.Tuple(elts=[ast.Name(id=first), other]) if first == name and name not in _names([other], True):
+                    return "pairs"
+    return None
+
+
+def _reads_earlier_round(statements: list[ast.stmt], unset: set[str]) -> bool:
+    """Whether a loop's body may read one of the `unset` variables before it has assigned it."""
+    for statement in statements:
+        match statement:
+            case ast.If(test=test, body=body, orelse=other):
+                if _free([test]) & unset or _reads_earlier_round(body, unset) or _reads_earlier_round(other, unset):
+                    return True
+                unset = unset - (_assigned(body) & _assigned(other))
+            case ast.For(target=target, iter=source, body=body, orelse=[]):
+                if _free([source]) & unset or _reads_earlier_round(body, unset - _names([target], stored=True)):
+                    return True
+            case _:
+                if _free([statement]) & unset:
+                    return True
+                unset = unset - _assigned([statement])
+    return False
+
+
+def _targets(node: ast.Assign | ast.AnnAssign) -> list[ast.expr]:
+    return node.targets if isinstance(node, ast.Assign) else [node.target]
+
+
+def _assigned(statements: list[ast.stmt]) -> set[str]:
+    assignments = [node for node in statements if isinstance(node, ast.Assign | ast.AnnAssign) and node.value]
+    return _names([target for node in assignments for target in _targets(node)], stored=True)
+
+
+def _free(nodes: Iterable[ast.AST], skipping: ast.AST | None = None) -> set[str]:
+    """The variables that `nodes` read, apart from the targets of loops and comprehensions inside them."""
+    names: set[str] = set()
+    for node in nodes:
+        match node:
+            case _ if node is skipping:
+                pass
+            case ast.Name(id=name, ctx=ast.Load()):
+                names.add(name)
+            case ast.AugAssign(target=ast.Name(id=name), value=value):
+                names |= {name} | _free([value])
+            case ast.For(target=target, iter=source, body=body, orelse=after):
+                names |= _free([source, *after], skipping) | (_free(body, skipping) - _names([target], stored=True))
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+                own = _names([loop.target for loop in node.generators], stored=True)
+                names |= _free([node.generators[0].iter]) | (_free(ast.iter_child_nodes(node)) - own)
+            case _:
+                names |= _free(ast.iter_child_nodes(node), skipping)
+    return names
+
+
+class _Module:
+    def __init__(self, tree: ast.Module) -> None:
+        definitions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
+        others = [node for node in tree.body if not isinstance(node, ast.FunctionDef | ast.ClassDef)]
+        rebound = _names(others, stored=True)
+        self.functions = {node.name: node for node in definitions if node.name not in rebound}
+        self.names = rebound | self.functions.keys()
+        worlds = [node for node in tree.body if isinstance(node, ast.ClassDef) and node.name == "World"]
+        self.methods = {node.name: node for world in worlds for node in world.body if isinstance(node, ast.FunctionDef)}
+        self.copies: list[ast.FunctionDef] = []
+
+    def narrowed(self, original: ast.FunctionDef, members: Members, world: str | None = None) -> str:
+        """Add a narrowed copy of a function, and give its name. `world` is the parameter that holds the World."""
+        function = copy.deepcopy(original)
+        parameters = function.args.posonlyargs + function.args.args
+        if not self.copies:
+            world = parameters[0].arg
+        function.name, function.decorator_list, function.returns = f"narrowed_{len(self.copies)}", [], None
+        self.copies.append(function)
+        _Function(self, function, world).narrow_results(members)
+        return function.name
+
+
+class _Function:
+    def __init__(self, module: _Module, node: ast.FunctionDef, world: str | None) -> None:
+        self.module, self.node = module, node
+        self.parents = {child: parent for parent in walk(node) for child in ast.iter_child_nodes(parent)}
+        self.variables = [part for part in walk(node) if isinstance(part, ast.Name)]
+        self.parameters = {part.arg for part in walk(node.args) if isinstance(part, ast.arg)}
+        self.locals = self.parameters | _names(node.body, stored=True)
+        self.world = None if world in _names(node.body, stored=True) else world
+
+    def narrow_results(self, members: Members) -> None:
+        parts = list(walk(self.node))
+        if not any(isinstance(part, ast.Yield | ast.YieldFrom | ast.Nonlocal | ast.Try) for part in parts):
+            for part in parts:
+                if isinstance(part, ast.Return) and part.value and not any(self._repeaters(part)):
+                    part.value = self._narrow(part.value, members)
+
+    def _repeaters(self, node: ast.AST) -> Iterator[ast.AST]:
+        """The loops and inner functions round `node`, innermost first. A loop's own source is not inside it."""
+        while (parent := self.parents[node]) is not self.node:
+            outer = self.parents[parent]
+            if isinstance(outer, _COMPREHENSIONS) and outer.generators[0].iter is node:
+                parent = outer
+            elif isinstance(parent, _REPEATED) and getattr(parent, "iter", None) is not node:
+                yield parent
+            node = parent
+
+    def _is_builtin(self, name: str) -> bool:
+        return name not in self.locals and name not in self.module.names
+
+    def _narrow(self, node: ast.expr, members: Members) -> ast.expr:
+        """An iterable with some of the members of `node`."""
+        match node:
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+                self._narrow_comprehension(node, members)
+                return node
+            case ast.BinOp(op=ast.Add() | ast.BitOr(), left=left, right=right):
+                return ast.List([ast.Starred(self._narrow(side, members)) for side in (left, right)], ast.Load())
+            case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
+                for item in items:
+                    if isinstance(item, ast.Starred):
+                        item.value = self._narrow(item.value, members)
+                return node
+            case ast.IfExp(test=test, body=body, orelse=other):
+                return ast.IfExp(test, self._narrow(body, members), self._narrow(other, members))
+            case ast.Name() if self._narrow_variable(node, members):
+                return node
+            case ast.Call(func=ast.Attribute(value=holder, attr="items" | "keys" | "values" as how), args=[]):
+                is_by_name = (how, members) in (("items", "pairs"), ("keys", "names"))
+                return _call(PICK, ast.Constant(how), ast.Constant(is_by_name), holder)
+            case ast.Call(func=ast.Name(id=name)) if self._is_builtin(name):
+                if narrowed := self._narrow_builtin(name, node, members):
+                    return narrowed
+            case ast.Call() | ast.Attribute() if len(self.module.copies) < _MOST_HELPERS:
+                if narrowed := self._narrow_helper(node, members):
+                    return narrowed
+        return _call(PICK, ast.Constant("members"), ast.Constant(members == "names"), node)
+
+    def _narrow_builtin(self, name: str, node: ast.Call, members: Members) -> ast.expr | None:
+        if any(isinstance(argument, ast.Starred) for argument in node.args):
+            return None
+        match name, node.args:
+            case _, [source] if name in _SAME_MEMBERS:
+                return _call("list", self._narrow(source, members))
+            case "filter" | "map", [function, source]:
+                keeps_names = name == "filter" or (members == "names" and getattr(function, "id", "") == "str")
+                narrowed = self._narrow(source, members if keeps_names else None)
+                return _call(name, function, self._checked(_free([function]), narrowed))
+            case ("enumerate", [_]) | ("zip", [_, *_]) if not node.keywords:
+                return _call(PICK, ast.Constant(name), ast.Constant(members == "pairs"), *node.args)
+        return None
+
+    def _narrow_helper(self, node: ast.Call | ast.Attribute, members: Members) -> ast.expr | None:
+        """A call of a top-level function, or a method or property of World."""
+        call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
+        arguments, keywords = call.args, call.keywords
+        match call.func:
+            case ast.Name(id=name) if name not in self.locals:
+                helper = self.module.functions.get(name)
+            case ast.Attribute(value=ast.Name(id=holder) as world, attr=name) if holder == self.world:
+                helper, arguments = self.module.methods.get(name), [world, *arguments]
+            case _:
+                return None
+        expected = [] if isinstance(node, ast.Call) else ["property"]
+        if helper is None or [getattr(mark, "id", "") for mark in helper.decorator_list] != expected:
+            return None
+        if not all(isinstance(value, ast.Constant | None) for value in helper.args.defaults + helper.args.kw_defaults):
+            return None
+        takes_world = arguments and helper.args.args and getattr(arguments[0], "id", "") == self.world
+        parameter = (helper.args.posonlyargs + helper.args.args)[0].arg if takes_world else None
+        return ast.Call(ast.Name(self.module.narrowed(helper, members, parameter), ast.Load()), arguments, keywords)
+
+    def _checked(self, shared: set[str], source: ast.expr) -> ast.expr:
+        variables = [ast.Name(name, ast.Load()) for name in sorted(shared & self.locals) if name != self.world]
+        return ast.BoolOp(ast.Or(), [_call(FIXED, *variables), source]) if variables else source
+
+    def _narrow_comprehension(
+        self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp, members: Members
+    ) -> None:
+        if any(isinstance(part, ast.NamedExpr) for part in walk(node)):
+            return
+        result, loops = node.key if isinstance(node, ast.DictComp) else node.elt, node.generators
+        naming = [loop for loop in loops if _names([loop.target], stored=True) & _names([result])]
+        chosen = naming[-1] if naming else loops[0]
+        # The first source is computed once, outside the rounds.
+        rounds = [part for part in ast.iter_child_nodes(node) if part is not loops[0]] + loops[0].ifs
+        shared = _free(rounds) - _names([loop.target for loop in loops], stored=True)
+        chosen.iter = self._narrow(chosen.iter, _source_members(result, chosen.target, members))
+        loops[0].iter = self._checked(shared, loops[0].iter)
+
+    def _narrow_variable(self, use: ast.Name, members: Members) -> bool:
+        """Narrow what goes into a local variable, if `use` is all that it is for."""
+        if use.id not in self.locals or use.id in self.parameters or any(self._repeaters(use)):
+            return False
+        assignments: list[ast.Assign | ast.AnnAssign] = []
+        added: list[ast.expr] = []
+        for other in (other for other in self.variables if other.id == use.id and other is not use):
+            parent = self.parents[other]
+            if isinstance(parent, ast.Assign | ast.AnnAssign) and _targets(parent) == [other]:
+                assignments.append(parent)
+            else:
+                match self.parents[parent] if isinstance(parent, ast.Attribute) else None:
+                    case ast.Call(func=ast.Attribute(attr="append" | "add") as method, args=[item]) if method is parent:
+                        added.append(item)
+                    case ast.Call(func=ast.Attribute(attr="sort") as method) if method is parent:
+                        pass
+                    case _:
+                        return False
+        if len(assignments) != 1 or assignments[0].value is None or any(self._repeaters(assignments[0])):
+            return False
+        if not added:
+            assignments[0].value = _call("list", self._narrow(assignments[0].value, members))
+        elif not isinstance(assignments[0].value, ast.List) and ast.unparse(assignments[0].value) not in _EMPTY:
+            return False  # it could be another variable's list
+        self._narrow_loops(use.id, added, members)
+        return True
+
+    def _narrow_loops(self, variable: str, added: list[ast.expr], members: Members) -> None:
+        chosen: dict[ast.For, None] = {}
+        for item in added:
+            loops = [loop for loop in self._repeaters(item) if isinstance(loop, ast.For)]
+            naming = [loop for loop in loops if _names([loop.target], stored=True) & _names([item])]
+            chosen |= dict.fromkeys(naming[:1] or loops[-1:])
+        for loop in chosen:
+            targets, assigned = _names([loop.target], stored=True), _names(loop.body, stored=True)
+            if loop.orelse or any(isinstance(part, ast.Break | ast.Return) for part in walk(loop)):
+                continue
+            is_read_outside = (targets | assigned) & _free(self.node.body, skipping=loop)
+            if is_read_outside or _reads_earlier_round(loop.body, assigned - targets):
+                continue
+            kinds = {_source_members(item, loop.target, members) for item in added if loop in self._repeaters(item)}
+            source = self._narrow(loop.iter, kinds.pop() if len(kinds) == 1 and not targets & assigned else None)
+            loop.iter = self._checked(_free(loop.body) - targets - assigned - {variable}, source)
