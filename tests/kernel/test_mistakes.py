@@ -77,13 +77,17 @@ def test_a_mistake_is_placed_and_explained(start, mistake):
         ("\n", "has no state"),
         ("\nWorld = Record", "has no state"),
         ("\nfrom worldcode.parts import Ledger as World", "has no state"),
-        (BASE + "X = []\nfor _ in range(9_000): X = [X]", "nested too deeply"),
     ],
 )
 def test_a_mistake_with_no_line_is_explained(start, source, cause):
     with pytest.raises(worldcode.WorldError, match=cause) as raised:
         start(source).run(1)
     assert raised.value.problems[0].hint
+
+
+def test_the_gate_explains_a_value_that_is_too_deep_to_compare(start):
+    main = start(BASE + "X = []\nfor _ in range(9_000): X = [X]")
+    assert "nested too deeply" in str(main.propose("Y = 1").to_json())
 
 
 def test_a_broken_invariant_is_blamed_on_the_call_and_line_that_broke_it(start):

@@ -180,3 +180,20 @@ def test_reading_nobodys_secret_says_how_to_give_it_an_owner(start):
     with pytest.raises(worldcode.WorldError, match=r"rumours\.b\.trust") as raised:
         main.view("b")
     assert "dict[Agent, ...]" in raised.value.problems[0].hint
+
+
+BIDS = "@action\ndef bid(world, ctx): world.mail[ctx.actor].text = 'x'\n"
+
+
+@pytest.mark.parametrize(
+    ("patch", "refusal"),
+    [
+        ("@action\ndef pry(world, ctx): world.posts.get(ctx.actor)", "posts.*.text from nobody to its key in posts"),
+        ("@action\ndef bid(world, ctx): pass", "mail.*.text from its key in mail to nobody"),
+        ("@action\ndef bid(world, ctx): world.mail_of(ctx.actor).text = 'y'", None),
+    ],
+)
+def test_a_patch_cannot_change_who_owns_a_secret(start, patch, refusal):
+    proposal = start(FORUM + USERS + BIDS).propose(patch)
+    assert (proposal.status == "refused") == bool(refusal)
+    assert refusal is None or f"it changes the owner of the secret {refusal}" in json.dumps(proposal.to_json())

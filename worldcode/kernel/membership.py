@@ -26,7 +26,7 @@ _SMALL_COST = 200  # in fuel
 
 def compile_narrowed(program: "Program") -> Any:
     """The program's @agents as `narrowing` rewrites it, or None if it cannot be rewritten."""
-    source = narrowed_source(program.outline.tree, program.roles["agents"][0].name)
+    source = narrowed_source(program.tree, program.roles["agents"][0].name)
     try:
         return source and program.extend("<agents>", source)[0][ENTRY]
     except Stopped:  # the copy is over one of the program's limits

@@ -20,7 +20,7 @@ class Ownership:
     def __init__(self, program: "Program") -> None:
         self._world = Place(program.world._vm_shape)
         self._judges = program.judges
-        flow = Dataflow(program.outline.tree, program.names)
+        flow = Dataflow(program.tree, program.names)
         agents = program.one("agents")
         returned = members(flow.follow(agents.name, [[self._world]])) if agents else []
         self._roster = {place for place in returned if isinstance(place, Place)}  # where @agents gets its names

@@ -1,5 +1,6 @@
 """A loaded world program: its definitions by role, and its state type."""
 
+import ast
 import inspect
 from collections.abc import Callable, Collection
 from functools import cached_property
@@ -192,6 +193,10 @@ class Program:
 
     def one(self, role: str) -> Definition | None:
         return next(iter(self.roles[role]), None)
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return ast.parse(self.source)
 
     @cached_property
     def outline(self) -> Outline:

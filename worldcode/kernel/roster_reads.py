@@ -64,7 +64,7 @@ class RosterReads:
         modules = [_parse(source.text) for name, source in program.machine.sources.items() if name != WORLD]
         parts = [node for module in modules for node in module.body]
         parts = [node for node in parts if not isinstance(node, ast.ClassDef) or node.name in in_state]
-        self._statements = _reached(program.outline.tree.body + parts, root)
+        self._statements = _reached(program.tree.body + parts, root)
         nodes = [node for statement in self._statements for node in walk(statement)]
         self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         self._variables = [node for node in nodes if isinstance(node, ast.Name)]
@@ -158,6 +158,6 @@ class RosterReads:
 
 def _read_whole(program: "Program", root: str) -> set[str]:
     """The fields of the Records that @agents compares or formats, and so reads without naming."""
-    flow = Dataflow(program.outline.tree, program.names)
+    flow = Dataflow(program.tree, program.names)
     flow.follow(root, [[Place(program.world._vm_shape)]])
     return {field.name for place in flow.read_whole for field in place.fields_beneath()}

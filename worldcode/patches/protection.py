@@ -19,7 +19,7 @@ Finding = tuple[str, str]  # the piece to point at, and what is wrong
 
 
 def violations(change: Comparison) -> list[Problem]:
-    checks = (_definitions, _marked, _used_by_judges, _fields, _fixed_fields)
+    checks = (_definitions, _marked, _used_by_judges, _fields, _owners, _fixed_fields)
     found = {message: name for check in checks for name, message in check(change)}
     setups = {*change.old.named("setup"), *change.new.named("setup")}
     return [_problem(change, name, message, _SETUP if name in setups else _AMEND) for message, name in found.items()]
@@ -137,6 +137,15 @@ def _fields(change: Comparison) -> Iterator[Finding]:
     for name in sorted(old.classes().intersection(change.rewritten)):
         if any(seer.partition(".")[0] in side.reach([name]).names for side in (old, new) for seer in side.seers()):
             yield name, f"it {change.verb(name)} {name} or its bases, which could change who sees secrets"
+
+
+def _owners(change: Comparison) -> Iterator[Finding]:
+    """Which dicts are keyed by agents follows from the source, so any new or dropped line can hand a secret over."""
+    for secret, before in change.old.owners.items():
+        after = change.new.owners.get(secret, before)
+        if after != before:
+            was, now = (f"its key in {path}" if path else "nobody" for path in (before, after))
+            yield next(iter(change.changed), ""), f"it changes the owner of the secret {secret} from {was} to {now}"
 
 
 def _fixed_fields(change: Comparison) -> Iterator[Finding]:
