@@ -89,7 +89,7 @@ _SUMMARIES = {
     "patch": "{why}",
     "verdict": "proposal {proposal} is {status}",
     "seed": "the seed becomes {seed}",
-    "limits": "the limits change: {limits}",
+    "limits": "they become {limits}",
     "intervention": "{source}",
     "skill": "a person adds a program for a {of}",
     "silence": "{agent} is silenced",
