@@ -71,3 +71,11 @@ def main():
 """
     with running(source) as program:
         assert program.call() == plain_python(source)["main"]()
+
+
+def test_a_refusal_quotes_a_new_character_as_3_13_does(start):
+    main = start("\nclass World(Record):\n    day: int = 0\n@agents\ndef everyone(world):\n    return ['a']\n")
+    heart = "\U0001fa77"
+    main.run(1, actions=[{"tick": 1, "agent": "a", "action": heart}, {"tick": 1, "agent": heart, "action": "rest"}])
+    reasons = {row["reason"] for row in main.actions()}
+    assert reasons == {f"there is no action '{heart}'", f"there is no agent '{heart}'"}

@@ -5,6 +5,7 @@ from hashlib import blake2s
 from typing import Any
 
 from worldcode_vm import meter
+from worldcode_vm.characters import literal
 from worldcode_vm.errors import Failed, Misuse
 from worldcode_vm.state import journal
 from worldcode_vm.state.shapes import Shape
@@ -91,9 +92,9 @@ class Turns:
         session, agent, name = self.session, act["agent"], act["action"]
         action = session.program.actions.get(name)
         if not session.has_agent(agent):
-            return ["refused", f"there is no agent {agent[:80]!r}"]
+            return ["refused", f"there is no agent {literal(agent[:80])}"]
         if action is None and name != ATTEMPT:
-            return ["refused", f"there is no action {name[:80]!r}"]
+            return ["refused", f"there is no action {literal(name[:80])}"]
         if agent in self._silenced:
             return ["refused", f"{agent} is silenced"]
         if action is None:
@@ -147,5 +148,5 @@ class Turns:
             if parameter.names_agents:
                 for other in _agents_named(parameter.shape, values[name]):
                     if not self.session.has_agent(other):
-                        meter.halt("refused", f"{name} must name an agent, and there is no {other[:80]!r}")
+                        meter.halt("refused", f"{name} must name an agent, and there is no {literal(other[:80])}")
         action.function(self.session.world, ctx, **values)

@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from worldcode_vm import meter
+from worldcode_vm.characters import literal
 
 from ..wire.inputs import GAME_MASTER
 from ..wire.rulings import EVERYONE
@@ -29,7 +30,9 @@ def write(session: Session, ctx: WritingContext, ruling: dict[str, Any]) -> None
             meter.halt("refused", f"{fact['name']} is a field, so only the world's actions can change it")
         for agent in fact.get("audience") or ():
             if agent != EVERYONE and not session.has_agent(agent):
-                meter.halt("refused", f"the audience of {fact['name'][:80]} names {agent[:80]!r}, who is no agent")
+                meter.halt(
+                    "refused", f"the audience of {fact['name'][:80]} names {literal(agent[:80])}, who is no agent"
+                )
         facts._set(ctx, fact["name"], fact["value"], fact.get("description", ""), fact.get("audience"), ruling["by"])
 
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from worldcode_vm.characters import literal
 from worldcode_vm.errors import Failed, Misuse
 from worldcode_vm.state import journal
 from worldcode_vm.state.journal import mode
@@ -87,10 +88,10 @@ def _apply(turns: "Turns", ruling: dict[str, Any], checking: bool) -> Failure | 
     session, agent = turns.session, ruling["agent"]
     for other in ruling["to"] or ():
         if not session.has_agent(other):
-            return Failure(_UNFIT, f"it is perceived by {other[:80]!r}, who is no agent")
+            return Failure(_UNFIT, f"it is perceived by {literal(other[:80])}, who is no agent")
     for call in ruling.get("acts", ()):
         if call["action"] not in session.program.actions:
-            return Failure(_UNFIT, f"there is no action {call['action'][:80]!r}")
+            return Failure(_UNFIT, f"there is no action {literal(call['action'][:80])}")
         outcome = turns.take(inputs.act(agent, call["action"], call.get("args")))
         if outcome[0] == "refused":  # its reason may repeat an argument, which was chosen in sight of the secrets
             return Failure(_UNFIT, f"{call['action']}: {outcome[1]}")
