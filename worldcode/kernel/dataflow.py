@@ -22,7 +22,7 @@ Scope = dict[str, Values]
 CONTEXT = object()
 ACTOR = Place(shape_of(LANGUAGE["Agent"]), ("ctx.actor",))
 _MOST_STEPS = 100_000  # for one entry point: helpers that each call the next twice would take exponential time
-_SAME_VALUE = {"str", "int", "copy", "deepcopy", "dict", "replace"}
+_SAME_VALUE = {"str", "int", "copy", "deepcopy", "replace"}
 _SAME_MEMBERS = {"list", "sorted", "set", "frozenset", "tuple", "reversed", "iter", "chain", "deque", "sample"}
 _ONE_MEMBER = {"min", "max", "next", "choice"}
 _READS_WHOLE = {"str", "repr", "ascii", "format", "count", "index", "groupby"}
@@ -34,6 +34,7 @@ class Bag:
 
     items: Values = field(default_factory=list)
     keys: Values | None = None  # None unless it is a dict
+    written_out: dict[Any, Values] = field(default_factory=dict)  # by index or key, until the code changes it
 
 
 @dataclass(eq=False)
@@ -98,10 +99,23 @@ def _places_within(values: Values) -> list[Place]:
     return _places(queue)
 
 
+def _item_at(container: Any, key: Any) -> Values:
+    if isinstance(container, Row):
+        return container.columns[key] if type(key) is int and key < len(container.columns) else []
+    if isinstance(container, Bag) and key in container.written_out:
+        return container.written_out[key]
+    if isinstance(container, Place) and len(positions := container.items()) > 1:
+        return positions[key : key + 1] if type(key) is int else []
+    return _items([container])
+
+
 def _column(values: Values, index: int) -> Values:
-    rows = [value for value in values if isinstance(value, Row)]
-    others = members([value for value in values if not isinstance(value, Row)])
-    return _union([others, *(row.columns[index] for row in rows if -len(row.columns) <= index < len(row.columns))])
+    """What unpacking each container gives at `index`."""
+    return _union(members([value]) if _is_dict(value) else _item_at(value, index) for value in values)
+
+
+def _is_dict(value: Any) -> bool:
+    return value.shape.kind == "dict" if isinstance(value, Place) else getattr(value, "keys", None) is not None
 
 
 class Dataflow:
@@ -201,7 +215,7 @@ class Dataflow:
             self._use_key([place], keys if place.shape.kind == "dict" else items, "store")
             self._store(place.items(), items, depth + 1)
         for bag in (value for value in containers if isinstance(value, Bag)):
-            bag.items = _union([bag.items, items])
+            bag.items, bag.written_out = _union([bag.items, items]), {}
             bag.keys = None if bag.keys is None else _union([bag.keys, keys])
 
     def _store(self, places: list[Place], values: Values, depth: int = 0) -> None:
@@ -267,6 +281,8 @@ class Dataflow:
         outcomes = [dict(scope) for _ in branches]
         for statements, outcome in zip(branches, outcomes, strict=True):
             self._run(statements, outcome)
+        ends = (statements and isinstance(statements[-1], ast.Return | ast.Raise) for statements in branches)
+        outcomes = [outcome for outcome, has_ended in zip(outcomes, ends, strict=True) if not has_ended]
         for name in _union(list(outcome) for outcome in outcomes):
             scope[name] = _union(outcome.get(name, []) for outcome in outcomes)
 
@@ -307,11 +323,17 @@ class Dataflow:
             case ast.BoolOp(values=options):
                 self._only_tested.update(options if node in self._only_tested else ())
                 return _union(self._spread(options, scope))
-            case ast.UnaryOp(op=ast.Not(), operand=operand) | ast.Compare(left=operand, ops=[ast.Is() | ast.IsNot()]):
+            case (
+                ast.UnaryOp(op=ast.Not(), operand=operand)
+                | ast.Compare(left=operand, comparators=[ast.Constant(value=None)])
+            ):
                 self._test(operand, scope)
             case ast.Compare():
                 self._compare(node, scope)
-            case ast.JoinedStr(values=[ast.FormattedValue(value=value, format_spec=None)]):
+            case (
+                ast.JoinedStr(values=[ast.FormattedValue(value=value, format_spec=None)])
+                | ast.BinOp(left=ast.Constant(value="%s" | "%d"), op=ast.Mod(), right=value)
+            ):
                 self._read_whole(values := self._evaluate(value, scope))
                 return values
             case ast.FormattedValue(value=value) | ast.BinOp(op=ast.Mod(), left=ast.Constant(), right=value):
@@ -329,12 +351,16 @@ class Dataflow:
                 return members(self._evaluate(value, scope))
             case ast.Tuple(elts=items) if not any(isinstance(item, ast.Starred) for item in items):
                 return [Row(self._spread(items, scope))]
+            case ast.List(elts=items) if not any(isinstance(item, ast.Starred) for item in items):
+                columns = self._spread(items, scope)
+                return [Bag(_union(columns), None, dict(enumerate(columns)))]
             case ast.List(elts=items) | ast.Set(elts=items) | ast.Tuple(elts=items):
                 return [Bag(_union(self._spread(items, scope)))]
             case ast.Dict(keys=keys, values=items):
                 pairs = list(zip(keys, self._spread(items, scope), strict=True))
                 held = _union(values if key else _items(values) for key, values in pairs)
-                return [Bag(held, _union(self._evaluate(key, scope) if key else members(v) for key, v in pairs))]
+                used = _union(self._evaluate(key, scope) if key else members(values) for key, values in pairs)
+                return [Bag(held, used, {key.value: values for key, values in pairs if isinstance(key, ast.Constant)})]
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
                 inner = dict(scope)
                 for loop in node.generators:
@@ -365,8 +391,8 @@ class Dataflow:
         match node.slice:
             case ast.Slice():
                 return containers
-            case ast.Constant(value=int() as index) if all(isinstance(value, Row) for value in containers):
-                return _column(containers, index)
+            case ast.Constant(value=key):
+                return _union(_item_at(container, key) for container in containers)
         return _items(containers)
 
     def _evaluate_call(self, node: ast.Call, scope: Scope) -> Values:
@@ -438,6 +464,11 @@ class Dataflow:
             case "filter", _:
                 self._call_each(first, [members(second)])
                 return [Bag(members(second))]
+            case "dict", _:
+                pairs = members([value for value in first if not _is_dict(value)])
+                return [*filter(_is_dict, first), Bag(_column(pairs, 1), _column(pairs, 0))]
+            case "fromkeys", _:
+                return [Bag(second, members(first))]
             case "enumerate", _:
                 return [Bag([Row([[], members(first)])])]
             case "zip", _:
