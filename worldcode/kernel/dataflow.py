@@ -61,7 +61,7 @@ class KeyUse(NamedTuple):
 
     container: Place
     key: Place
-    how: str  # "store", "read" or "test"
+    how: str  # "store", "read", "test", or "required" to be there already
 
 
 def _union(groups: Iterable[Values]) -> Values:
@@ -383,6 +383,9 @@ class Dataflow:
             if isinstance(operator, ast.In | ast.NotIn):
                 self._use_key(right, left, "test")
                 right = members(right)
+            elif isinstance(operator, ast.Eq | ast.NotEq):  # picking out one key in a loop is a way to index
+                for keys, wanted in ((left, right), (right, left)):
+                    self._use_key([key.parent for key in _places(keys) if key.path[-1:] == (KEY,)], wanted, "read")
             self._read_whole(left + right)
 
     def _subscript(self, node: ast.Subscript, scope: Scope) -> Values:
@@ -398,6 +401,9 @@ class Dataflow:
     def _evaluate_call(self, node: ast.Call, scope: Scope) -> Values:
         arguments = self._spread(node.args, scope)
         named = {keyword.arg or "**": self._evaluate(keyword.value, scope) for keyword in node.keywords}
+        match node:
+            case ast.Call(func=ast.Name(id="require"), args=[condition, *_]):
+                self._require(condition, scope)
         if not isinstance(node.func, ast.Attribute):
             if callees := self._evaluate(node.func, scope):
                 return self._call_each(callees, arguments, named)
@@ -414,6 +420,14 @@ class Dataflow:
         if receivers:
             return self._container_method(receivers, name, node, arguments, named)
         return self._builtin(name, node, arguments, named)  # such as copy.copy or ctx.random.choice
+
+    def _require(self, condition: ast.expr, scope: Scope) -> None:
+        match condition:
+            case ast.BoolOp(op=ast.And(), values=parts):
+                for part in parts:
+                    self._require(part, scope)
+            case ast.Compare(left=key, ops=[ast.In()], comparators=[container]):
+                self._use_key(self._evaluate(container, scope), self._evaluate(key, scope), "required")
 
     def _container_method(self, held: Values, name: str, node: ast.Call, given: list[Values], named: Scope) -> Values:
         first, second = [*given, [], []][:2]

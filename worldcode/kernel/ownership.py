@@ -49,10 +49,9 @@ class Ownership:
         uses = list(flow.key_uses)
         checked = {use.key for use in uses if any(map(self._is_name, members([use.container])))}
         by_name = [use for use in uses if self._is_name(use.key)]
+        adding = [use for use in uses if use.how == "store" and use._replace(how="required") not in flow.key_uses]
         made_up = {
-            use.container
-            for use in uses
-            if use.how == "store" and use.key.lineage()[0].path[:1] == ("action",) and use.key not in checked
+            use.container for use in adding if use.key.lineage()[0].path[:1] == ("action",) and use.key not in checked
         }
         filled = {use.container for use in by_name if use.how == "store"}
         return filled | {use.container for use in by_name if use.how == "read"} - made_up
