@@ -148,3 +148,13 @@ def test_a_run_tells_of_actions_and_data_that_it_does_not_use(begin, wc, caplog)
     Path("late.jsonl").write_text('{"tick": 7, "agent": "p0", "action": "work"}')
     wc("run", "-n", 1, "--actions", "late.jsonl")
     assert "(data); worldcode init" in wc.err and "none of the actions is played" in caplog.text
+
+
+def test_an_intervention_that_sets_only_its_own_variable_or_compares_is_refused(begin):
+    main = begin()
+    for code in ("bank = 9", "WAGE = 2", "world.bank == 9", "world.bank = 9; WAGE = 2"):
+        with pytest.raises(UsageError, match=r"variable of its own|only compares"):
+            main.fork("idle", intervene=code)
+    assert len(main.repository.branches()) == 1
+    state = main.fork("real", intervene="n = 9; world.bank = n; gone = world.coins.pop('p0')").state()
+    assert state == {"coins": {}, "bank": 9}

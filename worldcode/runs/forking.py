@@ -21,6 +21,7 @@ from ..wire.invisible import printable
 from . import fork_scenario
 from . import settings as branch_settings
 from .founding import check_seed, failure
+from .interventions import require_effect
 from .running import commit_between_ticks, relabel
 from .settings import Settings
 
@@ -44,7 +45,9 @@ class Changes(NamedTuple):
 
     def inputs(self) -> list[Any]:
         given: list[Any] = [] if self.seed is None else [{"kind": "seed", "seed": check_seed(self.seed)}]
-        given += [] if self.intervention is None else [{"kind": "intervention", "source": self.intervention}]
+        if self.intervention is not None:
+            require_effect(self.intervention)
+            given.append({"kind": "intervention", "source": self.intervention})
         for verb, pairs in (("forget", self.forget), ("remember", self.remember)):
             for agent, text in pairs:
                 if not (isinstance(text, str) and 0 < len(text.strip()) <= LONGEST):
