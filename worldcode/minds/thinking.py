@@ -14,8 +14,8 @@ _MARK = re.compile(
     | (?P<final><\|channel\|>\s*final|assistantfinal)
     | (?P<channel><\|channel\|?>|\A\s*analysis(?=[A-Z]))
     | (?P<fence>```[^\W\d][\w-]*|```)
-    | [<◁]\|?(?P<tag>/?[^\W\d][\w:.▁-]{0,60})(?:[ ][^<>{}\n]{0,200})?\|?[>▷]
-    | \[(?P<bracket>/?[A-Za-z][A-Za-z_ ]{1,40})\]
+    | [<◁]\|?(?P<tag>/?[^\W\d][\w:.▁-]{0,60})(?:\s[^<>{}\n]{0,200})?\|?[>▷]
+    | \[(?P<bracket>/?[A-Za-z][A-Za-z_ ]{1,40})\](?!\(http)
     """,
     re.VERBOSE,
 )
@@ -28,6 +28,8 @@ _ANSWER = re.compile(
 # Formatting, and the tokens of a chat template that a server let through.
 _NEUTRAL = re.compile(r"s|p|b|i|br|pre|code|im|im_start|start|end|message|constrain|return|assistant|eo[st]\w*|text")
 _TURN = re.compile(r"turn|sentence|endoftext")
+# A plan or a decision in prose is thinking. One that is a single object, and all of the reply, is the answer.
+_WRAPPED = re.compile(r"<(plan|decision)>\s*(\{.*\})\s*</\1>", re.DOTALL | re.IGNORECASE)
 _MOST_MALFORMED = 1_000  # each takes a pass over the text
 
 
@@ -117,6 +119,8 @@ class _Scanner:
 
     def _tag(self, mark: re.Match[str]) -> None:
         name = re.sub(r"[ ▁-]", "_", (mark["tag"] or mark["bracket"]).lower())
+        if mark[0].endswith("/>"):  # it holds nothing
+            return
         ending, beginning = _ENDS.fullmatch(name), _BEGINS.fullmatch(name)
         if ending or mark[0] == "<channel|>":
             name = (ending[1] or ending[2]) if ending else name
@@ -144,4 +148,5 @@ def _holds_thinking(tag: str) -> bool:
 
 def scan(text: str) -> Scan:
     """Raises ValueError or RecursionError for a text that is beyond reading."""
-    return _Scanner(text.strip()).scan()
+    wrapped = _WRAPPED.fullmatch(text.strip())
+    return _Scanner(wrapped[2] if wrapped else text.strip()).scan()
