@@ -33,6 +33,11 @@ READ = [
     ("pay: float; ok: bool", 'pay,ok\n"$1,250.50",T\n\u2212$3.00,0.0\n', [[1250.5, True], [-3.0, False]]),
     ("n: Literal[1, 2] | None; to: Literal['NA'] | None", "n,to\n1.0,NA\nNaN,NULL\n", [[1, "NA"], [None, None]]),
     ("age: int | None", 'age\n1.0\n""\n3.0\n', [[1], [None], [3]]),
+    ("a: int | None; b: str | None", "a,b\n1,x\n,\n\n3,y\n,\n", [[1, "x"], [None, None], [3, "y"]]),
+    (PERSON, "name,age\nJo,7\n,\nZo,4\n", JO_AND_ZO),
+    (PERSON, "name,age\nJo,NA\nZo,4\nAll Saints,9\n", [["Jo", None], ["Zo", 4], ["All Saints", 9]]),
+    (PERSON, "name,age\nJo,7\nZo,7\nAverage Joe,7\n", [["Jo", 7], ["Zo", 7], ["Average Joe", 7]]),
+    ("bio: str; n: int", "bio,n\na,1\nb,3\nIs kind to all pets,2\n", [["a", 1], ["b", 3], ["Is kind to all pets", 2]]),
     ("note: str", "note\nbuy; sell\nnote\nhold; wait\n", [["buy; sell"], ["note"], ["hold; wait"]]),
     (WORDS, """name,items\na,"[""it's"", 'b, c;']"\nb,[]\n""", [["a", ["it's", "b, c;"]], ["b", []]]),
     (WORDS, "name\titems\na\t['x' 'y']\nb\t[np.str_('z')]\n", [["a", ["x", "y"]], ["b", ["z"]]]),
@@ -113,6 +118,8 @@ def test_a_cell_that_does_not_fit_is_refused(start):
         (PERSON, "Al,3\nJo,7\nname,age\nZo,4\n", ":1: 'Al' begins what looks like data, above the header on line 3"),
         (PERSON, "name,age\nJo,7\nZo,4\nAll,11\n", ":4: this looks like a row of totals: 'All, 11'"),
         (PERSON, "name,age\nJo,7\nZo,4\n,11\n", ":4: this looks like a row of totals"),
+        (PERSON, "name,age\nJo,7\nAl,NA\nZo,4\nAll ages,11\n", ":5: this looks like a row of totals"),
+        (PERSON, "name,age\nJo,7\nZo,7\nMean,7\n", ":4: this looks like a row of totals"),
         (PERSON, "name,age\nJo,7\nSubtotal,7\nZo,4\n", ":3: this looks like a row of totals"),
         (PERSON, "name,age\nJo,7\nSource: census,\n", ":3: 'Source: census' looks like a note"),
         (None, "name,city,job\nJo,Oslo,smith\nZo,baker\n", ":3: this row ends at 'baker', with 2 of the header's 3"),
@@ -133,9 +140,10 @@ def test_what_is_passed_over_or_defaulted_is_told(caplog):
     source = world_reading(["name: str; cash: int = 5; mood: str = 'calm'"])
     stored("name,cash,mood\nJo,1,cross\n", source)
     assert caplog.messages == []
-    stored("People\nname,cash,remark\nJo,,new\nZo,4,old\n", source)
+    stored("People\nname,cash,remark\nJo,,new\n,,\nZo,4,old\n", source)
     assert caplog.messages == [
         "t.csv: the header is on line 2, and what is above it is not read",
+        "t.csv: rows with no values are not read: 1, from line 4",
         "t.csv: these columns are no fields, and are not read: remark",
         "t.csv: these fields have no column, and take their defaults: mood",
         "t.csv: in the column cash, the default 5 stands in for 1 of 2 cells",

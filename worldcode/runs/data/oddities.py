@@ -10,7 +10,8 @@ from .rows import SAMPLE, Row
 
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _SUBTOTAL = re.compile(r"sub-?totals?\b.*", re.IGNORECASE)
-_SUMMARY = re.compile(r"|.*\b(totals?|totale|sum|summe|gesamt|all|overall|mean|average)\b.*", re.IGNORECASE)
+_SUMMARY_WORD = re.compile(r"\b(totals?|totale|sum|summe|gesamt|all|overall|mean|average)\b", re.IGNORECASE)
+_LONGEST_LABEL = 4  # words; more is a description, in which "all" or "average" means nothing
 _NOTE = re.compile(r"[#*©].*|(sources?|notes?):.*|\(\d+ rows?\)", re.IGNORECASE)
 
 
@@ -29,20 +30,25 @@ def _kinds(rows: list[Row], at: int) -> set[str]:
 def _is_summary(last: Row, above: list[Row]) -> bool:
     """Whether each number in the row is its column's sum or mean, and its label does not say otherwise."""
     numbers = [at for at, cell in enumerate(last.cells) if is_number(cell)]
-    label = " ".join(cell for cell in last.filled if not is_number(cell))
-    if not numbers or len(above) < 2 or not _SUMMARY.fullmatch(label):
+    label = " ".join(cell for cell in last.filled if not is_number(cell) and not is_missing(cell))
+    if not numbers or len(above) < 2:
+        return False
+    if label and (not _SUMMARY_WORD.search(label) or len(label.split()) > _LONGEST_LABEL):
         return False
     if not label and (last.cells[0] or not all(row.cells[0] for row in above)):
         return False
+    is_telling = bool(_SUMMARY_WORD.fullmatch(label.rstrip(":")))
     for at in numbers:
+        cells = [cell for row in (*above, last) if not is_missing(cell := _cell(row, at))]
         try:
-            *values, result = (float(cell.replace(",", ".")) for row in (*above, last) if (cell := _cell(row, at)))
+            *values, result = (float(cell.replace(",", ".")) for cell in cells)
         except ValueError:
             return bool(label)
         expected = [sum(values), sum(values) / len(values)] if label and values else [sum(values)]
         if not any(math.isclose(result, number, rel_tol=0.01 if label else 1e-9) for number in expected):
             return False
-    return True
+        is_telling |= len({*values, result}) > 1  # where all rows have one value, each is the mean
+    return is_telling
 
 
 def check_totals(body: list[Row], file: str) -> None:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
@@ -25,6 +25,12 @@ class Row(NamedTuple):
     @property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
+
+
+class Sheet(NamedTuple):
+    rows: list[Row]  # those that hold anything
+    separator: str
+    empty_rows: list[Row]  # of separators alone
 
 
 def _sample(text: str, separator: str) -> list[list[str]]:
@@ -64,7 +70,8 @@ def _mark_r_missing(text: str, separator: str) -> str:
     return re.sub(quoted_or_missing, lambda match: R_MISSING if match[0] == "NA" else match[0], text)
 
 
-def _parse(text: str, separator: str, file: str) -> Iterator[Row]:
+def _parse(text: str, separator: str, file: str) -> Sheet:
+    sheet = Sheet([], separator, [])
     lines = io.StringIO(text).readlines()
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     line, follows_gap, is_one_column = 1, False, False
@@ -74,16 +81,19 @@ def _parse(text: str, separator: str, file: str) -> Iterator[Row]:
             # In a table of one column, "" is how pandas and `csv` write a row whose value is missing.
             is_kept = any(cells) or (is_one_column and lines[line - 1] == '""\n')
             if is_kept:
-                yield Row(line, cells, follows_gap)
+                sheet.rows.append(Row(line, cells, follows_gap))
                 is_one_column = len(cells) == 1
+            elif len(cells) > 1:
+                sheet.empty_rows.append(Row(line, cells, follows_gap))
             line, follows_gap = reader.line_num + 1, not is_kept
     except csv.Error as error:
         hint = 'close each quote, and write a quote inside quotes as ""'
         raise UsageError(f"{file}:{line}: this row cannot be read: {error}", hint) from None
+    return sheet
 
 
-def split(text: str, file: str, count_fields: Callable[[list[str]], int] = lambda cells: 0) -> tuple[list[Row], str]:
-    """The rows that hold anything, with their cells trimmed; and the separator.
+def split(text: str, file: str, count_fields: Callable[[list[str]], int] = lambda cells: 0) -> Sheet:
+    """The rows, with their cells trimmed.
 
     `count_fields` says how many of a row's cells name a field.
     """
@@ -94,6 +104,6 @@ def split(text: str, file: str, count_fields: Callable[[list[str]], int] = lambd
     separator = declared[1] if declared else _separator(text, count_fields)
     text = _mark_r_missing(text, separator)
     with suppress(UsageError):
-        return list(_parse(text, separator, file)), separator
+        return _parse(text, separator, file)
     unpadded = re.sub(f'" +(?=[{re.escape(separator)}\n])', '"', text)  # spaces after a quote are an error to `csv`
-    return list(_parse(unpadded, separator, file)), separator
+    return _parse(unpadded, separator, file)

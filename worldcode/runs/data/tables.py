@@ -74,6 +74,15 @@ def _body(rows: list[Row], at: int, notices: list[str]) -> list[Row]:
     return body
 
 
+def _with_empty_rows(body: list[Row], empty_rows: list[Row], may_be_empty: bool, notices: list[str]) -> list[Row]:
+    """Separators alone are how pandas writes a row with every value missing, and a spreadsheet an unused row."""
+    end = body[-1].line if body and may_be_empty else 0
+    kept = [row for row in empty_rows if row.line < end]
+    if dropped := empty_rows[len(kept) :]:
+        notices.append(f"rows with no values are not read: {len(dropped):,}, from line {dropped[0].line}")
+    return sorted(body + kept, key=lambda row: row.line)
+
+
 def _check_fields(columns: list[Column], fields: Fields, place: str, notices: list[str]) -> None:
     """Refuse, or tell of, each column that is not read and each default that stands in for a value."""
     spare = {column.name: column.cells for column in columns if column.field is None}
@@ -95,7 +104,7 @@ def _check_fields(columns: list[Column], fields: Fields, place: str, notices: li
 def read(text: str, file: str, records: Sequence[Fields] = ()) -> Table:
     """`records` are those that setup may read the rows into. Their fields find the header, and say what is text."""
     every_field = {key: field for record in records for key, field in record.items()}
-    rows, separator = split(text, file, lambda cells: headers.count_fields(cells, every_field))
+    rows, separator, empty_rows = split(text, file, lambda cells: headers.count_fields(cells, every_field))
     if not rows:
         raise UsageError(f"{file} is empty", "a table begins with a row of column names")
     fields, notices = _fields(records, rows), list[str]()
@@ -112,6 +121,9 @@ def read(text: str, file: str, records: Sequence[Fields] = ()) -> Table:
         oddities.check_second_header(header, body, [at for at in named if at not in is_text], file)
         # Tabs at the end of a file are trimmed with the other white space.
         oddities.check_short_rows(body[:-1] if separator == "\t" else body, max(named) + 1, file)
+        read_fields = [fields[key] for key in map(squeezed, named.values()) if key in fields]
+        may_be_empty = bool(read_fields) and all(field.is_optional for field in read_fields)
+        body = _with_empty_rows(body, [row for row in empty_rows if row.line > header.line], may_be_empty, notices)
     columns = [
         Column(name, fields.get(squeezed(name)), [row.cells[at] if at < len(row.cells) else "" for row in body])
         for at, name in named.items()
