@@ -78,7 +78,7 @@ def test_a_refused_ruling_or_interview_loses_only_itself(start, serve):
     main = start("market", scenario(serve(script), 1, rest='[game_master]\nmodel = "town"'))
     fine, refused = main.interview("r0", ["Is it fine?", "Is it forbidden?"])
     assert fine["answer"] == "yes" and "data_inspection_failed" in refused["invalid"]
-    assert main.run(1).invalid == 1
+    assert main.run(1).invalid == 2  # the ruling, and the reflection that quotes the deed
     assert "data_inspection_failed" in json.dumps(main.repository.show("main@1")["inputs"])
 
 
