@@ -59,6 +59,7 @@ UNANSWERED = [
     *(f"{opening}Perhaps DRAFT{closing}" for opening, closing in MARKS),
     *(f"DRAFT{closing}" for _, closing in MARKS),
     "Well. <hmm>DRAFT",
+    "Okay<ponder>DRAFT",
     "<think\n>DRAFT",
     "<plan>DRAFT",
     "<plan>Perhaps DRAFT</plan>",

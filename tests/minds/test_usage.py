@@ -101,6 +101,13 @@ def test_a_prompt_that_just_fits_or_was_partly_cached_is_whole():
     assert not CutDetector().was_cut(prompt(500), 700, lambda messages: size(messages) // 4)
 
 
+@pytest.mark.parametrize("calls", [1, 2])
+def test_a_budget_with_no_room_for_probes_keeps_the_reply_that_it_paid_for(start, serve, calls):
+    server = serve(lambda request: with_usage(WORK, usage(len(request.prompt) // 5, 9)))
+    main = start("market", scenario(server, 1, mind=f'objective = "{"Earn your bread. " * 400}"'))
+    assert main.run(1, max_calls=calls).ok == 1 and len(server.requests) == calls
+
+
 def test_a_cut_prompt_stops_the_run_and_its_reply_is_not_used_after_the_remedy(start, serve):
     context = 1024
 

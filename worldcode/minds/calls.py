@@ -11,8 +11,8 @@ from .answers import Answer
 from .exchanges import Exchanges, Occasion, digest
 from .failures import Doubtful
 from .probes import Request
-from .spending import CHARS_PER_TOKEN, USUAL_REPLY, Purse, Spend, cost_of, most_for
-from .truncation import CutDetector, Messages
+from .spending import CHARS_PER_TOKEN, USUAL_REPLY, OverBudget, Purse, Spend, cost_of, most_for
+from .truncation import CutDetector, Messages, looks_cut
 from .usage import Tokens
 
 if TYPE_CHECKING:
@@ -137,18 +137,23 @@ class Caller:
         """Raises Paused if the server cut the prompt. Its reply is then kept for the accounts, and never reused."""
 
         def count(messages: Messages) -> int:
+            probe = request | {"messages": messages, "max_tokens": _COUNTING_REPLY}
             try:
-                tokens = self._probe(occasion, request | {"messages": messages, "max_tokens": _COUNTING_REPLY})[
-                    "tokens"
-                ]
+                tokens = self._probe(occasion, probe)["tokens"]
             except Doubtful:
                 return 0
             return 0 if tokens.get("estimated") else int(tokens["prompt"])
 
+        def is_cut(counted: int) -> bool:
+            try:
+                return self._cuts.was_cut(request["messages"], counted, count)
+            except OverBudget:  # else a run with a small budget would pay for this reply again and again
+                return looks_cut(request["messages"], counted)
+
         counted = 0 if exchange["tokens"].get("estimated") else exchange["tokens"]["prompt"]
         exchange["prompt_whole"] = None
         try:
-            exchange["prompt_whole"] = not self._cuts.was_cut(request["messages"], counted, count)
+            exchange["prompt_whole"] = not is_cut(counted)
             if not exchange["prompt_whole"]:
                 exchange["flaw"] = answers.flaw(answers.PROMPT_CUT, f"it read only {counted:,} tokens")
                 raise self.provider.cut_prompt(sum(len(part["content"]) for part in request["messages"]), counted)

@@ -49,6 +49,10 @@ def spent_on(exchanges: Iterable[dict[str, Any]]) -> Spend:
     return total
 
 
+class OverBudget(Paused):
+    """The next call could pass a budget."""
+
+
 class Limit(NamedTuple):
     kind: str  # a field of Spend
     most: float
@@ -62,7 +66,7 @@ class Limit(NamedTuple):
     def pause(self, spent: Spend, most: Spend) -> Paused:
         size = f", of up to {getattr(most, self.kind):,.10g}," * (self.kind != "calls")
         message = f"the next call{size} could pass the budget {self.name}, of which {self.used(spent):,.10g} is spent"
-        return Paused(message, f"replies already received are kept; {self.advice}")
+        return OverBudget(message, f"replies already received are kept; {self.advice}")
 
 
 class Purse:

@@ -27,6 +27,7 @@ _ANSWER = re.compile(
 )
 # Formatting, and the tokens of a chat template that a server let through.
 _NEUTRAL = re.compile(r"s|p|b|i|br|pre|code|im|im_start|start|end|message|constrain|return|assistant|eo[st]\w*|text")
+_TYPE = re.compile(r"\w|int|integer|float|double|number|bool|boolean|str|string|object|any")
 _TURN = re.compile(r"turn|sentence|endoftext")
 # A plan or a decision in prose is thinking. One that is a single object, and all of the reply, is the answer.
 _WRAPPED = re.compile(r"<(plan|decision)>\s*(\{.*\})\s*</\1>", re.DOTALL | re.IGNORECASE)
@@ -137,7 +138,7 @@ class _Scanner:
         if mark["bracket"]:  # prose has brackets too, as in "see [note]"
             is_a_tag = _THINKING.search(name) or mark["bracket"].isupper() or before in "\n}"
         else:  # and "List<int>"
-            is_a_tag = _THINKING.search(name) or not before.isalnum()
+            is_a_tag = not (before.isalnum() and _TYPE.fullmatch(name))
         if is_a_tag and _holds_thinking(name):
             self._begin_thinking(name)
 
