@@ -12,7 +12,7 @@ from postgres_server import PostgresServer
 from worldcode.cli.app import output
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
-from worldcode.wire.errors import Problem
+from worldcode.protocol.errors import Problem
 
 
 def pytest_collection_modifyitems(items):

@@ -7,7 +7,7 @@ import pytest
 import worldcode
 from harness import EXAMPLES
 from model_server import ModelServer, choice
-from worldcode.wire.errors import Paused
+from worldcode.protocol.errors import Paused
 
 
 def test_it_runs_offline_with_rulings_of_several_kinds(start):

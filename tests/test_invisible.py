@@ -10,8 +10,8 @@ import pytest
 from worldcode.history import exporting
 from worldcode.minds.quoting import quoted
 from worldcode.studies.reporting import page
+from worldcode.text.invisible import escape, is_invisible, printable
 from worldcode.web.rendering import templates
-from worldcode.wire.invisible import escape, is_invisible, printable
 
 # Controls, format characters, tags, selectors, fillers, blanks, private use, unassigned, separators and a surrogate.
 INVISIBLE = (

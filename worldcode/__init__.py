@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from .api.result import Result
     from .api.rl import gym_env, parallel_env, plan, planner, record_agent, record_env
     from .api.sweeping import sweep
-    from .wire.errors import HistoryError, Paused, UsageError, WorldcodeError, WorldError
+    from .protocol.errors import HistoryError, Paused, UsageError, WorldcodeError, WorldError
 
 __all__ = [
     "Branch",
@@ -48,7 +48,7 @@ _HOMES = {
     "api.sweeping": ("sweep",),
     "api.drafting": ("draft",),
     "api.result": ("Result",),
-    "wire.errors": ("HistoryError", "Paused", "UsageError", "WorldError", "WorldcodeError"),
+    "protocol.errors": ("HistoryError", "Paused", "UsageError", "WorldError", "WorldcodeError"),
 }
 
 

@@ -10,7 +10,7 @@ from worldcode.engine.programs import assemble
 from worldcode.kernel.program import Program
 from worldcode.kernel.session import Session
 from worldcode.kernel.transition import step
-from worldcode.wire import inputs
+from worldcode.protocol import inputs
 from worldcode_vm import meter
 
 WORLD = """

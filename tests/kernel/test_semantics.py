@@ -10,7 +10,7 @@ from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Stopped, Worker
 from worldcode.kernel import choosing, examples, transition
 from worldcode.kernel.program import Program
-from worldcode.wire.inputs import act
+from worldcode.protocol.inputs import act
 from worldcode_vm import SEMANTICS, meter
 from worldcode_vm.limits import Limits
 

@@ -11,7 +11,7 @@ import worldcode
 from household import HOUSE, cast, line, plans, shown
 from model_server import error
 from worldcode.studies.interviews import questionnaire
-from worldcode.wire.files import decode
+from worldcode.text.files import decode
 
 QUESTIONS = ['Is the café "fair", to you?', "Are you well? [Yes | No]"]
 

@@ -6,7 +6,7 @@ import worldcode
 from model_runs import DOWN
 from model_server import plan, step
 from rulings.attempts import TIP, attempt, attempted, by_name, coins, fact, one_a_tick, pay, verdict
-from worldcode.wire.errors import Paused, UsageError
+from worldcode.protocol.errors import Paused, UsageError
 
 MASTER = '[game_master]\nmodel = "wise"\n'
 RULINGS = {

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from rulings.attempts import TIP, attempt, by_name, coins, fact, one_a_tick
-from worldcode.wire.errors import Paused, UsageError, WorldError
+from worldcode.protocol.errors import Paused, UsageError, WorldError
 
 PERSON = "[game_master]\nperson = true\n"
 

@@ -11,7 +11,7 @@ import pytest
 import worldcode
 from harness import PRELUDE
 from worldcode.runs import scripts
-from worldcode.wire.files import decode, read_text, tidy
+from worldcode.text.files import decode, read_text, tidy
 
 WORLD = f"""{PRELUDE}
 PRIX = 1

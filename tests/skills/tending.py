@@ -6,7 +6,7 @@ from pathlib import Path
 
 from worldcode.engine.engine import Engine
 from worldcode.engine.programs import Loaded, assemble
-from worldcode.wire.inputs import act
+from worldcode.protocol.inputs import act
 from worldcode_library.skills import Skills
 
 GOOD = "need = 0.65 - moisture\nwater = need"

@@ -6,8 +6,8 @@ from skills.tending import FAIR, GOOD, IDLE
 from worldcode.engine.worker import Stopped
 from worldcode.kernel.definitions import Definition
 from worldcode.kernel.kinds import Kind, Machine
+from worldcode.protocol.inputs import act
 from worldcode.runs.hunting import with_counterexamples
-from worldcode.wire.inputs import act
 from worldcode_vm import meter
 from worldcode_vm.limits import Limits
 from worldcode_vm.machine import Machine as VirtualMachine

@@ -12,7 +12,7 @@ import worldcode
 from harness import ROOT, InProcess
 from model_server import ModelServer, choice
 from worldcode.studies.reporting.series import Series
-from worldcode.wire.arguments import check_output
+from worldcode.text.arguments import check_output
 
 TAVERN = (ROOT / "tests/rulings/tavern.py").read_text()
 SONGS = '\n\n@metric\ndef ballads(world):\n    return world.facts.get("ballad", 0)\n'

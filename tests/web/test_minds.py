@@ -6,8 +6,8 @@ import re
 import shutil
 from types import SimpleNamespace
 
+from worldcode.text.invisible import printable
 from worldcode.web import lineage
-from worldcode.wire.invisible import printable
 from worldcode_library.skills import Skills
 
 

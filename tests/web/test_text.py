@@ -3,7 +3,7 @@
 import time
 from html.parser import HTMLParser
 
-from worldcode.wire.invisible import printable
+from worldcode.text.invisible import printable
 
 
 class Parsed(HTMLParser):

@@ -11,9 +11,9 @@ from worldcode_library import commits
 
 from ..history import refs, waiting
 from ..patches import proposals
-from ..wire.arguments import check_effort
-from ..wire.errors import UsageError, WorldError
-from ..wire.files import read_text, tidy
+from ..protocol.errors import UsageError, WorldError
+from ..text.arguments import check_effort
+from ..text.files import read_text, tidy
 from .proposal import Proposal
 from .result import Result, result
 from .translation import translated

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..studies import drafting
-from ..wire.arguments import check_effort
+from ..text.arguments import check_effort
 from .repository import Place
 from .result import Result
 

@@ -16,13 +16,13 @@ from ..minds.client import Client
 from ..minds.exchanges import Exchanges
 from ..minds.settings import Budget, Model
 from ..minds.spending import Purse
+from ..protocol.errors import Paused, UsageError
 from ..runs import settings, staffing
 from ..runs.scenario import Scenario
 from ..studies.learning import prompting, starting, trajectories
 from ..studies.learning.evidence import Evidence
 from ..studies.learning.loop import Loop, Progress
 from ..studies.learning.report import report
-from ..wire.errors import Paused, UsageError
 from .repository import Place, _place
 from .result import Result
 from .translation import translated

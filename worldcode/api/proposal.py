@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from worldcode_library import commits, encoding
 
 from ..patches import proposals
-from ..wire.errors import HistoryError, UsageError
+from ..protocol.errors import HistoryError, UsageError
 from .result import Result
 from .translation import translated
 

@@ -14,10 +14,10 @@ from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
 from ..history import annals, facts, reading, records, refs, tables
-from ..wire.arguments import check_effort
-from ..wire.errors import UsageError
-from ..wire.files import read_text
-from ..wire.inputs import WORLD
+from ..protocol.errors import UsageError
+from ..protocol.inputs import WORLD
+from ..text.arguments import check_effort
+from ..text.files import read_text
 from .branch import Branch
 from .result import Result, result
 from .translation import translated

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from ..engine.programs import in_world
 from ..engine.worker import Stopped
 from ..history import reading, refs
+from ..protocol.errors import UsageError, WorldError
+from ..protocol.inputs import WORLD_FILE
 from ..runs import founding, scenario, settings
 from ..studies import recording
 from ..studies.planning import DEPTH, NODES, Model, Planner, whole
-from ..wire.errors import UsageError, WorldError
-from ..wire.inputs import WORLD_FILE
 from .branch import Branch
 from .repository import Place, _place
 from .result import Result

@@ -7,12 +7,12 @@ from typing import Any
 
 from worldcode_library.errors import Busy
 
+from ..protocol.errors import HistoryError, Paused
 from ..runs import staffing
 from ..studies.reporting import page
 from ..studies.sweeping import chart, crews, leading, preparing, results
 from ..studies.sweeping import design as designs
-from ..wire.arguments import check_output, write_output
-from ..wire.errors import HistoryError, Paused
+from ..text.arguments import check_output, write_output
 from .repository import Place, open
 from .result import Result
 from .translation import translated

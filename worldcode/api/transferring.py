@@ -11,7 +11,7 @@ from worldcode_library.store import Store
 from worldcode_library.transfer import transfer
 
 from ..history import refs
-from ..wire.errors import HistoryError, UsageError
+from ..protocol.errors import HistoryError, UsageError
 
 
 def moves(source: Store, branch: str | None, name: str | None) -> dict[str, str]:

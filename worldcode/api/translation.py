@@ -6,7 +6,7 @@ from typing import ParamSpec, TypeVar
 
 from worldcode_library.errors import Away, StoreError, Unreadable
 
-from ..wire.errors import HistoryError, Paused, UsageError
+from ..protocol.errors import HistoryError, Paused, UsageError
 
 P = ParamSpec("P")
 T = TypeVar("T")

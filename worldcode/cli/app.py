@@ -12,8 +12,8 @@ import typer
 
 import worldcode
 
-from ..wire.arguments import check_output, write_output
-from ..wire.errors import Paused, UsageError, WorldcodeError
+from ..protocol.errors import Paused, UsageError, WorldcodeError
+from ..text.arguments import check_output, write_output
 from . import listing
 from .output import Output, one_line
 

@@ -8,7 +8,7 @@ import typer
 
 import worldcode
 
-from ..wire.errors import Paused
+from ..protocol.errors import Paused
 from . import reports
 from .app import BaseUrl, Effort, command, output
 from .output import one_line

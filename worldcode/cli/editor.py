@@ -6,8 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from ..wire.errors import UsageError
-from ..wire.files import read_text
+from ..protocol.errors import UsageError
+from ..text.files import read_text
 
 
 def edited(source: str) -> str:

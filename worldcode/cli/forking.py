@@ -8,7 +8,7 @@ import typer
 
 import worldcode
 
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from . import reports
 from .app import Amend, Whole, Why, command, output, session, with_options_of
 from .progress import printing_aside

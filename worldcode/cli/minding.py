@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ..wire.arguments import check_output
-from ..wire.errors import Paused, UsageError
-from ..wire.files import decode, read_text
+from ..protocol.errors import Paused, UsageError
+from ..text.arguments import check_output
+from ..text.files import decode, read_text
 from . import reports
 from .app import BaseUrl, Model, Ref, Since, Trust, command, output, save_table, session, table_format
 from .output import one_line

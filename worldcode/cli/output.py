@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..api.result import plain
-from ..wire.errors import Problem, WorldcodeError
-from ..wire.invisible import printable
+from ..protocol.errors import Problem, WorldcodeError
+from ..text.invisible import printable
 
 if TYPE_CHECKING:
     from rich.console import Console

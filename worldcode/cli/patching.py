@@ -10,7 +10,7 @@ import typer
 
 import worldcode
 
-from ..wire.files import decode
+from ..text.files import decode
 from . import reports, reviews
 from .app import Amend, BranchName, By, Effort, Whole, Why, command, output, session
 from .output import Part, one_line

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..wire.arguments import literal
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
+from ..text.arguments import literal
 from .app import command, output, parameters, session
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from ..wire.errors import Paused
-from ..wire.invisible import printable
+from ..protocol.errors import Paused
+from ..text.invisible import printable
 from .app import output
 from .output import one_line
 from .reports import spend

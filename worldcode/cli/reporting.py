@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..wire.arguments import beginning
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
+from ..text.arguments import beginning
 from .app import Ref, command, output, session
 
 _USUAL = Path("report.html")

@@ -5,8 +5,8 @@ import shlex
 from typing import TYPE_CHECKING, Any
 
 from ..api.result import Result
-from ..wire.counting import counted
-from ..wire.errors import Problem
+from ..protocol.errors import Problem
+from ..text.plurals import counted
 from .app import output
 from .output import Part, one_line, shown
 

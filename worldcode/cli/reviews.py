@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..wire.errors import Problem
-from ..wire.inputs import GAME_MASTER
+from ..protocol.errors import Problem
+from ..protocol.inputs import GAME_MASTER
 from . import reports
 from .app import output
 from .output import Part, one_line

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from ..wire.arguments import literal
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
+from ..text.arguments import literal
 from . import reports
 from .app import BranchName, By, Ref, command, output, session
 from .output import Part, one_line, shown

@@ -9,7 +9,7 @@ import typer
 
 import worldcode
 
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from . import reports, reviews
 from .app import (
     BaseUrl,

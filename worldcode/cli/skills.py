@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..wire.errors import WorldError
+from ..protocol.errors import WorldError
 from . import reports
 from .app import BranchName, Ref, command, group, output, session
 from .output import Part, one_line, shown

@@ -8,7 +8,7 @@ import typer
 
 import worldcode
 
-from ..wire.errors import Paused, UsageError
+from ..protocol.errors import Paused, UsageError
 from . import reports
 from .app import BaseUrl, MaxCalls, MaxCost, MaxTokens, Trust, command, output, save_table, session, table_format
 from .output import Part, one_line, shown

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 
 from worldcode_vm.containment import bind_to_host
 
-from ..wire import frames
-from ..wire.errors import WorkerDied
+from ..protocol import frames
+from ..protocol.errors import WorkerDied
 from . import sandbox
 
 _START = "import sys; sys.path += sys.argv[1:]; from worldcode.kernel.worker import main; main()"

@@ -3,8 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
-from ..wire.errors import Problem, UsageError
-from ..wire.inputs import Program
+from ..protocol.errors import Problem, UsageError
+from ..protocol.inputs import Program
 from .programs import Loaded, with_limits
 from .worker import Stopped
 

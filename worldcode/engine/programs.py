@@ -10,8 +10,8 @@ from worldcode_library import programs
 from worldcode_vm import SEMANTICS
 from worldcode_vm.limits import Limits
 
-from ..wire.errors import Problem
-from ..wire.inputs import DATA, WORLD, WORLD_FILE, Program
+from ..protocol.errors import Problem
+from ..protocol.inputs import DATA, WORLD, WORLD_FILE, Program
 from .worker import Worker
 
 _PARTS = "worldcode.parts"

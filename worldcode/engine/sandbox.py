@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from ..wire.invisible import printable
+from ..text.invisible import printable
 
 _NAMES = {"landlock": "Landlock", "seccomp": "seccomp"}
 

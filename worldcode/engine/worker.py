@@ -8,8 +8,8 @@ from contextlib import suppress
 from itertools import count
 from typing import Any, Self
 
-from ..wire.errors import Problem, WorkerDied, WorldError
-from ..wire.invisible import printable
+from ..protocol.errors import Problem, WorkerDied, WorldError
+from ..text.invisible import printable
 from .child import Allowance as Allowance
 from .child import Child
 

@@ -7,8 +7,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ..wire.errors import UsageError
-from ..wire.invisible import escape, printable
+from ..protocol.errors import UsageError
+from ..text.invisible import escape, printable
 from .metrics import NAMED_TICK
 
 _COLUMNS = {

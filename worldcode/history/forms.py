@@ -5,8 +5,8 @@ from typing import Any, get_args, get_origin
 
 from worldcode_vm.limits import CEILINGS, Limits
 
-from ..wire.inputs import WORLD, Input, Program
-from ..wire.rulings import flaw_in
+from ..protocol.inputs import WORLD, Input, Program
+from ..protocol.rulings import flaw_in
 
 
 def _required(form: Any) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ..wire.errors import UsageError
-from ..wire.paths import ABSENT
+from ..protocol.errors import UsageError
+from ..protocol.paths import ABSENT
 from .differences import parts
 
 Place = list[str | dict[str, Any]]

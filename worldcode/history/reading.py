@@ -10,7 +10,7 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 from worldcode_vm import SEMANTICS, deltas
 
-from ..wire.inputs import Program
+from ..protocol.inputs import Program
 from . import forms
 
 _MISFITS = (LookupError, TypeError, ValueError, AttributeError)

@@ -10,7 +10,7 @@ from typing import Any
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Record, Store
 
-from ..wire.errors import Problem
+from ..protocol.errors import Problem
 
 _NONE = type(None)
 _NUMBER, _MAYBE_TEXT = (int, float), (str, _NONE)

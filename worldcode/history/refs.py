@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 
 _BRANCH = re.compile(r"\w[\w.+=/-]{0,99}")
 _PREFIX = re.compile(r"[0-9a-f]{4,64}")

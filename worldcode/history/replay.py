@@ -12,8 +12,8 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
-from ..wire.errors import HistoryError, WorkerDied
-from ..wire.inputs import is_tick
+from ..protocol.errors import HistoryError, WorkerDied
+from ..protocol.inputs import is_tick
 from . import reading
 from .differences import differences
 from .writing import check_out, successor

@@ -7,7 +7,7 @@ from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from ..wire.inputs import WORLD, is_tick
+from ..protocol.inputs import WORLD, is_tick
 from . import reading
 from .differences import differences, source_diff
 from .metrics import by_tick, changes, flat

@@ -6,8 +6,8 @@ from worldcode_library import commits, encoding
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..wire.errors import UsageError
-from ..wire.rulings import flaw_in
+from ..protocol.errors import UsageError
+from ..protocol.rulings import flaw_in
 from . import records, refs
 
 _ASKED, _ANSWERED = "attempt", "ruling"

@@ -9,8 +9,8 @@ from worldcode_library.store import Store
 from ..engine.engine import Step
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
-from ..wire.errors import UsageError
-from ..wire.paths import ABSENT
+from ..protocol.errors import UsageError
+from ..protocol.paths import ABSENT
 from . import reading
 from .places import Place, no_such_place, places, spellings, value_at
 from .replay import rerun

@@ -10,8 +10,8 @@ from worldcode_vm.errors import Failed, Misuse
 from worldcode_vm.state import journal
 from worldcode_vm.state.shapes import Shape
 
-from ..wire.errors import Problem
-from ..wire.inputs import ATTEMPT
+from ..protocol.errors import Problem
+from ..protocol.inputs import ATTEMPT
 from .context import WritingContext
 from .definitions import Definition
 from .failures import Stopped, blamed

@@ -5,7 +5,7 @@ from typing import Any
 from worldcode_vm.state.containers import Container
 from worldcode_vm.state.journal import Node
 
-from ..wire.errors import Problem
+from ..protocol.errors import Problem
 from .definitions import Definition
 from .failures import Stopped
 from .session import Session

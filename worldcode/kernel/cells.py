@@ -9,7 +9,7 @@ from worldcode_vm.errors import Mismatch
 from worldcode_vm.state.collection_shapes import TupleOf
 from worldcode_vm.state.shapes import Choice, Shape
 
-from ..wire.missing import is_missing
+from ..text.missing_values import is_missing
 from .list_cells import Item, bracketed, is_remark
 
 CELL_FUEL = 4  # units to convert one

@@ -8,9 +8,9 @@ from worldcode_vm.errors import Failed, Misuse
 from worldcode_vm.exposure import Exposed
 from worldcode_vm.state import journal
 
-from ..wire import inputs
-from ..wire.errors import Problem
-from ..wire.inputs import WORLD_FILE
+from ..protocol import inputs
+from ..protocol.errors import Problem
+from ..protocol.inputs import WORLD_FILE
 from .actions import Turns
 from .definitions import Definition
 from .failures import Stopped, blamed

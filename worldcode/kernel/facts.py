@@ -9,8 +9,8 @@ from typing import Any
 from worldcode_vm import meter
 from worldcode_vm.characters import literal
 
-from ..wire.inputs import GAME_MASTER
-from ..wire.rulings import EVERYONE
+from ..protocol.inputs import GAME_MASTER
+from ..protocol.rulings import EVERYONE
 from .context import WritingContext
 from .definitions import Definition
 from .program import Program

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed, Halt
 
-from ..wire.errors import Problem
+from ..protocol.errors import Problem
 from .definitions import Definition
 
 # By how a message starts. Hints are no part of a history, so they may change.

@@ -9,9 +9,9 @@ from worldcode_vm.state.journal import mode
 from worldcode_vm.state.plain import Exporter, Shown
 from worldcode_vm.state.shapes import as_stored, kind_of
 
-from ..wire.inputs import by_name
-from ..wire.paths import Change
-from ..wire.rulings import verdict_of
+from ..protocol.inputs import by_name
+from ..protocol.paths import Change
+from ..protocol.rulings import verdict_of
 
 BYTES = 8  # of exported data, per unit of fuel
 _INCLUDED = 8  # units in the price of a call, which spares most acts the meter

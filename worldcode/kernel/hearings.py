@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..wire.inputs import ATTEMPT, GAME_MASTER
-from ..wire.rulings import EVERYONE
+from ..protocol.inputs import ATTEMPT, GAME_MASTER
+from ..protocol.rulings import EVERYONE
 from . import choosing, transition
 from .failures import Stopped
 from .rulings import text_of

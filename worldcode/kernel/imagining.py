@@ -7,9 +7,9 @@ from worldcode_vm.errors import Failed, Mismatch, Misuse
 from worldcode_vm.state import journal
 from worldcode_vm.state.shapes import kind_of
 
-from ..wire import paths
-from ..wire.errors import Problem
-from ..wire.frames import encode
+from ..protocol import paths
+from ..protocol.errors import Problem
+from ..protocol.frames import encode
 from .actions import Turns
 from .context import Context
 from .failures import Stopped, blamed

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..wire import inputs
+from ..protocol import inputs
 from .actions import Turns
 from .failures import Stopped
 from .inventing import Dice, Inventor, nearby

@@ -7,8 +7,8 @@ from worldcode_vm.errors import Mismatch
 from worldcode_vm.state import journal
 from worldcode_vm.state.plain import Exporter
 
-from ..wire.errors import Problem
-from ..wire.inputs import WORLD_FILE
+from ..protocol.errors import Problem
+from ..protocol.inputs import WORLD_FILE
 from .failures import Stopped
 from .program import Program
 from .session import Session

@@ -14,8 +14,8 @@ from worldcode_vm.state.freezing import captured
 from worldcode_vm.state.records import Record, RecordType
 from worldcode_vm.weights import Weighed
 
-from ..wire.inputs import WORLD_FILE
-from ..wire.outlines import MUTATORS, Piece, Reach, reach
+from ..protocol.inputs import WORLD_FILE
+from ..protocol.outlines import MUTATORS, Piece, Reach, reach
 
 _KINDS = {ast.FunctionDef: "def", ast.ClassDef: "class", ast.Import: "import", ast.ImportFrom: "import"}
 _FACTS = ("uses", "needs", "reads", "writes", "alters", "makes", "numbers", "texts")

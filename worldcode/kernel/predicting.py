@@ -12,8 +12,8 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.plain import Exporter
 from worldcode_vm.state.shapes import kind_of
 
-from ..wire.errors import Problem
-from ..wire.frames import encode
+from ..protocol.errors import Problem
+from ..protocol.frames import encode
 from .context import Context
 from .failures import Stopped, blamed
 from .program import Program

@@ -14,9 +14,9 @@ from worldcode_vm.state import hints, journal
 from worldcode_vm.state.freezing import freeze
 from worldcode_vm.state.records import Record, RecordOf, RecordType, Sealed, reachable
 
-from ..wire import inputs
-from ..wire.errors import Problem
-from ..wire.inputs import DATA, WORLD, WORLD_FILE
+from ..protocol import inputs
+from ..protocol.errors import Problem
+from ..protocol.inputs import DATA, WORLD, WORLD_FILE
 from .definitions import SIGNATURES, SINGLE, Definition, decorator, define
 from .failures import Stopped, problems_of
 from .kinds import Kind

@@ -9,9 +9,9 @@ from worldcode_vm.errors import Failed, Mismatch
 from worldcode_vm.limits import Limits
 from worldcode_vm.state import journal
 
-from ..wire.errors import Problem
-from ..wire.frames import encode
-from ..wire.inputs import WORLD_FILE, is_tick
+from ..protocol.errors import Problem
+from ..protocol.frames import encode
+from ..protocol.inputs import WORLD_FILE, is_tick
 from . import (
     choosing,
     examples,

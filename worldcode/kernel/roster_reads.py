@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from worldcode_vm.compiler.walking import walk
 from worldcode_vm.state.records import reachable
 
-from ..wire.inputs import WORLD
+from ..protocol.inputs import WORLD
 from .dataflow import Dataflow
 from .state_places import Place
 

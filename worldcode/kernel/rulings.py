@@ -11,9 +11,9 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.journal import mode
 from worldcode_vm.state.shapes import kind_of
 
-from ..wire import inputs
-from ..wire.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
-from ..wire.rulings import flaw_in
+from ..protocol import inputs
+from ..protocol.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
+from ..protocol.rulings import flaw_in
 from . import facts
 from .context import Context, WritingContext
 from .definitions import Definition

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from worldcode_vm.state import journal
 
-from ..wire.errors import Problem
+from ..protocol.errors import Problem
 from .failures import Stopped
 from .predicting import Belief
 from .program import Program

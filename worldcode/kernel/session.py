@@ -11,8 +11,8 @@ from worldcode_vm.state.journal import mode
 from worldcode_vm.state.plain import Exporter
 from worldcode_vm.state.shapes import kind_of
 
-from ..wire.errors import Problem
-from ..wire.frames import encode
+from ..protocol.errors import Problem
+from ..protocol.frames import encode
 from .context import Context
 from .definitions import Definition
 from .failures import Stopped, blamed, unmetered

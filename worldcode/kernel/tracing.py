@@ -9,7 +9,7 @@ from worldcode_vm.state.containers import DROP, RESHAPE, SPLICE, SetNode, node_o
 from worldcode_vm.state.journal import MISSING, Node, mode
 from worldcode_vm.state.records import SECRET_SLOTS, Record
 
-from ..wire.frames import encode
+from ..protocol.frames import encode
 from .definitions import Definition
 from .session import Session
 

@@ -9,8 +9,8 @@ from worldcode_vm.errors import Misuse
 from worldcode_vm.state import journal
 from worldcode_vm.state.shapes import kind_of
 
-from ..wire.errors import Problem
-from ..wire.inputs import WORLD_FILE, is_tick
+from ..protocol.errors import Problem
+from ..protocol.inputs import WORLD_FILE, is_tick
 from . import facts, workshops
 from .actions import Turns, in_order
 from .context import WritingContext

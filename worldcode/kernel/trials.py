@@ -17,9 +17,9 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.journal import mode
 from worldcode_vm.state.records import secret_slot
 
-from ..wire.errors import Problem
-from ..wire.frames import encode
-from ..wire.inputs import ATTEMPT
+from ..protocol.errors import Problem
+from ..protocol.frames import encode
+from ..protocol.inputs import ATTEMPT
 from .blaming import explained
 from .choosing import Casting, choose
 from .definitions import Definition

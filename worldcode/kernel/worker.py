@@ -10,7 +10,7 @@ from types import TracebackType
 from worldcode_vm.containment import allow_cpu, contain
 from worldcode_vm.state import journal
 
-from ..wire import frames
+from ..protocol import frames
 from .failures import Stopped
 from .requests import Requests
 

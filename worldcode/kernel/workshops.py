@@ -5,8 +5,8 @@ from typing import Any
 from worldcode_vm.errors import Failed, Misuse
 from worldcode_vm.state.records import RecordType, reachable
 
-from ..wire.errors import Problem
-from ..wire.inputs import WORLD_FILE
+from ..protocol.errors import Problem
+from ..protocol.inputs import WORLD_FILE
 from .context import WritingContext
 from .definitions import Definition
 from .failures import Stopped, problems_of

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, dataclass_transform, overload
 
 from pydantic import Field
 
-from ..wire.paths import Change
+from ..protocol.paths import Change
 from .handles import Act, Context, Event, Goal, Machine, Outcome, Proposal, Random, Ruling, Sim
 
 __all__ = [

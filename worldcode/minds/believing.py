@@ -4,8 +4,8 @@ import json
 from itertools import accumulate
 from typing import Any
 
-from ..wire import paths
-from ..wire.errors import Problem, WorldError
+from ..protocol import paths
+from ..protocol.errors import Problem, WorldError
 from . import schemas
 from .agent import Agent
 from .asking import Question, ask

@@ -6,8 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 from worldcode_library import encoding
 
-from ..wire import inputs, paths
-from ..wire.paths import Change
+from ..protocol import inputs, paths
+from ..protocol.paths import Change
 from .quoting import bare
 
 

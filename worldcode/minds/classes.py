@@ -5,8 +5,8 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from ..wire import inputs
-from ..wire.errors import Paused, UsageError
+from ..protocol import inputs
+from ..protocol.errors import Paused, UsageError
 from .memory import Memories, Memory
 from .mind import Choice, Kept, Observation, Surroundings, Turn
 from .user_modules import UserModules

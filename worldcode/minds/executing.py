@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..wire import inputs
+from ..protocol import inputs
 from . import schemas
 from .agent import Agent
 from .mind import Choice

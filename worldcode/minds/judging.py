@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from worldcode_vm.characters import with_stand_ins
 
-from ..wire.rulings import EVERYONE, flaw_in, verdict_of
+from ..protocol.rulings import EVERYONE, flaw_in, verdict_of
 from . import recalling, schemas
 from .agent import Agent
 from .asking import Question, ask

@@ -10,7 +10,7 @@ from worldcode_library import chains, encoding, trees
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from .capsule import Capsule, Frozen
 from .memory import Memories, holds
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ..wire.errors import Paused
-from ..wire.invisible import printable
+from ..protocol.errors import Paused
+from ..text.invisible import printable
 from .prompting import Prompt
 from .replies import Unusable
 from .schemas import IDLE

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from ..wire import paths
+from ..protocol import paths
 from . import recalling, schemas
 from .agent import Agent
 from .asking import Question, ask

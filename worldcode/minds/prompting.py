@@ -7,9 +7,9 @@ from itertools import groupby, islice
 from string import Template
 from typing import Any, NamedTuple
 
-from ..wire.errors import Paused
-from ..wire.inputs import GAME_MASTER
-from ..wire.invisible import printable
+from ..protocol.errors import Paused
+from ..protocol.inputs import GAME_MASTER
+from ..text.invisible import printable
 from .capsule import Capsule, Step
 from .memory import Memory, index_of
 from .quoting import bare, fence_for, quoted

@@ -17,7 +17,7 @@ import openai
 
 from worldcode_library import encoding
 
-from ..wire.errors import Paused, UsageError
+from ..protocol.errors import Paused, UsageError
 from . import failures
 from .answers import Answer
 from .failures import RESUME, Complaint, Doubtful, Failure

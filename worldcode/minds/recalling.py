@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from ..wire.errors import Paused
+from ..protocol.errors import Paused
 from .agent import Agent
 from .memory import Memory
 from .prompting import Part

@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from ..wire import inputs
-from ..wire.paths import Change
+from ..protocol import inputs
+from ..protocol.paths import Change
 from . import thinking
 
 

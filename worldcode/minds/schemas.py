@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from ..wire.paths import Change
+from ..protocol.paths import Change
 from .quoting import quoted
 
 BUILT_IN = IDLE, PROPOSE = "do-nothing", "propose-patch"  # the hyphens keep them apart from any action's name

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ..wire import inputs
-from ..wire.errors import WorldError
+from ..protocol import inputs
+from ..protocol.errors import WorldError
 from . import believing, planning, schemas
 from .agent import Agent
 from .asking import Question, ask_one

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ..wire.errors import Paused
+from ..protocol.errors import Paused
 from .settings import Model
 
 CHARS_PER_TOKEN = 3  # on the dear side for English, and about right for JSON and code

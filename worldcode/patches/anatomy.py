@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..engine.programs import Loaded
-from ..wire.outlines import Piece, Reach, reach
+from ..protocol.outlines import Piece, Reach, reach
 
 WRITERS = ("action", "rule", "artifact")
 _SCALARS = {"int", "float", "str", "bool", "choice", "union", "optional"}

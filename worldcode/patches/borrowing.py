@@ -8,9 +8,9 @@ from worldcode_library.store import Store
 
 from ..history import reading, records, refs
 from ..history.differences import source_diff
-from ..wire.errors import UsageError, WorldError
-from ..wire.files import read_text
-from ..wire.inputs import WORLD
+from ..protocol.errors import UsageError, WorldError
+from ..protocol.inputs import WORLD
+from ..text.files import read_text
 from . import proposals
 from .editing import without_migration
 from .forms import Unappliable

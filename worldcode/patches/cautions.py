@@ -3,7 +3,7 @@
 from collections.abc import Container
 from difflib import get_close_matches
 
-from ..wire.invisible import positions
+from ..text.invisible import positions
 from .anatomy import Anatomy
 from .changes import Comparison
 from .revisions import Revision

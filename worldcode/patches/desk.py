@@ -10,8 +10,8 @@ from ..engine.programs import assemble, with_limits
 from ..engine.worker import Allowance, Worker
 from ..history import reading, records, refs
 from ..history.writing import Writer, position
-from ..wire.errors import HistoryError, Problem, UsageError
-from ..wire.inputs import WORLD
+from ..protocol.errors import HistoryError, Problem, UsageError
+from ..protocol.inputs import WORLD
 from . import proposals
 from .proposals import Proposal
 from .reports import failed_stage, patch_input

@@ -5,8 +5,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import NoReturn
 
-from ..wire.errors import Problem
-from ..wire.files import tidy
+from ..protocol.errors import Problem
+from ..text.files import tidy
 
 PATCH_FILE = "<patch>"
 

@@ -8,9 +8,9 @@ from typing import Any
 from ..engine.engine import Engine
 from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
-from ..wire.counting import counted
-from ..wire.errors import Problem, WorkerDied
-from ..wire.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Program
+from ..protocol.errors import Problem, WorkerDied
+from ..protocol.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Program
+from ..text.plurals import counted
 from . import setup_only
 from .anatomy import WRITERS, Anatomy
 from .cautions import cautions, invisible_text

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..engine.programs import Loaded, assemble
-from ..wire.inputs import WORLD
-from ..wire.outlines import Reach
+from ..protocol.inputs import WORLD
+from ..protocol.outlines import Reach
 from .anatomy import Anatomy
 from .changes import Comparison
 

@@ -8,7 +8,7 @@ from worldcode_library import commits, encoding
 from worldcode_library.store import Store
 
 from ..history import records
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from .reports import failed_stage
 
 Proposal = dict[str, Any]

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from ..wire.errors import Problem
-from ..wire.inputs import WORLD_FILE
-from ..wire.outlines import reach
+from ..protocol.errors import Problem
+from ..protocol.inputs import WORLD_FILE
+from ..protocol.outlines import reach
 from .changes import Comparison
 
 _AMEND = "leave it as it is; only a person can change it, with --amend"

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..history.differences import source_diff
-from ..wire.errors import Problem
-from ..wire.inputs import Patch
+from ..protocol.errors import Problem
+from ..protocol.inputs import Patch
 
 Stage = dict[str, Any]
 

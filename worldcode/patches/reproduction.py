@@ -9,7 +9,7 @@ from typing import Any
 from worldcode_library.store import Store
 
 from ..history import reading
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from .proposals import Proposal
 
 

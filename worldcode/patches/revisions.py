@@ -8,9 +8,9 @@ import libcst as cst
 
 from ..engine.programs import quoted
 from ..engine.worker import Stopped, Worker
-from ..wire.errors import Problem
-from ..wire.files import tidy
-from ..wire.inputs import WORLD, WORLD_FILE, Program
+from ..protocol.errors import Problem
+from ..protocol.inputs import WORLD, WORLD_FILE, Program
+from ..text.files import tidy
 from .editing import apply_fragment, import_line, imported, without_migration
 from .forms import PATCH_FILE, Unappliable, is_diff, refuse, trace_diff, unfenced
 from .statements import Statement, comments, split

@@ -11,7 +11,7 @@ from typing import Any
 from ..engine.engine import Engine
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped
-from ..wire.errors import Problem
+from ..protocol.errors import Problem
 from .lookahead import drawn
 from .plans import Aim, Plan, opening, to_the_horizon
 from .shrinking import Script, shrink

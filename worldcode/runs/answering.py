@@ -10,8 +10,8 @@ from ..history.writing import check_out
 from ..minds.person import typed_plan
 from ..minds.replies import Unusable
 from ..patches import proposals
-from ..wire.errors import UsageError, WorldError
-from ..wire.rulings import flaw_in, verdict_of
+from ..protocol.errors import UsageError, WorldError
+from ..protocol.rulings import flaw_in, verdict_of
 from .game_master import rehearse
 from .running import Run
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Allowance, Stopped, Worker
-from ..wire.errors import Problem, WorkerDied, WorldError
-from ..wire.files import tidy
-from ..wire.inputs import WORLD_FILE
+from ..protocol.errors import Problem, WorkerDied, WorldError
+from ..protocol.inputs import WORLD_FILE
+from ..text.files import tidy
 
 _one_at_a_time = threading.Lock()  # or each agent that thinks at once would start a process
 

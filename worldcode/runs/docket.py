@@ -9,7 +9,7 @@ from ..history.writing import Writer
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..patches.reports import feedback
-from ..wire.files import tidy
+from ..text.files import tidy
 from .scenario import Scenario
 
 

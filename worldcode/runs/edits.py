@@ -8,9 +8,9 @@ from pathlib import Path
 from worldcode_library.store import Store
 
 from ..history import reading, records, refs
-from ..wire.errors import UsageError
-from ..wire.files import read_text
-from ..wire.inputs import WORLD
+from ..protocol.errors import UsageError
+from ..protocol.inputs import WORLD
+from ..text.files import read_text
 from . import toml_files
 from .data.files import edited
 from .scenario import Scenario

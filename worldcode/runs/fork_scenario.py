@@ -9,9 +9,9 @@ from worldcode_library.store import Store
 from worldcode_vm.limits import Limits
 
 from ..history import reading, refs
-from ..wire.errors import UsageError
-from ..wire.files import read_text
-from ..wire.inputs import DATA, WORLD
+from ..protocol.errors import UsageError
+from ..protocol.inputs import DATA, WORLD
+from ..text.files import read_text
 from .data.files import edited
 from .scenario import Scenario, read
 from .settings import Settings

@@ -16,8 +16,8 @@ from ..minds.memory import LONGEST
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..patches.reports import failed_stage
-from ..wire.errors import HistoryError, Problem, UsageError, WorldError
-from ..wire.invisible import printable
+from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
+from ..text.invisible import printable
 from . import fork_scenario
 from . import settings as branch_settings
 from .founding import check_seed, failure

@@ -11,9 +11,9 @@ from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import refs
 from ..history.writing import Writer
-from ..wire.arguments import literal
-from ..wire.errors import HistoryError, Problem, UsageError, WorldError
-from ..wire.inputs import Program
+from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
+from ..protocol.inputs import Program
+from ..text.arguments import literal
 from . import settings as branch_settings
 from .data.files import contents, located
 from .scenario import Found, Scenario

@@ -13,11 +13,11 @@ from ..history import waiting
 from ..minds.client import Client
 from ..minds.mind import Kept, Surroundings
 from ..minds.user_modules import UserModules
-from ..wire import inputs
-from ..wire.counting import counted
-from ..wire.errors import Paused, UsageError
-from ..wire.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
-from ..wire.invisible import is_invisible
+from ..protocol import inputs
+from ..protocol.errors import Paused, UsageError
+from ..protocol.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
+from ..text.invisible import is_invisible
+from ..text.plurals import counted
 from . import staffing
 from .scenario import Scenario
 

@@ -21,8 +21,8 @@ from ..minds.user_modules import UserModules
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..patches.reports import feedback
-from ..wire.files import tidy
-from ..wire.inputs import ATTEMPT, WORLD
+from ..protocol.inputs import ATTEMPT, WORLD
+from ..text.files import tidy
 from . import staffing
 from .beliefs import Beliefs
 from .desertion import DesertionWatch

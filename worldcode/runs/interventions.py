@@ -2,7 +2,7 @@
 
 import ast
 
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 
 
 def require_effect(source: str) -> None:

@@ -23,7 +23,7 @@ from ..minds.settings import Budget
 from ..minds.spending import Purse
 from ..patches import proposals
 from ..patches.desk import Desk
-from ..wire.errors import Paused, Problem, UsageError, WorkerDied, WorldError
+from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldError
 from . import staffing, uncounted
 from .docket import Docket
 from .hosting import Host, Round

@@ -14,9 +14,9 @@ from worldcode_vm.limits import CEILINGS, Limits
 from ..engine.worker import Allowance
 from ..minds.settings import PERSON, Budget, Casting, GameMaster, Model, Pair, Rate, Section
 from ..patches.desk import Rules
-from ..wire.errors import UsageError
-from ..wire.files import read_text
-from ..wire.inputs import GAME_MASTER
+from ..protocol.errors import UsageError
+from ..protocol.inputs import GAME_MASTER
+from ..text.files import read_text
 from . import toml_files
 from .beliefs import Beliefs
 from .data.files import DataFile, read_all

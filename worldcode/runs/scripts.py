@@ -9,10 +9,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from ..wire import inputs
-from ..wire.errors import UsageError
-from ..wire.files import read_text
-from . import jsonlines
+from ..protocol import inputs
+from ..protocol.errors import UsageError
+from ..text import jsonlines
+from ..text.files import read_text
 
 _FORM = 'each line is like {"tick": 1, "agent": "r0", "action": "pay", "args": {"to": "r1", "amount": 5}}'
 

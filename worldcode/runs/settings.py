@@ -17,8 +17,8 @@ from worldcode_library import encoding
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..wire.errors import UsageError
-from ..wire.inputs import WORLD_FILE
+from ..protocol.errors import UsageError
+from ..protocol.inputs import WORLD_FILE
 from .scenario import Scenario, WorkerSection, validated
 
 

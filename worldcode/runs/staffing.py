@@ -17,7 +17,7 @@ from ..minds.mind import Mind
 from ..minds.settings import PERSON, Budget, Casting
 from ..minds.spending import Limit, Purse, Spend, spent_on
 from ..minds.user_modules import UserModules
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from .scenario import Scenario
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, get_args
 from pydantic import ValidationError
 
 from ..minds.settings import Section
-from ..wire.errors import UsageError
-from ..wire.files import read_text
+from ..protocol.errors import UsageError
+from ..text.files import read_text
 
 Form = TypeVar("Form", bound=Section)
 

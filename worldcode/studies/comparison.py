@@ -15,11 +15,11 @@ from ..engine.worker import Stopped, Worker
 from ..history import reading
 from ..history.metrics import Cell, Metric, Metrics, Sample, mean, metrics_of
 from ..history.writing import position
+from ..protocol.errors import UsageError
+from ..protocol.inputs import Program
 from ..runs import uncounted
 from ..runs.founding import check_seed
 from ..runs.uncounted import Uncounted
-from ..wire.errors import UsageError
-from ..wire.inputs import Program
 from . import metric_rows
 from .divergence import Moment, first_difference
 from .intervals import paired

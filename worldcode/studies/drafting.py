@@ -21,11 +21,11 @@ from ..minds.spending import Purse
 from ..patches.forms import Unappliable, unfenced
 from ..patches.reports import feedback
 from ..patches.revisions import revise
+from ..protocol.errors import Paused, UsageError, WorkerDied
+from ..protocol.inputs import WORLD_FILE
 from ..runs import checking, scenario
-from ..wire.errors import Paused, UsageError, WorkerDied
-from ..wire.files import tidy
-from ..wire.inputs import WORLD_FILE
-from ..wire.invisible import printable
+from ..text.files import tidy
+from ..text.invisible import printable
 from .authoring import promises
 from .authoring.folder import Folder
 from .authoring.vetting import shortfalls

@@ -17,7 +17,7 @@ from ..engine.worker import Worker
 from ..history import reading
 from ..history.metrics import Gap, Metric, Sample, flat
 from ..history.writing import position
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from .comparison import Arm, unattended
 from .intervals import interval
 from .novelty import novelty

@@ -12,7 +12,7 @@ from ..history.writing import check_out, position
 from ..patches import proposals
 from ..patches.desk import Rules
 from ..patches.reports import patch_input
-from ..wire.errors import HistoryError
+from ..protocol.errors import HistoryError
 from .comparison import Arm, compare
 
 _AGENT_STEPS = 60_000  # for each arm by default, so that a review of a large world still opens in seconds

@@ -23,10 +23,10 @@ from ..minds.replies import Answer, Unusable
 from ..minds.spending import Purse
 from ..minds.together import together
 from ..minds.user_modules import UserModules
+from ..protocol.errors import Paused, UsageError
 from ..runs import staffing
 from ..runs.hosting import Stage
 from ..runs.scenario import Scenario
-from ..wire.errors import Paused, UsageError
 
 _CHOICES = re.compile(r"\[([^\[\]]*\|[^\[\]]*)\]\s*$")
 _CELL = re.compile(r'"((?:[^"]|"")*)"')

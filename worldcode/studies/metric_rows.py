@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ..history.metrics import LARGEST, Cell, Metric, label
-from ..wire.counting import counted
+from ..text.plurals import counted
 
 MANY_KEYS = 12  # a metric with more also has a row for their mean, and only a few of them are shown
 MOST_KEYS = 1_000  # rows of one metric, since each costs an interval over all the runs

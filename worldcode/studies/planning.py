@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 
 from ..engine.programs import Loaded, in_world
 from ..engine.worker import Allowance, Stopped, Worker
-from ..wire.errors import UsageError, WorldError
-from ..wire.inputs import Program, is_too_deep
+from ..protocol.errors import UsageError, WorldError
+from ..protocol.inputs import Program, is_too_deep
 
 DEPTH, NODES = 50, 5_000
 _MOST_DEPTH, _MOST_NODES, MOST_ACTIONS = 10_000, 10_000_000, 10_000

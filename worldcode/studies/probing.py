@@ -11,7 +11,7 @@ from ..engine.programs import quoted
 from ..engine.worker import Stopped, Worker
 from ..history.metrics import by_tick
 from ..history.replay import revisit
-from ..wire.errors import UsageError, WorldError
+from ..protocol.errors import UsageError, WorldError
 
 
 def _answers(

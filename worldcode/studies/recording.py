@@ -12,8 +12,8 @@ from worldcode_library.store import Store
 from ..engine.worker import Worker
 from ..history import reading
 from ..history.replay import revisit
-from ..wire.errors import UsageError
-from ..wire.inputs import is_tick
+from ..protocol.errors import UsageError
+from ..protocol.inputs import is_tick
 
 _SPLITS = ("train", "train", "train", "val", "test")
 _SQLITE = b"SQLite format 3\0"

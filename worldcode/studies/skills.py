@@ -8,9 +8,9 @@ import worldcode_artifacts as artifacts
 from worldcode_library.skills import Skill
 
 from ..history import reading
+from ..protocol.errors import Problem, UsageError, WorldError
 from ..runs.hunting import interface_of, with_counterexamples
 from ..runs.running import Run
-from ..wire.errors import Problem, UsageError, WorldError
 
 PROGRAM = "<program>"  # stands for the file in a problem's place
 

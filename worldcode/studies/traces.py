@@ -9,7 +9,7 @@ from ..history import annals, reading
 from ..minds.keeping import Shelf, State
 from ..minds.memory import Memories, index_of
 from ..minds.spending import spent_on
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 
 _LISTS = ("simulations", "belief", "picks", "proposals", "invalid", "untestable")
 

@@ -14,9 +14,9 @@ from worldcode_library.store import Store
 from ..engine.worker import Stopped, Worker
 from ..history import annals, facts, reading, refs, tables
 from ..history.replay import replay, rerun
+from ..protocol.errors import HistoryError
 from ..runs import settings, uncounted, watching
-from ..wire.arguments import check_output
-from ..wire.errors import HistoryError
+from ..text.arguments import check_output
 from .reporting import page
 from .reporting.cast import Cast, models
 from .reporting.papers import Papers

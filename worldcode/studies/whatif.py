@@ -13,13 +13,13 @@ from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..history import metrics, reading, records, refs, tables
 from ..patches import borrowing, proposals
+from ..protocol.errors import WorldError
+from ..protocol.inputs import is_tick
 from ..runs import uncounted
 from ..runs.forking import is_unfinished
 from ..runs.running import Run
 from ..runs.scenario import Scenario
-from ..wire.counting import counted
-from ..wire.errors import WorldError
-from ..wire.inputs import is_tick
+from ..text.plurals import counted
 from .divergence import Moment, first_difference
 
 

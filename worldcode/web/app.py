@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from worldcode_library.errors import StoreError, Unreadable
 
-from ..wire.errors import HistoryError, UsageError, WorldcodeError
+from ..protocol.errors import HistoryError, UsageError, WorldcodeError
 from .pages import attempt, controls, decisions, editor, history, inbox, moment, proposal, rulings, skills, why
 from .rendering import failure
 from .site import Site

@@ -9,7 +9,7 @@ from worldcode_library.store import Store
 
 from ..history import records, waiting
 from ..patches import proposals
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 
 _DISMISSAL = "dismissal"  # a side record, so the flag itself stays for `worldcode flags` and the report
 

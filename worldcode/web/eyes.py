@@ -12,8 +12,8 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import reading
+from ..protocol.errors import WorldError
 from ..runs import settings
-from ..wire.errors import WorldError
 from .happenings import Happenings
 from .memo import Memo
 from .states import States

@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from .rendering import failure, render
 
 LARGEST_BODY = 5_000_000

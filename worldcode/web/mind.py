@@ -6,8 +6,8 @@ from worldcode_library import commits, trees
 from worldcode_library.store import Store
 
 from ..minds.keeping import Shelf
+from ..protocol.errors import UsageError
 from ..studies import traces
-from ..wire.errors import UsageError
 from .memo import Memo
 from .paging import page
 

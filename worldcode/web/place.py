@@ -8,7 +8,7 @@ from worldcode_library import commits
 from worldcode_library.commits import Commit
 
 from ..history import refs
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from .site import Here
 
 

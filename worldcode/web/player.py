@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ..api.repository import Repository
-from ..wire.errors import HistoryError, WorldcodeError
+from ..protocol.errors import HistoryError, WorldcodeError
 
 
 class _Halt(Exception):

@@ -8,10 +8,10 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from ..wire.counting import counted
-from ..wire.errors import WorldcodeError
-from ..wire.inputs import GAME_MASTER
-from ..wire.invisible import printable
+from ..protocol.errors import WorldcodeError
+from ..protocol.inputs import GAME_MASTER
+from ..text.invisible import printable
+from ..text.plurals import counted
 from . import wording
 
 

@@ -10,7 +10,7 @@ from worldcode_library.store import Store
 
 from ..history import reading
 from ..history.metrics import LARGEST
-from ..wire.invisible import printable
+from ..text.invisible import printable
 from .memo import Memo
 
 _POINTS, _MOST_KEYS, _MOST_CHARTS = 300, 8, 48

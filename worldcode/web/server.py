@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 import uvicorn
 
 from ..api.repository import Repository
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from .app import build
 from .guard import Access, Guard
 from .rendering import templates

@@ -11,7 +11,7 @@ from worldcode_library.store import Store
 
 from ..api.repository import Repository
 from ..history import reading
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 from . import asks
 from .chronicle import Chronicle
 from .eyes import Eyes

@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from ..history.differences import parts
 from ..history.why import has_at_most
-from ..wire.counting import counted
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
+from ..text.plurals import counted
 from .paging import Page, page
 from .wording import clipped, literal
 

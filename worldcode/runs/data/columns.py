@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ...wire.errors import UsageError
+from ...protocol.errors import UsageError
 from . import numbers
 from .fields import Field
 from .rows import R_MISSING

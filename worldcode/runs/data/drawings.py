@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from ...wire.errors import UsageError
+from ...protocol.errors import UsageError
 from .maps import GROUND, WALL, area_name, check_size, plain
 
 _HEADING = re.compile(r"^[^\S\n]*\[?legend\]?:?[^\S\n]*$", re.IGNORECASE | re.MULTILINE)

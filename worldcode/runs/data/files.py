@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...wire.errors import UsageError
-from ...wire.inputs import DATA, WORLD
-from ...wire.invisible import printable
+from ...protocol.errors import UsageError
+from ...protocol.inputs import DATA, WORLD
+from ...text.invisible import printable
 from . import drawings, mazes, tables
 from .fields import records_for
 from .reading import parse_json, text_of

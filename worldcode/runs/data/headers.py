@@ -4,8 +4,8 @@ import re
 from difflib import get_close_matches
 from itertools import pairwise
 
-from ...wire.errors import UsageError
-from ...wire.missing import is_missing
+from ...protocol.errors import UsageError
+from ...text.missing_values import is_missing
 from .fields import Field, Fields, squeezed
 from .numbers import is_number
 from .rows import SAMPLE, Row

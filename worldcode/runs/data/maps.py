@@ -3,7 +3,7 @@
 from string import ascii_letters
 from typing import Any
 
-from ...wire.errors import UsageError
+from ...protocol.errors import UsageError
 
 MOST_TILES, _MOST_AREAS = 250_000, 10_000
 WALL, GROUND = "#", "."

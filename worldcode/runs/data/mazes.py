@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ...wire.errors import UsageError
+from ...protocol.errors import UsageError
 from .maps import GROUND, WALL, area_name, check_size, plain
 from .reading import parse_json, text_of
 from .rows import split

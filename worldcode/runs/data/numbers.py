@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from ...wire.missing import is_missing
+from ...text.missing_values import is_missing
 
 _SPACES = "' \u00a0\u202f\u2019"
 _FORMS = {

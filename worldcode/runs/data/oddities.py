@@ -3,8 +3,8 @@
 import math
 import re
 
-from ...wire.errors import UsageError
-from ...wire.missing import is_missing
+from ...protocol.errors import UsageError
+from ...text.missing_values import is_missing
 from .numbers import is_number
 from .rows import SAMPLE, Row
 

@@ -7,8 +7,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ...wire.errors import UsageError
-from ...wire.files import read_text
+from ...protocol.errors import UsageError
+from ...text.files import read_text
 
 _LARGEST, _MOST_LINES = 8_000_000, 250_000
 

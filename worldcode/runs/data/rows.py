@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from ...wire.errors import UsageError
+from ...protocol.errors import UsageError
 
 SAMPLE = 200  # rows that decide the separator and the header
 MOST_CELLS = 2_000_000

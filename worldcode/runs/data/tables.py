@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...wire.errors import UsageError
+from ...protocol.errors import UsageError
 from . import headers, oddities
 from .columns import Column, Speller
 from .fields import Fields, squeezed

@@ -12,7 +12,7 @@ from ...engine.engine import Engine
 from ...engine.programs import Loaded, assemble
 from ...engine.worker import Stopped
 from ...patches.anatomy import Anatomy
-from ...wire.inputs import WORLD
+from ...protocol.inputs import WORLD
 from .varying import Variations
 
 _STATES = 400  # tried on each invariant

@@ -13,8 +13,8 @@ from ...minds.quoting import quoted
 from ...patches.forms import Unappliable, refuse
 from ...patches.reports import Failure, patch_input, report, run_stages
 from ...patches.revisions import is_same, revise
-from ...wire.errors import Problem, WorkerDied
-from ...wire.inputs import WORLD
+from ...protocol.errors import Problem, WorkerDied
+from ...protocol.inputs import WORLD
 from . import literals, scores
 from .evidence import Lessons
 from .scores import Mark

@@ -17,7 +17,7 @@ from ...minds.exchanges import Occasion
 from ...minds.repair import Verdict, repair
 from ...patches import proposals
 from ...patches.reports import failed_stage, patch_input
-from ...wire.inputs import WORLD, Program
+from ...protocol.inputs import WORLD, Program
 from . import counterexamples, prompting, scores
 from .evidence import Lessons
 from .judge import Candidate, Judge, Standing

@@ -8,8 +8,8 @@ from ...minds.client import Messages, Reply
 from ...minds.prompting import words_of
 from ...minds.quoting import fence_for, quoted
 from ...patches.reports import failed_stage
-from ...wire.errors import Problem
-from ...wire.files import tidy
+from ...protocol.errors import Problem
+from ...text.files import tidy
 from . import judge
 from .judge import Candidate
 from .trajectories import Episode

@@ -9,9 +9,9 @@ from ...engine.engine import Engine, Step
 from ...engine.programs import Loaded, in_world
 from ...engine.worker import Stopped, Worker
 from ...history import reading, refs
+from ...protocol.errors import HistoryError, UsageError, WorldError
+from ...protocol.inputs import WORLD, WORLD_FILE, Program
 from ...runs import founding, scenario, settings
-from ...wire.errors import HistoryError, UsageError, WorldError
-from ...wire.inputs import WORLD, WORLD_FILE, Program
 
 
 class Start(NamedTuple):

@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any
 
 from ...minds.settings import PERSON
+from ...protocol.inputs import GAME_MASTER
 from ...runs.scenario import Scenario
-from ...wire.inputs import GAME_MASTER
 
 
 def _row(rows: dict[tuple[str, str], dict[str, Any]], kind: str, name: str, agent: str, tick: int) -> None:

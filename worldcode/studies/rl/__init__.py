@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from ...wire.errors import missing_extra
+from ...protocol.errors import missing_extra
 
 for _package in ("gymnasium", "pettingzoo"):
     if find_spec(_package) is None:

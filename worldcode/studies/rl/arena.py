@@ -13,9 +13,9 @@ from ...engine.engine import Engine, Step
 from ...engine.programs import Loaded, in_world
 from ...engine.worker import Stopped, Worker
 from ...history.writing import Writer
+from ...protocol.errors import HistoryError, Paused, UsageError, WorldError
 from ...runs import founding
 from ...runs.scenario import Found
-from ...wire.errors import HistoryError, Paused, UsageError, WorldError
 
 
 class Arena:

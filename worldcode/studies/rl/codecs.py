@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import create_shared_memory, read_from_shared_memory, write_to_shared_memory
 
-from ...wire.paths import gist
+from ...protocol.paths import gist
 from . import shared_text
 
 _LONGEST_SAMPLE = 64

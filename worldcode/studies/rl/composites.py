@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ...wire.paths import ABSENT
+from ...protocol.paths import ABSENT
 from .codecs import Codec, Misfit, place, under
 
 

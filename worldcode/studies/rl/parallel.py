@@ -13,8 +13,8 @@ from pettingzoo import ParallelEnv
 
 from ...engine.engine import Engine
 from ...history.writing import Writer
-from ...wire import inputs
-from ...wire.errors import UsageError, WorldError
+from ...protocol import inputs
+from ...protocol.errors import UsageError, WorldError
 from ..planning import whole
 from .actions import Actions
 from .arena import Arena, Recorder

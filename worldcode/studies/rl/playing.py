@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 from gymnasium.spaces import Discrete
 
-from ...wire.errors import UsageError
+from ...protocol.errors import UsageError
 from ..planning import Planner, plain
 from ..recording import Episode, transition
 

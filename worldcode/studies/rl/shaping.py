@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ...wire.paths import ABSENT
+from ...protocol.paths import ABSENT
 from .codecs import LONGEST_TEXT, Choice, Codec, Json, Number, Text
 from .composites import Fields, Many, Maybe, Row, Table
 

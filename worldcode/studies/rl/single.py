@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import gymnasium
 
-from ...wire.errors import WorldError
+from ...protocol.errors import WorldError
 from .parallel import WorldParallelEnv
 
 

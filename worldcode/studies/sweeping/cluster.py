@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import count
 from uuid import uuid4
 
-from ...wire.errors import Paused, UsageError, WorldcodeError, missing_extra
+from ...protocol.errors import Paused, UsageError, WorldcodeError, missing_extra
 from . import outcomes
 from .crews import lost
 from .jobs import Envelope, open_and_work

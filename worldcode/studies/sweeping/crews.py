@@ -9,8 +9,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from typing import Protocol
 
-from ...wire import frames
-from ...wire.errors import UsageError
+from ...protocol import frames
+from ...protocol.errors import UsageError
 from .jobs import Envelope, work
 from .outcomes import Outcome
 

@@ -17,13 +17,13 @@ from ...engine import sandbox
 from ...engine.programs import in_world
 from ...engine.worker import Worker
 from ...patches import proposals
+from ...protocol.errors import Paused, UsageError, WorldcodeError
 from ...runs import forking, founding
 from ...runs import settings as branch_settings
 from ...runs.forking import Changes, Pass
 from ...runs.running import Run
 from ...runs.scenario import Scenario
 from ...runs.settings import Settings
-from ...wire.errors import Paused, UsageError, WorldcodeError
 from . import casts, outcomes
 from .outcomes import Outcome
 from .purse import SharedPurse

@@ -7,9 +7,9 @@ from worldcode_library.errors import Away, StoreError
 from worldcode_library.store import Store
 
 from ...history import annals, reading, records, refs, waiting
+from ...protocol.errors import Paused, WorldcodeError
 from ...runs import desertion, staffing, uncounted, watching
 from ...runs.running import Run
-from ...wire.errors import Paused, WorldcodeError
 
 _ENDING = "ending"
 

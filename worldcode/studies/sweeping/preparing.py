@@ -21,12 +21,12 @@ from ...history import records, refs
 from ...minds.settings import Budget
 from ...patches import proposals, setup_only
 from ...patches.desk import Desk
+from ...protocol.errors import HistoryError, UsageError, WorldcodeError, WorldError
 from ...runs import fork_scenario, forking, founding, scenario, staffing
 from ...runs import settings as branch_settings
 from ...runs.forking import Changes, Pass
 from ...runs.scenario import Found, Scenario
 from ...runs.settings import Settings
-from ...wire.errors import HistoryError, UsageError, WorldcodeError, WorldError
 from .. import comparison, impact
 from . import casts, sources
 from .design import Arm, Sweep

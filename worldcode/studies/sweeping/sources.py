@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 from typing import Any
 
+from ...protocol.errors import UsageError
 from ...runs import fork_scenario, scenario
 from ...runs.data.files import read_all
 from ...runs.scenario import Found
 from ...runs.settings import Settings
-from ...wire.errors import UsageError
-from ...wire.files import read_text
+from ...text.files import read_text
 from .design import Arm, Design
 
 

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from ...history import facts, waiting
-from ...wire.errors import UsageError
-from ...wire.files import tidy
+from ...protocol.errors import UsageError
+from ...text.files import tidy
 from ..chronicle import facts_in
 from ..place import locate
 from ..rendering import render, url

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from ...wire.errors import UsageError
+from ...protocol.errors import UsageError
 from ..rendering import url
 from ..site import Here
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from ...wire.files import tidy
+from ...text.files import tidy
 from ..highlighting import listing
 from ..place import At
 from ..rendering import render, url

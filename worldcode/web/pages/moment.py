@@ -12,7 +12,7 @@ from worldcode_library.skills import workshop_in
 from ...history import reading, refs, tables
 from ...history.differences import source_diff
 from ...history.metrics import flat
-from ...wire.errors import WorldcodeError
+from ...protocol.errors import WorldcodeError
 from ..highlighting import diff_lines
 from ..maps import drawing
 from ..paging import page

@@ -9,10 +9,10 @@ from worldcode_library import commits
 from ...api.proposal import Proposal
 from ...engine.worker import Worker
 from ...patches import proposals
+from ...protocol.errors import UsageError
 from ...runs import settings
 from ...runs.uncounted import Uncounted
 from ...studies import metric_rows
-from ...wire.errors import UsageError
 from .. import series
 from ..highlighting import diff_lines, listing
 from ..rendering import render

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ..wire.errors import UsageError
+from ..protocol.errors import UsageError
 
 _NOT_SPACE = re.compile(r"\S")
 

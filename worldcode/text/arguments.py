@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .errors import UsageError
+from ..protocol.errors import UsageError
 
 _PYTHONS = {"True": "true", "False": "false", "None": "null"}
 

@@ -5,7 +5,7 @@ import math
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .errors import UsageError
+from ..protocol.errors import UsageError
 
 if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch

@@ -1,0 +1,1 @@
+"""What the host and the worker say to each other, and the errors that users see."""

@@ -1,0 +1,1 @@
+"""Reads text and arguments as people give them, and makes any text safe to show."""
