@@ -5,8 +5,10 @@ import inspect
 import pytest
 
 import worldcode.lang as lang
-from worldcode.kernel import choosing, context, examples, handles, kinds
+from worldcode.kernel import context, handles, policies
+from worldcode.kernel.artifacts import kinds
 from worldcode.kernel.definitions import SIGNATURES
+from worldcode.kernel.gate import examples
 from worldcode.kernel.language import LANGUAGE
 from worldcode_vm.runtime.random import Random
 
@@ -32,7 +34,7 @@ def test_the_names_are_the_same():
 @pytest.mark.parametrize(
     ("declared", "real"),
     [
-        (lang.Context, (context.WritingContext, choosing.PolicyContext)),
+        (lang.Context, (context.WritingContext, policies.PolicyContext)),
         (lang.Sim, (examples.Sim,)),
         (lang.Random, (Random,)),
         (lang.Outcome, (handles.Outcome,)),

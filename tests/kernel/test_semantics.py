@@ -8,7 +8,8 @@ from harness import PRELUDE
 from worldcode.engine.engine import Engine
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Stopped, Worker
-from worldcode.kernel import choosing, examples, transition
+from worldcode.kernel import policies, transition
+from worldcode.kernel.gate import examples
 from worldcode.kernel.program import Program
 from worldcode.protocol.inputs import act
 from worldcode_vm import SEMANTICS, meter
@@ -106,7 +107,7 @@ def test_views_policies_and_artifacts_have_their_pinned_fuel(session):
     transition.step(session, [act("a", "shout")])
     found = [
         costed(session.view, "b")[0],
-        costed(choosing.choose, session, choosing.Casting(session, []), ["a"])[0],
+        costed(policies.choose, session, policies.Casting(session, []), ["a"])[0],
         costed(call, lambda: kind.examine("flow = level")[1], (), "action_fuel"),
         costed(call, kind.measure, (kind.compile("flow = level / 2"), 7, False), "action_fuel"),
         costed(call, kind.measure, (kind.compile("flow = level / 2"), 7, True), "action_fuel"),

@@ -4,8 +4,8 @@ import pytest
 
 from skills.tending import FAIR, GOOD, IDLE
 from worldcode.engine.worker import Stopped
+from worldcode.kernel.artifacts.kinds import Kind, Machine
 from worldcode.kernel.definitions import Definition
-from worldcode.kernel.kinds import Kind, Machine
 from worldcode.protocol.inputs import act
 from worldcode.runs.hunting import with_counterexamples
 from worldcode_vm import meter

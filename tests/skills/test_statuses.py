@@ -5,7 +5,7 @@ import json
 import pytest
 
 from skills.tending import FAIR, GOOD, IDLE, WORLD, Garden, load
-from worldcode.kernel.kinds import sustained
+from worldcode.kernel.artifacts.kinds import sustained
 
 
 def test_the_three_statuses_are_distinct_and_a_claim_changes_none(garden):

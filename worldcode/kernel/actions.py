@@ -15,7 +15,7 @@ from ..protocol.inputs import ATTEMPT
 from .context import WritingContext
 from .definitions import Definition
 from .failures import Stopped, blamed
-from .rulings import adjudicate, text_of
+from .gamemaster.rulings import adjudicate, text_of
 from .session import Session
 
 _ONLY_ONE = "only one main action is allowed a tick"

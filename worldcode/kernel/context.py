@@ -11,7 +11,7 @@ from worldcode_vm.exposure import Exposed
 from worldcode_vm.runtime.random import Random
 from worldcode_vm.state.shapes import kind_of
 
-from . import datafiles
+from .data import files
 from .handles import Proposal, export
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class WritingContext(Context):
     def data(self, name: Any, record: Any = None) -> Any:
         if self._definition.role != "setup":
             raise Misuse("only setup can read a data file", "keep what is needed later in World")
-        return datafiles.read(self._session.program.data, name, record)
+        return files.read(self._session.program.data, name, record)
 
     def propose(self, source: Any, why: Any) -> str:
         if type(source) is not str or type(why) is not str:

@@ -9,10 +9,10 @@ from worldcode_vm.state.plain import Exporter
 
 from ..protocol.errors import Problem
 from ..protocol.inputs import WORLD_FILE
+from .artifacts.workshops import changed_kinds
 from .failures import Stopped
 from .program import Program
 from .session import Session
-from .workshops import changed_kinds
 
 _NEEDS_MIGRATION = "add a function to the patch: @migration def carry(world: World, old: dict) -> None"
 

@@ -17,15 +17,15 @@ from worldcode_vm.state.records import Record, RecordOf, RecordType, Sealed, rea
 from ..protocol import inputs
 from ..protocol.errors import Problem
 from ..protocol.inputs import DATA, WORLD, WORLD_FILE
+from .analysis.outline import Outline
+from .artifacts.bindings import NATIVES, PART
+from .artifacts.kinds import Kind
 from .definitions import SIGNATURES, SINGLE, Definition, decorator, define
 from .failures import Stopped, problems_of
-from .kinds import Kind
 from .language import LANGUAGE, SEALING
-from .machining import NATIVES, PART
-from .membership import compile_narrowed
-from .outline import Outline
-from .ownership import Ownership
-from .roster import RosterWatch
+from .roster.membership import compile_narrowed
+from .roster.watch import RosterWatch
+from .secrets.ownership import Ownership
 from .snippets import wrap
 
 

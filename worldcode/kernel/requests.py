@@ -12,28 +12,21 @@ from worldcode_vm.state import journal
 from ..protocol.errors import Problem
 from ..protocol.frames import encode
 from ..protocol.inputs import WORLD_FILE, is_tick
-from . import (
-    choosing,
-    examples,
-    hearings,
-    imagining,
-    migration,
-    predicting,
-    searching,
-    sensing,
-    spacing,
-    transition,
-    workshops,
-)
+from . import belief_simulation, migration, policies, transition
 from .actions import Turns
-from .blaming import explained
+from .artifacts import workshops
+from .blame import explained
 from .failures import Stopped, problems_of
+from .gamemaster import hearings
+from .gamemaster.tally import Tally
+from .gate import examples
+from .gate.trials import Trial, written
+from .learning import predictions
 from .news import News
 from .program import Program
+from .rl import observations, search, space_shapes
 from .session import MOST_PRINTED, Session
-from .tallying import Tally
-from .tracing import PathTracer
-from .trials import Trial, written
+from .tracers import PathTracer
 
 _MOST_FAULTS = 20  # described in full in one step; all are recorded as outcomes
 
@@ -47,7 +40,7 @@ class Requests:
         self.programs: dict[int, Program] = {}
         self.sessions: dict[int, Session] = {}
         self.printed: list[str] = []
-        self._castings: dict[int, choosing.Casting] = {}
+        self._castings: dict[int, policies.Casting] = {}
         self._probes: dict[tuple[Program, str], Any] = {}
 
     def _session(self, session: int) -> Session:
@@ -124,15 +117,15 @@ class Requests:
         self._probes.clear()
         return {"clean": not journal.nodes}
 
-    def _casting(self, session: int, minds: list[Any]) -> choosing.Casting:
+    def _casting(self, session: int, minds: list[Any]) -> policies.Casting:
         if session not in self._castings or self._castings[session].minds != minds:
-            self._castings[session] = choosing.Casting(self.sessions[session], minds)
+            self._castings[session] = policies.Casting(self.sessions[session], minds)
         return self._castings[session]
 
     def _choose(self, session: int, minds: list[Any], chosen: Any) -> tuple[list[Any], dict[str, str]]:
         live, others = self._session(session), set(chosen)
         agents = [agent for agent in live.roster if agent not in others] if others else live.roster
-        return choosing.choose(live, self._casting(session, minds), agents)
+        return policies.choose(live, self._casting(session, minds), agents)
 
     def attempts(self, session: int, inputs: list[Any], minds: Any, chosen: Any) -> dict[str, Any]:
         """Of the next tick. Policies choose here only to be overheard, and will choose the same in the step."""
@@ -212,13 +205,13 @@ class Requests:
         """For each agent whose mind is on the host: the index of that mind, and what the agent may know."""
         live, casting = self._session(session), self._casting(session, minds)
         agents = [agent for agent in live.roster if casting.is_hosted(agent)]
-        return {"observations": [[casting.mind_of(agent), choosing.observe(live, agent)] for agent in agents]}
+        return {"observations": [[casting.mind_of(agent), policies.observe(live, agent)] for agent in agents]}
 
     def observe_one(self, session: int, agent: str) -> dict[str, Any]:
-        return {"observation": choosing.observe(self._session(session), agent)}
+        return {"observation": policies.observe(self._session(session), agent)}
 
     def imagine(self, program: int, agent: str, tick: int, seen: Any, plan: list[list[Any]]) -> dict[str, Any]:
-        return {"steps": imagining.imagine(self.programs[program], agent, tick, seen, plan)}
+        return {"steps": belief_simulation.imagine(self.programs[program], agent, tick, seen, plan)}
 
     def programs_in(self, session: int, inputs: list[Any]) -> dict[str, Any]:
         """For each input, tried alone and undone: the artifact programs that it would have accepted."""
@@ -238,31 +231,31 @@ class Requests:
         return {"at": workshops.first_failing(self._session(session), kind, source, cases)}
 
     def predictions(self, program: int, episodes: list[Any], patience: int | None = None) -> dict[str, Any]:
-        return {"predictions": predicting.one_step(self.programs[program], episodes, patience)}
+        return {"predictions": predictions.one_step(self.programs[program], episodes, patience)}
 
     def rollouts(self, program: int, episodes: list[Any], length: int, stride: int) -> dict[str, Any]:
-        return {"rollouts": predicting.rollouts(self.programs[program], episodes, length, stride)}
+        return {"rollouts": predictions.rollouts(self.programs[program], episodes, length, stride)}
 
     def search(self, program: int, belief: bytes, actions: list[Any], depth: int, nodes: int) -> dict[str, Any]:
-        return searching.search(self.programs[program], belief, actions, depth, nodes)
+        return search.search(self.programs[program], belief, actions, depth, nodes)
 
     def follow(self, program: int, belief: bytes, taken: list[Any], observation: Any) -> dict[str, Any]:
-        return {"belief": searching.follow(self.programs[program], belief, taken, observation)}
+        return {"belief": search.follow(self.programs[program], belief, taken, observation)}
 
     def foresee(self, program: int, past: list[Any], observation: Any, plan: list[Any]) -> dict[str, Any]:
-        return {"steps": searching.foresee(self.programs[program], past, observation, plan)}
+        return {"steps": search.foresee(self.programs[program], past, observation, plan)}
 
     def sense(self, session: int, agents: list[str]) -> dict[str, Any]:
-        return {"sensed": {agent: sensing.sense(self._session(session), agent) for agent in agents}}
+        return {"sensed": {agent: observations.sense(self._session(session), agent) for agent in agents}}
 
     def clone(self, session: int, other: int) -> None:
-        self.sessions[other] = sensing.clone(self.sessions[session])
+        self.sessions[other] = observations.clone(self.sessions[session])
 
     def view_shape(self, session: int, agent: str) -> dict[str, Any]:
-        return {"shape": spacing.of_view(self._session(session), agent)}
+        return {"shape": space_shapes.of_view(self._session(session), agent)}
 
     def action_shapes(self, session: int) -> dict[str, Any]:
-        return spacing.of_actions(self._session(session))
+        return space_shapes.of_actions(self._session(session))
 
     def probe(self, session: int, source: str, is_condition: bool) -> dict[str, Any]:
         """Evaluate a condition, or a file of metrics, that is no part of the program."""

@@ -17,11 +17,11 @@ from .context import Context
 from .definitions import Definition
 from .failures import Stopped, blamed, unmetered
 from .handles import Goal, checked_goal
-from .membership import Membership
 from .news import News
 from .program import Program
-from .roster import Change
-from .secrets import Secrets
+from .roster.membership import Membership
+from .roster.watch import Change
+from .secrets.guard import Secrets
 
 MOST_PRINTED = 1_000  # lines in one request
 

@@ -11,11 +11,12 @@ from worldcode_vm.state.shapes import kind_of
 
 from ..protocol.errors import Problem
 from ..protocol.inputs import WORLD_FILE, is_tick
-from . import facts, workshops
 from .actions import Turns, in_order
+from .artifacts import workshops
 from .context import WritingContext
 from .definitions import Definition
 from .failures import Stopped, unmetered
+from .gamemaster import facts
 from .news import News
 from .session import Session
 

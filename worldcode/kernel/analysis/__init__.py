@@ -1,0 +1,1 @@
+"""Reads a world's source without running it."""

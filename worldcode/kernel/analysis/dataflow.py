@@ -1,0 +1,494 @@
+"""Follows values through a world's source, without running it, to learn which places in the state they come from.
+
+An expression evaluates to a list of all that it may be. What cannot be followed, such as arithmetic, gives an empty
+list. A helper is followed afresh at each call, so that one caller's arguments never mix with another's.
+"""
+
+import ast
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from worldcode_vm.compiler.walking import walk
+from worldcode_vm.state.hints import shape_of
+from worldcode_vm.state.records import RecordType
+
+from ..language import LANGUAGE
+from .state_places import KEY, Place
+
+Values = list[Any]  # each is a Place, Bag, Row, NewRecord, Function, Record class or CONTEXT
+Scope = dict[str, Values]
+
+CONTEXT = object()
+ACTOR = Place(shape_of(LANGUAGE["Agent"]), ("ctx.actor",))
+_MOST_STEPS = 100_000  # for one entry point: helpers that each call the next twice would take exponential time
+_SAME_VALUE = {"str", "int", "copy", "deepcopy", "replace"}
+_SAME_MEMBERS = {"list", "sorted", "set", "frozenset", "tuple", "reversed", "iter", "chain", "deque", "sample"}
+_ONE_MEMBER = {"min", "max", "next", "choice"}
+_READS_WHOLE = {"str", "repr", "ascii", "format", "count", "index", "groupby"}
+
+
+@dataclass(eq=False)
+class Bag:
+    """A list, set or dict that the code has made."""
+
+    items: Values = field(default_factory=list)
+    keys: Values | None = None  # None unless it is a dict
+    written_out: dict[Any, Values] = field(default_factory=dict)  # by index or key, until the code changes it
+
+
+@dataclass(eq=False)
+class Row:
+    """A tuple that the code has made."""
+
+    columns: list[Values]
+
+
+@dataclass(eq=False)
+class NewRecord:
+    record: Any
+    fields: Scope
+
+
+@dataclass(eq=False)
+class Function:
+    node: ast.FunctionDef | ast.Lambda
+    closure: Scope
+
+
+class KeyUse(NamedTuple):
+    """A value that the source uses as a dict's key, or as a member of a list or set."""
+
+    container: Place
+    key: Place
+    how: str  # "store", "read", "test", or "required" to be there already
+
+
+def _union(groups: Iterable[Values]) -> Values:
+    return list(dict.fromkeys(value for group in groups for value in group))
+
+
+def _places(values: Values) -> list[Place]:
+    return [value for value in values if isinstance(value, Place)]
+
+
+def _items(values: Values) -> Values:
+    """What indexing each container gives."""
+    groups = [place.items() for place in _places(values)]
+    groups += [value.items for value in values if isinstance(value, Bag)]
+    return _union(groups + [_union(value.columns) for value in values if isinstance(value, Row)])
+
+
+def members(values: Values) -> Values:
+    """What looping over each container gives."""
+    groups = []
+    for value in values:
+        if isinstance(value, Place) and value.shape.kind == "dict":
+            groups.append([value.child(KEY)])
+        else:
+            groups.append(value.keys if isinstance(value, Bag) and value.keys is not None else _items([value]))
+    return _union(groups)
+
+
+def _places_within(values: Values) -> list[Place]:
+    queue = list(values)
+    for value in queue:
+        if not isinstance(value, Place):
+            held = _union(value.fields.values()) if isinstance(value, NewRecord) else _items([value])
+            queue += [item for item in held if item not in queue]
+    return _places(queue)
+
+
+def _item_at(container: Any, key: Any) -> Values:
+    if isinstance(container, Row):
+        return container.columns[key] if type(key) is int and key < len(container.columns) else []
+    if isinstance(container, Bag) and key in container.written_out:
+        return container.written_out[key]
+    if isinstance(container, Place) and len(positions := container.items()) > 1:
+        return positions[key : key + 1] if type(key) is int else []
+    return _items([container])
+
+
+def _column(values: Values, index: int) -> Values:
+    """What unpacking each container gives at `index`."""
+    return _union(members([value]) if _is_dict(value) else _item_at(value, index) for value in values)
+
+
+def _is_dict(value: Any) -> bool:
+    return value.shape.kind == "dict" if isinstance(value, Place) else getattr(value, "keys", None) is not None
+
+
+class Dataflow:
+    def __init__(self, tree: ast.Module, names: dict[str, Any]) -> None:
+        self.key_uses: dict[KeyUse, None] = {}
+        self.read_whole: dict[Place, None] = {}  # compared or formatted, which reads every field beneath
+        self.emitted: dict[Place, None] = {}  # passed to `ctx.emit` as data
+        self._names = names
+        self._definitions: dict[str, ast.AST] = {}  # by name, or by "Class.method"
+        for node in tree.body:
+            match node:
+                case ast.FunctionDef(name=name):
+                    self._definitions[name] = node
+                case ast.ClassDef(name=name, body=body):
+                    self._definitions |= {f"{name}.{m.name}": m for m in body[::-1] if isinstance(m, ast.FunctionDef)}
+                case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                    self._definitions[name] = value
+                case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value):
+                    self._definitions[name] = value
+        self._active: list[ast.AST] = []
+        self._results: list[Values] = []  # of each call in progress
+        self._only_tested: set[ast.AST] = set()
+        self._steps = 0
+
+    def follow(self, name: str, arguments: list[Values]) -> Values:
+        """Follow a top-level function, and any `when=` in its decorator. Gives what it may return."""
+        self._steps, node = 0, self._definitions.get(name)
+        for decorator in getattr(node, "decorator_list", ()):
+            for option in getattr(decorator, "keywords", ()):
+                self._call_each(self._evaluate(option.value, {}), arguments[:2])
+        return self._call_each(self._global(name), arguments)
+
+    def _global(self, name: str) -> Values:
+        node = self._definitions.get(name)
+        if isinstance(node, ast.FunctionDef):
+            return [Function(node, {})]
+        if isinstance(self._names.get(name), RecordType):
+            return [self._names[name]]
+        if node is None or node in self._active or not any(isinstance(n, ast.Name) for n in walk(node)):
+            return []
+        self._active.append(node)
+        values = self._evaluate(node, {})
+        self._active.pop()
+        return values
+
+    def _call_each(self, callees: Values, arguments: list[Values], named: Scope | None = None) -> Values:
+        results = [self._call(callee, arguments, named or {}) for callee in callees if isinstance(callee, Function)]
+        for record in (callee for callee in callees if isinstance(callee, RecordType)):
+            fields = dict(zip(record._vm_declared, arguments, strict=False))
+            results.append([NewRecord(record, fields | (named or {}))])
+        return _union(results)
+
+    def _call(self, function: Function, arguments: list[Values], named: Scope) -> Values:
+        node, signature = function.node, function.node.args
+        if node in self._active:
+            return []
+        positional = [parameter.arg for parameter in signature.posonlyargs + signature.args]
+        given = dict(zip(positional, arguments, strict=False)) | named
+        scope = dict(function.closure)
+        for parameter in signature.posonlyargs + signature.args + signature.kwonlyargs:
+            is_agent = isinstance(parameter.annotation, ast.Name) and parameter.annotation.id == "Agent"
+            scope[parameter.arg] = [ACTOR] if is_agent else given.get(parameter.arg, [])
+        if signature.vararg:
+            scope[signature.vararg.arg] = [Bag(_union(arguments[len(positional) :]))]
+        self._active.append(node)
+        self._results.append([])
+        self._run([ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body, scope)
+        self._active.pop()
+        return _union([self._results.pop()])
+
+    def _method(self, value: Any, name: str) -> Function | None:
+        record = value.record if isinstance(value, NewRecord) else value
+        if isinstance(value, Place):
+            record = getattr(value.shape, "record", None)
+        for base in record.__mro__ if isinstance(record, type) else ():
+            if isinstance(node := self._definitions.get(f"{base.__name__}.{name}"), ast.FunctionDef):
+                return Function(node, {})
+        return None
+
+    def _attribute(self, value: Any, name: str) -> Values:
+        if value is CONTEXT:
+            return [ACTOR] if name == "actor" else []
+        if isinstance(value, NewRecord) and name in value.fields:
+            return value.fields[name]
+        if isinstance(value, Place) and name in value.fields():
+            return [value.child(name)]
+        getter = self._method(value, name)
+        return self._call(getter, [[value]], {}) if getter and _is_decorated(getter, "property") else []
+
+    def _use_key(self, containers: Values, keys: Values, how: str) -> None:
+        for container in _places(containers):
+            self.key_uses |= dict.fromkeys(KeyUse(container, key, how) for key in _places(keys))
+
+    def _put(self, containers: Values, keys: Values, items: Values, depth: int = 0) -> None:
+        """`container[key] = item`, or an append if there are no keys."""
+        for place in _places(containers):
+            self._use_key([place], keys if place.shape.kind == "dict" else items, "store")
+            self._store(place.items(), items, depth + 1)
+        for bag in (value for value in containers if isinstance(value, Bag)):
+            bag.items, bag.written_out = _union([bag.items, items]), {}
+            bag.keys = None if bag.keys is None else _union([bag.keys, keys])
+
+    def _store(self, places: list[Place], values: Values, depth: int = 0) -> None:
+        """Note the keys of each dict that the code has made, now that it has a place in the state."""
+        for value in values if places and depth < 8 else ():
+            if isinstance(value, Bag):
+                self._put(list(places), value.keys or [], value.items, depth)
+            elif isinstance(value, NewRecord):
+                for name, held in value.fields.items():
+                    self._store([place.child(name) for place in places if name in place.fields()], held, depth + 1)
+
+    def _read_whole(self, values: Values) -> None:
+        self.read_whole |= dict.fromkeys(_places_within(values))
+
+    def _bind(self, target: ast.expr, values: Values, scope: Scope) -> None:
+        match target:
+            case ast.Name(id=name):
+                scope[name] = values
+            case ast.Tuple(elts=targets) | ast.List(elts=targets):
+                is_regular = not any(isinstance(part, ast.Starred) for part in targets)
+                for index, part in enumerate(targets):
+                    self._bind(part, _column(values, index) if is_regular else [], scope)
+            case ast.Starred(value=inner):
+                self._bind(inner, [], scope)
+            case ast.Subscript(value=container, slice=key):
+                self._put(self._evaluate(container, scope), self._evaluate(key, scope), values)
+            case ast.Attribute(value=holder, attr=name):
+                holders = _places(self._evaluate(holder, scope))
+                self._store([place.child(name) for place in holders if name in place.fields()], values)
+
+    def _run(self, statements: Iterable[ast.AST], scope: Scope) -> None:
+        for node in statements:
+            match node:
+                case ast.Assign(targets=targets, value=value):
+                    values = self._evaluate(value, scope)
+                    for target in targets:
+                        self._bind(target, values, scope)
+                case ast.AnnAssign(target=target, value=value):
+                    self._bind(target, self._evaluate(value, scope), scope)
+                case ast.AugAssign(target=target, op=operator, value=value):
+                    self._bind(target, self._evaluate(ast.BinOp(target, operator, value), scope), scope)
+                case ast.Return(value=value):
+                    self._results[-1].extend(self._evaluate(value, scope))
+                case ast.FunctionDef(name=name):
+                    scope[name] = [Function(node, scope)]
+                case ast.For(target=target, iter=source, body=body, orelse=after):
+                    for values in self._rounds(source, scope):
+                        self._bind(target, values, scope)
+                        self._branch([body, []], scope)
+                    self._run(after, scope)
+                case ast.If(test=test, body=body, orelse=other) | ast.While(test=test, body=body, orelse=other):
+                    self._test(test, scope)
+                    self._branch([body, other], scope)
+                case ast.Match(subject=subject, cases=cases):
+                    self._evaluate(subject, scope)
+                    self._branch([[case] for case in cases] + [[]], scope)
+                case ast.expr():
+                    self._evaluate(node, scope)
+                case _:
+                    self._run(ast.iter_child_nodes(node), scope)
+
+    def _branch(self, branches: list[list[Any]], scope: Scope) -> None:
+        outcomes = [dict(scope) for _ in branches]
+        for statements, outcome in zip(branches, outcomes, strict=True):
+            self._run(statements, outcome)
+        ends = (statements and isinstance(statements[-1], ast.Return | ast.Raise) for statements in branches)
+        outcomes = [outcome for outcome, has_ended in zip(outcomes, ends, strict=True) if not has_ended]
+        for name in _union(list(outcome) for outcome in outcomes):
+            scope[name] = _union(outcome.get(name, []) for outcome in outcomes)
+
+    def _rounds(self, source: ast.expr, scope: Scope) -> list[Values]:
+        """What a loop's variable may be. Items that are written out stay apart, as each may pair a dict and its key."""
+        if isinstance(source, ast.Tuple | ast.List) and all(isinstance(item, ast.Tuple) for item in source.elts):
+            return [self._evaluate(item, scope) for item in source.elts]
+        return [members(self._evaluate(source, scope))]
+
+    def _test(self, node: ast.expr, scope: Scope) -> None:
+        self._only_tested.add(node)
+        self._evaluate(node, scope)
+
+    def _spread(self, nodes: list[ast.expr], scope: Scope) -> list[Values]:
+        return [self._evaluate(node, scope) for node in nodes]
+
+    def _evaluate(self, node: ast.AST | None, scope: Scope) -> Values:
+        self._steps += 1
+        if node is None or self._steps > _MOST_STEPS:
+            return []
+        match node:
+            case ast.Name(id=name):
+                return scope[name] if name in scope else self._global(name)
+            case ast.Attribute(value=holder, attr=name):
+                return _union(self._attribute(value, name) for value in self._evaluate(holder, scope))
+            case ast.Subscript():
+                return self._subscript(node, scope)
+            case ast.Call():
+                return self._evaluate_call(node, scope)
+            case ast.Lambda():
+                return [Function(node, scope)]
+            case ast.NamedExpr(target=target, value=value):
+                self._bind(target, values := self._evaluate(value, scope), scope)
+                return values
+            case ast.IfExp(test=test, body=body, orelse=other):
+                self._test(test, scope)
+                return _union(self._spread([body, other], scope))
+            case ast.BoolOp(values=options):
+                self._only_tested.update(options if node in self._only_tested else ())
+                return _union(self._spread(options, scope))
+            case (
+                ast.UnaryOp(op=ast.Not(), operand=operand)
+                | ast.Compare(left=operand, comparators=[ast.Constant(value=None)])
+            ):
+                self._test(operand, scope)
+            case ast.Compare():
+                self._compare(node, scope)
+            case (
+                ast.JoinedStr(values=[ast.FormattedValue(value=value, format_spec=None)])
+                | ast.BinOp(left=ast.Constant(value="%s" | "%d"), op=ast.Mod(), right=value)
+            ):
+                self._read_whole(values := self._evaluate(value, scope))
+                return values
+            case ast.FormattedValue(value=value) | ast.BinOp(op=ast.Mod(), left=ast.Constant(), right=value):
+                self._read_whole(self._evaluate(value, scope))
+            case ast.Yield(value=value) | ast.YieldFrom(value=value):
+                values = self._evaluate(value, scope)
+                self._results[-1].append(Bag(values if isinstance(node, ast.Yield) else members(values)))
+            case _:
+                return self._collection(node, scope)
+        return []
+
+    def _collection(self, node: ast.AST, scope: Scope) -> Values:
+        match node:
+            case ast.Starred(value=value):
+                return members(self._evaluate(value, scope))
+            case ast.Tuple(elts=items) if not any(isinstance(item, ast.Starred) for item in items):
+                return [Row(self._spread(items, scope))]
+            case ast.List(elts=items) if not any(isinstance(item, ast.Starred) for item in items):
+                columns = self._spread(items, scope)
+                return [Bag(_union(columns), None, dict(enumerate(columns)))]
+            case ast.List(elts=items) | ast.Set(elts=items) | ast.Tuple(elts=items):
+                return [Bag(_union(self._spread(items, scope)))]
+            case ast.Dict(keys=keys, values=items):
+                pairs = list(zip(keys, self._spread(items, scope), strict=True))
+                held = _union(values if key else _items(values) for key, values in pairs)
+                used = _union(self._evaluate(key, scope) if key else members(values) for key, values in pairs)
+                return [Bag(held, used, {key.value: values for key, values in pairs if isinstance(key, ast.Constant)})]
+            case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
+                inner = dict(scope)
+                for loop in node.generators:
+                    self._bind(loop.target, members(self._evaluate(loop.iter, inner)), inner)
+                    for condition in loop.ifs:
+                        self._test(condition, inner)
+                if isinstance(node, ast.DictComp):
+                    return [Bag(self._evaluate(node.value, inner), self._evaluate(node.key, inner))]
+                return [Bag(self._evaluate(node.elt, inner))]
+            case ast.BinOp(left=left, op=operator, right=right):
+                first, second = self._spread([left, right], scope)
+                kept = first + second if isinstance(operator, ast.Add | ast.BitOr) else first
+                return [value for value in _union([kept]) if isinstance(value, Bag) or _items([value])]
+        self._run(ast.iter_child_nodes(node), scope)
+        return []
+
+    def _compare(self, node: ast.Compare, scope: Scope) -> None:
+        sides = self._spread([node.left, *node.comparators], scope)
+        for operator, left, right in zip(node.ops, sides, sides[1:], strict=False):
+            if isinstance(operator, ast.In | ast.NotIn):
+                self._use_key(right, left, "test")
+                right = members(right)
+            elif isinstance(operator, ast.Eq | ast.NotEq):  # picking out one key in a loop is a way to index
+                for keys, wanted in ((left, right), (right, left)):
+                    self._use_key([key.parent for key in _places(keys) if key.path[-1:] == (KEY,)], wanted, "read")
+            self._read_whole(left + right)
+
+    def _subscript(self, node: ast.Subscript, scope: Scope) -> Values:
+        containers = self._evaluate(node.value, scope)
+        self._use_key(containers, self._evaluate(node.slice, scope), "read")
+        match node.slice:
+            case ast.Slice():
+                return containers
+            case ast.Constant(value=key):
+                return _union(_item_at(container, key) for container in containers)
+        return _items(containers)
+
+    def _evaluate_call(self, node: ast.Call, scope: Scope) -> Values:
+        arguments = self._spread(node.args, scope)
+        named = {keyword.arg or "**": self._evaluate(keyword.value, scope) for keyword in node.keywords}
+        match node:
+            case ast.Call(func=ast.Name(id="require"), args=[condition, *_]):
+                self._require(condition, scope)
+        if not isinstance(node.func, ast.Attribute):
+            if callees := self._evaluate(node.func, scope):
+                return self._call_each(callees, arguments, named)
+            return self._builtin(getattr(node.func, "id", ""), node, arguments, named)
+        name, receivers, results = node.func.attr, self._evaluate(node.func.value, scope), []
+        for receiver in receivers:
+            if method := self._method(receiver, name):
+                is_static = _is_decorated(method, "staticmethod")
+                is_unbound = isinstance(receiver, type) and not _is_decorated(method, "classmethod")
+                bound = [] if is_static or is_unbound else [[receiver]]
+                results.append(self._call(method, bound + arguments, named))
+        if results:
+            return _union(results)
+        if receivers:
+            return self._container_method(receivers, name, node, arguments, named)
+        return self._builtin(name, node, arguments, named)  # such as copy.copy or ctx.random.choice
+
+    def _require(self, condition: ast.expr, scope: Scope) -> None:
+        match condition:
+            case ast.BoolOp(op=ast.And(), values=parts):
+                for part in parts:
+                    self._require(part, scope)
+            case ast.Compare(left=key, ops=[ast.In()], comparators=[container]):
+                self._use_key(self._evaluate(container, scope), self._evaluate(key, scope), "required")
+
+    def _container_method(self, held: Values, name: str, node: ast.Call, given: list[Values], named: Scope) -> Values:
+        first, second = [*given, [], []][:2]
+        self._call_each(named.get("key", []), [members(held)])
+        if CONTEXT in _union([held, *given]):  # `ctx.emit`, or a standard part that passes data on to it
+            self.emitted |= dict.fromkeys(_places_within(_union(named.values())))
+        match name:
+            case "get" | "pop":
+                self._use_key(held, first, "test" if node in self._only_tested else "read")
+                return _union([_items(held), second])
+            case "setdefault":
+                self._put(held, first, second)
+                return _items(held)
+            case "append" | "add" | "insert":
+                self._put(held, [], given[-1] if given else [])
+            case "extend" | "update":
+                self._put(held, members(first), _items(first) if name == "update" else members(first))
+            case "keys" | "union" | "difference" | "intersection":
+                return [Bag(members(held + first if name == "union" else held))]
+            case "values":
+                return [Bag(_items(held))]
+            case "items":
+                return [Bag([Row([members([value]), _items([value])]) for value in held])]
+            case "copy":
+                return held
+            case "count" | "index":
+                self._read_whole(held)
+        return []
+
+    def _builtin(self, name: str, node: ast.Call, arguments: list[Values], named: Scope) -> Values:
+        first, second = [*arguments, [], []][:2]
+        self._read_whole(self._call_each(named.get("key", []), [members(first)]))
+        if name in _READS_WHOLE:
+            self._read_whole(_union([*arguments, *named.values()]))
+        if name in _SAME_VALUE:
+            return first
+        if name in _SAME_MEMBERS:
+            return [Bag(members(_union(arguments) if name == "chain" else first))]
+        if name in _ONE_MEMBER:
+            return members(first)
+        match name, node.args:
+            case "getattr", [_, ast.Constant(value=str() as attribute), *_]:
+                return _union(self._attribute(value, attribute) for value in first)
+            case "map", [ast.Name(id="str" | "int"), _]:
+                return [Bag(members(second))]
+            case "map", _:
+                return [Bag(self._call_each(first, [members(values) for values in arguments[1:]]))]
+            case "filter", _:
+                self._call_each(first, [members(second)])
+                return [Bag(members(second))]
+            case "dict", _:
+                pairs = members([value for value in first if not _is_dict(value)])
+                return [*filter(_is_dict, first), Bag(_column(pairs, 1), _column(pairs, 0))]
+            case "fromkeys", _:
+                return [Bag(second, members(first))]
+            case "enumerate", _:
+                return [Bag([Row([[], members(first)])])]
+            case "zip", _:
+                return [Bag([Row([members(values) for values in arguments])])]
+        return []
+
+
+def _is_decorated(function: Function, name: str) -> bool:
+    return any(getattr(mark, "id", "") == name for mark in getattr(function.node, "decorator_list", ()))

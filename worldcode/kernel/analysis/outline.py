@@ -1,0 +1,193 @@
+"""Takes a loaded program apart into pieces, so that the gate can compare two programs name by name."""
+
+import ast
+import symtable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from hashlib import sha256
+from types import FunctionType, MethodType
+from typing import Any
+
+from worldcode_vm.compiler.walking import walk
+from worldcode_vm.exposure import Exposed
+from worldcode_vm.state.freezing import captured
+from worldcode_vm.state.records import Record, RecordType
+from worldcode_vm.weights import Weighed
+
+from ...protocol.inputs import WORLD_FILE
+from ...protocol.outlines import MUTATORS, Piece, Reach, reach
+
+_KINDS = {ast.FunctionDef: "def", ast.ClassDef: "class", ast.Import: "import", ast.ImportFrom: "import"}
+_FACTS = ("uses", "needs", "reads", "writes", "alters", "makes", "numbers", "texts")
+_ATOMS = (type(None), int, float, str, bool, range)
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:20]
+
+
+def _globals(node: ast.stmt) -> tuple[set[str], set[str]]:
+    """The top-level names that a statement uses, and those that it binds."""
+    top = symtable.symtable(ast.unparse(node), WORLD_FILE, "exec")
+    used, tables = set(), [top]
+    for table in tables:
+        tables += table.get_children()
+        used |= {s.get_name() for s in table.get_symbols() if s.is_referenced() and (table is top or s.is_global())}
+    bound = {s.get_name() for s in top.get_symbols() if s.is_assigned() or s.is_imported()}
+    return used, bound & _bound_outside_comprehensions(node)
+
+
+def _bound_outside_comprehensions(statement: ast.stmt) -> set[str]:
+    """From 3.12 on, a comprehension's own variables show in the symbol table that holds it."""
+    nodes = list(walk(statement))
+    private = {part for node in nodes if isinstance(node, ast.comprehension) for part in walk(node.target)}
+    stored = (node for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
+    names = {node.id for node in stored if node not in private}
+    labels = (getattr(node, key, None) for node in nodes for key in ("name", "asname", "rest"))
+    return names | {label.partition(".")[0] for label in labels if isinstance(label, str)}
+
+
+def _used_at_load(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Name):
+        yield node.id
+    for child in ast.iter_child_nodes(node):
+        if not (isinstance(node, ast.FunctionDef) and isinstance(child, ast.stmt)):
+            yield from _used_at_load(child)
+
+
+def _receivers(statement: ast.stmt, owner: str) -> dict[str, str]:
+    """The class of each variable for which the source says it."""
+    receivers = {"world": "World", "self": owner}
+    for node in walk(statement):
+        if isinstance(node, ast.arg) and isinstance(node.annotation, ast.Name):
+            receivers[node.arg] = node.annotation.id
+    return receivers
+
+
+def _field_beneath(node: ast.AST) -> list[str]:
+    while isinstance(node, ast.Subscript | ast.Call):
+        node = node.value if isinstance(node, ast.Subscript) else getattr(node.func, "value", ast.Pass())
+    return [node.attr] if isinstance(node, ast.Attribute) else []
+
+
+def _facts(nodes: list[ast.stmt], owner: str, names: dict[str, Any]) -> dict[str, list[Any]]:
+    found: dict[str, list[Any]] = {key: [] for key in _FACTS}
+    for statement in nodes:
+        uses, receivers = _globals(statement)[0], _receivers(statement, owner)
+        found["uses"] += sorted(uses)
+        found["needs"] += sorted(uses.intersection(_used_at_load(statement)))
+        for node in walk(statement):
+            match node:
+                case ast.AugAssign(target=ast.Attribute(attr=name)) | ast.Attribute(attr=name, ctx=ast.Load()):
+                    found["reads"].append(name)
+                case ast.Attribute(attr=name, value=receiver):
+                    found["writes"].append(name)
+                    if isinstance(receiver, ast.Name) and receiver.id in receivers:
+                        found["makes"].append(f"{receivers[receiver.id]}.{name}")
+                case ast.Subscript(ctx=ast.Store() | ast.Del()):
+                    found["alters"] += _field_beneath(node)
+                case ast.Call(func=ast.Attribute(value=receiver, attr=name)) if name in MUTATORS:
+                    found["alters"] += _field_beneath(receiver)
+                case ast.Call(func=ast.Name(id=name)) if isinstance(names.get(name), RecordType):
+                    given = [keyword.arg or "*" for keyword in node.keywords] + (["*"] if node.args else [])
+                    record = names[name].__name__  # `name` may be an alias
+                    found["makes"] += [record, *(f"{record}.{field}" for field in given)]
+                case ast.Name(id="getattr"):
+                    found["reads"].append("*")
+                case ast.MatchClass(patterns=positional, kwd_attrs=keywords):
+                    found["reads"] += ["*"] if positional else keywords
+                case ast.Constant(value=str() as text) if len(text) <= 40:
+                    found["texts"].append(text)
+                case ast.Constant(value=int() | float() as number) if type(number) is not bool and abs(number) < 1e18:
+                    found["numbers"].append(number)
+    return {key: list(dict.fromkeys(values)) for key, values in found.items()}
+
+
+def _span(node: ast.stmt) -> list[int]:
+    return [min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))]), node.end_lineno or 0]
+
+
+class Outline:
+    def __init__(self, source: str, names: dict[str, Any]) -> None:
+        self.tree, self.names = ast.parse(source), names
+        self.pieces: dict[str, Piece] = {}
+        self._code_at: dict[int, str] = {}
+        groups: dict[str, list[ast.stmt]] = {}
+        for name, node in self._statements():
+            groups.setdefault(name, []).append(node)
+            if not isinstance(node, ast.ClassDef):
+                self._code_at |= dict.fromkeys(range(_span(node)[0], _span(node)[1] + 1), _digest(ast.dump(node)))
+        for name, nodes in groups.items():
+            self.pieces[name] = self._piece(name, nodes)
+
+    def _piece(self, name: str, nodes: list[ast.stmt]) -> Piece:
+        owner, _, member = name.rpartition(".")
+        record, kind = self.names.get(owner), _KINDS.get(type(nodes[0]), "value")
+        if isinstance(record, RecordType) and member in record._vm_declared:
+            kind, value = "field", None
+        else:
+            value = vars(record).get(member) if isinstance(record, type) else self.names.get(name)
+        code, facts = _digest("".join(map(ast.dump, nodes))), _facts(nodes, owner, self.names)
+        lines = [nodes[0].lineno, nodes[0].end_lineno or 0]
+        return Piece(kind, code, self._fingerprint(value, {}), type(value) not in _ATOMS, lines, **facts)
+
+    def _statements(self) -> Iterator[tuple[str, ast.stmt]]:
+        """Each name with the syntax that gives it its meaning."""
+        for node in self.tree.body:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for alias in node.names:
+                    single = type(node)(**{**vars(node), "names": [alias]})
+                    yield (alias.asname or alias.name).split(".")[0], single
+            elif isinstance(node, ast.ClassDef):
+                yield node.name, ast.ClassDef(**{**vars(node), "body": [ast.Pass()]})
+                for member in node.body:
+                    yield from ((f"{node.name}.{name}", member) for name in _globals(member)[1])
+            else:
+                used, bound = _globals(node)
+                is_definition = isinstance(node, ast.FunctionDef | ast.Assign | ast.AnnAssign) and bound
+                # A loose statement, such as TABLE["a"] = 1, belongs to every value that it mentions.
+                touched = {name for name in used if isinstance(self.names.get(name), list | dict | deque | Weighed)}
+                yield from ((name, node) for name in sorted(bound if is_definition else bound | touched))
+
+    def _fingerprint(self, value: Any, known: dict[int, str]) -> str:
+        """Catches a constant that another statement changed while the program loaded."""
+        if type(value) in _ATOMS:
+            return _digest(repr(value))
+        if id(value) not in known:
+            known[id(value)] = "cycle"
+            parts: Iterable[Any] = ()
+            label = value.__name__ if isinstance(value, type) else type(value).__name__
+            if isinstance(value, dict):
+                parts = [*value, *value.values(), getattr(value, "default_factory", None)]
+            elif isinstance(value, list | tuple | deque | Weighed):
+                parts = value._held() if isinstance(value, Weighed) else value
+            elif isinstance(value, Record):
+                parts = [getattr(value, field.slot) for field in value._vm_fields.values()]
+            elif isinstance(value, MethodType):
+                parts = [value.__self__, value.__func__]
+            elif isinstance(value, property | staticmethod | classmethod):
+                parts = [getattr(value, name, None) for name in ("fget", "fset", "__func__")]
+            elif isinstance(value, FunctionType):
+                label = value.__qualname__
+                if value.__code__.co_filename == WORLD_FILE:
+                    label += self._code_at.get(value.__code__.co_firstlineno, "")
+                    parts = captured(value)
+            elif isinstance(value, Exposed):
+                label = repr(value)
+            known[id(value)] = _digest(label + "".join(self._fingerprint(part, known) for part in parts))
+        return known[id(value)]
+
+    def reach(self, roots: Iterable[str]) -> Reach:
+        return reach(self.pieces, roots)
+
+    def statement_spans(self) -> dict[tuple[int, int], range]:
+        """By where each statement inside a function starts: its lines, without the statements that it holds."""
+        spans = {}
+        for function in walk(self.tree):
+            if isinstance(function, ast.FunctionDef):
+                body = function.body[ast.get_docstring(function) is not None :]
+                for node in (node for top in body for node in walk(top) if isinstance(node, ast.stmt)):
+                    inner = [child.lineno for child in walk(node) if isinstance(child, ast.stmt) and child is not node]
+                    end = max(node.lineno + 1, min(inner, default=(node.end_lineno or 0) + 1))
+                    spans[node.lineno, node.col_offset] = range(node.lineno, end)
+        return spans

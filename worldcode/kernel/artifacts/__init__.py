@@ -1,0 +1,1 @@
+"""The worker's half of artifacts: their kinds, and the Workshop that runs them."""

@@ -1,0 +1,1 @@
+"""Turns a program's data files into the values that setup asks for."""

@@ -1,0 +1,87 @@
+"""Counts a step's writes by who adjudicated them, and finds the metrics that each ruling's writes lie behind."""
+
+import ast
+from collections import Counter
+from typing import Any
+
+from worldcode_vm.state import journal
+from worldcode_vm.state.journal import ROOT, Node
+from worldcode_vm.state.records import Record
+
+from ..analysis.outline import Outline
+from ..session import Session
+from ..tracers import Tracer
+
+Path = tuple[str, ...]
+
+
+def _facts_read(outline: Outline, metric: str, holder: str) -> set[str] | None:
+    """The facts that a metric gets by name, or None if it may read any."""
+    spans = [outline.pieces[name].lines for name in outline.reach([metric]).names if name in outline.pieces]
+    named, uses = [], 0
+    for node in ast.walk(outline.tree):
+        if isinstance(node, ast.expr) and any(first <= node.lineno <= last for first, last in spans):
+            match node:
+                case ast.Call(ast.Attribute(ast.Attribute(_, field), "get"), [ast.Constant(str(name)), *_]):
+                    named += [name] * (field == holder)
+                case ast.Attribute(_, field):
+                    uses += field == holder
+    return set(named) if uses == len(named) else None
+
+
+class Tally(Tracer):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._counts: Counter[str] = Counter()
+        self._touched: dict[str, dict[Path, None]] = {}  # by the agent whose attempt was ruled on
+        self._of_call: list[Path] = []
+        self._holder = session.program.facts or ""
+
+    def _fields(self, node: Any, key: Any) -> Path:
+        """The world's own fields on the way to a write. A metric's source never names a standard part's."""
+        pieces, found = self.session.program.outline.pieces, []
+        while node is not ROOT:
+            found += [key] if isinstance(node, Record) and type(node).__name__ in pieces else []
+            node, key = node._vm_up, node._vm_key
+        return tuple(reversed(found))
+
+    def _is_in_facts(self, node: Any) -> bool:
+        facts = self.session.part(self.session.program.facts)
+        while facts and node is not facts and node is not ROOT:
+            node = node._vm_up
+        return node is facts
+
+    def on_write(self, node: Node, key: Any) -> None:
+        if not journal.rooted(node):
+            return
+        if not self._is_in_facts(node):
+            self._of_call.append(self._fields(node, key) if self.session.ruling else ())
+        elif isinstance(node, Record) and key == "value" and self.call[0] != "facts tending":
+            self._of_call.append((self._holder, str(node._vm_key)))  # all else there is bookkeeping
+
+    def end(self, kept: bool) -> None:
+        written, self._of_call = self._of_call, []
+        if kept and written:
+            self._counts[self.adjudicator] += len(written)
+            if self.session.ruling:
+                self._touched.setdefault(self.session.ruling["agent"], {}).update(dict.fromkeys(written))
+
+    def _lies_behind(self, path: Path, metric: str) -> bool:
+        outline = self.session.program.outline
+        reads = outline.reach([metric]).reads
+        if "*" not in reads and path[:1] == (self._holder,) and self._holder in reads:
+            named = _facts_read(outline, metric, self._holder)
+            return named is None or named.issuperset(path[1:])
+        return "*" in reads or reads.issuperset(path)
+
+    def report(self) -> list[dict[str, Any]]:
+        """A row for each adjudicator, then one for each ruling that wrote."""
+        metrics = [found.name for found in self.session.program.roles["metric"]]
+        written = {path for paths in self._touched.values() for path in paths}
+        behind = {(path, metric) for path in written for metric in metrics if self._lies_behind(path, metric)}
+        rows: list[dict[str, Any]] = [{"adjudicator": by, "writes": count} for by, count in self._counts.items()]
+        for agent, paths in self._touched.items():
+            touched = {metric: [".".join(path) for path in paths if (path, metric) in behind] for metric in metrics}
+            touched = {metric: fields for metric, fields in touched.items() if fields}
+            rows.append({"agent": agent, "fields": list(map(".".join, paths)), "metrics": touched})
+        return rows

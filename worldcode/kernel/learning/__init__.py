@@ -1,0 +1,1 @@
+"""The worker's half of learning: it runs a program as a model of an environment."""

@@ -1,0 +1,1 @@
+"""The worker's half of planning and of the RL environments."""

@@ -1,0 +1,121 @@
+"""Looks for the best actions on a model of an environment. A belief travels as its encoded state."""
+
+import json
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from worldcode_vm.state import journal
+
+from ...protocol.errors import Problem
+from ..failures import Stopped
+from ..learning.predictions import Belief
+from ..program import Program
+
+
+class Edge(NamedTuple):
+    action: int  # its index
+    observation: Any
+    reward: float
+    done: bool
+    belief: bytes
+
+
+Trail = tuple[Edge, Any] | None  # the last edge, and the trail before it
+
+
+class Graph:
+    """Where each action leads from each belief. A belief that is met again is not tried again."""
+
+    def __init__(self, belief: Belief, actions: list[Any]) -> None:
+        self._belief, self._actions = belief, actions
+        self.edges: dict[bytes, list[Edge]] = {}
+        self.problems: list[Problem] = []  # only the first is kept
+        self.failures = 0
+
+    def _edge(self, index: int) -> Edge | Problem:
+        """The belief is corrected by its own prediction, so it is just what it will be if that comes true."""
+        predicted = self._belief.predict(self._actions[index])
+        if isinstance(predicted, Problem):
+            return predicted
+        observation, reward, done = predicted
+        if done:
+            return Edge(index, observation, reward, True, b"")
+        return self._belief.correct(observation) or Edge(index, observation, reward, False, self._belief.session.dump())
+
+    def expand(self, state: bytes) -> None:
+        self._belief.session.plant(json.loads(state))
+        self.edges[state] = []
+        for index in range(len(self._actions)):
+            edge = self._edge(index)
+            journal.rollback(0)
+            if isinstance(edge, Problem):
+                self.problems, self.failures = self.problems or [edge], self.failures + 1
+            else:
+                self.edges[state].append(edge)
+
+
+def _best(graph: Graph, start: bytes, depth: int, nodes: int) -> Trail:
+    """Goes a whole step deeper at a time, so that the returns compared are of plans equally long, or ended."""
+    level: dict[bytes, tuple[float, Trail]] = {start: (0, None)}
+    ended: tuple[float, Trail] | None = None
+    for _ in range(depth):
+        unseen = [state for state in level if state not in graph.edges]
+        if len(graph.edges) + len(unseen) > nodes:
+            break
+        for state in unseen:
+            graph.expand(state)
+        deeper: dict[bytes, tuple[float, Trail]] = {}
+        for state, (earned, trail) in level.items():
+            for edge in graph.edges[state]:
+                total = earned + edge.reward
+                rival = ended if edge.done else deeper.get(edge.belief)
+                if rival is None or total > rival[0]:
+                    if edge.done:
+                        ended = total, (edge, trail)
+                    else:
+                        deeper[edge.belief] = total, (edge, trail)
+        if not deeper:
+            return ended[1] if ended else max(level.values(), key=lambda found: found[0])[1]
+        level = deeper
+    return max([*filter(None, [ended]), *level.values()], key=lambda found: found[0])[1]
+
+
+def search(program: Program, state: bytes, actions: list[Any], depth: int, nodes: int) -> dict[str, Any]:
+    """The plan of the highest return. Of equal ones it takes one that ends the episode, and the soonest."""
+    with closing(Belief(program)) as belief:
+        graph = Graph(belief, actions)
+        trail = _best(graph, state, depth, nodes)
+    if trail is None:
+        raise Stopped(*graph.problems)
+    steps = []
+    while trail is not None:
+        edge, trail = trail
+        steps.append(edge[:4])
+    return {"steps": steps[::-1], "beliefs": len(graph.edges), "failures": graph.failures}
+
+
+def follow(program: Program, state: bytes, taken: list[Any], observation: Any) -> bytes:
+    """The belief after the actions `taken`, corrected by what was then observed."""
+    with closing(Belief(program)) as belief:
+        belief.session.plant(json.loads(state))
+        for action in taken:
+            belief.predict(action)  # if that fails, the observation alone moves the belief
+        if problem := belief.correct(observation):
+            raise Stopped(problem)
+        return belief.session.dump()
+
+
+def foresee(program: Program, past: list[list[Any]], observation: Any, plan: list[Any]) -> list[Any]:
+    """After the [observation, action] pairs of `past`: each step's observation, up to the first that fails."""
+    steps: list[Any] = []
+    with closing(Belief(program)) as belief:
+        for seen, action in past:
+            if not belief.correct(seen):
+                belief.predict(action)
+        for action in plan:
+            predicted = belief.correct(observation) or belief.predict(action)
+            if isinstance(predicted, Problem):
+                return [*steps, predicted.to_json()]
+            steps.append(predicted)
+            observation = predicted[0]
+        return steps

@@ -1,0 +1,155 @@
+"""Tells whether one name is an agent's, at the cost of that agent's share of @agents."""
+
+import re
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from worldcode_vm import meter
+from worldcode_vm.errors import Failed
+from worldcode_vm.state import journal
+from worldcode_vm.state.containers import node_of
+from worldcode_vm.state.records import Record
+
+from ..failures import Stopped
+from .rewriter import ENTRY, narrowed_source
+
+if TYPE_CHECKING:
+    from ..program import Program
+    from ..session import Session
+
+_NUMBER_AT_END = re.compile(r"-?[0-9]{1,30}\Z")
+_SCALARS = (type(None), bool, int, float, str, range)
+_AGENTS_PER_CHECK = 64  # to look for one agent takes about as long as to list this many
+_SPARE_CHECKS = 4  # for the next actor and the agents that it names
+_SMALL_COST = 200  # in fuel
+
+
+def compile_narrowed(program: "Program") -> Any:
+    """The program's @agents as `narrowing` rewrites it, or None if it cannot be rewritten."""
+    source = narrowed_source(program.tree, program.roles["agents"][0].name)
+    try:
+        return source and program.extend("<agents>", source)[0][ENTRY]
+    except Stopped:  # the copy is over one of the program's limits
+        return None
+
+
+def _is_fixed(value: Any) -> bool:
+    """Whether a call that may only read the state cannot change `value`."""
+    if type(value) in _SCALARS:
+        return True
+    if node := node_of(value):
+        return node._vm_up is journal.FROZEN or journal.rooted(node)
+    return type(value) is tuple and all(map(_is_fixed, value))
+
+
+def _numbers_in(name: str) -> list[int]:
+    """Those from which a name such as "7" or "agent-7" may have been made, counting from 0 or from 1."""
+    digits = _NUMBER_AT_END.search(name[-31:])
+    return list(dict.fromkeys([number := int(digits[0]), abs(number), abs(number) - 1])) if digits else []
+
+
+def _index(source: Any) -> list[dict[Any, Any]]:
+    """Where each value lies in a list or dict: one table for its items, or one for each plain field of its Records."""
+    positions, items = (list(source), list(source.values())) if type(source) is dict else (range(len(source)), source)
+    kinds = set(map(type, items))
+    if kinds <= {str, int}:
+        return [dict(zip(items, positions, strict=True))]
+    if len(kinds) > 1 or not isinstance(items[0], Record):
+        return []
+    slots = [field.slot for field in items[0]._vm_fields.values() if field.shape.kind in ("str", "int", "choice")]
+    return [dict(zip(map(attrgetter(slot), items), positions, strict=True)) for slot in slots]
+
+
+class Membership:
+    """Serves from when the roster comes into doubt until it is next called."""
+
+    def __init__(self, session: "Session") -> None:
+        self._session = session
+        self._narrowed = session.program.narrowed_agents
+        self._indexes: dict[int, tuple[Any, list[dict[Any, Any]]]] = {}  # only hints, so they may be out of date
+        self._name = ""
+        self._numbers: list[int] = []
+        self._is_sound = True  # no round of a loop can have depended on one that was skipped
+        self._is_complete = True  # no skipped round can have given the name
+        self._is_cheap = True
+        self._checks_left = 0
+
+    def note_change(self) -> None:
+        """If no other change comes for a while, it pays to call the whole roster and end the doubt."""
+        self._checks_left = _SPARE_CHECKS + len(self._session.roster) // _AGENTS_PER_CHECK
+
+    def holds(self, name: str) -> bool | None:
+        """None if only the whole of @agents can tell, or would be as cheap."""
+        if self._narrowed is None or not self._is_cheap or not self._checks_left:
+            return None
+        self._checks_left -= 1
+        self._name, self._numbers = name, _numbers_in(name)
+        self._is_sound = self._is_complete = True
+        session, spent = self._session, meter.spent
+        session.calls += 1
+        try:
+            is_listed = session.program.machine.call(self._lists_name, (), "rule_fuel")
+        except Failed:
+            return None
+        self._is_cheap = meter.spent - spent <= max(_SMALL_COST, len(session.roster) // 2)
+        return is_listed if self._is_sound and (is_listed or self._is_complete) else None
+
+    def _lists_name(self) -> bool:
+        return self._name in self._narrowed(self._session.world, self._pick, self._check_fixed)
+
+    def _check_fixed(self, *values: Any) -> None:
+        if not all(map(_is_fixed, values)):
+            self._is_sound = False
+
+    def _pick(self, how: str, is_by_name: bool, source: Any, *others: Any) -> Any:
+        if how == "enumerate" and type(source) is list:
+            if not is_by_name:
+                self._is_complete = False
+            positions = self._numbers + ([] if is_by_name else self._hinted(source))
+            return [(at, source[at]) for at in dict.fromkeys(positions) if 0 <= at < len(source)]
+        if how == "zip" and all(type(column) is list for column in (source, *others)):
+            self._is_complete = False
+            length = min(map(len, (source, *others)))
+            return [tuple(column[at] for column in (source, *others)) for at in self._hinted(source) if at < length]
+        if how in ("enumerate", "zip"):
+            return meter.SCOPE[how](source, *others)
+        if type(source) is dict:
+            keys = self._keys(source, is_by_name)
+            if how == "items":
+                return [(key, source[key]) for key in keys]
+            return [source[key] for key in keys] if how == "values" else keys
+        if how != "members":
+            self._is_sound = False  # a Record's own method of that name, or a kind of dict that is never in state
+            return []
+        return self._members(source, is_by_name)
+
+    def _keys(self, source: dict[Any, Any], is_by_name: bool) -> list[Any]:
+        if is_by_name and self._name in source:
+            return [self._name]
+        if not is_by_name or node_of(source) is None:  # in state, a key is always a str or an int
+            self._is_complete = False
+        keys = [self._name, *self._numbers, *([] if is_by_name else self._hinted(source))]
+        return [key for key in dict.fromkeys(keys) if key in source]
+
+    def _members(self, source: Any, is_by_name: bool) -> Any:
+        if type(source) is range:
+            self._is_complete &= is_by_name
+            return [number for number in self._numbers if number in source]
+        if type(source) in (list, tuple):
+            items = [source[at] for at in self._hinted(source) if at < len(source)]
+            if is_by_name and self._name in items:
+                return [self._name]
+            self._is_complete = False
+            return items
+        if getattr(getattr(node_of(source), "shape", None), "kind", "") == "set":
+            self._is_complete &= is_by_name
+            return [member for member in (self._name, *self._numbers) if member in source]
+        return source
+
+    def _hinted(self, source: Any) -> list[Any]:
+        """The keys or positions at which `source` mentions the name."""
+        tables = self._indexes[id(source)][1] if id(source) in self._indexes else _index(source)
+        if node_of(source):  # else the call made it, and the next call will make another
+            self._indexes[id(source)] = source, tables
+        values = (self._name, *self._numbers)
+        return list(dict.fromkeys(table[value] for table in tables for value in values if value in table))

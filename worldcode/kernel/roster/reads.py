@@ -1,0 +1,163 @@
+"""Finds what @agents can read, in the world's source and in the standard parts that it calls."""
+
+import ast
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from worldcode_vm.compiler.walking import walk
+from worldcode_vm.state.records import reachable
+
+from ...protocol.inputs import WORLD
+from ..analysis.dataflow import Dataflow
+from ..analysis.state_places import Place
+
+if TYPE_CHECKING:
+    from ..program import Program
+
+_TAKES_KEYS = ("list", "sorted", "set", "frozenset", "tuple", "len", "reversed", "enumerate", "map", "filter")
+_parse = lru_cache(maxsize=32)(ast.parse)
+
+
+def _reached(statements: list[ast.stmt], root: str) -> list[ast.stmt]:
+    """The statements that the function `root` can involve. A method counts once an attribute of its name is read."""
+    by_name: dict[str, list[ast.stmt]] = {}  # a method's name starts with a dot
+    for statement in statements:
+        if isinstance(statement, ast.ClassDef):
+            for member in statement.body:
+                for name in _defined_by(member):
+                    by_name.setdefault("." + name, []).append(member)
+        else:
+            for name in _defined_by(statement):
+                by_name.setdefault(name, []).append(statement)
+    reached: list[ast.stmt] = []
+    queue = [root]
+    while queue:
+        for statement in by_name.pop(queue.pop(), ()):
+            reached.append(statement)
+            for node in walk(statement):
+                if isinstance(node, ast.Name):
+                    queue += [name for name in by_name if name[0] == "."] if node.id == "getattr" else [node.id]
+                elif isinstance(node, ast.Attribute):
+                    queue += ["." + node.attr, node.attr]
+                elif isinstance(node, ast.alias):
+                    queue.append(node.name)
+    return reached
+
+
+def _defined_by(statement: ast.stmt) -> set[str]:
+    match statement:
+        case ast.FunctionDef(name=name):
+            return {name}
+        case ast.ImportFrom(names=aliases):
+            return {alias.asname for alias in aliases if alias.asname}
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+            return {name}
+    return {node.id for node in walk(statement) if isinstance(node, ast.Name)}  # such as TABLE["a"] = rule
+
+
+class RosterReads:
+    """The names of the fields that @agents can read, sorted by how much of a number in them matters."""
+
+    def __init__(self, program: "Program", root: str) -> None:
+        records = [program.world, *reachable(program.world)]
+        in_state = {record.__name__ for record in records}
+        modules = [_parse(source.text) for name, source in program.machine.sources.items() if name != WORLD]
+        parts = [node for module in modules for node in module.body]
+        parts = [node for node in parts if not isinstance(node, ast.ClassDef) or node.name in in_state]
+        self._statements = _reached(program.tree.body + parts, root)
+        nodes = [node for statement in self._statements for node in walk(statement)]
+        self._parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        self._variables = [node for node in nodes if isinstance(node, ast.Name)]
+        stored = (node for node in self._variables if not isinstance(node.ctx, ast.Load))
+        local = {node.id for node in stored if self._parents[node] not in self._statements}
+        local |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+        own = {name for node in parts if not isinstance(node, ast.ClassDef) for name in _defined_by(node)}
+        self._constants = {name: program.names[name] for name in program.names.keys() - local - own}
+
+        self.fields: set[str] = set()
+        self.counted: set[str] = set()  # those whose numbers it looks at, and not only a dict's keys
+        self.computed: set[str] = set()  # those of them that it does more with than compare to thresholds or rivals
+        self.rivals: dict[str, set[str]] = {}  # for `p.cash >= p.debt`, each of the two fields under the other
+        self.thresholds: set[float] = {0}
+        declared = [field for record in records for field in record._vm_ready().values()]
+        members = {name for record in records for name in dir(record) if name not in record._vm_declared}
+        self._plain_numbers = {field.name for field in declared if field.shape.kind in ("int", "float")} - members
+        not_dicts = {field.name for field in declared if field.shape.required().kind != "dict"}
+        for node in nodes:
+            if isinstance(node, ast.Attribute):
+                self.fields.add(node.attr)
+                if node.attr in not_dicts or not self._takes_keys(node):
+                    self.counted.add(node.attr)
+                    if not self._only_compared(node):
+                        self.computed.add(node.attr)
+        unnamed = _read_whole(program, root)
+        for node in nodes:
+            match node:
+                case ast.Name(id="getattr") | ast.MatchClass(patterns=[_, *_]):
+                    unnamed |= {field.name for field in declared}
+                case ast.MatchClass(kwd_attrs=names):
+                    unnamed.update(names)
+        for names_so_far in (self.fields, self.counted, self.computed):
+            names_so_far |= unnamed
+
+    def _takes_keys(self, node: ast.expr) -> bool:
+        match self._parents.get(node):
+            case ast.Attribute(attr="keys") | ast.Starred():
+                return True
+            case ast.For(iter=source) | ast.comprehension(iter=source):
+                return source is node
+            case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[source]):
+                return source is node
+            case ast.Call(func=ast.Name(id=name), args=[*_, source]):
+                return source is node and name in _TAKES_KEYS and name not in self._constants
+        return False
+
+    def _number(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(value=value):
+                return value if type(value) in (int, float) else None
+            case ast.Name(id=name):
+                return self._constants[name] if type(self._constants.get(name)) in (int, float) else None
+            case ast.UnaryOp(op=ast.USub(), operand=operand) if self._number(operand) is not None:
+                return -self._number(operand)
+        return None
+
+    def _only_compared(self, node: ast.expr) -> bool:
+        """Whether the numbers in `node` are only compared with constants or rivals, which it then notes."""
+        parent = self._parents.get(node)
+        match parent:
+            case ast.Compare(
+                left=ast.Attribute(value=ast.Name(id=holder), attr=first),
+                comparators=[ast.Attribute(value=ast.Name(id=other_holder), attr=second)],
+            ) if holder == other_holder and {first, second} <= self._plain_numbers:
+                self.rivals.setdefault(first, set()).add(second)
+                self.rivals.setdefault(second, set()).add(first)
+                return True
+            case ast.Compare(left=left, comparators=others):
+                numbers = [self._number(side) for side in (left, *others) if side is not node]
+                self.thresholds.update(number for number in numbers if number is not None)
+                return None not in numbers
+            case ast.Subscript(value=container):
+                return container is node and self._only_compared(parent)
+            case ast.Attribute(attr="items"):
+                return self._values_only_compared(self._parents.get(self._parents.get(parent, parent)))
+            case ast.If() | ast.UnaryOp(op=ast.Not()):
+                return True
+            case ast.comprehension(ifs=conditions):
+                return node in conditions
+        return False
+
+    def _values_only_compared(self, loop: ast.AST | None) -> bool:
+        """The same, for `hp` in `for name, hp in world.hp.items()`."""
+        match getattr(loop, "target", None) if isinstance(loop, ast.For | ast.comprehension) else None:
+            case ast.Tuple(elts=[_, ast.Name(id=name) as target]):
+                uses = (node for node in self._variables if node.id == name and node is not target)
+                return all(isinstance(self._parents[use], ast.Compare) and self._only_compared(use) for use in uses)
+        return False
+
+
+def _read_whole(program: "Program", root: str) -> set[str]:
+    """The fields of the Records that @agents compares or formats, and so reads without naming."""
+    flow = Dataflow(program.tree, program.names)
+    flow.follow(root, [[Place(program.world._vm_shape)]])
+    return {field.name for place in flow.read_whole for field in place.fields_beneath()}

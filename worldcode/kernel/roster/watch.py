@@ -1,0 +1,107 @@
+"""Tells when a call may have changed who exists, since asking @agents after each one would cost O(agents)."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import TYPE_CHECKING, Any
+
+from worldcode_vm.state import journal
+from worldcode_vm.state.containers import SPLICE, Container
+from worldcode_vm.state.records import RecordType, secret_slot
+
+from .reads import RosterReads
+
+if TYPE_CHECKING:
+    from ..program import Program
+
+_NUMBERS = (int, float)
+
+
+class Change(Enum):
+    CHECK_EACH = 1  # each agent is looked for on its own, when it next acts or is named
+    ASK_AGAIN = 2  # the whole of @agents runs at once
+
+
+class RosterWatch:
+    """Picks out the writes that can change what @agents gives."""
+
+    def __init__(self, program: "Program") -> None:
+        self._program = program
+        self._slots = self._counted = self._computed = frozenset[str]()
+        self._nested = False
+        self._thresholds: set[float] = set()
+        self._rivals: dict[str, set[str]] = {}
+        if (agents := program.one("agents")) is None:
+            return
+        reads = RosterReads(program, agents.name)
+        self._slots, self._counted, self._computed = map(_with_slots, (reads.fields, reads.counted, reads.computed))
+        self._thresholds = reads.thresholds
+        self._rivals = {slot: rivals for name, rivals in reads.rivals.items() for slot in _with_slots({name})}
+        declared = [(name, field["shape"]) for record in program.schema.values() for name, field in record.items()]
+        self._nested = any(name in reads.fields and _levels(shape) > 1 for name, shape in declared)
+
+    def change_since(self, mark: int) -> Change | None:
+        """What the journal's entries from `mark` on call for. None if the roster is surely as it was."""
+        slots, change = self._slots, None
+        moved: dict[int, str] = {}  # by Record, its field that has rivals and has been written
+        for node, key, old in journal.entries[mark:]:
+            if type(type(node)) is RecordType:
+                if key not in slots or (new := getattr(node, key)) is old:
+                    continue
+                slot, is_decisive = key, _crosses(old, new, self._thresholds)
+                if not is_decisive and key in self._rivals:
+                    is_decisive = _crosses(old, new, _values(node, self._rivals[key]))
+                    if moved.setdefault(id(node), key) != key:  # both have moved, so they may have passed each other
+                        change = Change.CHECK_EACH
+            else:
+                slot = _field_of(node) if self._nested else node._vm_key
+                if slot not in slots:
+                    continue
+                if key is SPLICE:  # a list's items have moved, so none could be found cheaply
+                    return Change.ASK_AGAIN
+                if type(old) in _NUMBERS and slot not in self._counted:
+                    continue
+                is_decisive = type(old) not in _NUMBERS or _crosses(old, _item(node, key), self._thresholds)
+            # Which secrets an event holds depends on who was present when the call that emits it began.
+            if is_decisive and self._program.ownership.emits_secrets:
+                return Change.ASK_AGAIN
+            if is_decisive or slot in self._computed:
+                change = Change.CHECK_EACH
+        return change
+
+
+def _crosses(old: Any, new: Any, thresholds: Iterable[Any]) -> bool:
+    """Whether a comparison with one of `thresholds` may tell `new` from `old`."""
+    if type(old) not in _NUMBERS or type(new) not in _NUMBERS:
+        return True
+    for at in thresholds:  # noqa: SIM110 - this runs for each write, and a generator is slower
+        if type(at) not in _NUMBERS or (old < at) != (new < at) or (old > at) != (new > at):
+            return True
+    return False
+
+
+def _values(record: Any, names: set[str]) -> list[Any]:
+    fields = record._vm_fields
+    return [getattr(record, fields[name].slot) for name in names if name in fields]
+
+
+def _with_slots(fields: set[str]) -> frozenset[str]:
+    return frozenset(fields | set(map(secret_slot, fields)))
+
+
+def _item(node: Any, key: Any) -> Any:
+    try:
+        return node.data[key]
+    except LookupError:  # the same call went on to remove it
+        return None
+
+
+def _levels(shape: dict[str, Any]) -> int:
+    """How deep containers nest in a described shape."""
+    own = shape["kind"] in ("dict", "list", "set", "tuple")
+    return int(own + max(map(_levels, shape.get("inner", ())), default=0))
+
+
+def _field_of(node: Any) -> Any:
+    while isinstance(node._vm_up, Container):
+        node = node._vm_up
+    return node._vm_key

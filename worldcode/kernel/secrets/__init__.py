@@ -1,0 +1,1 @@
+"""Decides who owns and who may see a secret field."""

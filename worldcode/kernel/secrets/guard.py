@@ -1,0 +1,134 @@
+"""Who may see a secret field."""
+
+from collections.abc import Callable, Collection, Iterable
+from typing import TYPE_CHECKING, Any
+
+from worldcode_vm import meter
+from worldcode_vm.errors import Failed
+from worldcode_vm.state import journal
+from worldcode_vm.state.containers import DictNode
+from worldcode_vm.state.journal import FROZEN, ROOT, mode
+from worldcode_vm.state.plain import Shown
+
+from ..failures import Stopped
+
+if TYPE_CHECKING:
+    from ..program import Program
+    from ..session import Session
+
+Custody = tuple[str | None, Any]  # the agent that owns a Record, and its judge: the nearest one with `visible_to`
+_LONGEST_PATH = range(5_000)
+_OWN_ONLY = "show only the actor's own secrets, or have a rule publish the figure in a plain field"
+_NO_OWNER = (
+    "it is nobody's secret: if a dict above it is keyed by agents, declare that dict[Agent, ...]; "
+    "or give its Record a visible_to method, or have a rule publish the figure in a plain field"
+)
+
+
+def _custody(record: Any, program: "Program") -> Custody | None:
+    """Who owns `record` and which Record judges it. None if it is not in the state."""
+    node, owner, judges = record, None, program.judges
+    for _ in _LONGEST_PATH:
+        up = node._vm_up
+        if judges and type(node) in judges:
+            return (None, node) if journal.rooted(node) else None
+        if up is ROOT:
+            return owner, None
+        if up is None or up is FROZEN:
+            break
+        if type(up) is DictNode:
+            ownership = program.ownership
+            if up._vm_key in ownership.keyed_fields and getattr(up._vm_up, "_vm_up", None) is ROOT:
+                # The usual case, a dict in World itself. No key lies further out.
+                return f"{node._vm_key}", up._vm_up if judges and type(up._vm_up) in judges else None
+            if ownership.key_owns(node):
+                owner = f"{node._vm_key}"
+        node = up
+    return None
+
+
+def _all_see(custody: Custody, field: str, agents: Iterable[str], ask: Callable[[Any, str, str], bool]) -> bool:
+    """By what the judge says, or else by who the owner is."""
+    owner, judge = custody
+    return all(agent == owner if judge is None else ask(judge, agent, field) for agent in agents)
+
+
+class Secrets:
+    def __init__(self, session: "Session") -> None:
+        self.session = session
+        self.viewer = ""
+
+    def _ask(self, judge: Any, agent: str, field: str) -> bool:
+        """Raises Failed."""
+        watcher, mode.on_secret = mode.on_secret, None
+        try:
+            arguments = (self.session.world, agent, field)
+            return bool(self.session.program.machine.call(judge.visible_to, arguments, "action_fuel"))
+        finally:
+            mode.on_secret = watcher
+
+    def _ask_and_pay(self, judge: Any, agent: str, field: str) -> bool:
+        spent = meter.spent
+        try:
+            return self._ask(judge, agent, field)
+        except Failed as failure:  # if the view could catch this, its text could carry the secret
+            problem = failure.problems[0]
+            meter.halt("error", f"{type(judge).__name__}.visible_to failed at line {problem.line}: {problem.message}")
+        finally:
+            meter.charge(4 + meter.spent - spent)
+
+    def shown(self, record: Any, field: str) -> bool:
+        """To the viewer. Every view passes through here, so an owner is told without a further call."""
+        custody = _custody(record, self.session.program)
+        if custody is None:
+            return True  # it is not in the state, so the caller made it
+        owner, judge = custody
+        return owner == self.viewer if judge is None else self._ask_and_pay(judge, self.viewer, field)
+
+    def guard(self, record: Any, field: str) -> None:
+        if not self.shown(record, field):
+            meter.halt(
+                "secret",
+                f"it reads the secret {journal.name_of(record, field)}, which {self.viewer} may not see",
+                _NO_OWNER if _custody(record, self.session.program) == (None, None) else _OWN_ONLY,
+            )
+
+    def is_peek(self, record: Any, field: str, agents: list[str]) -> bool:
+        """For the gate's own notes. It costs the running call nothing, and cannot make it fail."""
+        custody = _custody(record, self.session.program)
+        try:
+            return custody is not None and not (agents and _all_see(custody, field, agents, self._ask))
+        except Failed:  # it may be asked half-way through a call, where no view ever could be
+            return True
+
+    def shown_to_all(self, agents: list[str] | None) -> Shown:
+        """For a Record in an event's data. To disclose a secret on purpose, pass the field itself."""
+        roster: Collection[str] | None = None
+
+        def shown(record: Any, field: str) -> bool:
+            nonlocal roster
+            if roster is None:
+                roster = self._roster_for(agents)
+            custody = _custody(record, self.session.program)  # None if it has left the state, or is about to enter
+            hearers = roster if agents is None else agents
+            if custody is None or not hearers or (agents is None and custody[1] is None):
+                return False
+            if custody[0] not in roster:  # an owner that has left hears nothing
+                custody = None, custody[1]
+            return _all_see(custody, field, meter.metered(hearers), self._ask_and_pay)
+
+        return shown
+
+    def _roster_for(self, agents: list[str] | None) -> Collection[str]:
+        """The roster is called between calls, so it lacks an agent that the running call has just made."""
+        session = self.session
+        if session.roster and all(agent in session.roster for agent in meter.metered(agents or ())):
+            return session.roster
+        running, watcher, mode.on_secret, spent = session.running, mode.on_secret, None, meter.spent
+        try:
+            return session.present()
+        except Stopped:  # the state is half made, and with no owner the secret stays hidden
+            return ()
+        finally:
+            session.running, mode.on_secret = running, watcher
+            meter.charge(4 + meter.spent - spent)
