@@ -20,7 +20,7 @@ from typing import Any
 
 import worldcode
 from worldcode.engine.worker import Worker
-from worldcode.history.writing import check_out
+from worldcode.history.writer import check_out
 from worldcode.minds import schemas
 from worldcode.minds.client import Client
 from worldcode.minds.exchanges import Occasion

@@ -7,7 +7,7 @@ import unicodedata
 
 import pytest
 
-from worldcode.history import exporting
+from worldcode.history import export
 from worldcode.minds.quoting import quoted
 from worldcode.studies.reporting import page
 from worldcode.text.invisible import escape, is_invisible, printable
@@ -73,6 +73,6 @@ def test_the_definition_follows_the_categories():
 def test_an_export_keeps_them():
     text = "a\u200b\u202e\U000e0041\ue000\u3164\xa0"
     row = {"tick": 1, "kind": "note", "agent": text, "text": text}
-    [read] = csv.DictReader(io.StringIO(exporting.render("flags", [row], "csv")))
+    [read] = csv.DictReader(io.StringIO(export.render("flags", [row], "csv")))
     assert read["agent"] == read["text"] == text
-    assert json.loads(exporting.render("flags", [row], "jsonl")) == row
+    assert json.loads(export.render("flags", [row], "jsonl")) == row

@@ -20,7 +20,7 @@ import worldcode
 from harness import COMMAND, EXAMPLES, PRELUDE, InProcess
 from postgres_relay import Relay
 from skills.tending import WORLD as GARDEN
-from worldcode.engine.child import Allowance, Child
+from worldcode.engine.process import Allowance, Child
 from worldcode_library.store import Store
 
 SMALL = {"residents": 3}

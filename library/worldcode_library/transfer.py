@@ -3,7 +3,7 @@
 from itertools import takewhile
 from typing import NamedTuple
 
-from . import annals, commits, encoding
+from . import commits, encoding, tick_records
 from .errors import Busy, Damaged
 from .integrity import references
 from .store import Record, Store
@@ -77,9 +77,11 @@ def _missing_records(theirs: list[Record], ours: list[Record]) -> list[Record]:
 def _past_records(source: Store, target: Store, branch: str, new_name: str, head: str) -> list[Record]:
     """What a fork's parents hold of its past, as far as the target cannot find that among its own branches."""
     lacking = []
-    for topic in annals.TOPICS if source.latest(branch, "fork") else ():
-        have = {record.subject for record in annals.leading_to(target, new_name, head, topic)}
-        lacking += [record for record in annals.leading_to(source, branch, head, topic) if record.subject not in have]
+    for topic in tick_records.TOPICS if source.latest(branch, "fork") else ():
+        have = {record.subject for record in tick_records.leading_to(target, new_name, head, topic)}
+        lacking += [
+            record for record in tick_records.leading_to(source, branch, head, topic) if record.subject not in have
+        ]
     return [record._replace(body=record.body | {"inherited": True}) for record in lacking]
 
 

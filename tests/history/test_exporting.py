@@ -5,7 +5,7 @@ import io
 
 import pytest
 
-from worldcode.history.exporting import render
+from worldcode.history.export import render
 
 
 @pytest.mark.parametrize(

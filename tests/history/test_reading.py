@@ -5,7 +5,7 @@ import json
 import pytest
 
 import worldcode
-from worldcode.history import writing
+from worldcode.history import writer
 from worldcode_library import commits
 
 QUICK = "[patches]\neffort = 0.05"
@@ -49,7 +49,7 @@ def test_refs_name_branches_ticks_and_prefixes(start):
 def test_the_state_at_any_tick_is_the_replayed_one_whatever_the_snapshots(start, monkeypatch):
     plain = start("market")
     plain.run(40)
-    monkeypatch.setattr(writing, "_LEAST_BACKLOG", 7_000)
+    monkeypatch.setattr(writer, "_LEAST_BACKLOG", 7_000)
     main = start("market")
     main.run(40)
     assert sum(link.snapshot is not None for link in commits.ancestry(main._store, main.commit)) > 3

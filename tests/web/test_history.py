@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from worldcode.history import reading
+from worldcode.history import reader
 from worldcode.history.graph import graph
 from worldcode.web.eyes import _encoded
 from worldcode.web.series import point
@@ -28,12 +28,12 @@ def test_states_read_in_any_order_are_the_true_ones(start, visit, example):
     main = start(example, params={"residents": 80} if example == "market" else {})
     main.run(8)
     store, client = main.repository._store, visit(main.repository.location)
-    names, states = reading.lineage(store, main.commit), States(store)
+    names, states = reader.lineage(store, main.commit), States(store)
     state, stepped = None, {}
-    for commit in reading.walk(store, main.commit):
-        stepped[commit.id] = json.dumps(state := reading.advance(store, state, commit))
+    for commit in reader.walk(store, main.commit):
+        stepped[commit.id] = json.dumps(state := reader.advance(store, state, commit))
     for name in [main.commit, *random.Random(0).sample(names, len(names))]:
-        assert json.dumps(states.at(name)) == json.dumps(reading.state_at(store, name)) == stepped[name]
+        assert json.dumps(states.at(name)) == json.dumps(reader.state_at(store, name)) == stepped[name]
     assert {client.get(path).status_code for path in ("/history", "/history/charts", "/history/agents")} == {200}
 
 

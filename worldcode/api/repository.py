@@ -13,7 +13,7 @@ from worldcode_library.errors import Damaged, Incomplete, Unrecognised
 from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
-from ..history import annals, facts, reading, records, refs, tables
+from ..history import facts, reader, records, refs, tables, tick_records
 from ..protocol.errors import UsageError
 from ..protocol.inputs import WORLD
 from ..text.arguments import check_effort
@@ -143,10 +143,10 @@ class Repository:
     @translated
     def state(self, ref: str = "main") -> Any:
         """The true state, secrets included, as plain data."""
-        return reading.state_at(self._store, self.resolve(ref))
+        return reader.state_at(self._store, self.resolve(ref))
 
     def state_hash(self, ref: str = "main") -> str:
-        return reading.state_hash(self.state(ref))
+        return reader.state_hash(self.state(ref))
 
     @translated
     def view(self, agent: str, ref: str = "main") -> Any:
@@ -157,7 +157,7 @@ class Repository:
 
     @translated
     def source(self, ref: str = "main") -> str:
-        return reading.program_at(self._store, self.resolve(ref))["modules"][WORLD]
+        return reader.program_at(self._store, self.resolve(ref))["modules"][WORLD]
 
     @translated
     def log(self, ref: str = "main", *, limit: int | None = None) -> Rows:
@@ -195,7 +195,7 @@ class Repository:
     @translated
     def exchanges(self, ref: str = "main") -> Rows:
         """Every request to a model that led up to `ref`, with its reply."""
-        return annals.exchanges(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
+        return tick_records.exchanges(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
 
     @translated
     def rulings(self, ref: str = "main") -> Rows:
@@ -209,7 +209,7 @@ class Repository:
     @translated
     def flags(self, ref: str = "main") -> Rows:
         """Agents' repeated divergences, and each point at which the run began to degenerate."""
-        return annals.flags(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
+        return tick_records.flags(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
 
     @translated
     def memories(self, agent: str, ref: str = "main") -> Rows:
@@ -271,7 +271,7 @@ class Repository:
 
         found = self._skills(ref)
         with self._worker(ref) as worker:
-            kinds = Loaded(worker, reading.program_at(self._store, self.resolve(ref))).description["kinds"]
+            kinds = Loaded(worker, reader.program_at(self._store, self.resolve(ref))).description["kinds"]
         return difference(kinds, found.find(old), found.find(new))
 
     @translated
@@ -295,10 +295,10 @@ class Repository:
 
     def export(self, table: str, ref: str = "main", *, format: str = "csv") -> str:
         """`metrics`, `events`, `actions`, `rulings`, `exchanges` or `flags`, as tidy `csv` or `jsonl`."""
-        from ..history import exporting
+        from ..history import export
 
-        exporting.check(table, format)
-        return exporting.render(table, getattr(self, table)(ref), format)
+        export.check(table, format)
+        return export.render(table, getattr(self, table)(ref), format)
 
     @translated
     def why(self, path: str, ref: str = "main", *, since: int = 0) -> Rows:
@@ -311,7 +311,7 @@ class Repository:
     @translated
     def measure(self, metrics: Place, ref: str = "main", *, since: int = 0) -> Rows:
         """Evaluate new @metric functions on past ticks. A str is their source, and a Path their file."""
-        from ..studies.probing import measure
+        from ..history.queries import measure
 
         source, file = (
             (metrics, "metrics") if isinstance(metrics, str) else (read_text(Path(metrics)), os.fspath(metrics))
@@ -322,7 +322,7 @@ class Repository:
     @translated
     def find(self, condition: str, ref: str = "main", *, since: int = 0) -> Result | None:
         """The first tick at which an expression of `world` holds, or None."""
-        from ..studies.probing import find
+        from ..history.queries import find
 
         with self._worker(ref) as worker:
             found = find(self._store, worker, self.resolve(ref), condition, since)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ..engine.programs import in_world
 from ..engine.worker import Stopped
-from ..history import reading, refs
+from ..history import reader, refs
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inputs import WORLD_FILE
 from ..runs import founding, scenario, settings
@@ -30,7 +30,7 @@ _MOST = 10**9
 def _model(source: Place | Branch) -> Model:
     if isinstance(source, Branch):
         allowance = settings.load(source._store, source.name).scenario.rules().allowance
-        return Model(reading.program_at(source._store, source.commit), WORLD_FILE, allowance)
+        return Model(reader.program_at(source._store, source.commit), WORLD_FILE, allowance)
     found = scenario.find(os.fspath(source))
     program = founding.program_of(found)
     return Model(program, str(found.file), found.scenario.rules().allowance)
@@ -120,7 +120,7 @@ def record_agent(
         try:
             return Result(recording.save(Path(out), f"{branch.name}/{agent}", episodes))
         except Stopped as stopped:
-            problems = tuple(map(in_world(reading.program_at(store, name)), stopped.problems))
+            problems = tuple(map(in_world(reader.program_at(store, name)), stopped.problems))
             raise WorldError(f"the history cannot be read as {agent} saw it", problems=problems) from None
 
 

@@ -168,7 +168,7 @@ def interview(
         raise
     finally:
         if out is not None and rows:
-            from ..history.exporting import render
+            from ..history.export import render
 
             save_table(out, render("answers", rows, table_format(out)))
     output.answer(rows, lambda: None)

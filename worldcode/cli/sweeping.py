@@ -116,7 +116,7 @@ def sweep(
     trust: Trust = False,
 ) -> bool:
     """Run arms over many seeds, each run a branch, and compare them. Run it again to resume."""
-    from ..history.exporting import render
+    from ..history.export import render
     from ..studies.sweeping.results import tidy_differences, tidy_runs
 
     for file, endings in ((out, _PAGES + _TABLES), (runs, _TABLES)):

@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from ..protocol.errors import Problem, WorkerDied, WorldError
 from ..text.invisible import printable
-from .child import Allowance as Allowance
-from .child import Child
+from .process import Allowance as Allowance
+from .process import Child
 
 _MOST_SPARES = 2  # a run has one worker, and its gate another
 _LIGHT_USE = 30  # seconds in all; after more, a process may hold much memory that it no longer needs

@@ -5,7 +5,7 @@ from typing import Any
 
 from worldcode_library.store import Store
 
-from . import reading, tables
+from . import reader, tables
 
 _MARKS = {"live", "pruned", "most", "idle", "steady"}
 
@@ -57,6 +57,6 @@ def by_fact(told: Iterable[tuple[int, str, bool]]) -> dict[str, list[tuple[int, 
 
 
 def with_lifetimes(store: Store, name: str) -> list[dict[str, Any]]:
-    rows = listed(reading.state_at(store, name))
+    rows = listed(reader.state_at(store, name))
     changes = by_fact(tendings(tables.events(store, name))) if rows else {}
     return [row | {"lifetimes": lifetimes(row, changes.get(row["name"], []))} for row in rows]

@@ -14,9 +14,9 @@ from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..protocol.errors import HistoryError, WorkerDied
 from ..protocol.inputs import is_tick
-from . import reading
+from . import reader
 from .differences import differences
-from .writing import check_out, successor
+from .writer import check_out, successor
 
 _CORRECTED = (
     "an earlier release may have recorded it with a fault that has since been corrected: see worldcode's CHANGELOG.md"
@@ -56,23 +56,23 @@ def apply(store: Store, engine: Engine, commit: Commit, parent: Commit | None, *
         try:
             return engine.step(store.get(commit.inputs) if commit.inputs else [], **options)
         except WorkerDied:  # a tick's inputs are passed on unread, for speed, so see whether they were the cause
-            _check_kinds(commit, parent, reading.section(store, commit, "inputs", []))
+            _check_kinds(commit, parent, reader.section(store, commit, "inputs", []))
             raise
-    inputs = reading.section(store, commit, "inputs", [])
+    inputs = reader.section(store, commit, "inputs", [])
     _check_kinds(commit, parent, inputs)
     is_patch = inputs[0]["kind"] == "patch"
-    return engine.step(inputs, reading.program_at(store, commit.id) if is_patch else None, **options)
+    return engine.step(inputs, reader.program_at(store, commit.id) if is_patch else None, **options)
 
 
 def _engine_before(store: Store, worker: Worker, commit: Commit) -> Engine:
     if commit.parent is None:
-        return Engine(Loaded(worker, reading.program_at(store, commit.id)))
+        return Engine(Loaded(worker, reader.program_at(store, commit.id)))
     return check_out(store, worker, commit.parent)
 
 
 def _with_parents(store: Store, name: str, since: int) -> Iterator[tuple[Commit, Commit | None]]:
     parent = None
-    for commit in reading.walk(store, name, since):
+    for commit in reader.walk(store, name, since):
         yield commit, parent or (commits.read(store, commit.parent) if commit.parent else None)
         parent = commit
 
@@ -129,7 +129,7 @@ def replay(store: Store, worker: Worker, name: str) -> Replay:
     parent: Commit | None = None
     engine, count, state = None, 0, b""
     try:
-        for commit in reading.walk(store, name):
+        for commit in reader.walk(store, name):
             engine = engine or _engine_before(store, worker, commit)
             step = apply(store, engine, commit, parent)
             count += 1
@@ -137,13 +137,13 @@ def replay(store: Store, worker: Worker, name: str) -> Replay:
             snapshot = commits.link(store, commit.id).snapshot
             if again != commit or snapshot is not None or commit.id == name:
                 state = engine.dump()
-                stored = reading.state_hash(reading.state_at(store, commit.id))
+                stored = reader.state_hash(reader.state_at(store, commit.id))
                 if again != commit or stored != encoding.name("state", state):
                     found = _divergence(store, commit, step, state)
                     return Replay(False, commit.tick, again.id, encoding.name("state", state), count, found, _CORRECTED)
             parent = commit
     except Stopped as stopped:
-        failed = commits.read(store, reading.lineage(store, name)[count])
+        failed = commits.read(store, reader.lineage(store, name)[count])
         found = Divergence(failed.tick, failed.id, "step", "committed", str(stopped.problems[0]))
         return Replay(False, failed.tick, parent.id if parent else "", "", count, found, _CORRECTED)
     assert parent is not None
@@ -153,11 +153,11 @@ def replay(store: Store, worker: Worker, name: str) -> Replay:
 def _divergence(store: Store, commit: Commit, step: Step, state: bytes) -> Divergence:
     kinds = ("outcomes", "events", "metrics", "inputs", "standing", "change")
     recorded = {
-        "state": reading.state_at(store, commit.id),
-        **{k: reading.section(store, commit, k, None) for k in kinds},
+        "state": reader.state_at(store, commit.id),
+        **{k: reader.section(store, commit, k, None) for k in kinds},
     }
     replayed = {"state": json.loads(state), **{kind: step.read(kind, None) for kind in kinds}}
     if "standing" not in step.sections and commit.parent is not None:  # unchanged, so it is the parent's
-        replayed["standing"] = reading.section(store, commits.read(store, commit.parent), "standing", None)
+        replayed["standing"] = reader.section(store, commits.read(store, commit.parent), "standing", None)
     first = next(differences(recorded, replayed), {"path": "commit"})
     return Divergence(commit.tick, commit.id, first["path"], first.get("old"), first.get("new"))

@@ -8,8 +8,8 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
-from . import reading
-from .writing import position
+from . import reader
+from .writer import position
 
 
 def rosters(store: Store, worker: Worker, names: Iterable[str]) -> dict[str, set[str]]:
@@ -19,7 +19,7 @@ def rosters(store: Store, worker: Worker, names: Iterable[str]) -> dict[str, set
     for name in dict.fromkeys(names):
         program = commits.read(store, name).program
         if program not in loaded:
-            loaded[program] = Loaded(worker, reading.program_at(store, name))
+            loaded[program] = Loaded(worker, reader.program_at(store, name))
         engine = Engine(loaded[program], **position(store, name))
         agents[name] = set(engine.agents())
         engine.ask("close")

@@ -8,7 +8,7 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..protocol.inputs import WORLD, is_tick
-from . import reading
+from . import reader
 from .differences import differences, source_diff
 from .metrics import by_tick, changes, flat
 
@@ -16,14 +16,14 @@ from .metrics import by_tick, changes, flat
 def ticks(store: Store, name: str) -> Iterator[Commit]:
     """Each tick's own commit."""
     last = -1
-    for commit in reading.walk(store, name):
+    for commit in reader.walk(store, name):
         if commit.tick > last:
             last = commit.tick
             yield commit
 
 
 def metrics(store: Store, name: str) -> list[dict[str, Any]]:
-    return by_tick([(commit.tick, reading.section(store, commit, "metrics", {})) for commit in ticks(store, name)])
+    return by_tick([(commit.tick, reader.section(store, commit, "metrics", {})) for commit in ticks(store, name)])
 
 
 def events_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
@@ -36,7 +36,7 @@ def events_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
             "text": event["text"],
             "data": event.get("data", {}),
         }
-        for event in reading.section(store, commit, "events", [])
+        for event in reader.section(store, commit, "events", [])
     ]
 
 
@@ -48,8 +48,8 @@ def action_row(act: dict[str, Any], outcome: Any) -> dict[str, Any]:
 
 def acts_of(store: Store, commit: Commit) -> list[tuple[dict[str, Any], Any]]:
     """Each with its outcome."""
-    acts = (given for given in reading.section(store, commit, "inputs", []) if given["kind"] == "act")
-    return list(zip(acts, reading.section(store, commit, "outcomes", []), strict=False))
+    acts = (given for given in reader.section(store, commit, "inputs", []) if given["kind"] == "act")
+    return list(zip(acts, reader.section(store, commit, "outcomes", []), strict=False))
 
 
 def actions_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
@@ -67,21 +67,21 @@ def rulings_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
             **blank,
             **event["ruling"],
         }
-        for event in reading.section(store, commit, "events", [])
+        for event in reader.section(store, commit, "events", [])
         if isinstance(event.get("ruling"), dict)
     ]
 
 
 def rulings(store: Store, name: str) -> list[dict[str, Any]]:
-    return [row for commit in reading.walk(store, name) for row in rulings_of(store, commit)]
+    return [row for commit in reader.walk(store, name) for row in rulings_of(store, commit)]
 
 
 def events(store: Store, name: str) -> list[dict[str, Any]]:
-    return [row for commit in reading.walk(store, name) for row in events_of(store, commit)]
+    return [row for commit in reader.walk(store, name) for row in events_of(store, commit)]
 
 
 def actions(store: Store, name: str) -> list[dict[str, Any]]:
-    return [row for commit in reading.walk(store, name) for row in actions_of(store, commit)]
+    return [row for commit in reader.walk(store, name) for row in actions_of(store, commit)]
 
 
 _SUMMARIES = {
@@ -101,10 +101,10 @@ def entry(store: Store, commit: Commit) -> dict[str, Any]:
     """A commit's line in the log."""
     row: dict[str, Any] = {"commit": commit.id, "parent": commit.parent, "tick": commit.tick, "program": commit.program}
     if commit.parent is not None and commits.link(store, commit.parent).tick < commit.tick:
-        outcomes = [found if found == "ok" else found[0] for found in reading.section(store, commit, "outcomes", [])]
+        outcomes = [found if found == "ok" else found[0] for found in reader.section(store, commit, "outcomes", [])]
         counts = [f"{outcomes.count(status)} {status}" for status in ("ok", "refused", "fault") if status in outcomes]
         return row | {"kind": "tick", "summary": ", ".join(counts) or "no actions"}
-    inputs = reading.section(store, commit, "inputs", [])
+    inputs = reader.section(store, commit, "inputs", [])
     given: Any = {"kind": "tick"} if is_tick(inputs) else inputs[0]
     if given["kind"] == "memory":
         given["change"] = " and ".join(f"{verb} {given[verb]!r}" for verb in ("forget", "remember") if verb in given)
@@ -124,12 +124,12 @@ def log(store: Store, name: str, limit: int | None = None) -> list[dict[str, Any
 
 def diff(store: Store, old: str, new: str) -> dict[str, Any]:
     pair = [commits.read(store, name) for name in (old, new)]
-    before, after = (reading.section(store, commit, "metrics", {}) for commit in pair)
+    before, after = (reader.section(store, commit, "metrics", {}) for commit in pair)
     return {
         "old": {"commit": old, "tick": pair[0].tick},
         "new": {"commit": new, "tick": pair[1].tick},
-        "diff": source_diff(*(reading.program_at(store, name)["modules"][WORLD] for name in (old, new))),
-        "changes": list(differences(reading.state_at(store, old), reading.state_at(store, new))),
+        "diff": source_diff(*(reader.program_at(store, name)["modules"][WORLD] for name in (old, new))),
+        "changes": list(differences(reader.state_at(store, old), reader.state_at(store, new))),
         "metrics": changes(before, after),
     }
 
@@ -137,11 +137,11 @@ def diff(store: Store, old: str, new: str) -> dict[str, Any]:
 def show(store: Store, name: str) -> dict[str, Any]:
     commit = commits.read(store, name)
     changed = diff(store, commit.parent or name, name)
-    recorded = reading.section(store, commit, "metrics", {})
+    recorded = reader.section(store, commit, "metrics", {})
     return {
         **entry(store, commit),
-        "state_hash": reading.state_hash(reading.state_at(store, name)),
-        "inputs": [given for given in reading.section(store, commit, "inputs", []) if given["kind"] != "act"],
+        "state_hash": reader.state_hash(reader.state_at(store, name)),
+        "inputs": [given for given in reader.section(store, commit, "inputs", []) if given["kind"] != "act"],
         "actions": actions_of(store, commit),
         "events": events_of(store, commit),
         "metrics": flat({name: None if value == {} else value for name, value in recorded.items()}),

@@ -11,7 +11,7 @@ from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..protocol.errors import UsageError
 from ..protocol.paths import ABSENT
-from . import reading
+from . import reader
 from .places import Place, no_such_place, places, spellings, value_at
 from .replay import rerun
 
@@ -35,13 +35,13 @@ def why(
 
     A list gives the path's keys exactly, with a set's member by its position, as the page's tree has it.
     """
-    state, parent = reading.state_at(store, name), commits.link(store, name).parent
-    loaded = Loaded(worker, reading.program_at(store, name))
+    state, parent = reader.state_at(store, name), commits.link(store, name).parent
+    loaded = Loaded(worker, reader.program_at(store, name))
     loaded.ask("close")
     spelt = spellings(path, state) if isinstance(path, str) else [path]
     candidates = [place for keys in spelt for place in places(keys, state, loaded.description, isinstance(path, str))]
     if not candidates and parent is not None:  # a position that this commit has just emptied
-        candidates = places(spelt[0], reading.state_at(store, parent), loaded.description, by_name=False)
+        candidates = places(spelt[0], reader.state_at(store, parent), loaded.description, by_name=False)
     for place in candidates:
         value = value_at(state, place)
         if not has_at_most(value, most):
@@ -68,10 +68,10 @@ def _carried_over(store: Store, commit: Commit, step: Step, place: Place) -> lis
     if commit.parent is None or "state" not in step.sections:
         return []
     carried = step.writes[0].get("old", ABSENT) if step.writes else value_at(step.read("state", None), place)
-    sides = {"old": value_at(reading.state_at(store, commit.parent), place), "new": carried}
+    sides = {"old": value_at(reader.state_at(store, commit.parent), place), "new": carried}
     if sides["old"] == sides["new"]:
         return []
-    (patch,) = reading.section(store, commit, "inputs", [])
+    (patch,) = reader.section(store, commit, "inputs", [])
     by = {"call": f"patch {patch['proposal']}", "actor": patch["author"]}
     where = {"file": "", "line": 0, "adjudicator": "rule" if patch["author"] else "person"}
     return [by | where | {side: value for side, value in sides.items() if value is not ABSENT}]
@@ -81,7 +81,7 @@ def _quote(store: Store, commit: Commit, step: Step, write: dict[str, Any]) -> d
     file, line = write["file"], write["line"]
     source = step.program["modules"].get(file.removesuffix(".py").replace("/", "."))
     if source is None:  # it came with the commit's input
-        given: dict[str, Any] = next(iter(reading.section(store, commit, "inputs", [])), {})
+        given: dict[str, Any] = next(iter(reader.section(store, commit, "inputs", [])), {})
         if given.get("kind") == "intervention":
             return {"line": max(1, line - 1), "code": given["source"].strip()}  # less the line that wraps it
         source = given.get("migration", "")

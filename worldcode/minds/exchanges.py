@@ -7,7 +7,7 @@ from worldcode_library import encoding
 from worldcode_library.store import Store
 
 from ..history import records
-from ..history.annals import EXCHANGE, turn_prefix
+from ..history.tick_records import EXCHANGE, turn_prefix
 from . import truncation
 
 

@@ -6,7 +6,7 @@ from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from ..history import reading, records, refs
+from ..history import reader, records, refs
 from ..history.differences import source_diff
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inputs import WORLD
@@ -33,7 +33,7 @@ def patch_commit(store: Store, ref: str, branch: str) -> Commit:
     for link in commits.ancestry(store, name):
         commit = commits.read(store, link.id)
         if link.parent is not None and commits.read(store, link.parent).program != commit.program:
-            if reading.section(store, commit, "inputs", [])[0]["kind"] == "limits":
+            if reader.section(store, commit, "inputs", [])[0]["kind"] == "limits":
                 continue
             if link.id == name or ref in store.branches():
                 return commit
@@ -42,7 +42,7 @@ def patch_commit(store: Store, ref: str, branch: str) -> Commit:
 
 
 def _source(store: Store, commit: str) -> str:
-    return reading.program_at(store, commit)["modules"][WORLD]
+    return reader.program_at(store, commit)["modules"][WORLD]
 
 
 def _draft(
@@ -59,7 +59,7 @@ def _draft(
 
 def taken(store: Store, head: str, patch: Commit, why: str, amend: bool | None = None) -> proposals.Proposal:
     assert patch.parent is not None
-    given = reading.section(store, patch, "inputs", [])[0]
+    given = reader.section(store, patch, "inputs", [])[0]
     migration = given.get("migration", "").partition("\n")[2] or None  # less the import that was put above it
     amend = given.get("amend", False) if amend is None else amend
     return _draft(store, head, patch.parent, patch.id, migration, why or given["why"], amend)
@@ -67,7 +67,7 @@ def taken(store: Store, head: str, patch: Commit, why: str, amend: bool | None =
 
 def reverted(store: Store, head: str, patch: Commit, why: str, amend: bool) -> proposals.Proposal:
     assert patch.parent is not None
-    given = reading.section(store, patch, "inputs", [])[0]
+    given = reader.section(store, patch, "inputs", [])[0]
     # The patch may have added fields, and dropping one takes a migration.
     migration = _UNDO_FIELDS if patch.state else None
     return _draft(

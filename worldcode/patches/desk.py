@@ -8,8 +8,8 @@ from worldcode_library.store import Store
 
 from ..engine.programs import assemble, with_limits
 from ..engine.worker import Allowance, Worker
-from ..history import reading, records, refs
-from ..history.writing import Writer, position
+from ..history import reader, records, refs
+from ..history.writer import Writer, position
 from ..protocol.errors import HistoryError, Problem, UsageError
 from ..protocol.inputs import WORLD
 from . import proposals
@@ -52,11 +52,11 @@ class Desk:
 
             store, at = self.store, position(self.store, head)
             case = Case(
-                base=with_limits(reading.program_at(store, head), limits or {}),
+                base=with_limits(reader.program_at(store, head), limits or {}),
                 seed=at["standing"]["seed"],
                 params=at["standing"]["params"],
                 text=proposal["text"],
-                origin=proposal.get("origin") or reading.program_at(store, proposal["base"])["modules"][WORLD],
+                origin=proposal.get("origin") or reader.program_at(store, proposal["base"])["modules"][WORLD],
                 file=proposal["file"],
                 whole=proposal["whole"],
                 amend=proposal["amend"],

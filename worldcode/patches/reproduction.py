@@ -8,7 +8,7 @@ from typing import Any
 
 from worldcode_library.store import Store
 
-from ..history import reading
+from ..history import reader
 from ..protocol.errors import UsageError
 from .proposals import Proposal
 
@@ -18,7 +18,7 @@ def save(store: Store, proposal: Proposal, counterexample: dict[str, Any], minds
     if counterexample["start"] == "live":
         hint = f"its steps are in worldcode review {proposal['id']}, and the gate plays them on each later proposal"
         raise UsageError("this counterexample starts from the live state, which a refused patch cannot enter", hint)
-    limits = reading.program_at(store, proposal["gated_at"])["limits"]
+    limits = reader.program_at(store, proposal["gated_at"])["limits"]
     files = {
         folder / "world.py": proposal["source"],
         folder / "actions.jsonl": _actions(counterexample),

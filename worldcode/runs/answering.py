@@ -6,7 +6,7 @@ from typing import Any
 
 from ..engine.worker import Worker
 from ..history import waiting
-from ..history.writing import check_out
+from ..history.writer import check_out
 from ..minds.person import typed_plan
 from ..minds.replies import Unusable
 from ..patches import proposals

@@ -6,7 +6,7 @@ from typing import Any
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from ..history import annals
+from ..history import tick_records
 from .scenario import Scenario
 
 KIND = "deserted"
@@ -27,11 +27,11 @@ class DesertionWatch:
             self._is_settled = True
             return []
         flag = {"kind": KIND, "agent": None, "text": "the last agent that a model plays has left the world"}
-        return [annals.raise_flag(self._store, self._branch, commit, flag)]
+        return [tick_records.raise_flag(self._store, self._branch, commit, flag)]
 
     def _has_a_model_planned_since_last_flag(self, commit: Commit) -> bool:
         """The history is asked, because the agent may have left between two runs."""
-        flags = annals.flags(self._store, self._branch, commit.id)
+        flags = tick_records.flags(self._store, self._branch, commit.id)
         flagged_at = max((flag["tick"] for flag in flags if flag["kind"] == KIND), default=0)
-        exchanges = annals.exchanges(self._store, self._branch, commit.id)
+        exchanges = tick_records.exchanges(self._store, self._branch, commit.id)
         return any(exchange["purpose"] == "plan" and exchange["tick"] > flagged_at for exchange in exchanges)

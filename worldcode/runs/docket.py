@@ -5,7 +5,7 @@ from typing import Any
 from worldcode_library.commits import Commit
 
 from ..history import records
-from ..history.writing import Writer
+from ..history.writer import Writer
 from ..patches import proposals
 from ..patches.desk import Desk
 from ..patches.reports import feedback

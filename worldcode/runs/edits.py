@@ -7,7 +7,7 @@ from pathlib import Path
 
 from worldcode_library.store import Store
 
-from ..history import reading, records, refs
+from ..history import reader, records, refs
 from ..protocol.errors import UsageError
 from ..protocol.inputs import WORLD
 from ..text.files import read_text
@@ -24,7 +24,7 @@ def _is_unproposed(store: Store, branch: str, file: Path) -> bool:
         text, head = read_text(file), refs.head(store, branch)
     except UsageError:
         return True
-    if any(text == reading.program_at(store, at)["modules"][WORLD] for at in (head, refs.at_tick(store, head, 0))):
+    if any(text == reader.program_at(store, at)["modules"][WORLD] for at in (head, refs.at_tick(store, head, 0))):
         return False
     return not any(text == found.body["text"] for found in records.read(store, branch, "proposal"))
 
@@ -48,7 +48,7 @@ def _edited_files(store: Store, branch: str, settings: Settings) -> list[str]:
             keys.append("belief")
     with suppress(UsageError):
         if settings.scenario.data:
-            modules = reading.program_at(store, refs.at_tick(store, refs.head(store, branch), 0))["modules"]
+            modules = reader.program_at(store, refs.at_tick(store, refs.head(store, branch), 0))["modules"]
             if edited(folder, settings.scenario.data, modules):
                 keys.append("data")
     return keys

@@ -11,8 +11,8 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine
 from ..engine.worker import Worker
 from ..history import records, refs
-from ..history.annals import EXCHANGE
-from ..history.writing import check_out
+from ..history.tick_records import EXCHANGE
+from ..history.writer import check_out
 from ..minds import judging, observing, planning, recalling
 from ..minds.agent import Agent
 from ..minds.asking import prompt_for

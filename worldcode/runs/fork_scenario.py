@@ -8,7 +8,7 @@ from worldcode_library import commits
 from worldcode_library.store import Store
 from worldcode_vm.limits import Limits
 
-from ..history import reading, refs
+from ..history import reader, refs
 from ..protocol.errors import UsageError
 from ..protocol.inputs import DATA, WORLD
 from ..text.files import read_text
@@ -35,7 +35,7 @@ def changed_limits(store: Store, at: str, parent: Settings, new: Settings) -> di
     """The limits that the new file sets otherwise than the program at the commit `at` has them."""
     if "limits" not in stated_keys(parent, new):
         return {}
-    present = reading.program_at(store, at)["limits"]
+    present = reader.program_at(store, at)["limits"]
     wanted = Limits()._asdict() | new.scenario.limits
     return {name: value for name, value in wanted.items() if present.get(name) != value}
 
@@ -46,14 +46,14 @@ def _is_another_world(store: Store, at: str, parent: Settings, new: Settings) ->
         return False
     if not os.path.isfile(file):  # the repository may have moved without its world's file
         return new.scenario.world != parent.scenario.world
-    revisions = (reading.program_at(store, name)["modules"][WORLD] for name in (at, refs.at_tick(store, at, 0)))
+    revisions = (reader.program_at(store, name)["modules"][WORLD] for name in (at, refs.at_tick(store, at, 0)))
     return read_text(file) not in revisions
 
 
 def _setup_differences(store: Store, at: str, parent: Settings, new: Settings) -> Iterator[str]:
     """`init --seed` and `--set` override a file, so a value that the parent's file has too is no difference."""
     keys, old, wanted = stated_keys(parent, new), parent.scenario, new.scenario
-    standing = reading.section(store, commits.read(store, at), "standing", {})
+    standing = reader.section(store, commits.read(store, at), "standing", {})
     if "world" in keys and _is_another_world(store, at, parent, new):
         yield "world"
     if "seed" in keys and wanted.seed not in (old.seed, standing["seed"]):
@@ -61,7 +61,7 @@ def _setup_differences(store: Store, at: str, parent: Settings, new: Settings) -
     if "params" in keys:
         yield from (f"params.{name}" for name in _other_params(old, wanted, standing["params"]))
     if "data" in keys:
-        modules = reading.program_at(store, refs.at_tick(store, at, 0))["modules"]
+        modules = reader.program_at(store, refs.at_tick(store, at, 0))["modules"]
         stored = [name.removeprefix(DATA) for name in modules if name.startswith(DATA)]
         dropped = [name for name in stored if name not in wanted.data]
         yield from (f"data.{name}" for name in dropped + edited(Path(new.folder), wanted.data, modules))

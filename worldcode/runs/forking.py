@@ -11,7 +11,7 @@ from worldcode_library.store import Store
 
 from ..engine.worker import Stopped, Worker
 from ..history import records, refs
-from ..history.writing import Writer, check_out
+from ..history.writer import Writer, check_out
 from ..minds.memory import LONGEST
 from ..patches import proposals
 from ..patches.desk import Desk

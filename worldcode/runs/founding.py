@@ -10,7 +10,7 @@ from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import refs
-from ..history.writing import Writer
+from ..history.writer import Writer
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
 from ..protocol.inputs import Program
 from ..text.arguments import literal

@@ -10,8 +10,8 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..engine.engine import Engine, Step
-from ..history import annals
-from ..history.writing import Writer
+from ..history import tick_records
+from ..history.writer import Writer
 from ..minds.client import Client
 from ..minds.keeping import Shelf
 from ..minds.mind import Choice, Kept, Observation, Turn
@@ -134,7 +134,9 @@ class Host:
         with store.transaction():
             changes = {key: value for found in kept for key, value in found.save().items()}
             commit = writer.commit(step, changes)
-            flags = [annals.raise_flag(store, writer.branch, commit, flag) for found in kept for flag in found.flags]
+            flags = [
+                tick_records.raise_flag(store, writer.branch, commit, flag) for found in kept for flag in found.flags
+            ]
             flags += watch.see(commit) + self.desertion.see(commit, (mind for mind, _ in observed))
         self.shelf.advance(commit.minds, changes)
         self._observed = commit.id, observed

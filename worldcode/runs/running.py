@@ -14,8 +14,8 @@ from worldcode_library.store import Store
 from ..engine.engine import Step
 from ..engine.programs import Relabel, in_world
 from ..engine.worker import Stopped, Worker
-from ..history import reading, refs
-from ..history.writing import Writer, check_out
+from ..history import reader, refs
+from ..history.writer import Writer, check_out
 from ..minds.client import Client
 from ..minds.exchanges import Exchanges
 from ..minds.keeping import Shelf
@@ -72,7 +72,7 @@ class Progress(NamedTuple):
 
 def relabel(store: Store, head: str, settings: Settings) -> Relabel:
     """Line numbers are those of the user's file only until the first patch."""
-    first, program = (reading.program_at(store, name) for name in (refs.at_tick(store, head, 0), head))
+    first, program = (reader.program_at(store, name) for name in (refs.at_tick(store, head, 0), head))
     is_original = first["modules"] == program["modules"]
     return in_world(program, settings.world_file if is_original else "world.py (patched)")
 
@@ -296,7 +296,7 @@ class Run:
             branch=self.branch,
             tick=head.tick,
             commit=head.id,
-            state_hash=reading.state_hash(reading.state_at(self.store, head.id)),
+            state_hash=reader.state_hash(reader.state_at(self.store, head.id)),
             done=bool(head.done),
             first_faults=list(self.faults.values()),
             pending=[found["id"] for found in listed if found["status"] == "pending"],

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from worldcode_library.store import Store
 
 from ..history import records
-from ..history.annals import EXCHANGE
+from ..history.tick_records import EXCHANGE
 from ..minds.classes import ClassMind, ClassRetriever
 from ..minds.client import Client
 from ..minds.mind import Mind

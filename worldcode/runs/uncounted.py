@@ -9,8 +9,8 @@ from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from ..history import annals, reading, records
-from ..history.annals import EXCHANGE
+from ..history import reader, records, tick_records
+from ..history.tick_records import EXCHANGE
 from ..minds.answers import PROMPT_CUT
 from ..minds.keeping import Shelf
 
@@ -61,18 +61,20 @@ def count_in_flight(store: Store, branch: str, head: str) -> Uncounted:
 
 def _ticks(store: Store, head: str, after_tick: int) -> Iterator[Commit]:
     """Each tick's own commit, without those between ticks."""
-    return (next(same) for _, same in groupby(reading.walk(store, head, after_tick + 1), lambda commit: commit.tick))
+    return (next(same) for _, same in groupby(reader.walk(store, head, after_tick + 1), lambda commit: commit.tick))
 
 
 def _by_world(store: Store, commit: Commit) -> Uncounted:
-    statuses = Counter(outcome[0] for outcome in reading.section(store, commit, "outcomes", []) if outcome != "ok")
+    statuses = Counter(outcome[0] for outcome in reader.section(store, commit, "outcomes", []) if outcome != "ok")
     return Uncounted(faults=statuses["fault"], refused=statuses["refused"])
 
 
 def _by_models(store: Store, branch: str, commit: Commit) -> Uncounted:
     if commit.minds is None:
         return Uncounted()
-    exchanges = [record.body for record in annals.leading_to(store, branch, commit.id, EXCHANGE, f"{commit.tick}/")]
+    exchanges = [
+        record.body for record in tick_records.leading_to(store, branch, commit.id, EXCHANGE, f"{commit.tick}/")
+    ]
     shelf = Shelf(store).open(commit.minds)
     traces = [shelf.state(agent).trace for agent in {exchange["agent"] for exchange in exchanges}]
     turns = [trace for trace in traces if trace.get("tick") == commit.tick]

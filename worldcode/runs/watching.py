@@ -10,7 +10,7 @@ from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from ..history import annals, reading
+from ..history import reader, tick_records
 
 KINDS = ("still", "loop", "invalid")  # of the flags that it raises
 _WINDOW = 20  # ticks
@@ -38,7 +38,7 @@ class Watch:
         self._ticks: deque[_Tick] = deque(maxlen=_WINDOW)
         self._deciders = lru_cache(_WINDOW)(self._asked_in)
         last = since = max(commits.link(store, head).tick - _WINDOW, 0)
-        for commit in reading.walk(store, head, since):
+        for commit in reader.walk(store, head, since):
             if commit.tick > last:
                 last = commit.tick
                 self._ticks.append(self._digest(commit))
@@ -47,9 +47,9 @@ class Watch:
     def _digest(self, commit: Commit) -> _Tick:
         if self.is_hosted is None:
             return _Tick(commit.change, commit.id, commit.tick)
-        given = reading.section(self.store, commit, "inputs", [])
+        given = reader.section(self.store, commit, "inputs", [])
         outcomes = zip(
-            (g for g in given if g["kind"] == "act"), reading.section(self.store, commit, "outcomes", []), strict=False
+            (g for g in given if g["kind"] == "act"), reader.section(self.store, commit, "outcomes", []), strict=False
         )
         acts = [(act, outcome == "ok") for act, outcome in outcomes if self.is_hosted(act["agent"])]
         invalid = frozenset(told["agent"] for told in given if told.get("status") == "invalid")
@@ -62,7 +62,7 @@ class Watch:
 
     def _asked_in(self, commit: str, tick: int) -> set[str]:
         """Those who had to decide. Ticks in which a plan only runs on would make bad replies look rare."""
-        records = annals.leading_to(self.store, self.branch, commit, annals.EXCHANGE, f"{tick}/")
+        records = tick_records.leading_to(self.store, self.branch, commit, tick_records.EXCHANGE, f"{tick}/")
         return {record.body["agent"] for record in records if record.body["purpose"] in ("plan", "rule")}
 
     def symptoms(self) -> dict[tuple[str, str | None], str]:
@@ -103,4 +103,4 @@ class Watch:
         self.take(commit)
         known, self._known = self._known, self.symptoms()
         new = [{"kind": key[0], "agent": key[1], "text": text} for key, text in self._known.items() if key not in known]
-        return [annals.raise_flag(self.store, self.branch, commit, flag) for flag in new]
+        return [tick_records.raise_flag(self.store, self.branch, commit, flag) for flag in new]

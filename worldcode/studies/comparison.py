@@ -12,9 +12,9 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
-from ..history import reading
+from ..history import reader
 from ..history.metrics import Cell, Metric, Metrics, Sample, mean, metrics_of
-from ..history.writing import position
+from ..history.writer import position
 from ..protocol.errors import UsageError
 from ..protocol.inputs import Program
 from ..runs import uncounted
@@ -115,7 +115,7 @@ def compare(
     With `series`, it also gives each arm's metrics at each tick, as means over the seeds that have a value.
     An arm's `divergence` is from the first seed that has one, and names the seed unless that is the very first.
     """
-    at, base = position(store, start), Loaded(worker, reading.program_at(store, start))
+    at, base = position(store, start), Loaded(worker, reader.program_at(store, start))
     programs = {name: arm.program and Loaded(worker, arm.program) for name, arm in arms.items()}
     control, *others = arms
     runs: list[dict[str, _Runner]] = []

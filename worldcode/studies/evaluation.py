@@ -14,9 +14,9 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
-from ..history import reading
+from ..history import reader
 from ..history.metrics import Gap, Metric, Sample, flat
-from ..history.writing import position
+from ..history.writer import position
 from ..protocol.errors import UsageError
 from .comparison import Arm, unattended
 from .intervals import interval
@@ -40,7 +40,7 @@ def held_out_seeds(count: int) -> list[int]:
 
 def _metric(store: Store, start: str, wanted: str | None) -> str:
     """The metric to judge by. A key that a dict lacks at the start may still turn up in the runs."""
-    recorded = reading.section(store, commits.read(store, start), "metrics", {})
+    recorded = reader.section(store, commits.read(store, start), "metrics", {})
     names = list(flat(recorded))
     if wanted is None and len(names) == len(recorded) == 1:
         return names[0]
@@ -163,14 +163,14 @@ def evaluate(
     """`progress` is told how many runs are over, and how many there are in all."""
     if seed_count > MOST_SEEDS or ticks > MOST_TICKS:
         raise UsageError(f"an evaluation has at most {MOST_SEEDS:,} seeds, and {MOST_TICKS:,} ticks in each run")
-    loaded, at = Loaded(worker, reading.program_at(store, start)), position(store, start)
+    loaded, at = Loaded(worker, reader.program_at(store, start)), position(store, start)
     if not loaded.description["kinds"]:
         raise UsageError("this world has no artifacts to evaluate", "declare a kind with @artifact")
     bench, seeds = _Bench(loaded, at, _metric(store, start, metric), ticks), held_out_seeds(seed_count)
-    engine, skills = Engine(loaded, **at), Skills(reading.state_at(store, start))
+    engine, skills = Engine(loaded, **at), Skills(reader.state_at(store, start))
     present = set(engine.agents())
     engine.ask("close")
-    bench.observe([Sample(reading.section(store, commits.read(store, start), "metrics", {}))], present)
+    bench.observe([Sample(reader.section(store, commits.read(store, start), "metrics", {}))], present)
 
     running = {name: artifact for name, artifact in skills.artifacts.items() if artifact["halted"] is None}
     singly = list(running) if knockouts else []

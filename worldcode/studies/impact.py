@@ -7,8 +7,8 @@ from worldcode_library.store import Store
 
 from ..engine.programs import assemble
 from ..engine.worker import Worker
-from ..history import reading, refs
-from ..history.writing import check_out, position
+from ..history import reader, refs
+from ..history.writer import check_out, position
 from ..patches import proposals
 from ..patches.desk import Rules
 from ..patches.reports import patch_input
@@ -23,7 +23,7 @@ def patch_arm(store: Store, start: str, proposal: proposals.Proposal) -> Arm:
     given = patch_input(
         proposal["id"], proposal["author"], proposal["why"], "", proposal["migration"], proposal["amend"]
     )
-    return Arm([given], assemble(proposal["source"], base=reading.program_at(store, start)))
+    return Arm([given], assemble(proposal["source"], base=reader.program_at(store, start)))
 
 
 def require_fit(store: Store, start: str, proposal: proposals.Proposal, arm: str) -> None:
@@ -66,11 +66,11 @@ def impact(
 def _past(store: Store, worker: Worker, end: str, arms: dict[str, Arm], most: int) -> dict[str, Any]:
     """Plays the recorded inputs again with the patch in place, from as far back as the present program goes."""
     last = commits.read(store, end)
-    recent = list(reading.walk(store, end, max(0, last.tick - most)))
+    recent = list(reader.walk(store, end, max(0, last.tick - most)))
     first = max((at + 1 for at, commit in enumerate(recent) if commit.program != last.program), default=0)
     start, recorded, early = recent[first], {}, []  # a tick's steps are those between ticks before it, then its own
     for commit in recent[first + 1 :]:
-        early.append(reading.section(store, commit, "inputs", []))
+        early.append(reader.section(store, commit, "inputs", []))
         if commit.tick > start.tick and commit.tick not in recorded:
             recorded[commit.tick], early = early, []
     result = compare(store, worker, start.id, arms, [None], len(recorded), [], recorded, until_divergence=True)

@@ -10,7 +10,7 @@ from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ..engine.worker import Worker
-from ..history.writing import check_out
+from ..history.writer import check_out
 from ..minds import observing, planning, recalling, schemas
 from ..minds.agent import Agent
 from ..minds.asking import Question, ask

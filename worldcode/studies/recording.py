@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from worldcode_library.store import Store
 
 from ..engine.worker import Worker
-from ..history import reading
+from ..history import reader
 from ..history.replay import revisit
 from ..protocol.errors import UsageError
 from ..protocol.inputs import is_tick
@@ -43,7 +43,7 @@ def _steps_of(store: Store, worker: Worker, name: str, agent: str, as_text: bool
         now = engine.ask("sense", agents=[agent])["sensed"][agent]
         view = now.get("view")
         after = [json.dumps(view) if as_text and not isinstance(view, str) else view] if is_present else []
-        inputs = reading.section(store, commit, "inputs", [])
+        inputs = reader.section(store, commit, "inputs", [])
         if before and is_tick(inputs):
             action = [{"action": found["action"], "args": found["args"]} for found in now["outcomes"]]
             yield transition(before[0], action, (after or before)[0], now["reward"], bool(commit.done) or not after)

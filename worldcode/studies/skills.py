@@ -7,7 +7,7 @@ from typing import Any
 import worldcode_artifacts as artifacts
 from worldcode_library.skills import Skill
 
-from ..history import reading
+from ..history import reader
 from ..protocol.errors import Problem, UsageError, WorldError
 from ..runs.hunting import interface_of, with_counterexamples
 from ..runs.running import Run
@@ -49,4 +49,4 @@ def add(run: Run, source: str, kind: str | None, claim: str, to: Sequence[str], 
     except WorldError as error:
         problems = [found._replace(file=PROGRAM) if found.kind == "refused" else found for found in error.problems]
         raise WorldError(f"the {kind} skill was not added", problems=tuple(problems)) from None
-    return str(reading.section(run.store, run.head, "events", [])[-1]["data"]["skill"])
+    return str(reader.section(run.store, run.head, "events", [])[-1]["data"]["skill"])

@@ -5,7 +5,7 @@ from typing import Any
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..history import annals, reading
+from ..history import reader, tick_records
 from ..minds.keeping import Shelf, State
 from ..minds.memory import Memories, index_of
 from ..minds.spending import spent_on
@@ -52,7 +52,9 @@ def _capsule(state: State) -> dict[str, Any]:
 
 def _calls(store: Store, branch: str, name: str, agent: str, turn: dict[str, Any]) -> list[dict[str, Any]]:
     """Each sending of each request that the turn names. A repository may have been handed on without them."""
-    records = annals.leading_to(store, branch, name, annals.EXCHANGE, annals.turn_prefix(turn["tick"], agent))
+    records = tick_records.leading_to(
+        store, branch, name, tick_records.EXCHANGE, tick_records.turn_prefix(turn["tick"], agent)
+    )
     return [
         call | sending
         for call in {call["request"]: call for call in turn.get("calls", ())}.values()
@@ -67,7 +69,7 @@ def trace(store: Store, branch: str, name: str, agent: str, since: int) -> list[
     known = shelf.memories(agent)
     _require_mind(agent, shelf.state(agent), known)
     rows: dict[int, dict[str, Any]] = {}
-    for commit in reading.walk(store, name, since):
+    for commit in reader.walk(store, name, since):
         state = shelf.open(commit.minds).state(agent)
         if state.trace.get("tick") == commit.tick and commit.tick not in rows:
             turn, calls = state.trace, _calls(store, branch, name, agent, state.trace)

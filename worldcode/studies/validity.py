@@ -12,7 +12,7 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..engine.worker import Stopped, Worker
-from ..history import annals, facts, reading, refs, tables
+from ..history import facts, reader, refs, tables, tick_records
 from ..history.replay import replay, rerun
 from ..protocol.errors import HistoryError
 from ..runs import settings, uncounted, watching
@@ -62,7 +62,7 @@ class _Reading:
         self.interventions: Rows = []
 
     def tick(self, commit: Commit) -> None:
-        for name, value in reading.section(self.store, commit, "metrics", {}).items():
+        for name, value in reader.section(self.store, commit, "metrics", {}).items():
             self.series.setdefault(name, Series(self.last)).add(commit.tick, value)
         if commit.parent is None:
             return
@@ -70,7 +70,7 @@ class _Reading:
         for ruling in tables.rulings_of(self.store, commit):
             self.rulings.append(ruling)
             self.cast.ruled(ruling["by"], commit.tick)
-        given = reading.section(self.store, commit, "inputs", [])
+        given = reader.section(self.store, commit, "inputs", [])
         self.outcomes["invalid"] += sum(told.get("status") == "invalid" for told in given)
         for act in tables.actions_of(self.store, commit):
             self.outcomes[act["status"]] += 1
@@ -84,7 +84,7 @@ class _Reading:
         entry = tables.entry(self.store, commit)
         where = {"tick": commit.tick, "commit": commit.id}
         if entry["kind"] == "patch":
-            given = reading.section(self.store, commit, "inputs", [])[0]
+            given = reader.section(self.store, commit, "inputs", [])[0]
             told = {key: given[key] for key in ("proposal", "author", "why", "text")}
             self.patches.append(where | told | {"amend": bool(given.get("amend"))})
         elif entry["kind"] != "verdict":
@@ -112,15 +112,15 @@ def _metric(name: str, series: Series, rulings: Rows) -> dict[str, Any]:
 
 def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
     name, branch = refs.resolve(store, ref), refs.branch_of(store, ref)
-    lineage, last = reading.lineage(store, name), commits.link(store, name).tick
+    lineage, last = reader.lineage(store, name), commits.link(store, name).tick
     checked = _replayed(store, worker, name)
     writes, touched, counted_to = _tally(store, worker, name, max(checked["commits"] - (not checked["ok"]), 0))
 
-    exchanges = annals.exchanges(store, branch, name)
+    exchanges = tick_records.exchanges(store, branch, name)
     by_models = uncounted.count_for_models(store, branch, name, 0)
     cast, papers = Cast(settings.load(store, branch).scenario, exchanges), Papers(store, branch, set(lineage))
     read, tick = _Reading(store, last, cast, Stretches(store, branch, lineage[0], cast.hosted())), -1
-    for commit in reading.walk(store, name):
+    for commit in reader.walk(store, name):
         (read.tick if commit.tick > tick else read.between_ticks)(commit)
         tick = commit.tick
 
@@ -152,7 +152,7 @@ def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
         "faults": list(read.faults.values()),
         "stopped": papers.stopped(),
         "degenerate": read.stretches.found,
-        "flags": [flag for flag in annals.flags(store, branch, name) if flag["kind"] not in watching.KINDS],
+        "flags": [flag for flag in tick_records.flags(store, branch, name) if flag["kind"] not in watching.KINDS],
         "facts": facts.with_lifetimes(store, name),
         "minds": cast.minds(),
         "models": models(exchanges),

@@ -11,7 +11,7 @@ from worldcode_library.store import Store
 
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
-from ..history import metrics, reading, records, refs, tables
+from ..history import metrics, reader, records, refs, tables
 from ..patches import borrowing, proposals
 from ..protocol.errors import WorldError
 from ..protocol.inputs import is_tick
@@ -38,10 +38,10 @@ def relive(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bo
         store.append(run.branch, "whatif", "", {"reached": reached, "notes": notes, "by_minds": sorted(by_minds)})
 
     keep(reached := kept.get("reached", start))
-    names = reading.lineage(store, end, commits.link(store, reached).tick)
+    names = reader.lineage(store, end, commits.link(store, reached).tick)
     for name in names[names.index(reached) + 1 :]:
         commit = commits.read(store, name)
-        inputs = reading.section(store, commit, "inputs", [])
+        inputs = reader.section(store, commit, "inputs", [])
         if not is_tick(inputs):
             notes += _repeat(run, commit, inputs[0], by_minds, keep_seed, partial(keep, name))
             keep(name)
@@ -93,7 +93,7 @@ def _repeat_rejection(run: Run, verdict: dict[str, Any]) -> None:
 def _repeat_patch(run: Run, commit: Commit, given: dict[str, Any], by_minds: set[str]) -> str | None:
     """Gives the reason, if it did not land."""
     store, name = run.store, given["proposal"]
-    entries = reading.section(store, commit, "standing", {}).get("proposals", [])
+    entries = reader.section(store, commit, "standing", {}).get("proposals", [])
     comes_from_within = name not in by_minds and any(entry["id"] == name for entry in entries)
     proposal = proposals.load(store, run.branch, name)
     if proposal is None:
@@ -117,12 +117,12 @@ def _constant(value: Any) -> Callable[[], Any]:
 def _moments(store: Store, worker: Worker, head: str, after: int) -> Iterator[tuple[int, Moment]]:
     state, last = None, after
     described: dict[str, Any] = {}
-    for commit in reading.walk(store, head, after):
-        state = reading.state_at(store, commit.id) if state is None else reading.advance(store, state, commit)
+    for commit in reader.walk(store, head, after):
+        state = reader.state_at(store, commit.id) if state is None else reader.advance(store, state, commit)
         if commit.tick > last:
             last = commit.tick
             if commit.program not in described:
-                described[commit.program] = Loaded(worker, reading.program_at(store, commit.id)).description
+                described[commit.program] = Loaded(worker, reader.program_at(store, commit.id)).description
             kinds = ("inputs", "outcomes", "events", "change")
             sections = {kind: store.get(name) for kind in kinds if (name := getattr(commit, kind))}
             yield commit.tick, Moment(described[commit.program], sections, _constant(state))
@@ -139,7 +139,7 @@ def contrast(store: Store, worker: Worker, original: str, changed: str, start: s
             break
     tick = min(commits.link(store, name).tick for name in (original, changed))
     ends = [commits.read(store, refs.at_tick(store, name, tick)) for name in (original, changed)]
-    old, new = (reading.section(store, commit, "metrics", {}) for commit in ends)
+    old, new = (reader.section(store, commit, "metrics", {}) for commit in ends)
     return {"divergence": divergence, "compared_at": tick, "metrics": metrics.changes(old, new)}
 
 
@@ -157,7 +157,7 @@ def misfits(store: Store, original: str, changed: str, start: str, silenced: Con
     after = commits.link(store, start).tick
 
     def tally(head: str, is_ok: bool) -> Counter[tuple[int, str, str]]:
-        rows = (row for commit in reading.walk(store, head, after) for row in tables.actions_of(store, commit))
+        rows = (row for commit in reader.walk(store, head, after) for row in tables.actions_of(store, commit))
         kept = (row for row in rows if (row["status"] == "ok") == is_ok and row["agent"] not in silenced)
         return Counter((row["tick"], row["agent"], row["action"]) for row in kept)
 

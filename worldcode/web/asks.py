@@ -4,8 +4,8 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from worldcode_library.annals import FLAG
 from worldcode_library.store import Store
+from worldcode_library.tick_records import FLAG
 
 from ..history import records, waiting
 from ..patches import proposals

@@ -11,7 +11,7 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine
 from ..engine.programs import Loaded, in_world
 from ..engine.worker import Stopped, Worker
-from ..history import reading
+from ..history import reader
 from ..protocol.errors import WorldError
 from ..runs import settings
 from .happenings import Happenings
@@ -62,7 +62,7 @@ class Eyes:
 
     def _news(self, commit: commits.Commit, agent: str | None) -> list[list[Any]]:
         """As `reading.news_at`, less what is for other agents alone: in a large world that is nearly all."""
-        recent = [self._happenings.of(found) for found in reading.walk(self._store, commit.id, commit.tick)]
+        recent = [self._happenings.of(found) for found in reader.walk(self._store, commit.id, commit.tick)]
         own = [pair for pair in recent[0].acts if pair[0]["agent"] == agent]
         events = [event for found in recent for event in found.events if agent in event.get("to", [agent])]
         return [[act for act, _ in own], [outcome for _, outcome in own], events]
@@ -77,7 +77,7 @@ class Eyes:
             self._loaded = None
         self._loaded = self._loaded or (
             commit.program,
-            Loaded(self._worker, reading.program_at(self._store, commit.id)),
+            Loaded(self._worker, reader.program_at(self._store, commit.id)),
         )
         return self._loaded[1]
 
@@ -94,7 +94,7 @@ class Eyes:
         # A view reads no mind's memory, so that is left out.
         position = {
             "state": _encoded(self._states.at(name)),
-            "standing": reading.section(store, commit, "standing", None),
+            "standing": reader.section(store, commit, "standing", None),
             "news": self._news(commit, agent) if agent is not None else [[], [], []],
         }
         self._leave()

@@ -10,8 +10,8 @@ from worldcode_vm import deltas
 from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded, assemble
 from ..engine.worker import Stopped, Worker
-from ..history import reading
-from ..history.writing import check_out
+from ..history import reader
+from ..history.writer import check_out
 from ..patches.proposals import Proposal
 from ..patches.reports import patch_input
 
@@ -55,7 +55,7 @@ def reenact(
 
 
 def _start(store: Store, worker: Worker, proposal: Proposal, found: dict[str, Any], source: str) -> Engine:
-    program = assemble(source, base=reading.program_at(store, proposal["gated_at"]))
+    program = assemble(source, base=reader.program_at(store, proposal["gated_at"]))
     if found["start"] == "live":
         engine = check_out(store, worker, proposal["gated_at"])
         engine.step([patch_input("", None, "", "", proposal["migration"], proposal["amend"])], program)

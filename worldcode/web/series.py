@@ -8,7 +8,7 @@ from worldcode_library.commits import Link
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..history import reading
+from ..history import reader
 from ..history.metrics import LARGEST
 from ..text.invisible import printable
 from .memo import Memo
@@ -117,6 +117,6 @@ class Series:
     def _sample(self, descendant: str, tick: int) -> tuple[str, Point]:
         def read() -> tuple[str, Point]:
             name = self._at_tick(descendant, tick)
-            return name, point(reading.section(self._store, commits.read(self._store, name), "metrics", {}))
+            return name, point(reader.section(self._store, commits.read(self._store, name), "metrics", {}))
 
         return self._samples.get((descendant, tick), read)

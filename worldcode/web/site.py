@@ -10,7 +10,7 @@ from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
 from ..api.repository import Repository
-from ..history import reading
+from ..history import reader
 from ..protocol.errors import UsageError
 from . import asks
 from .chronicle import Chronicle
@@ -69,7 +69,7 @@ class Site:
 
     def has_part(self, commit: commits.Commit, *parts: str) -> bool:
         """Whether the program imports any of these modules of `worldcode.parts`. It spares reading a large state."""
-        modules = self._modules.get(commit.program, lambda: set(reading.program_at(self.store, commit.id)["modules"]))
+        modules = self._modules.get(commit.program, lambda: set(reader.program_at(self.store, commit.id)["modules"]))
         return any(f"worldcode.parts.{part}" in modules for part in parts)
 
     def frame(self) -> Frame:

@@ -6,7 +6,7 @@ from typing import Any
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..history import reading
+from ..history import reader
 from .memo import Memo
 
 _NEAR = 500_000  # bytes of changes since a snapshot
@@ -22,7 +22,7 @@ class States:
     def at(self, name: str) -> Any:
         state = self._known(name)
         if state is None:
-            state = reading.state_at(self._store, name, self._known)
+            state = reader.state_at(self._store, name, self._known)
             self._packed.get(name, lambda: marshal.dumps(state))
         return state
 
@@ -35,7 +35,7 @@ class States:
         return self._packed.peek(name) is not None or commits.link(self._store, name).backlog < _NEAR
 
     def _pack(self, name: str) -> bytes:
-        return self._packed.get(name, lambda: marshal.dumps(reading.state_at(self._store, name, self._known)))
+        return self._packed.get(name, lambda: marshal.dumps(reader.state_at(self._store, name, self._known)))
 
     def _known(self, name: str) -> Any:
         packed = self._packed.peek(name)

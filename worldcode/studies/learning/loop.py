@@ -10,8 +10,8 @@ from worldcode_library.store import Store
 from ...engine.engine import Engine
 from ...engine.programs import Loaded
 from ...engine.worker import Allowance, Worker
-from ...history import reading, records, refs
-from ...history.writing import Writer, check_out
+from ...history import reader, records, refs
+from ...history.writer import Writer, check_out
 from ...minds.client import Client
 from ...minds.exchanges import Occasion
 from ...minds.repair import Verdict, repair
@@ -45,7 +45,7 @@ class Round:
     def __init__(self, loop: "Loop", standing: Standing | None) -> None:
         self.loop, self.store, self.branch, self.lessons = loop, loop.store, loop.branch, loop.lessons
         self.head = refs.head(self.store, self.branch)
-        self.program = reading.program_at(self.store, self.head)
+        self.program = reader.program_at(self.store, self.head)
         self.known, self.gained = standing, standing
 
     @cached_property

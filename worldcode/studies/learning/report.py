@@ -6,7 +6,7 @@ from worldcode_library.store import Store
 
 from ...engine.programs import Loaded
 from ...engine.worker import Worker
-from ...history import reading, refs
+from ...history import reader, refs
 from . import scores
 from .evidence import Evidence
 from .loop import round_row, rounds_of
@@ -15,7 +15,7 @@ from .trajectories import SPLITS, TEST, TRAIN
 
 def report(store: Store, branch: str, worker: Worker, evidence: Evidence) -> dict[str, Any]:
     head = refs.head(store, branch)
-    loaded, parts = Loaded(worker, reading.program_at(store, head)), {split: evidence.part(split) for split in SPLITS}
+    loaded, parts = Loaded(worker, reader.program_at(store, head)), {split: evidence.part(split) for split in SPLITS}
     marks = {split: (scores.one_step(loaded, part), scores.copying(part)) for split, part in parts.items()}
     known = {step.pair for episode in parts[TRAIN] for step in episode.steps}
     model, copied = ([found for found in side if found.truth.pair not in known] for side in marks[TEST])

@@ -8,7 +8,7 @@ from worldcode_library.store import Store
 from ...engine.engine import Engine, Step
 from ...engine.programs import Loaded, in_world
 from ...engine.worker import Stopped, Worker
-from ...history import reading, refs
+from ...history import reader, refs
 from ...protocol.errors import HistoryError, UsageError, WorldError
 from ...protocol.inputs import WORLD, WORLD_FILE, Program
 from ...runs import founding, scenario, settings
@@ -27,7 +27,7 @@ def find(store: Store | None, world: str) -> Start:
     unknown = None
     if store is not None and not os.path.isfile(world):
         try:
-            program, branch = reading.program_at(store, refs.resolve(store, world)), refs.branch_of(store, world)
+            program, branch = reader.program_at(store, refs.resolve(store, world)), refs.branch_of(store, world)
             return Start(program, branch=branch, worker=settings.load(store, branch).scenario.worker)
         except UsageError as error:
             unknown = error
@@ -58,8 +58,8 @@ def found_branch(store: Store, branch: str, start: Start, engine: Engine, step: 
 def require_resumable(store: Store, branch: str, worker: Worker, start: Start | None) -> None:
     """The same command again resumes, so `start` may be the program that the branch began with."""
     head, hint = refs.head(store, branch), "learn on a new branch, with --branch NAME"
-    program = reading.program_at(store, head)
-    own = (program["modules"][WORLD], reading.program_at(store, refs.at_tick(store, head, 0))["modules"][WORLD])
+    program = reader.program_at(store, head)
+    own = (program["modules"][WORLD], reader.program_at(store, refs.at_tick(store, head, 0))["modules"][WORLD])
     if start is not None and start.program["modules"][WORLD] not in own:
         raise HistoryError(f"the branch {branch} exists, and began with another program", hint)
     try:

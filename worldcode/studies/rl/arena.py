@@ -12,7 +12,7 @@ from worldcode_library.store import Store
 from ...engine.engine import Engine, Step
 from ...engine.programs import Loaded, in_world
 from ...engine.worker import Stopped, Worker
-from ...history.writing import Writer
+from ...history.writer import Writer
 from ...protocol.errors import HistoryError, Paused, UsageError, WorldError
 from ...runs import founding
 from ...runs.scenario import Found

@@ -12,7 +12,7 @@ from gymnasium.spaces import Space
 from pettingzoo import ParallelEnv
 
 from ...engine.engine import Engine
-from ...history.writing import Writer
+from ...history.writer import Writer
 from ...protocol import inputs
 from ...protocol.errors import UsageError, WorldError
 from ..planning import whole

@@ -6,7 +6,7 @@ from typing import Literal, TypedDict
 from worldcode_library.errors import Away, StoreError
 from worldcode_library.store import Store
 
-from ...history import annals, reading, records, refs, waiting
+from ...history import reader, records, refs, tick_records, waiting
 from ...protocol.errors import Paused, WorldcodeError
 from ...runs import desertion, staffing, uncounted, watching
 from ...runs.running import Run
@@ -53,12 +53,12 @@ def _tally(run: Run, commit: str, first_tick: int) -> Outcome:
 
 def _changes_by_people(store: Store, commit: str, first_tick: int, forked_at: str | None) -> list[str]:
     """Oldest first. An arm's own patch counts as a person's too."""
-    own = dropwhile(lambda found: forked_at and found.id != forked_at, reading.walk(store, commit, first_tick))
+    own = dropwhile(lambda found: forked_at and found.id != forked_at, reader.walk(store, commit, first_tick))
     return [
         f"at tick {found.tick}, a person added a {given['kind']} that is not part of its arm"
         for before, found in pairwise(own)
         if before.tick == found.tick
-        for given in reading.section(store, found, "inputs", [])
+        for given in reader.section(store, found, "inputs", [])
         if given["kind"] == "skill" or (given["kind"] == "patch" and given["author"] is None)
     ]
 
@@ -67,7 +67,7 @@ def record_end(run: Run, first_tick: int, last_tick: int, forked_at: str | None,
     store, head = run.store, run.head
     commit = refs.at_tick(store, head.id, last_tick) if head.tick > last_tick else head.id
     kinds = (*watching.KINDS, desertion.KIND)
-    flags = [flag for flag in annals.flags(store, run.branch, commit) if flag["kind"] in kinds]
+    flags = [flag for flag in tick_records.flags(store, run.branch, commit) if flag["kind"] in kinds]
     symptoms = [f"at tick {flag['tick']}, {flag['text']}" for flag in flags if flag["tick"] > first_tick]
     symptoms += run.symptoms() if commit == head.id else []  # it may have begun before the sweep did
     by_hand = _changes_by_people(store, commit, first_tick, forked_at)[1 if arm_has_patch else 0 :]

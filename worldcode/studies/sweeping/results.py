@@ -7,7 +7,7 @@ from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ...engine.worker import Worker
-from ...history import reading
+from ...history import reader
 from ...history.metrics import LARGEST, Cell, Gap, Metric, Sample, label, mean, metrics_of
 from ...history.rosters import rosters
 from ...runs import settings, uncounted
@@ -52,7 +52,7 @@ def _run(store: Store, job: Job, outcome: Outcome) -> dict[str, Any]:
         **{"tick": commit and commit.tick, "commit": name},
         **{key: outcome.get(key) for key in ("reason", "hint", "calls", "tokens", "cost")},
         **_uncounted(store, job, outcome, name)._asdict(),
-        "metrics": reading.section(store, commit, "metrics", {}) if commit and counts else {},
+        "metrics": reader.section(store, commit, "metrics", {}) if commit and counts else {},
     }
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from worldcode_library import commits
 from worldcode_library.skills import workshop_in
 
-from ...history import reading, refs, tables
+from ...history import reader, refs, tables
 from ...history.differences import source_diff
 from ...history.metrics import flat
 from ...protocol.errors import WorldcodeError
@@ -111,7 +111,7 @@ def _seen(site: Site, place: Place, other: Place | None, looking: Looking, agent
 
 def _metrics(site: Site, place: Place, other: Place) -> list[tuple[str, Any, Any]]:
     """Each metric and key with its value on both sides, or "absent". Those that differ come first."""
-    mine, theirs = (flat(reading.section(site.store, at.commit, "metrics", {})) for at in (place, other))
+    mine, theirs = (flat(reader.section(site.store, at.commit, "metrics", {})) for at in (place, other))
     rows = [(name, mine.get(name, "absent"), theirs.get(name, "absent")) for name in mine | theirs]
     return sorted(rows, key=lambda row: row[1] == row[2])
 

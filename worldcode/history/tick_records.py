@@ -3,16 +3,16 @@
 from hashlib import sha256
 from typing import Any
 
-from worldcode_library import annals, commits, encoding
-from worldcode_library.annals import EXCHANGE as EXCHANGE
-from worldcode_library.annals import FLAG
+from worldcode_library import commits, encoding, tick_records
 from worldcode_library.store import Record, Store
+from worldcode_library.tick_records import EXCHANGE as EXCHANGE
+from worldcode_library.tick_records import FLAG
 
 from . import records
 
 
 def leading_to(store: Store, branch: str, name: str, topic: str, prefix: str = "") -> list[Record]:
-    return records.checked(annals.leading_to(store, branch, name, topic, prefix))
+    return records.checked(tick_records.leading_to(store, branch, name, topic, prefix))
 
 
 def turn_prefix(tick: int, agent: str) -> str:

@@ -11,7 +11,7 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
-from . import reading
+from . import reader
 
 _POLICY = "policy/"  # the prefix, in the minds tree, of each policy's memory
 _COMMIT_COST = 1_000  # what reading one more commit costs, in bytes of change
@@ -24,22 +24,22 @@ def position(store: Store, name: str) -> dict[str, Any]:
     memory = {
         key.removeprefix(_POLICY): kept for key, kept in trees.items(store, commit.minds) if key.startswith(_POLICY)
     }
-    state = encoding.encode(reading.state_at(store, name))
-    standing = reading.section(store, commit, "standing", None)
+    state = encoding.encode(reader.state_at(store, name))
+    standing = reader.section(store, commit, "standing", None)
     if standing is None or not all(isinstance(kept, str) for kept in memory.values()):
         raise Damaged(f"the commit {name[:12]} has no seed, or malformed minds")
     return {
         "state": state,
         "tick": commit.tick,
         "standing": standing,
-        "news": reading.news_at(store, name),
+        "news": reader.news_at(store, name),
         "memory": memory,
     }
 
 
 def check_out(store: Store, worker: Worker, name: str, printing: bool = False) -> Engine:
     at = position(store, name)
-    return Engine(Loaded(worker, reading.program_at(store, name)), printing=printing, **at)
+    return Engine(Loaded(worker, reader.program_at(store, name)), printing=printing, **at)
 
 
 def successor(parent: Commit | None, step: Step, sections: dict[str, str], program: str, minds: str | None) -> Commit:
@@ -53,7 +53,7 @@ class Writer:
     def __init__(self, store: Store, branch: str, engine: Engine, head: str | None) -> None:
         self.store, self.branch, self.engine = store, branch, engine
         self.head = commits.read(store, head) if head else None
-        self.standing: dict[str, Any] = reading.section(store, self.head, "standing", {}) if self.head else {}
+        self.standing: dict[str, Any] = reader.section(store, self.head, "standing", {}) if self.head else {}
         self._backlog = commits.link(store, head).backlog if head else 0
         self._state_size: int | None = None
         self._program = engine.loaded.program if head else None

@@ -9,9 +9,9 @@ from worldcode_library.store import Store
 
 from ..engine.programs import quoted
 from ..engine.worker import Stopped, Worker
-from ..history.metrics import by_tick
-from ..history.replay import revisit
 from ..protocol.errors import UsageError, WorldError
+from .metrics import by_tick
+from .replay import revisit
 
 
 def _answers(

@@ -11,7 +11,7 @@ from worldcode_library.store import Store
 from worldcode_vm import SEMANTICS, deltas
 
 from ..protocol.inputs import Program
-from . import forms
+from . import validation
 
 _MISFITS = (LookupError, TypeError, ValueError, AttributeError)
 
@@ -21,14 +21,14 @@ def section(store: Store, commit: Commit, name: str, default: Any) -> Any:
     if found is None:
         return default
     value = store.get_json(found)
-    if not forms.fits(name, value):
+    if not validation.fits(name, value):
         raise Damaged(f"the commit {commit.id[:12]} has malformed {name}")
     return value
 
 
 def program_at(store: Store, name: str) -> Program:
     program: Program = programs.load(store, commits.read(store, name).program)
-    if program["semantics"] == SEMANTICS and not forms.is_runnable(program):  # the worker refuses others by name
+    if program["semantics"] == SEMANTICS and not validation.is_runnable(program):  # the worker refuses others by name
         raise Damaged(f"the commit {name[:12]} has a malformed program")
     return program
 
