@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from worldcode.patches import proposals
+from worldcode.proposals import proposal_log
 from worldcode.runs import settings
 
 QUICK = "[patches]\neffort = 0.05\n"
@@ -99,11 +99,11 @@ def test_a_failed_push_leaves_no_file(start):
 def test_a_pull_neither_approves_nor_reopens_a_proposal(start):
     mine, theirs = start("market", QUICK), start("market", QUICK)
     name = theirs.propose("RENT = 12").id
-    proposals.decide(theirs._store, "main", name, "approved", "them", person=True)
+    proposal_log.decide(theirs._store, "main", name, "approved", "them", person=True)
     mine.repository.pull(theirs.repository.location)
     assert mine.proposal(name).status == "pending"
     mine.proposal(name).approve()
-    proposals.decide(theirs._store, "main", name, "rejected", "them", "no")
+    proposal_log.decide(theirs._store, "main", name, "rejected", "them", "no")
     mine.repository.pull(theirs.repository.location)
     assert [found.status for found in mine.proposals()] == ["committed"]
 

@@ -7,7 +7,7 @@ import pytest
 import worldcode
 from harness import EXAMPLES
 from worldcode import UsageError, WorldError
-from worldcode.patches import gate
+from worldcode.gate import stages
 
 PATCHES = EXAMPLES / "market" / "patches"
 REFUSALS = {
@@ -176,7 +176,7 @@ def test_a_dead_worker_refuses_the_patch_and_harms_nothing(shop, monkeypatch):
         return self.searches()
 
     with monkeypatch.context() as patch:
-        patch.setitem(gate.STAGES, "search", killed)
+        patch.setitem(stages.STAGES, "search", killed)
         assert failed(main.propose("PRICE = 3"))["problems"][0]["kind"] == "worker"
     assert main.propose("PRICE = 3").approve().status == "committed"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from worldcode.patches.cautions import invisible_text
+from worldcode.gate.cautions import invisible_text
 from worldcode.patches.revisions import Revision
 
 

@@ -3,16 +3,16 @@ from itertools import islice
 
 import pytest
 
-from worldcode.patches import drawing
-from worldcode.patches.lookahead import drawn
-from worldcode.patches.plans import Aim
+from worldcode.gate import drawn_plans
+from worldcode.gate.lookahead import drawn
+from worldcode.gate.plans import Aim
 
 AIM = Aim(["work", "pay"], ["pay"], horizon=7, far=100)
 
 
 def test_the_plans_are_those_drawn_one_by_one():
     plans = []
-    drawing.draw(AIM, 3, 40, lambda plan: plans.append(plan) or True)
+    drawn_plans.draw(AIM, 3, 40, lambda plan: plans.append(plan) or True)
     with drawn(AIM, 3, 40) as ahead:
         assert list(ahead) == plans and len(plans) == 40
 
@@ -27,6 +27,6 @@ def test_a_search_that_ends_early_leaves_nothing_drawing(played):
 
 
 def test_an_error_in_drawing_does_not_pass_for_a_finished_search(monkeypatch):
-    monkeypatch.setattr(drawing, "draw", lambda *_: 1 / 0)
+    monkeypatch.setattr(drawn_plans, "draw", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError), drawn(AIM, 3, 5) as ahead:
         list(ahead)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from worldcode import HistoryError, Paused, UsageError, WorldError
-from worldcode.patches.desk import Desk
+from worldcode.proposals.workflow import Desk
 
 REPO = ("--repo", "world-0/repo.worldcode")
 FILE = Path("world-0/world.py")

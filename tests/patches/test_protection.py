@@ -5,10 +5,10 @@ import pytest
 from harness import PRELUDE
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Allowance, Stopped, Worker
-from worldcode.patches.anatomy import Anatomy
-from worldcode.patches.cautions import cautions
-from worldcode.patches.changes import Comparison
-from worldcode.patches.protection import outside, violations
+from worldcode.gate.anatomy import Anatomy
+from worldcode.gate.cautions import cautions
+from worldcode.gate.changes import Comparison
+from worldcode.gate.protection import outside, violations
 from worldcode.patches.revisions import revise
 
 SOURCE = f"""{PRELUDE}

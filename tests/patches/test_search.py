@@ -3,7 +3,7 @@
 import pytest
 
 from worldcode import HistoryError
-from worldcode.patches import proposals
+from worldcode.proposals import proposal_log
 
 TANK = """
 class World(Record):
@@ -46,9 +46,9 @@ def test_a_forged_report_lands_nothing(start, hidden, status):
     """The stored report shows a harmless patch, and the stored text is another."""
     main = start("market", "[patches]\neffort = 0.02")
     shown = main.propose("RENT = 19")._record
-    forged = proposals.draft(main.commit, hidden, "trust me", None)
+    forged = proposal_log.draft(main.commit, hidden, "trust me", None)
     report = {key: value for key, value in shown.items() if key not in {*forged, "status", "decisions"}}
-    proposals.file(main._store, "main", forged, report)
+    proposal_log.file(main._store, "main", forged, report)
     before = main.commit
     with pytest.raises(HistoryError):
         main.proposal(forged["id"]).approve()

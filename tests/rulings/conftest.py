@@ -5,7 +5,7 @@ import pytest
 
 import worldcode
 from harness import ROOT
-from worldcode.patches.editing import apply_fragment
+from worldcode.patches.fragments import apply_fragment
 
 
 @pytest.fixture

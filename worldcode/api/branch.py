@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from worldcode_library import commits
 
 from ..history import refs, waiting
-from ..patches import proposals
+from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
 from ..text.arguments import check_effort
 from ..text.files import read_text, tidy
@@ -177,12 +177,12 @@ class Branch:
             scenario = run.settings.scenario.played_by(model, base_url)
             return result(estimating.estimate(self._store, worker, self.name, scenario, ticks))
 
-    def _draft(self, base: str, patch: Text, why: str, **options: Any) -> proposals.Proposal:
+    def _draft(self, base: str, patch: Text, why: str, **options: Any) -> proposal_log.Proposal:
         if isinstance(patch, str):
             if patch.endswith((".py", ".diff", ".patch")) and os.path.isfile(patch):
                 raise UsageError(f"{patch} is a file's name, but a str is a patch's text", f"pass Path({patch!r})")
-            return proposals.draft(base, tidy(patch), why, **options)
-        return proposals.draft(base, read_text(Path(patch), 50_000_000), why, **options) | {"file": os.fspath(patch)}
+            return proposal_log.draft(base, tidy(patch), why, **options)
+        return proposal_log.draft(base, read_text(Path(patch), 50_000_000), why, **options) | {"file": os.fspath(patch)}
 
     @translated
     def fork(
@@ -307,9 +307,9 @@ class Branch:
         """
         run = self._run()
         if patch is None:
-            from ..patches import borrowing
+            from ..proposals import derived_drafts
 
-            draft = borrowing.edited(self._store, run.settings.own_file(), self.name, why, agent, amend)
+            draft = derived_drafts.edited(self._store, run.settings.own_file(), self.name, why, agent, amend)
         else:
             draft = self._draft(self.commit, patch, why, author=agent, whole=whole, amend=amend)
         return self._submit(run.on_behalf_of(agent, draft), effort)
@@ -317,18 +317,18 @@ class Branch:
     @translated
     def revert(self, patch: str, why: str = "", *, amend: bool = False) -> Proposal:
         """Propose undoing a patch, named by its proposal or its commit."""
-        from ..patches import borrowing
+        from ..proposals import derived_drafts
 
-        found = borrowing.patch_commit(self._store, patch, self.name)
-        return self._submit(borrowing.reverted(self._store, self.commit, found, why, amend), None)
+        found = derived_drafts.patch_commit(self._store, patch, self.name)
+        return self._submit(derived_drafts.reverted(self._store, self.commit, found, why, amend), None)
 
     @translated
     def take(self, patch: str, why: str = "", *, amend: bool = False) -> Proposal:
         """Propose a patch of another branch's, named by its proposal, its commit, or the branch for its latest."""
-        from ..patches import borrowing
+        from ..proposals import derived_drafts
 
-        found = borrowing.patch_commit(self._store, patch, self.name)
-        return self._submit(borrowing.taken(self._store, self.commit, found, why, amend), None)
+        found = derived_drafts.patch_commit(self._store, patch, self.name)
+        return self._submit(derived_drafts.taken(self._store, self.commit, found, why, amend), None)
 
     @translated
     def rule(
@@ -391,19 +391,19 @@ class Branch:
             name = skills.add(run, source, kind, claim, _names(to), origin)
         return self.repository.skill(name, self.name)
 
-    def _submit(self, draft: proposals.Proposal, effort: float | None) -> Proposal:
+    def _submit(self, draft: proposal_log.Proposal, effort: float | None) -> Proposal:
         check_effort(effort)
         run = self._run()
-        name = run.desk.submit({"by": proposals.this_person(), **draft}, effort)["id"]
+        name = run.desk.submit({"by": proposal_log.this_person(), **draft}, effort)["id"]
         run.land_approved()
         return self.proposal(name)
 
     @translated
     def proposal(self, id: str) -> Proposal:
         refs.head(self._store, self.name)
-        return Proposal(self, proposals.find(self._store, self.name, id))
+        return Proposal(self, proposal_log.find(self._store, self.name, id))
 
     @translated
     def proposals(self) -> list[Proposal]:
         """All of them, oldest first."""
-        return [Proposal(self, found) for found in proposals.on_branch(self._store, self.name)]
+        return [Proposal(self, found) for found in proposal_log.on_branch(self._store, self.name)]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from worldcode_library import commits, encoding
 
-from ..patches import proposals
+from ..proposals import proposal_log
 from ..protocol.errors import HistoryError, UsageError
 from .result import Result
 from .translation import translated
@@ -20,11 +20,11 @@ _INTERNAL = ("proposed_source", "origin", "private", "file")
 class Proposal:
     """As it stood when it was read, or after its own last `approve` or `reject`."""
 
-    def __init__(self, branch: "Branch", record: proposals.Proposal) -> None:
+    def __init__(self, branch: "Branch", record: proposal_log.Proposal) -> None:
         self.branch = branch
         self._take(record)
 
-    def _take(self, record: proposals.Proposal) -> None:
+    def _take(self, record: proposal_log.Proposal) -> None:
         self._record = record
         self.id: str = record["id"]
         self.status: str = record["status"]  # refused, pending, rejected, approved or committed
@@ -42,7 +42,7 @@ class Proposal:
     def stale(self) -> bool:
         """Whether it is open, and another patch has landed since the gate's report."""
         source = self.branch.repository.source
-        return self.status in proposals.OPEN and source(self._record["gated_at"]) != self.branch.source()
+        return self.status in proposal_log.OPEN and source(self._record["gated_at"]) != self.branch.source()
 
     @property
     @translated
@@ -76,7 +76,7 @@ class Proposal:
         with self.branch._store.transaction(durable=True):
             if revision is not None:
                 self._require_revision(revision)
-            run.desk.approve(self.id, by or proposals.this_person(), why)
+            run.desk.approve(self.id, by or proposal_log.this_person(), why)
         run.land_approved()
         self._take(run.desk.get(self.id))
         if self.status == "refused":
@@ -93,14 +93,14 @@ class Proposal:
         with store.transaction(durable=True):
             if (status := desk.get(self.id)["status"]) != "pending":
                 raise HistoryError(f"the proposal {self.id} is {status}, so it cannot be gated again")
-            proposals.judged(store, self.branch.name, self.id, report)
+            proposal_log.judged(store, self.branch.name, self.id, report)
         self._take(desk.get(self.id))
         return self
 
     @translated
     def reject(self, why: str, *, by: str | None = None) -> Self:
         desk = self.branch._run().desk
-        desk.reject(self.id, by or proposals.this_person(), why)
+        desk.reject(self.id, by or proposal_log.this_person(), why)
         self._take(desk.get(self.id))
         return self
 
@@ -119,7 +119,7 @@ class Proposal:
     @translated
     def save_counterexample(self, folder: str | os.PathLike[str]) -> list[str]:
         """Write the files that reproduce the gate's counterexample, and give the commands that run them."""
-        from ..patches.reproduction import save
+        from ..proposals.reproduction import save
 
         found = next((stage["counterexample"] for stage in self.stages if "counterexample" in stage), None)
         if found is None:

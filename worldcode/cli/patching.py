@@ -38,7 +38,7 @@ def _report(proposal: "worldcode.Proposal") -> bool:
 
 def _edit(line: "worldcode.Branch") -> tuple[str, bool]:
     """The patch, and whether it is the whole file. That would undo a patch that landed while the editor was open."""
-    from ..patches.borrowing import rebased
+    from ..proposals.derived_drafts import rebased
     from .editor import edited
 
     opened = line.source()

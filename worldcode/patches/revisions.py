@@ -11,8 +11,8 @@ from ..engine.worker import Stopped, Worker
 from ..protocol.errors import Problem
 from ..protocol.inputs import WORLD, WORLD_FILE, Program
 from ..text.files import tidy
-from .editing import apply_fragment, import_line, imported, without_migration
 from .forms import PATCH_FILE, Unappliable, is_diff, refuse, trace_diff, unfenced
+from .fragments import apply_fragment, import_line, imported, without_migration
 from .statements import Statement, comments, split
 
 _MIGRATION_FILE = "migration.py"

@@ -9,7 +9,7 @@ from ..history import waiting
 from ..history.writer import check_out
 from ..minds.person import typed_plan
 from ..minds.replies import Unusable
-from ..patches import proposals
+from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.rulings import flaw_in, verdict_of
 from .game_master import rehearse
@@ -51,4 +51,6 @@ def tried(
 def give(run: Run, attempt: dict[str, Any], given: dict[str, Any], by: str | None) -> None:
     with run.store.transaction(durable=True):
         waiting.find(run.store, run.branch, attempt["id"])  # somebody else may have answered meanwhile
-        waiting.answer(run.store, run.branch, attempt["id"], given, by or proposals.this_person(), proposals.now())
+        waiting.answer(
+            run.store, run.branch, attempt["id"], given, by or proposal_log.this_person(), proposal_log.now()
+        )

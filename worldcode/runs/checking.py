@@ -4,7 +4,7 @@ from typing import Any
 
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
-from ..patches.gate import Case, Gate
+from ..gate.stages import Case, Gate
 from ..protocol.errors import Problem
 from .data.files import located
 from .founding import bad_parameter, check_policies, check_seed, parameters, program_of

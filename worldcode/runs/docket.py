@@ -4,16 +4,16 @@ from typing import Any
 
 from worldcode_library.commits import Commit
 
+from ..gate.reports import feedback
 from ..history import records
 from ..history.writer import Writer
-from ..patches import proposals
-from ..patches.desk import Desk
-from ..patches.reports import feedback
+from ..proposals import proposal_log
+from ..proposals.workflow import Desk
 from ..text.files import tidy
 from .scenario import Scenario
 
 
-def _is_early(proposal: proposals.Proposal, writer: Writer) -> bool:
+def _is_early(proposal: proposal_log.Proposal, writer: Writer) -> bool:
     """Whether a mind made it in a tick that was then frozen, and no person has ruled on it. It waits for that tick."""
     assert writer.head is not None
     return proposal.get("in_tick", 0) > writer.head.tick and not proposal["decisions"][-1].get("person")
@@ -76,11 +76,11 @@ class Docket:
 
     def _submit(self, writer: Writer, entry: dict[str, Any]) -> None:
         assert writer.head is not None
-        draft = proposals.draft(writer.head.id, tidy(entry["source"]), entry["why"], entry["author"])
+        draft = proposal_log.draft(writer.head.id, tidy(entry["source"]), entry["why"], entry["author"])
         self.desk.submit(draft | {"id": entry["id"], "may_change": self.scenario.may_change(entry["author"])})
 
-    def _tell(self, writer: Writer, proposal: proposals.Proposal) -> None:
-        status = "pending" if proposal["status"] in proposals.OPEN else proposal["status"]
+    def _tell(self, writer: Writer, proposal: proposal_log.Proposal) -> None:
+        status = "pending" if proposal["status"] in proposal_log.OPEN else proposal["status"]
         text = proposal["decisions"][-1]["why"] if status == "rejected" else feedback(proposal)
         verdict = {"kind": "verdict", "proposal": proposal["id"], "status": status, "text": text}
         writer.commit(writer.engine.step([verdict]))
@@ -88,7 +88,7 @@ class Docket:
     def _decide(self, entry: dict[str, Any]) -> bool:
         desk, name, approval = self.desk, entry["id"], self.scenario.patches.approval
         if approval == "world" and entry["status"] == "declined":
-            proposals.decide(desk.store, desk.branch, name, "rejected", "world", entry["verdict"])
+            proposal_log.decide(desk.store, desk.branch, name, "rejected", "world", entry["verdict"])
             return True
         if name in self._waiting:
             return False

@@ -10,12 +10,12 @@ from worldcode_library import encoding
 from worldcode_library.store import Store
 
 from ..engine.worker import Stopped, Worker
+from ..gate.reports import failed_stage
 from ..history import records, refs
 from ..history.writer import Writer, check_out
 from ..minds.memory import LONGEST
-from ..patches import proposals
-from ..patches.desk import Desk
-from ..patches.reports import failed_stage
+from ..proposals import proposal_log
+from ..proposals.workflow import Desk
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
 from ..text.invisible import printable
 from . import fork_scenario
@@ -29,7 +29,7 @@ from .settings import Settings
 class Changes(NamedTuple):
     """How a fork differs from its parent. With none, it is only a new name for a commit."""
 
-    patch: proposals.Proposal | None = None
+    patch: proposal_log.Proposal | None = None
     seed: int | None = None
     intervention: str | None = None
     silence: tuple[str, ...] = ()
@@ -105,8 +105,10 @@ def apply(writer: Writer, settings: Settings, changes: Changes, passed: Pass | N
         if patch is not None:
             assert passed is not None
             desk = Desk(store, branch, settings.scenario.rules())
-            proposals.file(store, branch, patch, passed.report)
-            proposals.decide(store, branch, patch["id"], "approved", proposals.this_person(), passed.why, person=True)
+            proposal_log.file(store, branch, patch, passed.report)
+            proposal_log.decide(
+                store, branch, patch["id"], "approved", proposal_log.this_person(), passed.why, person=True
+            )
             desk.land(writer, desk.get(patch["id"]), passed.report)
         for given in changes.inputs():
             commit_between_ticks(writer, given)
@@ -126,8 +128,8 @@ def branch_off(
         stack.enter_context(store.transaction(durable=True))
         store.move(name, None, at)
         branch_settings.save(store, name, settings)
-        store.append(name, "fork", "", origin | {"by": proposals.this_person(), "time": proposals.now()})
-        proposals.inherit(store, parent, name, at)
+        store.append(name, "fork", "", origin | {"by": proposal_log.this_person(), "time": proposal_log.now()})
+        proposal_log.inherit(store, parent, name, at)
         if writer is not None:
             apply(writer, settings, changes, passed)
 

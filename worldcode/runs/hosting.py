@@ -10,6 +10,7 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..engine.engine import Engine, Step
+from ..gate.reports import feedback
 from ..history import tick_records
 from ..history.writer import Writer
 from ..minds.client import Client
@@ -18,9 +19,8 @@ from ..minds.mind import Choice, Kept, Observation, Turn
 from ..minds.repair import Verdict
 from ..minds.together import together
 from ..minds.user_modules import UserModules
-from ..patches import proposals
-from ..patches.desk import Desk
-from ..patches.reports import feedback
+from ..proposals import proposal_log
+from ..proposals.workflow import Desk
 from ..protocol.inputs import ATTEMPT, WORLD
 from ..text.files import tidy
 from . import staffing
@@ -58,7 +58,9 @@ class Stage:
 
     def submit(self, agent: str, patch: str, why: str, evidence: list[str]) -> tuple[Verdict, str]:
         assert self._desk is not None
-        draft = proposals.draft(self.commit, tidy(patch), why, agent) | {"may_change": self._scenario.may_change(agent)}
+        draft = proposal_log.draft(self.commit, tidy(patch), why, agent) | {
+            "may_change": self._scenario.may_change(agent)
+        }
         proposal = self._desk.submit_once(
             draft | {"in_tick": self._tick} | ({"evidence": evidence} if evidence else {})
         )

@@ -21,8 +21,8 @@ from ..minds.exchanges import Exchanges
 from ..minds.keeping import Shelf
 from ..minds.settings import Budget
 from ..minds.spending import Purse
-from ..patches import proposals
-from ..patches.desk import Desk
+from ..proposals import proposal_log
+from ..proposals.workflow import Desk
 from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldError
 from . import staffing, uncounted
 from .docket import Docket
@@ -170,7 +170,7 @@ class Run:
                 with self.holding():
                     self.settle()
 
-    def on_behalf_of(self, agent: str | None, draft: proposals.Proposal) -> proposals.Proposal:
+    def on_behalf_of(self, agent: str | None, draft: proposal_log.Proposal) -> proposal_log.Proposal:
         """A person's draft, under the limits of the agent that it is proposed as."""
         if agent is None:
             return draft
@@ -288,7 +288,7 @@ class Run:
         return list(self._watch.symptoms().values()) if self._watch else []
 
     def summary(self) -> Summary:
-        head, listed = self.head, proposals.on_branch(self.store, self.branch)
+        head, listed = self.head, proposal_log.on_branch(self.store, self.branch)
         lost = uncounted.Uncounted()
         if self._asks_models:
             lost = uncounted.count_for_models(self.store, self.branch, head.id, head.tick - self.counts["ticks"])

@@ -13,7 +13,7 @@ from worldcode_vm.limits import CEILINGS, Limits
 
 from ..engine.worker import Allowance
 from ..minds.settings import PERSON, Budget, Casting, GameMaster, Model, Pair, Rate, Section
-from ..patches.desk import Rules
+from ..proposals.workflow import Rules
 from ..protocol.errors import UsageError
 from ..protocol.inputs import GAME_MASTER
 from ..text.files import read_text

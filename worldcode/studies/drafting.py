@@ -10,6 +10,7 @@ from worldcode_vm.limits import Limits
 
 from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Stopped, Worker
+from ..gate.reports import feedback
 from ..minds import replies, schemas
 from ..minds.client import Client
 from ..minds.exchanges import Occasion
@@ -19,7 +20,6 @@ from ..minds.repair import Verdict, repair
 from ..minds.settings import Model
 from ..minds.spending import Purse
 from ..patches.forms import Unappliable, unfenced
-from ..patches.reports import feedback
 from ..patches.revisions import revise
 from ..protocol.errors import Paused, UsageError, WorkerDied
 from ..protocol.inputs import WORLD_FILE

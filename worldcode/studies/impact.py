@@ -7,11 +7,11 @@ from worldcode_library.store import Store
 
 from ..engine.programs import assemble
 from ..engine.worker import Worker
+from ..gate.reports import patch_input
 from ..history import reader, refs
 from ..history.writer import check_out, position
-from ..patches import proposals
-from ..patches.desk import Rules
-from ..patches.reports import patch_input
+from ..proposals import proposal_log
+from ..proposals.workflow import Rules
 from ..protocol.errors import HistoryError
 from .comparison import Arm, compare
 
@@ -19,14 +19,14 @@ _AGENT_STEPS = 60_000  # for each arm by default, so that a review of a large wo
 _TICKS, _SEEDS = 30, 5
 
 
-def patch_arm(store: Store, start: str, proposal: proposals.Proposal) -> Arm:
+def patch_arm(store: Store, start: str, proposal: proposal_log.Proposal) -> Arm:
     given = patch_input(
         proposal["id"], proposal["author"], proposal["why"], "", proposal["migration"], proposal["amend"]
     )
     return Arm([given], assemble(proposal["source"], base=reader.program_at(store, start)))
 
 
-def require_fit(store: Store, start: str, proposal: proposals.Proposal, arm: str) -> None:
+def require_fit(store: Store, start: str, proposal: proposal_log.Proposal, arm: str) -> None:
     """A proposal holds a whole program, so on any other than its own base it would undo or redo other patches."""
     lead = f"the proposal {proposal['id']} of the arm {arm}"
     if not proposal["ok"]:
@@ -41,13 +41,13 @@ def impact(
     store: Store,
     branch: str,
     rules: Rules,
-    proposal: proposals.Proposal,
+    proposal: proposal_log.Proposal,
     ticks: int | None,
     seeds: int | None,
     series: bool = False,
 ) -> dict[str, Any]:
     head, gated = refs.head(store, branch), commits.read(store, proposal["gated_at"])
-    is_current = proposal["status"] in proposals.OPEN and commits.read(store, head).program == gated.program
+    is_current = proposal["status"] in proposal_log.OPEN and commits.read(store, head).program == gated.program
     start = head if is_current else gated.id
     arms = {"without": Arm(), "with": patch_arm(store, start, proposal)}
     with Worker(rules.allowance) as worker:

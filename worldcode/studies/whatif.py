@@ -12,7 +12,7 @@ from worldcode_library.store import Store
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..history import metrics, reader, records, refs, tables
-from ..patches import borrowing, proposals
+from ..proposals import derived_drafts, proposal_log
 from ..protocol.errors import WorldError
 from ..protocol.inputs import is_tick
 from ..runs import uncounted
@@ -74,18 +74,18 @@ def _repeat(
     return []
 
 
-def _decide(run: Run, proposal: proposals.Proposal, status: str, why: str) -> None:
-    if proposal["status"] in proposals.OPEN:
-        proposals.decide(run.store, run.branch, proposal["id"], status, proposals.this_person(), why, person=True)
+def _decide(run: Run, proposal: proposal_log.Proposal, status: str, why: str) -> None:
+    if proposal["status"] in proposal_log.OPEN:
+        proposal_log.decide(run.store, run.branch, proposal["id"], status, proposal_log.this_person(), why, person=True)
         run.settle()
 
 
-def _is_up_to_the_world(run: Run, proposal: proposals.Proposal) -> bool:
+def _is_up_to_the_world(run: Run, proposal: proposal_log.Proposal) -> bool:
     return run.desk.rules.approval == "world" and not run.desk.reasons_to_wait(proposal)
 
 
 def _repeat_rejection(run: Run, verdict: dict[str, Any]) -> None:
-    proposal = proposals.load(run.store, run.branch, verdict["proposal"])
+    proposal = proposal_log.load(run.store, run.branch, verdict["proposal"])
     if verdict["status"] == "rejected" and proposal is not None and not _is_up_to_the_world(run, proposal):
         _decide(run, proposal, "rejected", verdict["text"])
 
@@ -95,12 +95,12 @@ def _repeat_patch(run: Run, commit: Commit, given: dict[str, Any], by_minds: set
     store, name = run.store, given["proposal"]
     entries = reader.section(store, commit, "standing", {}).get("proposals", [])
     comes_from_within = name not in by_minds and any(entry["id"] == name for entry in entries)
-    proposal = proposals.load(store, run.branch, name)
+    proposal = proposal_log.load(store, run.branch, name)
     if proposal is None:
         if comes_from_within:
             return "was not proposed here"
         try:
-            proposal = run.desk.submit(borrowing.taken(store, run.head.id, commit, given["why"]))
+            proposal = run.desk.submit(derived_drafts.taken(store, run.head.id, commit, given["why"]))
         except WorldError as conflict:
             return f"does not apply here: {conflict.message}"
     elif comes_from_within and _is_up_to_the_world(run, proposal):

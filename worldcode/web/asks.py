@@ -8,7 +8,7 @@ from worldcode_library.store import Store
 from worldcode_library.tick_records import FLAG
 
 from ..history import records, waiting
-from ..patches import proposals
+from ..proposals import proposal_log
 from ..protocol.errors import UsageError
 
 _DISMISSAL = "dismissal"  # a side record, so the flag itself stays for `worldcode flags` and the report
@@ -56,5 +56,5 @@ def dismiss(store: Store, branch: str, name: str, dismissed: bool) -> None:
     if records.latest(store, branch, FLAG, name) is None:
         raise UsageError(f"the branch {branch} has no flag {name[:40]!r}", "see worldcode flags")
     store.append(
-        branch, _DISMISSAL, name, {"dismissed": dismissed, "by": proposals.this_person(), "time": proposals.now()}
+        branch, _DISMISSAL, name, {"dismissed": dismissed, "by": proposal_log.this_person(), "time": proposal_log.now()}
     )

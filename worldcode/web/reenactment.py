@@ -10,10 +10,10 @@ from worldcode_vm import deltas
 from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded, assemble
 from ..engine.worker import Stopped, Worker
+from ..gate.reports import patch_input
 from ..history import reader
 from ..history.writer import check_out
-from ..patches.proposals import Proposal
-from ..patches.reports import patch_input
+from ..proposals.proposal_log import Proposal
 
 _INVARIANT = re.compile(r"^@invariant\b.*$", re.MULTILINE)
 _VERDICTS = {"submitted": "pending", "endorsed": "committed"}  # as the gate's trials take them

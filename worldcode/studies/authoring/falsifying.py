@@ -11,7 +11,7 @@ from worldcode_library import encoding
 from ...engine.engine import Engine
 from ...engine.programs import Loaded, assemble
 from ...engine.worker import Stopped
-from ...patches.anatomy import Anatomy
+from ...gate.anatomy import Anatomy
 from ...protocol.inputs import WORLD
 from .varying import Variations
 

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from ...engine.engine import Engine
 from ...engine.programs import Loaded, assemble, in_world
 from ...engine.worker import Stopped
+from ...gate.reports import Failure, patch_input, report, run_stages
 from ...minds.quoting import quoted
 from ...patches.forms import Unappliable, refuse
-from ...patches.reports import Failure, patch_input, report, run_stages
 from ...patches.revisions import is_same, revise
 from ...protocol.errors import Problem, WorkerDied
 from ...protocol.inputs import WORLD

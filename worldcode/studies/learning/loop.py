@@ -10,13 +10,13 @@ from worldcode_library.store import Store
 from ...engine.engine import Engine
 from ...engine.programs import Loaded
 from ...engine.worker import Allowance, Worker
+from ...gate.reports import failed_stage, patch_input
 from ...history import reader, records, refs
 from ...history.writer import Writer, check_out
 from ...minds.client import Client
 from ...minds.exchanges import Occasion
 from ...minds.repair import Verdict, repair
-from ...patches import proposals
-from ...patches.reports import failed_stage, patch_input
+from ...proposals import proposal_log
 from ...protocol.inputs import WORLD, Program
 from . import counterexamples, prompting, scores
 from .evidence import Lessons
@@ -75,7 +75,7 @@ class Round:
         shown = {*pairs, *(pair for report in loop.reports for pair in report["round"]["shown"])}
         engine = check_out(self.store, loop.worker, self.head)
         judge = Judge(engine, before, self.lessons, shown)
-        proposal = proposals.draft(self.head, candidate.text, candidate.why, AUTHOR, candidate.whole)
+        proposal = proposal_log.draft(self.head, candidate.text, candidate.why, AUTHOR, candidate.whole)
         report: dict[str, Any] = judge.run(candidate) | {"gated_at": self.head}
         report["round"] = {"proposal": proposal["id"], "lessons": self.lessons.digest, "shown": pairs}
         self._file(proposal, report, engine, judge.program)
@@ -85,17 +85,17 @@ class Round:
         loop.progress(round_row(report))
         return Verdict(report["ok"], round_row(report)["summary"])
 
-    def _file(self, proposal: proposals.Proposal, report: dict[str, Any], engine: Engine, program: Program) -> None:
+    def _file(self, proposal: proposal_log.Proposal, report: dict[str, Any], engine: Engine, program: Program) -> None:
         """The verdict and the commit are one step, so a candidate is never left pending for the gate to approve."""
         store, branch, name = self.store, self.branch, proposal["id"]
         with store.transaction(durable=True):
             report["program"] = programs.save(store, program)
-            proposals.keep(store, branch, proposal)
+            proposal_log.keep(store, branch, proposal)
             if report["ok"]:
                 given = patch_input(name, AUTHOR, proposal["why"], proposal["text"], report["migration"], False)
                 Writer(store, branch, engine, self.head).commit(engine.step([given], program))
             status = "committed" if report["ok"] else "refused"
-            proposals.decide(store, branch, name, status, "judge", round_row(report)["summary"], report=report)
+            proposal_log.decide(store, branch, name, status, "judge", round_row(report)["summary"], report=report)
 
 
 class Loop:

@@ -3,11 +3,11 @@
 from functools import partial
 from typing import Any
 
+from ...gate.reports import failed_stage
 from ...minds import replies, schemas
 from ...minds.client import Messages, Reply
 from ...minds.prompting import words_of
 from ...minds.quoting import fence_for, quoted
-from ...patches.reports import failed_stage
 from ...protocol.errors import Problem
 from ...text.files import tidy
 from . import judge

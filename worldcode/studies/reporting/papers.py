@@ -6,7 +6,7 @@ from worldcode_library import commits
 from worldcode_library.store import Record, Store
 
 from ...history import records
-from ...patches import proposals
+from ...proposals import proposal_log
 
 
 class Papers:
@@ -35,7 +35,7 @@ class Papers:
     def unlanded(self, landed: set[str]) -> list[dict[str, Any]]:
         """The other proposals, each as it stood at the end of this history."""
         rows = []
-        for found in proposals.on_branch(self._store, self._branches[0]):
+        for found in proposal_log.on_branch(self._store, self._branches[0]):
             decisions = [decision for decision in found["decisions"] if decision["head"] in self._past]
             if decisions and found["id"] not in landed:
                 last = decisions[-1]

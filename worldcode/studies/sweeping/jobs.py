@@ -16,7 +16,7 @@ from worldcode_library.store import Store
 from ...engine import sandbox
 from ...engine.programs import in_world
 from ...engine.worker import Worker
-from ...patches import proposals
+from ...proposals import proposal_log
 from ...protocol.errors import Paused, UsageError, WorldcodeError
 from ...runs import forking, founding
 from ...runs import settings as branch_settings
@@ -105,7 +105,7 @@ def _begin(store: Store, job: Job, settings: Settings) -> None:
             writer = founding.begin(store, job.branch, engine, setup, settings)
             assert writer.head is not None
             if changes.patch and passed:  # the gate saw the same program and parameters, on the scenario's seed
-                changes = changes._replace(patch=proposals.rebased(changes.patch, writer.head.id))
+                changes = changes._replace(patch=proposal_log.rebased(changes.patch, writer.head.id))
                 passed = passed._replace(report=passed.report | {"gated_at": writer.head.id})
             forking.apply(writer, settings, changes, passed)
 

@@ -17,10 +17,11 @@ from worldcode_library.store import Store
 
 from ...engine.programs import in_world, with_limits
 from ...engine.worker import Worker
+from ...gate import setup_only
 from ...history import records, refs
 from ...minds.settings import Budget
-from ...patches import proposals, setup_only
-from ...patches.desk import Desk
+from ...proposals import proposal_log
+from ...proposals.workflow import Desk
 from ...protocol.errors import HistoryError, UsageError, WorldcodeError, WorldError
 from ...runs import fork_scenario, forking, founding, scenario, staffing
 from ...runs import settings as branch_settings
@@ -146,7 +147,7 @@ class Preparation:
         draft = None
         if patch := self.sweep.patches.get(name):
             why = f"the arm {name} of the sweep {self.sweep.name}"
-            draft = proposals.draft(self.start.get("at", ""), patch.text, why, None, arm.whole, arm.amend)
+            draft = proposal_log.draft(self.start.get("at", ""), patch.text, why, None, arm.whole, arm.amend)
             draft["file"] = patch.file
         memories: dict[str, Any] = {"forget": _pairs(arm.forget), "remember": _pairs(arm.remember)}
         changes = Changes(draft, intervention=arm.intervene, silence=tuple(arm.silence), limits=limits, **memories)
@@ -219,7 +220,7 @@ class Preparation:
     def _tried(self, store: Store, branch: str, at: str, arm: _Arm) -> Pass | None:
         rules, passed, trial = arm.settings.scenario.rules(), None, comparison.Arm()
         if arm.changes.patch is not None:
-            patch = proposals.rebased(arm.changes.patch, at)
+            patch = proposal_log.rebased(arm.changes.patch, at)
             report = Desk(store, branch, rules).judge(patch, at, for_fork=True, limits=arm.changes.limits)
             if report["ok"] and "setup" in report["waits"]:
                 raise WorldError(f"the patch lands after setup, and {report['waits']['setup']}", setup_only.REMEDY)

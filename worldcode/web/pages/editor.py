@@ -38,7 +38,7 @@ def edit(site: Here, place: At, proposal: str | None = None) -> Response:
 
 @router.post("/propose")
 def propose(site: Here, given: Edit) -> dict[str, str]:
-    from ...patches.borrowing import rebased  # libcst is slow to import
+    from ...proposals.derived_drafts import rebased  # libcst is slow to import
 
     with site.writing() as repository:
         branch, text, whole = repository.branch(given.branch), tidy(given.text), given.whole

@@ -8,7 +8,7 @@ from worldcode_library import commits
 
 from ...api.proposal import Proposal
 from ...engine.worker import Worker
-from ...patches import proposals
+from ...proposals import proposal_log
 from ...protocol.errors import UsageError
 from ...runs import settings
 from ...runs.uncounted import Uncounted
@@ -92,7 +92,7 @@ def counterexample(site: Here, proposal: Found, stepping: Annotated[Stepping, Qu
 
 @router.get("/impact")
 def impact(site: Here, proposal: Found) -> Response:
-    start = proposal.branch.commit if proposal.status in proposals.OPEN else proposal.to_json()["gated_at"]
+    start = proposal.branch.commit if proposal.status in proposal_log.OPEN else proposal.to_json()["gated_at"]
     key = "impact", proposal.branch.name, proposal.revision, start
     found = site.results.get(key, lambda: proposal.impact(series=True))
     arms = {

@@ -14,7 +14,7 @@ from ..engine.worker import Stopped
 from ..protocol.errors import Problem
 from .lookahead import drawn
 from .plans import Aim, Plan, opening, to_the_horizon
-from .shrinking import Script, shrink
+from .shrinker import Script, shrink
 
 _FUEL = 8_000_000  # for each start, at an effort of 1
 _PLANS = 24  # likewise; small worlds reach this first

@@ -8,13 +8,13 @@ from worldcode_library.store import Store
 
 from ..history import reader, records, refs
 from ..history.differences import source_diff
+from ..patches.forms import Unappliable
+from ..patches.fragments import without_migration
+from ..patches.revisions import Revision, transplant
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inputs import WORLD
 from ..text.files import read_text
-from . import proposals
-from .editing import without_migration
-from .forms import Unappliable
-from .revisions import Revision, transplant
+from . import proposal_log
 
 _UNDO_FIELDS = '''@migration
 def undo_fields(world, old):
@@ -47,17 +47,19 @@ def _source(store: Store, commit: str) -> str:
 
 def _draft(
     store: Store, head: str, before: str, after: str, migration: str | None, why: str, amend: bool
-) -> proposals.Proposal:
+) -> proposal_log.Proposal:
     old, new, now = (_source(store, name) for name in (before, after, head))
     if old == now:
-        return proposals.draft(head, f"{new}\n\n{migration}" if migration else new, why, None, whole=True, amend=amend)
+        return proposal_log.draft(
+            head, f"{new}\n\n{migration}" if migration else new, why, None, whole=True, amend=amend
+        )
     try:
-        return proposals.draft(head, transplant(old, Revision(new, migration), now), why, None, amend=amend)
+        return proposal_log.draft(head, transplant(old, Revision(new, migration), now), why, None, amend=amend)
     except Unappliable as conflict:
         raise WorldError(conflict.problems[0].message, conflict.problems[0].hint) from None
 
 
-def taken(store: Store, head: str, patch: Commit, why: str, amend: bool | None = None) -> proposals.Proposal:
+def taken(store: Store, head: str, patch: Commit, why: str, amend: bool | None = None) -> proposal_log.Proposal:
     assert patch.parent is not None
     given = reader.section(store, patch, "inputs", [])[0]
     migration = given.get("migration", "").partition("\n")[2] or None  # less the import that was put above it
@@ -65,7 +67,7 @@ def taken(store: Store, head: str, patch: Commit, why: str, amend: bool | None =
     return _draft(store, head, patch.parent, patch.id, migration, why or given["why"], amend)
 
 
-def reverted(store: Store, head: str, patch: Commit, why: str, amend: bool) -> proposals.Proposal:
+def reverted(store: Store, head: str, patch: Commit, why: str, amend: bool) -> proposal_log.Proposal:
     assert patch.parent is not None
     given = reader.section(store, patch, "inputs", [])[0]
     # The patch may have added fields, and dropping one takes a migration.
@@ -83,10 +85,10 @@ def rebased(opened: str, text: str, now: str) -> str:
         return source_diff(opened, text)  # the gate says what is wrong, and the edits stay on record
 
 
-def edited(store: Store, file: Path, branch: str, why: str, author: str | None, amend: bool) -> proposals.Proposal:
+def edited(store: Store, file: Path, branch: str, why: str, author: str | None, amend: bool) -> proposal_log.Proposal:
     """The file's edits since it last matched the branch, so that they do not undo patches that landed meanwhile."""
     head, text = refs.head(store, branch), read_text(file)
-    landed = [found for found in proposals.on_branch(store, branch) if found["status"] == "committed"]
+    landed = [found for found in proposal_log.on_branch(store, branch) if found["status"] == "committed"]
     known = [_source(store, refs.at_tick(store, head, 0))]
     for found in landed:
         if found["file"] == str(file):
@@ -97,4 +99,4 @@ def edited(store: Store, file: Path, branch: str, why: str, author: str | None, 
         known += [found["source"], found["proposed_source"]]
     # The user may have refreshed the file with `worldcode source`, so the revision nearest to it is its origin.
     origin = min(reversed(known), key=lambda source: len(set(source.split("\n")) ^ set(text.split("\n"))))
-    return proposals.draft(head, text, why, author, whole=True, amend=amend) | {"file": str(file), "origin": origin}
+    return proposal_log.draft(head, text, why, author, whole=True, amend=amend) | {"file": str(file), "origin": origin}

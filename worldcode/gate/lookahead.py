@@ -22,7 +22,7 @@ def drawn(aim: Aim, dice: int, count: int) -> Iterator[Iterator[Plan]]:
 
     def work() -> None:
         try:
-            from .drawing import draw  # Hypothesis takes as long to import as the first plans take to play
+            from .drawn_plans import draw  # Hypothesis takes as long to import as the first plans take to play
 
             if is_wanted:
                 draw(aim, dice, count, take)

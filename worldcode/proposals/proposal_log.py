@@ -7,9 +7,9 @@ from typing import Any
 from worldcode_library import commits, encoding
 from worldcode_library.store import Store
 
+from ..gate.reports import failed_stage
 from ..history import records
 from ..protocol.errors import UsageError
-from .reports import failed_stage
 
 Proposal = dict[str, Any]
 OPEN = ("pending", "approved")

@@ -8,6 +8,8 @@ from typing import Any
 from ..engine.engine import Engine
 from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
+from ..patches.forms import Unappliable, refuse
+from ..patches.revisions import Places, Revision, changed_lines, is_same, revise, statements_over, transplant
 from ..protocol.errors import Problem, WorkerDied
 from ..protocol.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Program
 from ..text.plurals import counted
@@ -15,12 +17,10 @@ from . import setup_only
 from .anatomy import WRITERS, Anatomy
 from .cautions import cautions, invisible_text
 from .changes import Comparison
-from .forms import Unappliable, refuse
 from .overview import Migration, outlined, overview
 from .plans import Aim
 from .protection import outside, violations
 from .reports import Failure, patch_input, report, run_stages
-from .revisions import Places, Revision, changed_lines, is_same, revise, statements_over, transplant
 from .search import Search, Start, derived_seed, from_setup
 
 _FARTHEST = 1_000  # ticks to wait for a count in the source, such as `if world.day == 365`

@@ -8,7 +8,7 @@ import libcst as cst
 
 from ..lang import __all__ as language_names
 from .forms import refuse
-from .placing import place
+from .placement import place
 from .statements import Statement, comments, joined, split
 
 _LANG = "worldcode.lang"

@@ -8,13 +8,13 @@ from worldcode_library.store import Store
 
 from ..engine.programs import assemble, with_limits
 from ..engine.worker import Allowance, Worker
+from ..gate.reports import failed_stage, patch_input
 from ..history import reader, records, refs
 from ..history.writer import Writer, position
 from ..protocol.errors import HistoryError, Problem, UsageError
 from ..protocol.inputs import WORLD
-from . import proposals
-from .proposals import Proposal
-from .reports import failed_stage, patch_input
+from . import proposal_log
+from .proposal_log import Proposal
 
 _RETRIED = 50  # the latest counterexamples, so that the gate does not slow down for ever
 
@@ -48,7 +48,10 @@ class Desk:
         `limits` are those that a fork changes before the patch lands.
         """
         with Worker(self.rules.allowance) as worker:
-            from .gate import Case, Gate  # libcst and Hypothesis are slow to import; the worker starts meanwhile
+            from ..gate.stages import (  # libcst and Hypothesis are slow to import; the worker starts meanwhile
+                Case,
+                Gate,
+            )
 
             store, at = self.store, position(self.store, head)
             case = Case(
@@ -80,7 +83,7 @@ class Desk:
         report = self.judge(proposal, head)
         same_program = commits.read(self.store, proposal["gated_at"]).program == commits.read(self.store, head).program
         if same_program and report["ok"] and any(report[key] != proposal[key] for key in ("diff", "migration")):
-            proposals.judged(self.store, self.branch, proposal["id"], report)
+            proposal_log.judged(self.store, self.branch, proposal["id"], report)
             hint = f"it is pending again; see its true diff with worldcode review {proposal['id']}"
             raise HistoryError(f"the stored report on {proposal['id']} does not show what its patch does", hint)
         return report
@@ -94,16 +97,16 @@ class Desk:
         return {"seed": at["standing"]["seed"], "cast": cast, "crowd": stopped["policies"], "ticks": [acts]}
 
     def get(self, proposal: str) -> Proposal:
-        return proposals.find(self.store, self.branch, proposal)
+        return proposal_log.find(self.store, self.branch, proposal)
 
     def submit(self, proposal: Proposal, effort: float | None = None) -> Proposal:
         """Gate and record a draft. Under `auto` approval it is approved at once, unless it waits for a person."""
-        known = proposals.load(self.store, self.branch, proposal["id"])
+        known = proposal_log.load(self.store, self.branch, proposal["id"])
         if known and known["status"] in ("approved", "committed"):
             return known
         report = self.judge(proposal, refs.head(self.store, self.branch), effort)
         with self.store.transaction(durable=True):
-            proposals.file(self.store, self.branch, proposal, report)
+            proposal_log.file(self.store, self.branch, proposal, report)
             if report["ok"] and self.rules.approval == "auto":
                 self.approve_unless_it_waits(proposal | report, "auto", "the scenario approves what passes")
         return self.get(proposal["id"])
@@ -123,7 +126,7 @@ class Desk:
         with self.store.transaction(durable=True):
             if self.reasons_to_wait(proposal) or self.get(proposal["id"])["status"] != "pending":
                 return False
-            proposals.decide(self.store, self.branch, proposal["id"], "approved", by, why)
+            proposal_log.decide(self.store, self.branch, proposal["id"], "approved", by, why)
         return True
 
     def approve(self, proposal: str, by: str, why: str) -> None:
@@ -143,13 +146,13 @@ class Desk:
             found = self.get(proposal)
             if (status, found["status"]) == ("approved", "committed"):
                 return
-            if found["status"] not in proposals.OPEN:
+            if found["status"] not in proposal_log.OPEN:
                 landed = found["status"] == "committed"
                 hint = "undo it with worldcode revert" if landed else "mend it and propose it again"
                 message = f"the proposal {found['id']} is {found['status']}, so it cannot be {status}"
                 problems = failed_stage(found).get("problems", [])[:1]
                 raise HistoryError(message, hint, tuple(Problem(**problem) for problem in problems))
-            proposals.decide(self.store, self.branch, found["id"], status, by, why, **more)
+            proposal_log.decide(self.store, self.branch, found["id"], status, by, why, **more)
 
     def land(self, writer: Writer, proposal: Proposal, report: dict[str, Any] | None = None) -> None:
         """Gate an approved proposal on the head, unless given a `report`, and commit it. The branch is held."""
@@ -161,11 +164,11 @@ class Desk:
             if self.get(name)["status"] != "approved":
                 return  # somebody rejected it while the gate ran
             if needs_a_person or not report["ok"]:
-                return proposals.judged(store, branch, name, report)
+                return proposal_log.judged(store, branch, name, report)
             given = patch_input(
                 name, proposal["author"], proposal["why"], proposal["text"], report["migration"], proposal["amend"]
             )
             writer.commit(writer.engine.step([given], assemble(report["source"], base=writer.engine.loaded.program)))
             regated = {} if proposal["gated_at"] == report["gated_at"] else {"report": report}
             tick = commits.link(store, writer.head.id).tick
-            proposals.decide(store, branch, name, "committed", "gate", f"it landed at tick {tick}", **regated)
+            proposal_log.decide(store, branch, name, "committed", "gate", f"it landed at tick {tick}", **regated)

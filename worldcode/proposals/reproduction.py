@@ -10,7 +10,7 @@ from worldcode_library.store import Store
 
 from ..history import reader
 from ..protocol.errors import UsageError
-from .proposals import Proposal
+from .proposal_log import Proposal
 
 
 def save(store: Store, proposal: Proposal, counterexample: dict[str, Any], minds: list[Any], folder: Path) -> list[str]:

@@ -3,10 +3,10 @@
 from collections.abc import Container
 from difflib import get_close_matches
 
+from ..patches.revisions import Revision
 from ..text.invisible import positions
 from .anatomy import Anatomy
 from .changes import Comparison
-from .revisions import Revision
 
 
 def cautions(change: Comparison, migrated: Container[str] = ()) -> dict[str, str]:

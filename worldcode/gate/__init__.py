@@ -1,0 +1,1 @@
+"""The gate: the stages that a patch must pass, and its report."""

@@ -1,0 +1,1 @@
+"""Proposals: patches on their way through the gate and a review into a branch."""
