@@ -22,10 +22,10 @@ import worldcode
 from worldcode.engine.worker import Worker
 from worldcode.history.writer import check_out
 from worldcode.minds import schemas
-from worldcode.minds.client import Client
-from worldcode.minds.exchanges import Occasion
+from worldcode.minds.models.budgets import Purse
+from worldcode.minds.models.client import Client
+from worldcode.minds.models.exchanges import Occasion
 from worldcode.minds.settings import Model
-from worldcode.minds.spending import Purse
 
 from .scripted_server import scripted_server
 from .timing import Row, start

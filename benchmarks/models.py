@@ -11,7 +11,7 @@ from statistics import median
 
 import openai
 
-from worldcode.minds.together import together
+from worldcode.minds.concurrency import together
 
 from .scripted_server import scripted_server
 from .timing import ROUNDS, Row, seconds, start

@@ -8,7 +8,7 @@ import unicodedata
 import pytest
 
 from worldcode.history import export
-from worldcode.minds.quoting import quoted
+from worldcode.minds.quotes import quoted
 from worldcode.studies.reporting import page
 from worldcode.text.invisible import escape, is_invisible, printable
 from worldcode.web.rendering import templates

@@ -11,7 +11,7 @@ import pytest
 import worldcode
 from model_runs import KEY, WORK, scenario, varied
 from model_server import Raw, choice, completion, error, late, vectors
-from worldcode.minds.failures import asked_wait
+from worldcode.minds.models.failures import asked_wait
 
 FATAL = [
     ("refused the key", error(401, f"Incorrect API key provided: {KEY}", code="invalid_api_key")),

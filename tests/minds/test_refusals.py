@@ -8,7 +8,7 @@ import model_server as servers
 import worldcode
 from model_runs import KEY, WORK, scenario
 from model_server import Raw, choice, error, word_counts
-from worldcode.minds.failures import Complaint
+from worldcode.minds.models.failures import Complaint
 
 REFUSALS = [
     ("PROHIBITED_CONTENT", servers.GEMINI_NO_MESSAGE),

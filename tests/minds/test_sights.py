@@ -6,7 +6,7 @@ import pytest
 
 from household import IDLE, asked, cast, plans, texts
 from model_server import plan, step
-from worldcode.minds import sights
+from worldcode.minds.steps import sights
 
 FEED = """
 def post(number): return f"post{number} " + "about the weather " * WORDS + f"end{number}."

@@ -5,8 +5,8 @@ import pytest
 import worldcode
 from model_runs import WORK, scenario
 from model_server import with_usage
-from worldcode.minds.truncation import CutDetector
-from worldcode.minds.usage import tokens_in
+from worldcode.minds.models.truncation import CutDetector
+from worldcode.minds.models.usage import tokens_in
 
 DETAILS = "prompt_tokens_details"
 

@@ -12,10 +12,10 @@ from worldcode_library.store import Store
 from ..engine.programs import assemble
 from ..engine.worker import Worker
 from ..history import refs
-from ..minds.client import Client
-from ..minds.exchanges import Exchanges
+from ..minds.models.budgets import Purse
+from ..minds.models.client import Client
+from ..minds.models.exchanges import Exchanges
 from ..minds.settings import Budget, Model
-from ..minds.spending import Purse
 from ..protocol.errors import Paused, UsageError
 from ..runs import settings, staffing
 from ..runs.scenario import Scenario

@@ -213,14 +213,14 @@ class Repository:
 
     @translated
     def memories(self, agent: str, ref: str = "main") -> Rows:
-        from ..studies import traces
+        from ..minds import traces
 
         return traces.memories(self._store, self.resolve(ref), agent)
 
     @translated
     def trace(self, agent: str, ref: str = "main", *, since: int = 0) -> Rows:
         """One row a tick: the agent's capsule, retrievals, prompts, replies and cost."""
-        from ..studies import traces
+        from ..minds import traces
 
         return traces.trace(self._store, refs.branch_of(self._store, ref), self.resolve(ref), agent, since)
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from .capsule import Step
 from .classes import ClassRetriever
-from .client import Client
-from .exchanges import Occasion
 from .memory import Memory
 from .mind import Kept, Observation, Surroundings
+from .models.client import Client
+from .models.exchanges import Occasion
 from .person import Person
 from .settings import PERSON, Casting, Pair, Role
 

@@ -8,7 +8,7 @@ from worldcode_library import encoding
 
 from ..protocol import inputs, paths
 from ..protocol.paths import Change
-from .quoting import bare
+from .quotes import bare
 
 
 class Frozen(BaseModel):

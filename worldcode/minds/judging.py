@@ -8,12 +8,13 @@ from typing import Any, Literal
 from worldcode_vm.characters import with_stand_ins
 
 from ..protocol.rulings import EVERYONE, flaw_in, verdict_of
-from . import recalling, schemas
+from . import schemas
 from .agent import Agent
-from .asking import Question, ask
-from .prompting import Part, Prompt, words
+from .prompt_builder import Part, Prompt, words
+from .questions import Question, ask
 from .replies import Intent, Reply, Unusable
 from .schemas import list_of, object_of, text_of
+from .steps import recall
 
 _REVIVABLE, _MOST_EVENTS, _LATEST = 5, 20, 5
 Rehearse = Callable[[dict[str, Any]], str | None]  # gives what is wrong with a ruling
@@ -104,7 +105,7 @@ def question(master: Agent, attempt: dict[str, str], briefing: dict[str, Any]) -
     verdicts = [verdict for verdict, is_open in open_to_it.items() if is_open]
     listing = "\n".join(schemas.describe(action, description["records"]) for action in actions) or "(none)"
     parts = [
-        *recalling.retrieve(master, attempt["text"], max(len(master.memories.ever) - _LATEST, 0)),
+        *recall.retrieve(master, attempt["text"], max(len(master.memories.ever) - _LATEST, 0)),
         Part("state", "The true state, with its secrets:", briefing["state"]),
         *_fact_parts(briefing["facts"], attempt["text"]),
         Part("agents", "The agents:", briefing["agents"][:100]),

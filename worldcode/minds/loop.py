@@ -1,9 +1,9 @@
 """The agent loop."""
 
-from . import believing, observing, planning, recalling, reflecting, simulating, verifying
 from .agent import Agent, Faculties
-from .executing import execute
 from .mind import Observation, Surroundings, Turn
+from .steps import learned_belief, observation, plans, recall, reflection, simulation, verification
+from .steps.execution import execute
 
 
 class AgentMind:
@@ -15,15 +15,15 @@ class AgentMind:
 
     def turn(self, seen: Observation, around: Surroundings) -> Turn:
         agent = Agent(self.faculties, seen, around)
-        observing.observe(agent, seen)
-        if reason := planning.reason_to_plan(agent):
-            recalled = recalling.retrieve(agent, planning.topic(agent), agent.state.known)
-            planning.plan(agent, reason, recalled)
-            simulating.simulate(agent, recalled)
-            planning.adopt(agent)
+        observation.observe(agent, seen)
+        if reason := plans.reason_to_plan(agent):
+            recalled = recall.retrieve(agent, plans.topic(agent), agent.state.known)
+            plans.plan(agent, reason, recalled)
+            simulation.simulate(agent, recalled)
+            plans.adopt(agent)
         agent.update(offered=tuple(seen["actions"]))
         after = yield execute(agent)  # the world takes its tick here
-        divergences = verifying.verify(agent, after)
-        believing.learn(agent, seen, after)
-        reflecting.reflect(agent, divergences)
+        divergences = verification.verify(agent, after)
+        learned_belief.learn(agent, seen, after)
+        reflection.reflect(agent, divergences)
         return agent.store()

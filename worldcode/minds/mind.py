@@ -3,8 +3,8 @@
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from .keeping import Shelf
 from .repair import Verdict
+from .storage import Shelf
 
 # agent, tick, brief, goal, view, events, outcomes, proposals, and the names of the actions on offer
 Observation = dict[str, Any]

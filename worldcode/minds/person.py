@@ -9,7 +9,7 @@ from typing import Any
 
 from ..protocol.errors import Paused
 from ..text.invisible import printable
-from .prompting import Prompt
+from .prompt_builder import Prompt
 from .replies import Unusable
 from .schemas import IDLE
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from .agent import Agent
 from .judging import words_in
-from .keeping import Streak
-from .prompting import Part
-from .proposing import propose
-from .quoting import quoted
+from .prompt_builder import Part
+from .quotes import quoted
+from .steps.patch_drafts import propose
+from .storage import Streak
 
 _MOST_TOPICS, _SHOWN = 30, 5
 _IMPORTANCE = 2

@@ -13,13 +13,15 @@ from ..engine.worker import Worker
 from ..history import records, refs
 from ..history.tick_records import EXCHANGE
 from ..history.writer import check_out
-from ..minds import judging, observing, planning, recalling
+from ..minds import judging
 from ..minds.agent import Agent
-from ..minds.asking import prompt_for
-from ..minds.client import Client
-from ..minds.keeping import Shelf
+from ..minds.models.budgets import CHARS_PER_TOKEN, USUAL_REPLY, Purse, cost_of
+from ..minds.models.client import Client
+from ..minds.questions import prompt_for
 from ..minds.settings import PERSON, GameMaster
-from ..minds.spending import CHARS_PER_TOKEN, USUAL_REPLY, Purse, cost_of
+from ..minds.steps import observation, recall
+from ..minds.steps import plans as planning
+from ..minds.storage import Shelf
 from . import game_master, staffing
 from .hosting import Stage
 from .scenario import Scenario
@@ -72,9 +74,9 @@ def _measures(store: Store, branch: str) -> _Measures:
 
 def _prompt_chars(agent: Agent, ticks: int) -> int:
     """The first prompt, with room for the memories that it gathers as the run goes on."""
-    observing.observe(agent, agent.seen)
+    observation.observe(agent, agent.seen)
     older = list(agent.memories)[: agent.state.known][-agent.casting.memory.top :]
-    parts = recalling.as_parts(older, recalling.news(agent, agent.state.known))
+    parts = recall.as_parts(older, recall.news(agent, agent.state.known))
     prompt = prompt_for(agent, planning.question(agent, "macroturn", parts))
     to_come = min(max(agent.casting.memory.top + agent.casting.macroturn - len(prompt.memories), 0), ticks // 2)
     return min(prompt.size + to_come * _MEMORY_CHARS, agent.casting.prompt_chars)

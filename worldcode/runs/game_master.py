@@ -10,8 +10,8 @@ from worldcode_vm.characters import converted
 
 from ..engine.engine import Engine
 from ..history import waiting
-from ..minds.client import Client
 from ..minds.mind import Kept, Surroundings
+from ..minds.models.client import Client
 from ..minds.user_modules import UserModules
 from ..protocol import inputs
 from ..protocol.errors import Paused, UsageError
@@ -62,9 +62,9 @@ def _plain(text: str) -> str:
 
 def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: dict[str, Any]) -> "Agent":
     """The game master as a mind, with its capsule and its memories."""
-    from ..minds import observing
     from ..minds.agent import Agent
     from ..minds.capsule import Step
+    from ..minds.steps import observation
 
     if GAME_MASTER in briefing["agents"]:
         raise UsageError(f"an agent is called {GAME_MASTER}, which is the game master's own name", "rename the agent")
@@ -72,7 +72,7 @@ def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: dict
     seen = {**nothing, "agent": GAME_MASTER, "tick": tick, "proposals": briefing["proposals"]}
     master = Agent(faculties, seen, around)
     master.step = Step(calls=())  # only a mind that took a step reflects
-    observing.observe(master, seen)
+    observation.observe(master, seen)
     return master
 
 
@@ -129,7 +129,8 @@ class HostedGameMaster:
         self, engine: Engine, around: Surroundings, tick: int, attempts: list[dict[str, str]], given: dict[str, Any]
     ) -> tuple[list[Any], Kept]:
         """One at a time, since each ruling is a precedent for the next."""
-        from ..minds import judging, precedents, reflecting
+        from ..minds import judging, precedents
+        from ..minds.steps import reflection
 
         assert self.table is not None and self._faculties is not None
         briefing = engine.ask("briefing", agents=[found["agent"] for found in attempts])
@@ -153,5 +154,5 @@ class HostedGameMaster:
             if "facts" in ruling:
                 earlier += [_as_act(attempt), ruling]
         if self.table.model:
-            reflecting.reflect(master, {})
+            reflection.reflect(master, {})
         return made, master.store()

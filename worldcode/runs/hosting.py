@@ -13,18 +13,18 @@ from ..engine.engine import Engine, Step
 from ..gate.reports import feedback
 from ..history import tick_records
 from ..history.writer import Writer
-from ..minds.client import Client
-from ..minds.keeping import Shelf
+from ..minds.belief_worker import Beliefs
+from ..minds.concurrency import together
 from ..minds.mind import Choice, Kept, Observation, Turn
+from ..minds.models.client import Client
 from ..minds.repair import Verdict
-from ..minds.together import together
+from ..minds.storage import Shelf
 from ..minds.user_modules import UserModules
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
 from ..protocol.inputs import ATTEMPT, WORLD
 from ..text.files import tidy
 from . import staffing
-from .beliefs import Beliefs
 from .desertion import DesertionWatch
 from .game_master import AS_AN_ACTION, HostedGameMaster
 from .scenario import Scenario

@@ -12,13 +12,13 @@ from pydantic import Field, model_validator
 from worldcode_vm.limits import CEILINGS, Limits
 
 from ..engine.worker import Allowance
+from ..minds.belief_worker import Beliefs
 from ..minds.settings import PERSON, Budget, Casting, GameMaster, Model, Pair, Rate, Section
 from ..proposals.workflow import Rules
 from ..protocol.errors import UsageError
 from ..protocol.inputs import GAME_MASTER
 from ..text.files import read_text
 from . import toml_files
-from .beliefs import Beliefs
 from .data.files import DataFile, read_all
 from .toml_files import suggest
 

@@ -12,10 +12,10 @@ from worldcode_library.store import Store
 from ..history import records
 from ..history.tick_records import EXCHANGE
 from ..minds.classes import ClassMind, ClassRetriever
-from ..minds.client import Client
 from ..minds.mind import Mind
+from ..minds.models.budgets import Limit, Purse, Spend, spent_on
+from ..minds.models.client import Client
 from ..minds.settings import PERSON, Budget, Casting
-from ..minds.spending import Limit, Purse, Spend, spent_on
 from ..minds.user_modules import UserModules
 from ..protocol.errors import UsageError
 from .scenario import Scenario

@@ -12,13 +12,13 @@ from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..gate.reports import feedback
 from ..minds import replies, schemas
-from ..minds.client import Client
-from ..minds.exchanges import Occasion
-from ..minds.prompting import words_of
-from ..minds.quoting import fence_for, quoted
+from ..minds.models.budgets import Purse
+from ..minds.models.client import Client
+from ..minds.models.exchanges import Occasion
+from ..minds.prompt_builder import words_of
+from ..minds.quotes import fence_for, quoted
 from ..minds.repair import Verdict, repair
 from ..minds.settings import Model
-from ..minds.spending import Purse
 from ..patches.forms import Unappliable, unfenced
 from ..patches.revisions import revise
 from ..protocol.errors import Paused, UsageError, WorkerDied

@@ -11,17 +11,18 @@ from worldcode_library.store import Store
 
 from ..engine.worker import Worker
 from ..history.writer import check_out
-from ..minds import observing, planning, recalling, schemas
+from ..minds import schemas
 from ..minds.agent import Agent
-from ..minds.asking import Question, ask
-from ..minds.client import Client
-from ..minds.failures import RESUME
-from ..minds.keeping import Shelf
-from ..minds.prompting import Prompt, words
-from ..minds.quoting import quoted
+from ..minds.concurrency import together
+from ..minds.models.budgets import Purse
+from ..minds.models.client import Client
+from ..minds.models.failures import RESUME
+from ..minds.prompt_builder import Prompt, words
+from ..minds.questions import Question, ask
+from ..minds.quotes import quoted
 from ..minds.replies import Answer, Unusable
-from ..minds.spending import Purse
-from ..minds.together import together
+from ..minds.steps import observation, plans, recall
+from ..minds.storage import Shelf
 from ..minds.user_modules import UserModules
 from ..protocol.errors import Paused, UsageError
 from ..runs import staffing
@@ -54,7 +55,7 @@ def _question(agent: Agent, text: str) -> Question[Answer]:
     task = words(
         "interview", question=quoted(asked), choices=f"\nAnswer with one of: {quoted(choices)}" * bool(choices)
     )
-    parts = [*recalling.retrieve(agent, asked), planning.sight(agent)]
+    parts = [*recall.retrieve(agent, asked), plans.sight(agent)]
     return Question("interview", task, parts, Answer, schemas.answer(choices), check=check)
 
 
@@ -68,7 +69,7 @@ def _answer(agent: Agent, text: str, row: dict[str, Any]) -> None:
 
 def _sitting(agent: Agent, questions: Sequence[str], rows: list[dict[str, Any]]) -> None:
     """Each question is put on its own, so that no answer colours the next."""
-    observing.observe(agent, agent.seen)
+    observation.observe(agent, agent.seen)
     for text, row in zip(questions, rows, strict=True):
         _answer(agent, text, row)
 

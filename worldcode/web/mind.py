@@ -5,9 +5,9 @@ from typing import Any
 from worldcode_library import commits, trees
 from worldcode_library.store import Store
 
-from ..minds.keeping import Shelf
+from ..minds import traces
+from ..minds.storage import Shelf
 from ..protocol.errors import UsageError
-from ..studies import traces
 from .memo import Memo
 from .paging import page
 

@@ -10,7 +10,7 @@ from ...engine.engine import Engine
 from ...engine.programs import Loaded, assemble, in_world
 from ...engine.worker import Stopped
 from ...gate.reports import Failure, patch_input, report, run_stages
-from ...minds.quoting import quoted
+from ...minds.quotes import quoted
 from ...patches.forms import Unappliable, refuse
 from ...patches.revisions import is_same, revise
 from ...protocol.errors import Problem, WorkerDied

@@ -13,8 +13,8 @@ from ...engine.worker import Allowance, Worker
 from ...gate.reports import failed_stage, patch_input
 from ...history import reader, records, refs
 from ...history.writer import Writer, check_out
-from ...minds.client import Client
-from ...minds.exchanges import Occasion
+from ...minds.models.client import Client
+from ...minds.models.exchanges import Occasion
 from ...minds.repair import Verdict, repair
 from ...proposals import proposal_log
 from ...protocol.inputs import WORLD, Program

@@ -5,9 +5,9 @@ from typing import Any
 
 from ...gate.reports import failed_stage
 from ...minds import replies, schemas
-from ...minds.client import Messages, Reply
-from ...minds.prompting import words_of
-from ...minds.quoting import fence_for, quoted
+from ...minds.models.client import Messages, Reply
+from ...minds.prompt_builder import words_of
+from ...minds.quotes import fence_for, quoted
 from ...protocol.errors import Problem
 from ...text.files import tidy
 from . import judge

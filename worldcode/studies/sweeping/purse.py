@@ -10,7 +10,7 @@ from worldcode_library.errors import Overtaken
 from worldcode_library.store import Store
 
 from ...history import records
-from ...minds.spending import Limit, Purse, Spend
+from ...minds.models.budgets import Limit, Purse, Spend
 
 if TYPE_CHECKING:
     from .jobs import Job

@@ -3,12 +3,12 @@
 import textwrap
 from typing import Any
 
+from ..agent import Agent
+from ..capsule import Call
+from ..memory import LONGEST, Memory
+from ..mind import Observation
+from ..quotes import quoted
 from . import sights
-from .agent import Agent
-from .capsule import Call
-from .memory import LONGEST, Memory
-from .mind import Observation
-from .quoting import quoted
 
 ADDRESSED = 6  # an event at least this important makes its hearer plan again
 _OVERHEARD, _ROUTINE, _SETBACK = 3, 1, 4

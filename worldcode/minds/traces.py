@@ -6,10 +6,10 @@ from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ..history import reader, tick_records
-from ..minds.keeping import Shelf, State
-from ..minds.memory import Memories, index_of
-from ..minds.spending import spent_on
 from ..protocol.errors import UsageError
+from .memory import Memories, index_of
+from .models.budgets import spent_on
+from .storage import Shelf, State
 
 _LISTS = ("simulations", "belief", "picks", "proposals", "invalid", "untestable")
 

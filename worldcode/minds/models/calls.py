@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from . import answers, probes
 from .answers import Answer
+from .budgets import CHARS_PER_TOKEN, USUAL_REPLY, OverBudget, Purse, Spend, cost_of, most_for
 from .exchanges import Exchanges, Occasion, digest
 from .failures import Doubtful
 from .probes import Request
-from .spending import CHARS_PER_TOKEN, USUAL_REPLY, OverBudget, Purse, Spend, cost_of, most_for
 from .truncation import CutDetector, Messages, looks_cut
 from .usage import Tokens
 

@@ -4,16 +4,16 @@ import json
 from itertools import accumulate
 from typing import Any
 
-from ..protocol import paths
-from ..protocol.errors import Problem, WorldError
-from . import schemas
-from .agent import Agent
-from .asking import Question, ask
-from .keeping import Transition
-from .mind import Observation
-from .prompting import Part, words
-from .repair import Verdict, repair
-from .replies import Draft, Unusable
+from ...protocol import paths
+from ...protocol.errors import Problem, WorldError
+from .. import schemas
+from ..agent import Agent
+from ..mind import Observation
+from ..prompt_builder import Part, words
+from ..questions import Question, ask
+from ..repair import Verdict, repair
+from ..replies import Draft, Unusable
+from ..storage import Transition
 
 _MOST_TRANSITIONS, _MOST_CHARS = 16, 100_000
 _TRIES, _MOST_SHOWN = 3, 4

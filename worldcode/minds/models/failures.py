@@ -9,7 +9,7 @@ from email.utils import parsedate_to_datetime
 from time import time
 from typing import Any, NamedTuple
 
-from ..protocol.errors import Paused
+from ...protocol.errors import Paused
 from . import answers
 from .usage import Tokens
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .agent import Agent
-from .capsule import Expectation
-from .keeping import Streak
-from .memory import Memory
-from .mind import Observation
-from .observing import observe
-from .prompting import Part, words
+from ..agent import Agent
+from ..capsule import Expectation
+from ..memory import Memory
+from ..mind import Observation
+from ..prompt_builder import Part, words
+from ..storage import Streak
+from .observation import observe
 
 _REPEATED = 3  # times, after which a divergence is flagged
 _MOST_STREAKS = 20

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from ..protocol.errors import Paused
-from .settings import Model
+from ...protocol.errors import Paused
+from ..settings import Model
 
 CHARS_PER_TOKEN = 3  # on the dear side for English, and about right for JSON and code
 USUAL_REPLY = 300  # tokens, where max_tokens does not say

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic
 
-from . import answers, schemas
+from . import schemas
 from .agent import Agent
-from .client import Reply
-from .prompting import Part, Prompt, render, words
+from .models import answers
+from .models.client import Reply
+from .prompt_builder import Part, Prompt, render, words
 from .repair import Verdict, repair
 from .replies import Draft, Form, Instruction, Pick, Unusable, parse
 from .settings import PERSON, Pair, Role

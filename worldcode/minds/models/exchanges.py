@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from worldcode_library import encoding
 from worldcode_library.store import Store
 
-from ..history import records
-from ..history.tick_records import EXCHANGE, turn_prefix
+from ...history import records
+from ...history.tick_records import EXCHANGE, turn_prefix
 from . import truncation
 
 

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from ..protocol import inputs
-from . import schemas
-from .agent import Agent
-from .mind import Choice
-from .proposing import propose
-from .verifying import recurring
+from ...protocol import inputs
+from .. import schemas
+from ..agent import Agent
+from ..mind import Choice
+from .patch_drafts import propose
+from .verification import recurring
 
 
 def execute(agent: Agent) -> Choice:

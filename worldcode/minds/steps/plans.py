@@ -3,16 +3,17 @@
 from collections import Counter
 from typing import Any
 
-from ..protocol import paths
-from . import recalling, schemas
-from .agent import Agent
-from .asking import Question, ask
-from .capsule import Call, Conclusion, Expectation, Step
-from .person import typed_plan
-from .prompting import Part, Prompt, words
-from .quoting import bare, quoted
-from .replies import Claim, Forecast, Plan, Unusable
-from .verifying import recurring
+from ...protocol import paths
+from .. import schemas
+from ..agent import Agent
+from ..capsule import Call, Conclusion, Expectation, Step
+from ..person import typed_plan
+from ..prompt_builder import Part, Prompt, words
+from ..questions import Question, ask
+from ..quotes import bare, quoted
+from ..replies import Claim, Forecast, Plan, Unusable
+from . import recall
+from .verification import recurring
 
 _REASONS = {
     "start": "You have no plan.",
@@ -52,7 +53,7 @@ def reason_to_plan(agent: Agent) -> str | None:
 
 def topic(agent: Agent) -> str:
     """What memory is searched for."""
-    latest = [memory.text for memory in recalling.news(agent, agent.state.known)[:5]]
+    latest = [memory.text for memory in recall.news(agent, agent.state.known)[:5]]
     return "\n".join([*latest, agent.capsule.objective[:1_000], quoted(agent.seen["view"])[:1_000]])
 
 

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from ..settings import PERSON, Model
 from . import answers
+from .budgets import Purse
 from .calls import Caller
 from .exchanges import Exchanges, Occasion, digest
-from .settings import PERSON, Model
-from .spending import Purse
 
 Messages = list[dict[str, str]]
 

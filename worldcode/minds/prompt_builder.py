@@ -12,7 +12,7 @@ from ..protocol.inputs import GAME_MASTER
 from ..text.invisible import printable
 from .capsule import Capsule, Step
 from .memory import Memory, index_of
-from .quoting import bare, fence_for, quoted
+from .quotes import bare, fence_for, quoted
 
 _CUT = "[cut to fit]"
 _LEAST_ROOM = 300  # characters, for all that is not fixed

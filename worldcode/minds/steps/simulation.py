@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from ..protocol import inputs
-from ..protocol.errors import WorldError
-from . import believing, planning, schemas
-from .agent import Agent
-from .asking import Question, ask_one
-from .prompting import Part, words
-from .replies import Simulation, Unusable
+from ...protocol import inputs
+from ...protocol.errors import WorldError
+from .. import schemas
+from ..agent import Agent
+from ..prompt_builder import Part, words
+from ..questions import Question, ask_one
+from ..replies import Simulation, Unusable
+from . import learned_belief, plans
 
 
 def _on_belief(agent: Agent) -> list[dict[str, Any]]:
@@ -23,7 +24,7 @@ def _on_learned(agent: Agent) -> list[dict[str, Any]]:
     ticks = [
         [call.as_data() for call in step.calls if call.action not in schemas.BUILT_IN] for step in agent.capsule.plan
     ]
-    return believing.foresee(agent, ticks)
+    return learned_belief.foresee(agent, ticks)
 
 
 _WAYS = {"belief": _on_belief, "learned": _on_learned}
@@ -33,14 +34,14 @@ def _by_model(agent: Agent, recalled: list[Part]) -> list[dict[str, Any]]:
     """The model that planned, at temperature 0. Nothing that it says here is remembered."""
     ticks = [[call.as_data() for call in step.calls] for step in agent.capsule.plan]
     plan = Part("plan", "The plan to try, as the actions of each tick:", ticks)
-    parts, listing = [*recalled, planning.sight(agent), plan], planning.listing(agent)
+    parts, listing = [*recalled, plans.sight(agent), plan], plans.listing(agent)
     asked = Question(
         "simulate", words("simulate"), parts, Simulation, schemas.SIMULATION, listing, sampling={"temperature": 0}
     )
     pair = agent.faculties.pairs.get(planner := agent.faculties.cast_as("plan"))
     steps = ask_one(agent, pair.author if pair else planner, asked)[0].steps[: len(agent.capsule.plan)]
     return [
-        {"refused": step.refused or None, "effects": {f.path: f.change for f in planning.forecasts(agent, step.expect)}}
+        {"refused": step.refused or None, "effects": {f.path: f.change for f in plans.forecasts(agent, step.expect)}}
         for step in steps
     ]
 
@@ -59,7 +60,7 @@ def _trial(agent: Agent, recalled: list[Part]) -> dict[str, Any] | None:
     try:
         foreseen = _by_model(agent, recalled) if way == "model" else _WAYS[way](agent)
     except (WorldError, Unusable) as error:
-        cause = believing.cause(error.problems[0]) if isinstance(error, WorldError) else str(error)
+        cause = learned_belief.cause(error.problems[0]) if isinstance(error, WorldError) else str(error)
         agent.note_in_trace("simulations", {"by": way, "failed": cause})
         return None
     tried = [
@@ -79,6 +80,6 @@ def simulate(agent: Agent, recalled: list[Part]) -> None:
     if skipped := _why_not(agent):
         agent.note_in_trace("simulations", {"skipped": skipped})
     elif refusal := _trial(agent, recalled):
-        planning.plan(agent, "simulation", [*recalled, Part("trial", "In the trial of your last plan:", refusal)])
+        plans.plan(agent, "simulation", [*recalled, Part("trial", "In the trial of your last plan:", refusal)])
         if agent.capsule.plan:
             _trial(agent, recalled)

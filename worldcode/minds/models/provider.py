@@ -17,12 +17,12 @@ import openai
 
 from worldcode_library import encoding
 
-from ..protocol.errors import Paused, UsageError
+from ...protocol.errors import Paused, UsageError
+from ..concurrency import Halted
+from ..settings import Model
 from . import failures
 from .answers import Answer
 from .failures import RESUME, Complaint, Doubtful, Failure
-from .settings import Model
-from .together import Halted
 
 _LONGEST_BACKOFF, _LONGEST_WAIT = 60, 300  # seconds between tries: of our choosing, and at the server's asking
 _QUIET = 30  # seconds before the same notice is given again

@@ -1,11 +1,12 @@
 """Reflect: after a divergence, or once enough has happened, draw a lesson that cites its evidence."""
 
-from . import planning, recalling, schemas
-from .agent import Agent
-from .asking import Question, ask
-from .memory import Memory
-from .prompting import words
-from .replies import Reflection, Unusable
+from .. import schemas
+from ..agent import Agent
+from ..memory import Memory
+from ..prompt_builder import words
+from ..questions import Question, ask
+from ..replies import Reflection, Unusable
+from . import plans, recall
 
 
 def _unpondered(agent: Agent, divergences: dict[str, Memory]) -> list[Memory]:
@@ -26,10 +27,10 @@ def reflect(agent: Agent, divergences: dict[str, Memory]) -> None:
     if agent.casting.person or agent.step is None or not (surprises or is_due):
         return
     topic = "\n".join(memory.text for memory in surprises) or agent.capsule.objective
-    parts = [*recalling.retrieve(agent, topic, agent.state.pondered), planning.sight(agent)]
+    parts = [*recall.retrieve(agent, topic, agent.state.pondered), plans.sight(agent)]
     about = f"on why things went otherwise than you expected ({', '.join(memory.id for memory in surprises)})"
     task = words("reflect", about=about if surprises else "on what has happened lately")
-    question = Question("reflect", task, parts, Reflection, schemas.REFLECTION, check=planning.check_evidence)
+    question = Question("reflect", task, parts, Reflection, schemas.REFLECTION, check=plans.check_evidence)
     try:
         reply = ask(agent, "reflect", question)[0]
         stored = agent.remember("reflection", reply.text, reply.importance, dict.fromkeys(reply.evidence))

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from . import recalling, schemas
-from .agent import Agent
-from .asking import Question, ask
-from .planning import sight
-from .prompting import Part, words
-from .repair import Verdict, repair
-from .replies import Draft, Unusable
+from .. import schemas
+from ..agent import Agent
+from ..prompt_builder import Part, words
+from ..questions import Question, ask
+from ..repair import Verdict, repair
+from ..replies import Draft, Unusable
+from . import recall
+from .plans import sight
 
 
 def propose(agent: Agent, grounds: Part) -> list[Any]:
@@ -16,7 +17,7 @@ def propose(agent: Agent, grounds: Part) -> list[Any]:
     allowed = agent.casting.may_change
     limits = "" if allowed is None else f"\nYou may change only: {', '.join(allowed)}."
     source = Part("source", "The world is this Python program:", text=agent.around.source())
-    parts = [*recalling.retrieve(agent, agent.capsule.objective), grounds, sight(agent), source]
+    parts = [*recall.retrieve(agent, agent.capsule.objective), grounds, sight(agent), source]
     question = Question("patch", words("patch", limits=limits), parts, Draft, schemas.PATCH)
     agent.feedback = []
 

@@ -5,7 +5,7 @@ from collections import Counter
 from hashlib import sha256
 from typing import Any
 
-from ..protocol import paths
+from ...protocol import paths
 
 _SHORT = 120  # characters; a longer value is written when it comes into view, and not again when it leaves
 

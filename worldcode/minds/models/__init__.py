@@ -1,0 +1,1 @@
+"""The model client: requests, retries, budgets and the record of every exchange."""

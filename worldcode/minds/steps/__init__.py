@@ -1,0 +1,1 @@
+"""The steps of the agent loop, a module each. `minds.loop` puts them in order."""
