@@ -22,7 +22,7 @@ import worldcode.parts
 from worldcode import cli
 from worldcode.cli.app import app
 from worldcode.runs.running import Progress
-from worldcode.runs.scenario import Scenario
+from worldcode.scenario.scenario_file import Scenario
 from worldcode.studies.planning import Planner
 from worldcode.studies.sweeping.design import Design
 from worldcode.studies.sweeping.leading import SweepProgress

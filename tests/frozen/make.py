@@ -19,7 +19,7 @@ from frozen.garden.replies import scripted
 from harness import Cli
 from model_server import ModelServer
 from postgres_server import PostgresServer, binaries
-from worldcode.runs import settings
+from worldcode.scenario import settings
 
 GARDEN = Path(__file__).with_name("garden").resolve()
 SECRET = b"the frozen user's own, and no secret"

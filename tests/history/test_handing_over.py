@@ -6,7 +6,7 @@ import pytest
 
 import worldcode
 from worldcode.proposals import proposal_log
-from worldcode.runs import settings
+from worldcode.scenario import settings
 
 QUICK = "[patches]\neffort = 0.05\n"
 

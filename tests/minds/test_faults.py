@@ -19,7 +19,7 @@ from harness import COMMAND
 from model_runs import DOWN, WORK, Outage, scenario, varied
 from model_server import Raw, choice, completion, error, late, raw
 from worldcode.engine.worker import Worker
-from worldcode.runs.scenario import Scenario
+from worldcode.scenario.scenario_file import Scenario
 
 EVERY_PHASE = """
     may_propose = true

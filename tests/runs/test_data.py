@@ -9,7 +9,7 @@ import pytest
 
 import worldcode
 from harness import PRELUDE
-from worldcode.runs.data.files import read_all
+from worldcode.scenario.data.files import read_all
 
 PEOPLE = 'name,age,day_rate,job,owns_home,friends\nZoë,31,1250.5,baker,true,"Bo; Cy"\n"Bo, Jr.",40,9.25,smith,false,\n'
 SEMICOLONS = (

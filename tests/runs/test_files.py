@@ -10,7 +10,7 @@ import pytest
 
 import worldcode
 from harness import PRELUDE
-from worldcode.runs import scripts
+from worldcode.scenario import scripts
 from worldcode.text.files import decode, read_text, tidy
 
 WORLD = f"""{PRELUDE}

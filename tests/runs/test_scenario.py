@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from worldcode.runs import scenario
+from worldcode.scenario import scenario_file
 
 DESIGNED = """
 world = "world.py"
@@ -30,7 +30,7 @@ approval = "human"
 
 def read(text):
     Path("s.toml").write_text(text, encoding="utf-8")
-    return scenario.read(Path("s.toml"))
+    return scenario_file.read(Path("s.toml"))
 
 
 def test_every_table_is_read():

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from worldcode.runs.data.files import read_all
+from worldcode.scenario.data.files import read_all
 
 PERSON = "name: str = ''; age: int | None = None"
 JO_AND_ZO = [["Jo", 7], ["Zo", 4]]

@@ -10,7 +10,7 @@ import worldcode
 from harness import InProcess
 from model_server import ModelServer, completion, error
 from worldcode.engine.worker import Worker
-from worldcode.runs import scenario
+from worldcode.scenario import scenario_file
 from worldcode.studies.authoring.promises import changes
 from worldcode.studies.authoring.vetting import shortfalls
 from worldcode.studies.drafting import words
@@ -47,7 +47,7 @@ def draft(server, description="a well", **options):
 def lacks(source):
     Path("world.py").write_text(source)
     with Worker() as worker:
-        return "\n".join(shortfalls(worker, scenario.find("world.py")))
+        return "\n".join(shortfalls(worker, scenario_file.find("world.py")))
 
 
 def test_the_example_in_the_prompt_is_accepted_and_shown_for_review(serve, cli):

@@ -46,8 +46,8 @@ class Branch:
         return self.name if at is None else f"{self.name}@{at}" if isinstance(at, int) else at
 
     def _run(self) -> "Run":
-        from ..runs import settings
         from ..runs.running import Run
+        from ..scenario import settings
 
         return Run(self._store, self.name, settings.load(self._store, self.name))
 
@@ -139,7 +139,7 @@ class Branch:
 
         A person at the terminal plays the agents in `play`. The three budgets are for this run alone.
         """
-        from ..runs import scripts, settings, staffing
+        from ..scenario import mind_factory, scripts, settings
         from ..studies.sweeping import casts
 
         if type(ticks) is not int or ticks < 0 or others not in (None, "idle", "minds"):
@@ -155,12 +155,12 @@ class Branch:
         server = run.settings, model, base_url
         minds = settings.for_idle_run(*server) if idle else settings.for_run(*server, _names(play))
         casts.require_own_minds(self._store, self.name, run.settings, None if idle or script else minds)
-        budget = staffing.budget(calls=max_calls, tokens=max_tokens, cost=max_cost)
+        budget = mind_factory.budget(calls=max_calls, tokens=max_tokens, cost=max_cost)
         with run.holding():
             for agent in _names(play):
                 run.writer.engine.require_agent(agent)
             scripts.notice_unused(script, run.head.tick, ticks)
-            purse = None if minds is None else staffing.purse(self._store, self.name, minds, budget)
+            purse = None if minds is None else mind_factory.purse(self._store, self.name, minds, budget)
             run.play(ticks, script, minds, progress, purse, idle)
         run.land_approved()  # in case one was approved just as the run let go
         return result(run.summary())
@@ -225,7 +225,8 @@ class Branch:
     ) -> Result:
         """Fork as `fork` does, then live the ticks up to this branch's head again. Gives the first divergence."""
         from ..history.replay import require_repeatable
-        from ..runs import fork_scenario, settings
+        from ..runs import fork_scenario
+        from ..scenario import settings
         from ..studies import whatif
 
         start, end = self.repository.resolve(self._ref(at)), self.commit

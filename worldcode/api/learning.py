@@ -17,8 +17,8 @@ from ..minds.models.client import Client
 from ..minds.models.exchanges import Exchanges
 from ..minds.settings import Budget, Model
 from ..protocol.errors import Paused, UsageError
-from ..runs import settings, staffing
-from ..runs.scenario import Scenario
+from ..scenario import mind_factory, settings
+from ..scenario.scenario_file import Scenario
 from ..studies.learning import prompting, starting, trajectories
 from ..studies.learning.evidence import Evidence
 from ..studies.learning.loop import Loop, Progress
@@ -104,7 +104,7 @@ def learn(
         own = settings.load(store, branch)
         allowance = own.scenario.rules().allowance
         if rounds:
-            purse = staffing.purse(store, branch, Scenario(), budget)
+            purse = mind_factory.purse(store, branch, Scenario(), budget)
             client = stack.enter_context(
                 closing(Client({chosen.name: chosen}, Exchanges(store, branch, own.pool), purse))
             )

@@ -51,7 +51,8 @@ def init(
     branch: str = "main",
 ) -> "Repository":
     """Run setup and commit tick 0. `source` is a world's file, a scenario's file or an example's name."""
-    from ..runs import founding, scenario
+    from ..runs import founding
+    from ..scenario import scenario_file as scenario
 
     return Repository(
         founding.found_history(_place(repo), branch, scenario.find(os.fspath(source)), seed, dict(params or {}))
@@ -83,7 +84,8 @@ def check(
     source: Place, *, seed: int | None = None, params: Mapping[str, Any] | None = None, effort: float | None = None
 ) -> Result:
     """Put a whole world through the gate. Gives `ok` and `stages`."""
-    from ..runs import checking, scenario
+    from ..runs import checking
+    from ..scenario import scenario_file as scenario
 
     check_effort(effort)
     return Result(checking.check(scenario.find(os.fspath(source)), seed, dict(params or {}), effort))
@@ -110,7 +112,7 @@ class Repository:
 
     def _worker(self, ref: str) -> "Worker":
         from ..engine.worker import Worker
-        from ..runs import settings
+        from ..scenario import settings
 
         return Worker(settings.load(self._store, refs.branch_of(self._store, ref)).scenario.rules().allowance)
 
@@ -236,7 +238,7 @@ class Repository:
         trust: bool = False,
     ) -> Rows:
         """Ask one agent, or all that match a pattern. A question may end in its choices, as in "[yes | no]"."""
-        from ..runs import settings
+        from ..scenario import settings
         from ..studies.interviews import interview
 
         found = settings.load(self._store, refs.branch_of(self._store, ref), trust)

@@ -11,7 +11,8 @@ from ..engine.worker import Stopped
 from ..history import reader, refs
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inputs import WORLD_FILE
-from ..runs import founding, scenario, settings
+from ..runs import founding
+from ..scenario import scenario_file, settings
 from ..studies import recording
 from ..studies.planning import DEPTH, NODES, Model, Planner, whole
 from .branch import Branch
@@ -31,7 +32,7 @@ def _model(source: Place | Branch) -> Model:
     if isinstance(source, Branch):
         allowance = settings.load(source._store, source.name).scenario.rules().allowance
         return Model(reader.program_at(source._store, source.commit), WORLD_FILE, allowance)
-    found = scenario.find(os.fspath(source))
+    found = scenario_file.find(os.fspath(source))
     program = founding.program_of(found)
     return Model(program, str(found.file), found.scenario.rules().allowance)
 
@@ -140,7 +141,7 @@ def parallel_env(
     from ..studies.rl.arena import Arena
     from ..studies.rl.parallel import WorldParallelEnv
 
-    arena = Arena(scenario.find(os.fspath(source)), params or {})
+    arena = Arena(scenario_file.find(os.fspath(source)), params or {})
     return WorldParallelEnv(arena, agents, ticks, observations, idle, names, None if record is None else _place(record))
 
 
@@ -161,6 +162,6 @@ def gym_env(
     from ..studies.rl.parallel import WorldParallelEnv
     from ..studies.rl.single import WorldEnv
 
-    arena = Arena(scenario.find(os.fspath(source)), params or {})
+    arena = Arena(scenario_file.find(os.fspath(source)), params or {})
     agents, place = arena.first_agent() if agent is None else [agent], None if record is None else _place(record)
     return WorldEnv(WorldParallelEnv(arena, agents, ticks, observations, idle, names, place))

@@ -8,7 +8,7 @@ from typing import Any
 from worldcode_library.errors import Busy
 
 from ..protocol.errors import HistoryError, Paused
-from ..runs import staffing
+from ..scenario import mind_factory
 from ..studies.reporting import page
 from ..studies.sweeping import chart, crews, leading, preparing, results
 from ..studies.sweeping import design as designs
@@ -45,7 +45,7 @@ def sweep(
     read = designs.read(design)
     found = preparing.find_source(read)
     options = preparing.Options(
-        model, base_url, staffing.budget(calls=max_calls, tokens=max_tokens, cost=max_cost), trust
+        model, base_url, mind_factory.budget(calls=max_calls, tokens=max_tokens, cost=max_cost), trust
     )
     with ExitStack() as stack:
         crew = stack.enter_context(crews.hired(workers, scheduler))

@@ -12,7 +12,7 @@ import typer
 import worldcode
 from worldcode_library.errors import StoreError
 
-from ..runs.scenario import examples_folder
+from ..scenario.scenario_file import examples_folder
 from . import reports, reviews
 from .app import output, session
 

@@ -99,7 +99,7 @@ def run(
     branch: BranchName = "main",
 ) -> None:
     """Run more ticks."""
-    from ..runs import edits, settings
+    from ..scenario import edits, settings
 
     line = session.repo.branch(branch)
     kept = settings.load(line._store, branch)

@@ -6,9 +6,9 @@ from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..gate.stages import Case, Gate
 from ..protocol.errors import Problem
-from .data.files import located
+from ..scenario.data.files import located
+from ..scenario.scenario_file import Found
 from .founding import bad_parameter, check_policies, check_seed, parameters, program_of
-from .scenario import Found
 
 
 def check(found: Found, seed: int | None, params: dict[str, Any], effort: float | None) -> dict[str, Any]:

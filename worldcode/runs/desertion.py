@@ -7,7 +7,7 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..history import tick_records
-from .scenario import Scenario
+from ..scenario.scenario_file import Scenario
 
 KIND = "deserted"
 

@@ -9,8 +9,8 @@ from ..history import records
 from ..history.writer import Writer
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
+from ..scenario.scenario_file import Scenario
 from ..text.files import tidy
-from .scenario import Scenario
 
 
 def _is_early(proposal: proposal_log.Proposal, writer: Writer) -> bool:

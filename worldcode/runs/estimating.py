@@ -22,9 +22,10 @@ from ..minds.settings import PERSON, GameMaster
 from ..minds.steps import observation, recall
 from ..minds.steps import plans as planning
 from ..minds.storage import Shelf
-from . import game_master, staffing
+from ..scenario import mind_factory
+from ..scenario.scenario_file import Scenario
+from . import game_master
 from .hosting import Stage
-from .scenario import Scenario
 
 _MEMORY_CHARS = 90  # of a usual memory's line in a prompt
 _PRECEDENT_CHARS = 300
@@ -102,7 +103,7 @@ def _game_master(
     if not able:
         return 0, 0, []
     briefing = engine.ask("briefing", agents=able[:1])
-    master = game_master.seat(staffing.faculties(scenario, _offline(table), None, client), stage, tick, briefing)
+    master = game_master.seat(mind_factory.faculties(scenario, _offline(table), None, client), stage, tick, briefing)
     prompt = prompt_for(master, judging.question(master, {"agent": able[0], "text": ""}, briefing))
     chars = min(prompt.size + min(table.memory.top, ticks) * _PRECEDENT_CHARS, table.prompt_chars)
     return len(able) * ticks, chars, master.faculties.speakers("rule")
@@ -121,7 +122,7 @@ def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, tick
     engine, client = check_out(store, worker, head.id), Client(scenario.models, None, Purse())
     stage = Stage(Shelf(store), engine, head, scenario, None)
     made = {
-        at: staffing.faculties(scenario, casting, None, client)
+        at: mind_factory.faculties(scenario, casting, None, client)
         for at, casting in enumerate(scenario.minds)
         if casting.model
     }

@@ -11,10 +11,10 @@ from worldcode_vm.limits import Limits
 from ..history import reader, refs
 from ..protocol.errors import UsageError
 from ..protocol.inputs import DATA, WORLD
+from ..scenario.data.files import edited
+from ..scenario.scenario_file import Scenario, read
+from ..scenario.settings import Settings
 from ..text.files import read_text
-from .data.files import edited
-from .scenario import Scenario, read
-from .settings import Settings
 
 
 def with_scenario(settings: Settings, file: Path) -> Settings:

@@ -17,13 +17,13 @@ from ..minds.memory import LONGEST
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
+from ..scenario import settings as branch_settings
+from ..scenario.settings import Settings
 from ..text.invisible import printable
 from . import fork_scenario
-from . import settings as branch_settings
 from .founding import check_seed, failure
 from .interventions import require_effect
 from .running import commit_between_ticks, relabel
-from .settings import Settings
 
 
 class Changes(NamedTuple):

@@ -13,11 +13,11 @@ from ..history import refs
 from ..history.writer import Writer
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
 from ..protocol.inputs import Program
+from ..scenario import settings as branch_settings
+from ..scenario.data.files import contents, located
+from ..scenario.scenario_file import Found, Scenario
+from ..scenario.settings import Settings
 from ..text.arguments import literal
-from . import settings as branch_settings
-from .data.files import contents, located
-from .scenario import Found, Scenario
-from .settings import Settings
 
 
 class Typed(str):

@@ -16,10 +16,10 @@ from ..minds.user_modules import UserModules
 from ..protocol import inputs
 from ..protocol.errors import Paused, UsageError
 from ..protocol.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
+from ..scenario import mind_factory
+from ..scenario.scenario_file import Scenario
 from ..text.invisible import is_invisible
 from ..text.plurals import counted
-from . import staffing
-from .scenario import Scenario
 
 if TYPE_CHECKING:
     from ..minds.agent import Agent, Faculties
@@ -83,8 +83,8 @@ class HostedGameMaster:
         self.table, self.store, self.branch = scenario.game_master, store, branch
         self._faculties = None
         if self.table and (self.table.model or self.table.person or self.table.ask_person):
-            self._faculties = staffing.faculties(scenario, self.table, modules, client)
-            staffing.connect(client, self._faculties.everyone())
+            self._faculties = mind_factory.faculties(scenario, self.table, modules, client)
+            mind_factory.connect(client, self._faculties.everyone())
 
     def is_open_to(self, agent: str, description: dict[str, Any]) -> bool:
         roles = {(found["role"], found["name"] == ATTEMPT) for found in description["definitions"]}

@@ -23,11 +23,11 @@ from ..minds.user_modules import UserModules
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
 from ..protocol.inputs import ATTEMPT, WORLD
+from ..scenario import mind_factory
+from ..scenario.scenario_file import Scenario
 from ..text.files import tidy
-from . import staffing
 from .desertion import DesertionWatch
 from .game_master import AS_AN_ACTION, HostedGameMaster
-from .scenario import Scenario
 from .watching import Watch
 
 T = TypeVar("T")
@@ -89,7 +89,7 @@ class Host:
         self.scenario, self.desk, self.client, self.shelf = scenario, desk, client, Shelf(desk.store)
         modules = UserModules(folder, scenario.classes)
         self._minds = {
-            at: staffing.mind(scenario, casting, modules, client)
+            at: mind_factory.mind(scenario, casting, modules, client)
             for at, casting in enumerate(scenario.minds)
             if casting.is_hosted
         }

@@ -24,12 +24,13 @@ from ..minds.storage import Shelf
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
 from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldError
-from . import staffing, uncounted
+from ..scenario import mind_factory
+from ..scenario.scenario_file import Scenario
+from ..scenario.settings import Settings, load
+from . import uncounted
 from .docket import Docket
 from .hosting import Host, Round
 from .hunting import with_counterexamples
-from .scenario import Scenario
-from .settings import Settings, load
 from .watching import Watch
 
 _FAULTS_SHOWN = 5
@@ -237,7 +238,7 @@ class Run:
         """The same one for as long as the branch is held, since a what-if plays one tick at a time."""
         if self._hosting is None:
             self._asks_models |= any(mind.model or mind.person for mind in minds.castings)
-            self.purse = purse or staffing.purse(self.store, self.branch, minds, Budget())
+            self.purse = purse or mind_factory.purse(self.store, self.branch, minds, Budget())
             client = Client(minds.models, Exchanges(self.store, self.branch, self.settings.pool), self.purse)
             self._hosting = Host(minds, self.settings.folder, self.desk, client)
         return self._hosting
@@ -260,7 +261,7 @@ class Run:
         host = None if minds is None else self._host(minds, purse)
         self.settle()
         if minds and not self._watch:
-            self._surviving(lambda: staffing.notice_unmatched(minds, self.writer.engine.agents))
+            self._surviving(lambda: mind_factory.notice_unmatched(minds, self.writer.engine.agents))
         self._watch = self._watch or Watch(self.store, self.branch, self.head.id, _hosted_in(minds))
         began, last = time.monotonic(), self.head.tick + ticks
         while self.head.tick < last and not self.head.done:

@@ -23,7 +23,8 @@ from ..patches.forms import Unappliable, unfenced
 from ..patches.revisions import revise
 from ..protocol.errors import Paused, UsageError, WorkerDied
 from ..protocol.inputs import WORLD_FILE
-from ..runs import checking, scenario
+from ..runs import checking
+from ..scenario import scenario_file
 from ..text.files import tidy
 from ..text.invisible import printable
 from .authoring import promises
@@ -101,7 +102,7 @@ class _Drafting:
         self.drafts.append(source)
 
     def _tested(self) -> Verdict:
-        found = scenario.find(self.folder.scenario)._replace(file=Path(WORLD_FILE))  # the model is told no path
+        found = scenario_file.find(self.folder.scenario)._replace(file=Path(WORLD_FILE))  # the model is told no path
         self._stages = []
         try:
             Loaded(self.worker, assemble(found.source)).ask("close")  # most first drafts fail here, and cheaply

@@ -25,9 +25,9 @@ from ..minds.steps import observation, plans, recall
 from ..minds.storage import Shelf
 from ..minds.user_modules import UserModules
 from ..protocol.errors import Paused, UsageError
-from ..runs import staffing
 from ..runs.hosting import Stage
-from ..runs.scenario import Scenario
+from ..scenario import mind_factory
+from ..scenario.scenario_file import Scenario
 
 _CHOICES = re.compile(r"\[([^\[\]]*\|[^\[\]]*)\]\s*$")
 _CELL = re.compile(r'"((?:[^"]|"")*)"')
@@ -91,7 +91,7 @@ def interview(
     client, stage = Client(scenario.models, None, Purse()), Stage(Shelf(store), engine, head, scenario, None)
     castings = {id(casting): casting for casting in played.values()}
     modules = UserModules(folder, scenario.classes)
-    made = {key: staffing.faculties(scenario, casting, modules, client) for key, casting in castings.items()}
+    made = {key: mind_factory.faculties(scenario, casting, modules, client) for key, casting in castings.items()}
     rows = {agent: [{"tick": head.tick, "agent": agent, "question": text} for text in questions] for agent in played}
     speakers = {
         name
@@ -100,7 +100,7 @@ def interview(
         if name
     }
     try:
-        staffing.connect(client, speakers)
+        mind_factory.connect(client, speakers)
         jobs = []
         for agent, casting in played.items():
             seen = engine.ask("observe_one", agent=agent)["observation"]

@@ -15,7 +15,8 @@ from ..engine.worker import Stopped, Worker
 from ..history import facts, reader, refs, tables, tick_records
 from ..history.replay import replay, rerun
 from ..protocol.errors import HistoryError
-from ..runs import settings, uncounted, watching
+from ..runs import uncounted, watching
+from ..scenario import settings
 from ..text.arguments import check_output
 from .reporting import page
 from .reporting.cast import Cast, models

@@ -18,7 +18,7 @@ from ..protocol.inputs import is_tick
 from ..runs import uncounted
 from ..runs.forking import is_unfinished
 from ..runs.running import Run
-from ..runs.scenario import Scenario
+from ..scenario.scenario_file import Scenario
 from ..text.plurals import counted
 from .divergence import Moment, first_difference
 

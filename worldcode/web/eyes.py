@@ -13,7 +13,7 @@ from ..engine.programs import Loaded, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import reader
 from ..protocol.errors import WorldError
-from ..runs import settings
+from ..scenario import settings
 from .happenings import Happenings
 from .memo import Memo
 from .states import States

@@ -13,7 +13,7 @@ from unittest import mock
 
 import worldcode
 from frozen.make import own_secret
-from worldcode.runs import settings
+from worldcode.scenario import settings
 
 HERE = Path(__file__).resolve().parent
 

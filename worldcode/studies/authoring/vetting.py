@@ -4,7 +4,7 @@ from ...engine.engine import Engine
 from ...engine.programs import Loaded, assemble
 from ...engine.worker import Worker
 from ...runs.founding import parameters
-from ...runs.scenario import Found
+from ...scenario.scenario_file import Found
 from .falsifying import hollow_examples, hollow_invariants
 
 _NEEDED = ("action", "view", "policy", "metric", "invariant", "example")

@@ -11,7 +11,8 @@ from ...engine.worker import Stopped, Worker
 from ...history import reader, refs
 from ...protocol.errors import HistoryError, UsageError, WorldError
 from ...protocol.inputs import WORLD, WORLD_FILE, Program
-from ...runs import founding, scenario, settings
+from ...runs import founding
+from ...scenario import scenario_file, settings
 
 
 class Start(NamedTuple):
@@ -19,7 +20,7 @@ class Start(NamedTuple):
     file: str = WORLD_FILE
     params: dict[str, Any] = {}
     branch: str | None = None  # that it came from
-    worker: scenario.WorkerSection = scenario.WorkerSection()
+    worker: scenario_file.WorkerSection = scenario_file.WorkerSection()
 
 
 def find(store: Store | None, world: str) -> Start:
@@ -32,7 +33,7 @@ def find(store: Store | None, world: str) -> Start:
         except UsageError as error:
             unknown = error
     try:
-        found = scenario.find(world)
+        found = scenario_file.find(world)
     except UsageError:
         if unknown is None or os.path.exists(world):
             raise
@@ -51,7 +52,7 @@ def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
 
 
 def found_branch(store: Store, branch: str, start: Start, engine: Engine, step: Step) -> None:
-    own = scenario.Scenario(worker=start.worker)
+    own = scenario_file.Scenario(worker=start.worker)
     founding.begin(store, branch, engine, step, settings.Settings(own, WORLD_FILE, "", settings.new_pool()))
 
 

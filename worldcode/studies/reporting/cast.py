@@ -7,7 +7,7 @@ from typing import Any
 
 from ...minds.settings import PERSON
 from ...protocol.inputs import GAME_MASTER
-from ...runs.scenario import Scenario
+from ...scenario.scenario_file import Scenario
 
 
 def _row(rows: dict[tuple[str, str], dict[str, Any]], kind: str, name: str, agent: str, tick: int) -> None:

@@ -15,7 +15,7 @@ from ...engine.worker import Stopped, Worker
 from ...history.writer import Writer
 from ...protocol.errors import HistoryError, Paused, UsageError, WorldError
 from ...runs import founding
-from ...runs.scenario import Found
+from ...scenario.scenario_file import Found
 
 
 class Arena:

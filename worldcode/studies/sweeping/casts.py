@@ -5,8 +5,8 @@ from worldcode_library.store import Store
 from ...history import records
 from ...minds.user_modules import UserModules
 from ...protocol.errors import Paused, UsageError
-from ...runs.scenario import Scenario
-from ...runs.settings import Settings
+from ...scenario.scenario_file import Scenario
+from ...scenario.settings import Settings
 
 _CAST = "cast"  # the side record that marks a branch as a sweep's run
 

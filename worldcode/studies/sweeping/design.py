@@ -14,8 +14,8 @@ from pydantic import Field, field_validator, model_validator
 from ...history import refs
 from ...minds.settings import Budget, Model, Rate, Section
 from ...protocol.errors import UsageError
-from ...runs import toml_files
 from ...runs.founding import check_seed
+from ...scenario import toml_files
 from ...text.files import read_text, tidy
 
 _MOST_RUNS = 100_000

@@ -19,11 +19,11 @@ from ...engine.worker import Worker
 from ...proposals import proposal_log
 from ...protocol.errors import Paused, UsageError, WorldcodeError
 from ...runs import forking, founding
-from ...runs import settings as branch_settings
 from ...runs.forking import Changes, Pass
 from ...runs.running import Run
-from ...runs.scenario import Scenario
-from ...runs.settings import Settings
+from ...scenario import settings as branch_settings
+from ...scenario.scenario_file import Scenario
+from ...scenario.settings import Settings
 from . import casts, outcomes
 from .outcomes import Outcome
 from .purse import SharedPurse

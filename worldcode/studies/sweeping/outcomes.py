@@ -8,8 +8,9 @@ from worldcode_library.store import Store
 
 from ...history import reader, records, refs, tick_records, waiting
 from ...protocol.errors import Paused, WorldcodeError
-from ...runs import desertion, staffing, uncounted, watching
+from ...runs import desertion, uncounted, watching
 from ...runs.running import Run
+from ...scenario import mind_factory
 
 _ENDING = "ending"
 
@@ -47,7 +48,7 @@ def of_error(error: WorldcodeError | StoreError) -> Outcome:
 
 def _tally(run: Run, commit: str, first_tick: int) -> Outcome:
     lost = uncounted.count(run.store, run.branch, commit, first_tick)
-    calls, tokens, cost = staffing.spent_by(run.store, run.branch)
+    calls, tokens, cost = mind_factory.spent_by(run.store, run.branch)
     return Outcome(commit=commit, faults=lost.faults, uncounted=lost._asdict(), calls=calls, tokens=tokens, cost=cost)
 
 

@@ -23,11 +23,12 @@ from ...minds.settings import Budget
 from ...proposals import proposal_log
 from ...proposals.workflow import Desk
 from ...protocol.errors import HistoryError, UsageError, WorldcodeError, WorldError
-from ...runs import fork_scenario, forking, founding, scenario, staffing
-from ...runs import settings as branch_settings
+from ...runs import fork_scenario, forking, founding
 from ...runs.forking import Changes, Pass
-from ...runs.scenario import Found, Scenario
-from ...runs.settings import Settings
+from ...scenario import mind_factory, scenario_file
+from ...scenario import settings as branch_settings
+from ...scenario.scenario_file import Found, Scenario
+from ...scenario.settings import Settings
 from .. import comparison, impact
 from . import casts, sources
 from .design import Arm, Sweep
@@ -64,7 +65,7 @@ def find_source(sweep: Sweep) -> Found | None:
     source = sweep.design.source
     if source is None:
         return None
-    return scenario.find(sweep.folder / source if os.path.exists(sweep.folder / source) else source)
+    return scenario_file.find(sweep.folder / source if os.path.exists(sweep.folder / source) else source)
 
 
 def _hash(value: Any) -> str:
@@ -277,7 +278,7 @@ class Preparation:
         """Seed by seed, so that whole pairs are done first."""
         sweep, since = self.sweep, charged(self.store, self.sweep.name)
         standing = sweep.design.budget or self.settings.scenario.budget
-        limits = staffing.limits(standing, self.options.budget, lambda: since)
+        limits = mind_factory.limits(standing, self.options.budget, lambda: since)
         go = f"{sweep.name} (go {secrets.token_hex(8)})"  # no branch can have this name
         machine = self.store.address, socket.gethostname(), version("worldcode")
         return [

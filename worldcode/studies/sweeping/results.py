@@ -10,8 +10,9 @@ from ...engine.worker import Worker
 from ...history import reader
 from ...history.metrics import LARGEST, Cell, Gap, Metric, Sample, label, mean, metrics_of
 from ...history.rosters import rosters
-from ...runs import settings, uncounted
+from ...runs import uncounted
 from ...runs.uncounted import Uncounted
+from ...scenario import settings
 from .. import metric_rows
 from ..intervals import paired
 from .jobs import Job

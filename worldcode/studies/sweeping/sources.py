@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ...protocol.errors import UsageError
-from ...runs import fork_scenario, scenario
-from ...runs.data.files import read_all
-from ...runs.scenario import Found
-from ...runs.settings import Settings
+from ...runs import fork_scenario
+from ...scenario import scenario_file
+from ...scenario.data.files import read_all
+from ...scenario.scenario_file import Found
+from ...scenario.settings import Settings
 from ...text.files import read_text
 from .design import Arm, Design
 
@@ -27,7 +28,7 @@ def of_arm(source: Found, shared: Settings, own: Settings) -> Found:
     """
     keys = fork_scenario.stated_keys(shared, own)
     if "world" in keys and _has_another_world(source, own):
-        return scenario.find(own.scenario_file)
+        return scenario_file.find(own.scenario_file)
     tables: dict[str, Any] = {key: getattr(own.scenario, key) for key in ("params", "data", "limits") if key in keys}
     data = read_all(Path(own.folder), own.scenario.data, source.source) if "data" in keys else source.data
     return source._replace(scenario=source.scenario.model_copy(update=tables), data=data)

@@ -10,8 +10,8 @@ from ...api.proposal import Proposal
 from ...engine.worker import Worker
 from ...proposals import proposal_log
 from ...protocol.errors import UsageError
-from ...runs import settings
 from ...runs.uncounted import Uncounted
+from ...scenario import settings
 from ...studies import metric_rows
 from .. import series
 from ..highlighting import diff_lines, listing

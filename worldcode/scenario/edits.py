@@ -13,7 +13,7 @@ from ..protocol.inputs import WORLD
 from ..text.files import read_text
 from . import toml_files
 from .data.files import edited
-from .scenario import Scenario
+from .scenario_file import Scenario
 from .settings import Settings
 
 _ONLY_FOR_INIT = {"world", "seed", "params", "data"}

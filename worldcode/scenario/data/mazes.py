@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from ...protocol.errors import UsageError
+from .file_text import parse_json, text_of
 from .maps import GROUND, WALL, area_name, check_size, plain
-from .reading import parse_json, text_of
 from .rows import split
 
 _META = "maze_meta_info.json"

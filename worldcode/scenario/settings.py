@@ -19,7 +19,7 @@ from worldcode_library.store import Store
 
 from ..protocol.errors import UsageError
 from ..protocol.inputs import WORLD_FILE
-from .scenario import Scenario, WorkerSection, validated
+from .scenario_file import Scenario, WorkerSection, validated
 
 
 class Settings(NamedTuple):

@@ -18,7 +18,7 @@ from ..minds.models.client import Client
 from ..minds.settings import PERSON, Budget, Casting
 from ..minds.user_modules import UserModules
 from ..protocol.errors import UsageError
-from .scenario import Scenario
+from .scenario_file import Scenario
 
 if TYPE_CHECKING:
     from ..minds.agent import Faculties

@@ -15,7 +15,7 @@ from ...protocol.inputs import DATA, WORLD
 from ...text.invisible import printable
 from . import drawings, mazes, tables
 from .fields import records_for
-from .reading import parse_json, text_of
+from .file_text import parse_json, text_of
 
 _LARGEST_TOTAL = 32_000_000
 _DEEPEST = 32

@@ -1,0 +1,1 @@
+"""Scenarios: scenario.toml, its data files and scripted actions, and the minds that it names."""
