@@ -6,7 +6,7 @@ import pytest
 
 from model_runs import WORK, scenario
 from model_server import choice, completion, plan, step
-from worldcode.minds.judging import Judgement
+from worldcode.gamemaster.model_rulings import Judgement
 from worldcode.minds.replies import Answer, Draft, Plan, Reflection, Source, Unusable, parse
 
 TAGS = "</think> <think> [THINK] <|channel|>final {"

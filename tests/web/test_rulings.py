@@ -2,7 +2,7 @@
 
 import html
 
-from worldcode.history.facts import lifetimes
+from worldcode.gamemaster.facts import lifetimes
 from worldcode.web.chronicle import Chronicle, facts_in
 
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from worldcode_library import commits
 
-from ..history import refs, waiting
+from ..gamemaster import pending_attempts
+from ..history import refs
 from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
 from ..text.arguments import check_effort
@@ -117,7 +118,7 @@ class Branch:
     @translated
     def waiting(self) -> "Rows":
         """The attempts that a paused run needs a person to rule on."""
-        return waiting.on_branch(self._store, self.name)
+        return pending_attempts.on_branch(self._store, self.name)
 
     @translated
     def run(
@@ -349,11 +350,11 @@ class Branch:
 
         An act may also be a line such as "pay r1 5". The next `run` applies the ruling.
         """
-        from ..runs import answering
+        from ..gamemaster import person_rulings
 
-        run, found = self._run(), waiting.find(self._store, self.name, attempt)
+        run, found = self._run(), pending_attempts.find(self._store, self.name, attempt)
         more = {"to": None if to is None else list(_names(to)), "reads": list(_names(reads)), "topic": topic}
-        ruling = answering.tried(run, found, text, acts, facts, patch is not None, **more)
+        ruling = person_rulings.tried(run, found, text, acts, facts, patch is not None, **more)
         if patch is not None:
             proposal = self.propose(patch, text)
             if proposal.status == "refused":
@@ -361,7 +362,7 @@ class Branch:
                     "the gate refused the patch, so the attempt still waits", f"see worldcode review {proposal.id}"
                 )
             ruling["proposed"] = proposal.id
-        answering.give(run, found, ruling, by)
+        person_rulings.give(run, found, ruling, by)
         return Result(ruling)
 
     def add_skill(

@@ -13,7 +13,8 @@ from worldcode_library.errors import Damaged, Incomplete, Unrecognised
 from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
-from ..history import facts, reader, records, refs, tables, tick_records
+from ..gamemaster import facts
+from ..history import reader, records, refs, tables, tick_records
 from ..protocol.errors import UsageError
 from ..protocol.inputs import WORLD
 from ..text.arguments import check_effort

@@ -10,10 +10,10 @@ from worldcode_library.store import Store
 
 from ..engine.engine import Engine
 from ..engine.worker import Worker
+from ..gamemaster import hosted, model_rulings
 from ..history import records, refs
 from ..history.tick_records import EXCHANGE
 from ..history.writer import check_out
-from ..minds import judging
 from ..minds.agent import Agent
 from ..minds.models.budgets import CHARS_PER_TOKEN, USUAL_REPLY, Purse, cost_of
 from ..minds.models.client import Client
@@ -24,7 +24,6 @@ from ..minds.steps import plans as planning
 from ..minds.storage import Shelf
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
-from . import game_master
 from .hosting import Stage
 
 _MEMORY_CHARS = 90  # of a usual memory's line in a prompt
@@ -103,8 +102,8 @@ def _game_master(
     if not able:
         return 0, 0, []
     briefing = engine.ask("briefing", agents=able[:1])
-    master = game_master.seat(mind_factory.faculties(scenario, _offline(table), None, client), stage, tick, briefing)
-    prompt = prompt_for(master, judging.question(master, {"agent": able[0], "text": ""}, briefing))
+    master = hosted.seat(mind_factory.faculties(scenario, _offline(table), None, client), stage, tick, briefing)
+    prompt = prompt_for(master, model_rulings.question(master, {"agent": able[0], "text": ""}, briefing))
     chars = min(prompt.size + min(table.memory.top, ticks) * _PRECEDENT_CHARS, table.prompt_chars)
     return len(able) * ticks, chars, master.faculties.speakers("rule")
 

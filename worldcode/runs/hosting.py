@@ -10,6 +10,7 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..engine.engine import Engine, Step
+from ..gamemaster.hosted import AS_AN_ACTION, HostedGameMaster
 from ..gate.reports import feedback
 from ..history import tick_records
 from ..history.writer import Writer
@@ -27,7 +28,6 @@ from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from ..text.files import tidy
 from .desertion import DesertionWatch
-from .game_master import AS_AN_ACTION, HostedGameMaster
 from .watching import Watch
 
 T = TypeVar("T")

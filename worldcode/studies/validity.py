@@ -12,7 +12,8 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..engine.worker import Stopped, Worker
-from ..history import facts, reader, refs, tables, tick_records
+from ..gamemaster import facts
+from ..history import reader, refs, tables, tick_records
 from ..history.replay import replay, rerun
 from ..protocol.errors import HistoryError
 from ..runs import uncounted, watching

@@ -7,7 +7,8 @@ from typing import Any
 from worldcode_library.store import Store
 from worldcode_library.tick_records import FLAG
 
-from ..history import records, waiting
+from ..gamemaster import pending_attempts
+from ..history import records
 from ..proposals import proposal_log
 from ..protocol.errors import UsageError
 
@@ -18,7 +19,7 @@ def attempts(store: Store) -> list[dict[str, Any]]:
     found = []
     for branch in store.branches():
         with suppress(UsageError):  # a forged name, under which nothing can run
-            found += waiting.on_branch(store, branch)
+            found += pending_attempts.on_branch(store, branch)
     return found
 
 

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..history import facts, tables
+from ..gamemaster import facts
+from ..history import tables
 from .memo import Memo
 
 _TICKS, _BYTES = 500, 10_000_000  # of events, unless more ticks are asked for

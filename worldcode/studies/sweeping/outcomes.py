@@ -6,7 +6,8 @@ from typing import Literal, TypedDict
 from worldcode_library.errors import Away, StoreError
 from worldcode_library.store import Store
 
-from ...history import reader, records, refs, tick_records, waiting
+from ...gamemaster import pending_attempts
+from ...history import reader, records, refs, tick_records
 from ...protocol.errors import Paused, WorldcodeError
 from ...runs import desertion, uncounted, watching
 from ...runs.running import Run
@@ -86,7 +87,7 @@ def record_stop(run: Run, first_tick: int, last_tick: int, error: WorldcodeError
     outcome = of_error(error) | _tally(run, head, first_tick)
     if isinstance(error, Paused):
         awaited = run.settings.scenario.patches.pause_while_pending and run.docket.with_status("pending")
-        return outcome | {"needs_a_person": bool(awaited or waiting.on_branch(store, run.branch))}
+        return outcome | {"needs_a_person": bool(awaited or pending_attempts.on_branch(store, run.branch))}
     if (records.latest(store, run.branch, "stopped") or {}).get("head") == head:
         store.append(run.branch, _ENDING, str(last_tick), outcome)
     return outcome

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from ...history import facts, waiting
+from ...gamemaster import facts, pending_attempts
 from ...protocol.errors import UsageError
 from ...text.files import tidy
 from ..chronicle import facts_in
@@ -74,7 +74,7 @@ def show(site: Here, id: str, branch: str | None = None) -> Response:
     from ...minds.schemas import describe
 
     place = locate(site, branch)
-    queue = waiting.on_branch(site.store, place.branch)
+    queue = pending_attempts.on_branch(site.store, place.branch)
     found = next((attempt for attempt in queue if attempt["id"] == id), None)
     if found is None:
         raise UsageError(f"no attempt {id[:40]!r} waits on the branch {place.branch}", "it may have its ruling already")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from worldcode_library import commits
 
-from ...history import waiting
+from ...gamemaster import pending_attempts
 from ..place import At, locate
 from ..rendering import render, url
 from ..site import Here
@@ -45,7 +45,9 @@ def pulse(site: Here, branch: str | None = None) -> dict[str, Any]:
 def trouble(site: Here, place: At) -> Response:
     """Why the last run from the page stopped, if it did not finish; and what any run waits for."""
     error = site.player.error(place.branch, place.head.id)
-    return render("history/trouble.html", place=place, error=error, waiting=waiting.on_branch(site.store, place.branch))
+    return render(
+        "history/trouble.html", place=place, error=error, waiting=pending_attempts.on_branch(site.store, place.branch)
+    )
 
 
 @router.post("/history/run")

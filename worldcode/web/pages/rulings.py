@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from ...history import waiting
-from ...history.facts import lifetimes
+from ...gamemaster import pending_attempts
+from ...gamemaster.facts import lifetimes
 from ..chronicle import facts_in
 from ..paging import page
 from ..place import At
@@ -47,7 +47,7 @@ def record(
         place=place,
         since=stretch.since,
         find=find,
-        waiting=waiting.on_branch(site.store, place.branch),
+        waiting=pending_attempts.on_branch(site.store, place.branch),
         facts=page(known, facts, 15).shaped(
             lambda fact: fact | {"lifetimes": lifetimes(fact, stretch.tendings.get(fact["name"], []), stretch.since)}
         ),

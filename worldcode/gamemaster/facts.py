@@ -5,7 +5,7 @@ from typing import Any
 
 from worldcode_library.store import Store
 
-from . import reader, tables
+from ..history import reader, tables
 
 _MARKS = {"live", "pruned", "most", "idle", "steady"}
 

@@ -6,9 +6,9 @@ from worldcode_library import commits, encoding
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
+from ..history import records, refs
 from ..protocol.errors import UsageError
 from ..protocol.rulings import flaw_in
-from . import records, refs
 
 _ASKED, _ANSWERED = "attempt", "ruling"
 

@@ -9,7 +9,6 @@ from worldcode_library.store import Store
 from worldcode_vm.characters import converted
 
 from ..engine.engine import Engine
-from ..history import waiting
 from ..minds.mind import Kept, Surroundings
 from ..minds.models.client import Client
 from ..minds.user_modules import UserModules
@@ -20,6 +19,7 @@ from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from ..text.invisible import is_invisible
 from ..text.plurals import counted
+from . import pending_attempts
 
 if TYPE_CHECKING:
     from ..minds.agent import Agent, Faculties
@@ -101,12 +101,12 @@ class HostedGameMaster:
         return self.table.person or any(_plain(words) in text for words in self.table.ask_person)
 
     def _by_a_person(self, tick: int, attempts: list[dict[str, str]]) -> dict[str, Any]:
-        given = waiting.ask(self.store, self.branch, tick, attempts)
+        given = pending_attempts.ask(self.store, self.branch, tick, attempts)
         if missing := len(attempts) - len(given):
             message = f"tick {tick} waits for a person to rule on {counted(missing, 'attempt')}"
             option = f" {self.branch}" * (self.branch != "main")
             paused = Paused(message, f"see worldcode rulings{option}, answer with worldcode rule, then run again")
-            paused.details["waiting"] = waiting.on_branch(self.store, self.branch)
+            paused.details["waiting"] = pending_attempts.on_branch(self.store, self.branch)
             raise paused
         return given
 
@@ -129,8 +129,8 @@ class HostedGameMaster:
         self, engine: Engine, around: Surroundings, tick: int, attempts: list[dict[str, str]], given: dict[str, Any]
     ) -> tuple[list[Any], Kept]:
         """One at a time, since each ruling is a precedent for the next."""
-        from ..minds import judging, precedents
         from ..minds.steps import reflection
+        from . import model_rulings, precedents
 
         assert self.table is not None and self._faculties is not None
         briefing = engine.ask("briefing", agents=[found["agent"] for found in attempts])
@@ -139,7 +139,7 @@ class HostedGameMaster:
         earlier: list[Any] = []
         for attempt in attempts:
             tried = partial(rehearse, engine, earlier, attempt)
-            ruling = given.get(attempt["agent"]) or judging.judge(master, attempt, briefing, tried)
+            ruling = given.get(attempt["agent"]) or model_rulings.judge(master, attempt, briefing, tried)
             made, master.feedback = made + master.feedback, []
             if ruling is None:
                 made.append(_denial(attempt["agent"], "the game master gave no usable ruling"))

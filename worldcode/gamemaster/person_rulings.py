@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..engine.worker import Worker
-from ..history import waiting
 from ..history.writer import check_out
 from ..minds.person import typed_plan
 from ..minds.replies import Unusable
 from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.rulings import flaw_in, verdict_of
-from .game_master import rehearse
-from .running import Run
+from ..runs.running import Run
+from . import pending_attempts
+from .hosted import rehearse
 
 
 def _calls(acts: Sequence[Any], actions: dict[str, Any]) -> list[dict[str, Any]]:
@@ -50,7 +50,7 @@ def tried(
 
 def give(run: Run, attempt: dict[str, Any], given: dict[str, Any], by: str | None) -> None:
     with run.store.transaction(durable=True):
-        waiting.find(run.store, run.branch, attempt["id"])  # somebody else may have answered meanwhile
-        waiting.answer(
+        pending_attempts.find(run.store, run.branch, attempt["id"])  # somebody else may have answered meanwhile
+        pending_attempts.answer(
             run.store, run.branch, attempt["id"], given, by or proposal_log.this_person(), proposal_log.now()
         )

@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from worldcode_vm.characters import with_stand_ins
 
+from ..minds import schemas
+from ..minds.agent import Agent
+from ..minds.prompt_builder import Part, Prompt, words
+from ..minds.questions import Question, ask
+from ..minds.replies import Intent, Reply, Unusable
+from ..minds.schemas import list_of, object_of, text_of
+from ..minds.steps import recall
 from ..protocol.rulings import EVERYONE, flaw_in, verdict_of
-from . import schemas
-from .agent import Agent
-from .prompt_builder import Part, Prompt, words
-from .questions import Question, ask
-from .replies import Intent, Reply, Unusable
-from .schemas import list_of, object_of, text_of
-from .steps import recall
 
 _REVIVABLE, _MOST_EVENTS, _LATEST = 5, 20, 5
 Rehearse = Callable[[dict[str, Any]], str | None]  # gives what is wrong with a ruling

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from .agent import Agent
-from .judging import words_in
-from .prompt_builder import Part
-from .quotes import quoted
-from .steps.patch_drafts import propose
-from .storage import Streak
+from ..minds.agent import Agent
+from ..minds.prompt_builder import Part
+from ..minds.quotes import quoted
+from ..minds.steps.patch_drafts import propose
+from ..minds.storage import Streak
+from .model_rulings import words_in
 
 _MOST_TOPICS, _SHOWN = 30, 5
 _IMPORTANCE = 2
