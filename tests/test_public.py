@@ -21,7 +21,7 @@ import worldcode.lang
 import worldcode.parts
 from worldcode import cli
 from worldcode.cli.app import app
-from worldcode.runs.running import Progress
+from worldcode.runs.run import Progress
 from worldcode.scenario.scenario_file import Scenario
 from worldcode.studies.planning import Planner
 from worldcode.studies.sweeping.design import Design

@@ -15,7 +15,7 @@ from harness import EXAMPLES
 from worldcode.engine.engine import Engine
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
-from worldcode.runs import running
+from worldcode.runs import run
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and an enforced memory limit")
 
@@ -43,7 +43,7 @@ def workers(monkeypatch):
             super().__init__(*args)
             started.append(self)
 
-    monkeypatch.setattr(running, "Worker", Noted)
+    monkeypatch.setattr(run, "Worker", Noted)
     return started
 
 

@@ -20,7 +20,7 @@ from .result import Result, result
 from .translation import translated
 
 if TYPE_CHECKING:
-    from ..runs.running import Progress, Run
+    from ..runs.run import Progress, Run
     from .repository import Repository, Rows
 
 Text = str | os.PathLike[str]  # a str is the text itself, and a Path its file
@@ -47,7 +47,7 @@ class Branch:
         return self.name if at is None else f"{self.name}@{at}" if isinstance(at, int) else at
 
     def _run(self) -> "Run":
-        from ..runs.running import Run
+        from ..runs.run import Run
         from ..scenario import settings
 
         return Run(self._store, self.name, settings.load(self._store, self.name))
@@ -169,14 +169,14 @@ class Branch:
     @translated
     def estimate(self, ticks: int, *, model: str | None = None, base_url: str | None = None) -> Result:
         """What `run` would cost. No model is called, and nothing is written."""
-        from ..runs import estimating
+        from ..runs import estimates
 
         if type(ticks) is not int or ticks < 0:
             raise UsageError("ticks must be a whole number, 0 or more")
         run = self._run()
         with self.repository._worker(self.name) as worker:
             scenario = run.settings.scenario.played_by(model, base_url)
-            return result(estimating.estimate(self._store, worker, self.name, scenario, ticks))
+            return result(estimates.estimate(self._store, worker, self.name, scenario, ticks))
 
     def _draft(self, base: str, patch: Text, why: str, **options: Any) -> proposal_log.Proposal:
         if isinstance(patch, str):
@@ -207,7 +207,7 @@ class Branch:
 
         `remember` and `forget` give texts by agent. A `replicate`, like a new `seed`, reuses no model's replies.
         """
-        from ..runs import forking
+        from ..runs import forks
 
         if patch is None and (whole or amend):
             raise UsageError("--whole and --amend say how to take a patch, and there is none", "add --patch FILE")
@@ -216,8 +216,8 @@ class Branch:
         start = self.repository.resolve(self._ref(at))
         draft = None if patch is None else self._draft(start, patch, why, author=None, whole=whole, amend=amend)
         minds = None if scenario is None else Path(scenario), _by_agent(forget), _by_agent(remember), replicate
-        changes = forking.Changes(draft, seed, intervene, _names(silence), *minds)
-        forking.fork(self._store, name, start, self.name, changes)
+        changes = forks.Changes(draft, seed, intervene, _names(silence), *minds)
+        forks.fork(self._store, name, start, self.name, changes)
         return Branch(self.repository, name)
 
     @translated
@@ -269,7 +269,7 @@ class Branch:
 
         An arm may have a `proposal` (one that passed the gate on this program, or its id), `intervene` and `silence`.
         """
-        from ..runs.forking import Changes
+        from ..runs.forks import Changes
         from ..studies import comparison, impact
 
         start, made = self.repository.resolve(self._ref(at)), {}

@@ -52,7 +52,7 @@ def init(
     branch: str = "main",
 ) -> "Repository":
     """Run setup and commit tick 0. `source` is a world's file, a scenario's file or an example's name."""
-    from ..runs import founding
+    from ..runs import init as founding
     from ..scenario import scenario_file as scenario
 
     return Repository(
@@ -85,11 +85,11 @@ def check(
     source: Place, *, seed: int | None = None, params: Mapping[str, Any] | None = None, effort: float | None = None
 ) -> Result:
     """Put a whole world through the gate. Gives `ok` and `stages`."""
-    from ..runs import checking
+    from ..runs import world_check
     from ..scenario import scenario_file as scenario
 
     check_effort(effort)
-    return Result(checking.check(scenario.find(os.fspath(source)), seed, dict(params or {}), effort))
+    return Result(world_check.check(scenario.find(os.fspath(source)), seed, dict(params or {}), effort))
 
 
 class Repository:
@@ -153,7 +153,7 @@ class Repository:
 
     @translated
     def view(self, agent: str, ref: str = "main") -> Any:
-        from ..runs.running import view
+        from ..runs.run import view
 
         with self._worker(ref) as worker:
             return view(self._store, worker, ref, agent)

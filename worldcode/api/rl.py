@@ -11,7 +11,7 @@ from ..engine.worker import Stopped
 from ..history import reader, refs
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inputs import WORLD_FILE
-from ..runs import founding
+from ..runs import init
 from ..scenario import scenario_file, settings
 from ..studies import recording
 from ..studies.planning import DEPTH, NODES, Model, Planner, whole
@@ -33,7 +33,7 @@ def _model(source: Place | Branch) -> Model:
         allowance = settings.load(source._store, source.name).scenario.rules().allowance
         return Model(reader.program_at(source._store, source.commit), WORLD_FILE, allowance)
     found = scenario_file.find(os.fspath(source))
-    program = founding.program_of(found)
+    program = init.program_of(found)
     return Model(program, str(found.file), found.scenario.rules().allowance)
 
 

@@ -185,7 +185,7 @@ def with_options_of(reader: Callable[..., Any]) -> Callable[[Callable[..., None]
 
 
 def parameters(settings: list[str] | None) -> dict[str, Any]:
-    from ..runs.founding import Typed
+    from ..runs.init import Typed
 
     for setting in settings or ():
         if "=" not in setting:

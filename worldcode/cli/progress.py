@@ -14,7 +14,7 @@ from .output import one_line
 from .reports import spend
 
 if TYPE_CHECKING:
-    from ..runs.running import Progress
+    from ..runs.run import Progress
     from ..studies.sweeping.leading import SweepProgress
 
 _LOG_EVERY = 15  # seconds, where stderr is a file or a person shares the terminal

@@ -11,7 +11,7 @@ from ..minds.replies import Unusable
 from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.rulings import flaw_in, verdict_of
-from ..runs.running import Run
+from ..runs.run import Run
 from . import pending_attempts
 from .hosted import rehearse
 

@@ -18,7 +18,7 @@ from ..history.writer import position
 from ..protocol.errors import UsageError
 from ..protocol.inputs import Program
 from ..runs import uncounted
-from ..runs.founding import check_seed
+from ..runs.init import check_seed
 from ..runs.uncounted import Uncounted
 from . import metric_rows
 from .divergence import Moment, first_difference

@@ -23,7 +23,7 @@ from ..patches.forms import Unappliable, unfenced
 from ..patches.revisions import revise
 from ..protocol.errors import Paused, UsageError, WorkerDied
 from ..protocol.inputs import WORLD_FILE
-from ..runs import checking
+from ..runs import world_check
 from ..scenario import scenario_file
 from ..text.files import tidy
 from ..text.invisible import printable
@@ -106,7 +106,7 @@ class _Drafting:
         self._stages = []
         try:
             Loaded(self.worker, assemble(found.source)).ask("close")  # most first drafts fail here, and cheaply
-            report = checking.check(found, None, {}, self.effort)
+            report = world_check.check(found, None, {}, self.effort)
             self._stages = report["stages"]
             if not report["ok"]:
                 return Verdict(False, feedback(report | {"private": False}).replace("the patch", "the draft", 1))

@@ -25,7 +25,7 @@ from ..minds.steps import observation, plans, recall
 from ..minds.storage import Shelf
 from ..minds.user_modules import UserModules
 from ..protocol.errors import Paused, UsageError
-from ..runs.hosting import Stage
+from ..runs.host import Stage
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 

@@ -11,7 +11,7 @@ from worldcode_artifacts.interfaces import rest
 from worldcode_artifacts.probing import between
 from worldcode_library.skills import Skill, Skills
 
-from ..runs.hunting import interface_of
+from ..runs.property_tests import interface_of
 
 _READINGS = 64
 

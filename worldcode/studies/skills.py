@@ -9,8 +9,8 @@ from worldcode_library.skills import Skill
 
 from ..history import reader
 from ..protocol.errors import Problem, UsageError, WorldError
-from ..runs.hunting import interface_of, with_counterexamples
-from ..runs.running import Run
+from ..runs.property_tests import interface_of, with_counterexamples
+from ..runs.run import Run
 
 PROGRAM = "<program>"  # stands for the file in a problem's place
 

@@ -16,7 +16,7 @@ from ..gamemaster import facts
 from ..history import reader, refs, tables, tick_records
 from ..history.replay import replay, rerun
 from ..protocol.errors import HistoryError
-from ..runs import uncounted, watching
+from ..runs import degeneracy, uncounted
 from ..scenario import settings
 from ..text.arguments import check_output
 from .reporting import page
@@ -154,7 +154,7 @@ def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
         "faults": list(read.faults.values()),
         "stopped": papers.stopped(),
         "degenerate": read.stretches.found,
-        "flags": [flag for flag in tick_records.flags(store, branch, name) if flag["kind"] not in watching.KINDS],
+        "flags": [flag for flag in tick_records.flags(store, branch, name) if flag["kind"] not in degeneracy.KINDS],
         "facts": facts.with_lifetimes(store, name),
         "minds": cast.minds(),
         "models": models(exchanges),

@@ -16,8 +16,8 @@ from ..proposals import derived_drafts, proposal_log
 from ..protocol.errors import WorldError
 from ..protocol.inputs import is_tick
 from ..runs import uncounted
-from ..runs.forking import is_unfinished
-from ..runs.running import Run
+from ..runs.forks import is_unfinished
+from ..runs.run import Run
 from ..scenario.scenario_file import Scenario
 from ..text.plurals import counted
 from .divergence import Moment, first_difference

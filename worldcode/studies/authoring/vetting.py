@@ -3,7 +3,7 @@
 from ...engine.engine import Engine
 from ...engine.programs import Loaded, assemble
 from ...engine.worker import Worker
-from ...runs.founding import parameters
+from ...runs.init import parameters
 from ...scenario.scenario_file import Found
 from .falsifying import hollow_examples, hollow_invariants
 

@@ -11,7 +11,7 @@ from ...engine.worker import Stopped, Worker
 from ...history import reader, refs
 from ...protocol.errors import HistoryError, UsageError, WorldError
 from ...protocol.inputs import WORLD, WORLD_FILE, Program
-from ...runs import founding
+from ...runs import init
 from ...scenario import scenario_file, settings
 
 
@@ -38,7 +38,7 @@ def find(store: Store | None, world: str) -> Start:
         if unknown is None or os.path.exists(world):
             raise
         raise UsageError(f"{world} is no file, example, branch or commit", unknown.hint) from None
-    return Start(founding.program_of(found), str(found.file), found.scenario.params, worker=found.scenario.worker)
+    return Start(init.program_of(found), str(found.file), found.scenario.params, worker=found.scenario.worker)
 
 
 def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
@@ -53,7 +53,7 @@ def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
 
 def found_branch(store: Store, branch: str, start: Start, engine: Engine, step: Step) -> None:
     own = scenario_file.Scenario(worker=start.worker)
-    founding.begin(store, branch, engine, step, settings.Settings(own, WORLD_FILE, "", settings.new_pool()))
+    init.begin(store, branch, engine, step, settings.Settings(own, WORLD_FILE, "", settings.new_pool()))
 
 
 def require_resumable(store: Store, branch: str, worker: Worker, start: Start | None) -> None:

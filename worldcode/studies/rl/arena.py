@@ -14,21 +14,21 @@ from ...engine.programs import Loaded, in_world
 from ...engine.worker import Stopped, Worker
 from ...history.writer import Writer
 from ...protocol.errors import HistoryError, Paused, UsageError, WorldError
-from ...runs import founding
+from ...runs import init
 from ...scenario.scenario_file import Found
 
 
 class Arena:
     def __init__(self, found: Found, params: Mapping[str, Any]) -> None:
         self.found, self.minds = found, found.scenario.policies()
-        program = founding.program_of(found)
+        program = init.program_of(found)
         self._place, self.worker = in_world(program, str(found.file)), Worker(found.scenario.rules().allowance)
         self.users = 0
         self.dropped: list[Engine] = []  # by environments that were never closed; a finaliser must not use the worker
         with self.explaining("the world cannot start"):
             self.loaded = Loaded(self.worker, program, printing=True)
-        founding.check_policies(self.loaded, found.scenario)
-        self._params = founding.parameters(self.loaded, found.scenario.params | dict(params))
+        init.check_policies(self.loaded, found.scenario)
+        self._params = init.parameters(self.loaded, found.scenario.params | dict(params))
         if not self.loaded.definitions("reward"):
             hint = "add a @reward of (world, ctx) that gives what ctx.actor earned in the last tick"
             raise UsageError(f"{found.file} has no @reward", hint)
@@ -50,7 +50,7 @@ class Arena:
 
     def start(self, seed: int) -> tuple[Engine, Step]:
         self.tidy()
-        setup, engine = {"kind": "setup", "seed": founding.check_seed(seed)}, Engine(self.loaded, printing=True)
+        setup, engine = {"kind": "setup", "seed": init.check_seed(seed)}, Engine(self.loaded, printing=True)
         try:
             return engine, engine.step([setup | {"params": self._params}])
         except Stopped:
@@ -81,4 +81,4 @@ class Recorder:
     def begin(self, engine: Engine, setup: Step) -> Writer:
         with self._store.transaction(durable=True):
             branch = next(name for name in self._names if self._store.head(name) is None)
-            return founding.begin(self._store, branch, engine, setup, founding.settings_of(self._found))
+            return init.begin(self._store, branch, engine, setup, init.settings_of(self._found))

@@ -14,7 +14,7 @@ from pydantic import Field, field_validator, model_validator
 from ...history import refs
 from ...minds.settings import Budget, Model, Rate, Section
 from ...protocol.errors import UsageError
-from ...runs.founding import check_seed
+from ...runs.init import check_seed
 from ...scenario import toml_files
 from ...text.files import read_text, tidy
 

@@ -18,9 +18,9 @@ from ...engine.programs import in_world
 from ...engine.worker import Worker
 from ...proposals import proposal_log
 from ...protocol.errors import Paused, UsageError, WorldcodeError
-from ...runs import forking, founding
-from ...runs.forking import Changes, Pass
-from ...runs.running import Run
+from ...runs import forks, init
+from ...runs.forks import Changes, Pass
+from ...runs.run import Run
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import Scenario
 from ...scenario.settings import Settings
@@ -96,18 +96,18 @@ def _begin(store: Store, job: Job, settings: Settings) -> None:
     changes, passed = Changes(**job.changes), job.passed and Pass(*job.passed)
     if "at" in job.start:
         at, parent = job.start["at"], job.start["parent"]
-        return forking.branch_off(store, job.branch, at, parent, settings, changes._replace(seed=job.seed), passed)
+        return forks.branch_off(store, job.branch, at, parent, settings, changes._replace(seed=job.seed), passed)
     program, scenario = programs.load(store, job.start["program"]), settings.scenario
     with Worker(scenario.rules().allowance) as worker:
         place = in_world(program, settings.world_file)
-        engine, setup = founding.set_up(worker, program, scenario, job.seed, job.start["params"], place)
+        engine, setup = init.set_up(worker, program, scenario, job.seed, job.start["params"], place)
         with store.transaction(durable=True):
-            writer = founding.begin(store, job.branch, engine, setup, settings)
+            writer = init.begin(store, job.branch, engine, setup, settings)
             assert writer.head is not None
             if changes.patch and passed:  # the gate saw the same program and parameters, on the scenario's seed
                 changes = changes._replace(patch=proposal_log.rebased(changes.patch, writer.head.id))
                 passed = passed._replace(report=passed.report | {"gated_at": writer.head.id})
-            forking.apply(writer, settings, changes, passed)
+            forks.apply(writer, settings, changes, passed)
 
 
 def _at_servers(scenario: Scenario, base_urls: dict[str, str]) -> Scenario:

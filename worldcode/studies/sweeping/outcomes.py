@@ -9,8 +9,8 @@ from worldcode_library.store import Store
 from ...gamemaster import pending_attempts
 from ...history import reader, records, refs, tick_records
 from ...protocol.errors import Paused, WorldcodeError
-from ...runs import desertion, uncounted, watching
-from ...runs.running import Run
+from ...runs import degeneracy, desertion, uncounted
+from ...runs.run import Run
 from ...scenario import mind_factory
 
 _ENDING = "ending"
@@ -68,7 +68,7 @@ def _changes_by_people(store: Store, commit: str, first_tick: int, forked_at: st
 def record_end(run: Run, first_tick: int, last_tick: int, forked_at: str | None, arm_has_patch: bool) -> Outcome:
     store, head = run.store, run.head
     commit = refs.at_tick(store, head.id, last_tick) if head.tick > last_tick else head.id
-    kinds = (*watching.KINDS, desertion.KIND)
+    kinds = (*degeneracy.KINDS, desertion.KIND)
     flags = [flag for flag in tick_records.flags(store, run.branch, commit) if flag["kind"] in kinds]
     symptoms = [f"at tick {flag['tick']}, {flag['text']}" for flag in flags if flag["tick"] > first_tick]
     symptoms += run.symptoms() if commit == head.id else []  # it may have begun before the sweep did

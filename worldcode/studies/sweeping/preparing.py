@@ -23,8 +23,8 @@ from ...minds.settings import Budget
 from ...proposals import proposal_log
 from ...proposals.workflow import Desk
 from ...protocol.errors import HistoryError, UsageError, WorldcodeError, WorldError
-from ...runs import fork_scenario, forking, founding
-from ...runs.forking import Changes, Pass
+from ...runs import fork_scenario, forks, init
+from ...runs.forks import Changes, Pass
 from ...scenario import mind_factory, scenario_file
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import Found, Scenario
@@ -99,8 +99,8 @@ class Preparation:
             raise HistoryError(f"the branch {sweep.name} already exists, and is no sweep", 'add name = "another"')
         self.at = None if found else sweep.design.at or "main"
         if found is not None:
-            self.start: dict[str, Any] = {"program": programs.name(founding.program_of(found))}
-            self.first_tick, self.settings = 0, founding.settings_of(found)
+            self.start: dict[str, Any] = {"program": programs.name(init.program_of(found))}
+            self.first_tick, self.settings = 0, init.settings_of(found)
         else:
             self.start = self._pinned(self.at or "main")
             self.first_tick = commits.link(store, self.start["at"]).tick
@@ -132,7 +132,7 @@ class Preparation:
                 limits = fork_scenario.changed_limits(self.store, start["at"], self.settings, settings)
             else:
                 source = sources.of_arm(source, self.settings, settings)
-                start = {"program": programs.name(founding.program_of(source))}
+                start = {"program": programs.name(init.program_of(source))}
                 settings = settings._replace(world_file=str(source.file.resolve()))
         if model not in design.models and model not in settings.scenario.models:  # it may be the server's name for one
             model = next((key for key, known in design.models.items() if known.name == model), model)
@@ -154,7 +154,7 @@ class Preparation:
         changes = Changes(draft, intervention=arm.intervene, silence=tuple(arm.silence), limits=limits, **memories)
         params = source.scenario.params | design.params | arm.params if source else {}
         settings = settings._replace(scenario=minds, scenario_file="")
-        return _Arm(settings, founding.plain(params), changes, source, start, casts.modules_of(settings))
+        return _Arm(settings, init.plain(params), changes, source, start, casts.modules_of(settings))
 
     def _recipe(self, name: str) -> dict[str, str]:
         arm = self.arms[name]
@@ -212,9 +212,7 @@ class Preparation:
             for_setup = {"params": arm.params, "limits": arm.source.scenario.limits}
             source = arm.source._replace(scenario=arm.settings.scenario.model_copy(update=for_setup))
             with TemporaryDirectory() as folder:
-                scratch = founding.found_history(
-                    Path(folder, "scratch"), "main", source, self.settings.scenario.seed, {}
-                )
+                scratch = init.found_history(Path(folder, "scratch"), "main", source, self.settings.scenario.seed, {})
                 with closing(scratch):
                     return self._tried(scratch, "main", refs.head(scratch, "main"), arm)
 
@@ -225,7 +223,7 @@ class Preparation:
             report = Desk(store, branch, rules).judge(patch, at, for_fork=True, limits=arm.changes.limits)
             if report["ok"] and "setup" in report["waits"]:
                 raise WorldError(f"the patch lands after setup, and {report['waits']['setup']}", setup_only.REMEDY)
-            forking.require_passed(report, "no run was started")
+            forks.require_passed(report, "no run was started")
             passed = Pass(report, "given to the sweep, which gated it once for all seeds")
             trial = impact.patch_arm(store, at, patch | report)
         if limits := arm.changes.limits:
@@ -248,7 +246,7 @@ class Preparation:
         with store.transaction(durable=True):
             for source in {arm.start.get("program"): arm.source for arm in self.arms.values()}.values():
                 if source is not None:
-                    programs.save(store, founding.program_of(source))
+                    programs.save(store, init.program_of(source))
             if store.head(name) is None:
                 self._make_own_branch()
             if body != self.earlier:
@@ -257,14 +255,14 @@ class Preparation:
     def _make_own_branch(self) -> None:
         store, name, settings, control = self.store, self.sweep.name, self.settings, next(iter(self.arms.values()))
         if control.source is None:
-            return forking.branch_off(store, name, self.start["at"], self.start["parent"], settings, Changes())
-        program = founding.program_of(control.source)
+            return forks.branch_off(store, name, self.start["at"], self.start["parent"], settings, Changes())
+        program = init.program_of(control.source)
         if control.start != self.start:  # the source's minds may not fit the control's world
             settings = control.settings
         with Worker(settings.scenario.rules().allowance) as worker:
             place, seed = in_world(program, settings.world_file), settings.scenario.seed
-            engine, setup = founding.set_up(worker, program, settings.scenario, seed, control.params, place)
-            founding.begin(store, name, engine, setup, settings)
+            engine, setup = init.set_up(worker, program, settings.scenario, seed, control.params, place)
+            init.begin(store, name, engine, setup, settings)
 
     def _base_urls(self, minds: Scenario) -> dict[str, str]:
         """A worker's own OPENAI_BASE_URL may be unset, and its prompts must not go to another server for that."""

@@ -8,7 +8,7 @@ from ..gate.stages import Case, Gate
 from ..protocol.errors import Problem
 from ..scenario.data.files import located
 from ..scenario.scenario_file import Found
-from .founding import bad_parameter, check_policies, check_seed, parameters, program_of
+from .init import bad_parameter, check_policies, check_seed, parameters, program_of
 
 
 def check(found: Found, seed: int | None, params: dict[str, Any], effort: float | None) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from ..minds.steps import plans as planning
 from ..minds.storage import Shelf
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
-from .hosting import Stage
+from .host import Stage
 
 _MEMORY_CHARS = 90  # of a usual memory's line in a prompt
 _PRECEDENT_CHARS = 300

@@ -27,8 +27,8 @@ from ..protocol.inputs import ATTEMPT, WORLD
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from ..text.files import tidy
+from .degeneracy import Watch
 from .desertion import DesertionWatch
-from .watching import Watch
 
 T = TypeVar("T")
 

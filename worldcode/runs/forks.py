@@ -21,9 +21,9 @@ from ..scenario import settings as branch_settings
 from ..scenario.settings import Settings
 from ..text.invisible import printable
 from . import fork_scenario
-from .founding import check_seed, failure
+from .init import check_seed, failure
 from .interventions import require_effect
-from .running import commit_between_ticks, relabel
+from .run import commit_between_ticks, relabel
 
 
 class Changes(NamedTuple):

@@ -28,10 +28,10 @@ from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from ..scenario.settings import Settings, load
 from . import uncounted
-from .docket import Docket
-from .hosting import Host, Round
-from .hunting import with_counterexamples
-from .watching import Watch
+from .between_ticks import Docket
+from .degeneracy import Watch
+from .host import Host, Round
+from .property_tests import with_counterexamples
 
 _FAULTS_SHOWN = 5
 
