@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from worldcode.studies.intervals import interval
+from worldcode.experiments.intervals import interval
 
 from .timing import Row, start
 

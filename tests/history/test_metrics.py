@@ -2,8 +2,8 @@
 
 import pytest
 
+from worldcode.experiments import metric_rows
 from worldcode.history.metrics import Cell, Gap, Metric, Sample, changes
-from worldcode.studies import metric_rows
 from worldcode.studies.reporting.series import Series
 from worldcode.web.series import charts, point
 

@@ -10,7 +10,7 @@ import pytest
 import worldcode
 from household import HOUSE, cast, line, plans, shown
 from model_server import error
-from worldcode.studies.interviews import questionnaire
+from worldcode.experiments.interviews import questionnaire
 from worldcode.text.files import decode
 
 QUESTIONS = ['Is the café "fair", to you?', "Are you well? [Yes | No]"]

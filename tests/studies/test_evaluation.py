@@ -4,7 +4,7 @@ import pytest
 
 import worldcode
 from harness import PRELUDE, InProcess
-from worldcode.studies.intervals import critical, interval
+from worldcode.experiments.intervals import critical, interval
 
 # The score is the lamps' light, less the fog. Nothing adds up from tick to tick. A policy would add 100.
 LAMPS = """

@@ -1,7 +1,7 @@
 import pytest
 
 from dask_cluster import DaskCluster
-from worldcode.studies.sweeping import crews, jobs
+from worldcode.experiments.sweeps import crews, jobs
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ import worldcode
 from dice import WORLD, commit_ids, design, row, statuses
 from skills import tending
 from worldcode import HistoryError, UsageError, WorldError
-from worldcode.studies.sweeping import design as designs
+from worldcode.experiments.sweeps import design as designs
 
 EFFORT = "[patches]\neffort = 0.05\n"
 in_threads = pytest.mark.usefixtures("in_threads")

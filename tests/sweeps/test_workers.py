@@ -16,7 +16,7 @@ from dice import commit_ids, design, statuses
 from harness import COMMAND
 from model_runs import WORK
 from worldcode import Paused
-from worldcode.studies.sweeping import preparing
+from worldcode.experiments.sweeps import preparation
 
 pytestmark = pytest.mark.slow
 
@@ -189,5 +189,5 @@ def test_a_file_is_refused_by_a_worker_on_another_machine_and_so_is_another_rele
         elsewhere.setattr(socket, "gethostname", lambda: "the-laptop")
         (run,) = worldcode.sweep(design({"a": {}}, seeds=1))["runs"]
         assert run["status"] == "failed" and "PostgreSQL" in run["hint"]
-    monkeypatch.setattr(preparing, "version", lambda name: "0.0")
+    monkeypatch.setattr(preparation, "version", lambda name: "0.0")
     assert "and not 0.0" in worldcode.sweep(design({"a": {}}, seeds=1))["runs"][0]["reason"]

@@ -140,8 +140,8 @@ class Branch:
 
         A person at the terminal plays the agents in `play`. The three budgets are for this run alone.
         """
+        from ..experiments.sweeps import mind_identity
         from ..scenario import mind_factory, scripts, settings
-        from ..studies.sweeping import casts
 
         if type(ticks) is not int or ticks < 0 or others not in (None, "idle", "minds"):
             raise UsageError('ticks must be a whole number, 0 or more, and others "idle" or "minds"')
@@ -155,7 +155,7 @@ class Branch:
         idle = others == "idle" or (others is None and actions is not None and model is None and not play)
         server = run.settings, model, base_url
         minds = settings.for_idle_run(*server) if idle else settings.for_run(*server, _names(play))
-        casts.require_own_minds(self._store, self.name, run.settings, None if idle or script else minds)
+        mind_identity.require_own_minds(self._store, self.name, run.settings, None if idle or script else minds)
         budget = mind_factory.budget(calls=max_calls, tokens=max_tokens, cost=max_cost)
         with run.holding():
             for agent in _names(play):
@@ -225,10 +225,10 @@ class Branch:
         self, name: str, at: int | str, *, actions: Literal["recorded", "minds"] = "recorded", **change: Any
     ) -> Result:
         """Fork as `fork` does, then live the ticks up to this branch's head again. Gives the first divergence."""
+        from ..experiments import whatif
         from ..history.replay import require_repeatable
         from ..runs import fork_scenario
         from ..scenario import settings
-        from ..studies import whatif
 
         start, end = self.repository.resolve(self._ref(at)), self.commit
         if actions not in ("recorded", "minds") or not commits.descends(self._store, end, start):
@@ -269,8 +269,8 @@ class Branch:
 
         An arm may have a `proposal` (one that passed the gate on this program, or its id), `intervene` and `silence`.
         """
+        from ..experiments import comparison, impact
         from ..runs.forks import Changes
-        from ..studies import comparison, impact
 
         start, made = self.repository.resolve(self._ref(at)), {}
         for name, arm in arms.items():

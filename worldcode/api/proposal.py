@@ -107,7 +107,7 @@ class Proposal:
     @translated
     def impact(self, *, ticks: int | None = None, seeds: int | None = None, series: bool = False) -> Result:
         """The next ticks with and without the patch, and the first past tick that it would have changed."""
-        from ..studies.impact import impact
+        from ..experiments.impact import impact
 
         if any(count is not None and count < 1 for count in (ticks, seeds)):
             raise UsageError("ticks and seeds must be 1 or more")

@@ -239,8 +239,8 @@ class Repository:
         trust: bool = False,
     ) -> Rows:
         """Ask one agent, or all that match a pattern. A question may end in its choices, as in "[yes | no]"."""
+        from ..experiments.interviews import interview
         from ..scenario import settings
-        from ..studies.interviews import interview
 
         found = settings.load(self._store, refs.branch_of(self._store, ref), trust)
         scenario = settings.for_run(found, model, base_url)
@@ -289,7 +289,7 @@ class Repository:
         progress: Callable[[int, int], None] | None = None,
     ) -> Result:
         """A scorecard of the artifacts at `ref`, run on with no agents. Nothing is committed."""
-        from ..studies.evaluation import evaluate
+        from ..experiments.evaluation import evaluate
 
         if not all(type(count) is int and count >= 1 for count in (ticks, seeds)):
             raise UsageError("ticks and seeds must be whole numbers, 1 or more")

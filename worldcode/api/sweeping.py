@@ -7,11 +7,11 @@ from typing import Any
 
 from worldcode_library.errors import Busy
 
+from ..experiments.sweeps import chart, crews, leader, preparation, results
+from ..experiments.sweeps import design as designs
 from ..protocol.errors import HistoryError, Paused
 from ..scenario import mind_factory
 from ..studies.reporting import page
-from ..studies.sweeping import chart, crews, leading, preparing, results
-from ..studies.sweeping import design as designs
 from ..text.arguments import check_output, write_output
 from .repository import Place, open
 from .result import Result
@@ -35,7 +35,7 @@ def sweep(
     max_cost: float | None = None,
     trust: bool = False,
     out: Place | None = None,
-    progress: Callable[[leading.SweepProgress], None] | None = None,
+    progress: Callable[[leader.SweepProgress], None] | None = None,
 ) -> Result:
     """Do each run that `design`, a TOML file or the same keys as a dict, still lacks. Gives `metrics` and `runs`.
 
@@ -43,8 +43,8 @@ def sweep(
     spent, it raises Paused, whose `details` are the result so far.
     """
     read = designs.read(design)
-    found = preparing.find_source(read)
-    options = preparing.Options(
+    found = preparation.find_source(read)
+    options = preparation.Options(
         model, base_url, mind_factory.budget(calls=max_calls, tokens=max_tokens, cost=max_cost), trust
     )
     with ExitStack() as stack:
@@ -56,10 +56,10 @@ def sweep(
             stack.enter_context(store.hold(read.name, _WAIT))
         except Busy:
             raise HistoryError(f"another process is running the sweep or branch {read.name}", "wait for it") from None
-        prepared = preparing.Preparation(store, read, found, options)
+        prepared = preparation.Preparation(store, read, found, options)
         prepared.record()
         jobs = prepared.jobs()
-        result = results.gather(store, jobs, leading.lead(store, crew, jobs, progress), prepared.scripted_arms())
+        result = results.gather(store, jobs, leader.lead(store, crew, jobs, progress), prepared.scripted_arms())
     if out is not None:
         groups, more = chart.by_metric(result["metrics"], _MOST_ON_A_PAGE)
         shown = {"groups": groups, "more": more, "amiss": results.amiss(result["runs"])}

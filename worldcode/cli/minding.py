@@ -142,7 +142,7 @@ def interview(
     out: Annotated[Path | None, typer.Option("--out", "-o", help="Write the answers as .csv or .jsonl.")] = None,
 ) -> None:
     """Ask agents questions at any tick, and change nothing."""
-    from ..studies.interviews import questionnaire
+    from ..experiments.interviews import questionnaire
 
     given = [*(question or ()), *(questionnaire(read_text(questions, 1_000_000)) if questions else ())]
     given = [text.strip() for text in given if text.strip()]

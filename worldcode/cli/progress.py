@@ -14,8 +14,8 @@ from .output import one_line
 from .reports import spend
 
 if TYPE_CHECKING:
+    from ..experiments.sweeps.leader import SweepProgress
     from ..runs.run import Progress
-    from ..studies.sweeping.leading import SweepProgress
 
 _LOG_EVERY = 15  # seconds, where stderr is a file or a person shares the terminal
 

@@ -81,7 +81,7 @@ def _winners_and_losers(found: dict[str, Any]) -> None:
 
 
 def comparison(whole: dict[str, Any], arm: dict[str, Any], control: str, name: str) -> None:
-    from ..studies import metric_rows
+    from ..experiments import metric_rows
 
     seeds = len(whole["seeds"])
     names, more = metric_rows.shortlist(arm["metrics"], 3 * _MOST)

@@ -15,7 +15,7 @@ from .output import Part, one_line, shown
 from .progress import showing_sweep
 
 if TYPE_CHECKING:
-    from ..studies.sweeping.chart import Bar
+    from ..experiments.sweeps.chart import Bar
 
 _WIDTH, _MOST_METRICS, _MOST_RUNS = 21, 40, 20
 _PAGES, _TABLES = (".html", ".htm"), (".csv", ".jsonl", ".ndjson")
@@ -36,7 +36,7 @@ def _signed(value: float) -> str:
 
 
 def _differences(result: dict[str, Any]) -> None:
-    from ..studies.sweeping.chart import by_metric
+    from ..experiments.sweeps.chart import by_metric
 
     groups, more = by_metric(result["metrics"], _MOST_METRICS)
     cells: list[list[Part]] = [
@@ -61,7 +61,7 @@ def _differences(result: dict[str, Any]) -> None:
 
 
 def _amiss(runs: list[dict[str, Any]]) -> None:
-    from ..studies.sweeping.results import amiss
+    from ..experiments.sweeps.results import amiss
 
     found = [run for run in amiss(runs) if run["status"] != "waiting"]
     cells: list[list[Part]] = [
@@ -116,8 +116,8 @@ def sweep(
     trust: Trust = False,
 ) -> bool:
     """Run arms over many seeds, each run a branch, and compare them. Run it again to resume."""
+    from ..experiments.sweeps.results import tidy_differences, tidy_runs
     from ..history.export import render
-    from ..studies.sweeping.results import tidy_differences, tidy_runs
 
     for file, endings in ((out, _PAGES + _TABLES), (runs, _TABLES)):
         if file and (file.suffix.lower() not in endings or not file.parent.is_dir()):

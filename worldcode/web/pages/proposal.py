@@ -8,11 +8,11 @@ from worldcode_library import commits
 
 from ...api.proposal import Proposal
 from ...engine.worker import Worker
+from ...experiments import metric_rows
 from ...proposals import proposal_log
 from ...protocol.errors import UsageError
 from ...runs.uncounted import Uncounted
 from ...scenario import settings
-from ...studies import metric_rows
 from .. import series
 from ..highlighting import diff_lines, listing
 from ..rendering import render

@@ -17,7 +17,7 @@ from .. import metric_rows
 from ..intervals import paired
 from .jobs import Job
 from .outcomes import Outcome
-from .purse import charged
+from .shared_budget import charged
 
 _COUNTED = ("finished", "degenerate")
 

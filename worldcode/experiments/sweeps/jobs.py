@@ -24,9 +24,9 @@ from ...runs.run import Run
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import Scenario
 from ...scenario.settings import Settings
-from . import casts, outcomes
+from . import mind_identity, outcomes
 from .outcomes import Outcome
-from .purse import SharedPurse
+from .shared_budget import SharedPurse
 
 _LOOK_EVERY = 2  # seconds
 _LONGEST_WAIT = 600  # seconds for a lost or abandoned worker to let go of the branch
@@ -155,7 +155,7 @@ def _play(store: Store, job: Job) -> Outcome:
     with _holding(run, lookout):
         if known := outcomes.known(store, job.branch, job.last_tick):
             return known
-        casts.begin(store, job.branch, settings, job.modules)
+        mind_identity.begin(store, job.branch, settings, job.modules)
         purse.take_over()
         try:
             run.play(max(job.last_tick - run.head.tick, 0), {}, minds, lookout.look, purse)

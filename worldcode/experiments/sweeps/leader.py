@@ -15,7 +15,7 @@ from . import outcomes
 from .crews import Crew
 from .jobs import Envelope, Job
 from .outcomes import Outcome
-from .purse import charged
+from .shared_budget import charged
 
 _BEAT = 0.5  # seconds
 _LONGEST_LOOK = 60  # seconds to wait for workers that are looking whether their arm has halted

@@ -30,10 +30,10 @@ from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import Found, Scenario
 from ...scenario.settings import Settings
 from .. import comparison, impact
-from . import casts, sources
+from . import arm_scenarios, mind_identity
 from .design import Arm, Sweep
 from .jobs import Job
-from .purse import charged
+from .shared_budget import charged
 
 _SWEEP = "sweep"
 # These cannot change what a run does, so they may change between one go at a sweep and the next.
@@ -58,7 +58,7 @@ class _Arm(NamedTuple):
     changes: Changes
     source: Found | None  # None, if the sweep starts from a commit
     start: dict[str, Any]  # as in a Job, without `params`
-    modules: casts.Digests
+    modules: mind_identity.Digests
 
 
 def find_source(sweep: Sweep) -> Found | None:
@@ -126,12 +126,12 @@ class Preparation:
         source, start, limits = self.found, self.start, None
         if arm.scenario is not None:
             settings = fork_scenario.with_scenario(settings, self.sweep.folder / arm.scenario)
-            sources.require_honoured(design, arm, self.settings, settings)
+            arm_scenarios.require_honoured(design, arm, self.settings, settings)
             if source is None:
                 fork_scenario.require_same_setup(self.store, start["at"], self.settings, settings, is_reseeded=True)
                 limits = fork_scenario.changed_limits(self.store, start["at"], self.settings, settings)
             else:
-                source = sources.of_arm(source, self.settings, settings)
+                source = arm_scenarios.of_arm(source, self.settings, settings)
                 start = {"program": programs.name(init.program_of(source))}
                 settings = settings._replace(world_file=str(source.file.resolve()))
         if model not in design.models and model not in settings.scenario.models:  # it may be the server's name for one
@@ -154,7 +154,7 @@ class Preparation:
         changes = Changes(draft, intervention=arm.intervene, silence=tuple(arm.silence), limits=limits, **memories)
         params = source.scenario.params | design.params | arm.params if source else {}
         settings = settings._replace(scenario=minds, scenario_file="")
-        return _Arm(settings, init.plain(params), changes, source, start, casts.modules_of(settings))
+        return _Arm(settings, init.plain(params), changes, source, start, mind_identity.modules_of(settings))
 
     def _recipe(self, name: str) -> dict[str, str]:
         arm = self.arms[name]

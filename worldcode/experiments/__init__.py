@@ -1,0 +1,1 @@
+"""Experiments on a history: comparisons of arms, what-ifs, sweeps, evaluation and interviews."""
