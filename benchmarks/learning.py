@@ -10,7 +10,7 @@ from statistics import median
 import worldcode
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
-from worldcode.studies.learning import scores, trajectories
+from worldcode.learning import scores, trajectories
 
 from .local_model import local_model
 from .timing import ROUNDS, Row, seconds

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from worldcode.studies.learning import literals, scores, trajectories
-from worldcode.studies.learning.evidence import Evidence
+from worldcode.learning import literals, scores, trajectories
+from worldcode.learning.evidence import Evidence
 
 
 def row(observation=1, following=2, **more):

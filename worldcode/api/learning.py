@@ -12,6 +12,10 @@ from worldcode_library.store import Store
 from ..engine.programs import assemble
 from ..engine.worker import Worker
 from ..history import refs
+from ..learning import first_program, prompt_builder, trajectories
+from ..learning.evidence import Evidence
+from ..learning.loop import Loop, Progress
+from ..learning.report import report
 from ..minds.models.budgets import Purse
 from ..minds.models.client import Client
 from ..minds.models.exchanges import Exchanges
@@ -19,10 +23,6 @@ from ..minds.settings import Budget, Model
 from ..protocol.errors import Paused, UsageError
 from ..scenario import mind_factory, settings
 from ..scenario.scenario_file import Scenario
-from ..studies.learning import prompting, starting, trajectories
-from ..studies.learning.evidence import Evidence
-from ..studies.learning.loop import Loop, Progress
-from ..studies.learning.report import report
 from .repository import Place, _place
 from .result import Result
 from .translation import translated
@@ -49,25 +49,25 @@ def _opened(
     store = None
     with suppress(Absent):  # an empty file will do for a new repository
         store = stack.enter_context(closing(Store(place, create=isinstance(place, Path) and place.exists())))
-    start = None if world is None else starting.find(store, world)
+    start = None if world is None else first_program.find(store, world)
     if store is not None:
         stack.enter_context(store.hold(branch))
     resumes = store is not None and store.head(branch) is not None
     if store is not None and resumes:
-        starting.require_resumable(store, branch, worker, start)
+        first_program.require_resumable(store, branch, worker, start)
         evidence.recall(store, branch)
     if store is not None and start is not None and start.branch is not None:
         evidence.recall(store, start.branch, with_episodes=False)
     evidence.add(episodes)
     evidence.require_enough(learns)
-    start = start or starting.Start(assemble(prompting.baseline(evidence.lessons().train)))
-    first = None if resumes else starting.set_up(worker, start)
+    start = start or first_program.Start(assemble(prompt_builder.baseline(evidence.lessons().train)))
+    first = None if resumes else first_program.set_up(worker, start)
     if store is None:
         store = stack.enter_context(closing(Store(place, create=True)))
         stack.enter_context(store.hold(branch))
     with store.transaction(durable=True):
         if first is not None:
-            starting.found_branch(store, branch, start, *first)
+            first_program.found_branch(store, branch, start, *first)
         evidence.save(store, branch)
     worker.close()
     return store, evidence

@@ -37,7 +37,7 @@ def _table(title: str, sections: dict[str, dict[str, Any]]) -> None:
 
 
 def _tell(found: dict[str, Any]) -> None:
-    from ..studies.learning.judge import described
+    from ..learning.judge import described
 
     _table("One step", {_TITLES.get(name, name): sides for name, sides in found["scores"].items()})
     _table("Rollouts on test episodes", {f"step {row['steps']}": row for row in found["rollouts"]})

@@ -7,18 +7,18 @@ from typing import Any
 from worldcode_library import commits, programs
 from worldcode_library.store import Store
 
-from ...engine.engine import Engine
-from ...engine.programs import Loaded
-from ...engine.worker import Allowance, Worker
-from ...gate.reports import failed_stage, patch_input
-from ...history import reader, records, refs
-from ...history.writer import Writer, check_out
-from ...minds.models.client import Client
-from ...minds.models.exchanges import Occasion
-from ...minds.repair import Verdict, repair
-from ...proposals import proposal_log
-from ...protocol.inputs import WORLD, Program
-from . import counterexamples, prompting, scores
+from ..engine.engine import Engine
+from ..engine.programs import Loaded
+from ..engine.worker import Allowance, Worker
+from ..gate.reports import failed_stage, patch_input
+from ..history import reader, records, refs
+from ..history.writer import Writer, check_out
+from ..minds.models.client import Client
+from ..minds.models.exchanges import Occasion
+from ..minds.repair import Verdict, repair
+from ..proposals import proposal_log
+from ..protocol.inputs import WORLD, Program
+from . import counterexamples, prompt_builder, scores
 from .evidence import Lessons
 from .judge import Candidate, Judge, Standing
 
@@ -61,14 +61,14 @@ class Round:
         here = self.head, self.lessons.digest
         earlier = [one for one in loop.reports if (one["gated_at"], one["round"]["lessons"]) == here]
         refused = [one | {"text": loop.text_of(one)} for one in earlier]
-        is_draft = source in prompting.baselines().values()
+        is_draft = source in prompt_builder.baselines().values()
         choose = counterexamples.samples if is_draft else counterexamples.counterexamples
         shown = choose(self.lessons.train, self.standing.train, len(refused))
-        messages = prompting.messages(None if is_draft else source, shown.text, loop.about, refused)
+        messages = prompt_builder.messages(None if is_draft else source, shown.text, loop.about, refused)
         occasion = Occasion(self.head, commits.link(self.store, self.head).tick, AUTHOR, "learn")
         loop.client.connect(loop.model)
-        reply = loop.client.complete(loop.model, messages, prompting.SCHEMA, occasion)
-        return prompting.candidate(reply, is_draft), shown.pairs
+        reply = loop.client.complete(loop.model, messages, prompt_builder.SCHEMA, occasion)
+        return prompt_builder.candidate(reply, is_draft), shown.pairs
 
     def judge(self, written: tuple[Candidate, list[str]]) -> Verdict:
         (candidate, pairs), loop, before = written, self.loop, self.standing

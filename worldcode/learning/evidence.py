@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from worldcode_library import encoding
 from worldcode_library.store import Store
 
-from ...history import records
-from ...protocol.errors import UsageError
+from ..history import records
+from ..protocol.errors import UsageError
 from .trajectories import SPLITS, TEST, TRAIN, VALIDATION, Episode, Transition, canonical
 
 _TOPIC = "evidence"

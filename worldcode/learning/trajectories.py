@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from worldcode_library import encoding
 
-from ...protocol import inputs
-from ...protocol.errors import UsageError
-from ...text import jsonlines
-from ...text.files import read_text
+from ..protocol import inputs
+from ..protocol.errors import UsageError
+from ..text import jsonlines
+from ..text.files import read_text
 
 TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
 _LABELS = {"train": TRAIN, "training": TRAIN, "test": TEST, "testing": TEST}

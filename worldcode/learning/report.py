@@ -4,9 +4,9 @@ from typing import Any
 
 from worldcode_library.store import Store
 
-from ...engine.programs import Loaded
-from ...engine.worker import Worker
-from ...history import reader, refs
+from ..engine.programs import Loaded
+from ..engine.worker import Worker
+from ..history import reader, refs
 from . import scores
 from .evidence import Evidence
 from .loop import round_row, rounds_of

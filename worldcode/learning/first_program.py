@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 from worldcode_library.store import Store
 
-from ...engine.engine import Engine, Step
-from ...engine.programs import Loaded, in_world
-from ...engine.worker import Stopped, Worker
-from ...history import reader, refs
-from ...protocol.errors import HistoryError, UsageError, WorldError
-from ...protocol.inputs import WORLD, WORLD_FILE, Program
-from ...runs import init
-from ...scenario import scenario_file, settings
+from ..engine.engine import Engine, Step
+from ..engine.programs import Loaded, in_world
+from ..engine.worker import Stopped, Worker
+from ..history import reader, refs
+from ..protocol.errors import HistoryError, UsageError, WorldError
+from ..protocol.inputs import WORLD, WORLD_FILE, Program
+from ..runs import init
+from ..scenario import scenario_file, settings
 
 
 class Start(NamedTuple):

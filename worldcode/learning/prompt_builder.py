@@ -3,13 +3,13 @@
 from functools import partial
 from typing import Any
 
-from ...gate.reports import failed_stage
-from ...minds import replies, schemas
-from ...minds.models.client import Messages, Reply
-from ...minds.prompt_builder import words_of
-from ...minds.quotes import fence_for, quoted
-from ...protocol.errors import Problem
-from ...text.files import tidy
+from ..gate.reports import failed_stage
+from ..minds import replies, schemas
+from ..minds.models.client import Messages, Reply
+from ..minds.prompt_builder import words_of
+from ..minds.quotes import fence_for, quoted
+from ..protocol.errors import Problem
+from ..text.files import tidy
 from . import judge
 from .judge import Candidate
 from .trajectories import Episode

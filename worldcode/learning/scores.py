@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from ...engine.programs import Loaded
+from ..engine.programs import Loaded
 from .trajectories import Episode, Transition
 
 HORIZONS, _STRIDE = (1, 2, 5, 10), 5
