@@ -9,7 +9,7 @@ import pytest
 
 from worldcode.history import export
 from worldcode.minds.quotes import quoted
-from worldcode.studies.reporting import page
+from worldcode.report import page
 from worldcode.text.invisible import escape, is_invisible, printable
 from worldcode.web.rendering import templates
 

@@ -23,9 +23,9 @@ from worldcode import cli
 from worldcode.cli.app import app
 from worldcode.experiments.sweeps.design import Design
 from worldcode.experiments.sweeps.leader import SweepProgress
+from worldcode.rl.planner import Planner
 from worldcode.runs.run import Progress
 from worldcode.scenario.scenario_file import Scenario
-from worldcode.studies.planning import Planner
 from worldcode_vm.limits import Limits
 
 LISTED = Path(__file__).with_name("public.txt")

@@ -19,8 +19,8 @@ from docs.reader import PAGES, Reader, blocks, matches, visit
 from harness import EXAMPLES
 from model_server import plan, step
 from postgres_server import binaries
+from worldcode.drafting.loop import words
 from worldcode.gate import search
-from worldcode.studies.drafting import words
 from worldcode_artifacts import compile_program
 
 WALKS = {}

@@ -4,7 +4,7 @@ import pytest
 
 from worldcode.experiments import metric_rows
 from worldcode.history.metrics import Cell, Gap, Metric, Sample, changes
-from worldcode.studies.reporting.series import Series
+from worldcode.report.series import Series
 from worldcode.web.series import charts, point
 
 

@@ -67,7 +67,7 @@ def test_a_failed_recording_harms_no_file(command):
 
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):
-    for name in [name for name in sys.modules if name.startswith("worldcode.studies.rl")]:
+    for name in [name for name in sys.modules if name.startswith("worldcode.rl.envs")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "gymnasium", None)  # which is how Python marks a module as missing
     assert importlib.util.find_spec("gymnasium") is None

@@ -9,11 +9,11 @@ import pytest
 import worldcode
 from harness import InProcess
 from model_server import ModelServer, completion, error
+from worldcode.drafting.loop import words
+from worldcode.drafting.promises import changes
+from worldcode.drafting.requirements import shortfalls
 from worldcode.engine.worker import Worker
 from worldcode.scenario import scenario_file
-from worldcode.studies.authoring.promises import changes
-from worldcode.studies.authoring.vetting import shortfalls
-from worldcode.studies.drafting import words
 
 WELL = words("example") + "\n"
 LEAKY = WELL.replace("            world.well += 1\n", "")

@@ -11,7 +11,7 @@ import pytest
 import worldcode
 from harness import ROOT, InProcess
 from model_server import ModelServer, choice
-from worldcode.studies.reporting.series import Series
+from worldcode.report.series import Series
 from worldcode.text.arguments import check_output
 
 TAVERN = (ROOT / "tests/rulings/tavern.py").read_text()

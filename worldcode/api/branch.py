@@ -387,10 +387,10 @@ class Branch:
     def _add_skill(
         self, source: str, kind: str | None, claim: str, to: str | Sequence[str], origin: str | None
     ) -> Result:
-        from ..studies import skills
+        from ..skills import revisions
 
         with self._run().holding() as run:
-            name = skills.add(run, source, kind, claim, _names(to), origin)
+            name = revisions.add(run, source, kind, claim, _names(to), origin)
         return self.repository.skill(name, self.name)
 
     def _submit(self, draft: proposal_log.Proposal, effort: float | None) -> Proposal:

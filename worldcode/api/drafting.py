@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..studies import drafting
+from ..drafting import loop
 from ..text.arguments import check_effort
 from .repository import Place
 from .result import Result
@@ -19,4 +19,4 @@ def draft(
 ) -> Result:
     """Have `model` write a scenario in `folder`. Gives `ok`, what is `wrong` if anything, and what to review."""
     check_effort(effort)
-    return Result(drafting.draft(description, Path(folder), model, base_url, tries, effort))
+    return Result(loop.draft(description, Path(folder), model, base_url, tries, effort))

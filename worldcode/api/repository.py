@@ -270,7 +270,7 @@ class Repository:
     @translated
     def diff_skills(self, old: str, new: str, ref: str = "main") -> str:
         from ..engine.programs import Loaded
-        from ..studies.skills import difference
+        from ..skills.revisions import difference
 
         found = self._skills(ref)
         with self._worker(ref) as worker:
@@ -342,7 +342,7 @@ class Repository:
     @translated
     def report(self, ref: str = "main", *, out: Place | None = None) -> Result:
         """The validity report's data. With `out`, it is also written there as one HTML file."""
-        from ..studies import validity
+        from ..report import validity
 
         with self._worker(ref) as worker:
             return Result(validity.write(self._store, worker, ref, None if out is None else Path(out)))

@@ -11,18 +11,18 @@ from ..engine.worker import Stopped
 from ..history import reader, refs
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inputs import WORLD_FILE
+from ..rl import recorder
+from ..rl.planner import DEPTH, NODES, Model, Planner, whole
 from ..runs import init
 from ..scenario import scenario_file, settings
-from ..studies import recording
-from ..studies.planning import DEPTH, NODES, Model, Planner, whole
 from .branch import Branch
 from .repository import Place, _place
 from .result import Result
 from .translation import translated
 
 if TYPE_CHECKING:
-    from ..studies.rl.parallel import WorldParallelEnv
-    from ..studies.rl.single import WorldEnv
+    from ..rl.envs.parallel import WorldParallelEnv
+    from ..rl.envs.single import WorldEnv
 
 STEPS = 200
 _MOST = 10**9
@@ -63,7 +63,7 @@ def plan(
     options: Mapping[str, Any] | None = None,
 ) -> Result:
     """Play the Gymnasium environment `env` by planning on `model`. `options` go to `gymnasium.make`."""
-    from ..studies.rl import playing
+    from ..rl.envs import episodes as playing
 
     seeds, steps = _seeds(seed, episodes), whole("steps", steps, _MOST)
     with (
@@ -99,7 +99,7 @@ def record_env(
     options: Mapping[str, Any] | None = None,
 ) -> Result:
     """Actions are random; or planned on `model`, with the share `explore` of them random."""
-    from ..studies.rl import playing
+    from ..rl.envs import episodes as playing
 
     seeds, steps = _seeds(seed, episodes), whole("steps", steps, _MOST)
     if not 0 <= explore <= 1:
@@ -107,7 +107,7 @@ def record_env(
     with ExitStack() as stack:
         made = stack.enter_context(playing.make(env, options or {}, text))
         chooser = None if model is None else stack.enter_context(planner(model, playing.actions_of(made)))
-        return Result(recording.save(Path(out), env, playing.episodes(made, chooser, seeds, steps, explore, text)))
+        return Result(recorder.save(Path(out), env, playing.episodes(made, chooser, seeds, steps, explore, text)))
 
 
 @translated
@@ -117,9 +117,9 @@ def record_agent(
     """What `agent` saw and did on the branch, up to the tick or ref `at`, in episodes of at most `steps` ticks."""
     store, name = branch._store, refs.resolve(branch._store, branch._ref(at))
     with branch.repository._worker(branch.name) as worker:
-        episodes = recording.of_agent(store, worker, name, agent, whole("steps", steps, _MOST), text)
+        episodes = recorder.of_agent(store, worker, name, agent, whole("steps", steps, _MOST), text)
         try:
-            return Result(recording.save(Path(out), f"{branch.name}/{agent}", episodes))
+            return Result(recorder.save(Path(out), f"{branch.name}/{agent}", episodes))
         except Stopped as stopped:
             problems = tuple(map(in_world(reader.program_at(store, name)), stopped.problems))
             raise WorldError(f"the history cannot be read as {agent} saw it", problems=problems) from None
@@ -138,8 +138,8 @@ def parallel_env(
     record: Place | None = None,
 ) -> "WorldParallelEnv":
     """A PettingZoo ParallelEnv for the `agents` of a world with a @reward. docs/rl.md explains each option."""
-    from ..studies.rl.arena import Arena
-    from ..studies.rl.parallel import WorldParallelEnv
+    from ..rl.envs.arena import Arena
+    from ..rl.envs.parallel import WorldParallelEnv
 
     arena = Arena(scenario_file.find(os.fspath(source)), params or {})
     return WorldParallelEnv(arena, agents, ticks, observations, idle, names, None if record is None else _place(record))
@@ -158,9 +158,9 @@ def gym_env(
     record: Place | None = None,
 ) -> "WorldEnv":
     """A Gymnasium Env for one agent, by default the first. The world's policies play the others."""
-    from ..studies.rl.arena import Arena
-    from ..studies.rl.parallel import WorldParallelEnv
-    from ..studies.rl.single import WorldEnv
+    from ..rl.envs.arena import Arena
+    from ..rl.envs.parallel import WorldParallelEnv
+    from ..rl.envs.single import WorldEnv
 
     arena = Arena(scenario_file.find(os.fspath(source)), params or {})
     agents, place = arena.first_agent() if agent is None else [agent], None if record is None else _place(record)

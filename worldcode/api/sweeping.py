@@ -10,8 +10,8 @@ from worldcode_library.errors import Busy
 from ..experiments.sweeps import chart, crews, leader, preparation, results
 from ..experiments.sweeps import design as designs
 from ..protocol.errors import HistoryError, Paused
+from ..report import page
 from ..scenario import mind_factory
-from ..studies.reporting import page
 from ..text.arguments import check_output, write_output
 from .repository import Place, open
 from .result import Result

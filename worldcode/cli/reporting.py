@@ -13,7 +13,7 @@ _USUAL = Path("report.html")
 
 
 def _tell(found: dict[str, Any], file: Path | None) -> None:
-    from ..studies.reporting.page import percent
+    from ..report.page import percent
 
     output.say("wrote ", (str(file), "bold"), f", on {found['ref']} up to tick {found['tick']:,}")
     shares = ", ".join(f"{row['adjudicator']} {percent(row['share'])}" for row in found["shares"])
@@ -30,7 +30,7 @@ def report(
     out: Annotated[Path | None, typer.Option("--out", "-o", help="The HTML file; else report.html.")] = None,
 ) -> bool:
     """Write a validity report: who adjudicated what, patches, faults, models and the replay check."""
-    from ..studies.reporting.page import MARK
+    from ..report.page import MARK
 
     if out is None and not output.as_json:
         if _USUAL.exists() and MARK not in beginning(_USUAL):

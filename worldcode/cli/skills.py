@@ -165,7 +165,7 @@ def lineage(
 
 @contextmanager
 def _placed_in(file: str) -> Iterator[None]:
-    from ..studies.skills import PROGRAM
+    from ..skills.revisions import PROGRAM
 
     try:
         yield

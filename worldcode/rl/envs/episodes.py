@@ -8,8 +8,8 @@ import gymnasium
 from gymnasium.spaces import Discrete
 
 from ...protocol.errors import UsageError
-from ..planning import Planner, plain
-from ..recording import Episode, transition
+from ..planner import Planner, plain
+from ..recorder import Episode, transition
 
 Env = gymnasium.Env[Any, Any]
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ...minds.settings import PERSON
-from ...protocol.inputs import GAME_MASTER
-from ...scenario.scenario_file import Scenario
+from ..minds.settings import PERSON
+from ..protocol.inputs import GAME_MASTER
+from ..scenario.scenario_file import Scenario
 
 
 def _row(rows: dict[tuple[str, str], dict[str, Any]], kind: str, name: str, agent: str, tick: int) -> None:

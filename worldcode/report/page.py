@@ -7,9 +7,9 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ...protocol.inputs import GAME_MASTER
-from ...text.arguments import write_output
-from ...text.invisible import printable
+from ..protocol.inputs import GAME_MASTER
+from ..text.arguments import write_output
+from ..text.invisible import printable
 from .charts import chart
 
 MARK = b'<meta name="generator" content="worldcode report">'

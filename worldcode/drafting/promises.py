@@ -4,7 +4,7 @@ import ast
 import re
 from typing import Any, NamedTuple
 
-from ...patches.statements import first_line
+from ..patches.statements import first_line
 
 _ROLES = ("invariant", "example")
 _DEFINITION = re.compile(r"^@(?:\w+\.)*(invariant|example)\b.*\ndef (\w+).*\n(?:(?:[ \t].*)?\n)*", re.MULTILINE)

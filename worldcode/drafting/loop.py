@@ -27,15 +27,15 @@ from ..runs import world_check
 from ..scenario import scenario_file
 from ..text.files import tidy
 from ..text.invisible import printable
-from .authoring import promises
-from .authoring.folder import Folder
-from .authoring.vetting import shortfalls
+from . import promises
+from .folder import Folder
+from .requirements import shortfalls
 
 _NOTICE = "# A model wrote this world. Review it before you rely on it.\n"
 _LONGEST_DESCRIPTION, _MOST_TRIES = 20_000, 20
 _SECONDS = 900  # a whole file takes a local model far longer than a turn does
 
-words = partial(words_of, f"{__package__}.authoring")
+words = partial(words_of, __package__)
 
 
 class _Attempt(NamedTuple):

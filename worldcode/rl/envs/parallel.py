@@ -15,11 +15,11 @@ from ...engine.engine import Engine
 from ...history.writer import Writer
 from ...protocol import inputs
 from ...protocol.errors import UsageError, WorldError
-from ..planning import whole
+from ..planner import whole
 from .actions import Actions
 from .arena import Arena, Recorder
 from .codecs import Codec, Misfit, WholeJson
-from .shaping import codec_for
+from .shapes import codec_for
 
 ByAgent = dict[str, Any]
 

@@ -1,11 +1,11 @@
 """What a draft needs beyond passing `check`."""
 
-from ...engine.engine import Engine
-from ...engine.programs import Loaded, assemble
-from ...engine.worker import Worker
-from ...runs.init import parameters
-from ...scenario.scenario_file import Found
-from .falsifying import hollow_examples, hollow_invariants
+from ..engine.engine import Engine
+from ..engine.programs import Loaded, assemble
+from ..engine.worker import Worker
+from ..runs.init import parameters
+from ..scenario.scenario_file import Found
+from .vacuous_checks import hollow_examples, hollow_invariants
 
 _NEEDED = ("action", "view", "policy", "metric", "invariant", "example")
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from worldcode_library import encoding
 
-from ...engine.engine import Engine
-from ...engine.programs import Loaded, assemble
-from ...engine.worker import Stopped
-from ...gate.anatomy import Anatomy
-from ...protocol.inputs import WORLD
-from .varying import Variations
+from ..engine.engine import Engine
+from ..engine.programs import Loaded, assemble
+from ..engine.worker import Stopped
+from ..gate.anatomy import Anatomy
+from ..protocol.inputs import WORLD
+from .nearby_states import Variations
 
 _STATES = 400  # tried on each invariant
 _TICKS = (0, 2, 10)  # played between the states that are varied

@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from ...protocol.errors import UsageError
+from ..protocol.errors import UsageError
 
 
 class Folder:

@@ -19,11 +19,11 @@ from ..protocol.errors import HistoryError
 from ..runs import degeneracy, uncounted
 from ..scenario import settings
 from ..text.arguments import check_output
-from .reporting import page
-from .reporting.cast import Cast, models
-from .reporting.papers import Papers
-from .reporting.series import Series
-from .reporting.stretches import Stretches
+from . import page
+from .cast import Cast, models
+from .papers import Papers
+from .series import Series
+from .stretches import Stretches
 
 ADJUDICATORS = ("rule", "model", "person")
 Rows = list[dict[str, Any]]

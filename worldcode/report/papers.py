@@ -5,8 +5,8 @@ from typing import Any
 from worldcode_library import commits
 from worldcode_library.store import Record, Store
 
-from ...history import records
-from ...proposals import proposal_log
+from ..history import records
+from ..proposals import proposal_log
 
 
 class Papers:

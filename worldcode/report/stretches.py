@@ -6,7 +6,7 @@ from typing import Any
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from ...runs.degeneracy import Watch
+from ..runs.degeneracy import Watch
 
 
 class Stretches:

@@ -9,10 +9,10 @@ import numpy as np
 from gymnasium import spaces
 
 from ...lang.handles import Act
-from ..planning import MOST_ACTIONS, plain
+from ..planner import MOST_ACTIONS, plain
 from .codecs import Misfit, place, under
 from .composites import Fields
-from .shaping import codec_for
+from .shapes import codec_for
 
 
 class Actions:

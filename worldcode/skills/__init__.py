@@ -1,0 +1,1 @@
+"""Skills on the host: comparing two revisions, and adding one."""

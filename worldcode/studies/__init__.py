@@ -1,1 +1,0 @@
-"""Questions answered by running worlds without keeping the results."""
