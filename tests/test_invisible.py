@@ -11,7 +11,7 @@ from worldcode.history import export
 from worldcode.minds.quotes import quoted
 from worldcode.report import page
 from worldcode.text.invisible import escape, is_invisible, printable
-from worldcode.web.rendering import templates
+from worldcode.web.renderer import templates
 
 # Controls, format characters, tags, selectors, fillers, blanks, private use, unassigned, separators and a surrogate.
 INVISIBLE = (

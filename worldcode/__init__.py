@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api.branch import Branch
-    from .api.drafting import draft
-    from .api.learning import learn
+    from .api.drafts import draft
+    from .api.learned_worlds import learn
     from .api.proposal import Proposal
     from .api.repository import Repository, check, init, open, verify
     from .api.result import Result
     from .api.rl import gym_env, parallel_env, plan, planner, record_agent, record_env
-    from .api.sweeping import sweep
+    from .api.sweeps import sweep
     from .protocol.errors import HistoryError, Paused, UsageError, WorldcodeError, WorldError
 
 __all__ = [
@@ -41,12 +41,12 @@ __all__ = [
 
 _HOMES = {
     "api.branch": ("Branch",),
-    "api.learning": ("learn",),
+    "api.learned_worlds": ("learn",),
     "api.proposal": ("Proposal",),
     "api.repository": ("Repository", "check", "init", "open", "verify"),
     "api.rl": ("gym_env", "parallel_env", "plan", "planner", "record_agent", "record_env"),
-    "api.sweeping": ("sweep",),
-    "api.drafting": ("draft",),
+    "api.sweeps": ("sweep",),
+    "api.drafts": ("draft",),
     "api.result": ("Result",),
     "protocol.errors": ("HistoryError", "Paused", "UsageError", "WorldError", "WorldcodeError"),
 }

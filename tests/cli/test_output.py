@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import PRELUDE
-from worldcode.cli import reports
+from worldcode.cli import run_output
 
 HOSTILE = "\x1b[2J\x9b\u202e[bold]x[/bold] :smile:\nerror: forged"
 GOSSIP = f"""{PRELUDE}
@@ -98,4 +98,4 @@ def test_an_agents_text_stays_text(wc, monkeypatch, coloured):
 @pytest.mark.parametrize(("margin", "words"), [(0.0123, "0.012"), (7.84, "7.8"), (134, "130"), (2.34e6, "2,300,000")])
 def test_an_interval_is_written_in_plain_digits(margin, words):
     row = {"metric": "m", "control": 0, "arm": 5, "difference": 5, "low": 5 - margin, "high": 5 + margin}
-    assert reports._metric_row(row)[-1] == f"+5 ± {words}"
+    assert run_output._metric_row(row)[-1] == f"+5 ± {words}"

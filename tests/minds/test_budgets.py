@@ -13,7 +13,7 @@ import worldcode
 from harness import COMMAND
 from model_runs import WORK, scenario
 from model_server import Raw, late, plan, raw, step
-from worldcode.cli.reports import money
+from worldcode.cli.run_output import money
 
 PRICED = "price = { input = 2, output = 8 }\nmax_tokens = 100"
 

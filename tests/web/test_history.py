@@ -7,7 +7,7 @@ import pytest
 
 from worldcode.history import reader
 from worldcode.history.graph import graph
-from worldcode.web.eyes import _encoded
+from worldcode.web.agent_views import _encoded
 from worldcode.web.series import point
 from worldcode.web.states import States
 from worldcode.web.timeline import lanes

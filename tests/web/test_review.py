@@ -4,8 +4,8 @@ import re
 import pytest
 
 from worldcode.proposals import proposal_log
-from worldcode.web.highlighting import diff_lines
-from worldcode.web.reenactment import reenact
+from worldcode.web.counterexamples import reenact
+from worldcode.web.syntax import diff_lines
 
 
 def words(answer):

@@ -356,15 +356,15 @@ class Repository:
     @translated
     def push(self, other: Place, branch: str | None = None, *, name: str | None = None) -> Rows:
         """Copy `branch`, or every branch, into the repository `other`, which is made if need be."""
-        from . import transferring
+        from . import transfer
 
-        names = transferring.moves(self._store, branch, name)
-        with transferring.target_at(_place(other)) as target:
-            return transferring.copy(self._store, target, names)
+        names = transfer.moves(self._store, branch, name)
+        with transfer.target_at(_place(other)) as target:
+            return transfer.copy(self._store, target, names)
 
     @translated
     def pull(self, other: Place, branch: str | None = None, *, name: str | None = None) -> Rows:
-        from . import transferring
+        from . import transfer
 
         with open(other) as source:
-            return transferring.copy(source._store, self._store, transferring.moves(source._store, branch, name))
+            return transfer.copy(source._store, self._store, transfer.moves(source._store, branch, name))

@@ -6,8 +6,8 @@ from importlib import import_module
 from itertools import takewhile
 
 _MODULES = (
-    *("asking", "running", "patching", "forking", "sweeping", "minding", "ruling", "skills", "evaluating"),
-    *("reporting", "drafting", "learning", "planning", "upkeep", "serving"),
+    *("history", "runs", "proposals", "forks", "sweeps", "minds", "gamemaster", "skills", "evaluation"),
+    *("report", "drafts", "learned_worlds", "rl", "upkeep", "web"),
 )
 _SKILLS = ("list", "search", "show", "diff", "lineage", "add", "take")  # with none of these, it lists
 
@@ -26,7 +26,7 @@ def _options_last(args: list[str]) -> list[str]:
 
 def main() -> None:
     from .app import app, output
-    from .listing import SUMMARIES
+    from .command_list import SUMMARIES
 
     args = _options_last(sys.argv[1:])
     for module in _MODULES:

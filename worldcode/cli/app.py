@@ -14,7 +14,7 @@ import worldcode
 
 from ..protocol.errors import Paused, UsageError, WorldcodeError
 from ..text.arguments import check_output, write_output
-from . import listing
+from . import command_list
 from .output import Output, one_line
 
 if TYPE_CHECKING:
@@ -30,7 +30,9 @@ class _App(typer.Typer):
 
     def __call__(self, args: list[str], **options: Any) -> Any:
         self.urls = {}
-        return typer.Typer.__call__(listing.narrowed(self, args), list(map(self._without_password, args)), **options)
+        return typer.Typer.__call__(
+            command_list.narrowed(self, args), list(map(self._without_password, args)), **options
+        )
 
     def _without_password(self, arg: str) -> str:
         found = re.fullmatch(r"(?is)(-\w|[\w-]+=)?(\s*postgres(?:ql)?(?:\+\w+)?:/.*)", arg)
@@ -43,7 +45,7 @@ class _App(typer.Typer):
 
 
 app = _App(
-    cls=listing.Sections,
+    cls=command_list.Sections,
     help="Run worlds that are versioned Python programs, review their patches, and replay their history.",
     no_args_is_help=True,
     add_completion=False,
@@ -104,7 +106,7 @@ def _unforeseen(error: Exception) -> WorldcodeError:
 def group(name: str, help: str) -> typer.Typer:
     made = typer.Typer(help=help, rich_markup_mode=None)
     app.add_typer(made, name=name)
-    listing.SUMMARIES[name] = help
+    command_list.SUMMARIES[name] = help
     return made
 
 
@@ -161,8 +163,10 @@ def command(
         vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), *shared])
         run.__annotations__ = {**function.__annotations__, "repo_option": _REPO, "json_option": _JSON}
         if within is app:
-            listing.SUMMARIES[name or function.__name__] = str(function.__doc__).partition(". ")[0].rstrip(".") + "."
-        return within.command(name or function.__name__, cls=listing.Command)(run)
+            command_list.SUMMARIES[name or function.__name__] = (
+                str(function.__doc__).partition(". ")[0].rstrip(".") + "."
+            )
+        return within.command(name or function.__name__, cls=command_list.Command)(run)
 
     return register
 

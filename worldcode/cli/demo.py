@@ -13,7 +13,7 @@ import worldcode
 from worldcode_library.errors import StoreError
 
 from ..scenario.scenario_file import examples_folder
-from . import reports, reviews
+from . import review_output, run_output
 from .app import output, session
 
 _WHY = "Some of us go hungry. Let a tithe on savings fill the poor box, and the box buy bread."
@@ -42,7 +42,7 @@ class Demo:
         self._steps = count(1)
 
     def _step(self, title: str) -> None:
-        reports.heading(f"{next(self._steps)}. {title}")
+        run_output.heading(f"{next(self._steps)}. {title}")
 
     def _mark(self, **stage: Any) -> None:
         """Record where to go on from if the model's server fails. With no `stage`, there is nowhere."""
@@ -58,7 +58,7 @@ class Demo:
     def _law(self, main: "worldcode.Branch") -> "worldcode.Proposal":
         for proposal in main.proposals():
             self._step("The model proposed a law")
-            reviews.review(proposal.to_json())
+            review_output.review(proposal.to_json())
             if proposal.status == "pending":
                 return proposal
         if self.model:
@@ -67,14 +67,14 @@ class Demo:
             )
         self._step("ada petitions for a law. It has a bug, and the gate finds it")
         draft = self._petition(main, "first_draft", _WHY).to_json()
-        reviews.headline(draft)
+        review_output.headline(draft)
         output.diff(draft["diff"], indent=2)
-        reviews.stages(draft["stages"])
+        review_output.stages(draft["stages"])
         self._step("ada mends it: the box is now checked before each loaf, not once for all")
         mended = self._petition(main, "mended", _WHY)
-        reviews.headline(mended.to_json())
+        review_output.headline(mended.to_json())
         output.diff(mended.diff, indent=2)
-        reviews.stages(mended.stages)
+        review_output.stages(mended.stages)
         return mended
 
     def _approve(self, law: "worldcode.Proposal") -> None:
@@ -86,12 +86,12 @@ class Demo:
             law.approve("approved in the demo")
         else:
             law.reject("rejected in the demo")
-        output.say(f"proposal {law.id} is ", reviews.status(law.status))
+        output.say(f"proposal {law.id} is ", review_output.status(law.status))
 
     def _legislate(self, main: "worldcode.Branch") -> "worldcode.Proposal":
         self._mark(law=None)
         self._step("Six residents work, buy bread and eat. The lowest wages do not cover the bread")
-        reports.summary(main.run(max(self.before - main.tick, 0), **self.minds))
+        run_output.summary(main.run(max(self.before - main.tick, 0), **self.minds))
         self._mark()
         output.say(f"days that someone went hungry so far: {main.metrics()[-1]['hungry_days']}")
         law = self._law(main)
@@ -110,15 +110,15 @@ class Demo:
             lawful, lawless = forks[0] if forks else main.fork("law", patch=law.to_json()["text"], why=law.why), main
         self._mark(law=law.id, tick=tick)
         for branch in (lawful, lawless):
-            reports.summary(branch.run(max(tick + self.after - branch.tick, 0), **self.minds))
+            run_output.summary(branch.run(max(tick + self.after - branch.tick, 0), **self.minds))
         self._mark()
         output.say(f"{lawless.name} -> {lawful.name}:")
-        reports.changes(session.repo.diff(lawless.name, lawful.name)["metrics"])
+        run_output.changes(session.repo.diff(lawless.name, lawful.name)["metrics"])
         self._step("One run is an anecdote: the same 30 ticks on 10 seeds, with scripted agents")
         result = main.compare(
             {"no law": {}, "law": {"proposal": law}}, at=law.to_json()["gated_at"], seeds=10, ticks=30
         )
-        reports.comparison(result, result["arms"]["law"], "no law", "law")
+        run_output.comparison(result, result["arms"]["law"], "no law", "law")
         return result
 
     def play(self) -> dict[str, Any]:
@@ -142,11 +142,11 @@ class Demo:
 
         self._step("Both histories replay from tick 0 to the same commit ids")
         replays = {row["name"]: repo.replay(row["name"]) for row in repo.branches()}
-        reports.replays(replays)
+        run_output.replays(replays)
         if not all(result.ok for result in replays.values()):
             raise worldcode.HistoryError("a history did not replay")
 
-        reports.heading(f"The repository is {repo.location}. Try next:")
+        run_output.heading(f"The repository is {repo.location}. Try next:")
         option = f" --repo {shlex.quote(repo.location)}" * (self.place != ".worldcode")
         for command in (
             "log --graph",

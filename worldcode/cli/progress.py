@@ -11,7 +11,7 @@ from ..protocol.errors import Paused
 from ..text.invisible import printable
 from .app import output
 from .output import one_line
-from .reports import spend
+from .run_output import spend
 
 if TYPE_CHECKING:
     from ..experiments.sweeps.leader import SweepProgress

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ..protocol.errors import WorldError
-from . import reports
+from . import run_output
 from .app import BranchName, Ref, command, group, output, session
 from .output import Part, one_line, shown
 
@@ -93,13 +93,13 @@ def _tell(skill: dict[str, Any]) -> None:
         )
         if found["claim"] not in ("", skill["author_claims"]):
             output.say(("the publisher claims: ", "dim"), shown(found["claim"], 600))
-    reports.heading("Program")
+    run_output.heading("Program")
     output.say("| " + skill["source"].replace("\n", "\n| "), indent=2)
     if skill["diff"]:
-        reports.heading("From its parent")
+        run_output.heading("From its parent")
         output.diff(skill["diff"], 2, is_unified=False)
     if skill["measurements"]:
-        reports.heading("Measurements")
+        run_output.heading("Measurements")
         rows: list[list[Part]] = [
             [
                 m["id"],

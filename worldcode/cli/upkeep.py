@@ -7,7 +7,7 @@ import typer
 
 import worldcode
 
-from . import reports
+from . import run_output
 from .app import Ref, command, output, session
 from .output import one_line
 
@@ -27,7 +27,7 @@ def replay(
     whole = {"ok": ok, "branches": [{"branch": name, **result} for name, result in results.items()]}
 
     def tell() -> None:
-        reports.replays(results)
+        run_output.replays(results)
         for hint in dict.fromkeys(result.hint for result in results.values() if result.hint):
             output.say((f"hint: {hint}", "cyan"))
 
@@ -88,7 +88,7 @@ def doctor() -> None:
 
     def tell() -> None:
         output.table(["", ""], [list(pair) for pair in facts.items()])
-        reports.heading("Sandbox")
+        run_output.heading("Sandbox")
         output.table(
             [""] * 3,
             [[("off", "bold red") if why else ("on", "green"), name, why or ""] for name, why in layers.items()],

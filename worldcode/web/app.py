@@ -11,10 +11,10 @@ from starlette.exceptions import HTTPException
 from worldcode_library.errors import StoreError, Unreadable
 
 from ..protocol.errors import HistoryError, UsageError, WorldcodeError
+from .display_text import clipped
 from .pages import attempt, controls, decisions, editor, history, inbox, moment, proposal, rulings, skills, why
-from .rendering import failure
+from .renderer import failure
 from .site import Site
-from .wording import clipped
 
 _PAGES = (inbox, proposal, decisions, editor, history, moment, why, controls, skills, rulings, attempt)
 

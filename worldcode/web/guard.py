@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..protocol.errors import UsageError
-from .rendering import failure, render
+from .renderer import failure, render
 
 LARGEST_BODY = 5_000_000
 _READS = ("GET", "HEAD")

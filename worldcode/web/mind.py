@@ -8,8 +8,8 @@ from worldcode_library.store import Store
 from ..minds import traces
 from ..minds.storage import Shelf
 from ..protocol.errors import UsageError
-from .memo import Memo
-from .paging import page
+from .cache import Memo
+from .pagination import page
 
 _PAGE = 20
 

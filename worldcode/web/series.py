@@ -11,7 +11,7 @@ from worldcode_library.store import Store
 from ..history import reader
 from ..history.metrics import LARGEST
 from ..text.invisible import printable
-from .memo import Memo
+from .cache import Memo
 
 _POINTS, _MOST_KEYS, _MOST_CHARTS = 300, 8, 48
 

@@ -14,7 +14,7 @@ from ..api.repository import Repository
 from ..protocol.errors import UsageError
 from .app import build
 from .guard import Access, Guard
-from .rendering import templates
+from .renderer import templates
 from .site import Site
 
 _USUAL_PORT = 8642

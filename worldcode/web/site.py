@@ -12,13 +12,13 @@ from worldcode_library.store import Store
 from ..api.repository import Repository
 from ..history import reader
 from ..protocol.errors import UsageError
-from . import asks
-from .chronicle import Chronicle
-from .eyes import Eyes
-from .happenings import Happenings
-from .memo import Memo
+from . import inbox_items as asks
+from .agent_views import Eyes
+from .background_runs import Player
+from .cache import Memo
+from .commit_events import Happenings
 from .mind import Minds
-from .player import Player
+from .ruling_history import Chronicle
 from .series import Series
 from .states import States
 from .summaries import Summaries

@@ -7,7 +7,7 @@ from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ..history import reader
-from .memo import Memo
+from .cache import Memo
 
 _NEAR = 500_000  # bytes of changes since a snapshot
 

@@ -10,8 +10,8 @@ from ..history.differences import parts
 from ..history.why import has_at_most
 from ..protocol.errors import UsageError
 from ..text.plurals import counted
-from .paging import Page, page
-from .wording import clipped, literal
+from .display_text import clipped, literal
+from .pagination import Page, page
 
 _ABSENT: Any = object()
 _PAGE = 25

@@ -11,9 +11,9 @@ from pydantic import BaseModel
 from ...gamemaster import facts, pending_attempts
 from ...protocol.errors import UsageError
 from ...text.files import tidy
-from ..chronicle import facts_in
 from ..place import locate
-from ..rendering import render, url
+from ..renderer import render, url
+from ..ruling_history import facts_in
 from ..site import Here
 
 router = APIRouter(prefix="/attempt")

@@ -9,7 +9,7 @@ from worldcode_library import commits
 
 from ...gamemaster import pending_attempts
 from ..place import At, locate
-from ..rendering import render, url
+from ..renderer import render, url
 from ..site import Here
 
 router = APIRouter()

@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from ...protocol.errors import UsageError
-from ..rendering import url
+from ..renderer import url
 from ..site import Here
 
 router = APIRouter(prefix="/proposal")

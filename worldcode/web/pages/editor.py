@@ -4,10 +4,10 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from ...text.files import tidy
-from ..highlighting import listing
 from ..place import At
-from ..rendering import render, url
+from ..renderer import render, url
 from ..site import Here
+from ..syntax import listing
 
 router = APIRouter(prefix="/source")
 

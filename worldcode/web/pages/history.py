@@ -9,7 +9,7 @@ from worldcode_library import commits
 from ...history import refs
 from .. import series, timeline
 from ..place import At, Place
-from ..rendering import render
+from ..renderer import render
 from ..site import Here, Site
 from .moment import Looking, moment_of
 

@@ -13,12 +13,12 @@ from ...history import reader, refs, tables
 from ...history.differences import source_diff
 from ...history.metrics import flat
 from ...protocol.errors import WorldcodeError
-from ..highlighting import diff_lines
 from ..maps import drawing
-from ..paging import page
+from ..pagination import page
 from ..place import At, Place
-from ..rendering import render
+from ..renderer import render
 from ..site import Here, Site
+from ..syntax import diff_lines
 from ..terrain import terrains
 from ..trees import Folding, tree
 

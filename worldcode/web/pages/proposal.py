@@ -14,10 +14,10 @@ from ...protocol.errors import UsageError
 from ...runs.uncounted import Uncounted
 from ...scenario import settings
 from .. import series
-from ..highlighting import diff_lines, listing
-from ..rendering import render
+from ..renderer import render
 from ..site import Here, Site
 from ..summaries import Summary
+from ..syntax import diff_lines, listing
 from ..trees import Folding, tree
 
 router = APIRouter(prefix="/proposal")
@@ -71,7 +71,7 @@ def show(site: Here, proposal: Found) -> Response:
 
 @router.get("/counterexample")
 def counterexample(site: Here, proposal: Found, stepping: Annotated[Stepping, Query()]) -> Response:
-    from ..reenactment import reenact  # the gate is slow to import
+    from ..counterexamples import reenact  # the gate is slow to import
 
     record = proposal.to_json()
     found = next((stage["counterexample"] for stage in proposal.stages if "counterexample" in stage), None)

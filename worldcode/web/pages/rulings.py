@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query, Response
 
 from ...gamemaster import pending_attempts
 from ...gamemaster.facts import lifetimes
-from ..chronicle import facts_in
-from ..paging import page
+from ..pagination import page
 from ..place import At
-from ..rendering import render
+from ..renderer import render
+from ..ruling_history import facts_in
 from ..site import Here
 
 router = APIRouter(prefix="/rulings")

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Depends, Response
 from worldcode_library.skills import STATUSES, Skills
 
 from .. import lineage
-from ..highlighting import listing, marked_lines
-from ..paging import page
+from ..pagination import page
 from ..place import At
-from ..rendering import render
+from ..renderer import render
 from ..site import Here
+from ..syntax import listing, marked_lines
 
 router = APIRouter()
 

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query, Response
 
 from ...history.differences import differences
 from ...history.why import why
-from ..paging import page
+from ..pagination import page
 from ..place import At
-from ..rendering import render
+from ..renderer import render
 from ..site import Here
 from ..trees import TRACEABLE, parse_path
 

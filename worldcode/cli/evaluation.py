@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from . import reports
+from . import run_output
 from .app import Ref, command, output, session
 from .output import Part, one_line
 
@@ -33,14 +33,14 @@ def _scores(card: dict[str, Any]) -> None:
         ["novelty", "distance from earlier programs", _spread(card["novelty"]), ""],
         ["provenance", "share of worth that is verified", _spread(card["provenance"]["from_verified"]), ""],
     ]
-    reports.heading("Scorecard")
+    run_output.heading("Scorecard")
     output.table(["", "", "score", "gain over no artifacts"], rows, indent=2)
 
 
 def _artifacts(card: dict[str, Any]) -> None:
     origin = card["provenance"]
     halted = f"; {origin['halted']} had halted" * bool(origin["halted"])
-    reports.heading(f"Artifacts: {origin['artifacts'] or 'none'} running{halted}")
+    run_output.heading(f"Artifacts: {origin['artifacts'] or 'none'} running{halted}")
     if not origin["artifacts"]:
         return
     output.say(
@@ -70,7 +70,7 @@ def _case(row: dict[str, Any]) -> str:
 
 
 def _uncounted(rows: list[dict[str, Any]]) -> None:
-    reports.heading("What the scores lack")
+    run_output.heading("What the scores lack")
     kinds = ("runs_with_no_score", "ticks_with_no_value", "ticks_counted_as_0")
     cells = [[_case(row), *(f"{row[kind]:,}" for kind in kinds)] for row in rows[:_MOST_CASES]]
     output.table(["", *(kind.replace("_", " ") for kind in kinds)], cells, indent=2)
@@ -78,7 +78,7 @@ def _uncounted(rows: list[dict[str, Any]]) -> None:
 
 
 def _stops(stops: list[dict[str, Any]]) -> None:
-    reports.heading(f"Runs that gave no score: {len(stops):,}. Each figure that needs one lacks that seed")
+    run_output.heading(f"Runs that gave no score: {len(stops):,}. Each figure that needs one lacks that seed")
     for stop in stops[:_MOST_STOPS]:
         where = f"{_case(stop)}, seed {stop['seed']}, tick {stop['tick']}"
         output.say((f"{where}: {one_line(stop['problem'], 300)}", "red"), indent=2)

@@ -7,7 +7,7 @@ from worldcode_library.store import Store
 
 from ..gamemaster import facts
 from ..history import tables
-from .memo import Memo
+from .cache import Memo
 
 _TICKS, _BYTES = 500, 10_000_000  # of events, unless more ticks are asked for
 

@@ -8,7 +8,7 @@ import typer
 
 import worldcode
 
-from . import reports
+from . import run_output
 from .app import BaseUrl, BranchName, MaxCalls, MaxTokens, command, output, session
 from .output import Part, one_line
 
@@ -32,7 +32,7 @@ def _table(title: str, sections: dict[str, dict[str, Any]]) -> None:
                 figures = [f"{int(found[key] * 1000 + 1e-9) / 1000:.3f}" for key in _COLUMNS]
                 rows.append([(cell, style) for cell in (*lead, label, *figures)])
     if rows:
-        reports.heading(title)
+        run_output.heading(title)
         output.table(["", "cases", "", *_COLUMNS.values()], rows, indent=2)
 
 
@@ -43,7 +43,7 @@ def _tell(found: dict[str, Any]) -> None:
     _table("Rollouts on test episodes", {f"step {row['steps']}": row for row in found["rollouts"]})
     for row in found["rounds"]:
         if row["broke"]:
-            reports.heading(f"Validation transitions that {row['id']} broke: {len(row['broke']):,}")
+            run_output.heading(f"Validation transitions that {row['id']} broke: {len(row['broke']):,}")
             for case in row["broke"]:
                 output.say((f"{one_line(case['file'])}:{case['line']}: ", "dim"), described(case), indent=2)
     output.say()

@@ -11,7 +11,7 @@ import typer
 import worldcode
 
 from ..text.files import decode
-from . import reports, reviews
+from . import review_output, run_output
 from .app import Amend, BranchName, By, Effort, Whole, Why, command, output, session
 from .output import Part, one_line
 
@@ -25,11 +25,11 @@ def _report(proposal: "worldcode.Proposal") -> bool:
     record = proposal.to_json()
 
     def tell() -> None:
-        reviews.headline(record)
-        reviews.stages(record["stages"])
-        reviews.waits(record)
+        review_output.headline(record)
+        review_output.stages(record["stages"])
+        review_output.waits(record)
         if proposal.status == "pending":
-            where = reports.on_branch(proposal.branch.name)
+            where = run_output.on_branch(proposal.branch.name)
             output.say(f"next: worldcode review {proposal.id}{where}, then approve or reject it")
 
     output.answer(record, tell)
@@ -82,7 +82,7 @@ def _list(line: "worldcode.Branch") -> None:
         rows: list[list[Part]] = []
         for found in listed:
             author = found.author or found.to_json().get("by", "")
-            rows.append([(found.id, "yellow"), reviews.status(found.status), author, found.why])
+            rows.append([(found.id, "yellow"), review_output.status(found.status), author, found.why])
         if rows:
             output.table(["id", "status", "by", "why"], rows)
         else:
@@ -120,7 +120,7 @@ def review(
     record["stale"] = proposal.stale
     if record["ok"] and ticks != 0:
         record["impact"] = proposal.impact(ticks=ticks, seeds=seeds)
-    output.answer(record, lambda: reviews.review(record))
+    output.answer(record, lambda: review_output.review(record))
 
 
 def _decided(proposal: "worldcode.Proposal") -> None:
@@ -129,7 +129,7 @@ def _decided(proposal: "worldcode.Proposal") -> None:
         "approved": "; the run that holds the branch will commit it before its next tick",
         "committed": f" at tick {where['tick']}",
     }
-    line = f"proposal {proposal.id} is ", reviews.status(proposal.status), notes.get(proposal.status, "")
+    line = f"proposal {proposal.id} is ", review_output.status(proposal.status), notes.get(proposal.status, "")
     output.answer(proposal.to_json() | where, lambda: output.say(*line))
 
 

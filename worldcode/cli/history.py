@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from . import logs, reports
+from . import logs, run_output
 from .app import Ref, Since, command, output, save_table, session, table_format
 from .output import Part, shown
 
@@ -53,19 +53,19 @@ def branches() -> None:
 
 def _listed(title: str, headings: list[str], rows: list[list[Part]]) -> None:
     if rows:
-        reports.heading(title)
+        run_output.heading(title)
         output.table(headings, rows[:40], indent=2)
         output.more(len(rows) - 40, indent=2)
 
 
 def _sections(program: str, **changed: list[dict[str, Any]]) -> None:
     if program:
-        reports.heading("Program")
+        run_output.heading("Program")
         output.diff(program, indent=2)
     for title, rows in changed.items():
         if rows:
-            reports.heading(title.capitalize())
-            reports.changes(rows)
+            run_output.heading(title.capitalize())
+            run_output.changes(rows)
 
 
 @command()
@@ -120,10 +120,10 @@ def _narrowed(write: dict[str, Any]) -> str:
 
     parts = list(differences(write["old"], write["new"])) if "old" in write and "new" in write else []
     if len(parts) == 1 and parts[0]["path"]:
-        return f"{parts[0]['path']}: {reports.change(parts[0])}"
+        return f"{parts[0]['path']}: {run_output.change(parts[0])}"
     if len(parts) > 1 and any(len(shown(write[side], 61)) > 60 for side in ("old", "new")):  # both would be cut alike
-        return f"{parts[0]['path']}: {reports.change(parts[0])}, and {len(parts) - 1:,} more"
-    return reports.change(write)
+        return f"{parts[0]['path']}: {run_output.change(parts[0])}, and {len(parts) - 1:,} more"
+    return run_output.change(write)
 
 
 @command()

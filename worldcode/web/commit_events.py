@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from .memo import Memo
+from .cache import Memo
 
 
 class Happened(NamedTuple):

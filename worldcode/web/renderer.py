@@ -12,7 +12,7 @@ from ..protocol.errors import WorldcodeError
 from ..protocol.inputs import GAME_MASTER
 from ..text.invisible import printable
 from ..text.plurals import counted
-from . import wording
+from . import display_text
 
 
 def url(path: str, /, **params: Any) -> str:
@@ -34,7 +34,10 @@ templates = Environment(
 )
 templates.globals.update(url=url, game_master=GAME_MASTER)
 templates.filters.update(
-    {one.__name__: one for one in (wording.arguments, wording.clipped, counted, wording.literal, wording.number)}
+    {
+        one.__name__: one
+        for one in (display_text.arguments, display_text.clipped, counted, display_text.literal, display_text.number)
+    }
 )
 
 

@@ -9,7 +9,7 @@ import typer
 import worldcode
 
 from ..protocol.errors import UsageError
-from . import reports
+from . import run_output
 from .app import Amend, Whole, Why, command, output, session, with_options_of
 from .progress import printing_aside
 
@@ -80,7 +80,7 @@ def fork(change: dict[str, Any], name: str, at: Annotated[str | None, _AT] = Non
 
         for notice in edits.unused(made._store, name, settings.load(made._store, name)):
             output.notice(notice)
-    reports.position(made, "forked ")
+    run_output.position(made, "forked ")
 
 
 @command()
@@ -101,14 +101,14 @@ def whatif(
 
     def tell() -> None:
         output.say((name, "bold"), f" is at tick {result['tick']}, commit ", (result["commit"][:12], "yellow"))
-        reports.divergence(
+        run_output.divergence(
             result["divergence"], f"first difference from {parent.name}:", f"it went just as {parent.name} did"
         )
         for note in result["notes"]:
             output.say((note, "yellow"), indent=2)
-        reports.not_counted(result["uncounted"])
+        run_output.not_counted(result["uncounted"])
         if result["metrics"]:
-            reports.heading(f"Metrics at tick {result['compared_at']}, {parent.name} -> {name}")
-            reports.changes(result["metrics"])
+            run_output.heading(f"Metrics at tick {result['compared_at']}, {parent.name} -> {name}")
+            run_output.changes(result["metrics"])
 
     output.answer(result, tell)

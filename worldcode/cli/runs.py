@@ -10,7 +10,7 @@ import typer
 import worldcode
 
 from ..protocol.errors import UsageError
-from . import reports, reviews
+from . import review_output, run_output
 from .app import (
     BaseUrl,
     BranchName,
@@ -68,7 +68,7 @@ def new(folder: Path) -> None:
 def check(source: Source = ".", seed: Seed = None, settings: Settings = None, effort: Effort = None) -> bool:
     """Put a world through the gate, with no repository."""
     report = worldcode.check(source, seed=seed, params=parameters(settings), effort=effort)
-    output.answer(report, lambda: reviews.stages(report["stages"]))
+    output.answer(report, lambda: review_output.stages(report["stages"]))
     return bool(report["ok"])
 
 
@@ -76,7 +76,7 @@ def check(source: Source = ".", seed: Seed = None, settings: Settings = None, ef
 def init(source: Source = ".", seed: Seed = None, settings: Settings = None, branch: BranchName = "main") -> None:
     """Make a repository, and commit tick 0."""
     session.opened = worldcode.init(source, session.place, seed=seed, params=parameters(settings), branch=branch)
-    reports.position(
+    run_output.position(
         session.repo.branch(branch),
         f"{session.repo.location} has the branch ",
         state_hash=session.repo.state_hash(branch),
@@ -110,9 +110,9 @@ def run(
             hint = "leave out --actions, --others and --play; with them, a run costs no more than that"
             raise UsageError("--estimate reckons a run in which the scenario's minds play every agent", hint)
         found = line.estimate(ticks, model=model, base_url=base_url)
-        return output.answer(found, lambda: reports.estimate(found))
+        return output.answer(found, lambda: run_output.estimate(found))
     options: dict[str, Any] = {"actions": actions, "others": others and others.value, "play": play or ()}
     options |= {"max_calls": max_calls, "max_tokens": max_tokens, "max_cost": max_cost}
     with showing(ticks, not (play or kept.scenario.asks_a_person)) as progress:
         summary = line.run(ticks, model=model, base_url=base_url, trust=trust, progress=progress, **options)
-    output.answer(summary, lambda: reports.summary(summary))
+    output.answer(summary, lambda: run_output.summary(summary))

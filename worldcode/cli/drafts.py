@@ -9,13 +9,13 @@ import typer
 import worldcode
 
 from ..protocol.errors import Paused
-from . import reports
+from . import run_output
 from .app import BaseUrl, Effort, command, output
 from .output import one_line
 
 
 def _changes(rows: list[dict[str, Any]]) -> None:
-    reports.heading("Changed during repair: see that none was weakened")
+    run_output.heading("Changed during repair: see that none was weakened")
     for row in rows:
         through = f", through {row['through']}" if row["through"] else ""
         output.say((f"the {row['role']} {row['name']} was {row['change']}{through}", "bold yellow"), indent=2)
@@ -26,11 +26,11 @@ def _changes(rows: list[dict[str, Any]]) -> None:
 
 def _review(found: dict[str, Any]) -> None:
     for role in ("invariants", "examples"):
-        reports.heading(f"{role.capitalize()} to review")
+        run_output.heading(f"{role.capitalize()} to review")
         for row in found[role]:
             output.say((f"world.py:{row['line']}", "dim"), indent=2)
             output.say(row["source"], indent=4)
-    reports.heading("Lines that never ran")
+    run_output.heading("Lines that never ran")
     for line in found["never_ran"]:
         output.say((f"{line['file']}:{line['line']}: ", "dim"), line["code"], indent=2)
     if not found["never_ran"]:

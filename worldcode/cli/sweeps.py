@@ -9,7 +9,7 @@ import typer
 import worldcode
 
 from ..protocol.errors import Paused, UsageError
-from . import reports
+from . import run_output
 from .app import BaseUrl, MaxCalls, MaxCost, MaxTokens, Trust, command, output, save_table, session, table_format
 from .output import Part, one_line, shown
 from .progress import showing_sweep
@@ -73,7 +73,7 @@ def _amiss(runs: list[dict[str, Any]]) -> None:
         for run in found[:_MOST_RUNS]
     ]
     if cells:
-        reports.heading("Runs that need a look. Degenerate ones count above, and unfinished ones do not")
+        run_output.heading("Runs that need a look. Degenerate ones count above, and unfinished ones do not")
         output.table(["", "", ""], cells, indent=2)
     output.more(len(found) - _MOST_RUNS, "--runs and --json have them all", indent=2)
     for hint in list(dict.fromkeys(run["hint"] for run in found if run["status"] == "failed" and run["hint"]))[:3]:
@@ -87,13 +87,13 @@ def _tell(result: dict[str, Any]) -> None:
         (result["name"], "bold"), f": {len(result['runs']):,} runs of {result['ticks']:,} ticks from {start}: {counts}"
     )
     if result["calls"]:
-        output.say(reports.spend(result["calls"], result["tokens"], result["cost"]))
+        output.say(run_output.spend(result["calls"], result["tokens"], result["cost"]))
     if scripted := result["scripted"]:
         where = "" if scripted == result["arms"] else f" in {one_line(', '.join(scripted), 200)}"
         output.say((f"Every agent was scripted{where}.", "dim"))
     output.say()
     _differences(result)
-    reports.not_counted(result["uncounted"])
+    run_output.not_counted(result["uncounted"])
     _amiss(result["runs"])
     output.say()
     output.say((f"Each run is a branch, named {result['name']}/ARM/SEED.", "dim"))

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..protocol.errors import Problem
 from ..protocol.inputs import GAME_MASTER
-from . import reports
+from . import run_output
 from .app import output
 from .output import Part, one_line
 
@@ -58,13 +58,13 @@ def headline(proposal: dict[str, Any]) -> None:
 
 def waits(proposal: dict[str, Any]) -> None:
     if proposal["waits"] and proposal["status"] == "pending":
-        reports.heading("Worth a person's eye")
+        run_output.heading("Worth a person's eye")
         for name, why in proposal["waits"].items():
             output.say((f"{name}: ", "yellow"), why, indent=2)
 
 
 def _patch(proposal: dict[str, Any]) -> None:
-    reports.heading("Patch")
+    run_output.heading("Patch")
     if proposal["diff"]:
         output.diff(proposal["diff"], indent=2)
     elif not proposal["migration"]:
@@ -74,7 +74,7 @@ def _patch(proposal: dict[str, Any]) -> None:
 
 
 def _touches(proposal: dict[str, Any]) -> None:
-    reports.heading("What it touches")
+    run_output.heading("What it touches")
     rows: list[list[Part]] = []
     for row in proposal["definitions"]:
         reads, writes, secrets = (", ".join(row[key]) or "-" for key in ("reads", "writes", "secrets"))
@@ -87,14 +87,16 @@ def _touches(proposal: dict[str, Any]) -> None:
 
 def _impact(found: dict[str, Any], adds_actions: bool) -> None:
     span = f"ticks {found['tick'] + 1} to {found['tick'] + found['ticks']}"
-    reports.heading(f"Impact on {span}, with the world's policies playing every agent")
-    reports.comparison(found, found, "without", "with")
+    run_output.heading(f"Impact on {span}, with the world's policies playing every agent")
+    run_output.comparison(found, found, "without", "with")
     if adds_actions:
         output.say(("a new action shows here only if a policy takes it", "dim"), indent=2)
     past = found["past"]
     if past["to"] > past["from"]:
         lead = f"had it been there for the recorded actions of ticks {past['from'] + 1} to {past['to']},"
-        reports.divergence(past["divergence"], f"{lead} the first difference:", f"{lead} they would have gone the same")
+        run_output.divergence(
+            past["divergence"], f"{lead} the first difference:", f"{lead} they would have gone the same"
+        )
 
 
 def review(proposal: dict[str, Any]) -> None:
@@ -105,12 +107,12 @@ def review(proposal: dict[str, Any]) -> None:
     _patch(proposal)
     if proposal["definitions"]:
         _touches(proposal)
-    reports.heading("Gate")
+    run_output.heading("Gate")
     stages(proposal["stages"])
     waits(proposal)
     if "impact" in proposal:
         kinds = {(row["change"], row["role"]) for row in proposal["definitions"]}
         _impact(proposal["impact"], ("added", "action") in kinds)
-    reports.heading("Decisions")
+    run_output.heading("Decisions")
     rows = [[row["time"], status(row["status"]), row["by"], row["why"]] for row in proposal["decisions"]]
     output.table([""] * 4, rows, indent=2)

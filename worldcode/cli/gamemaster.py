@@ -7,7 +7,7 @@ import typer
 
 from ..protocol.errors import UsageError
 from ..text.arguments import literal
-from . import reports
+from . import run_output
 from .app import BranchName, By, Ref, command, output, session
 from .output import Part, one_line, shown
 
@@ -40,7 +40,7 @@ def rulings(
         else:
             output.say("no rulings so far")
         if found["waiting"]:
-            reports.heading(f"Waiting for you, in tick {found['waiting'][0]['tick']}")
+            run_output.heading(f"Waiting for you, in tick {found['waiting'][0]['tick']}")
             for attempt in found["waiting"]:
                 said = f" {one_line(attempt['agent'])}: {shown(attempt['text'], 2_100)}"
                 output.say((attempt["id"], "yellow"), said, indent=2)

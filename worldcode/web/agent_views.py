@@ -14,8 +14,8 @@ from ..engine.worker import Stopped, Worker
 from ..history import reader
 from ..protocol.errors import WorldError
 from ..scenario import settings
-from .happenings import Happenings
-from .memo import Memo
+from .cache import Memo
+from .commit_events import Happenings
 from .states import States
 
 

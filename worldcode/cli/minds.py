@@ -10,7 +10,7 @@ import typer
 from ..protocol.errors import Paused, UsageError
 from ..text.arguments import check_output
 from ..text.files import decode, read_text
-from . import reports
+from . import run_output
 from .app import BaseUrl, Model, Ref, Since, Trust, command, output, save_table, session, table_format
 from .output import one_line
 from .progress import printing_aside
@@ -25,7 +25,7 @@ def _call(call: dict[str, Any], in_full: bool) -> None:
         return output.say((f"{call['purpose']}: this repository does not hold the exchange", "dim"), indent=2)
     tokens = f"{call['tokens']['prompt']:,} + {call['tokens']['completion']:,} tokens"
     notes = [call["request"]["model"], tokens + " (estimated)" * ("estimated" in call["tokens"])]
-    notes += ["reused"] if call["reused"] else [f"cost {reports.money(call['cost'])}"] if call["cost"] else []
+    notes += ["reused"] if call["reused"] else [f"cost {run_output.money(call['cost'])}"] if call["cost"] else []
     notes += [f"{call['retries']} retries"] * bool(call["retries"]) + [call["flaw"]] * bool(call["flaw"])
     notes += [f"cut to fit: {', '.join(call['cut'])}"] if call.get("cut") else []
     output.say((f"{call['purpose']}: ", "cyan"), (", ".join(notes), "dim"), indent=2)
@@ -46,7 +46,7 @@ def _simulation(found: dict[str, Any]) -> str:
 
 
 def _turn(turn: dict[str, Any], in_full: bool) -> None:
-    reports.heading(f"Tick {turn['tick']}" + (f": it planned ({turn['planned']})" if turn["planned"] else ""))
+    run_output.heading(f"Tick {turn['tick']}" + (f": it planned ({turn['planned']})" if turn["planned"] else ""))
     for found in (found for retrieval in turn["retrievals"] for found in retrieval):
         score = f" ({found['score']:.2f})" if "score" in found else ""
         output.say(("retrieved ", "cyan"), f"{found['id']}{score}: {one_line(found['text'], 200)}", indent=2)
@@ -83,8 +83,8 @@ def trace(
         for turn in turns:
             _turn(turn, not brief)
         calls = sum(_is_paid(call) for turn in turns for call in turn["calls"])
-        total = reports.spend(calls, sum(turn["tokens"] for turn in turns), sum(turn["cost"] for turn in turns))
-        reports.heading(f"{len(turns):,} ticks: {total}")
+        total = run_output.spend(calls, sum(turn["tokens"] for turn in turns), sum(turn["cost"] for turn in turns))
+        run_output.heading(f"{len(turns):,} ticks: {total}")
 
     output.answer(turns, tell)
 
@@ -122,7 +122,7 @@ def _typed_questions() -> Iterator[str]:
 
 def _tell_answers(rows: list[dict[str, Any]]) -> None:
     for question in dict.fromkeys(row["question"] for row in rows):
-        reports.heading(one_line(question, 1_000))
+        run_output.heading(one_line(question, 1_000))
         for row in (row for row in rows if row["question"] == question):
             answer = (
                 (f"no usable answer: {row['invalid']}", "yellow") if row["invalid"] else one_line(row["answer"], 5_000)
