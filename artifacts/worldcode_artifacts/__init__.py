@@ -4,10 +4,10 @@ A program passes through `tidying`, `tokens`, `parsing`, `graphs` and `generatin
 worker, and gives the same results and messages on every Python and CPU.
 """
 
-from .diffing import diff, diff_lines
+from .case_search import falsify
+from .differences import diff, diff_lines
 from .interfaces import Case, Interface, Range, interface
-from .interpreting import interpret
-from .probing import falsify
+from .interpreter import interpret
 from .problems import Invalid, Problem
 from .programs import Program, compile_program
 

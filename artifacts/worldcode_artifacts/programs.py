@@ -4,13 +4,13 @@ from functools import lru_cache
 from hashlib import sha256
 
 from . import limits
-from .generating import generate
+from .code_generator import generate
+from .extraction import tidy
 from .graphs import Node, canonical, in_order
 from .interfaces import Interface, validated
-from .interpreting import Listing, listing
-from .parsing import Assignment, parse
+from .interpreter import Listing, listing
+from .parser import Assignment, parse
 from .problems import Invalid, Problem, problem_at
-from .tidying import tidy
 
 
 class Program:

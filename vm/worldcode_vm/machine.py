@@ -15,7 +15,7 @@ from .runtime import attributes, text
 from .runtime.builtin_names import BUILTINS
 from .runtime.guards import GUARDS
 from .state import journal
-from .state.freezing import freeze
+from .state.frozen_values import freeze
 from .state.journal import entries, extra_places, mode, nested
 from .stdlib import MODULES
 

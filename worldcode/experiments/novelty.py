@@ -7,8 +7,8 @@ from random import Random
 from typing import Any
 
 import worldcode_artifacts as artifacts
+from worldcode_artifacts.case_search import between
 from worldcode_artifacts.interfaces import rest
-from worldcode_artifacts.probing import between
 from worldcode_library.skills import Skill, Skills
 
 from ..runs.property_tests import interface_of

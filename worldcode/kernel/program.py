@@ -11,7 +11,7 @@ from worldcode_vm.errors import Failed, Mismatch, Misuse
 from worldcode_vm.limits import Limits
 from worldcode_vm.machine import Machine, Source
 from worldcode_vm.state import hints, journal
-from worldcode_vm.state.freezing import freeze
+from worldcode_vm.state.frozen_values import freeze
 from worldcode_vm.state.records import Record, RecordOf, RecordType, Sealed, reachable
 
 from ..protocol import inputs

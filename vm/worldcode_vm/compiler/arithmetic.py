@@ -4,9 +4,9 @@ import ast
 import copy
 
 from .build import both, call, constant, load
-from .guarding import Guarding, int_or_float, is_of, is_small_constant, small_number
+from .guards import Guarding, int_or_float, is_of, is_small_constant, small_number
 from .inference import Kind
-from .walking import walk
+from .tree_walk import walk
 
 _PURE = (ast.BinOp, ast.UnaryOp, ast.Name, ast.Constant, ast.operator, ast.unaryop, ast.expr_context)
 

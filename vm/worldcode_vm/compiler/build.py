@@ -3,7 +3,7 @@
 import ast
 from typing import Any
 
-from .walking import walk
+from .tree_walk import walk
 
 
 def load(name: str) -> ast.Name:

@@ -11,7 +11,7 @@ from ..runtime.strings import NEVER_LONGER
 from .arithmetic import Arithmetic
 from .build import both, call, compare, constant, is_type, load, parameter_names, plain_parameters, store, untracked, vm
 from .costs import surcharge
-from .guarding import Test, is_of, is_small_constant, not_tuple, short_ascii, short_text, small_number
+from .guards import Test, is_of, is_small_constant, not_tuple, short_ascii, short_text, small_number
 from .inference import Facts, Kind
 from .reentry import is_generator
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
 
-from .walking import walk
+from .tree_walk import walk
 
 Function = ast.FunctionDef | ast.Lambda
 

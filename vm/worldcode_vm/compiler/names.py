@@ -5,7 +5,7 @@ import symtable
 from collections.abc import Collection, Iterator
 
 from ..errors import Problem
-from .walking import walk
+from .tree_walk import walk
 
 _OUTSIDE = "a world cannot reach outside itself; pass data in as setup parameters"
 _CLOCK = "the wall clock would break replay; use ctx.tick"

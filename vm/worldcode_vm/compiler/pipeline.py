@@ -16,7 +16,7 @@ from .policy import Policy
 from .reentry import reentrant
 from .statements import Statements
 from .syntax import parse, statement_lines
-from .walking import walk
+from .tree_walk import walk
 
 
 class Surroundings(NamedTuple):

@@ -15,7 +15,7 @@ from RestrictedPython.transformer import INSPECT_ATTRIBUTES, RestrictingNodeTran
 
 from ..errors import Problem
 from .inference import bound_names
-from .walking import walk
+from .tree_walk import walk
 
 _NO_ASYNC = ("async code is not allowed", "write an ordinary function")
 _REFUSED = {

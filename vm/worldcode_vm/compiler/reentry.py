@@ -8,7 +8,7 @@ import ast
 from collections.abc import Iterator
 
 from .inference import bound_names, own_nodes
-from .walking import walk
+from .tree_walk import walk
 
 _CONSUMERS = frozenset(
     {"all", "any", "dict", "frozenset", "list", "max", "min", "next", "set", "sorted", "sum", "tuple"}

@@ -13,7 +13,7 @@ from .costs import surcharge
 from .expressions import Expressions, has_star
 from .inference import Facts
 from .reentry import is_generator
-from .walking import walk
+from .tree_walk import walk
 
 
 def _step_fuel(body: list[ast.stmt]) -> ast.stmt:

@@ -11,7 +11,7 @@ from typing import NoReturn
 from .. import characters
 from ..errors import Failed, Problem
 from ..limits import Limits
-from .walking import walk
+from .tree_walk import walk
 
 _BRACKETS = 40  # libcst, which edits programs, slows badly on deeper ones
 _BLOCKS = 16  # CPython's own limit differs by version; it is 20 at least, and lowering adds a few

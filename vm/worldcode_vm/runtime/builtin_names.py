@@ -23,7 +23,7 @@ from . import text
 from .attributes import get_attribute, has_attribute
 from .dicts import fromkeys, make_dict
 from .operators import grown, power
-from .sorting import sort
+from .sorts import sort
 from .standins import STAND_INS, stand_in
 
 EXCEPTIONS = """ArithmeticError AssertionError AttributeError Exception IndexError KeyError LookupError NameError

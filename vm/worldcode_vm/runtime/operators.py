@@ -13,7 +13,7 @@ from .. import floats, meter
 from ..errors import Misuse
 from ..loops import key_removed
 from ..state.containers import changing, splice, writer
-from ..state.feeding import extend
+from ..state.iterator_input import extend
 from ..state.sets import AnySet, Set
 from ..weights import ATOMS, NUMBERS, weigh, weigh_each
 from .dicts import dict_update

@@ -7,10 +7,10 @@ from typing import Any
 
 from .. import meter
 from ..state.containers import splice
-from ..state.feeding import extend
+from ..state.iterator_input import extend
 from ..state.journal import nodes
 from .operators import charge_scan
-from .sorting import sort
+from .sorts import sort
 
 
 def index_of(items: Any, item: Any, start: int = 0, stop: int | None = None, /) -> int:

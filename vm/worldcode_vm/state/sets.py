@@ -7,7 +7,7 @@ from .. import meter
 from ..exposure import Exposed
 from ..loops import key_removed, watch
 from ..weights import Weighed, hashed, hashed_all
-from .feeding import feed_set
+from .iterator_input import feed_set
 from .journal import nodes
 
 

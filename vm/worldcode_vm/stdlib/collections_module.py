@@ -17,7 +17,7 @@ from ..runtime.builtin_names import total
 from ..runtime.dicts import DICT_METHODS, dict_update, fromkeys
 from ..runtime.operators import grown
 from ..runtime.sequences import TUPLE_METHODS, index_of
-from ..runtime.sorting import sort
+from ..runtime.sorts import sort
 from ..runtime.standins import stand_in
 from ..state.containers import changing
 from ..state.hints import Hint

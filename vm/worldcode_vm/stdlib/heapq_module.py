@@ -12,7 +12,7 @@ from .. import meter
 from ..depth import nested_items
 from ..errors import Misuse
 from ..loops import watched
-from ..runtime.sorting import sort
+from ..runtime.sorts import sort
 from ..state.containers import splice, writer
 from ..weights import NUMBERS, weigh, weigh_each
 

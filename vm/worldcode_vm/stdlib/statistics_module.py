@@ -9,7 +9,7 @@ from .. import floats, meter
 from ..exposure import Exposed
 from ..floats.fixed import real
 from ..runtime.operators import grown
-from ..runtime.sorting import sort
+from ..runtime.sorts import sort
 from ..runtime.standins import stand_in
 from .collections_module import Counter
 from .math_module import SERIES_FUEL, numbers

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from worldcode_vm.compiler.walking import walk
+from worldcode_vm.compiler.tree_walk import walk
 from worldcode_vm.state.hints import shape_of
 from worldcode_vm.state.records import RecordType
 

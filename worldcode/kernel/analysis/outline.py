@@ -8,9 +8,9 @@ from hashlib import sha256
 from types import FunctionType, MethodType
 from typing import Any
 
-from worldcode_vm.compiler.walking import walk
+from worldcode_vm.compiler.tree_walk import walk
 from worldcode_vm.exposure import Exposed
-from worldcode_vm.state.freezing import captured
+from worldcode_vm.state.frozen_values import captured
 from worldcode_vm.state.records import Record, RecordType
 from worldcode_vm.weights import Weighed
 

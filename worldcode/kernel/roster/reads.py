@@ -4,7 +4,7 @@ import ast
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from worldcode_vm.compiler.walking import walk
+from worldcode_vm.compiler.tree_walk import walk
 from worldcode_vm.state.records import reachable
 
 from ...protocol.inputs import WORLD

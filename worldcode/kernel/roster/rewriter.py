@@ -12,7 +12,7 @@ import copy
 from collections.abc import Iterable, Iterator
 from typing import Literal
 
-from worldcode_vm.compiler.walking import walk
+from worldcode_vm.compiler.tree_walk import walk
 
 ENTRY, PICK, FIXED = "narrowed_entry", "narrowed_pick", "narrowed_fixed"
 _SAME_MEMBERS = ("list", "sorted", "set", "frozenset", "tuple", "reversed")

@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed, settings
 from hypothesis import strategies as st
 
+from .case_search import between, input_ranges, landmarks
 from .interfaces import Case, Interface, Range
-from .probing import between, input_ranges, landmarks
 from .programs import Program
-from .shrinking import shrink
+from .shrinker import shrink
 
 
 class _Broken(Exception):

@@ -7,7 +7,7 @@ from random import Random
 
 from .interfaces import Case, Interface, Range, admit, rest
 from .programs import Program
-from .shrinking import shrink
+from .shrinker import shrink
 
 GIVEN = 64  # how many of the given cases are tried
 
