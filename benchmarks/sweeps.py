@@ -26,8 +26,8 @@ def _gain(work: str, **where: Any) -> Row:
 
 def workers() -> Iterator[Row]:
     """Whole sweeps of 8 runs, with the start of their workers and the table."""
-    from dask_cluster import DaskCluster
-    from postgres_server import PostgresServer
+    from support.dask_cluster import DaskCluster
+    from support.postgres_server import PostgresServer
 
     yield _gain("local processes and SQLite")
     with PostgresServer(durable=True) as server, DaskCluster(Path.cwd()) as cluster:

@@ -6,13 +6,16 @@ import textwrap
 import pytest
 
 import worldcode
-from harness import EXAMPLES, PRELUDE, Cli, InProcess
-from model_server import ModelServer
-from postgres_server import PostgresServer
+from support.harness import EXAMPLES, PRELUDE, Cli, InProcess
+from support.model_server import ModelServer
+from support.postgres_server import PostgresServer
 from worldcode.cli.app import output
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
 from worldcode.protocol.errors import Problem
+
+# Each of these has a small world, and a fixture of the same name that starts it.
+pytest_plugins = ["support.garden", "support.shop", "support.tavern"]
 
 
 def pytest_collection_modifyitems(items):

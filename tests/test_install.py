@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from harness import ROOT
+from support.harness import ROOT
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("WORLDCODE_TEST_INSTALL"), reason="installs from the package index; set WORLDCODE_TEST_INSTALL=1"

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import ROOT
+from support.harness import ROOT
 from worldcode_artifacts import compile_program, interface
 
 HERE = Path(__file__).parent

@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from harness import EXAMPLES
+from support.harness import EXAMPLES
 from worldcode_library.store import Store
+
+pytestmark = pytest.mark.usefixtures("small_market")
 
 
 def test_each_command_gives_its_json(wc):

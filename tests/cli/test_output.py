@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import PRELUDE
+from support.harness import PRELUDE
 from worldcode.cli import run_output
+
+pytestmark = pytest.mark.usefixtures("small_market")
 
 HOSTILE = "\x1b[2J\x9b\u202e[bold]x[/bold] :smile:\nerror: forged"
 GOSSIP = f"""{PRELUDE}

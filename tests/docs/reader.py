@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import worldcode
-from harness import COMMAND, PRELUDE, ROOT
+from support.harness import COMMAND, PRELUDE, ROOT
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 

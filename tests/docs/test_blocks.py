@@ -14,11 +14,11 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from dask_cluster import LOOPBACK, DaskCluster
 from docs.reader import PAGES, Reader, blocks, matches, visit
-from harness import EXAMPLES
-from model_server import plan, step
-from postgres_server import binaries
+from support.dask_cluster import LOOPBACK, DaskCluster
+from support.harness import EXAMPLES
+from support.model_server import plan, step
+from support.postgres_server import binaries
 from worldcode.drafting.loop import words
 from worldcode.gate import search
 from worldcode_artifacts import compile_program

@@ -3,7 +3,7 @@
 import re
 
 from docs.reader import PAGES
-from harness import EXAMPLES, ROOT
+from support.harness import EXAMPLES, ROOT
 from worldcode_vm.limits import Limits
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from harness import COMMAND
+from support.harness import COMMAND
 from worldcode_vm import seccomp
 
 pytestmark = pytest.mark.skipif(

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from harness import EXAMPLES
+from support.harness import EXAMPLES
 from worldcode.engine.engine import Engine
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker

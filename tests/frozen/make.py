@@ -16,9 +16,9 @@ from unittest import mock
 
 import worldcode
 from frozen.garden.replies import scripted
-from harness import Cli
-from model_server import ModelServer
-from postgres_server import PostgresServer, binaries
+from support.harness import Cli
+from support.model_server import ModelServer
+from support.postgres_server import PostgresServer, binaries
 from worldcode.scenario import settings
 
 GARDEN = Path(__file__).with_name("garden").resolve()

@@ -6,8 +6,8 @@ from itertools import count
 import pytest
 
 import worldcode
-from model_runs import WORK, scenario
-from model_server import ModelServer
+from support.model_runs import WORK, scenario
+from support.model_server import ModelServer
 from worldcode.history.records import FORMS
 
 WORLD = """

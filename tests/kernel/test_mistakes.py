@@ -3,7 +3,7 @@
 import pytest
 
 import worldcode
-from harness import PRELUDE
+from support.harness import PRELUDE
 
 BASE = """
 class World(Record):

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import PRELUDE
+from support.harness import PRELUDE
 from worldcode.engine.engine import Engine
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Stopped, Worker

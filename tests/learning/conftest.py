@@ -9,7 +9,7 @@ import gymnasium
 import pytest
 
 import worldcode
-from model_server import ModelServer
+from support.model_server import ModelServer
 
 
 @cache

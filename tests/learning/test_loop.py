@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from harness import EXAMPLES, InProcess
-from model_server import completion, error
+from support.harness import EXAMPLES, InProcess
+from support.model_server import completion, error
 
 TAXI, CLIFF = ((EXAMPLES / name / "world.py").read_text() for name in ("taxi", "cliff"))
 BUGS = {

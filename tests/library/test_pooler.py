@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 import worldcode
-from pgbouncer import PgBouncer
+from library.pgbouncer import PgBouncer
 from worldcode_library import integrity
 from worldcode_library.errors import Away, Busy, StoreError, Unreadable
 from worldcode_library.store import Store

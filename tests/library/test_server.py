@@ -7,7 +7,7 @@ from threading import Barrier
 
 import pytest
 
-from postgres_relay import Relay
+from support.postgres_relay import Relay
 from worldcode_library import FORMAT, commits, integrity
 from worldcode_library.errors import Away, Busy, Overtaken, StoreError, Unreadable, Unrecognised
 from worldcode_library.store import Store

@@ -3,8 +3,8 @@
 import pytest
 
 import worldcode
-from household import HOUSE, cast, plans
-from model_server import choice
+from support.household import HOUSE, cast, plans
+from support.model_server import choice
 
 SCENARIO = '[params]\nresidents = 2\n[[minds]]\nagents = "r0"\nclass = "own_minds:Giver"\n'
 GIVER = """

@@ -9,8 +9,8 @@ import zlib
 import pytest
 
 import worldcode
-from household import BELIEF, HOUSE, asked, cast, lesson, line, plans, texts
-from model_server import choice, plan, step
+from support.household import BELIEF, HOUSE, asked, cast, lesson, line, plans, texts
+from support.model_server import choice, plan, step
 from worldcode.minds.memory import Memories
 from worldcode.minds.retrieval import Query, rank
 from worldcode.minds.settings import Recall, Weights

@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 import worldcode
-from harness import COMMAND
-from household import HOUSE, cast, deeds, plans
+from support.harness import COMMAND
+from support.household import HOUSE, cast, deeds, plans
 
 ARGUMENTS = """
 @action

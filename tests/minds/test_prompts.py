@@ -7,8 +7,8 @@ import re
 import pytest
 
 import worldcode
-from household import BELIEF, HOUSE, cast, lesson, line, plans
-from model_server import choice, plan, step
+from support.household import BELIEF, HOUSE, cast, lesson, line, plans
+from support.model_server import choice, plan, step
 from worldcode.minds.capsule import Call, Capsule, Step
 from worldcode.minds.memory import Memory
 from worldcode.minds.prompt_builder import Part, render

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from household import asked, cast, lesson, line
-from model_server import choice, plan, step
+from support.household import asked, cast, lesson, line
+from support.model_server import choice, plan, step
 
 SECRET = "zebra4711"
 VAULT = """

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLES, PRELUDE, InProcess
+from support.harness import EXAMPLES, PRELUDE, InProcess
 
 
 @pytest.fixture

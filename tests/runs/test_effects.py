@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from harness import PRELUDE
+from support.harness import PRELUDE
 from worldcode import UsageError, WorldError
 
 WORLD = f'''{PRELUDE}

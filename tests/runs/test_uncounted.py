@@ -1,7 +1,7 @@
 """What did not count in a stretch of history, with scripted replies."""
 
-from household import plans
-from model_server import choice, completion
+from support.household import plans
+from support.model_server import choice, completion
 from worldcode.runs import uncounted
 from worldcode.runs.uncounted import Uncounted
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 import worldcode
-from harness import InProcess
-from household import cast, lesson
-from model_server import ModelServer, choice
-from skills.tending import GOOD, IDLE, WORLD, changed
+from support.garden import GOOD, IDLE, WORLD, changed
+from support.harness import InProcess
+from support.household import cast, lesson
+from support.model_server import ModelServer, choice
 from worldcode_library.skills import Skills
 
 OTHERS = [python for python in os.environ.get("WORLDCODE_TEST_PYTHONS", "").split(os.pathsep) if python]

@@ -4,8 +4,8 @@ import tracemalloc
 
 import pytest
 
-from vm_harness import cases, function, problems_of, running
-from vm_programs import pure_program, state_program
+from support.vm_harness import cases, function, problems_of, running
+from support.vm_programs import pure_program, state_program
 from worldcode_vm.errors import Failed
 from worldcode_vm.state.plain import Exporter
 

@@ -12,8 +12,8 @@ from itertools import product
 
 import pytest
 
-from vm_harness import plain_python, running
-from vm_programs import container_program, looping_program, pure_program, state_program
+from support.vm_harness import plain_python, running
+from support.vm_programs import container_program, looping_program, pure_program, state_program
 from worldcode_vm import deltas
 from worldcode_vm.errors import Failed
 from worldcode_vm.state import changes, journal

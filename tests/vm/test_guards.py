@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from vm_harness import cases, function, problems_of, running
+from support.vm_harness import cases, function, problems_of, running
 from worldcode_vm.exposure import Exposed
 from worldcode_vm.runtime.attributes import HOST_NAMES, attribute
 from worldcode_vm.runtime.builtin_names import BUILTINS

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from vm_harness import plain_python, problems_of
+from support.vm_harness import plain_python, problems_of
 
 
 def chunks():

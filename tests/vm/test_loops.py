@@ -2,7 +2,7 @@
 
 import pytest
 
-from vm_harness import function, running
+from support.vm_harness import function, running
 from worldcode_vm import loops
 
 HEAD = """

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from vm_harness import cases, function, problems_of, running
+from support.vm_harness import cases, function, problems_of, running
 from worldcode_vm.errors import Failed
 from worldcode_vm.state import journal
 

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from vm_harness import function, plain_python, problems_of, running
+from support.vm_harness import function, plain_python, problems_of, running
 from worldcode_vm.errors import Failed
 from worldcode_vm.stdlib import patterns
 

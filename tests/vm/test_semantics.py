@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from vm_harness import function, running
+from support.vm_harness import function, running
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed
 from worldcode_vm.runtime.attributes import METHODS

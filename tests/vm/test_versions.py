@@ -4,11 +4,12 @@ import json
 import os
 import random
 import subprocess
+from pathlib import Path
 
 import pytest
 
-import version_probes as probes
-from vm_harness import plain_python, running
+from support.vm_harness import plain_python, running
+from vm import version_probes as probes
 
 OTHERS = os.environ.get("WORLDCODE_TEST_PYTHONS", "")
 STOPS_THERE = ["ok", "call_depth", "ok"]
@@ -26,7 +27,8 @@ def test_recursion_of_any_kind_stops_at_an_exact_depth(source, deepest):
 
 @pytest.mark.skipif(not OTHERS, reason="needs worldcode under 3.11, 3.12 and 3.13; list them in WORLDCODE_TEST_PYTHONS")
 def test_every_python_gives_the_same_results_for_the_same_fuel():
-    outputs = [subprocess.check_output([python, probes.__file__]) for python in OTHERS.split(os.pathsep)]
+    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    outputs = [subprocess.check_output([python, probes.__file__], env=env) for python in OTHERS.split(os.pathsep)]
     first, *others = map(json.loads, outputs)
     assert others == [first, first]
     assert first["depths"] == dict.fromkeys(probes.DEPTHS, STOPS_THERE)

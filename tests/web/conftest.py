@@ -10,8 +10,8 @@ from anyio.from_thread import start_blocking_portal
 from starlette.testclient import TestClient
 
 import worldcode
-from harness import COMMAND, PRELUDE, ROOT
-from model_server import ModelServer, choice, plan, step
+from support.harness import COMMAND, PRELUDE, ROOT
+from support.model_server import ModelServer, choice, plan, step
 from worldcode.web.app import build
 from worldcode.web.guard import Access, Guard
 from worldcode.web.site import Site
@@ -244,7 +244,7 @@ def bank(bank_file, tmp_path):
 
 @pytest.fixture(scope="session")
 def tavern_file(tmp_path_factory):
-    world = (ROOT / "tests/rulings/tavern.py").read_text() + TAVERN
+    world = (ROOT / "tests/support/worlds/tavern.py").read_text() + TAVERN
     folder = tmp_path_factory.mktemp("tavern")
     with _founded(folder, world, "tavern.worldcode", ASK_A_PERSON) as repository, pytest.raises(worldcode.Paused):
         repository.branch().run(17)

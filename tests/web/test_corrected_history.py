@@ -2,7 +2,7 @@
 
 import shutil
 
-from harness import ROOT
+from support.harness import ROOT
 
 
 def test_it_shows_the_recorded_state_and_why_names_the_tick_that_differs(visit):

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from harness import ROOT
+from support.harness import ROOT
 from worldcode import UsageError
 from worldcode.web import server
 from worldcode.web.guard import LARGEST_BODY

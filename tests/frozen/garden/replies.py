@@ -1,6 +1,6 @@
 """The scripted model that plays Ada."""
 
-from model_server import plan, step
+from support.model_server import plan, step
 
 
 def scripted(request):

@@ -1,0 +1,22 @@
+import pytest
+
+from support.dask_cluster import DaskCluster
+from worldcode.experiments.sweeps import crews, jobs
+
+
+@pytest.fixture(scope="session")
+def shared_cluster(tmp_path_factory):
+    with DaskCluster(tmp_path_factory.mktemp("dask")) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """A scheduler with two worker processes."""
+    return shared_cluster.staff()
+
+
+@pytest.fixture
+def in_threads(monkeypatch):
+    """Local runs are done in threads, as on a Dask worker that has several, which saves starting Python for each."""
+    monkeypatch.setattr(crews.Local, "_do", lambda crew, envelope: jobs.open_and_work(envelope))

@@ -1,0 +1,76 @@
+"""A person as game master."""
+
+import json
+
+import pytest
+
+from support.attempts import TIP, attempt, by_name, coins, fact, one_a_tick
+from worldcode.protocol.errors import Paused, UsageError, WorldError
+
+PERSON = "[game_master]\nperson = true\n"
+
+
+def paused(branch, ticks, script):
+    with pytest.raises(Paused) as pause:
+        branch.run(ticks, actions=script)
+    return pause.value.details["waiting"]
+
+
+def test_all_four_verdicts_and_a_bad_one_changes_nothing(tavern):
+    main = tavern(PERSON)
+    script = [attempt(1, "bribe"), attempt(1, "hide", "ben"), attempt(1, "fly", "cy"), attempt(2, "tip")]
+    assert [row["agent"] for row in paused(main, 2, script)] == ["ada", "ben", "cy"] and main.tick == 0
+    for error, words, given in [
+        (WorldError, "the_roof_stays_on", {"facts": [fact("roof", False)]}),
+        (UsageError, "'audiance'", {"facts": [fact("a", audiance=["ada"])]}),
+        (UsageError, "cannot be used", {"acts": ["steal 5"]}),
+    ]:
+        with pytest.raises(error, match=words):
+            main.rule("ada", "so it goes", **given)
+    main.rule("ada", "coins move", acts=["pay ben 2"], to="ben")
+    main.rule(main.waiting()[0]["id"][:6], "it is hidden", facts=[fact("key_place", "cellar", audience=["ben"])])
+    with pytest.raises(UsageError, match="no waiting attempts"):
+        main.rule("ada", "twice")
+    assert [row["agent"] for row in paused(main, 2, script)] == ["cy"]
+    main.rule("cy", "guests cannot fly", to=None)
+    assert [row["tick"] for row in paused(main, 2, script)] == [2]
+    proposed = main.rule("ada", "tipping should be a rule", patch=TIP)["proposed"]
+    assert main.run(1, actions=script).pending == [proposed]
+    assert {(row["attempt"], row["verdict"], row["by"]) for row in main.rulings()} == {
+        *[("bribe", "actions", "person"), ("hide", "facts", "person")],
+        *[("fly", "deny", "person"), ("tip", "patch", "person")],
+    }
+    assert coins(main) == [8, 12, 10] and main.why("guests.ben.coins")[-1]["adjudicator"] == "person"
+    assert by_name(main)["key_place"]["by"] == "person" and not main.waiting() and main.replay().ok
+
+
+def test_a_tick_that_fails_by_itself_can_still_be_ruled_on_and_mended(tavern):
+    main = tavern(PERSON, more="@rule\ndef brawl(world, ctx):\n    assert ctx.tick > 1\n")
+    script = one_a_tick("bribe")
+    paused(main, 1, script)
+    main.rule("ada", "coins move", acts=["pay ben 2"])
+    with pytest.raises(WorldError, match="tick 1 failed"):
+        main.run(1, actions=script)
+    refused = main.propose("@rule\ndef brawl(world, ctx):\n    assert world.guests['ben'].coins != 12\n")
+    assert "the stopped tick still fails" in str(refused.stages) and "ada does attempt" in str(refused.stages)
+    main.propose("del brawl").approve()
+    main.run(1, actions=script)
+    assert coins(main) == [8, 12, 10]
+
+
+@pytest.mark.slow
+def test_from_the_command_line_with_only_grave_words_waiting(tavern, cli, tmp_path, monkeypatch):
+    main = tavern('[game_master]\nask_person = ["burn down"]\n')
+    monkeypatch.setenv("WORLDCODE_REPO", main.repository.location)
+    script = one_a_tick("light the fire", "BU\u200bR\u3164\ufe01N \n down the inn \x1b[2J")
+    (tmp_path / "acts.jsonl").write_text("\n".join(map(json.dumps, script)))
+    assert "worldcode rulings" in cli("run", "--ticks", 2, "--actions", "acts.jsonl", code=3, input="").stderr
+    listing = cli("rulings").stdout
+    assert "the fire catches" in listing and "down the inn" in listing and "\x1b" not in listing
+    given = ["--act", "pay cy 1", "--fact", "soot=2 # how black \x1b[2J", "--audience", "ada", "--public"]
+    assert cli.json("rule", "ada", "-m", "it smoulders", *given)["verdict"] == "actions"
+    main.run(1, actions=script)
+    assert [row["by"] for row in main.rulings()] == ["rule", "person"] and coins(main) == [9, 10, 11]
+    assert (main.view("ada")["facts"]["soot"], main.view("ben")["facts"]) == (2, {"fire_lit": True})
+    table = cli("facts").stdout
+    assert "how black" in table and "\x1b" not in table

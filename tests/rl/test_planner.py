@@ -1,0 +1,121 @@
+"""The examples and the planner, against Gymnasium's real environments."""
+
+import random
+
+import pytest
+
+import worldcode
+from support.harness import EXAMPLES
+from worldcode.engine.programs import Loaded, assemble
+from worldcode.engine.worker import Worker
+
+gymnasium = pytest.importorskip("gymnasium", reason="needs the extra rl")
+PAIRS = [("taxi", "Taxi-v4"), ("cliff", "CliffWalking-v1")]
+
+# Taking 1 ends it for 1. Three 0s end it for 10. Action 2 is a fault, and 3 adds to a count that never repeats.
+PATIENCE = """
+class World(Record):
+    at: int = 0
+    earned: int = 0
+    noise: int = 0
+@correct
+def see(world, observation): world.at = observation
+@predict
+def go(world, action):
+    world.noise += action == 3
+    world.at = {0: world.at + 1, 1: -1, 3: 0}[action]
+    world.earned = {-1: 1, 3: 10}.get(world.at, 0)
+@view
+def look(world, ctx): return world.at
+@reward
+def pay(world, ctx): return world.earned
+@done
+def over(world): return world.earned > 0
+"""
+
+
+def best_returns(table):
+    values = dict.fromkeys(table, 0)
+    for _ in range(40):
+        values = {
+            state: max(reward + (0 if done else values[after]) for ((_, after, reward, done),) in moves.values())
+            for state, moves in table.items()
+        }
+    return values
+
+
+@pytest.mark.parametrize(("example", "name"), PAIRS)
+def test_an_example_matches_the_whole_table_as_a_model_and_plays_alike_as_a_world(example, name):
+    table = gymnasium.make(name).unwrapped.P
+    cases = [[state, action] for state in table for action in table[state]]
+    with Worker() as worker:
+        loaded = Loaded(worker, assemble((EXAMPLES / example / "world.py").read_text()))
+        predicted = loaded.ask("predictions", episodes=[cases])["predictions"][0]
+    assert [[(1.0, *found)] for found in predicted] == [table[state][action] for state, action in cases]
+
+    with worldcode.gym_env(example) as env, gymnasium.make(name) as real:
+        assert (env.observation_space, env.action_space) == (real.observation_space, real.action_space)
+        state, luck = env.reset(seed=1)[0], random.Random(1)
+        assert real.unwrapped.initial_state_distrib[state] > 0
+        for action in luck.choices(list(table[0]), k=50):
+            expected, (state, *rest) = table[state][action], env.step(action)
+            assert expected == [(1.0, state, *rest[:2])]
+    assert worldcode.check(example, effort=0.01)["ok"]
+
+
+@pytest.mark.parametrize(("example", "name"), PAIRS)
+def test_planning_wins_with_the_best_return_and_searches_once_an_episode(command, example, name):
+    real, count = gymnasium.make(name), 5 if example == "taxi" else 1
+    best = best_returns(real.unwrapped.P)
+    found = command.json("plan", example, "--env", name, "--episodes", count, "--seed", 5)
+    assert (found["done"], found["searches"], found["surprises"], found["failures"]) == (count, count, 0, 0)
+    assert [row["return"] for row in found["episodes"]] == [best[real.reset(seed=5 + at)[0]] for at in range(count)]
+
+
+def test_a_wrong_prediction_makes_a_new_plan_and_a_branch_can_be_the_model(command):
+    command("init", "cliff", "--branch", "walk")
+    found = command.json(
+        "plan", "walk", "--env", "CliffWalking-v1", "--set", "is_slippery=True", "--episodes", 1, "--steps", 12
+    )
+    assert found["surprises"] > 0 and found["searches"] == found["surprises"] + 1
+    assert "0 of 1 episodes done" in command(
+        "plan", "walk", "--env", "CliffWalking-v1", "--depth", 1, "--episodes", 1, "--steps", 20
+    )
+
+
+@pytest.mark.parametrize(
+    ("limits", "plan"),
+    [({"depth": 1}, [1]), ({"depth": 2}, [1]), ({"depth": 3}, [0, 0, 0]), ({"nodes": 2}, [1]), ({}, [0, 0, 0])],
+)
+def test_a_search_keeps_to_its_limits_and_passes_over_an_action_that_faults(world, limits, plan):
+    with worldcode.planner(world(PATIENCE), range(4), **limits) as planner:
+        planner.observe(0)
+        assert planner.choose() == planner.choose() == plan[0]
+        assert [step.action for step in planner.plan] == plan and planner.searches == 1 and planner.failures > 0
+
+
+def test_beliefs_already_seen_do_not_count_against_the_limit():
+    with worldcode.planner("cliff", range(4), nodes=40) as planner:  # 13 steps have 4 ** 13 plans
+        planner.observe(36)
+        planner.choose()
+        assert len(planner.plan) == 13 and planner.plan[-1].done
+        planner.observe(36, action=3)  # not the one chosen
+        assert not planner.plan and planner.surprises == 0
+
+
+def test_what_cannot_be_planned_is_refused_by_name(world, command):
+    with pytest.raises(worldcode.WorldError, match="no @correct"):
+        worldcode.planner("market", [0])
+    for actions, options in [([], {}), (range(10**12), {}), ([object()], {}), ([0], {"depth": 0})]:
+        with pytest.raises(worldcode.UsageError):
+            worldcode.planner("cliff", actions, **options)
+    with worldcode.planner(world(PATIENCE), [2]) as planner:
+        with pytest.raises(worldcode.UsageError, match="observed nothing"):
+            planner.choose()
+        with pytest.raises(worldcode.WorldError, match=r"world-0.py:\d+: .*must be int"):
+            planner.observe("here")
+        planner.observe(0)
+        with pytest.raises(worldcode.WorldError, match=r"fails on every action\nworld-0.py:\d+: KeyError"):
+            planner.choose()
+    assert "Discrete" in command.json("plan", "taxi", "--env", "Pendulum-v1", code=2)["error"]
+    assert "Taxy" in command.json("plan", "taxi", "--env", "Taxy-v4", code=2)["error"]
