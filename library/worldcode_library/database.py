@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
-from . import places
+from . import locations
 from .errors import Unreadable
 
 
@@ -43,11 +43,11 @@ class Database(Protocol):
 
 
 def connect(place: str | Path, create: bool, accept_incomplete: bool = False) -> Database:
-    if not places.is_for_a_server(place):
+    if not locations.is_for_a_server(place):
         from .sqlite import Sqlite
 
         return Sqlite(Path(place), create, accept_incomplete)
-    url = places.url(place)
+    url = locations.url(place)
     try:
         from .postgres.database import Postgres
     except ImportError:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from . import database, encoding
 from .errors import Busy, Damaged
-from .recent import Recent
+from .object_cache import Recent
 
 _LARGEST = 1 << 30  # bytes in one object, so that a small hostile file cannot fill the memory
 

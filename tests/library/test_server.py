@@ -76,7 +76,7 @@ def test_a_transaction_goes_on_with_the_next_number_unless_what_it_read_has_chan
 
 
 def test_a_transaction_too_large_to_keep_commits_whole_or_not_at_all(postgres, store, monkeypatch):
-    monkeypatch.setattr("worldcode_library.postgres.redo._LONGEST", 1000)
+    monkeypatch.setattr("worldcode_library.postgres.transactions._LONGEST", 1000)
 
     def fill(label):
         return [store.has(store.put("source", b"%s %d" % (label, number))) for number in range(9)]

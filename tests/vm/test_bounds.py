@@ -7,7 +7,7 @@ import pytest
 from support.vm_harness import cases, function, problems_of, running
 from support.vm_programs import pure_program, state_program
 from worldcode_vm.errors import Failed
-from worldcode_vm.state.plain import Exporter
+from worldcode_vm.plain_data import Exporter
 
 
 def kind_of_failure(body, **limits):

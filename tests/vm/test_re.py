@@ -7,7 +7,7 @@ import pytest
 
 from support.vm_harness import function, plain_python, problems_of, running
 from worldcode_vm.errors import Failed
-from worldcode_vm.stdlib import patterns
+from worldcode_vm.stdlib import regex_engine
 
 EVERYTHING = r"""
 import re
@@ -129,7 +129,7 @@ def test_a_refusal_says_why_in_our_own_words(call, words, capfd):
     assert words in problem.message and problem.line == 3
     assert "re2" not in f"{problem.message} {problem.hint}".lower()
     assert capfd.readouterr().err == ""
-    assert patterns._engine.cache_info().currsize <= 32
+    assert regex_engine._engine.cache_info().currsize <= 32
 
 
 def test_fuel_follows_size_and_length_and_never_the_cache():

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from worldcode_library import commits, integrity, places
+from worldcode_library import commits, integrity, locations
 from worldcode_library.errors import Damaged, Incomplete, Unrecognised
 from worldcode_library.skills import Skills
 from worldcode_library.store import Store
@@ -35,10 +35,10 @@ _DEFAULT = ".worldcode"
 def _place(repo: Place | None) -> str | Path:
     """A file's path, or a URL as text."""
     given = os.fspath(repo or os.environ.get("WORLDCODE_REPO") or _DEFAULT)
-    if places.is_for_a_server(given):
-        return places.url(given).given
+    if locations.is_for_a_server(given):
+        return locations.url(given).given
     path = Path(os.path.expanduser(given))
-    path = path.absolute() if places.is_for_a_server(path) else path  # it has just lost its ./
+    path = path.absolute() if locations.is_for_a_server(path) else path  # it has just lost its ./
     return path / _DEFAULT if os.path.isdir(path) else path
 
 

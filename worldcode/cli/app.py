@@ -38,7 +38,7 @@ class _App(typer.Typer):
         found = re.fullmatch(r"(?is)(-\w|[\w-]+=)?(\s*postgres(?:ql)?(?:\+\w+)?:/.*)", arg)
         if found is None:
             return arg
-        from worldcode_library.places import shown
+        from worldcode_library.locations import shown
 
         self.urls[shown(found[2])] = found[2]
         return (found[1] or "") + shown(found[2])

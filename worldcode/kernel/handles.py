@@ -5,8 +5,8 @@ from typing import Any, get_args
 from worldcode_vm import meter
 from worldcode_vm.errors import Misuse
 from worldcode_vm.exposure import Exposed
+from worldcode_vm.plain_data import Exporter, Shown
 from worldcode_vm.state.journal import mode
-from worldcode_vm.state.plain import Exporter, Shown
 from worldcode_vm.state.shapes import as_stored, kind_of
 
 from ..protocol.inputs import by_name

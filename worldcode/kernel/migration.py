@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from worldcode_vm.errors import Mismatch
+from worldcode_vm.plain_data import Exporter
 from worldcode_vm.state import journal
-from worldcode_vm.state.plain import Exporter
 
 from ..protocol.errors import Problem
 from ..protocol.inputs import WORLD_FILE

@@ -8,7 +8,7 @@ from typing import Any
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed, Misuse
-from worldcode_vm.state.plain import pack, unpack
+from worldcode_vm.plain_data import pack, unpack
 from worldcode_vm.state.shapes import kind_of
 
 from ..protocol.errors import Problem

@@ -6,9 +6,9 @@ from typing import Any, Protocol
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed, Misuse
+from worldcode_vm.plain_data import Exporter
 from worldcode_vm.state import changes, journal
 from worldcode_vm.state.journal import mode
-from worldcode_vm.state.plain import Exporter
 from worldcode_vm.state.shapes import kind_of
 
 from ..protocol.errors import Problem

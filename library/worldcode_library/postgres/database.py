@@ -12,10 +12,10 @@ import psycopg
 
 from .. import encoding
 from ..errors import Away, Damaged, StoreError, branch_is_held, locked, not_unicode
-from ..places import Url
+from ..locations import Url
 from . import schema
-from .redo import Transaction
 from .session import Lost, Session, cause
+from .transactions import Transaction
 
 T = TypeVar("T")
 

@@ -10,8 +10,8 @@ from psycopg import pq
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from ..errors import Away, StoreError, Unreadable, branch_is_held
-from ..places import Url, malformed
-from .link import Link, Statement
+from ..locations import Url, malformed
+from .pinned_connection import Link, Statement
 
 _FIRST_CONTACT = 5  # seconds for a server that has never answered, whose address may simply be wrong
 _FULL_POOL = 30  # seconds for a pooler to have a first session free

@@ -3,7 +3,7 @@
 import ast
 import copy
 
-from .build import both, call, constant, load
+from .ast_builders import both, call, constant, load
 from .guards import Guarding, int_or_float, is_of, is_small_constant, small_number
 from .inference import Kind
 from .tree_walk import walk

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterable
 
-from .build import call, constant
+from .ast_builders import call, constant
 
 _NODES_PER_UNIT = 200
 

@@ -9,7 +9,19 @@ from .. import characters
 from ..runtime.attributes import HOST_NAMES
 from ..runtime.strings import NEVER_LONGER
 from .arithmetic import Arithmetic
-from .build import both, call, compare, constant, is_type, load, parameter_names, plain_parameters, store, untracked, vm
+from .ast_builders import (
+    both,
+    call,
+    compare,
+    constant,
+    is_type,
+    load,
+    parameter_names,
+    plain_parameters,
+    store,
+    untracked,
+    vm,
+)
 from .costs import surcharge
 from .guards import Test, is_of, is_small_constant, not_tuple, short_ascii, short_text, small_number
 from .inference import Facts, Kind

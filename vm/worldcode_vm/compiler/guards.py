@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from ..runtime.strings import SHORT_TEXT
-from .build import both, call, compare, constant, is_type, load, store, vm
+from .ast_builders import both, call, compare, constant, is_type, load, store, vm
 from .inference import Facts, Kind
 
 Test = Callable[[ast.expr, ast.expr], ast.expr]  # given the operand's first and later mentions

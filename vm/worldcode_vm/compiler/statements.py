@@ -8,7 +8,19 @@ from typing import Any
 from ..depth import DEEPEST
 from ..limits import Limits
 from ..runtime.attributes import HOST_NAMES
-from .build import assign, call, compare, constant, load, locate, parameter_names, plain_parameters, store, thunk, vm
+from .ast_builders import (
+    assign,
+    call,
+    compare,
+    constant,
+    load,
+    locate,
+    parameter_names,
+    plain_parameters,
+    store,
+    thunk,
+    vm,
+)
 from .costs import surcharge
 from .expressions import Expressions, has_star
 from .inference import Facts

@@ -1,4 +1,4 @@
-"""`math`. Whatever would call the C library's approximations comes from `floats` or `special` instead."""
+"""`math`. Whatever would call the C library's approximations comes from `floats` or `special_functions` instead."""
 
 import math
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from ..errors import Misuse
 from ..runtime.builtin_names import total
 from ..runtime.operators import grown
 from ..weights import NUMBERS
-from . import special
+from . import special_functions
 
 # IEEE 754 fixes the result of each, and each takes a bounded time.
 _NATIVE = """ceil degrees e fabs floor fmod frexp inf isclose isfinite isinf isnan ldexp modf nan pi radians remainder
@@ -117,9 +117,9 @@ MEMBERS: dict[str, object] = {
     **{name: getattr(math, name) for name in _NATIVE.split()},
     **{name: _costing(meter.ELEMENTARY, getattr(floats, name)) for name in _QUICK.split()},
     **{name: _costing(ARC_FUEL, getattr(floats, name)) for name in ("acos", "asin", "atan", "atan2")},
-    **{name: _costing(ARC_FUEL, getattr(special, name)) for name in ("acosh", "asinh", "atanh")},
+    **{name: _costing(ARC_FUEL, getattr(special_functions, name)) for name in ("acosh", "asinh", "atanh")},
     **{name: _costing(SERIES_FUEL, getattr(floats, name)) for name in ("erf", "erfc")},
-    **{name: _costing(SERIES_FUEL, getattr(special, name)) for name in ("gamma", "lgamma")},
+    **{name: _costing(SERIES_FUEL, getattr(special_functions, name)) for name in ("gamma", "lgamma")},
     "comb": _comb,
     "copysign": _copysign,
     "dist": _dist,

@@ -13,7 +13,7 @@ from ..exposure import Exposed
 from ..runtime.standins import stand_in
 from ..runtime.text import paid
 from ..state.shapes import kind_of
-from .patterns import Malformed, PatternError, Scanner, Spans, outline
+from .regex_engine import Malformed, PatternError, Scanner, Spans, outline
 
 _FLAGS = {
     name: int(re.RegexFlag[name])

@@ -13,7 +13,7 @@ from ..runtime.sorts import sort
 from ..runtime.standins import stand_in
 from .collections_module import Counter
 from .math_module import SERIES_FUEL, numbers
-from .special import normal_quantile
+from .special_functions import normal_quantile
 
 
 class StatisticsError(ValueError):

@@ -8,8 +8,8 @@ from contextlib import closing
 from typing import Any
 
 from worldcode_vm.errors import Failed, Misuse
+from worldcode_vm.plain_data import Exporter
 from worldcode_vm.state import journal
-from worldcode_vm.state.plain import Exporter
 from worldcode_vm.state.shapes import kind_of
 
 from ...protocol.errors import Problem

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed
+from worldcode_vm.plain_data import Shown
 from worldcode_vm.state import journal
 from worldcode_vm.state.containers import DictNode
 from worldcode_vm.state.journal import FROZEN, ROOT, mode
-from worldcode_vm.state.plain import Shown
 
 from ..failures import Stopped
 

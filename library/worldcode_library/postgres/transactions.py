@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import Away, Overtaken
-from .link import Statement
+from .pinned_connection import Statement
 from .session import Session
 
 _LONGEST = 64 << 20  # bytes of a transaction that are kept for doing it again

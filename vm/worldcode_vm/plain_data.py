@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from .. import meter
-from ..errors import Misuse
-from ..runtime.dictviews import DictView
-from .records import RecordType
-from .sets import AnySet, FrozenSet, Set
-from .shapes import as_stored, kind_of
+from . import meter
+from .errors import Misuse
+from .runtime.dictviews import DictView
+from .state.records import RecordType
+from .state.sets import AnySet, FrozenSet, Set
+from .state.shapes import as_stored, kind_of
 
 Shown = Callable[[Any, str], bool]
 
