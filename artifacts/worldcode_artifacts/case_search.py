@@ -5,7 +5,7 @@ from itertools import chain, islice, product
 from math import inf, nextafter, prod
 from random import Random
 
-from .interfaces import Case, Interface, Range, admit, rest
+from .interfaces import Case, Interface, Range, fit_to_range, rest_value
 from .programs import Program
 from .shrinker import shrink
 
@@ -47,7 +47,7 @@ def input_ranges(program: Program, interface: Interface) -> dict[str, Range]:
 def _admitted(given: Sequence[object], ranges: dict[str, Range]) -> Iterator[Case]:
     for case in given:
         if isinstance(case, dict) and all(isinstance(case.get(name), int | float) for name in ranges):
-            yield {name: admit(case[name], *ends) for name, ends in ranges.items()}
+            yield {name: fit_to_range(case[name], *ends) for name, ends in ranges.items()}
 
 
 def landmarks(program: Program, name: str, low: float, high: float) -> list[float]:
@@ -61,13 +61,13 @@ def landmarks(program: Program, name: str, low: float, high: float) -> list[floa
     ]
     constants = [*met, *program.constants, 0.0, *(-value for value in program.constants)]
     near = (point for value in constants for point in (value, nextafter(value, inf), nextafter(value, -inf)))
-    points = (rest(low, high), low, high, *near, between(low, high, 0.5))
+    points = (rest_value(low, high), low, high, *near, point_between(low, high, 0.5))
     return list(dict.fromkeys(point + 0.0 for point in points if low <= point <= high))
 
 
-def between(low: float, high: float, share: float) -> float:
+def point_between(low: float, high: float, share: float) -> float:
     # high - low could overflow.
-    return admit(low * (1.0 - share) + high * share, low, high)
+    return fit_to_range(low * (1.0 - share) + high * share, low, high)
 
 
 def _points(program: Program, ranges: dict[str, Range], cases: int) -> Iterator[Sequence[float]]:
@@ -80,7 +80,7 @@ def _points(program: Program, ranges: dict[str, Range], cases: int) -> Iterator[
         share = random()
         return options[int(share * share * len(options))]  # the first are likelier
 
-    yield from ([rest(*ends) for ends in spans], [low for low, _ in spans], [high for _, high in spans])
+    yield from ([rest_value(*ends) for ends in spans], [low for low, _ in spans], [high for _, high in spans])
     if 2 ** len(spans) <= cases // 4:
         yield from product(*spans)
     else:
@@ -96,5 +96,7 @@ def _points(program: Program, ranges: dict[str, Range], cases: int) -> Iterator[
             for flip in (False, True):
                 yield [value if other == at else ends[sides[other] != flip] for other, ends in enumerate(spans)]
     while True:
-        yield [between(*ends, random()) for ends in spans]
-        yield [mark(m) if random() < 0.6 else between(*ends, random()) for m, ends in zip(marks, spans, strict=True)]
+        yield [point_between(*ends, random()) for ends in spans]
+        yield [
+            mark(m) if random() < 0.6 else point_between(*ends, random()) for m, ends in zip(marks, spans, strict=True)
+        ]

@@ -6,7 +6,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from .graphs import Node
-from .interfaces import Interface, admit, rest
+from .interfaces import Interface, fit_to_range, rest_value
 from .operations import LARGEST, saturate
 
 Run = Callable[..., tuple[float, ...]]
@@ -82,13 +82,13 @@ def generate(nodes: list[Node], writes: dict[str, Node], interface: Interface) -
     function = _Function()
     inputs = interface.sensors + interface.memory
     needed = {node.name for node in nodes} | {name for name, _ in interface.memory if name not in writes}
-    starts = {name: _number(rest(*ends)) for name, ends in interface.actuators}
+    starts = {name: _number(rest_value(*ends)) for name, ends in interface.actuators}
     for at, (name, (low, high)) in enumerate(inputs):
         x = f"x{at}"
         starts[name] = _Code(x, x, max(abs(low), abs(high)))
         if name in needed:
             fits = f"type({x}) is float and {x} >= {low!r} and {x} <= {high!r}"
-            function.lines.append(f"if not ({fits}): {x} = admit({x}, {low!r}, {high!r})")
+            function.lines.append(f"if not ({fits}): {x} = fit_to_range({x}, {low!r}, {high!r})")
     uses = Counter([operand for node in nodes for operand in node.operands] + list(writes.values()))
     codes: dict[Node, _Code] = {}
     for node in nodes:
@@ -103,7 +103,7 @@ def generate(nodes: list[Node], writes: dict[str, Node], interface: Interface) -
         # `or` turns -0.0 into 0.0.
         results.append(f"{high!r} if {x} > {high!r} else {low!r} if {x} < {low!r} else {x} or 0.0, ")
     head = f"def run({', '.join(starts[name].value for name, _ in inputs)}):"
-    names = {"abs": abs, "type": type, "float": float, "admit": admit, "saturate": saturate}
+    names = {"abs": abs, "type": type, "float": float, "fit_to_range": fit_to_range, "saturate": saturate}
     scope: dict[str, Any] = {"__builtins__": {}, **names}
     exec(compile("\n ".join([head, *function.lines, f"return ({''.join(results)})"]), "<artifact>", "exec"), scope)
     run: Run = scope["run"]

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed, settings
 from hypothesis import strategies as st
 
-from .case_search import between, input_ranges, landmarks
+from .case_search import input_ranges, landmarks, point_between
 from .interfaces import Case, Interface, Range
 from .programs import Program
 from .shrinker import shrink
@@ -29,7 +29,7 @@ def _values(marks: list[float], ends: Range) -> st.SearchStrategy[float]:
     # modules the host has imported, and the same program would be searched differently in different hosts.
     digit = st.integers(0, 99)
     shares = st.tuples(digit, digit, digit).map(lambda d: (d[0] * 10_000 + d[1] * 100 + d[2]) / 1_000_000)
-    return st.sampled_from(marks[:99]) | shares.map(lambda share: between(*ends, share))
+    return st.sampled_from(marks[:99]) | shares.map(lambda share: point_between(*ends, share))
 
 
 @contextmanager

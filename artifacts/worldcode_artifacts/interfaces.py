@@ -82,12 +82,12 @@ def _range(what: str, ends: object) -> Range:
     return low, high
 
 
-def admit(value: float, low: float, high: float) -> float:
+def fit_to_range(value: float, low: float, high: float) -> float:
     """Any number as a float within the range. NaN becomes the rest value."""
     if low <= value <= high:
         return float(value) + 0.0
-    return low if value < low else high if value > high else rest(low, high)
+    return low if value < low else high if value > high else rest_value(low, high)
 
 
-def rest(low: float, high: float) -> float:
+def rest_value(low: float, high: float) -> float:
     return low if low > 0.0 else high if high < 0.0 else 0.0

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from .graphs import Node
-from .interfaces import Interface, admit, rest
+from .interfaces import Interface, fit_to_range, rest_value
 from .operations import OPERATIONS
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def listing(nodes: list[Node], writes: dict[str, Node], interface: Interface) ->
             steps.append((OPERATIONS[node.operation], places[node], a, b, c))
     ends = starts | {name: places[node] for name, node in writes.items()}
     return Listing(
-        [rest(*span) for _, span in declared] + [node.value for node in nodes],
+        [rest_value(*span) for _, span in declared] + [node.value for node in nodes],
         [(starts[name], *span) for name, span in interface.sensors + interface.memory],
         steps,
         [(ends[name], *span) for name, span in interface.actuators + interface.memory],
@@ -43,7 +43,7 @@ def interpret(program: "Program", *values: float) -> tuple[float, ...]:
         raise TypeError(f"the program takes {len(reads)} values, not {len(values)}")
     registers = start.copy()
     for at, low, high in reads:
-        registers[at] = admit(values[at], low, high)
+        registers[at] = fit_to_range(values[at], low, high)
     for operation, result, a, b, c in steps:
         if b < 0:
             registers[result] = operation(registers[a])
@@ -51,4 +51,4 @@ def interpret(program: "Program", *values: float) -> tuple[float, ...]:
             registers[result] = operation(registers[a], registers[b])
         else:
             registers[result] = operation(registers[a], registers[b], registers[c])
-    return tuple([admit(registers[at], low, high) for at, low, high in writes])
+    return tuple([fit_to_range(registers[at], low, high) for at, low, high in writes])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from .interfaces import Case, Range, rest
+from .interfaces import Case, Range, rest_value
 
 ATTEMPTS = 200
 
@@ -27,9 +27,9 @@ def _simpler(value: float, low: float, high: float) -> list[float]:
     def cost(number: float) -> tuple[bool, int, bool, float, bool]:
         digits = repr(abs(number)).partition("e")[0].replace(".", "").strip("0")
         size = max(abs(number), 1.0 / abs(number)) if number else 0.0  # 0.001 is no simpler than 0.1
-        return number != rest(low, high), len(digits), not number.is_integer(), size, number < 0.0
+        return number != rest_value(low, high), len(digits), not number.is_integer(), size, number < 0.0
 
-    options = [rest(low, high), low, high, 1.0, -1.0, 0.1, -0.1, 0.001, -0.001]
+    options = [rest_value(low, high), low, high, 1.0, -1.0, 0.1, -0.1, 0.001, -0.001]
     for places in range(16):
         # Going through decimal text is exactly rounded everywhere; powers of ten are not.
         digits, _, exponent = f"{value:.{places}e}".replace(".", "").partition("e")

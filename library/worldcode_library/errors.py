@@ -49,14 +49,14 @@ class Busy(StoreError):
     """Another writer holds the branch, or has moved it."""
 
 
-class Away(StoreError):
+class ServerUnavailable(StoreError):
     """The server cannot go on for now. The transaction in hand is either whole or absent."""
 
     def __init__(self, message: str) -> None:
         super().__init__(message, "every finished tick is safe; run again to resume once the server is back")
 
 
-class Overtaken(Away):
+class ReadConflict(ServerUnavailable):
     """The server is back, but another writer changed what the transaction had read. It may be begun again at once."""
 
 

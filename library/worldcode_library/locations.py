@@ -29,7 +29,7 @@ class Url:
     name: str  # with no password
     schema: str
     patience: float  # seconds to wait for a server that has gone away
-    given: str = field(repr=False)
+    with_password: str = field(repr=False)
     for_libpq: str = field(repr=False)
 
 
@@ -70,7 +70,7 @@ def _joined(start: str, pairs: list[str]) -> str:
     return f"{start}?{'&'.join(pairs)}" if pairs else start
 
 
-def shown(place: str | Path) -> str:
+def display_name(place: str | Path) -> str:
     """Any place, however malformed, in a form that is fit for a message."""
     try:
         return url(place).name if is_for_a_server(place) else os.fspath(place)

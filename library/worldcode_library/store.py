@@ -134,13 +134,13 @@ class Store:
             clause, values = f"{clause} AND subject = ?", [*values, subject]
         return self._select(f"{clause} ORDER BY number {order}", *values)
 
-    def under(self, branch: str, topic: str, prefix: str) -> list[Record]:
+    def records_with_prefix(self, branch: str, topic: str, prefix: str) -> list[Record]:
         """Those whose subject, which must be ASCII, starts with `prefix`. Oldest first."""
         # The + keeps the planner off the index that is in order, where it would pass over every record of the topic.
         clause = "branch = ? AND topic = ? AND subject >= ? AND subject < ? ORDER BY +number"
         return self._select(clause, branch, topic, prefix, prefix + "\x7f")
 
-    def anywhere(self, topic: str, subject: str) -> list[Record]:
+    def records_on_all_branches(self, topic: str, subject: str) -> list[Record]:
         """On all branches, oldest first."""
         clause = "branch IN (SELECT name FROM branches) AND topic = ? AND subject = ? ORDER BY +number"
         return self._select(clause, topic, subject)

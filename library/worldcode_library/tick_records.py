@@ -40,7 +40,7 @@ def leading_to(store: Store, branch: str, name: str, topic: str, prefix: str = "
     found = [
         record
         for holder, last in _forebears(store, branch, commits.link(store, name).tick)
-        for record in store.under(holder, topic, prefix)
+        for record in store.records_with_prefix(holder, topic, prefix)
         if _tick_of(record) <= last
     ]
     past = {at for at in {r.body["commit"] for r in found} if store.has(at) and commits.descends(store, name, at)}

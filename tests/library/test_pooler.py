@@ -8,7 +8,7 @@ import pytest
 import worldcode
 from library.pgbouncer import PgBouncer
 from worldcode_library import integrity
-from worldcode_library.errors import Away, Busy, StoreError, Unreadable
+from worldcode_library.errors import Busy, ServerUnavailable, StoreError, Unreadable
 from worldcode_library.store import Store
 
 both_modes = pytest.mark.parametrize("mode", ["session", "transaction"])
@@ -103,7 +103,7 @@ def test_a_pool_with_no_session_free_is_named(postgres_url, pooler, monkeypatch)
     url = pooler.url("transaction_of_one", postgres_url)
     with closing(Store(url, create=True)):
         monkeypatch.setattr("worldcode_library.postgres.session._FIRST_ANSWER", 0)
-        with pytest.raises(Away, match="no session free"):
+        with pytest.raises(ServerUnavailable, match="no session free"):
             Store(f"{url}&reconnect=0.1")
 
 

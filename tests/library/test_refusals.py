@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from worldcode_library.errors import Away, Busy, Damaged, StoreError, Unreadable
+from worldcode_library.errors import Busy, Damaged, ServerUnavailable, StoreError, Unreadable
 from worldcode_library.store import Store
 
 
@@ -51,7 +51,7 @@ def test_a_server_that_does_not_yet_take_writes_is_waited_for(postgres, postgres
     read_only = "ALTER ROLE standing_by SET default_transaction_read_only = {}".format
     with closing(Store(url, create=True)) as store:
         postgres.sql(postgres_url, read_only("on"))
-        with pytest.raises(Away, match="read-only"):
+        with pytest.raises(ServerUnavailable, match="read-only"):
             Store(f"{url}&reconnect=0.1")
         ending = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE usename = 'standing_by'"
         postgres.sql(postgres_url, ending)

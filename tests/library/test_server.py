@@ -9,7 +9,7 @@ import pytest
 
 from support.postgres_relay import Relay
 from worldcode_library import FORMAT, commits, integrity
-from worldcode_library.errors import Away, Busy, Overtaken, StoreError, Unreadable, Unrecognised
+from worldcode_library.errors import Busy, ReadConflict, ServerUnavailable, StoreError, Unreadable, Unrecognised
 from worldcode_library.store import Store
 
 
@@ -67,7 +67,7 @@ def test_a_transaction_goes_on_with_the_next_number_unless_what_it_read_has_chan
         cut_off(postgres, store)
         other.append("b", "note", "", "theirs")
     assert [found.number for branch in "ba" for found in store.records(branch, "note")] == [1, 2]
-    with pytest.raises(Overtaken, match="has changed since"), store.transaction(durable=True):
+    with pytest.raises(ReadConflict, match="has changed since"), store.transaction(durable=True):
         tally = store.latest("a", "tally") or 0
         cut_off(postgres, store)
         other.append("a", "tally", "", 10)
@@ -84,7 +84,7 @@ def test_a_transaction_too_large_to_keep_commits_whole_or_not_at_all(postgres, s
     with store.transaction():
         assert all(fill(b"kept"))
         store.append("main", "note", "", 1)
-    with pytest.raises(Away, match="too large"), store.transaction():
+    with pytest.raises(ServerUnavailable, match="too large"), store.transaction():
         fill(b"lost")
         cut_off(postgres, store)
     assert store.db.query("SELECT count(*) FROM objects") == [(10,)]
@@ -130,7 +130,11 @@ def test_old_records_are_found_and_new_ones_added_without_passing_over_the_rest(
     with store.transaction(durable=True):
         for _ in range(12):  # by then the server has settled on one plan for each statement
             assert (store.latest("b1", "settings"), store.latest("b1", "fork")) == ("first", None)
-            assert store.under("b1", "exchange", "9999/") == store.anywhere("exchange", "9999/") == []
+            assert (
+                store.records_with_prefix("b1", "exchange", "9999/")
+                == store.records_on_all_branches("exchange", "9999/")
+                == []
+            )
             store.append("b2", "note", "", 0)
         (passed,) = store.db.query(f"SELECT sum({counts}) FROM pg_class WHERE relname LIKE 'records%'")[0]
     assert 0 < passed < 1000
@@ -143,7 +147,7 @@ def test_repositories_share_a_database_with_each_other_and_with_other_tables(pos
         with one.hold("main"), two.hold("main"), one.transaction(durable=True):
             for subject in ("a/1", "A/1", "a1", "a/~"):
                 two.append("main", "note", subject, 0)
-        assert [found.subject for found in two.under("main", "note", "a/")] == ["a/1", "a/~"]
+        assert [found.subject for found in two.records_with_prefix("main", "note", "a/")] == ["a/1", "a/~"]
         assert one.records("main", "note") == []
     with pytest.raises(Unrecognised, match="schema public"):
         Store(f"{url}?schema=public", create=True)

@@ -78,7 +78,7 @@ def test_any_text_comes_back_as_it_went_in_and_is_found_by_its_bytes(store):
         for text in texts:
             store.append("main\0", "note\1", text, [text, "\ud800"])
     for text in set(texts):
-        assert [found.subject for found in store.under("main\0", "note\1", text)] == [
+        assert [found.subject for found in store.records_with_prefix("main\0", "note\1", text)] == [
             other for other in texts if other.startswith(text) and other[len(text) :][:1].isascii()
         ]
         assert store.latest("main\0", "note\1", text) == [text, "\ud800"]
@@ -177,7 +177,7 @@ def test_finding_a_record_in_sqlite_takes_no_more_steps_among_many():
             taken = []
             store.db._link.set_progress_handler(lambda: taken.append(1), 1)
             found = store.newest("main", "note", 1) + store.records("main", "note", after=count - 1)
-            found += store.under("main", "note", "1/") + store.anywhere("note", "1/")
+            found += store.records_with_prefix("main", "note", "1/") + store.records_on_all_branches("note", "1/")
             assert len(found + store.records("main", "note", "1/")) == 5
             return len(taken)
 

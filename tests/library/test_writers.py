@@ -37,7 +37,7 @@ with store.hold(branch):
                 store.append(branch, "flag", "", tick)
         head = new
         with store.transaction(durable=True):
-            seen = store.anywhere("count", "")
+            seen = store.records_on_all_branches("count", "")
             store.append(branch, "count", "", seen[-1].body + 1 if seen else 1)
 store.close()
 """
@@ -70,7 +70,7 @@ def test_processes_make_one_store_and_lose_no_update(new_place):
         writer.communicate(timeout=60)
     assert [writer.returncode for writer in writers] == [0, 0, 0]
     with closing(Store(place)) as store:
-        assert [record.body for record in store.anywhere("count", "")] == list(range(1, 37))
+        assert [record.body for record in store.records_on_all_branches("count", "")] == list(range(1, 37))
         assert [record.body for record in store.records("b", "flag")] == [0, 3, 6, 9]
         assert integrity.verify(store).problems == []
 

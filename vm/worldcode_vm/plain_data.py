@@ -12,7 +12,7 @@ from .state.records import RecordType
 from .state.sets import AnySet, FrozenSet, Set
 from .state.shapes import as_stored, kind_of
 
-Shown = Callable[[Any, str], bool]
+SecretFilter = Callable[[Any, str], bool]
 
 _LOW, _HIGH = -(10**9), 10**9
 _SEQUENCES = (list, tuple, AnySet, DictView, deque, range)
@@ -26,7 +26,7 @@ class Exporter:
 
     __slots__ = ("limit", "room", "shown", "strict")
 
-    def __init__(self, limit: str, shown: Shown, strict: bool) -> None:
+    def __init__(self, limit: str, shown: SecretFilter, strict: bool) -> None:
         self.limit, self.shown, self.strict = limit, shown, strict
         self.room = 0
 

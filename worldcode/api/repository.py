@@ -36,7 +36,7 @@ def _place(repo: Place | None) -> str | Path:
     """A file's path, or a URL as text."""
     given = os.fspath(repo or os.environ.get("WORLDCODE_REPO") or _DEFAULT)
     if locations.is_for_a_server(given):
-        return locations.url(given).given
+        return locations.url(given).with_password
     path = Path(os.path.expanduser(given))
     path = path.absolute() if locations.is_for_a_server(path) else path  # it has just lost its ./
     return path / _DEFAULT if os.path.isdir(path) else path

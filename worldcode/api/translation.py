@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec, TypeVar
 
-from worldcode_library.errors import Away, StoreError, Unreadable
+from worldcode_library.errors import ServerUnavailable, StoreError, Unreadable
 
 from ..protocol.errors import HistoryError, Paused, UsageError
 
@@ -18,7 +18,13 @@ def translated(function: Callable[P, T]) -> Callable[P, T]:
         try:
             return function(*args, **named)
         except StoreError as error:
-            kind = Paused if isinstance(error, Away) else UsageError if isinstance(error, Unreadable) else HistoryError
+            kind = (
+                Paused
+                if isinstance(error, ServerUnavailable)
+                else UsageError
+                if isinstance(error, Unreadable)
+                else HistoryError
+            )
             raise kind(str(error), error.hint) from None
 
     return call

@@ -38,10 +38,10 @@ class _App(typer.Typer):
         found = re.fullmatch(r"(?is)(-\w|[\w-]+=)?(\s*postgres(?:ql)?(?:\+\w+)?:/.*)", arg)
         if found is None:
             return arg
-        from worldcode_library.locations import shown
+        from worldcode_library.locations import display_name
 
-        self.urls[shown(found[2])] = found[2]
-        return (found[1] or "") + shown(found[2])
+        self.urls[display_name(found[2])] = found[2]
+        return (found[1] or "") + display_name(found[2])
 
 
 app = _App(

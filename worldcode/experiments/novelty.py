@@ -7,8 +7,8 @@ from random import Random
 from typing import Any
 
 import worldcode_artifacts as artifacts
-from worldcode_artifacts.case_search import between
-from worldcode_artifacts.interfaces import rest
+from worldcode_artifacts.case_search import point_between
+from worldcode_artifacts.interfaces import rest_value
 from worldcode_library.skills import Skill, Skills
 
 from ..runs.property_tests import interface_of
@@ -24,7 +24,7 @@ def _scaled(settings: Sequence[float], interface: artifacts.Interface) -> list[f
 def _behaviour(program: artifacts.Program, readings: list[list[float]]) -> list[float]:
     """Memory is carried from one reading to the next, so only what a cell can really hold has any effect."""
     interface, count = program.interface, len(program.interface.actuators)
-    cells: Sequence[float] = [rest(*ends) for _, ends in interface.memory]
+    cells: Sequence[float] = [rest_value(*ends) for _, ends in interface.memory]
     settings = []
     for sensors in readings:
         outputs = program.run(*sensors, *cells)
@@ -37,8 +37,8 @@ def _of_kind(
     skills: list[Skill], interface: artifacts.Interface, wanted: set[str], seeds: list[int]
 ) -> dict[str, list[float]]:
     draws = [Random(seed).random for seed in seeds]
-    series = [[[between(*ends, d()) for _, ends in interface.sensors] for _ in range(_READINGS)] for d in draws]
-    idle = _scaled([rest(*ends) for _, ends in interface.actuators], interface) * _READINGS
+    series = [[[point_between(*ends, d()) for _, ends in interface.sensors] for _ in range(_READINGS)] for d in draws]
+    idle = _scaled([rest_value(*ends) for _, ends in interface.actuators], interface) * _READINGS
     earlier, found = [[idle] * len(seeds)], dict[str, list[float]]()
     for skill in skills:
         if len(found) == len(wanted):

@@ -5,7 +5,7 @@ from typing import Any, get_args
 from worldcode_vm import meter
 from worldcode_vm.errors import Misuse
 from worldcode_vm.exposure import Exposed
-from worldcode_vm.plain_data import Exporter, Shown
+from worldcode_vm.plain_data import Exporter, SecretFilter
 from worldcode_vm.state.journal import mode
 from worldcode_vm.state.shapes import as_stored, kind_of
 
@@ -17,7 +17,7 @@ BYTES = 8  # of exported data, per unit of fuel
 _INCLUDED = 8  # units in the price of a call, which spares most acts the meter
 
 
-def export(value: Any, shown: Shown) -> tuple[Any, int]:
+def export(value: Any, shown: SecretFilter) -> tuple[Any, int]:
     """`value` as plain data, and the fuel that it cost. A copy that fails is paid for too."""
     exporter = Exporter("event_bytes", shown, True)
     try:

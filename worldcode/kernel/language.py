@@ -6,7 +6,7 @@ from worldcode_vm import meter
 from worldcode_vm.runtime.text import to_str
 from worldcode_vm.state import hints, journal
 from worldcode_vm.state.records import Record, Sealed
-from worldcode_vm.state.shapes import Scalar, Unfit
+from worldcode_vm.state.shapes import Scalar, Unstorable
 
 from .handles import choose_act, make_fact, make_goal, make_ruling
 
@@ -25,8 +25,8 @@ make_fact.__qualname__, make_goal.__qualname__, make_ruling.__qualname__ = "fact
 
 _HANDLES = ("Act", "Context", "Event", "Goal", "Machine", "Outcome", "Proposal", "Random", "Ruling", "Sim")
 LANGUAGE: dict[str, object] = {
-    **{name: hints.Hint(Unfit(name)) for name in _HANDLES},
-    "Agent": hints.Hint(Scalar(str).but(name="Agent", marks=frozenset({"agent"}))),
+    **{name: hints.Hint(Unstorable(name)) for name in _HANDLES},
+    "Agent": hints.Hint(Scalar(str).copy_with(name="Agent", marks=frozenset({"agent"}))),
     "Field": hints.Field,
     "Record": Record,
     "Secret": hints.Form(lambda hint: hints.marked(hint, "secret")),
@@ -37,4 +37,4 @@ LANGUAGE: dict[str, object] = {
     "ruling": make_ruling,
     "require": _require,
 }
-SEALING: dict[str, object] = {"Sealed": Sealed, "founding": lambda: journal.mode.founding}
+SEALING: dict[str, object] = {"Sealed": Sealed, "founding": lambda: journal.mode.has_setup_rights}

@@ -36,8 +36,8 @@ def _losses(old: Any, new: Any, seen: set[tuple[Any, Any]]) -> Iterator[tuple[st
     if (old, new) in seen:
         return
     seen.add((old, new))
-    for name, field in new._vm_ready().items():
-        before = old._vm_ready().get(name)
+    for name, field in new._vm_resolve_fields().items():
+        before = old._vm_resolve_fields().get(name)
         if before is not None and _widens(before.shape, field.shape):
             for pair in zip(_records(before.shape), _records(field.shape), strict=True):
                 yield from _losses(*pair, seen)
@@ -45,8 +45,8 @@ def _losses(old: Any, new: Any, seen: set[tuple[Any, Any]]) -> Iterator[tuple[st
             yield f"the {'retyped' if before else 'new'} field {new.__name__}.{name} has no default", False
         elif before is not None:
             yield f"{new.__name__}.{name} changes from {before.shape.name} to {field.shape.name}", True
-    for name in old._vm_ready():
-        if name not in new._vm_ready():
+    for name in old._vm_resolve_fields():
+        if name not in new._vm_resolve_fields():
             yield f"the field {old.__name__}.{name} is dropped", True
 
 
@@ -64,7 +64,7 @@ def _carry(old: Any, new: Any, plain: Any) -> Any:
     if plain is None or not new.mutable or new.kind == "set":
         return plain
     if new.kind == "record":
-        before, after = old.record._vm_ready(), new.record._vm_ready()
+        before, after = old.record._vm_resolve_fields(), new.record._vm_resolve_fields()
         return {
             name: _carry(before[name].shape, after[name].shape, value) if kept else value
             for name, value in plain.items()

@@ -82,7 +82,7 @@ class Program:
         if not isinstance(world, RecordType) or world in (Record, Sealed) or world._vm_seal:
             self._refuse("the program has no state", 0, "define class World(Record), with a default for each field")
         self.world: Any = world
-        for field in self.world._vm_ready().values():
+        for field in self.world._vm_resolve_fields().values():
             if field.default is journal.MISSING:
                 line = self.world._vm_declared[field.name][2]
                 self._refuse(f"World.{field.name} needs a default", line, "setup starts from World()")
@@ -118,7 +118,7 @@ class Program:
 
     def _field_of(self, module: str, part: str) -> str | None:
         """Where World holds a standard part that the kernel itself works with."""
-        records = [field for field in self.world._vm_ready().values() if isinstance(field.shape, RecordOf)]
+        records = [field for field in self.world._vm_resolve_fields().values() if isinstance(field.shape, RecordOf)]
         found = [field for field in records if (field.shape.record._vm_seal, field.shape.name) == (module, part)]
         for field in found[1:]:
             self._refuse(f"World can hold only one {part}", self.world._vm_declared[field.name][2], "")
@@ -246,7 +246,7 @@ class Program:
             roots += [shape.record for shape in shapes if isinstance(shape, RecordOf)]
         records = {found.__name__: found for root in roots for found in (root, *reachable(root))}
         return {
-            name: {field.name: _described(field.shape, field.default) for field in record._vm_ready().values()}
+            name: {field.name: _described(field.shape, field.default) for field in record._vm_resolve_fields().values()}
             for name, record in records.items()
         }
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from worldcode_vm.state import journal
-from worldcode_vm.state.containers import DROP, RESHAPE, SPLICE, SetNode, node_of
-from worldcode_vm.state.journal import MISSING, Node, mode
+from worldcode_vm.state.containers import DROP, RESHAPE, SPLICE, SetNode
+from worldcode_vm.state.journal import MISSING, Node, mode, node_of
 from worldcode_vm.state.records import SECRET_SLOTS, Record
 
 from ..protocol.frames import encode

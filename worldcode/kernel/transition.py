@@ -130,11 +130,11 @@ def number_or_numbers(value: Any) -> Any:
 
 
 def with_full_powers(call: Callable[[], object], granted: bool = True) -> None:
-    journal.mode.founding = granted
+    journal.mode.has_setup_rights = granted
     try:
         call()
     finally:
-        journal.mode.founding = False
+        journal.mode.has_setup_rights = False
 
 
 def _set_up(session: Session, given: Any) -> None:

@@ -55,7 +55,7 @@ def count_for_models(store: Store, branch: str, head: str, after_tick: int) -> U
 
 def count_in_flight(store: Store, branch: str, head: str) -> Uncounted:
     """In the tick after `head`, at which the run has stopped, as it does when the server cuts a prompt."""
-    kept = records.checked(store.under(branch, EXCHANGE, f"{commits.link(store, head).tick + 1}/"))
+    kept = records.checked(store.records_with_prefix(branch, EXCHANGE, f"{commits.link(store, head).tick + 1}/"))
     return _by_servers([record.body for record in kept if record.body["commit"] == head])
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import psycopg
 
 from .. import encoding
-from ..errors import Away, Damaged, StoreError, branch_is_held, locked, not_unicode
+from ..errors import Damaged, ServerUnavailable, StoreError, branch_is_held, locked, not_unicode
 from ..locations import Url
 from . import schema
 from .session import Lost, Session, cause
@@ -51,7 +51,7 @@ class Postgres:
     file: Path | None = None
 
     def __init__(self, url: Url, create: bool = False) -> None:
-        self.name, self.address = url.name, url.given
+        self.name, self.address = url.name, url.with_password
         self._session = Session(url)
         self._turn = threading.RLock()
         self._open: Transaction | None = None
@@ -76,7 +76,7 @@ class Postgres:
                         self._open.take_turn()
                 except psycopg.Error as error:
                     raise self._translated(error) from None
-        raise Away(f"{self.name} keeps breaking off: {why}")
+        raise ServerUnavailable(f"{self.name} keeps breaking off: {why}")
 
     def _translated(self, error: psycopg.Error) -> StoreError:
         code, why = error.sqlstate or "", cause(error)
@@ -85,7 +85,7 @@ class Postgres:
         if code in ("42501", "25006"):
             return StoreError(f"{self.name} does not allow that: {why}", "use a role that may, or pull a copy")
         if code.startswith(("53", "57", "58")):  # out of room, cancelled, or a failing disk
-            return Away(f"{self.name} cannot go on: {why}")
+            return ServerUnavailable(f"{self.name} cannot go on: {why}")
         if code.startswith(("42", "XX", "23")):  # a table is not as it was made, or its data is corrupt
             return Damaged(f"{self.name} is damaged: {why}")
         return StoreError(f"{self.name} says: {why}")

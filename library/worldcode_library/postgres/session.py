@@ -9,7 +9,7 @@ import psycopg
 from psycopg import pq
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from ..errors import Away, StoreError, Unreadable, branch_is_held
+from ..errors import ServerUnavailable, StoreError, Unreadable, branch_is_held
 from ..locations import Url, malformed
 from .pinned_connection import Link, Statement
 
@@ -125,7 +125,7 @@ class Session:
                     hint = "set its pool_mode to session or transaction, or connect to the server directly"
                     raise Unreadable(f"cannot open {self.url.name}: its pooler is in statement mode", hint) from None
                 if time.monotonic() - since >= patience:
-                    raise Away(f"cannot reach {self.url.name}: {cause(error)}") from None
+                    raise ServerUnavailable(f"cannot reach {self.url.name}: {cause(error)}") from None
             else:
                 self._has_connected, self._gone_since = True, None
                 return link
@@ -164,7 +164,7 @@ class Session:
         deadline = time.monotonic() + max(self.url.patience, _RETAKING)
         while link.execute((_END_EARLIER, [self._label]))[0].fetchall():
             if time.monotonic() > deadline:
-                raise Away(f"{self.url.name} does not let go of a connection that was lost")
+                raise ServerUnavailable(f"{self.url.name} does not let go of a connection that was lost")
             time.sleep(0.01)
         deadline = time.monotonic() + _RETAKING
         for branch in self.held:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..errors import Away, Overtaken
+from ..errors import ReadConflict, ServerUnavailable
 from .pinned_connection import Statement
 from .session import Session
 
@@ -50,13 +50,13 @@ class Transaction:
             return
         name = self._session.url.name
         if not self.is_whole:
-            raise Away(f"a transaction on {name} was cut short, and is too large to do again")
+            raise ServerUnavailable(f"a transaction on {name} was cut short, and is too large to do again")
         self._sent = 0
         if self._answers:
             answers = self._session.run(*self._log[: max(self._answers) + 1])
             if any(_digest(answers[at]) != digest for at, digest in self._answers.items()):
                 self._session.roll_back()
-                raise Overtaken(f"a transaction on {name} was cut short, and what it had read has changed since")
+                raise ReadConflict(f"a transaction on {name} was cut short, and what it had read has changed since")
             self._sent = len(answers)
 
     def send(self, *last: Statement) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 from .. import meter
 from ..errors import Misuse
 from ..state.hints import Hint, Unions
-from ..state.shapes import Shape, Unfit
+from ..state.shapes import Shape, Unstorable
 from .attributes import METHODS, attribute
 
 STAND_INS: dict[type, "StandIn"] = {}
@@ -26,7 +26,7 @@ class StandIn(Unions, type):
     def __getitem__(cls, arguments: Any) -> Hint:
         subscript = cls._vm_subscript[0]
         if subscript is None:
-            return Hint(Unfit(cls.__name__))
+            return Hint(Unstorable(cls.__name__))
         try:
             return subscript(*meter.drain(arguments)) if type(arguments) is tuple else subscript(arguments)
         except TypeError:
@@ -61,7 +61,8 @@ def stand_in(
         "_vm_real": real,
         "_vm_make": (make,),
         "_vm_subscript": (subscript,),
-        "_vm_shape": shape or Unfit(name, f"{name} needs the type of its items, as in {name}[...]" * bool(subscript)),
+        "_vm_shape": shape
+        or Unstorable(name, f"{name} needs the type of its items, as in {name}[...]" * bool(subscript)),
         "_vm_statics": unbound | statics,
     }
     # With such a base, `case int(n)` binds the subject itself.

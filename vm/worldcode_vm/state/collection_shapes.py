@@ -19,7 +19,7 @@ class Collection(Shape):
     holds_nodes = False
 
     def sealed(self, module: str) -> Shape:
-        return self.but(seal=module, item=self.item.sealed(module))
+        return self.copy_with(seal=module, item=self.item.sealed(module))
 
     def inner(self) -> list[Shape]:
         return [self.item]
@@ -100,7 +100,7 @@ class TupleOf(Collection):
         self.mutable = self.holds_nodes = any(item.mutable for item in items)
 
     def sealed(self, module: str) -> Shape:
-        return self.but(items=[item.sealed(module) for item in self.items])
+        return self.copy_with(items=[item.sealed(module) for item in self.items])
 
     def inner(self) -> list[Shape]:
         return self.items

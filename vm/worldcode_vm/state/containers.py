@@ -2,21 +2,15 @@
 
 from collections.abc import Iterator
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import meter
 from ..errors import Mismatch
-from .journal import FROZEN, MISSING, Node, after_undo, log, loose, name_of, nodes, permit, rooted
-
-if TYPE_CHECKING:
-    from .shapes import Shape
+from .journal import FROZEN, MISSING, Node, after_undo, log, loose, name_of, node_of, nodes, permit, rooted
+from .shapes import Shape
 
 SPLICE, DROP, RESHAPE = object(), object(), object()
 _ranks = count()
-
-
-def node_of(value: Any) -> Node | None:
-    return value if isinstance(value, Node) else nodes.get(id(value))
 
 
 class Container(Node):
@@ -34,7 +28,7 @@ class Container(Node):
     def items(self) -> Any:
         return self.data
 
-    def shape_at(self, key: Any) -> "Shape":
+    def shape_at(self, key: Any) -> Shape:
         item: Shape = self.shape.item
         return item
 
@@ -50,10 +44,10 @@ class Container(Node):
     def _vm_moved(self) -> None:
         self.reshape(self._vm_up._vm_shape_of(self))
 
-    def _vm_shape_of(self, child: Node) -> "Shape":
+    def _vm_shape_of(self, child: Node) -> Shape:
         return self.shape_at(child._vm_key)
 
-    def reshape(self, shape: "Shape") -> None:
+    def reshape(self, shape: Shape) -> None:
         """Take the type of a new place. The value must fit it still, as it may have changed since it was put there."""
         shape = shape.required()
         if shape is not self.shape:
@@ -91,7 +85,7 @@ class TupleNode(Container):
 
     __slots__ = ()
 
-    def shape_at(self, key: Any) -> "Shape":
+    def shape_at(self, key: Any) -> Shape:
         item: Shape = self.shape.at(key)
         return item
 

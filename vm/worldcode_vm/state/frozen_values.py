@@ -29,7 +29,7 @@ def freeze(value: Any, seen: dict[int, Any]) -> None:
             queue += parts
 
 
-def captured(function: FunctionType) -> list[Any]:
+def captured_values(function: FunctionType) -> list[Any]:
     """The values that a function carries: its defaults and its closure."""
     held = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     for cell in function.__closure__ or ():
@@ -62,7 +62,7 @@ def _freeze_one(value: Any) -> list[Any]:
             return []
         if not module.compiled.nonlocals.isdisjoint(value.__code__.co_freevars):
             raise Misuse("a closure that uses nonlocal would keep state outside World", "keep the value in World")
-        return captured(value)
+        return captured_values(value)
     if isinstance(value, MethodType):
         return [value.__self__, value.__func__]
     if isinstance(value, BuiltinFunctionType):

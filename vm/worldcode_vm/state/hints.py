@@ -17,7 +17,7 @@ from .shapes import (
     OneOf,
     Scalar,
     Shape,
-    Unfit,
+    Unstorable,
     kind_of,
 )
 
@@ -48,7 +48,7 @@ class Hint(Exposed, Unions):
         return self._shape.name
 
     def __getitem__(self, arguments: Any) -> "Hint":
-        if not isinstance(self._shape, Unfit):
+        if not isinstance(self._shape, Unstorable):
             raise Misuse(f"{self._shape.name} takes no further type arguments")
         return self
 
@@ -86,7 +86,7 @@ class Field(Exposed):
         self._factory, self._description, self._bounds = default_factory, description, bounds
 
     def _apply(self, shape: Shape) -> Shape:
-        return shape.bounded(self._bounds).but(description=self._description or shape.description)
+        return shape.bounded(self._bounds).copy_with(description=self._description or shape.description)
 
 
 def shape_of(hint: Any) -> Shape:
@@ -98,8 +98,10 @@ def shape_of(hint: Any) -> Shape:
     if isinstance(shape, Shape):
         return shape
     if type(hint) is str:
-        return Unfit(hint, f"the quoted type {hint!r} works only directly in a field's or an argument's annotation")
-    return Unfit(hint.__name__ if isinstance(hint, type) else kind_of(hint))
+        return Unstorable(
+            hint, f"the quoted type {hint!r} works only directly in a field's or an argument's annotation"
+        )
+    return Unstorable(hint.__name__ if isinstance(hint, type) else kind_of(hint))
 
 
 def declared(hint: Any, default: Any) -> tuple[Shape, Any]:
@@ -111,7 +113,7 @@ def declared(hint: Any, default: Any) -> tuple[Shape, Any]:
     if default is MISSING and field is not None:
         default = field._default if field._factory is None else field._factory()
     for part in shape.walk():
-        if isinstance(part, Unfit):
+        if isinstance(part, Unstorable):
             raise Misuse(part.why, "use bool, int, float, str, Literal, X | None, list, tuple, set, dict or a Record")
         if part is not shape and "secret" in part.marks:
             raise Misuse("Secret marks a whole field", "write Secret[dict[str, int]], or put the secret in a Record")
@@ -133,7 +135,7 @@ def union(*hints: Any) -> Hint:
     elif present and all(isinstance(option, Scalar | Choice) for option in present):
         result = OneOf(present)
     else:
-        result = Unfit(name, f"{name} cannot be stored: only None and scalars may be joined with |")
+        result = Unstorable(name, f"{name} cannot be stored: only None and scalars may be joined with |")
     return Hint(Maybe(result) if len(present) < len(options) else result)
 
 
@@ -148,7 +150,7 @@ def annotated(hint: Any, *extras: Any) -> Hint:
 
 def marked(hint: Any, mark: str) -> Hint:
     shape = shape_of(hint)
-    return Hint(shape.but(marks=shape.marks | {mark}), hint._field if isinstance(hint, Hint) else None)
+    return Hint(shape.copy_with(marks=shape.marks | {mark}), hint._field if isinstance(hint, Hint) else None)
 
 
 def literal(*values: Any) -> Hint:
@@ -163,14 +165,14 @@ def list_of(item: Any) -> Hint:
 
 def set_of(member: Any) -> Hint:
     shape = shape_of(member)
-    return Hint(Unfit(f"set[{shape.name}]") if shape.mutable else SetOf(shape))
+    return Hint(Unstorable(f"set[{shape.name}]") if shape.mutable else SetOf(shape))
 
 
 def tuple_of(*items: Any) -> Hint:
     repeats = len(items) == 2 and items[1] is Ellipsis
     shapes = [shape_of(item) for item in (items[:1] if repeats else items)]
     weigh([shape.name for shape in shapes])
-    return Hint(TupleOf(shapes, repeats) if shapes else Unfit("tuple[()]"))
+    return Hint(TupleOf(shapes, repeats) if shapes else Unstorable("tuple[()]"))
 
 
 def dict_of(key: Any, item: Any) -> Hint:
@@ -178,5 +180,5 @@ def dict_of(key: Any, item: Any) -> Hint:
     kinds = {type(value).__name__ for value in keys.values} if isinstance(keys, Choice) else {keys.kind}
     if kinds not in ({"str"}, {"int"}):
         name = f"dict[{keys.name}, {items.name}]"
-        return Hint(Unfit(name, f"{name} cannot be stored: a dict's keys must be str or int"))
+        return Hint(Unstorable(name, f"{name} cannot be stored: a dict's keys must be str or int"))
     return Hint(DictOf(keys, items))

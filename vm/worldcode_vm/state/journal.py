@@ -43,13 +43,13 @@ class Node:
 class Mode:
     """What the running call may do."""
 
-    __slots__ = ("calling", "fast", "founding", "on_secret", "on_write", "writable")
+    __slots__ = ("calling", "fast", "has_setup_rights", "on_secret", "on_write", "writable")
 
     def __init__(self) -> None:
         self.calling = False
         self.writable = True
         self.fast = True  # writable and unobserved: compiled setters need only this test
-        self.founding = False  # sealed Records may be placed
+        self.has_setup_rights = False  # sealed Records may be placed
         self.on_write: Callable[[Node, Any], None] | None = None
         self.on_secret: Callable[[Any, str], None] | None = None
 
@@ -66,6 +66,11 @@ extra_places: dict[int, tuple[Node, list[tuple[Node, Any]]]] = {}
 nested: list[Node] = []  # Records that can hold their own kind, placed in this call
 after_undo: dict[int, Callable[[], None]] = {}
 _feeds: list[tuple[Node, int, int]] = []  # each container that an iterator fed, with that stretch of `entries`
+
+
+def node_of(value: Any) -> Node | None:
+    """The node that tracks writes to `value`: a Record itself, or a container's entry in `nodes`. Else None."""
+    return value if isinstance(value, Node) else nodes.get(id(value))
 
 
 def rooted(node: Node) -> bool:

@@ -14,9 +14,8 @@ from ..errors import Mismatch, Misuse
 from ..exposure import program_frame
 from ..weights import weigh, weigh_whole
 from . import journal
-from .containers import node_of
 from .hints import Unions, declared
-from .journal import FROZEN, MISSING, Node, link, log, mode, name_of, permit, rooted
+from .journal import FROZEN, MISSING, Node, link, log, mode, name_of, node_of, permit, rooted
 from .shapes import Choice, Maybe, Scalar, Shape
 
 _OPERATORS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
@@ -48,7 +47,7 @@ class RecordOf(Shape):
             subclass = isinstance(value, self.record)
             raise self.wrong(value, "a field holds exactly its declared Record, not a subclass" * subclass)
         seal = self.record._vm_seal
-        if seal and not (mode.founding or _building or journal.inside(seal)):
+        if seal and not (mode.has_setup_rights or _building or journal.inside(seal)):
             raise Mismatch(f"is a {self.name}, which can be put in place only during setup", "use its methods")
 
     def attach(self, value: Any, parent: Node, key: Any) -> Any:
@@ -66,7 +65,7 @@ class RecordOf(Shape):
         global _building
         if type(plain) is not dict:
             return plain
-        fields, values = self.record._vm_ready(), {}
+        fields, values = self.record._vm_resolve_fields(), {}
         _building += 1
         try:
             for name, item in plain.items():
@@ -117,10 +116,10 @@ class RecordType(Unions, type):
             setattr(record, key, value)
         return record
 
-    def _vm_ready(cls) -> dict[str, RecordField]:
+    def _vm_resolve_fields(cls) -> dict[str, RecordField]:
         """The fields. Their annotations are evaluated on first use."""
         if cls._vm_fields is None:
-            inherited = cast(RecordType, cls.__mro__[1])._vm_ready()
+            inherited = cast(RecordType, cls.__mro__[1])._vm_resolve_fields()
             fields = {name: _field(cls, name, inherited.get(name)) for name in cls._vm_declared}
             _generate(cls, fields)
             cls._vm_fields = fields
@@ -178,7 +177,7 @@ def _own(record: str, method: Any) -> Any:
 
 
 def _first_init(self: Any, /, *args: Any, **values: Any) -> None:
-    type(self)._vm_ready()
+    type(self)._vm_resolve_fields()
     type(self).__init__(self, *args, **values)
 
 
@@ -313,7 +312,7 @@ def reachable(record: Any) -> list[Any]:
     found: list[Any] = []
     queue = [record]
     while queue:
-        for field in queue.pop()._vm_ready().values():
+        for field in queue.pop()._vm_resolve_fields().values():
             for shape in field.shape.walk():
                 if isinstance(shape, RecordOf) and shape.record not in found:
                     found.append(shape.record)

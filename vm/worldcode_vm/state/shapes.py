@@ -10,8 +10,7 @@ from typing import Any, Self
 from .. import meter
 from ..characters import literal
 from ..errors import Mismatch
-from .containers import node_of
-from .journal import Node, unlink
+from .journal import Node, node_of, unlink
 
 _COMPARISONS = {
     "ge": (operator.ge, "at least"),
@@ -43,7 +42,7 @@ class Shape:
     description = ""
     seal: str | None = None  # the only module that may change such a container
 
-    def but(self, **changes: Any) -> Self:
+    def copy_with(self, **changes: Any) -> Self:
         other = copy.copy(self)
         vars(other).update(changes)
         return other
@@ -51,8 +50,8 @@ class Shape:
     def bounded(self, bounds: dict[str, Any]) -> "Shape":
         for bound in bounds:
             if bound not in self.allowed_bounds:
-                return Unfit(self.name, f"{bound} does not apply to {self.name}")
-        return self.but(bounds={**self.bounds, **bounds})
+                return Unstorable(self.name, f"{bound} does not apply to {self.name}")
+        return self.copy_with(bounds={**self.bounds, **bounds})
 
     def sealed(self, module: str) -> "Shape":
         return self
@@ -106,7 +105,7 @@ class Shape:
         return Mismatch(f"must be {self.name}, not {kind_of(value)}", hint)
 
 
-class Unfit(Shape):
+class Unstorable(Shape):
     """An annotation that is fine on a helper, but cannot describe stored data."""
 
     kind = "unfit"
@@ -177,7 +176,7 @@ class OneOf(Shape):
         self.name = " | ".join(option.name for option in options)
 
     def bounded(self, bounds: dict[str, Any]) -> Shape:
-        return self.but(options=[option.bounded(bounds) for option in self.options])
+        return self.copy_with(options=[option.bounded(bounds) for option in self.options])
 
     def inner(self) -> list[Shape]:
         return self.options
@@ -202,10 +201,10 @@ class Maybe(Shape):
         self.mutable = item.mutable
 
     def bounded(self, bounds: dict[str, Any]) -> Shape:
-        return self.but(item=self.item.bounded(bounds))
+        return self.copy_with(item=self.item.bounded(bounds))
 
     def sealed(self, module: str) -> Shape:
-        return self.but(item=self.item.sealed(module))
+        return self.copy_with(item=self.item.sealed(module))
 
     def required(self) -> Shape:
         return self.item

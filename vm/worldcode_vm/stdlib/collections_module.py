@@ -21,7 +21,7 @@ from ..runtime.sorts import sort
 from ..runtime.standins import stand_in
 from ..state.containers import changing
 from ..state.hints import Hint
-from ..state.shapes import Unfit
+from ..state.shapes import Unstorable
 from ..weights import hashed, hashed_all, weigh, weigh_each
 from .itertools_module import flatten
 
@@ -278,7 +278,7 @@ VALUES[deque] = ("maxlen",)
 
 
 def _offered(real: type, make: Callable[..., Any], stored_as: str, **statics: Any) -> object:
-    shape = Unfit(real.__name__, f"{real.__name__} cannot be stored; declare a {stored_as}")
+    shape = Unstorable(real.__name__, f"{real.__name__} cannot be stored; declare a {stored_as}")
     return stand_in(real, make, shape, lambda *_: Hint(shape), **statics)
 
 

@@ -4,16 +4,16 @@ from typing import Any
 
 from ..runtime.builtin_names import BUILTINS
 from ..state import hints
-from ..state.shapes import Unfit
+from ..state.shapes import Unstorable
 from . import collections_module
 
 
 def _loose(names: str) -> dict[str, object]:
-    return {name: hints.Hint(Unfit(name)) for name in names.split()}
+    return {name: hints.Hint(Unstorable(name)) for name in names.split()}
 
 
 def _type_variable(name: Any, /, *_: Any, **__: Any) -> hints.Hint:
-    return hints.Hint(Unfit("a TypeVar"))
+    return hints.Hint(Unstorable("a TypeVar"))
 
 
 ABSTRACT = _loose("Callable Collection Generator Hashable Iterable Iterator Mapping MutableMapping Sequence")

@@ -3,7 +3,7 @@
 from itertools import dropwhile, pairwise
 from typing import Literal, TypedDict
 
-from worldcode_library.errors import Away, StoreError
+from worldcode_library.errors import ServerUnavailable, StoreError
 from worldcode_library.store import Store
 
 from ...gamemaster import pending_attempts
@@ -41,7 +41,7 @@ def known(store: Store, branch: str, last_tick: int) -> Outcome | None:
 def of_error(error: WorldcodeError | StoreError) -> Outcome:
     words = [error.message, *map(str, error.problems[:1])] if isinstance(error, WorldcodeError) else [str(error)]
     return Outcome(
-        status="paused" if isinstance(error, Paused | Away) else "failed",
+        status="paused" if isinstance(error, Paused | ServerUnavailable) else "failed",
         reason=": ".join(words).split("\nhint: ")[0],
         hint=error.hint,
     )

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
-from worldcode_library.errors import Overtaken
+from worldcode_library.errors import ReadConflict
 from worldcode_library.store import Store
 
 from ...history import records
@@ -37,7 +37,7 @@ def _in_turn(step: Callable[Concatenate["SharedPurse", P], T]) -> Callable[Conca
 
     def taking_turns(purse: "SharedPurse", /, *args: P.args, **named: P.kwargs) -> T:
         while True:
-            with suppress(Overtaken), purse.store.transaction(durable=True):
+            with suppress(ReadConflict), purse.store.transaction(durable=True):
                 return step(purse, *args, **named)
 
     return taking_turns

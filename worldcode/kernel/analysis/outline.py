@@ -10,7 +10,7 @@ from typing import Any
 
 from worldcode_vm.compiler.tree_walk import walk
 from worldcode_vm.exposure import Exposed
-from worldcode_vm.state.frozen_values import captured
+from worldcode_vm.state.frozen_values import captured_values
 from worldcode_vm.state.records import Record, RecordType
 from worldcode_vm.weights import Weighed
 
@@ -171,7 +171,7 @@ class Outline:
                 label = value.__qualname__
                 if value.__code__.co_filename == WORLD_FILE:
                     label += self._code_at.get(value.__code__.co_firstlineno, "")
-                    parts = captured(value)
+                    parts = captured_values(value)
             elif isinstance(value, Exposed):
                 label = repr(value)
             known[id(value)] = _digest(label + "".join(self._fingerprint(part, known) for part in parts))

@@ -27,12 +27,14 @@ class Place:
         return [*self.parent.lineage(), self] if self.parent else [self]
 
     def fields(self) -> dict[str, Any]:
-        return self.shape.record._vm_ready() if self.shape.kind == "record" else {}
+        return self.shape.record._vm_resolve_fields() if self.shape.kind == "record" else {}
 
     def fields_beneath(self) -> list[Any]:
         """The fields of every Record that can lie at or under this place."""
         held = [shape.record for shape in self.shape.walk() if isinstance(shape, RecordOf)]
-        return [field for top in held for record in (top, *reachable(top)) for field in record._vm_ready().values()]
+        return [
+            field for top in held for record in (top, *reachable(top)) for field in record._vm_resolve_fields().values()
+        ]
 
     def items(self) -> list["Place"]:
         """The places of what a container holds. A tuple has one for each position."""

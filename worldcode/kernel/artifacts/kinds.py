@@ -7,7 +7,7 @@ from typing import Any
 
 import worldcode_artifacts as artifacts
 from worldcode_artifacts import limits
-from worldcode_artifacts.interfaces import admit, rest
+from worldcode_artifacts.interfaces import fit_to_range, rest_value
 from worldcode_vm import meter
 from worldcode_vm.errors import Misuse
 from worldcode_vm.exposure import Exposed
@@ -138,7 +138,7 @@ class Machine(Exposed):
 
     def __init__(self, kind: Kind, program: artifacts.Program, cells: dict[str, float] | None = None) -> None:
         self._kind, self._program = kind, program
-        self._cells = [admit((cells or {}).get(name, 0.0), *ends) for name, ends in kind.cells.items()]
+        self._cells = [fit_to_range((cells or {}).get(name, 0.0), *ends) for name, ends in kind.cells.items()]
         self._on_run: Callable[[dict[str, float]], bool] | None = None  # says whether the run may take effect
         self.id = self.site = self.builder = None
 
@@ -149,9 +149,9 @@ class Machine(Exposed):
             raise Misuse(f"run takes a number for each sensor of {kind.name}", f"they are: {', '.join(kind.sensors)}")
         meter.charge(4 + len(sensors) + self._program.instructions // 4)
         if self._on_run is not None:
-            before = {name: admit(sensors[name], *ends) for name, ends in kind.sensors.items()}
+            before = {name: fit_to_range(sensors[name], *ends) for name, ends in kind.sensors.items()}
             if not self._on_run(before | dict(zip(kind.cells, self._cells, strict=True))):
-                return {name: rest(*ends) for name, ends in kind.actuators.items()}
+                return {name: rest_value(*ends) for name, ends in kind.actuators.items()}
         outputs = self._program.run(*map(sensors.__getitem__, kind.sensors), *self._cells)
         self._cells = list(outputs[len(kind.actuators) :])
         return dict(zip(kind.actuators, outputs, strict=False))

@@ -79,7 +79,7 @@ def _meaning(program: Program, name: str) -> dict[str, Any]:
     # A trial has no world. The Records that it makes are its own, and their defaults and bounds are its constants.
     for key in program.outline.reach(kind.roots[1:]).names:
         if isinstance(record := program.names.get(key), RecordType):
-            fields = [field for held in (record, *reachable(record)) for field in held._vm_ready().values()]
+            fields = [field for held in (record, *reachable(record)) for field in held._vm_resolve_fields().values()]
             found[f"{key}.*"] = [(field.name, field.shape.describe(), field.default) for field in fields]
     return found
 
@@ -87,7 +87,7 @@ def _meaning(program: Program, name: str) -> dict[str, Any]:
 def _keep_workshop(old: Program, new: Program) -> None:
     """A retyped field keeps what fits, so a look-alike's data would become real skills."""
     name = new.workshop
-    if name not in (None, old.workshop) and (old.workshop is not None or name in old.world._vm_ready()):
+    if name not in (None, old.workshop) and (old.workshop is not None or name in old.world._vm_resolve_fields()):
         hint = "leave the field that holds it as it is" if old.workshop else "give it a field with a new name"
         raise Stopped(Problem("schema", f"World.{name} cannot become the world's Workshop", WORLD_FILE, hint=hint))
 

@@ -55,7 +55,7 @@ def _squeezed(name: str) -> str:
 
 def _columns(source: str, columns: list[str], record: Any) -> list[tuple[int, Any]]:
     """Each field that has a column, with that column's position."""
-    fields, given = record._vm_ready().values(), [_squeezed(column) for column in columns]
+    fields, given = record._vm_resolve_fields().values(), [_squeezed(column) for column in columns]
     wanted = {_squeezed(field.name) for field in fields}
     spare = [column for column in columns if _squeezed(column) not in wanted]
     for field in fields:
@@ -75,7 +75,7 @@ def _columns(source: str, columns: list[str], record: Any) -> list[tuple[int, An
 def _rows(source: str, table: dict[str, Any], record: Any) -> list[Any]:
     columns, records = _columns(source, table["columns"], record), []
     for number, row in enumerate(table["rows"], 1):
-        meter.charge(CELL_FUEL * len(record._vm_ready()))
+        meter.charge(CELL_FUEL * len(record._vm_resolve_fields()))
         values = {}
         for at, field in columns:
             if row[at] or field.default is MISSING:

@@ -126,7 +126,8 @@ class Inventor:
                 return None if depth > 3 or dice.roll() < 0.25 else self._value(shape.item, name, depth)
             case "record":
                 return {
-                    key: self._value(field.shape, key, depth + 1) for key, field in shape.record._vm_ready().items()
+                    key: self._value(field.shape, key, depth + 1)
+                    for key, field in shape.record._vm_resolve_fields().items()
                 }
             case "None":
                 return None

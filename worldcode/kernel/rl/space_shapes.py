@@ -8,7 +8,7 @@ import ast
 from typing import Any
 
 from worldcode_vm.state import hints
-from worldcode_vm.state.containers import node_of
+from worldcode_vm.state.journal import node_of
 from worldcode_vm.state.records import Record, RecordOf
 from worldcode_vm.state.shapes import Shape
 
@@ -35,7 +35,7 @@ def declared(shape: Shape, within: tuple[Any, ...] = (), in_view: bool = True) -
     if shape.record in within or len(within) >= _DEEPEST_RECORD:
         return _ANY
     fields = {}
-    for name, field in shape.record._vm_ready().items():
+    for name, field in shape.record._vm_resolve_fields().items():
         inner = declared(field.shape, (*within, shape.record), in_view)
         fields[name] = _secret(inner) if field.secret and in_view else inner
     return _fields(fields)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed
 from worldcode_vm.state import journal
-from worldcode_vm.state.containers import node_of
+from worldcode_vm.state.journal import node_of
 from worldcode_vm.state.records import Record
 
 from ..failures import Stopped

@@ -79,7 +79,7 @@ class RosterReads:
         self.computed: set[str] = set()  # those of them that it does more with than compare to thresholds or rivals
         self.rivals: dict[str, set[str]] = {}  # for `p.cash >= p.debt`, each of the two fields under the other
         self.thresholds: set[float] = {0}
-        declared = [field for record in records for field in record._vm_ready().values()]
+        declared = [field for record in records for field in record._vm_resolve_fields().values()]
         members = {name for record in records for name in dir(record) if name not in record._vm_declared}
         self._plain_numbers = {field.name for field in declared if field.shape.kind in ("int", "float")} - members
         not_dicts = {field.name for field in declared if field.shape.required().kind != "dict"}

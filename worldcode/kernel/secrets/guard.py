@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed
-from worldcode_vm.plain_data import Shown
+from worldcode_vm.plain_data import SecretFilter
 from worldcode_vm.state import journal
 from worldcode_vm.state.containers import DictNode
 from worldcode_vm.state.journal import FROZEN, ROOT, mode
@@ -101,7 +101,7 @@ class Secrets:
         except Failed:  # it may be asked half-way through a call, where no view ever could be
             return True
 
-    def shown_to_all(self, agents: list[str] | None) -> Shown:
+    def shown_to_all(self, agents: list[str] | None) -> SecretFilter:
         """For a Record in an event's data. To disclose a secret on purpose, pass the field itself."""
         roster: Collection[str] | None = None
 

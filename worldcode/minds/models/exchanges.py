@@ -42,7 +42,7 @@ class Exchanges:
 
     def find(self, subject: str, occasion: Occasion, shared: bool) -> tuple[dict[str, Any], bool] | None:
         """An earlier exchange, and whether it is new to this branch. Only a `shared` one may be another branch's."""
-        kept = records.checked(self.store.anywhere(EXCHANGE, subject))
+        kept = records.checked(self.store.records_on_all_branches(EXCHANGE, subject))
         found = [record for record in kept if (shared or record.branch == self.branch) and _is_reusable(record.body)]
         for record in found:
             if record.branch == self.branch and record.body["commit"] == occasion.commit:

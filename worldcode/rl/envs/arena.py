@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from worldcode_library.errors import Away, StoreError
+from worldcode_library.errors import ServerUnavailable, StoreError
 from worldcode_library.store import Store
 
 from ...engine.engine import Engine, Step
@@ -42,7 +42,7 @@ class Arena:
                 raise UsageError(stopped.problems[0].message, stopped.problems[0].hint) from None
             raise WorldError(message, problems=tuple(map(self._place, stopped.problems))) from None
         except StoreError as error:
-            raise (Paused if isinstance(error, Away) else HistoryError)(str(error), error.hint) from None
+            raise (Paused if isinstance(error, ServerUnavailable) else HistoryError)(str(error), error.hint) from None
 
     def tidy(self) -> None:
         while self.dropped and self.worker.alive:
