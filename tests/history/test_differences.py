@@ -3,7 +3,7 @@ import random
 import pytest
 
 import worldcode
-from worldcode.history.differences import differences
+from worldcode.text.differences import differences
 
 CLUB = """
 class World(Record):

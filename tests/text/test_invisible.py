@@ -8,9 +8,9 @@ import unicodedata
 import pytest
 
 from worldcode.history import export
-from worldcode.minds.quotes import quoted
 from worldcode.report import page
 from worldcode.text.invisible import escape, is_invisible, printable
+from worldcode.text.quotes import quoted
 from worldcode.web.renderer import templates
 
 # Controls, format characters, tags, selectors, fillers, blanks, private use, unassigned, separators and a surrogate.

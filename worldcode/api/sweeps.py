@@ -7,11 +7,12 @@ from typing import Any
 
 from worldcode_library.errors import Busy
 
-from ..experiments.sweeps import chart, crews, leader, preparation, results
+from ..experiments.sweeps import crews, leader, preparation, results
 from ..experiments.sweeps import design as designs
 from ..protocol.errors import HistoryError, Paused
 from ..report import page
 from ..scenario import mind_factory
+from ..text import sweep_chart
 from ..text.arguments import check_output, write_output
 from .repository import Place, open
 from .result import Result
@@ -61,7 +62,7 @@ def sweep(
         jobs = prepared.jobs()
         result = results.gather(store, jobs, leader.lead(store, crew, jobs, progress), prepared.scripted_arms())
     if out is not None:
-        groups, more = chart.by_metric(result["metrics"], _MOST_ON_A_PAGE)
+        groups, more = sweep_chart.by_metric(result["metrics"], _MOST_ON_A_PAGE)
         shown = {"groups": groups, "more": more, "amiss": results.amiss(result["runs"])}
         write_output(Path(out), page.render("sweep.html", result, **shown))
     if left := [run for run in result["runs"] if run["status"] in ("paused", "waiting")]:

@@ -15,7 +15,7 @@ from .output import Part, one_line, shown
 from .progress import showing_sweep
 
 if TYPE_CHECKING:
-    from ..experiments.sweeps.chart import Bar
+    from ..text.sweep_chart import Bar
 
 _WIDTH, _MOST_METRICS, _MOST_RUNS = 21, 40, 20
 _PAGES, _TABLES = (".html", ".htm"), (".csv", ".jsonl", ".ndjson")
@@ -36,7 +36,7 @@ def _signed(value: float) -> str:
 
 
 def _differences(result: dict[str, Any]) -> None:
-    from ..experiments.sweeps.chart import by_metric
+    from ..text.sweep_chart import by_metric
 
     groups, more = by_metric(result["metrics"], _MOST_METRICS)
     cells: list[list[Part]] = [

@@ -16,7 +16,6 @@ from ..minds.models.budgets import Purse
 from ..minds.models.client import Client
 from ..minds.models.exchanges import Occasion
 from ..minds.prompt_builder import words_of
-from ..minds.quotes import fence_for, quoted
 from ..minds.repair import Verdict, repair
 from ..minds.settings import Model
 from ..patches.forms import Unappliable, unfenced
@@ -27,6 +26,7 @@ from ..runs import world_check
 from ..scenario import scenario_file
 from ..text.files import tidy
 from ..text.invisible import printable
+from ..text.quotes import fence_for, quoted
 from . import promises
 from .folder import Folder
 from .requirements import shortfalls

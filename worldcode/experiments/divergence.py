@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from ..history.differences import differences
+from ..text.differences import differences
 
 
 class Moment(NamedTuple):

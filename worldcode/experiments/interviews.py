@@ -19,7 +19,6 @@ from ..minds.models.client import Client
 from ..minds.models.failures import RESUME
 from ..minds.prompt_builder import Prompt, words
 from ..minds.questions import Question, ask
-from ..minds.quotes import quoted
 from ..minds.replies import Answer, Unusable
 from ..minds.steps import observation, plans, recall
 from ..minds.storage import Shelf
@@ -28,6 +27,7 @@ from ..protocol.errors import Paused, UsageError
 from ..runs.host import Stage
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
+from ..text.quotes import quoted
 
 _CHOICES = re.compile(r"\[([^\[\]]*\|[^\[\]]*)\]\s*$")
 _CELL = re.compile(r'"((?:[^"]|"")*)"')

@@ -4,9 +4,9 @@ from typing import Any
 
 from ..minds.agent import Agent
 from ..minds.prompt_builder import Part
-from ..minds.quotes import quoted
 from ..minds.steps.patch_drafts import propose
 from ..minds.storage import Streak
+from ..text.quotes import quoted
 from .model_rulings import words_in
 
 _MOST_TOPICS, _SHOWN = 30, 5

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..history.differences import source_diff
 from ..protocol.errors import Problem
 from ..protocol.inputs import Patch
+from ..text.differences import source_diff
 
 Stage = dict[str, Any]
 

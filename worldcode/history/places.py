@@ -13,7 +13,7 @@ from typing import Any
 
 from ..protocol.errors import UsageError
 from ..protocol.paths import ABSENT
-from .differences import parts
+from ..text.differences import parts
 
 Place = list[str | dict[str, Any]]
 Shape = dict[str, Any]  # as a program's description gives it

@@ -14,8 +14,8 @@ from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..protocol.errors import HistoryError, WorkerDied
 from ..protocol.inputs import is_tick
+from ..text.differences import differences
 from . import reader
-from .differences import differences
 from .writer import check_out, successor
 
 _CORRECTED = (

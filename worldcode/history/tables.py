@@ -8,8 +8,8 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..protocol.inputs import WORLD, is_tick
+from ..text.differences import differences, source_diff
 from . import reader
-from .differences import differences, source_diff
 from .metrics import by_tick, changes, flat
 
 

@@ -10,11 +10,11 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Stopped
 from ..gate.reports import Failure, patch_input, report, run_stages
-from ..minds.quotes import quoted
 from ..patches.forms import Unappliable, refuse
 from ..patches.revisions import is_same, revise
 from ..protocol.errors import Problem, WorkerDied
 from ..protocol.inputs import WORLD
+from ..text.quotes import quoted
 from . import literals, scores
 from .evidence import Lessons
 from .scores import Mark

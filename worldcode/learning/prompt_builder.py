@@ -7,9 +7,9 @@ from ..gate.reports import failed_stage
 from ..minds import replies, schemas
 from ..minds.models.client import Messages, Reply
 from ..minds.prompt_builder import words_of
-from ..minds.quotes import fence_for, quoted
 from ..protocol.errors import Problem
 from ..text.files import tidy
+from ..text.quotes import fence_for, quoted
 from . import judge
 from .judge import Candidate
 from .trajectories import Episode

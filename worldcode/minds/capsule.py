@@ -8,7 +8,7 @@ from worldcode_library import encoding
 
 from ..protocol import inputs, paths
 from ..protocol.paths import Change
-from .quotes import bare
+from ..text.quotes import bare
 
 
 class Frozen(BaseModel):

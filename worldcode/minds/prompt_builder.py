@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from ..protocol.errors import Paused
 from ..protocol.inputs import GAME_MASTER
 from ..text.invisible import printable
+from ..text.quotes import bare, fence_for, quoted
 from .capsule import Capsule, Step
 from .memory import Memory, index_of
-from .quotes import bare, fence_for, quoted
 
 _CUT = "[cut to fit]"
 _LEAST_ROOM = 300  # characters, for all that is not fixed

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 from ..protocol.paths import Change
-from .quotes import quoted
+from ..text.quotes import quoted
 
 BUILT_IN = IDLE, PROPOSE = "do-nothing", "propose-patch"  # the hyphens keep them apart from any action's name
 

@@ -7,12 +7,12 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..history import reader, records, refs
-from ..history.differences import source_diff
 from ..patches.forms import Unappliable
 from ..patches.fragments import without_migration
 from ..patches.revisions import Revision, transplant
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inputs import WORLD
+from ..text.differences import source_diff
 from ..text.files import read_text
 from . import proposal_log
 

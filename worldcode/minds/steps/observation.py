@@ -3,11 +3,11 @@
 import textwrap
 from typing import Any
 
+from ...text.quotes import quoted
 from ..agent import Agent
 from ..capsule import Call
 from ..memory import LONGEST, Memory
 from ..mind import Observation
-from ..quotes import quoted
 from . import sights
 
 ADDRESSED = 6  # an event at least this important makes its hearer plan again

@@ -4,13 +4,13 @@ from collections import Counter
 from typing import Any
 
 from ...protocol import paths
+from ...text.quotes import bare, quoted
 from .. import schemas
 from ..agent import Agent
 from ..capsule import Call, Conclusion, Expectation, Step
 from ..person import typed_plan
 from ..prompt_builder import Part, Prompt, words
 from ..questions import Question, ask
-from ..quotes import bare, quoted
 from ..replies import Claim, Forecast, Plan, Unusable
 from . import recall
 from .verification import recurring

@@ -10,9 +10,9 @@ from worldcode_library import commits
 from worldcode_library.skills import workshop_in
 
 from ...history import reader, refs, tables
-from ...history.differences import source_diff
 from ...history.metrics import flat
 from ...protocol.errors import WorldcodeError
+from ...text.differences import source_diff
 from ..maps import drawing
 from ..pagination import page
 from ..place import At, Place

@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from ...history.differences import differences
 from ...history.why import why
+from ...text.differences import differences
 from ..pagination import page
 from ..place import At
 from ..renderer import render

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ..text.invisible import printable
+from .invisible import printable
 
 _PLAIN = re.compile(r"(?!(?:true|false|null)\Z)[A-Za-z_][A-Za-z0-9_.-]{0,39}")
 

@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ..metric_rows import shortlist
+from ..experiments.metric_rows import shortlist
 
 
 class Bar(NamedTuple):
