@@ -22,9 +22,8 @@ import worldcode.parts
 from worldcode import cli
 from worldcode.cli.app import app
 from worldcode.experiments.sweeps.design import Design
-from worldcode.experiments.sweeps.leader import SweepProgress
+from worldcode.protocol.progress import Progress, SweepProgress
 from worldcode.rl.planner import Planner
-from worldcode.runs.run import Progress
 from worldcode.scenario.scenario_file import Scenario
 from worldcode_vm.limits import Limits
 

@@ -10,7 +10,7 @@ import pytest
 import worldcode
 from support.household import HOUSE, cast, line, plans, shown
 from support.model_server import error
-from worldcode.experiments.interviews import questionnaire
+from worldcode.text.arguments import questionnaire
 from worldcode.text.files import decode
 
 QUESTIONS = ['Is the café "fair", to you?', "Are you well? [Yes | No]"]

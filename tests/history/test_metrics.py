@@ -5,6 +5,7 @@ import pytest
 from worldcode.experiments import metric_rows
 from worldcode.history.metrics import Cell, Gap, Metric, Sample, changes
 from worldcode.report.series import Series
+from worldcode.text import metric_tables
 from worldcode.web.series import charts, point
 
 
@@ -42,7 +43,7 @@ def test_of_too_many_keys_those_that_differ_get_the_rows_and_the_mean_says_so():
 def test_no_metrics_keys_crowd_out_another_metric():
     sizes = {f"{metric}.{n}": n for metric in "ab" for n in range(10)} | {"last": 0}
     rows = [{"metric": name, "difference": size, "by_seed": [size]} for name, size in sizes.items()]
-    assert metric_rows.shortlist(rows, 3) == ({"last", "a.9", "b.9"}, 18)
+    assert metric_tables.shortlist(rows, 3) == ({"last", "a.9", "b.9"}, 18)
 
 
 def test_two_commits_differ_in_values_and_keys_and_not_in_order_or_type():

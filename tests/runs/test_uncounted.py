@@ -2,8 +2,8 @@
 
 from support.household import plans
 from support.model_server import choice, completion
+from worldcode.protocol.uncounted import Uncounted
 from worldcode.runs import uncounted
-from worldcode.runs.uncounted import Uncounted
 
 WORLD = '''
     class World(Record):

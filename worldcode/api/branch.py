@@ -20,7 +20,8 @@ from .result import Result, result
 from .translation import translated
 
 if TYPE_CHECKING:
-    from ..runs.run import Progress, Run
+    from ..protocol.progress import Progress
+    from ..runs.run import Run
     from .repository import Repository, Rows
 
 Text = str | os.PathLike[str]  # a str is the text itself, and a Path its file

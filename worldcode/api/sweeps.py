@@ -10,6 +10,7 @@ from worldcode_library.errors import Busy
 from ..experiments.sweeps import crews, leader, preparation, results
 from ..experiments.sweeps import design as designs
 from ..protocol.errors import HistoryError, Paused
+from ..protocol.progress import SweepProgress
 from ..report import page
 from ..scenario import mind_factory
 from ..text import sweep_chart
@@ -36,7 +37,7 @@ def sweep(
     max_cost: float | None = None,
     trust: bool = False,
     out: Place | None = None,
-    progress: Callable[[leader.SweepProgress], None] | None = None,
+    progress: Callable[[SweepProgress], None] | None = None,
 ) -> Result:
     """Do each run that `design`, a TOML file or the same keys as a dict, still lacks. Gives `metrics` and `runs`.
 
@@ -63,7 +64,7 @@ def sweep(
         result = results.gather(store, jobs, leader.lead(store, crew, jobs, progress), prepared.scripted_arms())
     if out is not None:
         groups, more = sweep_chart.by_metric(result["metrics"], _MOST_ON_A_PAGE)
-        shown = {"groups": groups, "more": more, "amiss": results.amiss(result["runs"])}
+        shown = {"groups": groups, "more": more, "amiss": sweep_chart.amiss(result["runs"])}
         write_output(Path(out), page.render("sweep.html", result, **shown))
     if left := [run for run in result["runs"] if run["status"] in ("paused", "waiting")]:
         first = next(run for run in left if run["status"] == "paused")

@@ -13,7 +13,7 @@ import typer
 import worldcode
 
 from ..protocol.errors import Paused, UsageError, WorldcodeError
-from ..text.arguments import check_output, write_output
+from ..text.arguments import Typed, check_output, write_output
 from . import command_list
 from .output import Output, one_line
 
@@ -189,8 +189,6 @@ def with_options_of(reader: Callable[..., Any]) -> Callable[[Callable[..., None]
 
 
 def parameters(settings: list[str] | None) -> dict[str, Any]:
-    from ..runs.init import Typed
-
     for setting in settings or ():
         if "=" not in setting:
             raise UsageError(f"--set {setting} has no value", "write --set name=value")

@@ -8,6 +8,7 @@ import typer
 
 import worldcode
 
+from ..text.predictions import described
 from . import run_output
 from .app import BaseUrl, BranchName, MaxCalls, MaxTokens, command, output, session
 from .output import Part, one_line
@@ -37,8 +38,6 @@ def _table(title: str, sections: dict[str, dict[str, Any]]) -> None:
 
 
 def _tell(found: dict[str, Any]) -> None:
-    from ..learning.judge import described
-
     _table("One step", {_TITLES.get(name, name): sides for name, sides in found["scores"].items()})
     _table("Rollouts on test episodes", {f"step {row['steps']}": row for row in found["rollouts"]})
     for row in found["rounds"]:

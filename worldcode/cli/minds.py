@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ..protocol.errors import Paused, UsageError
-from ..text.arguments import check_output
+from ..text.arguments import check_output, questionnaire
 from ..text.files import decode, read_text
 from . import run_output
 from .app import BaseUrl, Model, Ref, Since, Trust, command, output, save_table, session, table_format
@@ -142,8 +142,6 @@ def interview(
     out: Annotated[Path | None, typer.Option("--out", "-o", help="Write the answers as .csv or .jsonl.")] = None,
 ) -> None:
     """Ask agents questions at any tick, and change nothing."""
-    from ..experiments.interviews import questionnaire
-
     given = [*(question or ()), *(questionnaire(read_text(questions, 1_000_000)) if questions else ())]
     given = [text.strip() for text in given if text.strip()]
     if (question or questions) and not given:

@@ -14,8 +14,7 @@ from .output import one_line
 from .run_output import spend
 
 if TYPE_CHECKING:
-    from ..experiments.sweeps.leader import SweepProgress
-    from ..runs.run import Progress
+    from ..protocol.progress import Progress, SweepProgress
 
 _LOG_EVERY = 15  # seconds, where stderr is a file or a person shares the terminal
 

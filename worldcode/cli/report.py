@@ -6,15 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from ..protocol.errors import UsageError
-from ..text.arguments import beginning
+from ..text.reports import is_report, percent
 from .app import Ref, command, output, session
 
 _USUAL = Path("report.html")
 
 
 def _tell(found: dict[str, Any], file: Path | None) -> None:
-    from ..report.page import percent
-
     output.say("wrote ", (str(file), "bold"), f", on {found['ref']} up to tick {found['tick']:,}")
     shares = ", ".join(f"{row['adjudicator']} {percent(row['share'])}" for row in found["shares"])
     output.say(f"changes by adjudicator: {shares}")
@@ -30,10 +28,8 @@ def report(
     out: Annotated[Path | None, typer.Option("--out", "-o", help="The HTML file; else report.html.")] = None,
 ) -> bool:
     """Write a validity report: who adjudicated what, patches, faults, models and the replay check."""
-    from ..report.page import MARK
-
     if out is None and not output.as_json:
-        if _USUAL.exists() and MARK not in beginning(_USUAL):
+        if _USUAL.exists() and not is_report(_USUAL):
             raise UsageError(f"{_USUAL} exists, and is not an earlier report", "name a file with -o")
         out = _USUAL
     found = session.repo.report(ref, out=out)

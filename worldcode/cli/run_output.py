@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..api.result import Result
 from ..protocol.errors import Problem
+from ..protocol.uncounted import Uncounted
+from ..text import metric_tables
 from ..text.plurals import counted
 from .app import output
 from .output import Part, one_line, shown
@@ -61,8 +63,6 @@ def _agents_change(row: dict[str, Any]) -> str:
 
 def not_counted(by_arm: dict[str, dict[str, int]]) -> None:
     """A line for each arm, if any arm lost anything."""
-    from ..runs.uncounted import Uncounted
-
     described = {arm: Uncounted(**counts).describe() for arm, counts in by_arm.items()}
     if any(described.values()):
         for arm, words in described.items():
@@ -81,15 +81,13 @@ def _winners_and_losers(found: dict[str, Any]) -> None:
 
 
 def comparison(whole: dict[str, Any], arm: dict[str, Any], control: str, name: str) -> None:
-    from ..experiments import metric_rows
-
     seeds = len(whole["seeds"])
-    names, more = metric_rows.shortlist(arm["metrics"], 3 * _MOST)
+    names, more = metric_tables.shortlist(arm["metrics"], 3 * _MOST)
     if rows := [row for row in arm["metrics"] if row["metric"] in names]:
         pairs = "up to " if any(row["seeds"] < seeds for row in rows) else ""
         difference = f"difference (95% interval, {pairs}{seeds} paired seeds)" if seeds > 1 else "difference"
         headings = ["metric, at the end", control, name, difference]
-        output.table(headings, [_metric_row(row, metric_rows.note(row, control, name)) for row in rows], indent=2)
+        output.table(headings, [_metric_row(row, metric_tables.note(row, control, name)) for row in rows], indent=2)
     output.more(more, indent=2)
     for found in arm["agents"]:
         _winners_and_losers(found)
@@ -133,8 +131,6 @@ def estimate(found: Result) -> None:
 
 
 def summary(run: Result) -> None:
-    from ..runs.uncounted import Uncounted
-
     counts = f"{run.ok:,} ok, {run.refused:,} refused, {counted(run.faults, 'fault')}"
     by_models = Uncounted(invalid=run.invalid, failed_calls=run.failed_calls, cut_prompts=run.cut_prompts)
     if any(by_models):

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from ..protocol.errors import WorldError
+from ..protocol.skills import PROGRAM
 from . import run_output
 from .app import BranchName, Ref, command, group, output, session
 from .output import Part, one_line, shown
@@ -165,8 +166,6 @@ def lineage(
 
 @contextmanager
 def _placed_in(file: str) -> Iterator[None]:
-    from ..skills.revisions import PROGRAM
-
     try:
         yield
     except WorldError as error:

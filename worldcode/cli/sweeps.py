@@ -2,26 +2,24 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 import worldcode
 
 from ..protocol.errors import Paused, UsageError
+from ..text.sweep_chart import Bar, amiss, by_metric
 from . import run_output
 from .app import BaseUrl, MaxCalls, MaxCost, MaxTokens, Trust, command, output, save_table, session, table_format
 from .output import Part, one_line, shown
 from .progress import showing_sweep
 
-if TYPE_CHECKING:
-    from ..text.sweep_chart import Bar
-
 _WIDTH, _MOST_METRICS, _MOST_RUNS = 21, 40, 20
 _PAGES, _TABLES = (".html", ".htm"), (".csv", ".jsonl", ".ndjson")
 
 
-def _drawn(bar: "Bar | None") -> Part:
+def _drawn(bar: Bar | None) -> Part:
     if bar is None:
         return ""
     zero, mean, low, high = (round(place * (_WIDTH - 1)) for place in bar[:4])
@@ -36,8 +34,6 @@ def _signed(value: float) -> str:
 
 
 def _differences(result: dict[str, Any]) -> None:
-    from ..text.sweep_chart import by_metric
-
     groups, more = by_metric(result["metrics"], _MOST_METRICS)
     cells: list[list[Part]] = [
         [
@@ -61,8 +57,6 @@ def _differences(result: dict[str, Any]) -> None:
 
 
 def _amiss(runs: list[dict[str, Any]]) -> None:
-    from ..experiments.sweeps.results import amiss
-
     found = [run for run in amiss(runs) if run["status"] != "waiting"]
     cells: list[list[Part]] = [
         [

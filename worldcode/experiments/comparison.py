@@ -17,9 +17,9 @@ from ..history.metrics import Cell, Metric, Metrics, Sample, mean, metrics_of
 from ..history.writer import position
 from ..protocol.errors import UsageError
 from ..protocol.inputs import Program
+from ..protocol.uncounted import Uncounted
 from ..runs import uncounted
 from ..runs.init import check_seed
-from ..runs.uncounted import Uncounted
 from . import metric_rows
 from .divergence import Moment, first_difference
 from .intervals import paired

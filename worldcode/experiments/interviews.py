@@ -30,14 +30,6 @@ from ..scenario.scenario_file import Scenario
 from ..text.quotes import quoted
 
 _CHOICES = re.compile(r"\[([^\[\]]*\|[^\[\]]*)\]\s*$")
-_CELL = re.compile(r'"((?:[^"]|"")*)"')
-
-
-def questionnaire(text: str) -> list[str]:
-    """One question a line. A spreadsheet adds quotation marks and empty cells, which are no part of it."""
-    lines = [line.strip().strip(",;\t ") for line in text.split("\n")]
-    questions = [cell[1].replace('""', '"') if (cell := _CELL.fullmatch(line)) else line for line in lines]
-    return [question.strip() for question in questions if question.strip()]
 
 
 def _question(agent: Agent, text: str) -> Question[Answer]:

@@ -15,7 +15,8 @@ from enum import StrEnum
 from statistics import fmean
 from typing import Any, NamedTuple
 
-LARGEST = 1e300  # past this, a sum or an interval may not fit in a float
+from ..protocol.metrics import LARGEST
+
 NAMED_TICK = "tick (metric)"  # the column of a metric named tick, beside that of the tick itself
 
 Metrics = dict[str, float | dict[str, float | None] | None]  # as a commit records them

@@ -11,21 +11,12 @@ from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..protocol.errors import UsageError
 from ..protocol.paths import ABSENT
+from ..text.differences import has_at_most
 from . import reader
 from .places import Place, no_such_place, places, spellings, value_at
 from .replay import rerun
 
 _MOST_VALUES = 2_000  # in a container; each write's row has all of it, before and after
-
-
-def has_at_most(value: Any, most: int) -> bool:
-    """Values, at any depth. It reads no more than that many."""
-    waiting, count = [value], 0
-    while waiting and count <= most:
-        if isinstance(found := waiting.pop(), dict | list):
-            count += len(found)
-            waiting += (found.values() if isinstance(found, dict) else found) if count <= most else ()
-    return count <= most
 
 
 def why(

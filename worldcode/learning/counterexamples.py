@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from .judge import clipped
+from ..text.predictions import clipped
 from .scores import Mark, is_same
 from .trajectories import Episode, Transition
 

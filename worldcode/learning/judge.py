@@ -14,7 +14,7 @@ from ..patches.forms import Unappliable, refuse
 from ..patches.revisions import is_same, revise
 from ..protocol.errors import Problem, WorkerDied
 from ..protocol.inputs import WORLD
-from ..text.quotes import quoted
+from ..text.predictions import described
 from . import literals, scores
 from .evidence import Lessons
 from .scores import Mark
@@ -47,11 +47,6 @@ def _merit(marks: list[Mark]) -> tuple[int, float]:
 
 def _is_empty(observation: Any) -> bool:
     return (observation.strip() if isinstance(observation, str) else observation) in (None, "", [], {})
-
-
-def clipped(value: Any, most: int) -> str:
-    text = quoted(value)
-    return text if len(text) <= most else f"{text[: most // 2]} ...(cut)... {text[-most // 2 :]}"
 
 
 class Judge:
@@ -168,12 +163,3 @@ class Judge:
         broke.sort(key=itemgetter("file", "line", "step"))
         listed = [Problem("broken", described(case), case["file"], case["line"]).to_json() for case in broke[:_LISTED]]
         return {"summary": f"validation transitions that it breaks: {len(broke):,}", "problems": listed, "broke": broke}
-
-
-def described(case: dict[str, Any]) -> str:
-    """A case that a patch broke."""
-    truth = [case["next_observation"], case["reward"], case["done"]]
-    given = f"{clipped(case['action'], 80)} on {clipped(case['observation'], 200)}"
-    return (
-        f"step {case['step']}: {given} gave {clipped(truth, 200)}; the program said {clipped(case['predicted'], 200)}"
-    )

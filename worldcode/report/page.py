@@ -10,9 +10,8 @@ from markupsafe import Markup
 from ..protocol.inputs import GAME_MASTER
 from ..text.arguments import write_output
 from ..text.invisible import printable
+from ..text.reports import percent
 from .charts import chart
-
-MARK = b'<meta name="generator" content="worldcode report">'
 
 
 def _legible(value: Any) -> str:
@@ -27,13 +26,6 @@ def _number(value: float) -> str:
     return (
         f"{round(value):,}" if abs(value) < 1e15 and (value == round(value) or abs(value) >= 1000) else f"{value:.4g}"
     )
-
-
-def percent(share: float | None) -> str:
-    """Never rounded to all or to nothing."""
-    if share is None:
-        return "-"
-    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
 
 
 def _foremost(rulings: list[dict[str, Any]], most: int) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..history.metrics import LARGEST
+from ..protocol.metrics import LARGEST
 
 _POINTS = 240
 _MOST_LINES = 6

@@ -17,11 +17,7 @@ from ..scenario import settings as branch_settings
 from ..scenario.data.files import contents, located
 from ..scenario.scenario_file import Found, Scenario
 from ..scenario.settings import Settings
-from ..text.arguments import literal
-
-
-class Typed(str):
-    """A parameter as it was typed on the command line. What it means depends on the parameter's type."""
+from ..text.arguments import Typed, literal
 
 
 def parameters(loaded: Loaded, given: dict[str, Any]) -> dict[str, Any]:

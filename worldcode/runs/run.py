@@ -24,6 +24,8 @@ from ..minds.storage import Shelf
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
 from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldError
+from ..protocol.progress import Progress
+from ..protocol.uncounted import Uncounted
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from ..scenario.settings import Settings, load
@@ -57,18 +59,6 @@ class Summary(NamedTuple):
     cost: float
     flags: list[dict[str, Any]]  # raised just now
     degenerate: list[str]  # what is amiss at the last tick
-
-
-class Progress(NamedTuple):
-    """As a run stands after a tick."""
-
-    tick: int
-    ticks_left: int
-    calls: int
-    tokens: int
-    cost: float
-    seconds_left: float  # at the pace so far
-    flags: list[dict[str, Any]]  # raised in this tick
 
 
 def relabel(store: Store, head: str, settings: Settings) -> Relabel:
@@ -290,7 +280,7 @@ class Run:
 
     def summary(self) -> Summary:
         head, listed = self.head, proposal_log.on_branch(self.store, self.branch)
-        lost = uncounted.Uncounted()
+        lost = Uncounted()
         if self._asks_models:
             lost = uncounted.count_for_models(self.store, self.branch, head.id, head.tick - self.counts["ticks"])
         return Summary(

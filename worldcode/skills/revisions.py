@@ -9,10 +9,9 @@ from worldcode_library.skills import Skill
 
 from ..history import reader
 from ..protocol.errors import Problem, UsageError, WorldError
+from ..protocol.skills import PROGRAM
 from ..runs.property_tests import interface_of, with_counterexamples
 from ..runs.run import Run
-
-PROGRAM = "<program>"  # stands for the file in a problem's place
 
 
 def difference(kinds: dict[str, Any], old: Skill, new: Skill) -> str:

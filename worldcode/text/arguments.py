@@ -2,12 +2,25 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from ..protocol.errors import UsageError
 
 _PYTHONS = {"True": "true", "False": "false", "None": "null"}
+_CELL = re.compile(r'"((?:[^"]|"")*)"')
+
+
+class Typed(str):
+    """A parameter as it was typed on the command line. What it means depends on the parameter's type."""
+
+
+def questionnaire(text: str) -> list[str]:
+    """One question a line. A spreadsheet adds quotation marks and empty cells, which are no part of it."""
+    lines = [line.strip().strip(",;\t ") for line in text.split("\n")]
+    questions = [cell[1].replace('""', '"') if (cell := _CELL.fullmatch(line)) else line for line in lines]
+    return [question.strip() for question in questions if question.strip()]
 
 
 def literal(text: str) -> Any:

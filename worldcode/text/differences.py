@@ -62,3 +62,15 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[dict[str, Any]]:
 def source_diff(old: str, new: str) -> str:
     lines = unified_diff(old.split("\n")[:-1], new.split("\n")[:-1], "a/world.py", "b/world.py", lineterm="")
     return "".join(f"{line}\n" for line in lines)
+
+
+def has_at_most(value: Any, most: int) -> bool:
+    """Whether `value` holds at most `most` values, at any depth. It reads no more than that many."""
+    waiting, count = [value], 0
+    while waiting and count <= most:
+        part = waiting.pop()
+        if isinstance(part, dict | list):
+            count += len(part)
+            if count <= most:
+                waiting += part.values() if isinstance(part, dict) else part
+    return count <= most

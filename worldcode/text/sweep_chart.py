@@ -3,7 +3,7 @@
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from ..experiments.metric_rows import shortlist
+from .metric_tables import shortlist
 
 
 class Bar(NamedTuple):
@@ -39,3 +39,10 @@ def by_metric(rows: list[dict[str, Any]], most: int) -> tuple[list[list[tuple[di
     shown, more = shortlist(rows, most)
     groups = [list(group) for name, group in groupby(rows, lambda row: row["metric"]) if name in shown]
     return [list(zip(group, _bars(group), strict=True)) for group in groups], more
+
+
+def amiss(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The runs that need a look, the gravest first."""
+    order = ("failed", "paused", "degenerate", "finished", "waiting")
+    troubled = [run for run in runs if run["status"] != "finished" or run["faults"] or run["reason"]]
+    return sorted(troubled, key=lambda run: order.index(run["status"]))

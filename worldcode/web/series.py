@@ -9,7 +9,7 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..history import reader
-from ..history.metrics import LARGEST
+from ..protocol.metrics import LARGEST
 from ..text.invisible import printable
 from .cache import Memo
 

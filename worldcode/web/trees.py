@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from ..history.why import has_at_most
 from ..protocol.errors import UsageError
-from ..text.differences import parts
+from ..text.differences import has_at_most, parts
 from ..text.plurals import counted
 from .display_text import clipped, literal
 from .pagination import Page, page

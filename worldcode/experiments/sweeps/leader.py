@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
-from typing import NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ...engine import sandbox
+from ...protocol.progress import SweepProgress
 from . import outcomes
 from .crews import Crew
 from .jobs import Envelope, Job
@@ -19,18 +19,6 @@ from .shared_budget import charged
 
 _BEAT = 0.5  # seconds
 _LONGEST_LOOK = 60  # seconds to wait for workers that are looking whether their arm has halted
-
-
-class SweepProgress(NamedTuple):
-    runs: int  # that have ended, in this go or an earlier one
-    runs_left: int
-    failed: int
-    ticks: int
-    ticks_left: int
-    calls: int  # over the whole sweep, as are tokens and cost
-    tokens: int
-    cost: float
-    seconds_left: float | None  # at the pace so far
 
 
 def _ticks_done(store: Store, job: Job) -> int:

@@ -8,10 +8,11 @@ from worldcode_library.store import Store
 
 from ...engine.worker import Worker
 from ...history import reader
-from ...history.metrics import LARGEST, Cell, Gap, Metric, Sample, label, mean, metrics_of
+from ...history.metrics import Cell, Gap, Metric, Sample, label, mean, metrics_of
 from ...history.rosters import rosters
+from ...protocol.metrics import LARGEST
+from ...protocol.uncounted import Uncounted
 from ...runs import uncounted
-from ...runs.uncounted import Uncounted
 from ...scenario import settings
 from .. import metric_rows
 from ..intervals import paired
@@ -146,10 +147,3 @@ def tidy_runs(runs: Rows) -> Rows:
         own = {key: part for key, part in run.items() if key not in ("metrics", "missing")}
         rows += [own | value for value in values or [dict.fromkeys(("metric", "key", "value"))]]
     return rows
-
-
-def amiss(runs: Rows) -> Rows:
-    """Those that need a look, the gravest first."""
-    order = ("failed", "paused", "degenerate", "finished", "waiting")
-    found = [run for run in runs if run["status"] != "finished" or run["faults"] or run["reason"]]
-    return sorted(found, key=lambda run: order.index(run["status"]))

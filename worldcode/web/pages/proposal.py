@@ -8,11 +8,11 @@ from worldcode_library import commits
 
 from ...api.proposal import Proposal
 from ...engine.worker import Worker
-from ...experiments import metric_rows
 from ...proposals import proposal_log
 from ...protocol.errors import UsageError
-from ...runs.uncounted import Uncounted
+from ...protocol.uncounted import Uncounted
 from ...scenario import settings
+from ...text import metric_tables
 from .. import series
 from ..renderer import render
 from ..site import Here, Site
@@ -101,8 +101,8 @@ def impact(site: Here, proposal: Found) -> Response:
     }
     adds_action = any((row["change"], row["role"]) == ("added", "action") for row in proposal.to_json()["definitions"])
     charts = series.charts(arms, {"with": 0, "without": 1})
-    names, more = metric_rows.shortlist(found["metrics"], _MOST_ROWS)
-    rows = [(row, metric_rows.note(row, "without", "with")) for row in found["metrics"] if row["metric"] in names]
+    names, more = metric_tables.shortlist(found["metrics"], _MOST_ROWS)
+    rows = [(row, metric_tables.note(row, "without", "with")) for row in found["metrics"] if row["metric"] in names]
     uncounted = {arm: Uncounted(**counts).describe() for arm, counts in found["uncounted"].items()}
     shown = {"charts": charts, "rows": rows, "more": more, "uncounted": uncounted, "adds_action": adds_action}
     return render("review/impact.html", impact=found, **shown)

@@ -1,0 +1,29 @@
+"""What a run and a sweep pass to their `progress` callbacks."""
+
+from typing import Any, NamedTuple
+
+
+class Progress(NamedTuple):
+    """As a run stands after a tick."""
+
+    tick: int
+    ticks_left: int
+    calls: int
+    tokens: int
+    cost: float
+    seconds_left: float  # at the pace so far
+    flags: list[dict[str, Any]]  # raised in this tick
+
+
+class SweepProgress(NamedTuple):
+    """As a sweep stands at one moment."""
+
+    runs: int  # that have ended, in this go or an earlier one
+    runs_left: int
+    failed: int
+    ticks: int
+    ticks_left: int
+    calls: int  # over the whole sweep, as are tokens and cost
+    tokens: int
+    cost: float
+    seconds_left: float | None  # at the pace so far

@@ -1,0 +1,41 @@
+"""Which rows of a comparison's table a person is shown, and the note beside each."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from ..protocol.metrics import MEAN_SUFFIX
+
+_SHOWN_KEYS = 5
+
+
+def note(row: Mapping[str, Any], control: str, arm: str) -> str:
+    """What a row of one arm against a control rests on, in one line. Empty if every seed gave both numbers."""
+    notes = row["notes"]
+    parts = [notes["both"]] if notes["both"] else []
+    if row["seeds"] < len(row["by_seed"]):
+        parts.append(f"{row['seeds']} of {len(row['by_seed'])} seeds paired")
+    parts += [f"{name}: {notes[side]}" for side, name in (("control", control), ("arm", arm)) if notes[side]]
+    return "; ".join(parts)
+
+
+def shortlist(rows: Sequence[Mapping[str, Any]], most: int) -> tuple[set[str], int]:
+    """The names of at most `most` rows to show, and how many others there are.
+
+    Whole metrics come before keys, so that no metric's keys crowd another out. Among keys, those that moved come first.
+    """
+    moved: dict[str, float] = {}
+    for row in rows:
+        # A sweep's first arm has no `by_seed`. Elsewhere, no difference means that one arm has no value.
+        size = abs(row["difference"]) if row["difference"] is not None else math.inf if row["by_seed"] else 0
+        moved[row["metric"]] = max(size, moved.get(row["metric"], 0))
+    by_metric: dict[str, list[str]] = {}
+    for name in moved:
+        if "." in name:
+            by_metric.setdefault(name.partition(".")[0], []).append(name)
+    rank = {name: -1 for name in moved if "." not in name}
+    for metric, names in by_metric.items():
+        names.sort(key=moved.__getitem__, reverse=True)
+        rank |= {name: at for at, name in enumerate(names[:_SHOWN_KEYS] if metric + MEAN_SUFFIX in moved else names)}
+    shown = set(sorted(rank, key=rank.__getitem__)[:most])
+    return shown, len(moved) - len(shown)
