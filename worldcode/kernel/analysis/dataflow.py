@@ -16,20 +16,25 @@ from worldcode_vm.state.records import RecordType
 from ..language import LANGUAGE
 from .state_places import KEY, Place
 
-Values = list[Any]  # each is a Place, Bag, Row, NewRecord, Function, Record class or CONTEXT
+# All that an expression may be. Each is a Place, NewContainer, NewTuple, NewRecord, Function, Record class or CONTEXT.
+Values = list[Any]
 Scope = dict[str, Values]
 
-CONTEXT = object()
+CONTEXT = object()  # stands for `ctx`
 ACTOR = Place(shape_of(LANGUAGE["Agent"]), ("ctx.actor",))
 _MOST_STEPS = 100_000  # for one entry point: helpers that each call the next twice would take exponential time
+_DEEPEST_STORE = 8  # levels of containers that are followed into the state; one may hold itself
+
+# Built-in and library functions, by what their result has in common with their first argument.
 _SAME_VALUE = {"str", "int", "copy", "deepcopy", "replace"}
 _SAME_MEMBERS = {"list", "sorted", "set", "frozenset", "tuple", "reversed", "iter", "chain", "deque", "sample"}
 _ONE_MEMBER = {"min", "max", "next", "choice"}
-_READS_WHOLE = {"str", "repr", "ascii", "format", "count", "index", "groupby"}
+
+_READS_WHOLE = {"str", "repr", "ascii", "format", "count", "index", "groupby"}  # these read all of their arguments
 
 
 @dataclass(eq=False)
-class Bag:
+class NewContainer:
     """A list, set or dict that the code has made."""
 
     items: Values = field(default_factory=list)
@@ -38,7 +43,7 @@ class Bag:
 
 
 @dataclass(eq=False)
-class Row:
+class NewTuple:
     """A tuple that the code has made."""
 
     columns: list[Values]
@@ -46,12 +51,16 @@ class Row:
 
 @dataclass(eq=False)
 class NewRecord:
+    """A Record that the code has made: its class, and what each field was given."""
+
     record: Any
     fields: Scope
 
 
 @dataclass(eq=False)
 class Function:
+    """A function or lambda of the world's, with the variables that were in scope where it was defined."""
+
     node: ast.FunctionDef | ast.Lambda
     closure: Scope
 
@@ -65,6 +74,7 @@ class KeyUse(NamedTuple):
 
 
 def _union(groups: Iterable[Values]) -> Values:
+    """The values of all the groups, each once, in the order first met."""
     return list(dict.fromkeys(value for group in groups for value in group))
 
 
@@ -75,8 +85,8 @@ def _places(values: Values) -> list[Place]:
 def _items(values: Values) -> Values:
     """What indexing each container gives."""
     groups = [place.items() for place in _places(values)]
-    groups += [value.items for value in values if isinstance(value, Bag)]
-    return _union(groups + [_union(value.columns) for value in values if isinstance(value, Row)])
+    groups += [value.items for value in values if isinstance(value, NewContainer)]
+    return _union(groups + [_union(value.columns) for value in values if isinstance(value, NewTuple)])
 
 
 def members(values: Values) -> Values:
@@ -86,23 +96,25 @@ def members(values: Values) -> Values:
         if isinstance(value, Place) and value.shape.kind == "dict":
             groups.append([value.child(KEY)])
         else:
-            groups.append(value.keys if isinstance(value, Bag) and value.keys is not None else _items([value]))
+            groups.append(value.keys if isinstance(value, NewContainer) and value.keys is not None else _items([value]))
     return _union(groups)
 
 
 def _places_within(values: Values) -> list[Place]:
+    """The places among `values`, and those inside the containers and Records that the code has made."""
     queue = list(values)
     for value in queue:
         if not isinstance(value, Place):
-            held = _union(value.fields.values()) if isinstance(value, NewRecord) else _items([value])
-            queue += [item for item in held if item not in queue]
+            contents = _union(value.fields.values()) if isinstance(value, NewRecord) else _items([value])
+            queue += [item for item in contents if item not in queue]
     return _places(queue)
 
 
 def _item_at(container: Any, key: Any) -> Values:
-    if isinstance(container, Row):
+    """What `container[key]` gives, where the source spells out `key`."""
+    if isinstance(container, NewTuple):
         return container.columns[key] if type(key) is int and key < len(container.columns) else []
-    if isinstance(container, Bag) and key in container.written_out:
+    if isinstance(container, NewContainer) and key in container.written_out:
         return container.written_out[key]
     if isinstance(container, Place) and len(positions := container.items()) > 1:
         return positions[key : key + 1] if type(key) is int else []
@@ -119,6 +131,12 @@ def _is_dict(value: Any) -> bool:
 
 
 class Dataflow:
+    """Follows functions of one world, and collects what they do with places in the state.
+
+    Call `follow` for each entry point, then read `key_uses`, `read_whole` and `emitted`. Each is a dict that serves as
+    an ordered set.
+    """
+
     def __init__(self, tree: ast.Module, names: dict[str, Any]) -> None:
         self.key_uses: dict[KeyUse, None] = {}
         self.read_whole: dict[Place, None] = {}  # compared or formatted, which reads every field beneath
@@ -135,20 +153,22 @@ class Dataflow:
                     self._definitions[name] = value
                 case ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value):
                     self._definitions[name] = value
-        self._active: list[ast.AST] = []
+        self._active: list[ast.AST] = []  # the functions and constants being followed, so that recursion ends
         self._results: list[Values] = []  # of each call in progress
-        self._only_tested: set[ast.AST] = set()
+        self._only_tested: set[ast.AST] = set()  # expressions whose value is used only as true or false
         self._steps = 0
 
     def follow(self, name: str, arguments: list[Values]) -> Values:
         """Follow a top-level function, and any `when=` in its decorator. Gives what it may return."""
-        self._steps, node = 0, self._definitions.get(name)
+        self._steps = 0
+        node = self._definitions.get(name)
         for decorator in getattr(node, "decorator_list", ()):
             for option in getattr(decorator, "keywords", ()):
                 self._call_each(self._evaluate(option.value, {}), arguments[:2])
         return self._call_each(self._global(name), arguments)
 
     def _global(self, name: str) -> Values:
+        """What a top-level name may be."""
         node = self._definitions.get(name)
         if isinstance(node, ast.FunctionDef):
             return [Function(node, {})]
@@ -162,6 +182,7 @@ class Dataflow:
         return values
 
     def _call_each(self, callees: Values, arguments: list[Values], named: Scope | None = None) -> Values:
+        """What calling any of `callees` may give. Only functions and Record classes are followed."""
         results = [self._call(callee, arguments, named or {}) for callee in callees if isinstance(callee, Function)]
         for record in (callee for callee in callees if isinstance(callee, RecordType)):
             fields = dict(zip(record._vm_declared, arguments, strict=False))
@@ -173,13 +194,13 @@ class Dataflow:
         if node in self._active:
             return []
         positional = [parameter.arg for parameter in signature.posonlyargs + signature.args]
-        given = dict(zip(positional, arguments, strict=False)) | named
+        passed = dict(zip(positional, arguments, strict=False)) | named
         scope = dict(function.closure)
         for parameter in signature.posonlyargs + signature.args + signature.kwonlyargs:
             is_agent = isinstance(parameter.annotation, ast.Name) and parameter.annotation.id == "Agent"
-            scope[parameter.arg] = [ACTOR] if is_agent else given.get(parameter.arg, [])
+            scope[parameter.arg] = [ACTOR] if is_agent else passed.get(parameter.arg, [])
         if signature.vararg:
-            scope[signature.vararg.arg] = [Bag(_union(arguments[len(positional) :]))]
+            scope[signature.vararg.arg] = [NewContainer(_union(arguments[len(positional) :]))]
         self._active.append(node)
         self._results.append([])
         self._run([ast.Return(node.body)] if isinstance(node, ast.Lambda) else node.body, scope)
@@ -187,6 +208,7 @@ class Dataflow:
         return _union([self._results.pop()])
 
     def _method(self, value: Any, name: str) -> Function | None:
+        """The method or property `name` of a Record or its class, if the world's source defines it."""
         record = value.record if isinstance(value, NewRecord) else value
         if isinstance(value, Place):
             record = getattr(value.shape, "record", None)
@@ -210,27 +232,33 @@ class Dataflow:
             self.key_uses |= dict.fromkeys(KeyUse(container, key, how) for key in _places(keys))
 
     def _put(self, containers: Values, keys: Values, items: Values, depth: int = 0) -> None:
-        """`container[key] = item`, or an append if there are no keys."""
+        """Follow `container[key] = item`, or an append if there are no keys."""
         for place in _places(containers):
             self._use_key([place], keys if place.shape.kind == "dict" else items, "store")
             self._store(place.items(), items, depth + 1)
-        for bag in (value for value in containers if isinstance(value, Bag)):
-            bag.items, bag.written_out = _union([bag.items, items]), {}
-            bag.keys = None if bag.keys is None else _union([bag.keys, keys])
+        for container in containers:
+            if isinstance(container, NewContainer):
+                container.items = _union([container.items, items])
+                container.written_out = {}
+                if container.keys is not None:
+                    container.keys = _union([container.keys, keys])
 
     def _store(self, places: list[Place], values: Values, depth: int = 0) -> None:
         """Note the keys of each dict that the code has made, now that it has a place in the state."""
-        for value in values if places and depth < 8 else ():
-            if isinstance(value, Bag):
+        if not places or depth >= _DEEPEST_STORE:
+            return
+        for value in values:
+            if isinstance(value, NewContainer):
                 self._put(list(places), value.keys or [], value.items, depth)
             elif isinstance(value, NewRecord):
-                for name, held in value.fields.items():
-                    self._store([place.child(name) for place in places if name in place.fields()], held, depth + 1)
+                for name, contents in value.fields.items():
+                    self._store([place.child(name) for place in places if name in place.fields()], contents, depth + 1)
 
     def _read_whole(self, values: Values) -> None:
         self.read_whole |= dict.fromkeys(_places_within(values))
 
     def _bind(self, target: ast.expr, values: Values, scope: Scope) -> None:
+        """Follow an assignment of `values` to `target`."""
         match target:
             case ast.Name(id=name):
                 scope[name] = values
@@ -247,6 +275,7 @@ class Dataflow:
                 self._store([place.child(name) for place in holders if name in place.fields()], values)
 
     def _run(self, statements: Iterable[ast.AST], scope: Scope) -> None:
+        """Follow statements in order, updating `scope`. A loop's body is followed once, not to a fixed point."""
         for node in statements:
             match node:
                 case ast.Assign(targets=targets, value=value):
@@ -278,6 +307,7 @@ class Dataflow:
                     self._run(ast.iter_child_nodes(node), scope)
 
     def _branch(self, branches: list[list[Any]], scope: Scope) -> None:
+        """Follow each alternative on a copy of `scope`, then merge those that do not return or raise."""
         outcomes = [dict(scope) for _ in branches]
         for statements, outcome in zip(branches, outcomes, strict=True):
             self._run(statements, outcome)
@@ -293,13 +323,15 @@ class Dataflow:
         return [members(self._evaluate(source, scope))]
 
     def _test(self, node: ast.expr, scope: Scope) -> None:
+        """Follow an expression that is used as a condition."""
         self._only_tested.add(node)
         self._evaluate(node, scope)
 
-    def _spread(self, nodes: list[ast.expr], scope: Scope) -> list[Values]:
+    def _evaluate_each(self, nodes: list[ast.expr], scope: Scope) -> list[Values]:
         return [self._evaluate(node, scope) for node in nodes]
 
     def _evaluate(self, node: ast.AST | None, scope: Scope) -> Values:
+        """All that an expression may be. Empty once the entry point has used up its steps."""
         self._steps += 1
         if node is None or self._steps > _MOST_STEPS:
             return []
@@ -319,10 +351,10 @@ class Dataflow:
                 return values
             case ast.IfExp(test=test, body=body, orelse=other):
                 self._test(test, scope)
-                return _union(self._spread([body, other], scope))
+                return _union(self._evaluate_each([body, other], scope))
             case ast.BoolOp(values=options):
                 self._only_tested.update(options if node in self._only_tested else ())
-                return _union(self._spread(options, scope))
+                return _union(self._evaluate_each(options, scope))
             case (
                 ast.UnaryOp(op=ast.Not(), operand=operand)
                 | ast.Compare(left=operand, comparators=[ast.Constant(value=None)])
@@ -340,27 +372,29 @@ class Dataflow:
                 self._read_whole(self._evaluate(value, scope))
             case ast.Yield(value=value) | ast.YieldFrom(value=value):
                 values = self._evaluate(value, scope)
-                self._results[-1].append(Bag(values if isinstance(node, ast.Yield) else members(values)))
+                self._results[-1].append(NewContainer(values if isinstance(node, ast.Yield) else members(values)))
             case _:
                 return self._collection(node, scope)
         return []
 
     def _collection(self, node: ast.AST, scope: Scope) -> Values:
+        """Evaluate a display, a comprehension or an operator on containers. Other syntax gives nothing."""
         match node:
             case ast.Starred(value=value):
                 return members(self._evaluate(value, scope))
             case ast.Tuple(elts=items) if not any(isinstance(item, ast.Starred) for item in items):
-                return [Row(self._spread(items, scope))]
+                return [NewTuple(self._evaluate_each(items, scope))]
             case ast.List(elts=items) if not any(isinstance(item, ast.Starred) for item in items):
-                columns = self._spread(items, scope)
-                return [Bag(_union(columns), None, dict(enumerate(columns)))]
+                columns = self._evaluate_each(items, scope)
+                return [NewContainer(_union(columns), None, dict(enumerate(columns)))]
             case ast.List(elts=items) | ast.Set(elts=items) | ast.Tuple(elts=items):
-                return [Bag(_union(self._spread(items, scope)))]
+                return [NewContainer(_union(self._evaluate_each(items, scope)))]
             case ast.Dict(keys=keys, values=items):
-                pairs = list(zip(keys, self._spread(items, scope), strict=True))
-                held = _union(values if key else _items(values) for key, values in pairs)
-                used = _union(self._evaluate(key, scope) if key else members(values) for key, values in pairs)
-                return [Bag(held, used, {key.value: values for key, values in pairs if isinstance(key, ast.Constant)})]
+                pairs = list(zip(keys, self._evaluate_each(items, scope), strict=True))
+                dict_values = _union(values if key else _items(values) for key, values in pairs)
+                dict_keys = _union(self._evaluate(key, scope) if key else members(values) for key, values in pairs)
+                written_out = {key.value: values for key, values in pairs if isinstance(key, ast.Constant)}
+                return [NewContainer(dict_values, dict_keys, written_out)]
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
                 inner = dict(scope)
                 for loop in node.generators:
@@ -368,24 +402,25 @@ class Dataflow:
                     for condition in loop.ifs:
                         self._test(condition, inner)
                 if isinstance(node, ast.DictComp):
-                    return [Bag(self._evaluate(node.value, inner), self._evaluate(node.key, inner))]
-                return [Bag(self._evaluate(node.elt, inner))]
+                    return [NewContainer(self._evaluate(node.value, inner), self._evaluate(node.key, inner))]
+                return [NewContainer(self._evaluate(node.elt, inner))]
             case ast.BinOp(left=left, op=operator, right=right):
-                first, second = self._spread([left, right], scope)
+                first, second = self._evaluate_each([left, right], scope)
                 kept = first + second if isinstance(operator, ast.Add | ast.BitOr) else first
-                return [value for value in _union([kept]) if isinstance(value, Bag) or _items([value])]
+                return [value for value in _union([kept]) if isinstance(value, NewContainer) or _items([value])]
         self._run(ast.iter_child_nodes(node), scope)
         return []
 
     def _compare(self, node: ast.Compare, scope: Scope) -> None:
-        sides = self._spread([node.left, *node.comparators], scope)
+        """Note the keys that a comparison looks up, and the places that it reads whole."""
+        sides = self._evaluate_each([node.left, *node.comparators], scope)
         for operator, left, right in zip(node.ops, sides, sides[1:], strict=False):
             if isinstance(operator, ast.In | ast.NotIn):
                 self._use_key(right, left, "test")
                 right = members(right)
             elif isinstance(operator, ast.Eq | ast.NotEq):  # picking out one key in a loop is a way to index
-                for keys, wanted in ((left, right), (right, left)):
-                    self._use_key([key.parent for key in _places(keys) if key.path[-1:] == (KEY,)], wanted, "read")
+                for keys, other_side in ((left, right), (right, left)):
+                    self._use_key([key.parent for key in _places(keys) if key.path[-1:] == (KEY,)], other_side, "read")
             self._read_whole(left + right)
 
     def _subscript(self, node: ast.Subscript, scope: Scope) -> Values:
@@ -399,7 +434,7 @@ class Dataflow:
         return _items(containers)
 
     def _evaluate_call(self, node: ast.Call, scope: Scope) -> Values:
-        arguments = self._spread(node.args, scope)
+        arguments = self._evaluate_each(node.args, scope)
         named = {keyword.arg or "**": self._evaluate(keyword.value, scope) for keyword in node.keywords}
         match node:
             case ast.Call(func=ast.Name(id="require"), args=[condition, *_]):
@@ -408,7 +443,9 @@ class Dataflow:
             if callees := self._evaluate(node.func, scope):
                 return self._call_each(callees, arguments, named)
             return self._builtin(getattr(node.func, "id", ""), node, arguments, named)
-        name, receivers, results = node.func.attr, self._evaluate(node.func.value, scope), []
+        name = node.func.attr
+        receivers = self._evaluate(node.func.value, scope)
+        results = []
         for receiver in receivers:
             if method := self._method(receiver, name):
                 is_static = _is_decorated(method, "staticmethod")
@@ -422,6 +459,7 @@ class Dataflow:
         return self._builtin(name, node, arguments, named)  # such as copy.copy or ctx.random.choice
 
     def _require(self, condition: ast.expr, scope: Scope) -> None:
+        """Note each `key in container` that `require(condition)` insists on."""
         match condition:
             case ast.BoolOp(op=ast.And(), values=parts):
                 for part in parts:
@@ -429,35 +467,39 @@ class Dataflow:
             case ast.Compare(left=key, ops=[ast.In()], comparators=[container]):
                 self._use_key(self._evaluate(container, scope), self._evaluate(key, scope), "required")
 
-    def _container_method(self, held: Values, name: str, node: ast.Call, given: list[Values], named: Scope) -> Values:
-        first, second = [*given, [], []][:2]
-        self._call_each(named.get("key", []), [members(held)])
-        if CONTEXT in _union([held, *given]):  # `ctx.emit`, or a standard part that passes data on to it
+    def _container_method(
+        self, receivers: Values, name: str, node: ast.Call, arguments: list[Values], named: Scope
+    ) -> Values:
+        """Follow a call of a method that the world does not define, such as `append` or `items`."""
+        first, second = [*arguments, [], []][:2]
+        self._call_each(named.get("key", []), [members(receivers)])
+        if CONTEXT in _union([receivers, *arguments]):  # `ctx.emit`, or a standard part that passes data on to it
             self.emitted |= dict.fromkeys(_places_within(_union(named.values())))
         match name:
             case "get" | "pop":
-                self._use_key(held, first, "test" if node in self._only_tested else "read")
-                return _union([_items(held), second])
+                self._use_key(receivers, first, "test" if node in self._only_tested else "read")
+                return _union([_items(receivers), second])
             case "setdefault":
-                self._put(held, first, second)
-                return _items(held)
+                self._put(receivers, first, second)
+                return _items(receivers)
             case "append" | "add" | "insert":
-                self._put(held, [], given[-1] if given else [])
+                self._put(receivers, [], arguments[-1] if arguments else [])
             case "extend" | "update":
-                self._put(held, members(first), _items(first) if name == "update" else members(first))
+                self._put(receivers, members(first), _items(first) if name == "update" else members(first))
             case "keys" | "union" | "difference" | "intersection":
-                return [Bag(members(held + first if name == "union" else held))]
+                return [NewContainer(members(receivers + first if name == "union" else receivers))]
             case "values":
-                return [Bag(_items(held))]
+                return [NewContainer(_items(receivers))]
             case "items":
-                return [Bag([Row([members([value]), _items([value])]) for value in held])]
+                return [NewContainer([NewTuple([members([value]), _items([value])]) for value in receivers])]
             case "copy":
-                return held
+                return receivers
             case "count" | "index":
-                self._read_whole(held)
+                self._read_whole(receivers)
         return []
 
     def _builtin(self, name: str, node: ast.Call, arguments: list[Values], named: Scope) -> Values:
+        """Follow a call of a built-in or library function, known by its name alone."""
         first, second = [*arguments, [], []][:2]
         self._read_whole(self._call_each(named.get("key", []), [members(first)]))
         if name in _READS_WHOLE:
@@ -465,30 +507,30 @@ class Dataflow:
         if name in _SAME_VALUE:
             return first
         if name in _SAME_MEMBERS:
-            return [Bag(members(_union(arguments) if name == "chain" else first))]
+            return [NewContainer(members(_union(arguments) if name == "chain" else first))]
         if name in _ONE_MEMBER:
             return members(first)
         match name, node.args:
             case "getattr", [_, ast.Constant(value=str() as attribute), *_]:
                 return _union(self._attribute(value, attribute) for value in first)
             case "map", [ast.Name(id="str" | "int"), _]:
-                return [Bag(members(second))]
+                return [NewContainer(members(second))]
             case "map", _:
-                return [Bag(self._call_each(first, [members(values) for values in arguments[1:]]))]
+                return [NewContainer(self._call_each(first, [members(values) for values in arguments[1:]]))]
             case "filter", _:
                 self._call_each(first, [members(second)])
-                return [Bag(members(second))]
+                return [NewContainer(members(second))]
             case "dict", _:
                 pairs = members([value for value in first if not _is_dict(value)])
-                return [*filter(_is_dict, first), Bag(_column(pairs, 1), _column(pairs, 0))]
+                return [*filter(_is_dict, first), NewContainer(_column(pairs, 1), _column(pairs, 0))]
             case "fromkeys", _:
-                return [Bag(second, members(first))]
+                return [NewContainer(second, members(first))]
             case "enumerate", _:
-                return [Bag([Row([[], members(first)])])]
+                return [NewContainer([NewTuple([[], members(first)])])]
             case "zip", _:
-                return [Bag([Row([members(values) for values in arguments])])]
+                return [NewContainer([NewTuple([members(values) for values in arguments])])]
         return []
 
 
 def _is_decorated(function: Function, name: str) -> bool:
-    return any(getattr(mark, "id", "") == name for mark in getattr(function.node, "decorator_list", ()))
+    return any(getattr(decorator, "id", "") == name for decorator in getattr(function.node, "decorator_list", ()))

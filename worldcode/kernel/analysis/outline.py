@@ -1,9 +1,11 @@
 """Takes a loaded program apart into pieces, so that the gate can compare two programs name by name."""
 
 import ast
+import copy
 import symtable
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from hashlib import sha256
 from types import FunctionType, MethodType
 from typing import Any
@@ -18,7 +20,6 @@ from ...protocol.inputs import WORLD_FILE
 from ...protocol.outlines import MUTATORS, Piece, Reach, reach
 
 _KINDS = {ast.FunctionDef: "def", ast.ClassDef: "class", ast.Import: "import", ast.ImportFrom: "import"}
-_FACTS = ("uses", "needs", "reads", "writes", "alters", "makes", "numbers", "texts")
 _ATOMS = (type(None), int, float, str, bool, range)
 
 
@@ -38,7 +39,10 @@ def _globals(node: ast.stmt) -> tuple[set[str], set[str]]:
 
 
 def _bound_outside_comprehensions(statement: ast.stmt) -> set[str]:
-    """From 3.12 on, a comprehension's own variables show in the symbol table that holds it."""
+    """The names that a statement binds, less its comprehensions' own variables.
+
+    From Python 3.12 on, those show in the symbol table of the code around them.
+    """
     nodes = list(walk(statement))
     private = {part for node in nodes if isinstance(node, ast.comprehension) for part in walk(node.target)}
     stored = (node for node in nodes if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load))
@@ -48,6 +52,7 @@ def _bound_outside_comprehensions(statement: ast.stmt) -> set[str]:
 
 
 def _used_at_load(node: ast.AST) -> Iterator[str]:
+    """The names that are evaluated when the program loads, which leaves out the bodies of functions."""
     if isinstance(node, ast.Name):
         yield node.id
     for child in ast.iter_child_nodes(node):
@@ -65,81 +70,111 @@ def _receivers(statement: ast.stmt, owner: str) -> dict[str, str]:
 
 
 def _field_beneath(node: ast.AST) -> list[str]:
+    """The field that an expression such as `world.people[name].get(key)` starts from, in a list, or []."""
     while isinstance(node, ast.Subscript | ast.Call):
         node = node.value if isinstance(node, ast.Subscript) else getattr(node.func, "value", ast.Pass())
     return [node.attr] if isinstance(node, ast.Attribute) else []
 
 
-def _facts(nodes: list[ast.stmt], owner: str, names: dict[str, Any]) -> dict[str, list[Any]]:
-    found: dict[str, list[Any]] = {key: [] for key in _FACTS}
+@dataclass
+class _Mentions:
+    """What some statements mention. `Piece` has the same lists, and says what each holds."""
+
+    uses: list[str] = field(default_factory=list)
+    needs: list[str] = field(default_factory=list)
+    reads: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+    alters: list[str] = field(default_factory=list)
+    makes: list[str] = field(default_factory=list)
+    numbers: list[float] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
+
+
+def _mentions(nodes: list[ast.stmt], owner: str, names: dict[str, Any]) -> _Mentions:
+    """What `nodes` use, read and write, in source order and with repeats. `owner` is their class, or ""."""
+    mentions = _Mentions()
     for statement in nodes:
-        uses, receivers = _globals(statement)[0], _receivers(statement, owner)
-        found["uses"] += sorted(uses)
-        found["needs"] += sorted(uses.intersection(_used_at_load(statement)))
+        uses, _ = _globals(statement)
+        receivers = _receivers(statement, owner)
+        mentions.uses += sorted(uses)
+        mentions.needs += sorted(uses.intersection(_used_at_load(statement)))
         for node in walk(statement):
             match node:
                 case ast.AugAssign(target=ast.Attribute(attr=name)) | ast.Attribute(attr=name, ctx=ast.Load()):
-                    found["reads"].append(name)
+                    mentions.reads.append(name)
                 case ast.Attribute(attr=name, value=receiver):
-                    found["writes"].append(name)
+                    mentions.writes.append(name)
                     if isinstance(receiver, ast.Name) and receiver.id in receivers:
-                        found["makes"].append(f"{receivers[receiver.id]}.{name}")
+                        mentions.makes.append(f"{receivers[receiver.id]}.{name}")
                 case ast.Subscript(ctx=ast.Store() | ast.Del()):
-                    found["alters"] += _field_beneath(node)
+                    mentions.alters += _field_beneath(node)
                 case ast.Call(func=ast.Attribute(value=receiver, attr=name)) if name in MUTATORS:
-                    found["alters"] += _field_beneath(receiver)
+                    mentions.alters += _field_beneath(receiver)
                 case ast.Call(func=ast.Name(id=name)) if isinstance(names.get(name), RecordType):
-                    given = [keyword.arg or "*" for keyword in node.keywords] + (["*"] if node.args else [])
+                    filled = [keyword.arg or "*" for keyword in node.keywords]
+                    if node.args:
+                        filled.append("*")
                     record = names[name].__name__  # `name` may be an alias
-                    found["makes"] += [record, *(f"{record}.{field}" for field in given)]
+                    mentions.makes += [record, *(f"{record}.{field_name}" for field_name in filled)]
                 case ast.Name(id="getattr"):
-                    found["reads"].append("*")
+                    mentions.reads.append("*")
                 case ast.MatchClass(patterns=positional, kwd_attrs=keywords):
-                    found["reads"] += ["*"] if positional else keywords
+                    mentions.reads += ["*"] if positional else keywords
                 case ast.Constant(value=str() as text) if len(text) <= 40:
-                    found["texts"].append(text)
+                    mentions.texts.append(text)
                 case ast.Constant(value=int() | float() as number) if type(number) is not bool and abs(number) < 1e18:
-                    found["numbers"].append(number)
-    return {key: list(dict.fromkeys(values)) for key, values in found.items()}
+                    mentions.numbers.append(number)
+    return mentions
 
 
-def _span(node: ast.stmt) -> list[int]:
-    return [min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))]), node.end_lineno or 0]
+def _lines(node: ast.stmt) -> range:
+    """The lines of a statement, with its decorators."""
+    first = min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", ()))])
+    return range(first, (node.end_lineno or 0) + 1)
 
 
 class Outline:
+    """The pieces of a loaded program, by name. `names` is the world's namespace after loading."""
+
     def __init__(self, source: str, names: dict[str, Any]) -> None:
-        self.tree, self.names = ast.parse(source), names
+        self.tree = ast.parse(source)
+        self.names = names
         self.pieces: dict[str, Piece] = {}
-        self._code_at: dict[int, str] = {}
+        self._code_at: dict[int, str] = {}  # by line, the digest of the statement that covers it
         groups: dict[str, list[ast.stmt]] = {}
         for name, node in self._statements():
             groups.setdefault(name, []).append(node)
             if not isinstance(node, ast.ClassDef):
-                self._code_at |= dict.fromkeys(range(_span(node)[0], _span(node)[1] + 1), _digest(ast.dump(node)))
+                self._code_at |= dict.fromkeys(_lines(node), _digest(ast.dump(node)))
         for name, nodes in groups.items():
             self.pieces[name] = self._piece(name, nodes)
 
     def _piece(self, name: str, nodes: list[ast.stmt]) -> Piece:
         owner, _, member = name.rpartition(".")
-        record, kind = self.names.get(owner), _KINDS.get(type(nodes[0]), "value")
+        record = self.names.get(owner)
+        kind = _KINDS.get(type(nodes[0]), "value")
         if isinstance(record, RecordType) and member in record._vm_declared:
             kind, value = "field", None
         else:
             value = vars(record).get(member) if isinstance(record, type) else self.names.get(name)
-        code, facts = _digest("".join(map(ast.dump, nodes))), _facts(nodes, owner, self.names)
+        code = _digest("".join(map(ast.dump, nodes)))
+        mentions = _mentions(nodes, owner, self.names)
+        distinct = {key: list(dict.fromkeys(values)) for key, values in vars(mentions).items()}
         lines = [nodes[0].lineno, nodes[0].end_lineno or 0]
-        return Piece(kind, code, self._fingerprint(value, {}), type(value) not in _ATOMS, lines, **facts)
+        return Piece(kind, code, self._fingerprint(value, {}), type(value) not in _ATOMS, lines, **distinct)
 
     def _statements(self) -> Iterator[tuple[str, ast.stmt]]:
         """Each name with the syntax that gives it its meaning."""
         for node in self.tree.body:
             if isinstance(node, ast.Import | ast.ImportFrom):
                 for alias in node.names:
-                    single = type(node)(**{**vars(node), "names": [alias]})
+                    single = copy.copy(node)
+                    single.names = [alias]
                     yield (alias.asname or alias.name).split(".")[0], single
             elif isinstance(node, ast.ClassDef):
-                yield node.name, ast.ClassDef(**{**vars(node), "body": [ast.Pass()]})
+                heading = copy.copy(node)
+                heading.body = [ast.Pass()]
+                yield node.name, heading
                 for member in node.body:
                     yield from ((f"{node.name}.{name}", member) for name in _globals(member)[1])
             else:
@@ -150,7 +185,10 @@ class Outline:
                 yield from ((name, node) for name in sorted(bound if is_definition else bound | touched))
 
     def _fingerprint(self, value: Any, known: dict[int, str]) -> str:
-        """Catches a constant that another statement changed while the program loaded."""
+        """A digest of a value and all that it holds. `known` has the digests made so far, by id.
+
+        It catches a constant that another statement changed while the program loaded.
+        """
         if type(value) in _ATOMS:
             return _digest(repr(value))
         if id(value) not in known:
@@ -162,7 +200,7 @@ class Outline:
             elif isinstance(value, list | tuple | deque | Weighed):
                 parts = value._held() if isinstance(value, Weighed) else value
             elif isinstance(value, Record):
-                parts = [getattr(value, field.slot) for field in value._vm_fields.values()]
+                parts = [getattr(value, member.slot) for member in value._vm_fields.values()]
             elif isinstance(value, MethodType):
                 parts = [value.__self__, value.__func__]
             elif isinstance(value, property | staticmethod | classmethod):
@@ -178,6 +216,7 @@ class Outline:
         return known[id(value)]
 
     def reach(self, roots: Iterable[str]) -> Reach:
+        """All that running the pieces called `roots` can involve."""
         return reach(self.pieces, roots)
 
     def statement_spans(self) -> dict[tuple[int, int], range]:
@@ -185,7 +224,7 @@ class Outline:
         spans = {}
         for function in walk(self.tree):
             if isinstance(function, ast.FunctionDef):
-                body = function.body[ast.get_docstring(function) is not None :]
+                body = function.body if ast.get_docstring(function) is None else function.body[1:]
                 for node in (node for top in body for node in walk(top) if isinstance(node, ast.stmt)):
                     inner = [child.lineno for child in walk(node) if isinstance(child, ast.stmt) and child is not node]
                     end = max(node.lineno + 1, min(inner, default=(node.end_lineno or 0) + 1))

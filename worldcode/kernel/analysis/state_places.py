@@ -6,19 +6,26 @@ from worldcode_vm.state.journal import ROOT
 from worldcode_vm.state.records import Record, RecordOf, reachable
 from worldcode_vm.state.shapes import Shape
 
-ITEM, KEY = "*", "<key>"
+ITEM = "*"  # the step from a container to any of its items
+KEY = "<key>"  # the step from a dict to any of its keys
+_LONGEST_PATH = 5_000
 
 
 class Place:
-    """Such as `people.*.cash`. One Record type in two fields makes two places, unless one lies beneath the other."""
+    """A place in the state, such as `people.*.cash`, with the shape of what it holds.
+
+    One Record type in two fields makes two places, unless one lies beneath the other.
+    """
 
     def __init__(self, shape: Shape, path: tuple[str, ...] = (), parent: "Place | None" = None) -> None:
         self.shape: Any = shape.required()
-        self.path, self.parent = path, parent
+        self.path = path
+        self.parent = parent
         self._children: dict[str, Place] = {}
 
     @property
     def is_declared_agent(self) -> bool:
+        """Whether its type is `Agent`, or a union with `Agent` in it."""
         options = self.shape.inner() if self.shape.kind == "union" else [self.shape]
         return any("agent" in option.marks for option in options)
 
@@ -27,13 +34,14 @@ class Place:
         return [*self.parent.lineage(), self] if self.parent else [self]
 
     def fields(self) -> dict[str, Any]:
+        """The fields of the Record at this place, by name. Empty for any other shape."""
         return self.shape.record._vm_resolve_fields() if self.shape.kind == "record" else {}
 
     def fields_beneath(self) -> list[Any]:
         """The fields of every Record that can lie at or under this place."""
-        held = [shape.record for shape in self.shape.walk() if isinstance(shape, RecordOf)]
+        tops = [shape.record for shape in self.shape.walk() if isinstance(shape, RecordOf)]
         return [
-            field for top in held for record in (top, *reachable(top)) for field in record._vm_resolve_fields().values()
+            field for top in tops for record in (top, *reachable(top)) for field in record._vm_resolve_fields().values()
         ]
 
     def items(self) -> list["Place"]:
@@ -43,12 +51,14 @@ class Place:
         return [self.child(ITEM)] if self.shape.kind in ("dict", "list", "set", "tuple") else []
 
     def child(self, step: str) -> "Place":
-        """`step` is a field's name, ITEM, KEY or a position in a tuple."""
+        """The place one step down. `step` is a field's name, ITEM, KEY or a position in a tuple."""
         if step not in self._children:
             if self.shape.kind == "record":
                 shape = self.fields()[step].shape.required()
+            elif step in (KEY, ITEM):
+                shape = self.shape.inner()[0 if step == KEY else -1].required()
             else:
-                shape = self.shape.inner()[0 if step == KEY else -1 if step == ITEM else int(step)].required()
+                shape = self.shape.inner()[int(step)].required()
             # A Record that holds its own kind leads back to its first place, or there would be no end of them.
             above = self.lineage() if shape.kind == "record" else []
             same = [place for place in above if getattr(place.shape, "record", None) is shape.record]
@@ -59,7 +69,7 @@ class Place:
         """The place of a live Record or container, where this is the World's place. None if it is not in the state."""
         steps: list[Any] = []
         while node._vm_up is not ROOT:
-            if not hasattr(node._vm_up, "_vm_up") or len(steps) > 5_000:
+            if not hasattr(node._vm_up, "_vm_up") or len(steps) > _LONGEST_PATH:
                 return None
             steps.append(node)
             node = node._vm_up

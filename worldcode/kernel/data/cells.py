@@ -10,7 +10,7 @@ from worldcode_vm.state.collection_shapes import TupleOf
 from worldcode_vm.state.shapes import Choice, Shape
 
 from ...text.missing_values import is_missing
-from .list_cells import Item, bracketed, is_remark
+from .list_cells import Item, is_remark, parse_list
 
 CELL_FUEL = 4  # units to convert one
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
@@ -19,26 +19,26 @@ _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _LISTS = ("list", "set", "tuple")
 
 
-def converted(text: str, shape: Shape) -> Any:
-    """The result still needs `shape.check`."""
+def convert(text: str, shape: Shape) -> Any:
+    """The value that a cell's text stands for, or a Mismatch. The result still needs `shape.check`."""
     if shape.kind == "optional":
         is_none = not text or (is_missing(text) and not _takes_as_text(shape, text))
-        return None if is_none else converted(text, shape.required())
+        return None if is_none else convert(text, shape.required())
     if shape.kind == "str":
         return text
     if shape.kind in _LISTS:
         of_text = _takes_as_text(shape, text)
         is_one_item = of_text and is_remark(text) and not any(part.kind == "tuple" for part in shape.walk())
-        items = None if is_one_item else bracketed(text, of_text)
+        items = None if is_one_item else parse_list(text, of_text)
         meter.charge(CELL_FUEL * text.count(";" if items is None else ","))
         return _collection(_between_semicolons(text) if items is None else items, shape)
     if isinstance(shape, Choice):
         meter.charge(len(shape.values))
-        return _chosen(text, shape)
+        return _choice(text, shape)
     if shape.kind == "union":
         for option in sorted(shape.inner(), key=lambda option: option.kind == "str"):
             try:
-                option.check(value := converted(text, option))
+                option.check(value := convert(text, option))
             except Mismatch:
                 continue
             return value
@@ -56,12 +56,15 @@ def converted(text: str, shape: Shape) -> Any:
 
 
 def _takes_as_text(shape: Shape, text: str) -> bool:
+    """Whether `shape` accepts `text` as a string or a choice, so that "NA" or "(draft)" can be meant as is."""
     return any(
-        part.kind == "str" or (isinstance(part, Choice) and _chosen(text, part) in part.values) for part in shape.walk()
+        inner.kind == "str" or (isinstance(inner, Choice) and _choice(text, inner) in inner.values)
+        for inner in shape.walk()
     )
 
 
-def _chosen(text: str, shape: Choice) -> Any:
+def _choice(text: str, shape: Choice) -> Any:
+    """The value of a Literal that `text` names. Failing that, `text` itself, which the check then refuses."""
     exact = [value for value in shape.values if str(value) == text]
     alike = [value for value in shape.values if str(value).casefold() == text.casefold()]
     # pandas writes 1.0 for 1 in a column with gaps.
@@ -74,23 +77,25 @@ def _between_semicolons(text: str) -> list[Item]:
 
 
 def _collection(items: list[Item], shape: Shape) -> Any:
+    """The list, set or tuple of `shape` with these items, each converted."""
     if isinstance(shape, TupleOf):
         shape.check_length(len(items))
     parts = shape.inner()
-    return shape.build([_item(item, parts[min(at, len(parts) - 1)]) for at, item in enumerate(items)])
+    return shape.build([_item(item, parts[min(index, len(parts) - 1)]) for index, item in enumerate(items)])
 
 
 def _item(item: Item, shape: Shape) -> Any:
     if item is None:
         return None  # the check refuses it, unless the items are optional
     if isinstance(item, str):
-        return converted(item, shape)
+        return convert(item, shape)
     if shape.required().kind not in _LISTS:
         raise Mismatch(f"must hold items of {shape.name}, and not lists")
     return _collection(item, shape.required())
 
 
 def _number(text: str, is_whole: bool, hint: str) -> int | float:
+    """A number with a decimal point or comma. One such as 1,250, which can be read in two ways, is refused."""
     if _AMBIGUOUS.fullmatch(text) or (is_whole and _AMBIGUOUS.fullmatch(text.replace(".", ","))):
         readings = f"{re.sub('[.,]', '', text)} or {float(text.replace(',', '.'))}"
         raise Mismatch(f"{text} could be {readings}", "save numbers without a thousands separator")

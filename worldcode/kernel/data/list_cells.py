@@ -26,6 +26,8 @@ _HINT = "write a list as a; b or as ['a', 'b']"
 
 
 def _unquoted(token: str) -> str:
+    """The text inside a quoted token, with its escapes decoded."""
+
     def character(escape: re.Match[str]) -> str:
         return chr(int(escape[1][1:], 16)) if len(escape[1]) > 1 else _LETTERS.get(escape[1], escape[0])
 
@@ -34,6 +36,7 @@ def _unquoted(token: str) -> str:
 
 
 def _items(token: str, of_text: bool) -> list[Item]:
+    """The items in one token. Unless they are text, spaces separate them, as NumPy writes numbers."""
     if token[:1] in ("'", '"'):
         return [_unquoted(token)]
     words = [token.strip()] if of_text else token.split()
@@ -42,12 +45,12 @@ def _items(token: str, of_text: bool) -> list[Item]:
     return [None if word in ("None", "null", "NULL", "nan", "NA") else word for word in words]
 
 
-def _parsed(text: str, of_text: bool) -> list[Item] | None:
-    """None unless `text` is exactly one list."""
+def _parse_brackets(text: str, of_text: bool) -> list[Item] | None:
+    """The items of `text`, with nested lists. None unless `text` is exactly one list."""
     open_lists: list[list[Item]] = []
-    at = 0
-    while (token := _TOKEN.match(text, at)) and len(open_lists) <= _DEEPEST:
-        at = token.end()
+    position = 0
+    while (token := _TOKEN.match(text, position)) and len(open_lists) <= _DEEPEST:
+        position = token.end()
         if token["open"]:
             open_lists.append([])
         elif not open_lists:
@@ -58,22 +61,25 @@ def _parsed(text: str, of_text: bool) -> list[Item] | None:
             finished = open_lists.pop()
             open_lists[-1].append(finished)
         else:
-            return open_lists[0] if at == len(text) else None
+            return open_lists[0] if position == len(text) else None
     return None
 
 
 def is_remark(text: str) -> bool:
-    """Whether a cell in round brackets has no quotes. In a list of text, (draft) and (3,4) are each one item."""
+    """Whether a cell opens a round bracket with no quote after it, as (draft) and (3,4) do.
+
+    In a list of text, such a cell is one item.
+    """
     return bool(re.match(r"""\((?![\s(\[]*['")])""", text))
 
 
-def bracketed(text: str, of_text: bool) -> list[Item] | None:
+def parse_list(text: str, of_text: bool) -> list[Item] | None:
     """The items of a list in brackets, or None if the cell is no such list. `of_text`: its items may be any text."""
     if _EMPTY.fullmatch(text):
         return []
     if re.match(rf"\{{\s*({_QUOTED})\s*:", text):
         raise Mismatch(f"must be a list, not the dict {text[:60]}", _HINT)
-    items = _parsed(text, of_text)
+    items = _parse_brackets(text, of_text)
     if items is None and re.match(r"""\[\s*['"]""", text):
         raise Mismatch(f"is not a whole list: {text[:60]}", _HINT)
     return items

@@ -25,7 +25,7 @@ _SMALL_COST = 200  # in fuel
 
 
 def compile_narrowed(program: "Program") -> Any:
-    """The program's @agents as `narrowing` rewrites it, or None if it cannot be rewritten."""
+    """The program's @agents as `rewriter` narrows it, or None if it cannot be rewritten."""
     source = narrowed_source(program.tree, program.roles["agents"][0].name)
     try:
         return source and program.extend("<agents>", source)[0][ENTRY]
@@ -43,9 +43,12 @@ def _is_fixed(value: Any) -> bool:
 
 
 def _numbers_in(name: str) -> list[int]:
-    """Those from which a name such as "7" or "agent-7" may have been made, counting from 0 or from 1."""
+    """The numbers from which a name such as "7" or "agent-7" may have been made, counting from 0 or from 1."""
     digits = _NUMBER_AT_END.search(name[-31:])
-    return list(dict.fromkeys([number := int(digits[0]), abs(number), abs(number) - 1])) if digits else []
+    if digits is None:
+        return []
+    number = int(digits[0])
+    return list(dict.fromkeys([number, abs(number), abs(number) - 1]))
 
 
 def _index(source: Any) -> list[dict[Any, Any]]:
@@ -61,7 +64,10 @@ def _index(source: Any) -> list[dict[Any, Any]]:
 
 
 class Membership:
-    """Serves from when the roster comes into doubt until it is next called."""
+    """Looks for one agent at a time, by running the narrowed copy of @agents.
+
+    One is made when a write puts the roster in doubt, and serves until the whole of @agents next runs.
+    """
 
     def __init__(self, session: "Session") -> None:
         self._session = session
@@ -75,17 +81,22 @@ class Membership:
         self._checks_left = 0
 
     def note_change(self) -> None:
-        """If no other change comes for a while, it pays to call the whole roster and end the doubt."""
+        """Allow a fresh number of checks after a write that @agents could notice.
+
+        If they run out before the next such write, it pays to run the whole of @agents and end the doubt.
+        """
         self._checks_left = _SPARE_CHECKS + len(self._session.roster) // _AGENTS_PER_CHECK
 
     def holds(self, name: str) -> bool | None:
-        """None if only the whole of @agents can tell, or would be as cheap."""
+        """Whether `name` is an agent's. None if only the whole of @agents can tell, or would be as cheap."""
         if self._narrowed is None or not self._is_cheap or not self._checks_left:
             return None
         self._checks_left -= 1
-        self._name, self._numbers = name, _numbers_in(name)
+        self._name = name
+        self._numbers = _numbers_in(name)
         self._is_sound = self._is_complete = True
-        session, spent = self._session, meter.spent
+        session = self._session
+        spent = meter.spent
         session.calls += 1
         try:
             is_listed = session.program.machine.call(self._lists_name, (), "rule_fuel")
@@ -98,19 +109,29 @@ class Membership:
         return self._name in self._narrowed(self._session.world, self._pick, self._check_fixed)
 
     def _check_fixed(self, *values: Any) -> None:
+        """The narrowed code's FIXED: note if one round of a loop could change what another reads."""
         if not all(map(_is_fixed, values)):
             self._is_sound = False
 
     def _pick(self, how: str, is_by_name: bool, source: Any, *others: Any) -> Any:
+        """The narrowed code's PICK: the items of a loop's source that may concern the name.
+
+        `how` says how the loop goes over `source`. `is_by_name` says that each round gives its own key or member as the
+        agent's name, so that no other round can give this one.
+        """
         if how == "enumerate" and type(source) is list:
             if not is_by_name:
                 self._is_complete = False
-            positions = self._numbers + ([] if is_by_name else self._hinted(source))
-            return [(at, source[at]) for at in dict.fromkeys(positions) if 0 <= at < len(source)]
+            positions = self._numbers + ([] if is_by_name else self._positions_of_name(source))
+            return [(index, source[index]) for index in dict.fromkeys(positions) if 0 <= index < len(source)]
         if how == "zip" and all(type(column) is list for column in (source, *others)):
             self._is_complete = False
             length = min(map(len, (source, *others)))
-            return [tuple(column[at] for column in (source, *others)) for at in self._hinted(source) if at < length]
+            return [
+                tuple(column[index] for column in (source, *others))
+                for index in self._positions_of_name(source)
+                if index < length
+            ]
         if how in ("enumerate", "zip"):
             return meter.SCOPE[how](source, *others)
         if type(source) is dict:
@@ -124,19 +145,21 @@ class Membership:
         return self._members(source, is_by_name)
 
     def _keys(self, source: dict[Any, Any], is_by_name: bool) -> list[Any]:
+        """The keys of a dict that may concern the name."""
         if is_by_name and self._name in source:
             return [self._name]
         if not is_by_name or node_of(source) is None:  # in state, a key is always a str or an int
             self._is_complete = False
-        keys = [self._name, *self._numbers, *([] if is_by_name else self._hinted(source))]
+        keys = [self._name, *self._numbers, *([] if is_by_name else self._positions_of_name(source))]
         return [key for key in dict.fromkeys(keys) if key in source]
 
     def _members(self, source: Any, is_by_name: bool) -> Any:
+        """The members of a range, list, tuple or set that may concern the name. Anything else is kept whole."""
         if type(source) is range:
             self._is_complete &= is_by_name
             return [number for number in self._numbers if number in source]
         if type(source) in (list, tuple):
-            items = [source[at] for at in self._hinted(source) if at < len(source)]
+            items = [source[index] for index in self._positions_of_name(source) if index < len(source)]
             if is_by_name and self._name in items:
                 return [self._name]
             self._is_complete = False
@@ -146,7 +169,7 @@ class Membership:
             return [member for member in (self._name, *self._numbers) if member in source]
         return source
 
-    def _hinted(self, source: Any) -> list[Any]:
+    def _positions_of_name(self, source: Any) -> list[Any]:
         """The keys or positions at which `source` mentions the name."""
         tables = self._indexes[id(source)][1] if id(source) in self._indexes else _index(source)
         if node_of(source):  # else the call made it, and the next call will make another

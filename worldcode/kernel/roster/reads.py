@@ -36,7 +36,10 @@ def _reached(statements: list[ast.stmt], root: str) -> list[ast.stmt]:
             reached.append(statement)
             for node in walk(statement):
                 if isinstance(node, ast.Name):
-                    queue += [name for name in by_name if name[0] == "."] if node.id == "getattr" else [node.id]
+                    if node.id == "getattr":  # it can reach any method
+                        queue += [name for name in by_name if name.startswith(".")]
+                    else:
+                        queue.append(node.id)
                 elif isinstance(node, ast.Attribute):
                     queue += ["." + node.attr, node.attr]
                 elif isinstance(node, ast.alias):
@@ -45,6 +48,7 @@ def _reached(statements: list[ast.stmt], root: str) -> list[ast.stmt]:
 
 
 def _defined_by(statement: ast.stmt) -> set[str]:
+    """The names that a top-level statement or a class's member may define or change."""
     match statement:
         case ast.FunctionDef(name=name):
             return {name}
@@ -56,7 +60,11 @@ def _defined_by(statement: ast.stmt) -> set[str]:
 
 
 class RosterReads:
-    """The names of the fields that @agents can read, sorted by how much of a number in them matters."""
+    """The names of the fields that @agents can read, grouped by how much of a number in them matters.
+
+    A threshold is a constant that a field is compared with. A field's rivals are the other fields of its Record that it
+    is compared with.
+    """
 
     def __init__(self, program: "Program", root: str) -> None:
         records = [program.world, *reachable(program.world)]
@@ -71,8 +79,8 @@ class RosterReads:
         stored = (node for node in self._variables if not isinstance(node.ctx, ast.Load))
         local = {node.id for node in stored if self._parents[node] not in self._statements}
         local |= {node.arg for node in nodes if isinstance(node, ast.arg)}
-        own = {name for node in parts if not isinstance(node, ast.ClassDef) for name in _defined_by(node)}
-        self._constants = {name: program.names[name] for name in program.names.keys() - local - own}
+        defined_by_parts = {name for node in parts if not isinstance(node, ast.ClassDef) for name in _defined_by(node)}
+        self._constants = {name: program.names[name] for name in program.names.keys() - local - defined_by_parts}
 
         self.fields: set[str] = set()
         self.counted: set[str] = set()  # those whose numbers it looks at, and not only a dict's keys
@@ -97,10 +105,12 @@ class RosterReads:
                     unnamed |= {field.name for field in declared}
                 case ast.MatchClass(kwd_attrs=names):
                     unnamed.update(names)
-        for names_so_far in (self.fields, self.counted, self.computed):
-            names_so_far |= unnamed
+        self.fields |= unnamed
+        self.counted |= unnamed
+        self.computed |= unnamed
 
     def _takes_keys(self, node: ast.expr) -> bool:
+        """Whether `node`, if it is a dict, is used only for its keys."""
         match self._parents.get(node):
             case ast.Attribute(attr="keys") | ast.Starred():
                 return True
@@ -113,6 +123,7 @@ class RosterReads:
         return False
 
     def _number(self, node: ast.expr) -> Any:
+        """The value of a numeric literal or constant. None for any other expression."""
         match node:
             case ast.Constant(value=value):
                 return value if type(value) in (int, float) else None
@@ -148,7 +159,7 @@ class RosterReads:
         return False
 
     def _values_only_compared(self, loop: ast.AST | None) -> bool:
-        """The same, for `hp` in `for name, hp in world.hp.items()`."""
+        """Whether `hp`, in a loop like `for name, hp in world.hp.items()`, is only compared with constants."""
         match getattr(loop, "target", None) if isinstance(loop, ast.For | ast.comprehension) else None:
             case ast.Tuple(elts=[_, ast.Name(id=name) as target]):
                 uses = (node for node in self._variables if node.id == name and node is not target)

@@ -51,9 +51,9 @@ def _call(function: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(function, ast.Load()), list(arguments), [])
 
 
-def _source_members(result: ast.expr, target: ast.expr, members: Members) -> Members:
-    """What a loop's source must hold, if each round binds `target` and gives `result`."""
-    match result:
+def _source_members(element: ast.expr, target: ast.expr, members: Members) -> Members:
+    """What a loop's source must hold, if each round binds `target` and gives `element`."""
+    match element:
         case ast.Name(id=name) | ast.Call(func=ast.Name(id="str"), args=[ast.Name(id=name)]) if members == "names":
             match target:
                 case ast.Name(id=whole) if whole == name:
@@ -86,6 +86,7 @@ def _targets(node: ast.Assign | ast.AnnAssign) -> list[ast.expr]:
 
 
 def _assigned(statements: list[ast.stmt]) -> set[str]:
+    """The variables that `statements` assign outside any branch or loop."""
     assignments = [node for node in statements if isinstance(node, ast.Assign | ast.AnnAssign) and node.value]
     return _names([target for node in assignments for target in _targets(node)], stored=True)
 
@@ -104,14 +105,16 @@ def _free(nodes: Iterable[ast.AST], skipping: ast.AST | None = None) -> set[str]
             case ast.For(target=target, iter=source, body=body, orelse=after):
                 names |= _free([source, *after], skipping) | (_free(body, skipping) - _names([target], stored=True))
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
-                own = _names([loop.target for loop in node.generators], stored=True)
-                names |= _free([node.generators[0].iter]) | (_free(ast.iter_child_nodes(node)) - own)
+                targets = _names([loop.target for loop in node.generators], stored=True)
+                names |= _free([node.generators[0].iter]) | (_free(ast.iter_child_nodes(node)) - targets)
             case _:
                 names |= _free(ast.iter_child_nodes(node), skipping)
     return names
 
 
 class _Module:
+    """The world's functions and World's methods, and the narrowed copies made of them so far."""
+
     def __init__(self, tree: ast.Module) -> None:
         definitions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
         others = [node for node in tree.body if not isinstance(node, ast.FunctionDef | ast.ClassDef)]
@@ -135,8 +138,11 @@ class _Module:
 
 
 class _Function:
+    """Narrows one copied function in place. `world` is its parameter that holds the World, if any does."""
+
     def __init__(self, module: _Module, node: ast.FunctionDef, world: str | None) -> None:
-        self.module, self.node = module, node
+        self.module = module
+        self.node = node
         self.parents = {child: parent for parent in walk(node) for child in ast.iter_child_nodes(parent)}
         self.variables = [part for part in walk(node) if isinstance(part, ast.Name)]
         self.parameters = {part.arg for part in walk(node.args) if isinstance(part, ast.arg)}
@@ -144,13 +150,14 @@ class _Function:
         self.world = None if world in _names(node.body, stored=True) else world
 
     def narrow_results(self, members: Members) -> None:
+        """Narrow what each `return` outside a loop gives, unless the function's flow is too hard to follow."""
         parts = list(walk(self.node))
         if not any(isinstance(part, ast.Yield | ast.YieldFrom | ast.Nonlocal | ast.Try) for part in parts):
             for part in parts:
-                if isinstance(part, ast.Return) and part.value and not any(self._repeaters(part)):
+                if isinstance(part, ast.Return) and part.value and not any(self._enclosing_loops(part)):
                     part.value = self._narrow(part.value, members)
 
-    def _repeaters(self, node: ast.AST) -> Iterator[ast.AST]:
+    def _enclosing_loops(self, node: ast.AST) -> Iterator[ast.AST]:
         """The loops and inner functions round `node`, innermost first. A loop's own source is not inside it."""
         while (parent := self.parents[node]) is not self.node:
             outer = self.parents[parent]
@@ -164,7 +171,7 @@ class _Function:
         return name not in self.locals and name not in self.module.names
 
     def _narrow(self, node: ast.expr, members: Members) -> ast.expr:
-        """An iterable with some of the members of `node`."""
+        """An expression that gives only those members of `node` that may concern the name."""
         match node:
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
                 self._narrow_comprehension(node, members)
@@ -192,6 +199,7 @@ class _Function:
         return _call(PICK, ast.Constant("members"), ast.Constant(members == "names"), node)
 
     def _narrow_builtin(self, name: str, node: ast.Call, members: Members) -> ast.expr | None:
+        """Narrow a call such as `sorted(...)` or `zip(...)`. None if this built-in is not understood."""
         if any(isinstance(argument, ast.Starred) for argument in node.args):
             return None
         match name, node.args:
@@ -200,13 +208,13 @@ class _Function:
             case "filter" | "map", [function, source]:
                 keeps_names = name == "filter" or (members == "names" and getattr(function, "id", "") == "str")
                 narrowed = self._narrow(source, members if keeps_names else None)
-                return _call(name, function, self._checked(_free([function]), narrowed))
+                return _call(name, function, self._with_fixed_check(_free([function]), narrowed))
             case ("enumerate", [_]) | ("zip", [_, *_]) if not node.keywords:
                 return _call(PICK, ast.Constant(name), ast.Constant(members == "pairs"), *node.args)
         return None
 
     def _narrow_helper(self, node: ast.Call | ast.Attribute, members: Members) -> ast.expr | None:
-        """A call of a top-level function, or a method or property of World."""
+        """Narrow a call of a top-level function, or of a method or property of World. None if it is neither."""
         call = node if isinstance(node, ast.Call) else ast.Call(node, [], [])
         arguments, keywords = call.args, call.keywords
         match call.func:
@@ -217,7 +225,7 @@ class _Function:
             case _:
                 return None
         expected = [] if isinstance(node, ast.Call) else ["property"]
-        if helper is None or [getattr(mark, "id", "") for mark in helper.decorator_list] != expected:
+        if helper is None or [getattr(decorator, "id", "") for decorator in helper.decorator_list] != expected:
             return None
         if not all(isinstance(value, ast.Constant | None) for value in helper.args.defaults + helper.args.kw_defaults):
             return None
@@ -225,27 +233,30 @@ class _Function:
         parameter = (helper.args.posonlyargs + helper.args.args)[0].arg if takes_world else None
         return ast.Call(ast.Name(self.module.narrowed(helper, members, parameter), ast.Load()), arguments, keywords)
 
-    def _checked(self, shared: set[str], source: ast.expr) -> ast.expr:
+    def _with_fixed_check(self, shared: set[str], source: ast.expr) -> ast.expr:
+        """`source`, after a call of FIXED on the local variables among `shared`."""
         variables = [ast.Name(name, ast.Load()) for name in sorted(shared & self.locals) if name != self.world]
         return ast.BoolOp(ast.Or(), [_call(FIXED, *variables), source]) if variables else source
 
     def _narrow_comprehension(
         self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp, members: Members
     ) -> None:
+        """Narrow the source of the loop whose variable gives the element, or else of the first loop."""
         if any(isinstance(part, ast.NamedExpr) for part in walk(node)):
             return
-        result, loops = node.key if isinstance(node, ast.DictComp) else node.elt, node.generators
-        naming = [loop for loop in loops if _names([loop.target], stored=True) & _names([result])]
+        element = node.key if isinstance(node, ast.DictComp) else node.elt
+        loops = node.generators
+        naming = [loop for loop in loops if _names([loop.target], stored=True) & _names([element])]
         chosen = naming[-1] if naming else loops[0]
         # The first source is computed once, outside the rounds.
         rounds = [part for part in ast.iter_child_nodes(node) if part is not loops[0]] + loops[0].ifs
         shared = _free(rounds) - _names([loop.target for loop in loops], stored=True)
-        chosen.iter = self._narrow(chosen.iter, _source_members(result, chosen.target, members))
-        loops[0].iter = self._checked(shared, loops[0].iter)
+        chosen.iter = self._narrow(chosen.iter, _source_members(element, chosen.target, members))
+        loops[0].iter = self._with_fixed_check(shared, loops[0].iter)
 
     def _narrow_variable(self, use: ast.Name, members: Members) -> bool:
         """Narrow what goes into a local variable, if `use` is all that it is for."""
-        if use.id not in self.locals or use.id in self.parameters or any(self._repeaters(use)):
+        if use.id not in self.locals or use.id in self.parameters or any(self._enclosing_loops(use)):
             return False
         assignments: list[ast.Assign | ast.AnnAssign] = []
         added: list[ast.expr] = []
@@ -261,7 +272,7 @@ class _Function:
                         pass
                     case _:
                         return False
-        if len(assignments) != 1 or assignments[0].value is None or any(self._repeaters(assignments[0])):
+        if len(assignments) != 1 or assignments[0].value is None or any(self._enclosing_loops(assignments[0])):
             return False
         if not added:
             assignments[0].value = _call("list", self._narrow(assignments[0].value, members))
@@ -271,18 +282,22 @@ class _Function:
         return True
 
     def _narrow_loops(self, variable: str, added: list[ast.expr], members: Members) -> None:
+        """Narrow the loops that append `added` to `variable`, where no round can depend on another."""
         chosen: dict[ast.For, None] = {}
         for item in added:
-            loops = [loop for loop in self._repeaters(item) if isinstance(loop, ast.For)]
+            loops = [loop for loop in self._enclosing_loops(item) if isinstance(loop, ast.For)]
             naming = [loop for loop in loops if _names([loop.target], stored=True) & _names([item])]
             chosen |= dict.fromkeys(naming[:1] or loops[-1:])
         for loop in chosen:
-            targets, assigned = _names([loop.target], stored=True), _names(loop.body, stored=True)
+            targets = _names([loop.target], stored=True)
+            assigned = _names(loop.body, stored=True)
             if loop.orelse or any(isinstance(part, ast.Break | ast.Return) for part in walk(loop)):
                 continue
             is_read_outside = (targets | assigned) & _free(self.node.body, skipping=loop)
             if is_read_outside or _reads_earlier_round(loop.body, assigned - targets):
                 continue
-            kinds = {_source_members(item, loop.target, members) for item in added if loop in self._repeaters(item)}
+            kinds = {
+                _source_members(item, loop.target, members) for item in added if loop in self._enclosing_loops(item)
+            }
             source = self._narrow(loop.iter, kinds.pop() if len(kinds) == 1 and not targets & assigned else None)
-            loop.iter = self._checked(_free(loop.body) - targets - assigned - {variable}, source)
+            loop.iter = self._with_fixed_check(_free(loop.body) - targets - assigned - {variable}, source)

@@ -17,6 +17,8 @@ _NUMBERS = (int, float)
 
 
 class Change(Enum):
+    """What must be done about writes that may have changed the roster."""
+
     CHECK_EACH = 1  # each agent is looked for on its own, when it next acts or is named
     ASK_AGAIN = 2  # the whole of @agents runs at once
 
@@ -41,13 +43,15 @@ class RosterWatch:
 
     def change_since(self, mark: int) -> Change | None:
         """What the journal's entries from `mark` on call for. None if the roster is surely as it was."""
-        slots, change = self._slots, None
+        slots = self._slots
+        change = None
         moved: dict[int, str] = {}  # by Record, its field that has rivals and has been written
         for node, key, old in journal.entries[mark:]:
             if type(type(node)) is RecordType:
                 if key not in slots or (new := getattr(node, key)) is old:
                     continue
-                slot, is_decisive = key, _crosses(old, new, self._thresholds)
+                slot = key
+                is_decisive = _crosses(old, new, self._thresholds)
                 if not is_decisive and key in self._rivals:
                     is_decisive = _crosses(old, new, _values(node, self._rivals[key]))
                     if moved.setdefault(id(node), key) != key:  # both have moved, so they may have passed each other
@@ -73,22 +77,29 @@ def _crosses(old: Any, new: Any, thresholds: Iterable[Any]) -> bool:
     """Whether a comparison with one of `thresholds` may tell `new` from `old`."""
     if type(old) not in _NUMBERS or type(new) not in _NUMBERS:
         return True
-    for at in thresholds:  # noqa: SIM110 - this runs for each write, and a generator is slower
-        if type(at) not in _NUMBERS or (old < at) != (new < at) or (old > at) != (new > at):
+    for threshold in thresholds:  # this runs for each write, and a generator is slower
+        if (
+            type(threshold) not in _NUMBERS
+            or (old < threshold) != (new < threshold)
+            or (old > threshold) != (new > threshold)
+        ):
             return True
     return False
 
 
 def _values(record: Any, names: set[str]) -> list[Any]:
+    """The values of those of the named fields that `record` has."""
     fields = record._vm_fields
     return [getattr(record, fields[name].slot) for name in names if name in fields]
 
 
 def _with_slots(fields: set[str]) -> frozenset[str]:
+    """The names under which the journal may log these fields, as a secret has a slot of another name."""
     return frozenset(fields | set(map(secret_slot, fields)))
 
 
 def _item(node: Any, key: Any) -> Any:
+    """What a container holds under `key` now, or None."""
     try:
         return node.data[key]
     except LookupError:  # the same call went on to remove it
@@ -97,11 +108,13 @@ def _item(node: Any, key: Any) -> Any:
 
 def _levels(shape: dict[str, Any]) -> int:
     """How deep containers nest in a described shape."""
-    own = shape["kind"] in ("dict", "list", "set", "tuple")
-    return int(own + max(map(_levels, shape.get("inner", ())), default=0))
+    is_container = shape["kind"] in ("dict", "list", "set", "tuple")
+    below = max(map(_levels, shape.get("inner", ())), default=0)
+    return below + 1 if is_container else below
 
 
 def _field_of(node: Any) -> Any:
+    """The slot of the nearest Record's field that holds this container, at any depth."""
     while isinstance(node._vm_up, Container):
         node = node._vm_up
     return node._vm_key

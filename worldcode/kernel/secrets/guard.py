@@ -1,4 +1,4 @@
-"""Who may see a secret field."""
+"""Decides who may see a secret field, and stops a view that reads one which its viewer may not see."""
 
 from collections.abc import Callable, Collection, Iterable
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from ..program import Program
     from ..session import Session
 
-Custody = tuple[str | None, Any]  # the agent that owns a Record, and its judge: the nearest one with `visible_to`
+# The agent who owns a Record, and its judge: the nearest Record at or above it that has a `visible_to` method.
+# Every read of a secret makes one, so it is a plain tuple.
+Custody = tuple[str | None, Any]
 _LONGEST_PATH = range(5_000)
 _OWN_ONLY = "show only the actor's own secrets, or have a rule publish the figure in a plain field"
 _NO_OWNER = (
@@ -26,8 +28,10 @@ _NO_OWNER = (
 
 
 def _custody(record: Any, program: "Program") -> Custody | None:
-    """Who owns `record` and which Record judges it. None if it is not in the state."""
-    node, owner, judges = record, None, program.judges
+    """The agent who owns `record`, and the Record that decides who sees it. None if it is not in the state."""
+    node = record
+    owner = None
+    judges = program.judges
     for _ in _LONGEST_PATH:
         up = node._vm_up
         if judges and type(node) in judges:
@@ -48,19 +52,22 @@ def _custody(record: Any, program: "Program") -> Custody | None:
 
 
 def _all_see(custody: Custody, field: str, agents: Iterable[str], ask: Callable[[Any, str, str], bool]) -> bool:
-    """By what the judge says, or else by who the owner is."""
+    """Whether all of `agents` may see a field. The judge decides if there is one; otherwise only the owner may."""
     owner, judge = custody
     return all(agent == owner if judge is None else ask(judge, agent, field) for agent in agents)
 
 
 class Secrets:
+    """Answers, for one session, whether a secret may be shown. `viewer` is the agent whose view is being made."""
+
     def __init__(self, session: "Session") -> None:
         self.session = session
         self.viewer = ""
 
     def _ask(self, judge: Any, agent: str, field: str) -> bool:
-        """Raises Failed."""
-        watcher, mode.on_secret = mode.on_secret, None
+        """Call the judge's `visible_to`, which may itself read any secret. Raises Failed."""
+        watcher = mode.on_secret
+        mode.on_secret = None
         try:
             arguments = (self.session.world, agent, field)
             return bool(self.session.program.machine.call(judge.visible_to, arguments, "action_fuel"))
@@ -68,6 +75,7 @@ class Secrets:
             mode.on_secret = watcher
 
     def _ask_and_pay(self, judge: Any, agent: str, field: str) -> bool:
+        """Ask the judge at the running call's expense, and halt that call if the judge fails."""
         spent = meter.spent
         try:
             return self._ask(judge, agent, field)
@@ -78,7 +86,7 @@ class Secrets:
             meter.charge(4 + meter.spent - spent)
 
     def shown(self, record: Any, field: str) -> bool:
-        """To the viewer. Every view passes through here, so an owner is told without a further call."""
+        """Whether the viewer may see this field. Every view passes through here, so `_all_see` is written out."""
         custody = _custody(record, self.session.program)
         if custody is None:
             return True  # it is not in the state, so the caller made it
@@ -86,6 +94,7 @@ class Secrets:
         return owner == self.viewer if judge is None else self._ask_and_pay(judge, self.viewer, field)
 
     def guard(self, record: Any, field: str) -> None:
+        """Halt the running call unless the viewer may see this field."""
         if not self.shown(record, field):
             meter.halt(
                 "secret",
@@ -94,7 +103,10 @@ class Secrets:
             )
 
     def is_peek(self, record: Any, field: str, agents: list[str]) -> bool:
-        """For the gate's own notes. It costs the running call nothing, and cannot make it fail."""
+        """Whether reading this field uses a secret that not all of `agents` may see.
+
+        The gate asks, for its own notes. It costs the running call nothing, and cannot make it fail.
+        """
         custody = _custody(record, self.session.program)
         try:
             return custody is not None and not (agents and _all_see(custody, field, agents, self._ask))
@@ -102,7 +114,10 @@ class Secrets:
             return True
 
     def shown_to_all(self, agents: list[str] | None) -> SecretFilter:
-        """For a Record in an event's data. To disclose a secret on purpose, pass the field itself."""
+        """A test of whether all who hear an event may see a secret in its data. None stands for everyone.
+
+        It applies to Records in the data. To disclose a secret on purpose, a world passes the field itself.
+        """
         roster: Collection[str] | None = None
 
         def shown(record: Any, field: str) -> bool:
@@ -120,15 +135,23 @@ class Secrets:
         return shown
 
     def _roster_for(self, agents: list[str] | None) -> Collection[str]:
-        """The roster is called between calls, so it lacks an agent that the running call has just made."""
+        """Who exists, for an event addressed to `agents`.
+
+        The session's roster is updated between calls, so it lacks an agent that the running call has just made. Then
+        @agents runs again.
+        """
         session = self.session
         if session.roster and all(agent in session.roster for agent in meter.metered(agents or ())):
             return session.roster
-        running, watcher, mode.on_secret, spent = session.running, mode.on_secret, None, meter.spent
+        running = session.running
+        spent = meter.spent
+        watcher = mode.on_secret
+        mode.on_secret = None
         try:
             return session.present()
         except Stopped:  # the state is half made, and with no owner the secret stays hidden
             return ()
         finally:
-            session.running, mode.on_secret = running, watcher
+            session.running = running
+            mode.on_secret = watcher
             meter.charge(4 + meter.spent - spent)

@@ -1,6 +1,5 @@
 """Decides which dicts are keyed by agents, from a program's types and source. What a key spells plays no part."""
 
-from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +16,8 @@ _MOST_PLACES = 20_000  # Records that each hold several of the next have exponen
 
 
 class Ownership:
+    """Knows which dicts in a program's state have agents' names as keys. A key owns the secrets beneath it."""
+
     def __init__(self, program: "Program") -> None:
         self._world = Place(program.world._vm_shape)
         self._judges = program.judges
@@ -28,8 +29,9 @@ class Ownership:
         for definition in chain.from_iterable(program.roles.values()) if has_secrets else ():
             known: dict[str, Values] = {"world": [self._world], "ctx": [CONTEXT]}
             fixed = [known.get(name, []) for name in SIGNATURES[definition.role]]
-            own = [[Place(p.shape, (definition.role, name))] for name, p in definition.parameters.items()]
-            flow.follow(definition.name, fixed + own)
+            declared = definition.parameters.items()
+            parameters = [[Place(parameter.shape, (definition.role, name))] for name, parameter in declared]
+            flow.follow(definition.name, fixed + parameters)
         self.emits_secrets = any(field.secret for place in flow.emitted for field in place.fields_beneath())
         self._indexed = self._indexed_by_agents(flow)
         # With `[p.name for p in world.people.values()]` for a roster, the field of each item that has its name.
@@ -42,6 +44,7 @@ class Ownership:
         self.keyed_fields = frozenset(place.path[0] for place in top if self._is_keyed(place))
 
     def _is_name(self, place: Place) -> bool:
+        """Whether the values at `place` are agents' names."""
         return place is ACTOR or place.is_declared_agent or place in self._roster
 
     def _indexed_by_agents(self, flow: Dataflow) -> set[Place]:
@@ -57,6 +60,7 @@ class Ownership:
         return filled | {use.container for use in by_name if use.how == "read"} - made_up
 
     def _is_keyed(self, place: Place) -> bool:
+        """Whether `place` is a dict whose keys are agents' names."""
         return place.shape.kind == "dict" and (place in self._indexed or self._is_name(place.child(KEY)))
 
     def key_owns(self, item: Any) -> bool:
@@ -73,18 +77,18 @@ class Ownership:
 
     def owners(self) -> dict[str, str]:
         """For each secret that no `visible_to` decides, the dict whose key owns it, or "". Both are dotted paths."""
-        return dict(self._secrets())
-
-    def _secrets(self) -> Iterator[tuple[str, str]]:
-        queue, seen = [(self._world, "")], {self._world}
+        owners: dict[str, str] = {}
+        queue = [(self._world, "")]
+        seen = {self._world}
         for place, owner in queue:
             record = getattr(place.shape, "record", None)
             if record in self._judges or len(seen) > _MOST_PLACES:
                 continue
             if not owner and place.shape.kind == "dict" and (self._is_keyed(place) or place in self._name_fields):
                 owner = ".".join(place.path)
-            yield from ((".".join((*place.path, f.name)), owner) for f in place.fields().values() if f.secret)
+            owners |= {".".join((*place.path, field.name)): owner for field in place.fields().values() if field.secret}
             for child in [*map(place.child, place.fields()), *place.items()]:
                 if child not in seen:
                     seen.add(child)
                     queue.append((child, owner))
+        return owners
