@@ -1,29 +1,41 @@
-"""World revisions. A program is a set of modules, each named by hash, with its limits and semantics version."""
+"""Saves and loads programs. Each module is an object of its own, so revisions share the ones that did not change."""
 
-from typing import Any
+from typing import TypedDict
 
 from . import encoding
 from .errors import Damaged
 from .store import Store
 
 
-def _header(program: dict[str, Any]) -> dict[str, Any]:
+class Program(TypedDict):
+    """A world's program: its modules, its limits, and the version of the VM's semantics that it runs under."""
+
+    semantics: int
+    limits: dict[str, int]
+    modules: dict[str, str]  # the source of each, by name
+
+
+def _header(program: Program) -> Program:
+    """The program as it is stored: sorted, and with each source replaced by its id."""
     modules = {name: encoding.name("source", text.encode()) for name, text in sorted(program["modules"].items())}
     return {"semantics": program["semantics"], "limits": dict(sorted(program["limits"].items())), "modules": modules}
 
 
-def name(program: Any) -> str:
+def name(program: Program) -> str:
+    """The id that `save` would give the program."""
     return encoding.name("program", encoding.encode(_header(program)))
 
 
-def save(store: Store, program: Any) -> str:
+def save(store: Store, program: Program) -> str:
+    """Store the program and its sources, and return its id."""
     for text in program["modules"].values():
         store.put("source", text.encode())
     return store.put_json("program", _header(program))
 
 
-def load(store: Store, program: str) -> Any:
-    header = store.get_json(program)
+def load(store: Store, program: str) -> Program:
+    """Read the program with this id, sources and all."""
+    header: Program = store.get_json(program)
     try:
         modules = {name: store.get(text).decode() for name, text in header["modules"].items()}
         if all(type(number) is int for number in (header["semantics"], *header["limits"].values())):

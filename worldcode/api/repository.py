@@ -256,7 +256,7 @@ class Repository:
         self, ref: str = "main", *, search: str = "", kind: str | None = None, status: str | None = None
     ) -> Rows:
         """The best proven first."""
-        return self._skills(ref).search(search, kind, status)
+        return [dict(skill) for skill in self._skills(ref).search(search, kind, status)]
 
     @translated
     def skill(self, id: str, ref: str = "main") -> Result:
@@ -265,7 +265,7 @@ class Repository:
     @translated
     def lineage(self, id: str | None = None, ref: str = "main") -> Rows:
         """A skill's ancestors and descendants, or every family. A parent comes before its children."""
-        return self._skills(ref).lineage(id)
+        return [dict(skill) for skill in self._skills(ref).lineage(id)]
 
     @translated
     def diff_skills(self, old: str, new: str, ref: str = "main") -> str:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from worldcode_library.skills import Artifact
+
 from .terrain import WALL, Point, Terrain
 from .timeline import COLOURS
 
@@ -105,7 +107,7 @@ def _dots(points: Iterable[Point]) -> str:
 
 
 def drawing(
-    terrain: Terrain, artifacts: list[dict[str, Any]], layer: str | None, agent: str | None, close: str | None
+    terrain: Terrain, artifacts: list[Artifact], layer: str | None, agent: str | None, close: str | None
 ) -> dict[str, Any]:
     """`layer` is a name, "" for none, or None for the first. An agent that is not on the map sees nothing of it.
 

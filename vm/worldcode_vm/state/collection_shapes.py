@@ -4,6 +4,7 @@ from typing import Any
 
 from .. import meter
 from ..errors import Mismatch
+from ..shape_descriptions import ShapeDescription
 from ..weights import weigh_whole
 from .containers import DictNode, ListNode, SetNode, TupleNode
 from .journal import FROZEN, Node, link, nodes
@@ -131,7 +132,7 @@ class TupleOf(Collection):
     def build(self, plain: Any) -> Any:
         return tuple(super().build(plain)) if type(plain) in (list, tuple) else plain
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> ShapeDescription:
         return {**super().describe(), "repeats": self.repeats}
 
 

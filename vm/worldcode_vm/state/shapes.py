@@ -10,6 +10,7 @@ from typing import Any, Self
 from .. import meter
 from ..characters import literal
 from ..errors import Mismatch
+from ..shape_descriptions import ShapeDescription
 from .journal import Node, node_of, unlink
 
 _COMPARISONS = {
@@ -37,7 +38,7 @@ class Shape:
     name = ""
     allowed_bounds: tuple[str, ...] = ()
     mutable = False  # a value of this shape may have a node
-    bounds: dict[str, Any] = {}
+    bounds: dict[str, float] = {}
     marks: frozenset[str] = frozenset()  # labels such as "secret", given by annotations
     description = ""
     seal: str | None = None  # the only module that may change such a container
@@ -47,7 +48,7 @@ class Shape:
         vars(other).update(changes)
         return other
 
-    def bounded(self, bounds: dict[str, Any]) -> "Shape":
+    def bounded(self, bounds: dict[str, float]) -> "Shape":
         for bound in bounds:
             if bound not in self.allowed_bounds:
                 return Unstorable(self.name, f"{bound} does not apply to {self.name}")
@@ -89,11 +90,18 @@ class Shape:
         """The inverse of `dump`. The result still needs `check`."""
         return plain
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> ShapeDescription:
         """This shape as JSON data. A Record is described by its name alone."""
-        extras = {"bounds": self.bounds, "marks": sorted(self.marks), "description": self.description}
-        inner = [shape.describe() for shape in self.inner()]
-        return {"kind": self.kind, "name": self.name, **{k: v for k, v in {**extras, "inner": inner}.items() if v}}
+        described: ShapeDescription = {"kind": self.kind, "name": self.name}
+        if self.bounds:
+            described["bounds"] = self.bounds
+        if self.marks:
+            described["marks"] = sorted(self.marks)
+        if self.description:
+            described["description"] = self.description
+        if inner := self.inner():
+            described["inner"] = [shape.describe() for shape in inner]
+        return described
 
     def check_length(self, length: int) -> None:
         low, high = self.bounds.get("min_length", 0), self.bounds.get("max_length", length)
@@ -114,7 +122,7 @@ class Unstorable(Shape):
         self.name = name
         self.why = why or f"{name} cannot be stored"
 
-    def bounded(self, bounds: dict[str, Any]) -> Shape:
+    def bounded(self, bounds: dict[str, float]) -> Shape:
         return self
 
 
@@ -162,7 +170,7 @@ class Choice(Shape):
                 shown = literal(value[:60])
             raise Mismatch(f"must be one of {', '.join(map(literal, self.values))}, not {shown}")
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> ShapeDescription:
         return {**super().describe(), "values": list(self.values)}
 
 
@@ -175,7 +183,7 @@ class OneOf(Shape):
         self.options = options
         self.name = " | ".join(option.name for option in options)
 
-    def bounded(self, bounds: dict[str, Any]) -> Shape:
+    def bounded(self, bounds: dict[str, float]) -> Shape:
         return self.copy_with(options=[option.bounded(bounds) for option in self.options])
 
     def inner(self) -> list[Shape]:
@@ -200,7 +208,7 @@ class Maybe(Shape):
         self.name = f"{item.name} | None"
         self.mutable = item.mutable
 
-    def bounded(self, bounds: dict[str, Any]) -> Shape:
+    def bounded(self, bounds: dict[str, float]) -> Shape:
         return self.copy_with(item=self.item.bounded(bounds))
 
     def sealed(self, module: str) -> Shape:
