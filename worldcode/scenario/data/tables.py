@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...protocol.errors import UsageError
-from . import headers, oddities
+from . import headers, row_checks
 from .columns import Column, Speller
 from .fields import Fields, squeezed
 from .rows import MOST_CELLS, SAMPLE, Row, split
@@ -116,11 +116,11 @@ def read(text: str, file: str, records: Sequence[Fields] = ()) -> Table:
     if len(named) > 1:
         body = [row for row in body if row.filled]
         is_text = {at for at, name in named.items() if (field := fields.get(squeezed(name))) and field.kind == "text"}
-        oddities.check_totals(body, file)
-        oddities.check_notes(body, file)
-        oddities.check_second_header(header, body, [at for at in named if at not in is_text], file)
+        row_checks.check_totals(body, file)
+        row_checks.check_notes(body, file)
+        row_checks.check_second_header(header, body, [at for at in named if at not in is_text], file)
         # Tabs at the end of a file are trimmed with the other white space.
-        oddities.check_short_rows(body[:-1] if separator == "\t" else body, max(named) + 1, file)
+        row_checks.check_short_rows(body[:-1] if separator == "\t" else body, max(named) + 1, file)
         read_fields = [fields[key] for key in map(squeezed, named.values()) if key in fields]
         may_be_empty = bool(read_fields) and all(field.is_optional for field in read_fields)
         body = _with_empty_rows(body, [row for row in empty_rows if row.line > header.line], may_be_empty, notices)
