@@ -7,11 +7,15 @@ T = TypeVar("T")
 
 
 class Act(NamedTuple):
+    """An action's name and arguments, as `act(...)` gives them."""
+
     name: str
     args: dict[str, Any]
 
 
 class Goal(NamedTuple):
+    """A brief in full, as `goal(...)` gives it."""
+
     objective: str
     success: Sequence[str]
     constraints: Sequence[str]
@@ -24,11 +28,15 @@ class Ruling:
 
 
 class Event(TypedDict):
+    """Something that an agent was told, by `ctx.emit`."""
+
     text: str
     data: dict[str, Any]
 
 
 class Outcome(Protocol):
+    """How an action went."""
+
     action: str
     ok: bool
     status: str  # "ok", "refused" or "fault"
@@ -36,6 +44,8 @@ class Outcome(Protocol):
 
 
 class Proposal(Protocol):
+    """A patch that has been proposed, and how far it has got."""
+
     id: str
     author: str | None
     tick: int
@@ -75,6 +85,8 @@ class Random(Protocol):
 
 
 class Context(Protocol):
+    """The `ctx` argument: who acts and when, and all that a function can do besides writing the state."""
+
     tick: int
     actor: str  # None in setup and rules
     random: Random
@@ -114,6 +126,8 @@ class Machine(Protocol):
 
 
 class Sim(Protocol):
+    """The `sim` argument of an @example: a fresh world to act in and check."""
+
     world: Any
 
     def act(self, agent: str, name: str, /, **args: Any) -> Outcome:

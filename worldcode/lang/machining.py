@@ -1,4 +1,4 @@
-"""What the Workshop part is built with. The VM binds these names, and only that part may call them."""
+"""The native functions behind the Workshop part. The VM binds these names, and only that part may call them."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ from .handles import Context
 
 
 def vouch(ctx: Context, workshop: object, *texts: str) -> None:
-    """Fail unless these are the ctx of a call that may write, the world's own Workshop, and text."""
+    """Fail unless `ctx` belongs to a call that may write, `workshop` is the world's own, and `texts` are strings."""
     raise NotImplementedError
 
 
@@ -16,7 +16,7 @@ def examine(ctx: Context, kind: str, source: str, breaches: list[dict[str, float
 
 
 def difference(ctx: Context, kind: str, old: str, new: str) -> str:
-    """A diff that aligns by content."""
+    """A diff from one program's source to another's, with lines aligned by their content."""
     raise NotImplementedError
 
 
@@ -31,10 +31,10 @@ def terms(ctx: Context, kind: str) -> dict[str, Any]:
 
 
 def manual(ctx: Context) -> str:
-    """The language and the kinds, in words for a model."""
+    """A description of the artifact language and of this world's kinds, written for a model."""
     raise NotImplementedError
 
 
 def address(*content: str | None) -> str:
-    """A name that follows from the content."""
+    """An id computed from `content`, so that equal content has the same id."""
     raise NotImplementedError

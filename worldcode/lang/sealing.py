@@ -1,4 +1,4 @@
-"""What standard parts are built with."""
+"""What a standard part uses to keep other code from changing its Records."""
 
 from . import Record
 

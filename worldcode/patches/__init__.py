@@ -1,1 +1,1 @@
-"""Patches: editing the source, the gate, and proposals with their decisions."""
+"""Turns a patch, in any of its forms, into the world's new source."""

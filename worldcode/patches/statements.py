@@ -1,4 +1,4 @@
-"""A source as a list of top-level statements."""
+"""Splits a source into top-level statements that can be edited, and joins them again."""
 
 import ast
 from collections.abc import Sequence
@@ -10,7 +10,8 @@ from .forms import refuse
 
 
 def first_line(node: ast.stmt) -> int:
-    return int(min([node.lineno, *(mark.lineno for mark in getattr(node, "decorator_list", ()))]))
+    """The line on which a statement starts, counting its decorators."""
+    return int(min([node.lineno, *(decorator.lineno for decorator in getattr(node, "decorator_list", ()))]))
 
 
 class Statement(NamedTuple):
@@ -21,7 +22,7 @@ class Statement(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """What it defines. Imports aside."""
+        """The names that it defines, other than by importing them."""
         if isinstance(self.tree, ast.FunctionDef | ast.ClassDef):
             return [self.tree.name]
         targets = self.tree.targets if isinstance(self.tree, ast.Assign) else []
@@ -42,8 +43,11 @@ class Statement(NamedTuple):
         return isinstance(self.tree, ast.Expr) and isinstance(self.tree.value, ast.Constant)
 
     def has_role(self, role: str) -> bool:
-        marks = [getattr(mark, "func", mark) for mark in getattr(self.tree, "decorator_list", ())]
-        return any(role in (getattr(mark, "id", None), getattr(mark, "attr", None)) for mark in marks)
+        """Whether it has the decorator `role`, such as @rule or @lang.rule(every=2)."""
+        decorators = [getattr(decorator, "func", decorator) for decorator in getattr(self.tree, "decorator_list", ())]
+        return any(
+            role in (getattr(decorator, "id", None), getattr(decorator, "attr", None)) for decorator in decorators
+        )
 
     def free_names(self) -> set[str]:
         """The top-level names that it uses."""
@@ -53,7 +57,7 @@ class Statement(NamedTuple):
         return {node.id for node in nodes if isinstance(node, ast.Name)} - local
 
     def at_load(self) -> list[ast.AST]:
-        """Its syntax, without the bodies of functions."""
+        """The nodes that run when the module loads: all but the bodies of functions."""
         nodes: list[ast.AST] = [self.tree]
         for node in nodes:
             deferred = isinstance(node, ast.FunctionDef)
@@ -61,10 +65,12 @@ class Statement(NamedTuple):
         return nodes
 
     def led_by(self, lines: Sequence[cst.EmptyLine]) -> "Statement":
+        """A copy with these blank lines and comments above it."""
         return Statement(self.syntax.with_changes(leading_lines=lines), self.tree)
 
 
 def split(source: str) -> tuple[cst.Module, list[Statement]]:
+    """The parsed module and its statements. A line such as `a; b` gives one for each part."""
     try:
         module = cst.parse_module(source)
     except cst.ParserSyntaxError as error:
@@ -80,15 +86,19 @@ def split(source: str) -> tuple[cst.Module, list[Statement]]:
 
 
 def joined(module: cst.Module, before: list[Statement], after: list[Statement]) -> str:
-    """The source of `module`, which `split` gave as `before`. A line that it split is put back if it is unchanged."""
-    lines, parts = [statement.syntax for statement in after], iter(before)
+    """The source of `module`, with the statements `after` in place of `before`, which `split` gave.
+
+    A line that `split` took apart is put back together if its parts are unchanged.
+    """
+    lines = [statement.syntax for statement in after]
+    originals = iter(before)
     for line in module.body:
         count = len(line.body) if isinstance(line, cst.SimpleStatementLine) else 1
-        own = [next(parts).syntax for _ in range(count)]
-        if count > 1 and own[0] in lines:
-            at = lines.index(own[0])
-            if lines[at : at + count] == own:
-                lines[at : at + count] = [line]
+        parts = [next(originals).syntax for _ in range(count)]
+        if count > 1 and parts[0] in lines:
+            start = lines.index(parts[0])
+            if lines[start : start + count] == parts:
+                lines[start : start + count] = [line]
     return module.with_changes(body=lines).code
 
 

@@ -17,6 +17,7 @@ _MOST_CHAOS = 0.45  # Russian or Japanese that is read as Windows-1252 scores ab
 
 
 def read_text(path: Path, largest: int = _LARGEST) -> str:
+    """The decoded and tidied text of a file of at most `largest` bytes. Any failure is a UsageError."""
     try:
         with path.open("rb") as file:
             data = file.read(largest + 1)
@@ -47,19 +48,25 @@ def decode(data: bytes, name: str) -> str:
 
 
 def _is_utf8(reading: "CharsetMatch") -> bool:
-    """UTF-16 and UTF-32 can be valid UTF-8 too, but then with NULs, and half of the characters are controls."""
+    """Whether the bytes are really UTF-8.
+
+    UTF-16 and UTF-32 can be valid UTF-8 too, but then with NULs, and half of the characters are controls.
+    """
     start = str(reading)[:4096]
     is_wide = "\0" in start and 2 * sum(character < " " for character in start) >= len(start)
     return "utf_8" in reading.could_be_from_charset and not is_wide
 
 
 def _is_western(reading: "CharsetMatch") -> bool:
-    """Nearly any bytes are valid Windows-1252, among them another script's and those of UTF-8 with one bad byte."""
+    """Whether the bytes are really Windows-1252.
+
+    Nearly any bytes are valid in it, among them another script's and those of UTF-8 with one bad byte.
+    """
     return reading.chaos < _MOST_CHAOS and reading.raw.decode(errors="ignore").isascii()
 
 
 def tidy(text: str) -> str:
-    """One form for all the ways of ending lines and files, so that they all have one id."""
+    """`text` without a byte order mark, with Unix line ends and one at its end, so that its id is the same anywhere."""
     text = text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     text = text.encode("utf-8", "backslashreplace").decode()
     return text.rstrip() + "\n" if text.strip() else ""

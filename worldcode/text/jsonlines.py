@@ -12,11 +12,21 @@ from ..protocol.errors import UsageError
 _NOT_SPACE = re.compile(r"\S")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(found := dict(pairs)) < len(pairs):
-        twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"the key {twice[:60]!r} is given twice")
-    return found
+class RepeatedKey(ValueError):
+    """One JSON object has the same key twice."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(f"the key {key!r} is given twice")
+        self.key = key
+
+
+def refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` that raises RepeatedKey, where `json` would silently keep the last value."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise RepeatedKey(repeated[:60])
+    return members
 
 
 def _finite(written: str) -> float:
@@ -26,23 +36,28 @@ def _finite(written: str) -> float:
     return number
 
 
-_decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_float=_finite, parse_constant=_finite)
+_decoder = json.JSONDecoder(object_pairs_hook=refuse_repeats, parse_float=_finite, parse_constant=_finite)
 
 
 def values(text: str, name: str, hint: str) -> Iterator[tuple[int, int, Any]]:
-    """Each with its line, and its number in the list that it stands in, or 0."""
-    line, counted, end, item = 1, 0, 0, 0
+    """Each JSON value in `text`, as its line, its number in the outer list (or 0 if there is none), and itself.
+
+    `name` and `hint` go into the message if the text is not valid.
+    """
+    line = 1
+    start = end = number_in_list = 0
     while following := _NOT_SPACE.search(text, end):
-        start, mark = following.start(), following[0]
-        line, counted, end = line + text.count("\n", counted, start), start, start + 1
-        if mark in (",]" if item else "["):
-            item = {"[": 1, ",": item + 1, "]": 0}[mark]
+        line += text.count("\n", start, following.start())
+        start, end = following.span()
+        mark = following[0]
+        if mark in (",]" if number_in_list else "["):
+            number_in_list = {"[": 1, ",": number_in_list + 1, "]": 0}[mark]
             continue
         try:
             value, end = _decoder.raw_decode(text, start)
         except (ValueError, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             raise UsageError(f"{name}:{line}: this is not valid JSON: {cause}", hint) from None
-        yield line, item, value
-    if item:
+        yield line, number_in_list, value
+    if number_in_list:
         raise UsageError(f"{name}:{line}: this is not valid JSON: the list is not closed", hint)

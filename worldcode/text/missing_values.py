@@ -4,5 +4,5 @@ _MARKERS = frozenset({"", "na", "n/a", "<na>", "nan", "nat", "none", "null", "#n
 
 
 def is_missing(cell: str) -> bool:
-    """Only for a cell that should hold a number or the like: as text, NA is Namibia and Nan is a name."""
+    """Whether a cell marks a missing value. Not for a column of text, where NA is Namibia and Nan is a name."""
     return cell.casefold() in _MARKERS

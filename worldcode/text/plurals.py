@@ -1,5 +1,6 @@
-"""Counts, as people read them."""
+"""Writes a count with its noun."""
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Such as "1 tick" or "1,200 ticks"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

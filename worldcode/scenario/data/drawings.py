@@ -1,11 +1,10 @@
-"""A map drawn in characters, with a legend below it."""
+"""Reads a map that is drawn in characters, with a legend below it."""
 
 import re
 from collections import Counter
-from typing import Any
 
 from ...protocol.errors import UsageError
-from .maps import GROUND, WALL, area_name, check_size, plain
+from .maps import GROUND, WALL, PlainMap, area_name, check_size, plain_map
 
 _HEADING = re.compile(r"^[^\S\n]*\[?legend\]?:?[^\S\n]*$", re.IGNORECASE | re.MULTILINE)
 _ENTRY = re.compile(r"(\S)\s*=\s*(?:(wall|ground)|(area|object)\b[\s:]*([^\s:].*))", re.IGNORECASE)
@@ -20,6 +19,7 @@ def has_legend(text: str) -> bool:
 
 
 def _legend(lines: list[tuple[int, str]], file: str) -> dict[str, Meaning]:
+    """What each character stands for. `lines` are the legend's, each with its number."""
     legend: dict[str, Meaning] = {}
     for number, line in lines:
         place, entry = f"{file}:{number}:{len(line) - len(line.lstrip()) + 1}", _ENTRY.fullmatch(line.strip())
@@ -34,18 +34,21 @@ def _legend(lines: list[tuple[int, str]], file: str) -> dict[str, Meaning]:
     return {WALL: ("tile", WALL), GROUND: ("tile", GROUND)} | legend
 
 
-def _untitled(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
-    """A title is a few lines of another width than the drawing's, with an empty line below them."""
+def _without_title(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
+    """The drawing less its title: a few lines of another width than the rest, with an empty line below them."""
     width = len(lines[-1][1])
-    for at, (number, line) in enumerate(lines[:-1][:10]):
+    for index, (number, line) in enumerate(lines[:-1][:10]):
         if len(line) == width and " " not in line.strip():
             break
-        if lines[at + 1][0] > number + 1 and any(" " in text.strip() or text.istitle() for _, text in lines[: at + 1]):
-            return lines[at + 1 :]
+        if lines[index + 1][0] > number + 1 and any(
+            " " in text.strip() or text.istitle() for _, text in lines[: index + 1]
+        ):
+            return lines[index + 1 :]
     return lines
 
 
 def _rows(lines: list[tuple[int, str]], legend: dict[str, Meaning], file: str) -> list[str]:
+    """The drawing without its indent. It must be a rectangle of characters that the legend has."""
     indent = min(len(line) - len(line.lstrip()) for _, line in lines)
     width = Counter(len(line) - indent for _, line in lines).most_common(1)[0][0]
     check_size(width, len(lines), file)
@@ -61,26 +64,28 @@ def _rows(lines: list[tuple[int, str]], legend: dict[str, Meaning], file: str) -
 
 
 def _floor_under(objects: list[tuple[int, int]], tiles: list[list[str]]) -> None:
-    """An object is in the area that most tiles beside it are in. Large ones are settled from the outside in."""
+    """Set the tile under each object to the area of most tiles beside it. Large objects go from the edge in."""
 
     def beside(x: int, y: int) -> list[tuple[int, int]]:
         around = ((x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1))
         return [(column, row) for column, row in around if 0 <= row < len(tiles) and 0 <= column < len(tiles[0])]
 
-    unsettled, edge = set(objects), objects
+    unsettled = set(objects)
+    edge = objects
     while edge:
-        found = {}
+        settled = {}
         for point in edge:
             floors = [tiles[y][x] for x, y in beside(*point) if (x, y) not in unsettled and tiles[y][x] != WALL]
             if floors:
-                found[point] = max(floors, key=lambda floor: (floors.count(floor), floor != GROUND))
-        for (x, y), floor in found.items():
+                settled[point] = max(floors, key=lambda floor: (floors.count(floor), floor != GROUND))
+        for (x, y), floor in settled.items():
             tiles[y][x] = floor
-        unsettled -= found.keys()
-        edge = list({other for point in found for other in beside(*point) if other in unsettled})
+        unsettled -= settled.keys()
+        edge = list({other for point in settled for other in beside(*point) if other in unsettled})
 
 
-def read(text: str, file: str) -> dict[str, Any]:
+def read(text: str, file: str) -> PlainMap:
+    """The map that `text` draws. `file` is for messages."""
     heading = _HEADING.search(text)
     lines = [(number, line.rstrip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     border = text.count("\n", 0, heading.start() if heading else None) + 1
@@ -88,8 +93,8 @@ def read(text: str, file: str) -> dict[str, Any]:
     if not drawing:
         raise UsageError(f"{file}:{border}:1: there is no drawing", "draw the map first, and put its legend below it")
     legend = _legend([line for line in lines if line[0] > border], file)
-    rows = [[legend[key] for key in row] for row in _rows(_untitled(drawing), legend, file)]
+    rows = [[legend[key] for key in row] for row in _rows(_without_title(drawing), legend, file)]
     objects = {(x, y): name for y, row in enumerate(rows) for x, (kind, name) in enumerate(row) if kind == "object"}
     tiles = [[name if kind == "tile" else GROUND for kind, name in row] for row in rows]
     _floor_under(list(objects), tiles)
-    return plain(tiles, objects, file)
+    return plain_map(tiles, objects, file)

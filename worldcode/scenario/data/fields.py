@@ -9,10 +9,14 @@ import warnings
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from ...protocol.data_files import match_key
+
 Kind = Literal["int", "float", "bool", "text"]
 
 
 class Field(NamedTuple):
+    """As much of a Record's field as its declaration shows."""
+
     name: str
     kind: Kind  # of the items, if it is a list
     is_list: bool
@@ -20,12 +24,7 @@ class Field(NamedTuple):
     default: str | None  # as written in the source
 
 
-Fields = dict[str, Field]  # by `squeezed` name
-
-
-def squeezed(name: str) -> str:
-    """The form in which a column's name is compared with a field's."""
-    return name.casefold().replace("_", "")
+Fields = dict[str, Field]  # by the `match_key` of the name
 
 
 def _type_names(annotation: ast.expr, aliases: dict[str, ast.expr]) -> Iterator[str]:
@@ -59,6 +58,7 @@ def _field(name: str, declaration: ast.AnnAssign, aliases: dict[str, ast.expr]) 
 
 
 def _classes(module: ast.Module) -> dict[str, Fields]:
+    """The fields of each class in the module, with those that it inherits."""
     aliases: dict[str, ast.expr] = {}
     classes: dict[str, Fields] = {}
     for statement in module.body:
@@ -71,7 +71,7 @@ def _classes(module: ast.Module) -> dict[str, Fields]:
                     fields |= classes.get(ast.unparse(base), {})
                 for line in body:
                     if isinstance(line, ast.AnnAssign) and isinstance(line.target, ast.Name):
-                        fields[squeezed(line.target.id)] = _field(line.target.id, line, aliases)
+                        fields[match_key(line.target.id)] = _field(line.target.id, line, aliases)
                 classes[name] = fields
     return classes
 
@@ -90,13 +90,17 @@ def _record_arguments(module: ast.Module, file_name: str) -> Iterator[str]:
 
 
 def records_for(source: str, file_name: str) -> list[Fields]:
-    """The Records that setup may read this file into: every class, if it computes which. None for plain dicts."""
+    """The fields of each Record that setup may read this file into.
+
+    If setup computes the class, that is every class. If it reads plain dicts, the list is empty.
+    """
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(source)
-        classes, wanted = _classes(module), list(dict.fromkeys(_record_arguments(module, file_name)))
+        classes = _classes(module)
+        record_names = list(dict.fromkeys(_record_arguments(module, file_name)))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []  # the worker says what is wrong with the source
-    if all(name in classes for name in wanted):
-        return [classes[name] for name in wanted]
+    if all(name in classes for name in record_names):
+        return [classes[name] for name in record_names]
     return list(classes.values())

@@ -1,19 +1,21 @@
-"""A data file's text, within the size limit."""
+"""Reads a data file's text within the size limits, and parses it if it is JSON."""
 
 import json
 import os
 import unicodedata
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from ...protocol.errors import UsageError
 from ...text.files import read_text
+from ...text.jsonlines import RepeatedKey, refuse_repeats
 
-_LARGEST, _MOST_LINES = 8_000_000, 250_000
+_LARGEST = 8_000_000  # bytes
+_MOST_LINES = 250_000
 
 
 def text_of(path: Path) -> str:
+    """The file's text in Unicode's composed form, so that an accent has one spelling."""
     if os.path.exists(path) and not os.path.isfile(path):  # a pipe would never end
         raise UsageError(f"{path} is not a regular file")
     text = read_text(path, _LARGEST)
@@ -27,14 +29,10 @@ def text_of(path: Path) -> str:
 
 
 def parse_json(text: str, path: Path) -> Any:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(found := dict(pairs)) < len(pairs):
-            twice = Counter(key for key, _ in pairs).most_common(1)[0][0]
-            raise UsageError(f"{path}: one object has the key {twice[:60]!r} twice")
-        return found
-
     try:
-        return json.loads(text, object_pairs_hook=unique)
+        return json.loads(text, object_pairs_hook=refuse_repeats)
+    except RepeatedKey as error:
+        raise UsageError(f"{path}: one object has the key {error.key!r} twice") from None
     except json.JSONDecodeError as error:
         raise UsageError(f"{path}:{error.lineno}:{error.colno}: this is not valid JSON: {error.msg}") from None
     except (RecursionError, ValueError):

@@ -1,4 +1,4 @@
-"""Which reader a data file gets, and how an error in setup finds its way back to the file."""
+"""Reads each file under [data] with the reader for its kind, and traces an error in setup back to the file."""
 
 import json
 import logging
@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ...protocol.data_files import StoredFile
 from ...protocol.errors import UsageError
 from ...protocol.inputs import DATA, WORLD
 from ...text.invisible import printable
@@ -23,8 +24,10 @@ _FENCED = re.compile(r"```\w*(\n)(.*\n)```\n", re.DOTALL)  # as copied from a ch
 
 
 class DataFile(NamedTuple):
+    """A data file that has been read."""
+
     path: Path
-    content: str  # JSON, as the kernel takes it
+    content: str  # a StoredFile, as JSON
     lines: list[int]  # on which each row of a table begins
 
 
@@ -33,11 +36,13 @@ def _check_plain(value: Any, path: Path, depth: int = 0) -> None:
         raise UsageError(f"{path} is nested more than {_DEEPEST} deep")
     if type(value) is float and not math.isfinite(value):
         raise UsageError(f"{path} holds a number that is not finite", "write null for a number that is missing")
-    for item in value.values() if type(value) is dict else value if type(value) is list else ():
-        _check_plain(item, path, depth + 1)
+    if type(value) in (dict, list):
+        for member in value.values() if type(value) is dict else value:
+            _check_plain(member, path, depth + 1)
 
 
-def _read(path: Path, name: str, source: str, is_quiet: bool = False) -> tuple[dict[str, Any], list[int]]:
+def _read(path: Path, name: str, source: str, is_quiet: bool = False) -> tuple[StoredFile, list[int]]:
+    """The file's content, and the line of each row if it is a table. `name` is its key under [data]."""
     if os.path.isdir(path):
         return {"kind": "map", "value": mazes.read(path)}, []
     suffix = path.suffix.lower()
@@ -47,8 +52,9 @@ def _read(path: Path, name: str, source: str, is_quiet: bool = False) -> tuple[d
     bare = fenced[1] + fenced[2] if (fenced := _FENCED.fullmatch(text)) else text
     if suffix in (".csv", ".tsv"):
         table = tables.read(bare, str(path), records_for(source, name))
-        for notice in () if is_quiet else table.notices:
-            logging.getLogger("worldcode").warning("%s", printable(f"{path}: {notice}"))
+        if not is_quiet:
+            for notice in table.notices:
+                logging.getLogger("worldcode").warning("%s", printable(f"{path}: {notice}"))
         return {"kind": "table", "columns": table.columns, "rows": table.rows}, table.lines
     if suffix == ".json":
         _check_plain(value := parse_json(bare, path), path)
@@ -58,22 +64,22 @@ def _read(path: Path, name: str, source: str, is_quiet: bool = False) -> tuple[d
     return {"kind": "text", "value": re.sub(r"(?<![ \t])[ \t]+\n", "\n", text).lstrip("\n")}, []
 
 
-def _path(folder: Path, given: str) -> Path:
-    return folder / given.replace("\\", "/")
+def _path(folder: Path, relative: str) -> Path:
+    return folder / relative.replace("\\", "/")
 
 
-def _as_json(content: dict[str, Any]) -> str:
+def _as_json(content: StoredFile) -> str:
     return json.dumps(content, separators=(",", ":"))
 
 
 def read_all(folder: Path, names: Mapping[str, str], source: str) -> dict[str, DataFile]:
-    """Only for a scenario that the user has named. One that came in a repository never leads here.
+    """Read the files in a scenario's [data] table. `source` is the world's, whose Records guide the reading.
 
-    `source` is the world's, whose Records guide the reading of tables.
+    Call it only for a scenario that the user has named, never for one that came in a repository.
     """
     files: dict[str, DataFile] = {}
-    for name, given in sorted(names.items()):
-        path = _path(folder, given)
+    for name, relative in sorted(names.items()):
+        path = _path(folder, relative)
         content, lines = _read(path, name, source)
         files[name] = DataFile(path, _as_json(content), lines)
         if sum(len(file.content) for file in files.values()) > _LARGEST_TOTAL:
@@ -102,12 +108,13 @@ def contents(files: Mapping[str, DataFile]) -> dict[str, str]:
 
 
 def located(message: str, files: Mapping[str, DataFile]) -> str:
-    """The program knows a file by its name alone, and a row by its rank. This puts back the path and the line."""
+    """`message` with a file's path and line in place of its name and row number, which are all the program knows."""
 
-    def place(found: re.Match[str]) -> str:
-        if found[1] not in files:
-            return found[0]
-        file, row = files[found[1]], int(found[2] or 0)
+    def place(match: re.Match[str]) -> str:
+        if match[1] not in files:
+            return match[0]
+        file = files[match[1]]
+        row = int(match[2] or 0)
         return f"{file.path}, row {file.lines[row - 1]}" if 0 < row <= len(file.lines) else str(file.path)
 
     return re.sub(r"\[data\] ([\w-]+)(?:: row (\d{1,9}))?", place, message, count=1)

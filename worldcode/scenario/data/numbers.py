@@ -40,7 +40,7 @@ def undecorated(column: list[str]) -> list[str]:
 
 
 def as_whole(cell: str) -> str:
-    """1e+05, as R writes it, in full. One that may have lost digits is left, and so refused."""
+    """A whole number such as R's 1e+05, written out. One that may have lost digits is left, and later refused."""
     if _WITH_EXPONENT.fullmatch(cell) and not _ROUNDED_BY_SPREADSHEET.fullmatch(cell):
         number = Decimal(cell)
         if number == int(number) and abs(number) <= 2**53:

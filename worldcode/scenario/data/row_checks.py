@@ -15,21 +15,22 @@ _LONGEST_LABEL = 4  # words; more is a description, in which "all" or "average" 
 _NOTE = re.compile(r"[#*©].*|(sources?|notes?):.*|\(\d+ rows?\)", re.IGNORECASE)
 
 
-def _cell(row: Row, at: int) -> str:
-    return row.cells[at] if at < len(row.cells) else ""
+def _cell(row: Row, column: int) -> str:
+    return row.cells[column] if column < len(row.cells) else ""
 
 
 def _kind(cell: str) -> str:
     return "number" if is_number(cell) else "truth" if cell.lower() in ("true", "false") else "text"
 
 
-def _kinds(rows: list[Row], at: int) -> set[str]:
-    return {_kind(cell) for row in rows if not is_missing(cell := _cell(row, at))}
+def _kinds(rows: list[Row], column: int) -> set[str]:
+    """The kinds of value that a column has in these rows."""
+    return {_kind(cell) for row in rows if not is_missing(cell := _cell(row, column))}
 
 
 def _is_summary(last: Row, above: list[Row]) -> bool:
     """Whether each number in the row is its column's sum or mean, and its label does not say otherwise."""
-    numbers = [at for at, cell in enumerate(last.cells) if is_number(cell)]
+    numbers = [column for column, cell in enumerate(last.cells) if is_number(cell)]
     label = " ".join(cell for cell in last.filled if not is_number(cell) and not is_missing(cell))
     if not numbers or len(above) < 2:
         return False
@@ -38,20 +39,21 @@ def _is_summary(last: Row, above: list[Row]) -> bool:
     if not label and (last.cells[0] or not all(row.cells[0] for row in above)):
         return False
     is_telling = bool(_SUMMARY_WORD.fullmatch(label.rstrip(":")))
-    for at in numbers:
-        cells = [cell for row in (*above, last) if not is_missing(cell := _cell(row, at))]
+    for column in numbers:
+        cells = [cell for row in (*above, last) if not is_missing(cell := _cell(row, column))]
         try:
-            *values, result = (float(cell.replace(",", ".")) for cell in cells)
+            *values, summary = (float(cell.replace(",", ".")) for cell in cells)
         except ValueError:
             return bool(label)
         expected = [sum(values), sum(values) / len(values)] if label and values else [sum(values)]
-        if not any(math.isclose(result, number, rel_tol=0.01 if label else 1e-9) for number in expected):
+        if not any(math.isclose(summary, number, rel_tol=0.01 if label else 1e-9) for number in expected):
             return False
-        is_telling |= len({*values, result}) > 1  # where all rows have one value, each is the mean
+        is_telling |= len({*values, summary}) > 1  # where all rows have one value, each is the mean
     return is_telling
 
 
 def check_totals(body: list[Row], file: str) -> None:
+    """Refuse a row of subtotals, or a last row that sums or averages those above it."""
     totals = [row for row in body if _SUBTOTAL.fullmatch(row.filled[0]) and any(map(is_number, row.cells))]
     if len(body) > 2 and (_TOTAL.fullmatch(body[-1].filled[0]) or _is_summary(body[-1], body[:-1])):
         totals.append(body[-1])
@@ -62,10 +64,10 @@ def check_totals(body: list[Row], file: str) -> None:
 
 def check_second_header(header: Row, body: list[Row], columns: list[int], file: str) -> None:
     """Refuse a row of units or names above the numbers in `columns`, at the top or after an empty row."""
-    starts = [at for at, row in enumerate(body[:SAMPLE]) if at == 0 or row.follows_gap]
+    starts = [index for index, row in enumerate(body[:SAMPLE]) if index == 0 or row.follows_gap]
     for start in starts[:5]:
         row, below = body[start], body[start + 1 : start + SAMPLE]
-        cells = [_cell(row, at) for at in columns if _kinds(below, at) == {"number"}]
+        cells = [_cell(row, column) for column in columns if _kinds(below, column) == {"number"}]
         words = [cell for cell in cells if not is_missing(cell)]
         if not words or any(re.match(r"\W?\d", word) for word in words):
             continue
@@ -89,11 +91,11 @@ def check_notes(body: list[Row], file: str) -> None:
 
 
 def check_short_rows(body: list[Row], width: int, file: str) -> None:
-    """A row may leave out its last cells only if the one that it ends on cannot belong further right."""
+    """Refuse a row with fewer cells than the header, if its last one could belong to a later column."""
     full = [row for row in body if len(row.cells) >= width][:SAMPLE]
     if len(full) == len(body):
         return
-    kinds = [_kinds(full, at) for at in range(width)]
+    kinds = [_kinds(full, column) for column in range(width)]
     for row in body:
         count = len(row.cells)
         if count >= width or not row.cells[-1]:

@@ -18,6 +18,8 @@ _SEPARATORS = "\t;,|"  # a tie goes to the first: a comma is the likeliest to be
 
 
 class Row(NamedTuple):
+    """A row of a table, with its cells trimmed."""
+
     line: int  # on which it begins
     cells: list[str]
     follows_gap: bool  # there is an empty row above it
@@ -28,6 +30,8 @@ class Row(NamedTuple):
 
 
 class Sheet(NamedTuple):
+    """A table's text, cut into rows. Its header has not been found yet."""
+
     rows: list[Row]  # those that hold anything
     separator: str
     empty_rows: list[Row]  # of separators alone
@@ -42,7 +46,7 @@ def _sample(text: str, separator: str) -> list[list[str]]:
 
 
 def _separator(text: str, count_fields: Callable[[list[str]], int]) -> str:
-    """The one that gives a header with the most fields, and then the one that cuts the most rows to one length.
+    """The separator that gives a header with the most fields, or else cuts the most rows to one length.
 
     `csv.Sniffer` is misled by titles and by decimal commas.
     """
@@ -63,6 +67,7 @@ def _separator(text: str, count_fields: Callable[[list[str]], int]) -> str:
 
 
 def _mark_r_missing(text: str, separator: str) -> str:
+    """In a file that quotes all its text, as R does, replace each unquoted NA with R_MISSING."""
     edge = re.escape(separator)
     if not re.match(rf'\s*"[^"\n]*"({edge}"[^"\n]*")*\n', text):
         return text
@@ -74,7 +79,8 @@ def _parse(text: str, separator: str, file: str) -> Sheet:
     sheet = Sheet([], separator, [])
     lines = io.StringIO(text).readlines()
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line, follows_gap, is_one_column = 1, False, False
+    line = 1
+    follows_gap = is_one_column = False
     try:
         for row in reader:
             cells = [cell.strip().strip("\u200b\ufeff") for cell in row]
@@ -85,7 +91,8 @@ def _parse(text: str, separator: str, file: str) -> Sheet:
                 is_one_column = len(cells) == 1
             elif len(cells) > 1:
                 sheet.empty_rows.append(Row(line, cells, follows_gap))
-            line, follows_gap = reader.line_num + 1, not is_kept
+            line = reader.line_num + 1
+            follows_gap = not is_kept
     except csv.Error as error:
         hint = 'close each quote, and write a quote inside quotes as ""'
         raise UsageError(f"{file}:{line}: this row cannot be read: {error}", hint) from None
@@ -93,7 +100,7 @@ def _parse(text: str, separator: str, file: str) -> Sheet:
 
 
 def split(text: str, file: str, count_fields: Callable[[list[str]], int] = lambda cells: 0) -> Sheet:
-    """The rows, with their cells trimmed.
+    """Cut `text` into rows, by the separator that it declares with `sep=` or that fits it best.
 
     `count_fields` says how many of a row's cells name a field.
     """
