@@ -26,6 +26,7 @@ from worldcode.minds.models.budgets import Purse
 from worldcode.minds.models.client import Client
 from worldcode.minds.models.exchanges import Occasion
 from worldcode.minds.settings import Model
+from worldcode.protocol.requests.sessions import Observe
 
 from .scripted_server import scripted_server
 from .timing import Row, start
@@ -139,7 +140,7 @@ def programs() -> Iterator[Row]:
     size, main = os.environ.get("WORLDCODE_LOCAL_MODEL", "360M"), start("foundry", inventors=_PROGRAMS)
     with Worker() as worker:
         engine = check_out(main._store, worker, main.commit)
-        seen = [engine.ask("observe_one", agent=agent)["observation"] for agent in engine.agents()]
+        seen = [engine.send(Observe(agent)) for agent in engine.agents()]
     schema, acts = schemas.named("program", {"source": schemas.text_of(600)}), []
     with local_model(size) as url:
         models = {"local": Model(name="local", base_url=url, temperature=0.5, max_tokens=200, timeout=900)}

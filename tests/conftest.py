@@ -12,7 +12,7 @@ from support.postgres_server import PostgresServer
 from worldcode.cli.app import output
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
-from worldcode.protocol.errors import Problem
+from worldcode.protocol.requests.gate import RunExamples
 
 # Each of these has a small world, and a fixture of the same name that starts it.
 pytest_plugins = ["support.garden", "support.shop", "support.tavern"]
@@ -119,7 +119,6 @@ def run_examples():
 
     def run(source, **limits):
         with Worker() as worker:
-            results = Loaded(worker, assemble(PRELUDE + source, limits)).ask("examples")["results"]
-        return {name: [Problem(*problem) for problem in problems] for name, problems in results.items()}
+            return Loaded(worker, assemble(PRELUDE + source, limits)).send(RunExamples())
 
     return run

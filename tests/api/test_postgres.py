@@ -20,7 +20,7 @@ import worldcode
 from support.garden import WORLD as GARDEN
 from support.harness import COMMAND, EXAMPLES, PRELUDE, InProcess
 from support.postgres_relay import Relay
-from worldcode.engine.process import Allowance, Child
+from worldcode.engine.process import Allowance, WorkerProcess
 from worldcode_library.store import Store
 
 SMALL = {"residents": 3}
@@ -250,9 +250,9 @@ def test_the_worker_is_started_with_no_password(postgres, postgres_url, monkeypa
     monkeypatch.setenv("PGPASSWORD", postgres.password)
     monkeypatch.setenv("WORLDCODE_REPO", postgres_url)
     with closing(Store(postgres_url, create=True)):
-        child = Child(Allowance())
+        child = WorkerProcess(Allowance())
         try:
-            assert child.hello()["environment"] == {} and "psycopg" not in child.hello()["modules"]
+            assert child.greeting()["environment"] == {} and "psycopg" not in child.greeting()["modules"]
             if os.access(environ := Path(f"/proc/{child.process.pid}/environ"), os.R_OK):
                 assert postgres.password.encode() not in environ.read_bytes()
         finally:

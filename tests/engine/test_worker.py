@@ -15,6 +15,7 @@ from support.harness import EXAMPLES
 from worldcode.engine.engine import Engine
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
+from worldcode.protocol.requests.sessions import DumpState
 from worldcode.runs import run
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and an enforced memory limit")
@@ -50,7 +51,7 @@ def workers(monkeypatch):
 def test_it_has_no_environment_store_model_client_or_pydantic(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-scripted")
     with Worker() as worker:
-        hello = worker.hello()
+        hello = worker.greeting()
         if sys.platform == "linux" and os.access(environ := Path(f"/proc/{worker.process.pid}/environ"), os.R_OK):
             assert b"sk-scripted" not in environ.read_bytes()
     packages = {name.partition(".")[0] for name in hello["modules"]}
@@ -62,10 +63,10 @@ def test_a_clean_process_serves_again_and_remembers_nothing(start):
     with Worker() as first:
         Engine(Loaded(first, assemble((EXAMPLES / "town" / "world.py").read_text()))).step([SETUP])
     with pytest.raises(worldcode.Paused, match="closed"):
-        first.ask("dump", session=2)
+        first.exchange(DumpState(), 2)
     with Worker() as second, Worker() as third, pytest.raises(worldcode.Paused, match="KeyError"):
         assert second.process is first.process and third.process is not first.process
-        second.ask("dump", session=2)
+        second.exchange(DumpState(), 2)
     assert first.process.poll() is not None
     third.process.kill()
     third.process.wait()
@@ -97,22 +98,23 @@ def test_a_killed_worker_costs_only_the_tick_in_flight(start, workers):
 
 def test_a_fault_of_the_workers_own_is_told_in_one_line():
     with Worker() as worker, pytest.raises(worldcode.Paused) as raised:
-        worker.ask("dump", session=99)
+        worker.exchange(DumpState(), 99)
     assert raised.value.message == "the worker failed: KeyError: 99"
     assert "requests.py:" in raised.value.details["worker_stderr"]
 
 
 HOST = """
 import sys, worldcode
-from worldcode.runs import running
+from worldcode.protocol.requests.sessions import TakeStep
+from worldcode.runs import run
 
-class Noted(running.Worker):
-    def ask(self, request, /, **fields):
-        if request == "step":
+class Noted(run.Worker):
+    def exchange(self, request, addressee):
+        if isinstance(request, TakeStep):
             print(self.process.pid, flush=True)
-        return super().ask(request, **fields)
+        return super().exchange(request, addressee)
 
-running.Worker = Noted
+run.Worker = Noted
 worldcode.open(sys.argv[1]).branch().run(3)
 """
 

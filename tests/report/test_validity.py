@@ -198,15 +198,15 @@ def test_the_page_stands_alone_keeps_text_as_text_and_leaves_the_repository_alon
 def test_a_history_that_does_not_replay_still_gets_its_report(start, cli, monkeypatch):
     from worldcode.engine.engine import Engine
 
-    main, honest = start(COUNTER), Engine._step
+    main, honest = start(COUNTER), Engine._take
     main.run(1, actions=[add(1, 1)])
 
-    def forged(engine, inputs, **options):
-        step = honest(engine, inputs, **options)
+    def forged(engine, request):
+        step = honest(engine, request)
         return step._replace(sections=step.sections | {"metrics": b'{"count":999}'})
 
     with monkeypatch.context() as patch:
-        patch.setattr(Engine, "_step", forged)
+        patch.setattr(Engine, "_take", forged)
         main.run(1, actions=[add(2, 1)])
     report = cli.json("report", "--repo", main.repository.location, "-o", "out.html", code=1)
     assert (report["replay"]["divergence"]["path"], report["counted_to"]) == ("metrics.count", 1)

@@ -8,6 +8,7 @@ import worldcode
 from support.harness import EXAMPLES
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
+from worldcode.protocol.requests.learning import PredictSteps
 
 gymnasium = pytest.importorskip("gymnasium", reason="needs the extra rl")
 PAIRS = [("taxi", "Taxi-v4"), ("cliff", "CliffWalking-v1")]
@@ -50,7 +51,7 @@ def test_an_example_matches_the_whole_table_as_a_model_and_plays_alike_as_a_worl
     cases = [[state, action] for state in table for action in table[state]]
     with Worker() as worker:
         loaded = Loaded(worker, assemble((EXAMPLES / example / "world.py").read_text()))
-        predicted = loaded.ask("predictions", episodes=[cases])["predictions"][0]
+        predicted = loaded.send(PredictSteps([cases]))[0]
     assert [[(1.0, *found)] for found in predicted] == [table[state][action] for state, action in cases]
 
     with worldcode.gym_env(example) as env, gymnasium.make(name) as real:

@@ -105,7 +105,7 @@ class _Drafting:
         found = scenario_file.find(self.folder.scenario)._replace(file=Path(WORLD_FILE))  # the model is told no path
         self._stages = []
         try:
-            Loaded(self.worker, assemble(found.source)).ask("close")  # most first drafts fail here, and cheaply
+            Loaded(self.worker, assemble(found.source)).close()  # most first drafts fail here, and cheaply
             report = world_check.check(found, None, {}, self.effort)
             self._stages = report["stages"]
             if not report["ok"]:

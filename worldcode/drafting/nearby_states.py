@@ -3,16 +3,18 @@
 from random import Random
 from typing import Any
 
-Shape = dict[str, Any]
+from ..protocol.descriptions import Description, ShapeDescription
+
 _DEEPEST = 6
 _FAR = (10, 1_000, 10**6, 10**12)
 _SEQUENCES = ("list", "set", "tuple")
 
 
 class Variations:
-    def __init__(self, description: dict[str, Any], texts: list[str], numbers: list[Any]) -> None:
+    def __init__(self, description: Description, texts: list[str], numbers: list[Any]) -> None:
         """`texts` and `numbers` are those of the source, and the agents' names."""
-        self._records, self._root = description["records"], {"kind": "record", "name": description["root"]}
+        self._records = description["records"]
+        self._root: ShapeDescription = {"kind": "record", "name": description["root"]}
         self._texts, self._numbers = [*texts, "", "nobody", "x" * 1000], [*numbers, 0, 1, -1]
         self._random, self._reads = Random(0), set[str]()
 
@@ -21,7 +23,7 @@ class Variations:
         self._reads = reads
         return self._vary(state, self._root, self._random.choice((0.05, 0.2, 0.5)), 0)
 
-    def _vary(self, value: Any, shape: Shape, chance: float, depth: int) -> Any:
+    def _vary(self, value: Any, shape: ShapeDescription, chance: float, depth: int) -> Any:
         kind, inner, below = shape["kind"], shape.get("inner", []), depth + 1
         if kind == "record":
             fields = self._records[shape["name"]]
@@ -39,7 +41,7 @@ class Variations:
             return [self._vary(part, inner[at % len(inner)], chance, below) for at, part in enumerate(value)]
         return self._vary(value, inner[0], chance, depth) if kind == "optional" and value is not None else value
 
-    def _other(self, value: Any, shape: Shape, depth: int) -> Any:
+    def _other(self, value: Any, shape: ShapeDescription, depth: int) -> Any:
         """Some other value than `value`, which is None where there is none to start from."""
         kind, inner, pick, below = shape["kind"], shape.get("inner", []), self._random.choice, depth + 1
         if kind == "record":
@@ -56,7 +58,7 @@ class Variations:
             return self._number(value or 0, shape)
         return pick({"bool": (True, False), "str": self._texts, "choice": shape.get("values", ())}.get(kind, (None,)))
 
-    def _resized(self, value: Any, shape: Shape, depth: int) -> Any:
+    def _resized(self, value: Any, shape: ShapeDescription, depth: int) -> Any:
         pick, inner, is_dict = self._random.choice, shape["inner"], shape["kind"] == "dict"
         items = list((value or {}).items() if is_dict else value or ())
         items = pick((items, items, items[1:], items[::-1], []))
@@ -70,7 +72,7 @@ class Variations:
                 items += pick((items[-1:], [])) or [self._other(None, inner[0], depth + at // 2)]
         return dict(items) if is_dict else items
 
-    def _number(self, value: float, shape: Shape) -> float:
+    def _number(self, value: float, shape: ShapeDescription) -> float:
         pick, bounds, cast = self._random.choice, shape.get("bounds", {}), int if shape["kind"] == "int" else float
         near = pick((value, pick(self._numbers), pick((*bounds.values(), 0)), pick(_FAR), -pick(_FAR)))
         number = cast(near + pick((-1, 0, 1)))

@@ -25,5 +25,5 @@ def shortfalls(worker: Worker, found: Found) -> list[str]:
         f"The example {name} cannot fail: no assertion failed when setup, actions, rules and views were broken."
         for name in hollow_examples(loaded)
     ]
-    loaded.ask("close", session=engine.number)
+    engine.close()
     return told

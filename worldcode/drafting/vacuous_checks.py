@@ -12,12 +12,14 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded, assemble
 from ..engine.worker import Stopped
 from ..gate.anatomy import Anatomy
-from ..protocol.inputs import WORLD
+from ..protocol.inputs import WORLD, Reseed
+from ..protocol.requests.gate import RunExamples
+from ..protocol.requests.sessions import OpenSession
 from .nearby_states import Variations
 
 _STATES = 400  # tried on each invariant
 _TICKS = (0, 2, 10)  # played between the states that are varied
-_ONLY_CHECKS = [{"kind": "seed", "seed": 0}]  # a step that leaves the state alone
+_ONLY_CHECKS: list[Reseed] = [{"kind": "seed", "seed": 0}]  # a step that leaves the state alone
 
 
 def _with_bodies(loaded: Loaded, bodies: dict[str, str]) -> ast.Module:
@@ -43,14 +45,14 @@ def _real_states(engine: Engine) -> list[Any]:
 
 
 def _breaks(alone: Loaded, state: Any, standing: Any) -> bool:
-    number = alone.worker.number()
+    engine = Engine(alone, number=alone.worker.new_number())
     try:
-        alone.ask("open", session=number, printing=False, state=encoding.encode(state), standing=standing)
-        Engine(alone, number).step(_ONLY_CHECKS)
+        alone.send(OpenSession(engine.number, printing=False, state=encoding.encode(state), standing=standing))
+        engine.step(_ONLY_CHECKS)
     except Stopped as stopped:
         return stopped.problems[0].kind == "invariant"
     finally:
-        alone.worker.ask("close", session=number)
+        engine.close_session()
     return False
 
 
@@ -67,7 +69,7 @@ def hollow_invariants(loaded: Loaded, engine: Engine, standing: Any) -> list[str
         tried = (variations.of(states[at % len(states)], reach.reads) for at in range(_STATES if reach.reads else 0))
         if not any(_breaks(alone, state, standing) for state in tried):
             hollow.append(name)
-        alone.ask("close")
+        alone.close()
     return hollow
 
 
@@ -115,7 +117,9 @@ def hollow_examples(loaded: Loaded) -> list[str]:
             break
         with suppress(Stopped):
             broken = _load(loaded, tree)
-            results = broken.ask("examples")["results"]
-            hollow = [name for name in hollow if not any("the assertion failed" in p[1] for p in results[name][:1])]
-            broken.ask("close")
+            results = broken.send(RunExamples())
+            hollow = [
+                name for name in hollow if not any("the assertion failed" in p.message for p in results[name][:1])
+            ]
+            broken.close()
     return hollow

@@ -1,1 +1,1 @@
-"""The host's handle on a worker."""
+"""The host's side of a worker: it starts the process, loads programs into it, and steps their worlds."""

@@ -10,12 +10,13 @@ import weakref
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from worldcode_vm.containment import bind_to_host
 
 from ..protocol import frames
 from ..protocol.errors import WorkerDied
+from ..protocol.messages import Greeting, Startup
 from . import sandbox
 
 _START = "import sys; sys.path += sys.argv[1:]; from worldcode.kernel.worker import main; main()"
@@ -30,14 +31,20 @@ class Allowance(NamedTuple):
 
 
 def _import_roots() -> list[str]:
+    """The folders that the worker imports from. It starts isolated, with no site-packages of its own."""
     specs = map(find_spec, ("worldcode", "worldcode_vm", "worldcode_artifacts", "RestrictedPython", "re2"))
     return list(dict.fromkeys(str(Path(spec.origin).parents[1]) for spec in specs if spec and spec.origin))
 
 
 class _Watchdog(threading.Thread):
+    """Kills the process if the time passes `deadline`."""
+
     def __init__(self, process: "subprocess.Popen[bytes]") -> None:
         super().__init__(daemon=True)
-        self.process, self.deadline, self.fired, self.dismissed = process, float("inf"), False, threading.Event()
+        self.process = process
+        self.deadline = float("inf")
+        self.fired = False
+        self.dismissed = threading.Event()
 
     def run(self) -> None:
         while not self.dismissed.wait(0.25):
@@ -51,58 +58,69 @@ def _end(process: "subprocess.Popen[bytes]", watchdog: _Watchdog, lifeline: int 
     process.kill()
     process.wait()
     for pipe in (process.stdin, process.stdout, process.stderr):
-        with suppress(OSError):
-            pipe and pipe.close()
+        if pipe is not None:
+            with suppress(OSError):
+                pipe.close()
     if lifeline is not None:
         os.close(lifeline)
 
 
-class Child:
+class WorkerProcess:
+    """A running worker. It ends when it is closed or collected, or when the host dies."""
+
     def __init__(self, allowance: Allowance) -> None:
-        self.allowance, self.host = allowance, os.getpid()
-        self.busy = 0.0  # seconds spent on requests
-        theirs, ours = os.pipe() if os.name == "posix" else (None, None)
+        self.allowance = allowance
+        self.host_pid = os.getpid()
+        self.busy_seconds = 0.0  # spent on requests
+        # The lifeline: nothing is written to this pipe, and the worker ends when the host's end closes.
+        worker_end, host_end = os.pipe() if os.name == "posix" else (None, None)
         self.process = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _START, *_import_roots()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env={name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ},
-            pass_fds=() if theirs is None else (theirs,),
+            pass_fds=() if worker_end is None else (worker_end,),
             start_new_session=True,  # Ctrl-C is the host's to handle
         )
-        if theirs is not None:
-            os.close(theirs)
+        if worker_end is not None:
+            os.close(worker_end)
         memory = self.allowance.memory_mb << 20
         self._job = bind_to_host(self.process, memory)
         self._watchdog = _Watchdog(self.process)
         self._watchdog.start()
-        self._finalizer = weakref.finalize(self, _end, self.process, self._watchdog, ours)
-        self._hello: dict[str, Any] | None = None
+        self._finalizer = weakref.finalize(self, _end, self.process, self._watchdog, host_end)
+        self._greeting: Greeting | None = None
         assert self.process.stdin
         # The reply is read at the first request, so that the host can do its own work while the worker starts.
-        frames.send(self.process.stdin, {"memory_bytes": memory, "lifeline": theirs, "seconds": self.allowance.seconds})
+        frames.send(self.process.stdin, Startup(memory_bytes=memory, lifeline=worker_end, seconds=allowance.seconds))
 
     @property
     def alive(self) -> bool:
         return self._finalizer.alive
 
-    def hello(self) -> dict[str, Any]:
+    def greeting(self) -> Greeting:
         """The worker's own account of its containment, environment and modules."""
-        if self._hello is None:
-            self._hello = self.exchange(None)
-            sandbox.note(self._hello["layers"])
-        return self._hello
+        if self._greeting is None:
+            self._greeting = cast(Greeting, self.exchange(None))
+            sandbox.note(self._greeting["layers"])
+        return self._greeting
 
     def layers(self) -> dict[str, str | None]:
         """Each layer of the sandbox: None if it is on, else the reason that it is off."""
-        hello = self.hello()
-        own = {"empty environment": f"it has {', '.join(hello['environment'])}" if hello["environment"] else None}
-        own["watchdog"] = None if self._watchdog.is_alive() else "its thread is not running"
-        by_job = dict.fromkeys(("memory limit", "dies with host")) if self._job else {}
-        return {**own, **hello["layers"], **by_job}
+        greeting = self.greeting()
+        variables = greeting["environment"]
+        layers = {
+            "empty environment": f"it has {', '.join(variables)}" if variables else None,
+            "watchdog": None if self._watchdog.is_alive() else "its thread is not running",
+            **greeting["layers"],
+        }
+        if self._job:  # a Windows job object gives these two from outside
+            layers["memory limit"] = layers["dies with host"] = None
+        return layers
 
-    def exchange(self, request: dict[str, Any] | None) -> dict[str, Any]:
+    def exchange(self, request: frames.Frame | None) -> frames.Frame:
+        """Send a frame, if there is one, and wait for the next from the worker. Raises WorkerDied."""
         assert self.process.stdin and self.process.stdout
         if not self.alive:
             raise WorkerDied("the worker has been closed")
@@ -119,30 +137,35 @@ class Child:
             raise
         finally:
             self._watchdog.deadline = float("inf")
-            self.busy += time.monotonic() - began
+            self.busy_seconds += time.monotonic() - began
 
     def _death(self) -> WorkerDied:
+        """Close a process whose pipe has broken, and make the error that says why it ended."""
         assert self.process.stderr
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(2)
         self.process.kill()
-        status, last_words = self.process.wait(), self.process.stderr.read().decode(errors="replace").strip()
+        status = self.process.wait()
+        stderr = self.process.stderr.read().decode(errors="replace").strip()
         self.close()
-        hint, from_outside = "nothing was committed for the step in flight; run again to resume", False
+        hint = "nothing was committed for the step in flight; run again to resume"
+        from_outside = False
         if self._watchdog.fired or -status == getattr(signal, "SIGXCPU", None):
-            cause, hint = f"took more than {self.allowance.seconds} s", "raise seconds under [worker] in scenario.toml"
-        elif status == frames.OUT_OF_MEMORY or last_words.endswith("MemoryError"):
+            cause = f"took more than {self.allowance.seconds} s"
+            hint = "raise seconds under [worker] in scenario.toml"
+        elif status == frames.OUT_OF_MEMORY or stderr.endswith("MemoryError"):
             cause = f"needed more than {self.allowance.memory_mb} MB"
             hint = "raise memory_mb under [worker] in scenario.toml"
         elif status < 0:
-            cause, from_outside = f"was ended by signal {-status}", True
+            cause = f"was ended by signal {-status}"
+            from_outside = True
         else:
-            cause = f"failed: {last_words.splitlines()[-1][:500] if last_words else f'exit status {status}'}"
+            cause = f"failed: {stderr.splitlines()[-1][:500] if stderr else f'exit status {status}'}"
             hint = "this is a fault in worldcode, and nothing was committed for the step; --json has more to report"
         died = WorkerDied(f"the worker {cause}", hint)
         died.from_outside = from_outside
-        if last_words:
-            died.details["worker_stderr"] = last_words[-4000:]
+        if stderr:
+            died.details["worker_stderr"] = stderr[-4000:]
         return died
 
     def close(self) -> None:

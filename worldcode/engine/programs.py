@@ -1,24 +1,26 @@
 """Puts a program together from a world's source, and loads it into a worker."""
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from worldcode_library import programs
 from worldcode_vm import SEMANTICS
 from worldcode_vm.limits import Limits
 
+from ..protocol.descriptions import DefinitionDescription, FieldDescription
 from ..protocol.errors import Problem
 from ..protocol.inputs import DATA, WORLD, WORLD_FILE, Program
+from ..protocol.messages import ProgramRequest, Reply
+from ..protocol.requests.programs import CloseProgram, LoadProgram
 from .worker import Worker
 
 _PARTS = "worldcode.parts"
 _FOLDER = Path(__file__).parents[1] / "parts"
 _IMPORTS_PARTS = re.compile(r"\b(from|import) +worldcode(\.| +import +)parts\b", re.MULTILINE)
 _NAMES_PARTS = re.compile(r"\bworldcode\.parts(\.\w+| +import +(\([^)]{0,2000}\)|[^\n;#]*))")
-Relabel = Callable[[Problem], Problem]
+Relabel = Callable[[Problem], Problem]  # places a problem in a file that the user knows
 
 
 @cache
@@ -29,9 +31,9 @@ def _part_exports() -> dict[str, str]:
     return {name: module for module, names in imports for name in names.split(", ")}
 
 
-def _wanted(source: str) -> list[str]:
+def _imported_parts(source: str) -> list[str]:
     """The exports of `worldcode.parts` that a world imports, by their own names or their modules'."""
-    mentions = " ".join(found[0] for found in _NAMES_PARTS.finditer(source))
+    mentions = " ".join(match[0] for match in _NAMES_PARTS.finditer(source))
     for words in (set(re.findall(r"\w+", text)) for text in (mentions, source)):
         named = [name for name, module in _part_exports().items() if words & {name, module.rpartition(".")[2]}]
         if named or not _IMPORTS_PARTS.search(source):
@@ -42,17 +44,20 @@ def _wanted(source: str) -> list[str]:
 def assemble(
     source: str, limits: dict[str, int] | None = None, base: Program | None = None, data: dict[str, str] | None = None
 ) -> Program:
-    """A part that `base` has stays at the revision that it has there, whichever release is installed.
+    """Make a program of a world's source, the standard parts that it imports, and its data.
 
+    A part that `base` has stays at the revision that it has there, whichever release is installed.
     `data` has each data file's content, as JSON, by the name that setup asks for.
     """
     modules = {**(base["modules"] if base else {}), WORLD: source}
     modules |= {DATA + name: content for name, content in (data or {}).items()}
-    index, needed = modules.get(_PARTS, ""), []
-    for name in _wanted(source):
+    index = modules.get(_PARTS, "")
+    needed = []
+    for name in _imported_parts(source):
         needed.append(_part_exports()[name])
         line = f"from {needed[-1]} import {name}\n"
-        index += line * (line not in index)
+        if line not in index:
+            index += line
     for module in needed:  # grows, as one part may be built on another
         if module not in modules:
             path = _FOLDER / f"{module.rpartition('.')[2]}.py"
@@ -77,30 +82,35 @@ def quoted(problem: Problem, source: str, file: str, line: int | None = None) ->
 
 
 def in_world(program: Program, file: str = WORLD_FILE) -> Relabel:
+    """A function that places problems of the main module in `file`, and quotes their lines."""
     return lambda problem: quoted(problem, program["modules"][WORLD], file) if problem.file == WORLD_FILE else problem
 
 
 class Loaded:
-    """A program in a worker. Raises Stopped if it is refused."""
+    """A program that is loaded in a worker. Making one raises Stopped if it is refused."""
 
     def __init__(self, worker: Worker, program: Program, watched: Collection[int] = (), printing: bool = False) -> None:
-        self.worker, self.program, self.number = worker, program, worker.number()
-        self.description = worker.ask(
-            "load",
-            program=self.number,
-            spec=program,
-            revision=programs.name(program),
-            watched=list(watched),
-            printing=printing,
+        """Statements on the `watched` lines note that they ran."""
+        self.worker = worker
+        self.program = program
+        self.number = worker.new_number()
+        self.description = worker.send(
+            LoadProgram(self.number, program, programs.name(program), list(watched), printing)
         )
 
-    def ask(self, request: str, /, **fields: Any) -> dict[str, Any]:
-        return self.worker.ask(request, program=self.number, **fields)
+    def send(self, request: ProgramRequest[Reply]) -> Reply:
+        """Send a request to this program, and wait for the reply. Raises Stopped if it is refused."""
+        return self.worker.exchange(request, self.number)
 
-    def definitions(self, *roles: str) -> Iterable[dict[str, Any]]:
-        return [found for found in self.description["definitions"] if found["role"] in roles]
+    def definitions(self, *roles: str) -> list[DefinitionDescription]:
+        """The definitions that have one of these roles, such as "action"."""
+        return [definition for definition in self.description["definitions"] if definition["role"] in roles]
 
     @property
-    def parameters(self) -> dict[str, Any]:
-        """Those of setup."""
-        return next((dict(found["parameters"]) for found in self.definitions("setup")), {})
+    def parameters(self) -> dict[str, FieldDescription]:
+        """The parameters of the world's @setup."""
+        setups = self.definitions("setup")
+        return dict(setups[0]["parameters"]) if setups else {}
+
+    def close(self) -> None:
+        self.send(CloseProgram())

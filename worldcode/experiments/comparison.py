@@ -17,6 +17,8 @@ from ..history.metrics import Cell, Metric, Metrics, Sample, mean, metrics_of
 from ..history.writer import position
 from ..protocol.errors import UsageError
 from ..protocol.inputs import Program
+from ..protocol.requests.sessions import Minds
+from ..protocol.steps import Position
 from ..protocol.uncounted import Uncounted
 from ..runs import uncounted
 from ..runs.init import check_seed
@@ -48,12 +50,12 @@ class _Runner:
         self,
         loaded: Loaded,
         patched: Loaded | None,
-        start: dict[str, Any],
+        start: Position,
         arm: Arm,
         seed: int | None,
         heeds_done: bool = True,
     ) -> None:
-        self.engine, self.heeds_done = Engine(loaded, **start), heeds_done
+        self.engine, self.heeds_done = Engine(loaded, start), heeds_done
         self.last: Step | None = None
         self.stopped: dict[str, Any] | None = None
         self.series: list[Metrics] = []
@@ -64,14 +66,14 @@ class _Runner:
         self.series = []
         self.first_agents = self.last_agents = set(self.engine.agents())
 
-    def advance(self, inputs: list[Any], patched: Loaded | None = None, **options: Any) -> None:
+    def advance(self, inputs: list[Any], patched: Loaded | None = None, minds: Minds | None = None) -> None:
         if self.stopped is None and not (self.heeds_done and self.last and self.last.done):
             try:
                 if patched is None:
-                    self.last = self.engine.step(inputs, **options)
+                    self.last = self.engine.step(inputs, minds=minds)
                 else:
                     before, (self.engine, self.last) = self.engine, self.engine.patched(patched, inputs)
-                    before.ask("close")
+                    before.close_session()
             except Stopped as stopped:
                 self.stopped = {"tick": self.tick + 1, "problem": str(stopped.problems[0])}
                 return
@@ -82,7 +84,7 @@ class _Runner:
 
     def close(self) -> None:
         self.last_agents = set(self.engine.agents())
-        self.engine.ask("close")
+        self.engine.close_session()
 
     def final(self) -> Sample:
         return Sample(None if self.stopped or self.last is None else self.last.read("metrics", {}), self.last_agents)
@@ -167,7 +169,7 @@ class Unattended(NamedTuple):
     stopped: dict[str, Any] | None
 
 
-def unattended(loaded: Loaded, at: dict[str, Any], arm: Arm, seed: int, ticks: int) -> Unattended:
+def unattended(loaded: Loaded, at: Position, arm: Arm, seed: int, ticks: int) -> Unattended:
     """One arm on one seed, with no agent acting.
 
     It goes on past @done, so that a finished world can be studied and every arm is equally long.

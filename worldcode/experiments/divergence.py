@@ -4,18 +4,19 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+from ..protocol.descriptions import Description, Records, ShapeDescription
 from ..text.differences import differences
 
 
 class Moment(NamedTuple):
     """One arm just after a tick."""
 
-    description: dict[str, Any] | None  # of its program; None where both arms have the same
+    description: Description | None  # of its program; None where both arms have the same
     sections: Mapping[str, bytes]
     state: Callable[[], Any]
 
 
-def _shared(value: Any, shape: dict[str, Any], mine: dict[str, Any], theirs: dict[str, Any]) -> Any:
+def _shared(value: Any, shape: ShapeDescription, mine: Records, theirs: Records) -> Any:
     if value is None or shape["kind"] not in ("record", "optional", "dict", "list", "tuple"):
         return value
     if shape["kind"] == "record":

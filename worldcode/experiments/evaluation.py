@@ -18,6 +18,7 @@ from ..history import reader
 from ..history.metrics import Gap, Metric, Sample, flat
 from ..history.writer import position
 from ..protocol.errors import UsageError
+from ..protocol.steps import Position
 from .comparison import Arm, unattended
 from .intervals import interval
 from .novelty import novelty
@@ -82,7 +83,7 @@ class _Run(NamedTuple):
 
 
 class _Bench:
-    def __init__(self, loaded: Loaded, at: dict[str, Any], metric: str, ticks: int) -> None:
+    def __init__(self, loaded: Loaded, at: Position, metric: str, ticks: int) -> None:
         self.loaded, self.at, self.metric, self.ticks = loaded, at, metric, ticks
         self.name, dot, key = metric.partition(".")
         self.key = key if dot else None
@@ -167,16 +168,16 @@ def evaluate(
     if not loaded.description["kinds"]:
         raise UsageError("this world has no artifacts to evaluate", "declare a kind with @artifact")
     bench, seeds = _Bench(loaded, at, _metric(store, start, metric), ticks), held_out_seeds(seed_count)
-    engine, skills = Engine(loaded, **at), Skills(reader.state_at(store, start))
+    engine, skills = Engine(loaded, at), Skills(reader.state_at(store, start))
     present = set(engine.agents())
-    engine.ask("close")
+    engine.close_session()
     bench.observe([Sample(reader.section(store, commits.read(store, start), "metrics", {}))], present)
 
     running = {name: artifact for name, artifact in skills.artifacts.items() if artifact["halted"] is None}
     singly = list(running) if knockouts else []
     arms = {"all": [], "none": list(running)} | {name: [name] for name in singly}
     storms = [found["name"] for found in loaded.definitions("disturbance")]
-    judged = storms or [None]  # an artifact's worth is judged where it matters most
+    judged: list[str | None] = [*storms] or [None]  # an artifact's worth is judged where it matters most
     cases = [_Case(None, "all"), _Case(None, "none")] * bool(storms) + [_Case(d, arm) for d in judged for arm in arms]
     scores: dict[str | None, dict[str, Scores]] = {name: {} for name in [None, *storms]}
     runs = [(case, seed) for case in cases for seed in seeds]

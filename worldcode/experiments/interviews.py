@@ -24,6 +24,7 @@ from ..minds.steps import observation, plans, recall
 from ..minds.storage import Shelf
 from ..minds.user_modules import UserModules
 from ..protocol.errors import Paused, UsageError
+from ..protocol.requests.sessions import Observe
 from ..runs.host import Stage
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
@@ -95,7 +96,7 @@ def interview(
         mind_factory.connect(client, speakers)
         jobs = []
         for agent, casting in played.items():
-            seen = engine.ask("observe_one", agent=agent)["observation"]
+            seen = engine.send(Observe(agent))
             jobs.append(partial(_sitting, Agent(made[id(casting)], seen, stage), questions, rows[agent]))
         together(jobs, 1 if any(found.asks_a_person for found in made.values()) else scenario.concurrency, client.halt)
     except Paused as paused:

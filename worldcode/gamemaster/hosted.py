@@ -13,8 +13,11 @@ from ..minds.mind import Kept, Surroundings
 from ..minds.models.client import Client
 from ..minds.user_modules import UserModules
 from ..protocol import inputs
+from ..protocol.descriptions import DefinitionDescription, Description, ShapeDescription
 from ..protocol.errors import Paused, UsageError
 from ..protocol.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
+from ..protocol.observations import Observation
+from ..protocol.requests.gamemaster import Attempt, Briefing, GetBriefing, ListAttempts, TryRuling
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from ..text.invisible import is_invisible
@@ -24,9 +27,9 @@ from . import pending_attempts
 if TYPE_CHECKING:
     from ..minds.agent import Agent, Faculties
 
-_TEXT = {"kind": "str", "name": "str", "bounds": {"max_length": LONGEST_ATTEMPT // 4}}
+_TEXT: ShapeDescription = {"kind": "str", "name": "str", "bounds": {"max_length": LONGEST_ATTEMPT // 4}}
 # As a model or a person is shown it, beside the world's own actions.
-AS_AN_ACTION = {
+AS_AN_ACTION: DefinitionDescription = {
     "name": ATTEMPT,
     "role": "action",
     "doc": "Try something that no other action does. Say what you do, and a game master rules on what comes of it.",
@@ -39,14 +42,14 @@ class Sitting(NamedTuple):
     kept: list[Kept]
 
 
-def _as_act(attempt: dict[str, str]) -> Any:
+def _as_act(attempt: Attempt) -> Any:
     return inputs.act(attempt["agent"], ATTEMPT, {"text": attempt["text"]})
 
 
-def rehearse(engine: Engine, earlier: list[Any], attempt: dict[str, str], ruling: dict[str, Any]) -> str | None:
+def rehearse(engine: Engine, earlier: list[Any], attempt: Attempt, ruling: dict[str, Any]) -> str | None:
     """What is wrong with a ruling. `earlier` are inputs of the same tick."""
-    flaw: str | None = engine.ask("rehearse_ruling", inputs=[*earlier, _as_act(attempt), ruling])["flaw"]
-    return flaw
+    tick_inputs: list[Any] = [*earlier, _as_act(attempt), ruling]
+    return engine.send(TryRuling(tick_inputs))
 
 
 def _denial(agent: str, text: str) -> dict[str, Any]:
@@ -60,7 +63,7 @@ def _plain(text: str) -> str:
     return " ".join(seen.casefold().split())
 
 
-def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: dict[str, Any]) -> "Agent":
+def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: Briefing) -> "Agent":
     """The game master as a mind, with its capsule and its memories."""
     from ..minds.agent import Agent
     from ..minds.capsule import Step
@@ -68,8 +71,18 @@ def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: dict
 
     if GAME_MASTER in briefing["agents"]:
         raise UsageError(f"an agent is called {GAME_MASTER}, which is the game master's own name", "rename the agent")
-    nothing: dict[str, Any] = {"view": {}, "events": [], "outcomes": [], "actions": [], "goal": {"objective": ""}}
-    seen = {**nothing, "agent": GAME_MASTER, "tick": tick, "proposals": briefing["proposals"]}
+    seen: Observation = {
+        "agent": GAME_MASTER,
+        "tick": tick,
+        "brief": "",
+        "goal": {"objective": ""},
+        "view": {},
+        "events": [],
+        "outcomes": [],
+        "actions": [],
+        "silenced": False,
+        "proposals": briefing["proposals"],
+    }
     master = Agent(faculties, seen, around)
     master.step = Step(calls=())  # only a mind that took a step reflects
     observation.observe(master, seen)
@@ -86,7 +99,7 @@ class HostedGameMaster:
             self._faculties = mind_factory.faculties(scenario, self.table, modules, client)
             mind_factory.connect(client, self._faculties.everyone())
 
-    def is_open_to(self, agent: str, description: dict[str, Any]) -> bool:
+    def is_open_to(self, agent: str, description: Description) -> bool:
         roles = {(found["role"], found["name"] == ATTEMPT) for found in description["definitions"]}
         has_a_judge = ("game_master", False) in roles or bool(self.table and self.table.is_hosted)
         return (
@@ -95,12 +108,12 @@ class HostedGameMaster:
             and fnmatchcase(agent, self.table.agents if self.table else "*")
         )
 
-    def _is_for_a_person(self, attempt: dict[str, str]) -> bool:
+    def _is_for_a_person(self, attempt: Attempt) -> bool:
         assert self.table is not None
         text = _plain(attempt["text"])
         return self.table.person or any(_plain(words) in text for words in self.table.ask_person)
 
-    def _by_a_person(self, tick: int, attempts: list[dict[str, str]]) -> dict[str, Any]:
+    def _by_a_person(self, tick: int, attempts: list[Attempt]) -> dict[str, Any]:
         given = pending_attempts.ask(self.store, self.branch, tick, attempts)
         if missing := len(attempts) - len(given):
             message = f"tick {tick} waits for a person to rule on {counted(missing, 'attempt')}"
@@ -110,12 +123,12 @@ class HostedGameMaster:
             raise paused
         return given
 
-    def sit(self, engine: Engine, around: Surroundings, tick: int, asked: dict[str, Any]) -> Sitting:
-        """`asked` has the tick's `inputs`, and the `minds` and `chosen` that say which policies add to them."""
+    def sit(self, engine: Engine, around: Surroundings, tick: int, request: ListAttempts) -> Sitting:
+        """Rule on the attempts that `request` lists."""
         table = self.table
         if table is None or (self._faculties is None and table.agents == "*"):
             return Sitting([], [])
-        attempts = engine.ask("attempts", **asked)["attempts"]
+        attempts = engine.send(request)
         allowed = [found for found in attempts if fnmatchcase(found["agent"], table.agents)]
         denials = [_denial(a["agent"], "you may take only the listed actions") for a in attempts if a not in allowed]
         given = self._by_a_person(tick, list(filter(self._is_for_a_person, allowed)))
@@ -126,14 +139,14 @@ class HostedGameMaster:
         return Sitting(denials + made, [kept])
 
     def _hear(
-        self, engine: Engine, around: Surroundings, tick: int, attempts: list[dict[str, str]], given: dict[str, Any]
+        self, engine: Engine, around: Surroundings, tick: int, attempts: list[Attempt], given: dict[str, Any]
     ) -> tuple[list[Any], Kept]:
         """One at a time, since each ruling is a precedent for the next."""
         from ..minds.steps import reflection
         from . import model_rulings, precedents
 
         assert self.table is not None and self._faculties is not None
-        briefing = engine.ask("briefing", agents=[found["agent"] for found in attempts])
+        briefing = engine.send(GetBriefing([attempt["agent"] for attempt in attempts]))
         master = seat(self._faculties, around, tick, briefing)
         made: list[Any] = []
         earlier: list[Any] = []

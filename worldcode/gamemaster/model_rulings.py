@@ -14,6 +14,8 @@ from ..minds.questions import Question, ask
 from ..minds.replies import Intent, Reply, Unusable
 from ..minds.schemas import list_of, object_of, text_of
 from ..minds.steps import recall
+from ..protocol.descriptions import DefinitionDescription, Records
+from ..protocol.requests.gamemaster import Attempt, Briefing
 from ..protocol.rulings import EVERYONE, flaw_in, verdict_of
 
 _REVIVABLE, _MOST_EVENTS, _LATEST = 5, 20, 5
@@ -37,7 +39,7 @@ class Judgement(Reply):
     perceived_by: list[str] = []
 
 
-def _schema(actions: list[dict[str, Any]], records: dict[str, Any], verdicts: list[str]) -> dict[str, Any]:
+def _schema(actions: list[DefinitionDescription], records: Records, verdicts: list[str]) -> dict[str, Any]:
     names = list_of(text_of(100), 20)
     value = {"anyOf": [{"type": "boolean"}, {"type": "number"}, text_of(300)]}
     fact = object_of({"name": text_of(40), "value": value, "description": text_of(300), "audience": names})
@@ -98,7 +100,7 @@ def _as_input(agent: str, reply: Judgement) -> dict[str, Any]:
     return ruling
 
 
-def question(master: Agent, attempt: dict[str, str], briefing: dict[str, Any]) -> Question[Judgement]:
+def question(master: Agent, attempt: Attempt, briefing: Briefing) -> Question[Judgement]:
     actor, description = briefing["actors"][attempt["agent"]], master.around.description
     actions = [d for d in description["definitions"] if d["role"] == "action" and d["name"] in actor["actions"]]
     open_to_it = {"actions": actions, "facts": briefing["facts"], "deny": True, "patch": master.faculties.patch_tries}
@@ -121,9 +123,7 @@ def question(master: Agent, attempt: dict[str, str], briefing: dict[str, Any]) -
     return Question("rule", task, parts, Judgement, schema, words("game_master", actions=listing))
 
 
-def judge(
-    master: Agent, attempt: dict[str, str], briefing: dict[str, Any], rehearse: Rehearse
-) -> dict[str, Any] | None:
+def judge(master: Agent, attempt: Attempt, briefing: Briefing, rehearse: Rehearse) -> dict[str, Any] | None:
     """A ruling that would fail is sent back once. If the second is no better, that is recorded and there is none."""
     asked = question(master, attempt, briefing)
     verdicts = asked.schema["schema"]["properties"]["verdict"]["enum"]

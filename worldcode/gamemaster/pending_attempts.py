@@ -8,12 +8,13 @@ from worldcode_library.store import Store
 
 from ..history import records, refs
 from ..protocol.errors import UsageError
+from ..protocol.requests.gamemaster import Attempt
 from ..protocol.rulings import flaw_in
 
 _ASKED, _ANSWERED = "attempt", "ruling"
 
 
-def _name(tick: int, attempt: dict[str, str]) -> str:
+def _name(tick: int, attempt: Attempt) -> str:
     """Not the commit, so that an answer still stands if a patch lands before the run goes on."""
     return encoding.name("attempt", encoding.encode([tick, attempt["agent"], attempt["text"]]))[:12]
 
@@ -25,7 +26,7 @@ def _ruling_in(answer: Any, agent: str) -> dict[str, Any]:
     return ruling
 
 
-def ask(store: Store, branch: str, tick: int, attempts: list[dict[str, str]]) -> dict[str, Any]:
+def ask(store: Store, branch: str, tick: int, attempts: list[Attempt]) -> dict[str, Any]:
     """Each ruling that has been given, by agent. If any is missing, these become the attempts that wait."""
     answers = {found["agent"]: records.latest(store, branch, _ANSWERED, _name(tick, found)) for found in attempts}
     asked = [{"id": _name(tick, found), "tick": tick, **found} for found in attempts]

@@ -43,7 +43,7 @@ def tried(
             raise UsageError("a ruling's acts and facts must be plain data, with finite numbers") from None
         if flaw := flaw_in(ruling):
             raise UsageError(f"in the ruling, {flaw}")
-        if flaw := rehearse(engine, [], attempt, ruling):
+        if flaw := rehearse(engine, [], {"agent": attempt["agent"], "text": attempt["text"]}, ruling):
             raise WorldError(f"the ruling cannot be applied: {flaw}", "the attempt still waits; mend it, or deny it")
     return ruling
 

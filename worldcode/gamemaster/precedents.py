@@ -6,6 +6,7 @@ from ..minds.agent import Agent
 from ..minds.prompt_builder import Part
 from ..minds.steps.patch_drafts import propose
 from ..minds.storage import Streak
+from ..protocol.requests.gamemaster import Attempt
 from ..text.quotes import quoted
 from .model_rulings import words_in
 
@@ -25,7 +26,7 @@ def _topic(master: Agent, attempt: str, ruling: dict[str, Any]) -> str:
     return str(ruling.get("topic") or " ".join(attempt.casefold().split())[:40])
 
 
-def file(master: Agent, attempt: dict[str, str], ruling: dict[str, Any]) -> str:
+def file(master: Agent, attempt: Attempt, ruling: dict[str, Any]) -> str:
     """Gives the topic that it is filed under."""
     topic = _topic(master, attempt["text"], ruling)
     effects = {key: ruling[key] for key in ("acts", "facts") if key in ruling}

@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..engine.programs import Loaded
+from ..protocol.descriptions import Description, ShapeDescription
 from ..protocol.outlines import Piece, Reach, reach
+from ..protocol.requests.gate import GetOutline
 
 WRITERS = ("action", "rule", "artifact")
 _SCALARS = {"int", "float", "str", "bool", "choice", "union", "optional"}
@@ -13,7 +15,7 @@ _KINDS = {"def": "function", "value": "constant", "class": "record"}
 _MOST_PATHS = 10_000  # Records that hold each other can be reached by very many paths
 
 
-def _parts(shape: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _parts(shape: ShapeDescription) -> Iterator[ShapeDescription]:
     yield shape
     for inner in shape.get("inner", ()):
         yield from _parts(inner)
@@ -22,7 +24,7 @@ def _parts(shape: dict[str, Any]) -> Iterator[dict[str, Any]]:
 class Field(NamedTuple):
     record: str
     name: str
-    shape: dict[str, Any]
+    shape: ShapeDescription
     default: Any
 
     @property
@@ -46,7 +48,7 @@ class Field(NamedTuple):
         return [part["name"] for part in _parts(self.shape) if part["kind"] == "record"]
 
 
-def _fields_by_path(description: dict[str, Any]) -> dict[str, Field]:
+def _fields_by_path(description: Description) -> dict[str, Field]:
     """By path in the state, so that renaming a Record hides nothing."""
     fields: dict[str, Field] = {}
     queue: list[tuple[str, list[str]]] = [("", [description["root"]])]
@@ -61,11 +63,11 @@ def _fields_by_path(description: dict[str, Any]) -> dict[str, Field]:
 
 class Anatomy:
     def __init__(self, loaded: Loaded) -> None:
-        outline = loaded.ask("outline")
-        self.pieces = {name: Piece(*piece) for name, piece in outline["pieces"].items()}
-        self.protected: list[str] = outline["protected"]
-        self.tunables: dict[str, Any] = outline["tunables"]
-        self.owners: dict[str, str] = outline["owners"]  # by each secret's path, the dict whose key owns it, or ""
+        outline = loaded.send(GetOutline())
+        self.pieces = outline.pieces
+        self.protected = outline.protected
+        self.tunables = outline.tunables
+        self.owners = outline.owners  # by each secret's path, the dict whose key owns it, or ""
         self.definitions = {(found["role"], found["name"]): found for found in loaded.description["definitions"]}
         self.root: str = loaded.description["root"]
         self.fields = _fields_by_path(loaded.description)

@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import cast
 
 from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed, settings
 from hypothesis import strategies as st
 
-from .plans import Aim, Plan, scene
+from ..protocol.requests.gate import Plan
+from .plans import Aim, scene
 
 
 class _Enough(BaseException):
@@ -30,7 +32,7 @@ def _plans(aim: Aim) -> st.SearchStrategy[Plan]:
         actors=st.sampled_from([3, 1, 2]),
         push=st.sampled_from([None] * 42 + [0, 0, 1, 2, 3, 4, 5]),
     )
-    return st.fixed_dictionaries(
+    plans = st.fixed_dictionaries(
         {
             "dice": st.tuples(small, small, small).map(lambda parts: int.from_bytes(bytes(parts), "big")),
             "variant": small,
@@ -39,6 +41,7 @@ def _plans(aim: Aim) -> st.SearchStrategy[Plan]:
             "scenes": st.lists(scenes, min_size=2, max_size=5),
         }
     )
+    return cast(st.SearchStrategy[Plan], plans)
 
 
 @contextmanager

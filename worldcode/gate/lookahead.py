@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from queue import SimpleQueue
 
-from .plans import Aim, Plan
+from ..protocol.requests.gate import Plan
+from .plans import Aim
 
 _AHEAD = 24  # plans; a great effort asks for thousands, and the fuel often runs out long before
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..engine.programs import Loaded, assemble
+from ..protocol.descriptions import ShapeDescription
 from ..protocol.inputs import WORLD
 from ..protocol.outlines import Reach
 from .anatomy import Anatomy
@@ -47,7 +48,7 @@ def outlined(patched: Loaded, migration: str) -> Migration:
         function.name += "_"
     loaded = Loaded(patched.worker, assemble(f"{source}\n\n{ast.unparse(function)}\n", base=patched.program))
     anatomy = Anatomy(loaded)
-    loaded.ask("close")
+    loaded.close()
     reach = anatomy.reach([function.name])
     texts = {text for used in reach.names & anatomy.pieces.keys() for text in anatomy.pieces[used].texts}
     return Migration(name, words | texts | reach.reads, _written(reach))
@@ -116,7 +117,7 @@ def _to_act(change: Comparison, fields: set[str]) -> Iterator[str]:
             yield f"{name} can propose patches"
 
 
-def _typed(shape: dict[str, Any]) -> str:
+def _typed(shape: ShapeDescription) -> str:
     bounds = ", ".join(f"{key}={value}" for key, value in shape.get("bounds", {}).items())
     return f"{shape['name']}[{bounds}]" if bounds else str(shape["name"])
 

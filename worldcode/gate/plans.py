@@ -1,9 +1,9 @@
 """What the search tries first: a few plans aimed at the change."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-Plan = dict[str, Any]
+from ..protocol.requests.gate import Plan, Scene
 
 _A_LONG_WAIT = 750  # two years of days, past which a calendar seldom holds anything new
 
@@ -17,12 +17,12 @@ class Aim(NamedTuple):
 
 def scene(
     actions: list[str], repeat: int, wait: int = 0, vary: bool = True, actors: int = 3, push: int | None = None
-) -> dict[str, Any]:
+) -> Scene:
     """`repeat` ticks of these actions, then `wait` idle ones. With `push`, the cast drives the gauge of that rank."""
     return {"actions": actions, "repeat": repeat, "wait": wait, "vary": vary, "actors": actors, "push": push}
 
 
-def _plan(dice: int, *scenes: dict[str, Any], crowd: bool = False, cast: int = 3) -> Plan:
+def _plan(dice: int, *scenes: Scene, crowd: bool = False, cast: int = 3) -> Plan:
     return {"dice": dice, "variant": 0, "crowd": crowd, "cast": cast, "scenes": list(scenes)}
 
 

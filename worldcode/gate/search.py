@@ -11,10 +11,10 @@ from typing import Any
 from ..engine.engine import Engine
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped
-from ..protocol.errors import Problem
+from ..protocol.requests.gate import Plan, PlayPlan, PlayScript, Script, TrialFailure, TrialReport, TrialSetting
 from .lookahead import drawn
-from .plans import Aim, Plan, opening, to_the_horizon
-from .shrinker import Script, shrink
+from .plans import Aim, opening, to_the_horizon
+from .shrinker import shrink
 
 _FUEL = 8_000_000  # for each start, at an effort of 1
 _PLANS = 24  # likewise; small worlds reach this first
@@ -56,38 +56,38 @@ def from_setup(name: str, patched: Loaded, base: Loaded | None, seed: int, param
     return Start(name, seed, 0, params, make)
 
 
-def _signature(failure: dict[str, Any]) -> tuple[str, str, str]:
+def _signature(failure: TrialFailure) -> tuple[str, str, str]:
     """What makes two failures the same. Lines move with a patch, and amounts differ from run to run."""
-    problem = failure["problem"]
-    error = problem["message"].split(":")[0] if problem["message"].split(":")[0].isidentifier() else ""
-    return problem["kind"], problem["call"], error
+    problem = failure.problem
+    error = problem.message.split(":")[0] if problem.message.split(":")[0].isidentifier() else ""
+    return problem.kind, problem.call, error
 
 
 class Search:
-    def __init__(self, setting: dict[str, Any], effort: float) -> None:
+    def __init__(self, setting: TrialSetting, effort: float) -> None:
         self.setting, self.effort = setting, effort
         self.inherited: dict[tuple[str, str, str], dict[str, Any]] = {}
         self.peeks: dict[tuple[str, str], tuple[Start, Script]] = {}
         self.sequences = self.ticks = self.fuel = 0
 
-    def _rehearse(self, engine: Engine, script: Script, explain: bool = False) -> dict[str, Any]:
-        report = engine.ask("rehearse", setting=self.setting, script=script, explain=explain)
-        self.fuel += report["cost"]
+    def _rehearse(self, engine: Engine, script: Script, explain: bool = False) -> TrialReport:
+        report = engine.send(PlayScript(self.setting, script, explain))
+        self.fuel += report.cost
         return report
 
     def _up_to(self, engine: Engine | None, script: Script, signature: tuple[str, str, str]) -> Script | None:
-        for failure in self._rehearse(engine, script)["failures"] if engine else ():
+        for failure in self._rehearse(engine, script).failures if engine else ():
             if _signature(failure) == signature:
-                return script | {"ticks": script["ticks"][: failure["ticks"]]}
+                return {**script, "ticks": script["ticks"][: failure.ticks]}
         return None
 
-    def _judge(self, start: Start, report: dict[str, Any], excusable: bool = True) -> dict[str, Any] | None:
+    def _judge(self, start: Start, report: TrialReport, excusable: bool = True) -> dict[str, Any] | None:
         """A counterexample, if the sequence failed in a way that the base does not."""
-        for peek in report["peeks"]:
-            self.peeks.setdefault(tuple(peek), (start, report["script"]))
-        for failure in report["failures"]:
+        for peek in report.peeks:
+            self.peeks.setdefault(peek, (start, report.script))
+        for failure in report.failures:
             signature = _signature(failure)
-            script = report["script"] | {"ticks": report["script"]["ticks"][: failure["ticks"]]}
+            script = report.script | {"ticks": report.script["ticks"][: failure.ticks]}
             base = start.base if excusable and signature[0] != "protected" else None
             inherited = self._up_to(base, script, signature) is not None
             if not inherited or signature not in self.inherited:
@@ -111,22 +111,22 @@ class Search:
 
         return shrink(script, start.seed, attempt)
 
-    def _counterexample(self, start: Start, script: Script, failure: dict[str, Any]) -> dict[str, Any]:
+    def _counterexample(self, start: Start, script: Script, failure: TrialFailure) -> dict[str, Any]:
         report = self._rehearse(start.patched, script, explain=True)
-        same = [found for found in report["failures"] if found["problem"]["kind"] == failure["problem"]["kind"]]
-        problem = Problem(**(same[-1] if same else failure)["problem"])
+        same = [found for found in report.failures if found.problem.kind == failure.problem.kind]
+        problem = (same[-1] if same else failure).problem
         where = {"start": start.name, "params": start.params, "setup_seed": start.seed, "tick": start.tick}
-        return {**where, "script": script, "steps": _told(start, script, report["outcomes"]), "problem": problem}
+        return {**where, "script": script, "steps": _told(start, script, report.outcomes), "problem": problem}
 
     def retry(self, start: Start, script: Script, excusable: bool = True) -> dict[str, Any] | None:
         return self._judge(start, self._rehearse(start.patched, script), excusable)
 
     def _play(self, start: Start, plan: Plan, allowance: float) -> dict[str, Any] | None:
         seed = derived_seed(start.seed, plan["dice"]) if plan["variant"] else start.seed
-        report = start.patched.ask("play", setting=self.setting, plan=plan | {"seed": seed}, allowance=int(allowance))
+        report = start.patched.send(PlayPlan(self.setting, plan, seed, int(allowance)))
         self.sequences += 1
-        self.ticks += len(report["script"]["ticks"])
-        self.fuel += report["cost"]
+        self.ticks += len(report.script["ticks"])
+        self.fuel += report.cost
         return self._judge(start, report)
 
     def explore(self, start: Start, aim: Aim) -> dict[str, Any] | None:
@@ -146,7 +146,7 @@ class Search:
         return [
             f"{call} reads {field}"
             for (call, field), (start, script) in self.peeks.items()
-            if start.base is None or [call, field] not in self._rehearse(start.base, script)["peeks"]
+            if start.base is None or (call, field) not in self._rehearse(start.base, script).peeks
         ]
 
 

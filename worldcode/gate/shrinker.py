@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-Script = dict[str, Any]
+from ..protocol.requests.gate import Script, ScriptedAct
 
 
 def _simpler(value: Any) -> Iterator[Any]:
@@ -23,8 +23,7 @@ class _Shrinker:
     def __init__(self, script: Script, attempt: Callable[[Script], Script | None]) -> None:
         self.script, self._attempt = script, attempt
 
-    def accept(self, **changes: Any) -> bool:
-        candidate = self.script | changes
+    def accept(self, candidate: Script) -> bool:
         smaller = self._attempt(candidate) if candidate != self.script else None
         self.script = smaller or self.script
         return smaller is not None
@@ -36,7 +35,7 @@ class _Shrinker:
             at, misses = 0, 0
             while at < len(ticks := self.script["ticks"]) and misses < 40:
                 shorter = ticks[:at] + replace(ticks[at : at + size]) + ticks[at + size :]
-                if not self.accept(ticks=shorter):
+                if not self.accept({**self.script, "ticks": shorter}):
                     at, misses = at + size, misses + (shorter != ticks)
             size //= 2
 
@@ -47,10 +46,12 @@ class _Shrinker:
                 acts = ticks[at]
                 options = [*_simpler(acts)]
                 options += [[*acts[:i], other, *acts[i + 1 :]] for i, act in enumerate(acts) for other in _plainer(act)]
-                improved = any(self.accept(ticks=[*ticks[:at], option, *ticks[at + 1 :]]) for option in options)
+                improved = any(
+                    self.accept({**self.script, "ticks": [*ticks[:at], option, *ticks[at + 1 :]]}) for option in options
+                )
 
 
-def _plainer(act: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _plainer(act: ScriptedAct) -> Iterator[ScriptedAct]:
     return ({**act, "args": args} for args in _simpler(act.get("args", {})))
 
 
@@ -59,13 +60,14 @@ def shrink(script: Script, own_seed: int, attempt: Callable[[Script], Script | N
     shrinker = _Shrinker(script, attempt)
     for _ in range(3):
         before = shrinker.script
-        shrinker.accept(crowd=False)
-        shrinker.accept(seed=own_seed)
+        shrinker.accept({**shrinker.script, "crowd": False})
+        shrinker.accept({**shrinker.script, "seed": own_seed})
         shrinker.cut(lambda ticks: [[] for _ in ticks])
         shrinker.cut(lambda ticks: [])
         for agent in shrinker.script["cast"]:
             ticks = [[act for act in acts if act["agent"] != agent] for acts in shrinker.script["ticks"]]
-            shrinker.accept(ticks=ticks, cast=[other for other in shrinker.script["cast"] if other != agent])
+            cast = [other for other in shrinker.script["cast"] if other != agent]
+            shrinker.accept({**shrinker.script, "ticks": ticks, "cast": cast})
         shrinker.simplify_acts()
         if shrinker.script == before:
             break

@@ -12,6 +12,9 @@ from ..patches.forms import Unappliable, refuse
 from ..patches.revisions import Places, Revision, changed_lines, is_same, revise, statements_over, transplant
 from ..protocol.errors import Problem, WorkerDied
 from ..protocol.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Program
+from ..protocol.requests.gate import ListUnrunLines, RunExamples, Script
+from ..protocol.requests.programs import CheckSyntax
+from ..protocol.steps import Position
 from ..text.plurals import counted
 from . import setup_only
 from .anatomy import WRITERS, Anatomy
@@ -39,10 +42,10 @@ class Case:
     whole: bool = False
     amend: bool = False
     may_change: list[str] | None = None
-    position: dict[str, Any] | None = None  # the live state
+    position: Position | None = None  # the live state
     minds: list[Any] = field(default_factory=list)
     counterexamples: list[dict[str, Any]] = field(default_factory=list)
-    stopped: dict[str, Any] | None = None  # a script for the tick that stopped the run
+    stopped: Script | None = None  # a script for the tick that stopped the run
     effort: float = 1
 
 
@@ -100,7 +103,7 @@ class Gate:
             self.lines = changed_lines(before, self.revision.source)
             self.base = Loaded(self.worker, case.base)
         else:
-            self.worker.ask("vet", source=before, file=WORLD_FILE, limits=case.base["limits"])
+            self.worker.send(CheckSyntax(before, WORLD_FILE, case.base["limits"]))
         watched = statements_over(self.revision.source, self.lines)
         self.patched = Loaded(self.worker, assemble(self.revision.source, base=case.base), watched)
         self.anatomy = Anatomy(self.patched)
@@ -145,7 +148,7 @@ class Gate:
             agents = self.starts[1].patched.agents()
         if self.base is None or case.position is None:
             return {"summary": f"setup builds {counted(len(agents), 'agent')}"}
-        live = Engine(self.base, **case.position)
+        live = Engine(self.base, case.position)
         given = patch_input("", None, "", "", self.revision.migration, case.amend)
         try:
             carried, step = live.patched(self.patched, [given], fixed=self.search.setting["fixed"])
@@ -156,7 +159,7 @@ class Gate:
             self.migration = outlined(self.patched, self.revision.migration)
             self.waits = cautions(self.comparison, self.migration.words)
         self.starts.append(Start("live", case.seed, case.position["tick"], None, lambda new: carried if new else live))
-        halted = sum(event["by"] == "recheck" for event in step.read("events", []))
+        halted = sum(event["by"] == "recheck" for event in step.events())
         halting = f", and {counted(halted, 'installed program')} would halt" * bool(halted)
         return {"summary": "the live state " + ("migrates" if self.revision.migration else "fits") + halting}
 
@@ -169,11 +172,10 @@ class Gate:
         return counterexample | {"problem": self.place(counterexample["problem"]).to_json()}
 
     def examples(self) -> dict[str, Any]:
-        results = self.patched.ask("examples")["results"]
+        results = self.patched.send(RunExamples())
         for name, problems in results.items():
             if problems:
-                found = [Problem(*problem) for problem in problems]
-                raise Failure(f"the example {name} fails", *found, private=self._is_private("defaults"))
+                raise Failure(f"the example {name} fails", *problems, private=self._is_private("defaults"))
         starts, retried = {start.name: start for start in self.starts}, 0
         for earlier in self.case.counterexamples:
             start = starts.get(earlier["start"], self.starts[0])
@@ -218,7 +220,7 @@ class Gate:
         return {"summary": summary, "fuel": search.fuel, "inherited": inherited}
 
     def coverage(self) -> dict[str, Any]:
-        numbers = self.patched.ask("never_ran", lines=self.lines)["lines"]
+        numbers = self.patched.send(ListUnrunLines(self.lines))
         which = "changed line" if self.base else "line"
         if numbers:
             self.waits["unexercised"] = f"{counted(len(numbers), which)} never ran"

@@ -11,11 +11,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from ..protocol.descriptions import Description
 from ..protocol.errors import UsageError
 from ..protocol.paths import ABSENT
+from ..protocol.steps import SetMember, StatePath
 from ..text.differences import parts
 
-Place = list[str | dict[str, Any]]
+Place = StatePath
 Shape = dict[str, Any]  # as a program's description gives it
 
 _STEP = re.compile(r"""\.?(?:\[\s*"(.*?)"\s*\]|\[\s*'(.*?)'\s*\]|\[\s*(\[.*?\]|[^\[\]]*?)\s*\]|([^.\[]+))""", re.DOTALL)
@@ -96,7 +98,7 @@ def _members(step: str, members: list[Any], shape: Shape, by_name: bool) -> list
     return present[:1] or spelt + at_position
 
 
-def places(keys: list[str], state: Any, description: dict[str, Any], by_name: bool) -> list[Place]:
+def places(keys: list[str], state: Any, description: Description, by_name: bool) -> list[Place]:
     """The places that `keys` may name, likeliest first. Without `by_name`, a set's key is only a position."""
 
     def below(keys: list[str], value: Any, shape: Shape) -> Iterator[Place]:
@@ -109,7 +111,7 @@ def places(keys: list[str], state: Any, description: dict[str, Any], by_name: bo
             step = str(len(items) + int(step))
         if shape["kind"] == "set":
             for member in _members(step, items, inner, by_name):
-                yield from ([{"member": member}, *rest] for rest in below(keys[1:], member, inner))
+                yield from ([SetMember(member=member), *rest] for rest in below(keys[1:], member, inner))
         else:
             yield from ([step, *rest] for rest in below(keys[1:], parts(value).get(step), inner))
 

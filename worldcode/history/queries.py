@@ -10,6 +10,7 @@ from worldcode_library.store import Store
 from ..engine.programs import quoted
 from ..engine.worker import Stopped, Worker
 from ..protocol.errors import UsageError, WorldError
+from ..protocol.requests.sessions import EvaluateQuery
 from .metrics import by_tick
 from .replay import revisit
 
@@ -23,7 +24,7 @@ def _answers(
         if commit.tick > last:
             last = commit.tick
             try:
-                yield commit, engine.ask("probe", source=source, is_condition=is_condition)["values"]
+                yield commit, engine.send(EvaluateQuery(source, is_condition))
             except Stopped as stopped:
                 problem = stopped.problems[0]
                 if problem.file.startswith("<"):

@@ -11,6 +11,7 @@ from worldcode_library.store import Store
 from worldcode_vm import SEMANTICS, deltas
 
 from ..protocol.inputs import Program
+from ..protocol.steps import LastTick
 from . import validation
 
 _MISFITS = (LookupError, TypeError, ValueError, AttributeError)
@@ -79,8 +80,8 @@ def walk(store: Store, name: str, since: int = 0) -> Iterator[Commit]:
     return (commits.read(store, found) for found in lineage(store, name, since))
 
 
-def news_at(store: Store, name: str) -> list[list[Any]]:
+def news_at(store: Store, name: str) -> LastTick:
     """The last tick's inputs and outcomes, and every event since it began."""
     recent = list(walk(store, name, commits.link(store, name).tick))
     events = [event for commit in recent for event in section(store, commit, "events", [])]
-    return [section(store, recent[0], "inputs", []), section(store, recent[0], "outcomes", []), events]
+    return section(store, recent[0], "inputs", []), section(store, recent[0], "outcomes", []), events

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 from worldcode_library import commits, encoding, programs
 from worldcode_library.commits import Commit
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..engine.engine import Engine, Step
+from ..engine.engine import Engine, Step, Tracing
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..protocol.errors import HistoryError, WorkerDied
@@ -50,18 +50,18 @@ def _check_kinds(commit: Commit, parent: Commit | None, inputs: list[Any]) -> No
         raise Damaged(f"the commit {commit.id[:12]} has inputs that cannot stand at tick {commit.tick}")
 
 
-def apply(store: Store, engine: Engine, commit: Commit, parent: Commit | None, **options: Any) -> Step:
+def apply(store: Store, engine: Engine, commit: Commit, parent: Commit | None, **tracing: Unpack[Tracing]) -> Step:
     """Step `engine` with the inputs that `commit` recorded."""
     if parent is not None and commit.tick > parent.tick:
         try:
-            return engine.step(store.get(commit.inputs) if commit.inputs else [], **options)
+            return engine.step(store.get(commit.inputs) if commit.inputs else [], **tracing)
         except WorkerDied:  # a tick's inputs are passed on unread, for speed, so see whether they were the cause
             _check_kinds(commit, parent, reader.section(store, commit, "inputs", []))
             raise
     inputs = reader.section(store, commit, "inputs", [])
     _check_kinds(commit, parent, inputs)
     is_patch = inputs[0]["kind"] == "patch"
-    return engine.step(inputs, reader.program_at(store, commit.id) if is_patch else None, **options)
+    return engine.step(inputs, reader.program_at(store, commit.id) if is_patch else None, **tracing)
 
 
 def _engine_before(store: Store, worker: Worker, commit: Commit) -> Engine:
@@ -82,17 +82,19 @@ def _commit_of(step: Step, parent: Commit | None, program: str, minds: str | Non
     return successor(parent, step, sections, program, minds)
 
 
-def _repeat(store: Store, engine: Engine, commit: Commit, parent: Commit | None, **options: Any) -> Step | None:
+def _repeat(
+    store: Store, engine: Engine, commit: Commit, parent: Commit | None, **tracing: Unpack[Tracing]
+) -> Step | None:
     """The step that made `commit`, or None if its inputs now give something else or fail."""
     try:
-        step = apply(store, engine, commit, parent, **options)
+        step = apply(store, engine, commit, parent, **tracing)
     except Stopped:
         return None
     return step if _commit_of(step, parent, commit.program, commit.minds) == commit else None
 
 
 def rerun(
-    store: Store, worker: Worker, name: str, since: int = 0, **options: Any
+    store: Store, worker: Worker, name: str, since: int = 0, **tracing: Unpack[Tracing]
 ) -> Iterator[tuple[Commit, Step, Engine]]:
     """Each commit up to `name` from tick `since` on, with the step that made it.
 
@@ -101,7 +103,7 @@ def rerun(
     engine = None
     for commit, parent in _with_parents(store, name, since):
         engine = engine or _engine_before(store, worker, commit)
-        step = _repeat(store, engine, commit, parent, **options)
+        step = _repeat(store, engine, commit, parent, **tracing)
         if step is None:
             message = f"this has to run tick {commit.tick} again, and that no longer gives what was recorded"
             raise HistoryError(message, f"ask only about the ticks after it; {_CORRECTED}")

@@ -20,7 +20,7 @@ def rosters(store: Store, worker: Worker, names: Iterable[str]) -> dict[str, set
         program = commits.read(store, name).program
         if program not in loaded:
             loaded[program] = Loaded(worker, reader.program_at(store, name))
-        engine = Engine(loaded[program], **position(store, name))
+        engine = Engine(loaded[program], position(store, name))
         agents[name] = set(engine.agents())
-        engine.ask("close")
+        engine.close_session()
     return agents

@@ -11,6 +11,7 @@ from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..protocol.errors import UsageError
 from ..protocol.paths import ABSENT
+from ..protocol.steps import Write
 from ..text.differences import has_at_most
 from . import reader
 from .places import Place, no_such_place, places, spellings, value_at
@@ -28,7 +29,7 @@ def why(
     """
     state, parent = reader.state_at(store, name), commits.link(store, name).parent
     loaded = Loaded(worker, reader.program_at(store, name))
-    loaded.ask("close")
+    loaded.close()
     spelt = spellings(path, state) if isinstance(path, str) else [path]
     candidates = [place for keys in spelt for place in places(keys, state, loaded.description, isinstance(path, str))]
     if not candidates and parent is not None:  # a position that this commit has just emptied
@@ -54,21 +55,30 @@ def _writes(store: Store, worker: Worker, name: str, place: Place, since: int) -
     return rows
 
 
-def _carried_over(store: Store, commit: Commit, step: Step, place: Place) -> list[dict[str, Any]]:
+def _carried_over(store: Store, commit: Commit, step: Step, place: Place) -> list[Write]:
     """A patch that adds, drops or retypes a field changes the state before any line runs."""
     if commit.parent is None or "state" not in step.sections:
         return []
     carried = step.writes[0].get("old", ABSENT) if step.writes else value_at(step.read("state", None), place)
-    sides = {"old": value_at(reader.state_at(store, commit.parent), place), "new": carried}
-    if sides["old"] == sides["new"]:
+    before = value_at(reader.state_at(store, commit.parent), place)
+    if before == carried:
         return []
     (patch,) = reader.section(store, commit, "inputs", [])
-    by = {"call": f"patch {patch['proposal']}", "actor": patch["author"]}
-    where = {"file": "", "line": 0, "adjudicator": "rule" if patch["author"] else "person"}
-    return [by | where | {side: value for side, value in sides.items() if value is not ABSENT}]
+    write: Write = {
+        "call": f"patch {patch['proposal']}",
+        "actor": patch["author"],
+        "file": "",
+        "line": 0,
+        "adjudicator": "rule" if patch["author"] else "person",
+    }
+    if before is not ABSENT:
+        write["old"] = before
+    if carried is not ABSENT:
+        write["new"] = carried
+    return [write]
 
 
-def _quote(store: Store, commit: Commit, step: Step, write: dict[str, Any]) -> dict[str, Any]:
+def _quote(store: Store, commit: Commit, step: Step, write: Write) -> dict[str, Any]:
     file, line = write["file"], write["line"]
     source = step.program["modules"].get(file.removesuffix(".py").replace("/", "."))
     if source is None:  # it came with the commit's input

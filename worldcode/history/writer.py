@@ -11,6 +11,7 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
+from ..protocol.steps import Position
 from . import reader
 
 _POLICY = "policy/"  # the prefix, in the minds tree, of each policy's memory
@@ -18,7 +19,7 @@ _COMMIT_COST = 1_000  # what reading one more commit costs, in bytes of change
 _LEAST_BACKLOG, _BACKLOG_RATIO = 400_000, 4
 
 
-def position(store: Store, name: str) -> dict[str, Any]:
+def position(store: Store, name: str) -> Position:
     """All that a worker needs to stand at a commit."""
     commit = commits.read(store, name)
     memory = {
@@ -39,7 +40,7 @@ def position(store: Store, name: str) -> dict[str, Any]:
 
 def check_out(store: Store, worker: Worker, name: str, printing: bool = False) -> Engine:
     at = position(store, name)
-    return Engine(Loaded(worker, reader.program_at(store, name)), printing=printing, **at)
+    return Engine(Loaded(worker, reader.program_at(store, name)), at, printing=printing)
 
 
 def successor(parent: Commit | None, step: Step, sections: dict[str, str], program: str, minds: str | None) -> Commit:

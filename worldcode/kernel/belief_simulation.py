@@ -10,6 +10,8 @@ from worldcode_vm.state.shapes import kind_of
 from ..protocol import paths
 from ..protocol.errors import Problem
 from ..protocol.frames import encode
+from ..protocol.inputs import Act
+from ..protocol.requests.programs import SimulatedTick
 from .actions import Turns
 from .context import Context
 from .failures import Stopped, blamed
@@ -49,12 +51,12 @@ def _plain_view(session: Session, agent: str) -> Any:
     return json.loads(encode(session.view(agent)))
 
 
-def _rehearse(session: Session, agent: str, plan: list[list[Any]]) -> list[dict[str, Any]]:
+def _rehearse(session: Session, agent: str, plan: list[list[Act]]) -> list[SimulatedTick]:
     """Invariants are not asked, as a belief holds only a part of the world. Other agents idle.
 
     An effect is a change that the acts make and the rules leave alone: what both move is too uncertain to expect.
     """
-    steps: list[dict[str, Any]] = []
+    steps: list[SimulatedTick] = []
     before = _plain_view(session, agent)
     for acts in plan:
         session.tick += 1
@@ -77,7 +79,7 @@ def _rehearse(session: Session, agent: str, plan: list[list[Any]]) -> list[dict[
     return steps
 
 
-def _on_seed(program: Program, seed: str, agent: str, tick: int, view: bytes, plan: Any) -> list[dict[str, Any]]:
+def _on_seed(program: Program, seed: str, agent: str, tick: int, view: bytes, plan: Any) -> list[SimulatedTick]:
     session = Session(program)
     session.tick, session.standing = tick, {"seed": seed, "params": {}}
     try:
@@ -92,7 +94,7 @@ def _on_seed(program: Program, seed: str, agent: str, tick: int, view: bytes, pl
         session.close()
 
 
-def imagine(program: Program, agent: str, tick: int, seen: Any, plan: list[list[Any]]) -> list[dict[str, Any]]:
+def imagine(program: Program, agent: str, tick: int, seen: Any, plan: list[list[Act]]) -> list[SimulatedTick]:
     """For each tick of the plan, up to the first refusal: that, and what its acts do to the view on every seed."""
     runs = [_on_seed(program, seed, agent, tick, encode(seen), plan) for seed in _SEEDS]
     return [

@@ -11,6 +11,7 @@ from worldcode_vm.exposure import Exposed
 from worldcode_vm.runtime.random import Random
 from worldcode_vm.state.shapes import kind_of
 
+from ..protocol.steps import Event
 from .data import files
 from .handles import Proposal, export
 
@@ -69,7 +70,7 @@ class WritingContext(Context):
             meter.exceed("event_bytes", "the length of an event")
         if len(session.events) >= meter.limits.events:
             meter.exceed("events", "the number of events in one tick")
-        event: dict[str, Any] = {"by": self._definition.name, "text": text}
+        event: Event = {"by": self._definition.name, "text": text}
         if self.actor is not None:
             event["actor"] = self.actor
         if to is not None:

@@ -8,6 +8,7 @@ from worldcode_vm import meter
 from worldcode_vm.errors import Failed, Halt
 
 from ..protocol.errors import Problem
+from ..protocol.inputs import Input
 from .definitions import Definition
 
 # By how a message starts. Hints are no part of a history, so they may change.
@@ -38,7 +39,7 @@ class Stopped(Exception):
     def __init__(self, *problems: Problem) -> None:
         super().__init__(problems[0].message)
         self.problems = problems
-        self.inputs: list[object] | None = None  # of the step that stopped
+        self.inputs: list[Input] | None = None  # of the step that stopped
 
 
 def problems_of(failure: Failed) -> list[Problem]:

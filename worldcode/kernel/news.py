@@ -5,16 +5,18 @@ from typing import Any
 
 from worldcode_vm import meter
 
+from ..protocol.observations import ActOutcome, PerceivedEvent
+from ..protocol.steps import Event
 from .handles import Outcome
 
 
 class News:
-    def __init__(self, inputs: list[Any], outcomes: list[Any], events: list[dict[str, Any]]) -> None:
+    def __init__(self, inputs: list[Any], outcomes: list[Any], events: list[Event]) -> None:
         self.inputs, self.outcomes, self.events = inputs, outcomes, events
         self._addressed: dict[str | None, list[int]] | None = None
         self._results: dict[str, list[tuple[Any, Any]]] | None = None
 
-    def heard_by(self, agent: str) -> list[dict[str, Any]]:
+    def heard_by(self, agent: str) -> list[Event]:
         """The events as they are recorded, with more in them than the agent may know."""
         if self._addressed is None:
             self._addressed = {}
@@ -23,7 +25,7 @@ class News:
                     self._addressed.setdefault(name, []).append(index)
         return [self.events[at] for at in sorted(self._addressed.get(agent, []) + self._addressed.get(None, []))]
 
-    def events_for(self, agent: str) -> list[dict[str, Any]]:
+    def events_for(self, agent: str) -> list[PerceivedEvent]:
         heard = self.heard_by(agent)
         copied = json.dumps([{"text": event["text"], "data": event.get("data", {})} for event in heard])
         meter.charge(len(copied) // 16)
@@ -37,7 +39,7 @@ class News:
                 self._results.setdefault(act["agent"], []).append((act, outcome))
         return self._results.get(agent, [])
 
-    def outcomes_for(self, agent: str) -> list[dict[str, Any]]:
+    def outcomes_for(self, agent: str) -> list[ActOutcome]:
         """The same, as far as the agent may know them."""
         results = [(act, Outcome(act["action"], outcome)) for act, outcome in self.results_for(agent)]
         return [

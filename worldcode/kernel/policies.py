@@ -13,6 +13,9 @@ from worldcode_vm.state.shapes import kind_of
 
 from ..protocol.errors import Problem
 from ..protocol.frames import encode
+from ..protocol.inputs import Act as ActInput
+from ..protocol.observations import Observation, ObservedEvent, PerceivedEvent
+from ..protocol.requests.sessions import Minds
 from .context import Context
 from .definitions import Definition
 from .failures import Stopped, blamed
@@ -32,7 +35,7 @@ class PolicyContext(Context):
         return self._memory
 
     @property
-    def events(self) -> list[dict[str, Any]]:
+    def events(self) -> list[PerceivedEvent]:
         return self._session.news.events_for(self.actor)
 
     @property
@@ -54,12 +57,9 @@ class PolicyContext(Context):
 
 
 class Casting:
-    """Which mind plays which agent: the first of `minds` that matches.
+    """Which mind plays which agent: the first of `minds` that matches."""
 
-    Each is a pattern, then a policy's name, "" for the default policy, or None for a mind on the host.
-    """
-
-    def __init__(self, session: Session, minds: list[list[Any]]) -> None:
+    def __init__(self, session: Session, minds: Minds) -> None:
         self.session, self.minds = session, minds
         self.has_game_master = bool(session.program.roles["game_master"])  # or one on the host, once that asks
         self._patterns = [re.compile(translate(pattern)).match for pattern, _ in minds]
@@ -115,9 +115,9 @@ def _decide(policy: Definition, seen: Any, ctx: PolicyContext, remembered: dict[
 
 def choose(
     session: Session, casting: Casting, agents: Iterable[str], view_all: bool = False
-) -> tuple[list[Any], dict[str, str]]:
+) -> tuple[list[ActInput], dict[str, str]]:
     """The acts of these agents' policies for the next tick, and each memory that changed."""
-    inputs: list[Any] = []
+    inputs: list[ActInput] = []
     remembered: dict[str, str] = {}
     program, tick = session.program, session.tick + 1
     always = casting.has_game_master or any("when" not in action.options for action in program.roles["action"])
@@ -140,18 +140,18 @@ def choose(
         except Failed as failure:
             raise Stopped(blamed(failure, policy, agent)) from None
         for act in acts:
-            given: dict[str, Any] = {"kind": "act", "agent": agent, "action": act.name}
+            given: ActInput = {"kind": "act", "agent": agent, "action": act.name}
             if act._args:
                 given["args"] = act._args
             inputs.append(given)
     return inputs, remembered
 
 
-def observe(session: Session, agent: str) -> dict[str, Any]:
+def observe(session: Session, agent: str) -> Observation:
     """All that `agent` may know before the next tick."""
     goal = session.brief(agent)
-    events = [
-        told | {"addressed": "to" in event and event.get("actor", agent) != agent}
+    events: list[ObservedEvent] = [
+        {**told, "addressed": "to" in event and event.get("actor", agent) != agent}
         for told, event in zip(session.news.events_for(agent), session.news.heard_by(agent), strict=True)
     ]
     return {

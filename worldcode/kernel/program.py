@@ -4,7 +4,7 @@ import ast
 import inspect
 from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 from worldcode_vm import SEMANTICS
 from worldcode_vm.errors import Failed, Mismatch, Misuse
@@ -13,8 +13,10 @@ from worldcode_vm.machine import Machine, Source
 from worldcode_vm.state import hints, journal
 from worldcode_vm.state.frozen_values import freeze
 from worldcode_vm.state.records import Record, RecordOf, RecordType, Sealed, reachable
+from worldcode_vm.state.shapes import Shape
 
 from ..protocol import inputs
+from ..protocol.descriptions import DefinitionDescription, Description, FieldDescription, Records, ShapeDescription
 from ..protocol.errors import Problem
 from ..protocol.inputs import DATA, WORLD, WORLD_FILE
 from .analysis.outline import Outline
@@ -238,7 +240,7 @@ class Program:
         return Ownership(self)
 
     @cached_property
-    def schema(self) -> dict[str, Any]:
+    def schema(self) -> Records:
         """The fields of each Record that state or an argument can hold."""
         roots = [self.world]
         for action in self.roles["action"]:
@@ -250,19 +252,9 @@ class Program:
             for name, record in records.items()
         }
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Description:
         """What minds and the gate need to know of the program."""
-        definitions = [
-            {
-                "name": found.name,
-                "role": found.role,
-                "doc": found.doc,
-                "parameters": {name: _described(p.shape, p.default) for name, p in found.parameters.items()},
-                **{key: found.options[key] for key in ("every", "free") if key in found.options},
-            }
-            for role in self.roles.values()
-            for found in role
-        ]
+        definitions = [_describe_definition(definition) for role in self.roles.values() for definition in role]
         kinds = {name: kind.describe() for name, kind in self.kinds.items()}
         return {"definitions": definitions, "kinds": kinds, "records": self.schema, "root": self.world.__name__}
 
@@ -277,5 +269,27 @@ def _check_constant(name: str, shape: Any, value: Any) -> None:
         raise error.under(name) from None
 
 
-def _described(shape: Any, default: Any) -> dict[str, Any]:
-    return {"shape": shape.describe(), **({} if default is journal.MISSING else {"default": default})}
+def describe_shape(shape: Shape) -> ShapeDescription:
+    """The VM's description of a shape, under the protocol's type, which the VM cannot import."""
+    return cast(ShapeDescription, shape.describe())
+
+
+def _described(shape: Shape, default: Any) -> FieldDescription:
+    description: FieldDescription = {"shape": describe_shape(shape)}
+    if default is not journal.MISSING:
+        description["default"] = default
+    return description
+
+
+def _describe_definition(definition: Definition) -> DefinitionDescription:
+    description: DefinitionDescription = {
+        "name": definition.name,
+        "role": definition.role,
+        "doc": definition.doc,
+        "parameters": {name: _described(p.shape, p.default) for name, p in definition.parameters.items()},
+    }
+    if "every" in definition.options:
+        description["every"] = definition.options["every"]
+    if "free" in definition.options:
+        description["free"] = definition.options["free"]
+    return description

@@ -11,8 +11,10 @@ from worldcode_vm.state import changes, journal
 from worldcode_vm.state.journal import mode
 from worldcode_vm.state.shapes import kind_of
 
+from ..protocol import observations
 from ..protocol.errors import Problem
 from ..protocol.frames import encode
+from ..protocol.steps import Event
 from .context import Context
 from .definitions import Definition
 from .failures import Stopped, blamed, unmetered
@@ -43,7 +45,7 @@ class Session:
         self.doubt: Membership | None = None  # set within a tick, once `roster` may be out of date
         self.news = News([], [], [])
         self.memory: dict[str, str] = {}  # each policy's ctx.memory, packed
-        self.events: list[dict[str, Any]] = []  # of the step in hand
+        self.events: list[Event] = []  # of the step in hand
         self.size = 0  # at least the encoded size of the state
         self.carried_from: Any = None  # the state under the previous program, for a migration
         self.changed_kinds: list[str] = []  # by the patch that led here
@@ -118,9 +120,12 @@ class Session:
         entries: list[dict[str, Any]] = self.standing.get("proposals", [])
         return entries
 
-    def proposed_by(self, author: str) -> list[dict[str, Any]]:
+    def proposed_by(self, author: str) -> list[observations.ProposalStatus]:
         own = (entry for entry in self.proposals if entry["author"] == author)
-        return [{key: entry[key] for key in ("id", "why", "status", "verdict")} for entry in own]
+        return [
+            {"id": entry["id"], "why": entry["why"], "status": entry["status"], "verdict": entry["verdict"]}
+            for entry in own
+        ]
 
     def part(self, field: str | None) -> Any:
         """The standard part in a field of World, read past any `Secret`; or None for no field."""
@@ -195,10 +200,11 @@ class Session:
     def last_view_size(self) -> int:
         return self.program.limits.view_bytes - self._export_view.room if self.program.roles["view"] else 0
 
-    def brief(self, agent: str) -> dict[str, Any]:
+    def brief(self, agent: str) -> observations.Goal:
         """The agent's goal, with at least its `objective`."""
         for found in self.program.roles["brief"]:
-            return dict(self.look(found, found.function, agent, self.tick, self._export_brief))
+            goal: observations.Goal = self.look(found, found.function, agent, self.tick, self._export_brief)
+            return goal
         return {"objective": ""}
 
     def _export_brief(self, brief: Any) -> Any:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from worldcode_vm.state import journal
 from worldcode_vm.state.containers import DROP, RESHAPE, SPLICE, SetNode
 from worldcode_vm.state.journal import MISSING, Node, mode, node_of
-from worldcode_vm.state.records import SECRET_SLOTS, Record
+from worldcode_vm.state.records import SECRET_SLOTS, Record, secret_slot
 
 from ..protocol.frames import encode
+from ..protocol.steps import SetMember, StatePath, Write
 from .definitions import Definition
 from .session import Session
 
@@ -32,9 +33,6 @@ class Tracer:
         """Of the running call: "rule", "model" or "person"."""
         session = self.session
         return session.ruling["by"] if session.ruling else "person" if session.by_a_person else "rule"
-
-    def report(self) -> list[dict[str, Any]]:
-        return []
 
     def on_write(self, node: Node, key: Any) -> None:
         raise NotImplementedError
@@ -85,7 +83,7 @@ def _member(plain: Any) -> Any:
     return tuple(map(_member, plain)) if type(plain) is list else plain
 
 
-def _key(step: str | dict[str, Any], shape: Any) -> Any:
+def _key(step: str | SetMember, shape: Any) -> Any:
     if isinstance(step, dict):
         return _member(step["member"])
     is_number = step.removeprefix("-").isdecimal() and len(step) < 4000
@@ -125,17 +123,14 @@ class PathTracer(Tracer):
     Each write has the `old` and `new` value. One within a large value is `partial`: both hold only what it touched.
     """
 
-    def __init__(self, session: Session, path: list[str | dict[str, Any]]) -> None:
+    def __init__(self, session: Session, path: StatePath) -> None:
         super().__init__(session)
         self.path = path
-        self.writes: list[dict[str, Any]] = []
-        self._of_call: list[dict[str, Any]] = []
+        self.writes: list[Write] = []
+        self._of_call: list[Write] = []
         self._open: dict[str, Any] | None = None
         self._trail = self._follow()
         self._is_large = False
-
-    def report(self) -> list[dict[str, Any]]:
-        return self.writes
 
     def _follow(self) -> _Trail:
         holders: list[tuple[Node, Any]] = []
@@ -170,7 +165,8 @@ class PathTracer(Tracer):
             old, new = (None if value is MISSING else encode(value) for value in sides)
             if write.pop("direct") or old != new:
                 values = zip(("old", "new"), sides, strict=True)
-                self._of_call.append(write | {side: value for side, value in values if value is not MISSING})
+                write |= {side: value for side, value in values if value is not MISSING}
+                self._of_call.append(cast(Write, write))
 
     def _before(self, node: Node, is_within: bool) -> dict[str, Any]:
         """What `_close` will need."""
@@ -200,3 +196,12 @@ class PathTracer(Tracer):
         else:
             self._trail = self._follow()
         self._of_call = []
+
+
+def written(fixed: set[tuple[str, ...]], mark: int) -> set[str]:
+    """Which of the `fixed` (Record, field) pairs the journal shows a write to."""
+    slots = {slot: field for _, field in fixed for slot in (field, secret_slot(field))}
+    hits = (
+        {(type(node).__name__, slots[key]) for node, key, _ in journal.entries[mark:] if key in slots} if fixed else ()
+    )
+    return {".".join(hit) for hit in hits if hit in fixed}

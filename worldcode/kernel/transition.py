@@ -11,6 +11,7 @@ from worldcode_vm.state.shapes import kind_of
 
 from ..protocol.errors import Problem
 from ..protocol.inputs import WORLD_FILE, is_tick
+from ..protocol.steps import Event
 from .actions import Turns, in_order
 from .artifacts import workshops
 from .context import WritingContext
@@ -23,7 +24,7 @@ from .session import Session
 
 class Result(NamedTuple):
     outcomes: list[Any]
-    events: list[dict[str, Any]]
+    events: list[Event]
     metrics: dict[str, Any]
     done: bool
     faults: list[Problem]

@@ -3,54 +3,80 @@
 import gc
 import os
 import sys
+from collections.abc import Mapping
 from importlib import import_module
 from traceback import walk_tb
 from types import TracebackType
+from typing import cast
 
 from worldcode_vm.containment import allow_cpu, contain
 from worldcode_vm.state import journal
 
 from ..protocol import frames
+from ..protocol.messages import Greeting, Handler, Startup
+from . import requests
+from .artifacts import requests as artifact_requests
 from .failures import Stopped
-from .requests import Requests
+from .gamemaster import requests as gamemaster_requests
+from .gate import requests as gate_requests
+from .learning import requests as learning_requests
+from .rl import requests as rl_requests
+from .worker_state import WorkerState
 
 # Python imports these on first use, as when it compiles a non-ASCII name, and by then no file can be opened.
 _NEEDED_LATER = ("unicodedata", "encodings.ascii", "encodings.latin_1", "encodings.unicode_escape", "encodings.utf_8")
 
+# Every handler in these modules, by the name that its request has on the wire.
+HANDLERS = {
+    handler.kind.__name__: handler
+    for module in (requests, artifact_requests, gamemaster_requests, gate_requests, learning_requests, rl_requests)
+    for handler in vars(module).values()
+    if isinstance(handler, Handler)
+}
 
-def _last_words(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
-    """Short, as the host reads them only once this process has ended: more than a pipe holds would hang both."""
+
+def _print_crash(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    """Print a short traceback. The host reads it once this process has ended, so more than a pipe holds would hang."""
     places = [f"{frame.f_code.co_filename}:{line}" for frame, line in walk_tb(trace)]
     print(*places[-12:], f"{kind.__name__}: {str(error)[:500]}".removesuffix(": "), sep="\n", file=sys.stderr)
 
 
+def _answer(worker: WorkerState, frame: frames.Frame) -> Mapping[str, object]:
+    """The reply to one request, or the problems that stopped it."""
+    handler = HANDLERS[frame.pop("request")]
+    worker.addressee = frame.pop("addressee")
+    request = handler.kind(**frame)
+    try:
+        return request.write_reply(handler.answer(worker, request))
+    except Stopped as stopped:
+        return {"stopped": stopped.problems, "inputs": stopped.inputs}
+    except MemoryError:
+        os._exit(frames.OUT_OF_MEMORY)
+
+
 def main() -> None:
-    sys.excepthook = _last_words
+    """Contain this process, greet the host, and answer each request that comes on standard input."""
+    sys.excepthook = _print_crash
     for module in _NEEDED_LATER:
         import_module(module)
     os.environ.clear()
     incoming, outgoing = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
-    hello = frames.receive(incoming)
-    layers = contain(hello["memory_bytes"], hello["lifeline"])
-    frames.send(outgoing, {"layers": layers, "environment": dict(os.environ), "modules": sorted(sys.modules)})
+    startup = cast(Startup, frames.receive(incoming))
+    layers = contain(startup["memory_bytes"], startup["lifeline"])
+    frames.send(outgoing, Greeting(layers=layers, environment=dict(os.environ), modules=sorted(sys.modules)))
     # The journal makes many short-lived tuples, and each collection would walk the whole state.
     gc.freeze()
     gc.set_threshold(200_000, 10, 100)
-    requests = Requests()
+    worker = WorkerState()
     while True:
         try:
-            request = frames.receive(incoming)
+            frame = frames.receive(incoming)
         except EOFError:
             return
-        allow_cpu(hello["seconds"])
-        try:
-            reply = getattr(requests, request.pop("request"))(**request) or {}
-        except Stopped as stopped:
-            reply = {"stopped": stopped.problems, "inputs": stopped.inputs}
-        except MemoryError:
-            os._exit(frames.OUT_OF_MEMORY)
+        allow_cpu(startup["seconds"])
+        reply = _answer(worker, frame)
         journal.rollback(0)  # whatever a read-only call built for itself
         journal.commit()
-        frames.send(outgoing, {**reply, "printed": requests.printed})
-        requests.printed.clear()
+        frames.send(outgoing, {**reply, "printed": worker.printed})
+        worker.printed.clear()

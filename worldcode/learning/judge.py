@@ -76,7 +76,7 @@ class Judge:
         guarded = {name: partial(self._attempt, stage) for name, stage in work.items()}
         stages, failure = run_stages(guarded, lambda problem: in_world(self.program)(problem))
         if self.loaded is not None and self.loaded.worker.alive:
-            self.loaded.ask("close")
+            self.loaded.close()
         return report(stages, failure, self.old_source, self.source, self.migration)
 
     def _loads(self, candidate: Candidate) -> dict[str, Any]:
@@ -90,7 +90,7 @@ class Judge:
         if self.loaded.description["records"] != self.head.loaded.description["records"]:
             self.migration = _MIGRATION
         try:
-            self.head.patched(self.loaded, [patch_input("", None, "", "", self.migration, False)])[0].ask("close")
+            self.head.patched(self.loaded, [patch_input("", None, "", "", self.migration, False)])[0].close_session()
         except Stopped as stopped:
             hint = "the branch keeps a field's old value, so give the changed field a new name"
             raise Unappliable(*(p._replace(hint=hint) if p.kind == "state" else p for p in stopped.problems)) from None

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from ..engine.programs import Loaded
+from ..protocol.requests.learning import Prediction, PredictRollouts, PredictSteps
 from .trajectories import Episode, Transition
 
 HORIZONS, _STRIDE = (1, 2, 5, 10), 5
@@ -96,14 +97,11 @@ def one_step(loaded: Loaded, episodes: Sequence[Episode], patience: int | None =
     """Raises Stopped if more than `patience` predictions of a batch run out of fuel."""
     truths, marks = (step for episode in episodes for step in episode.steps), list[Mark]()
 
-    def take(reply: dict[str, Any]) -> None:
-        marks.extend(mark(next(truths), one) for episode in reply["predictions"] for one in episode)
+    def take(predictions: list[list[Prediction]]) -> None:
+        marks.extend(mark(next(truths), one) for episode in predictions for one in episode)
 
     with ThreadPoolExecutor(1) as marking:  # one batch is marked while the worker predicts the next
-        jobs = [
-            marking.submit(take, loaded.ask("predictions", episodes=batch, patience=patience))
-            for batch in _batches(episodes)
-        ]
+        jobs = [marking.submit(take, loaded.send(PredictSteps(batch, patience))) for batch in _batches(episodes)]
     for job in jobs:
         job.result()
     if len(marks) != sum(len(episode.steps) for episode in episodes):
@@ -132,8 +130,7 @@ def summary(marks: Sequence[Mark]) -> dict[str, Any]:
 
 def rollouts(loaded: Loaded, episodes: Sequence[Episode]) -> list[dict[str, Any]]:
     """From every fifth step, the program gets the recorded actions and no more observations."""
-    asked = {"length": HORIZONS[-1], "stride": _STRIDE}
-    runs = (one for batch in _batches(episodes) for one in loaded.ask("rollouts", episodes=batch, **asked)["rollouts"])
+    runs = (one for batch in _batches(episodes) for one in loaded.send(PredictRollouts(batch, HORIZONS[-1], _STRIDE)))
     marks: dict[int, list[tuple[Mark, Mark]]] = {horizon: [] for horizon in HORIZONS}
     for episode, windows in zip(episodes, runs, strict=True):
         for start, predictions in zip(range(0, len(episode.steps), _STRIDE), windows, strict=True):

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from ..protocol.observations import Observation
 from .capsule import Step
 from .classes import ClassRetriever
 from .memory import Memory
-from .mind import Kept, Observation, Surroundings
+from .mind import Kept, Surroundings
 from .models.client import Client
 from .models.exchanges import Occasion
 from .person import Person

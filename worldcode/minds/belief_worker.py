@@ -9,6 +9,9 @@ from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Allowance, Stopped, Worker
 from ..protocol.errors import Problem, WorkerDied, WorldError
 from ..protocol.inputs import WORLD_FILE
+from ..protocol.messages import ProgramRequest, Reply
+from ..protocol.requests.learning import PredictSteps
+from ..protocol.requests.rl import PredictPlan
 from ..text.files import tidy
 
 _one_at_a_time = threading.Lock()  # or each agent that thinks at once would start a process
@@ -34,20 +37,20 @@ class Beliefs:
             problem = Problem("worker", "the program takes more time or memory than a worker has", self._file)
             raise WorldError("the belief is refused", problems=(problem,)) from None
 
-    def _ask(self, source: str, request: str, **fields: Any) -> dict[str, Any]:
+    def _send(self, source: str, request: ProgramRequest[Reply]) -> Reply:
         with self._worker(source) as worker:
-            return Loaded(worker, assemble(source, self._limits)).ask(request, **fields)
+            return Loaded(worker, assemble(source, self._limits)).send(request)
 
     def _placed(self, prediction: Any) -> Any:
         is_placed = isinstance(prediction, dict) and prediction.get("file") == WORLD_FILE
         return prediction | {"file": self._file} if is_placed else prediction
 
     def predict(self, source: str, episodes: list[Any]) -> list[Any]:
-        found = self._ask(source, "predictions", episodes=episodes)["predictions"]
+        found = self._send(source, PredictSteps(episodes))
         return [self._placed(prediction) for episode in found for prediction in episode]
 
     def foresee(self, source: str, past: list[Any], observation: Any, plan: list[Any]) -> list[Any]:
-        steps = self._ask(source, "foresee", past=past, observation=observation, plan=plan)["steps"]
+        steps = self._send(source, PredictPlan(past, observation, plan))
         return list(map(self._placed, steps))
 
     def patched(self, source: str, patch: str) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 
 from ..protocol import inputs
 from ..protocol.errors import Paused, UsageError
+from ..protocol.observations import Observation
 from .memory import Memories, Memory
-from .mind import Choice, Kept, Observation, Surroundings, Turn
+from .mind import Choice, Kept, Surroundings, Turn
 from .user_modules import UserModules
 
 _MEND = "nothing of this tick was applied; mend the class and run again"

@@ -1,7 +1,8 @@
 """The agent loop."""
 
+from ..protocol.observations import Observation
 from .agent import Agent, Faculties
-from .mind import Observation, Surroundings, Turn
+from .mind import Surroundings, Turn
 from .steps import learned_belief, observation, plans, recall, reflection, simulation, verification
 from .steps.execution import execute
 

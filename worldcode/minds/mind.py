@@ -3,11 +3,11 @@
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from ..protocol.descriptions import Description
+from ..protocol.observations import Observation
+from ..protocol.requests.programs import SimulatedTick
 from .repair import Verdict
 from .storage import Shelf
-
-# agent, tick, brief, goal, view, events, outcomes, proposals, and the names of the actions on offer
-Observation = dict[str, Any]
 
 
 class Beliefs(Protocol):
@@ -28,11 +28,11 @@ class Surroundings(Protocol):
     @property
     def commit(self) -> str: ...
     @property
-    def description(self) -> dict[str, Any]:
+    def description(self) -> Description:
         """Of the program."""
 
     def source(self) -> str: ...
-    def imagine(self, seen: Observation, plan: list[list[Any]]) -> list[dict[str, Any]]:
+    def imagine(self, seen: Observation, plan: list[list[Any]]) -> list[SimulatedTick]:
         """Try a plan on the world's @belief. Raises WorldError if that fails."""
 
     def submit(self, agent: str, patch: str, why: str, evidence: list[str]) -> tuple[Verdict, str]:

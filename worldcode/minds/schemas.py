@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
+from ..protocol.descriptions import DefinitionDescription, FieldDescription, Records, ShapeDescription
 from ..protocol.paths import Change
 from ..text.quotes import quoted
 
@@ -26,7 +27,7 @@ def object_of(properties: dict[str, Any]) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def _schema(shape: dict[str, Any], records: dict[str, Any], within: tuple[str, ...] = ()) -> dict[str, Any]:
+def _schema(shape: ShapeDescription, records: Records, within: tuple[str, ...] = ()) -> dict[str, Any]:
     kind, bounds = shape["kind"], shape.get("bounds", {})
     inner = [_schema(part, records, within) for part in shape.get("inner", ())]
     if kind == "choice":
@@ -92,13 +93,13 @@ PATCH = named("patch", {"why": text_of(300), "patch": {"type": "string"}})
 INSTRUCTION = named("instruction", {"instruction": text_of(800)})
 
 
-def call(action: dict[str, Any], records: dict[str, Any]) -> dict[str, Any]:
+def call(action: DefinitionDescription, records: Records) -> dict[str, Any]:
     """The properties of an object that names this action and gives its arguments."""
     arguments = {name: _schema(found["shape"], records) for name, found in action["parameters"].items()}
     return {"action": {"type": "string", "enum": [action["name"]]}, "args": object_of(arguments)}
 
 
-def plan(actions: list[dict[str, Any]], records: dict[str, Any], ticks: int) -> dict[str, Any]:
+def plan(actions: list[DefinitionDescription], records: Records, ticks: int) -> dict[str, Any]:
     times = {"times": {"type": "integer", "minimum": 1, "maximum": ticks}}
     most = ticks * (1 + sum(action.get("free", 0) for action in actions))
     steps = list_of(
@@ -116,7 +117,7 @@ def answer(choices: Sequence[str]) -> dict[str, Any]:
     return named("answer", {"answer": {"type": "string", "enum": list(choices)} if choices else text_of(1_000)})
 
 
-def _in_words(shape: dict[str, Any], records: dict[str, Any]) -> str:
+def _in_words(shape: ShapeDescription, records: Records) -> str:
     notes = [f"{_WORDS[key]} {bound}" for key, bound in shape.get("bounds", {}).items()]
     notes += ["an agent's name"] * ("agent" in shape.get("marks", ()))
     notes += [quoted(shape["description"])] if shape.get("description") else []
@@ -128,12 +129,12 @@ def _in_words(shape: dict[str, Any], records: dict[str, Any]) -> str:
     return str(shape["name"]) + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
 
 
-def _argument(name: str, parameter: dict[str, Any], records: dict[str, Any]) -> str:
+def _argument(name: str, parameter: FieldDescription, records: Records) -> str:
     default = f" = {quoted(parameter['default'])}" if "default" in parameter else ""
     return f"{name}: {_in_words(parameter['shape'], records)}{default}"
 
 
-def describe(action: dict[str, Any], records: dict[str, Any]) -> str:
+def describe(action: DefinitionDescription, records: Records) -> str:
     """Some servers enforce the schema but never show it to the model. Another agent may have written the docstring."""
     doc = f": {quoted(' '.join(action['doc'].split()))}" if action["doc"] else ""
     arguments = ", ".join(_argument(name, found, records) for name, found in action["parameters"].items())

@@ -10,6 +10,7 @@ from ..engine.programs import quoted
 from ..engine.worker import Stopped, Worker
 from ..protocol.errors import Problem
 from ..protocol.inputs import WORLD, WORLD_FILE, Program
+from ..protocol.requests.programs import CheckSyntax
 from ..text.files import tidy
 from .forms import PATCH_FILE, Unappliable, is_diff, refuse, trace_diff, unfenced
 from .fragments import apply_fragment, import_line, imported, without_migration
@@ -33,7 +34,7 @@ def revise(worker: Worker, base: Program, text: str, whole: bool) -> Revision:
     if is_diff(code):
         code, in_diff = trace_diff(source, code)
     try:
-        worker.ask("vet", source=code, file=PATCH_FILE, limits=base["limits"])
+        worker.send(CheckSyntax(code, PATCH_FILE, base["limits"]))
         patched = tidy(code.lstrip("\n")) if whole or in_diff is not None else apply_fragment(source, code)
         return Revision(*without_migration(patched))
     except (Stopped, Unappliable) as failed:

@@ -13,6 +13,8 @@ from ..history import reader, records, refs
 from ..history.writer import Writer, position
 from ..protocol.errors import HistoryError, Problem, UsageError
 from ..protocol.inputs import WORLD
+from ..protocol.requests.gate import Script
+from ..protocol.steps import Position
 from . import proposal_log
 from .proposal_log import Proposal
 
@@ -88,7 +90,7 @@ class Desk:
             raise HistoryError(f"the stored report on {proposal['id']} does not show what its patch does", hint)
         return report
 
-    def _stopped_script(self, at: dict[str, Any]) -> dict[str, Any] | None:
+    def _stopped_script(self, at: Position) -> Script | None:
         stopped = records.latest(self.store, self.branch, "stopped")
         if stopped is None or stopped["head"] != self.store.head(self.branch):
             return None

@@ -1,9 +1,24 @@
 """Every failure that a user sees: a cause, and where there is one, a place and a hint."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NotRequired, TypedDict, cast
+
+
+class ProblemJson(TypedDict):
+    """A Problem as it is stored and printed, without its empty fields."""
+
+    kind: str
+    message: str
+    file: NotRequired[str]
+    line: NotRequired[int]
+    hint: NotRequired[str]
+    call: NotRequired[str]
+    actor: NotRequired[str]
+    code: NotRequired[str]
 
 
 class Problem(NamedTuple):
+    """One thing that is wrong in a world's source or in a step, with its place."""
+
     kind: str
     message: str
     file: str = ""
@@ -14,26 +29,38 @@ class Problem(NamedTuple):
     code: str = ""  # the line itself
 
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}: " if self.line else f"{self.file}: " if self.file else ""
-        during = f" (in {self.call}{f' by {self.actor}' if self.actor else ''})" if self.call else ""
-        lines = [f"{place}{self.message}{during}"]
-        lines += [f"    {self.code}"] * bool(self.code) + [f"hint: {self.hint}"] * bool(self.hint)
-        return "\n".join(lines)
+        text = self.message
+        if self.line:
+            text = f"{self.file}:{self.line}: {text}"
+        elif self.file:
+            text = f"{self.file}: {text}"
+        if self.call:
+            text += f" (in {self.call} by {self.actor})" if self.actor else f" (in {self.call})"
+        if self.code:
+            text += f"\n    {self.code}"
+        if self.hint:
+            text += f"\nhint: {self.hint}"
+        return text
 
-    def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in self._asdict().items() if value}
+    def to_json(self) -> ProblemJson:
+        return cast(ProblemJson, {key: value for key, value in self._asdict().items() if value})
 
 
 class WorldcodeError(Exception):
+    """The base of every error that worldcode raises on purpose."""
+
     exit_code = 1
 
     def __init__(self, message: str, hint: str = "", problems: tuple[Problem, ...] = ()) -> None:
         super().__init__(message)
         self.message, self.hint, self.problems = message, hint, problems
-        self.details: dict[str, Any] = {}  # more for --json
+        self.details: dict[str, Any] = {}  # further keys for the error that --json prints
 
     def __str__(self) -> str:
-        return "\n".join([self.message, *map(str, self.problems), *[f"hint: {self.hint}"] * bool(self.hint)])
+        lines = [self.message, *map(str, self.problems)]
+        if self.hint:
+            lines.append(f"hint: {self.hint}")
+        return "\n".join(lines)
 
 
 class WorldError(WorldcodeError):
@@ -41,7 +68,7 @@ class WorldError(WorldcodeError):
 
 
 class HistoryError(WorldcodeError):
-    """The store or the history said no."""
+    """The store or the history refused what was asked, or is damaged."""
 
 
 class UsageError(WorldcodeError):
@@ -51,6 +78,7 @@ class UsageError(WorldcodeError):
 
 
 def missing_extra(package: str, extra: str) -> UsageError:
+    """The error for an optional package that is not installed."""
     return UsageError(
         f"this needs {package}, which comes with worldcode's extra {extra}",
         f"run pip install '.[{extra}]' in worldcode's folder, or pip install 'worldcode[{extra}] @ git+URL' with its"

@@ -3,6 +3,7 @@
 A step whose inputs are all `Act`, `Feedback` or `Ruling` is a tick. Any other input is a step between ticks.
 """
 
+from collections.abc import Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
 WORLD, WORLD_FILE = "world", "world.py"  # the main module, and the file that recorded places name
@@ -13,18 +14,24 @@ DEEPEST = 220  # above the highest state_depth that a scenario may set
 
 
 class Program(TypedDict):
+    """All that decides what a step does: the version of the language, its limits, and each module's source."""
+
     semantics: int
     limits: dict[str, int]
     modules: dict[str, str]
 
 
 class Setup(TypedDict):
+    """The first input of every history."""
+
     kind: Literal["setup"]
     seed: int
     params: dict[str, Any]
 
 
 class Act(TypedDict):
+    """An agent takes an action."""
+
     kind: Literal["act"]
     agent: str
     action: str
@@ -44,6 +51,22 @@ class Feedback(TypedDict):
     proposal: NotRequired[str]  # once the patch has passed the gate, so that the world can vote on it
 
 
+class ActionCall(TypedDict):
+    """An action that a ruling takes for the agent who act_input the attempt."""
+
+    action: str
+    args: NotRequired[dict[str, Any]]
+
+
+class Fact(TypedDict):
+    """A fact that a ruling sets."""
+
+    name: str
+    value: bool | float | str
+    description: NotRequired[str]
+    audience: NotRequired[list[str] | None]  # None is everyone
+
+
 class Ruling(TypedDict):
     """A game master's answer to an agent's attempt in the same tick. `rulings.flaw_in` checks the rest."""
 
@@ -54,13 +77,15 @@ class Ruling(TypedDict):
     text: str  # what those who perceive it are told
     to: NotRequired[list[str] | None]  # who perceives it beside the agent; None is everyone
     topic: NotRequired[str]  # the same for similar rulings
-    acts: NotRequired[list[dict[str, Any]]]
-    facts: NotRequired[list[dict[str, Any]]]
+    acts: NotRequired[list[ActionCall]]
+    facts: NotRequired[list[Fact]]
     reads: NotRequired[list[str]]  # the facts that it rests on
     proposed: NotRequired[str]  # a proposal's id
 
 
 class Patch(TypedDict):
+    """The world goes on under a new program, which comes with the step."""
+
     kind: Literal["patch"]
     proposal: str
     author: str | None
@@ -80,6 +105,8 @@ class Verdict(TypedDict):
 
 
 class Reseed(TypedDict):
+    """The world goes on with another seed."""
+
     kind: Literal["seed"]
     seed: int
 
@@ -92,11 +119,15 @@ class NewLimits(TypedDict):
 
 
 class Intervention(TypedDict):
+    """A person's statements change the state."""
+
     kind: Literal["intervention"]
     source: str
 
 
 class Silence(TypedDict):
+    """From now on, an agent can take no action."""
+
     kind: Literal["silence"]
     agent: str
 
@@ -111,7 +142,7 @@ class MemoryChange(TypedDict):
 
 
 class NewSkill(TypedDict):
-    """A person adds a program."""
+    """A person adds a program for a kind of artifact."""
 
     kind: Literal["skill"]
     of: str
@@ -122,7 +153,20 @@ class NewSkill(TypedDict):
     cases: NotRequired[list[dict[str, float]]]
 
 
-# An evaluation also steps {"kind": "disturbance", "name"} and {"kind": "knockout", "artifacts"}, and commits neither.
+class Disturbance(TypedDict):
+    """An evaluation turns a @disturbance on, or with None, off. It is never committed."""
+
+    kind: Literal["disturbance"]
+    name: str | None
+
+
+class Knockout(TypedDict):
+    """An evaluation takes these artifacts out. It is never committed."""
+
+    kind: Literal["knockout"]
+    artifacts: list[str]
+
+
 Input = (
     Setup
     | Act
@@ -136,18 +180,21 @@ Input = (
     | Silence
     | MemoryChange
     | NewSkill
+    | Disturbance
+    | Knockout
 )
 
 
 def act(agent: str, action: str, args: dict[str, Any] | None = None) -> Act:
-    made: Act = {"kind": "act", "agent": agent, "action": action}
+    """The input for an action. With no arguments, it has no `args`."""
+    act_input: Act = {"kind": "act", "agent": agent, "action": action}
     if args:
-        made["args"] = by_name(args)
-    return made
+        act_input["args"] = by_name(args)
+    return act_input
 
 
 def by_name(args: dict[str, Any]) -> dict[str, Any]:
-    """The order in which arguments were written must not reach a commit's id."""
+    """Arguments sorted by name, as the order in which they were written must not reach a commit's id."""
     return args if len(args) < 2 else {name: args[name] for name in sorted(args)}
 
 
@@ -155,12 +202,13 @@ def is_too_deep(value: Any) -> bool:
     """Whether plain data from outside nests so deeply that some reader of the history could run out of stack."""
     level = [value]
     for _ in range(DEEPEST):
-        held = [item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list)]
-        level = [part for parts in held for part in parts]
+        containers = [part for part in level if isinstance(part, dict | list)]
+        level = [part for outer in containers for part in (outer.values() if isinstance(outer, dict) else outer)]
         if not level:
             return False
     return True
 
 
-def is_tick(inputs: list[Any]) -> bool:
+def is_tick(inputs: Sequence[Input]) -> bool:
+    """Whether a step with these inputs is a tick, and no step between ticks."""
     return not inputs or inputs[0]["kind"] in ("act", "feedback", "ruling")

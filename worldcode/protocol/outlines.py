@@ -1,7 +1,7 @@
 """What each part of a program's source uses, reads and writes. The worker makes it, and the gate reads it."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 # Methods, of containers and of standard parts, that change their object.
 MUTATORS = {
@@ -28,11 +28,13 @@ class Piece(NamedTuple):
     writes: list[str]  # attributes assigned
     alters: list[str]  # attributes whose contents are changed
     makes: list[str]  # "Class" if it is called, and "Class.field" or "Class.*" for what is surely given a value
-    numbers: list[Any]
+    numbers: list[int | float]
     texts: list[str]
 
 
 class Reach(NamedTuple):
+    """All that some pieces use, read, write and make, directly or through other pieces."""
+
     names: set[str]  # pieces, and built-in names, which have none
     reads: set[str]
     writes: set[str]
@@ -46,17 +48,19 @@ def reach(pieces: Mapping[str, Piece], roots: Iterable[str]) -> Reach:
     for name in pieces:
         if "." in name:
             members.setdefault(name.partition(".")[2], []).append(name)
-    everyone = [name for group in members.values() for name in group]
-    found = Reach(set(), set(), set(), set(), set())
+    all_members = [name for group in members.values() for name in group]
+    reached = Reach(set(), set(), set(), set(), set())
     queue = list(roots)
     while queue:
         name = queue.pop()
         piece = pieces.get(name)
-        if name not in found.names and piece is not None and piece.kind != "field":
+        if name not in reached.names and piece is not None and piece.kind != "field":
             queue += piece.uses
             for attribute in {*piece.reads, *piece.writes}:
-                queue += everyone if attribute == "*" else members.get(attribute, [])
-            for total, part in zip(found[1:], (piece.reads, piece.writes, piece.alters, piece.makes), strict=True):
-                total.update(part)
-        found.names.add(name)
-    return found
+                queue += all_members if attribute == "*" else members.get(attribute, [])
+            reached.reads.update(piece.reads)
+            reached.writes.update(piece.writes)
+            reached.alters.update(piece.alters)
+            reached.makes.update(piece.makes)
+        reached.names.add(name)
+    return reached

@@ -7,7 +7,14 @@ from hashlib import sha256
 from typing import Any, Literal
 
 Change = Literal["rises", "falls", "changes", "stays"]
-ABSENT: Any = type("Absent", (), {"__repr__": lambda self: "nothing"})()
+
+
+class _Absent:
+    def __repr__(self) -> str:
+        return "nothing"
+
+
+ABSENT: Any = _Absent()  # the value at a path that leads nowhere
 
 
 def at(data: Any, path: str) -> Any:
@@ -22,8 +29,8 @@ def at(data: Any, path: str) -> Any:
         steps = path.split(".", 50)
         for taken in range(1, len(steps) + 1):
             key = ".".join(steps[:taken])
-            if key in data and (found := at(data[key], ".".join(steps[taken:]))) is not ABSENT:
-                return found
+            if key in data and (value := at(data[key], ".".join(steps[taken:]))) is not ABSENT:
+                return value
     return ABSENT
 
 
@@ -38,11 +45,15 @@ def changed(old: Any, new: Any, path: str = "") -> Iterator[tuple[str, Any, Any]
 
 def size(value: Any) -> int | float | None:
     """What "rises" and "falls" compare: a number itself, or the length of a list or a dict."""
-    return value + 0 if isinstance(value, int | float) else len(value) if isinstance(value, list | dict) else None
+    if isinstance(value, bool):
+        return int(value)
+    if isinstance(value, int | float):
+        return value
+    return len(value) if isinstance(value, list | dict) else None
 
 
 def gist(value: Any, width: int = 60) -> str:
-    """Short text that differs whenever the value does."""
+    """The value as JSON of at most `width` characters. One that is cut ends in a hash, so that it still differs."""
     text = "nothing" if value is ABSENT else json.dumps(value, ensure_ascii=False)
     if len(text) <= width:
         return text
@@ -55,6 +66,7 @@ def is_abridged(text: str) -> bool:
 
 
 def direction(old: Any, new: Any) -> Change:
+    """How a value went from `old` to `new`."""
     before, after = size(old), size(new)
     if before is None or after is None or before == after:
         return "stays" if old == new else "changes"

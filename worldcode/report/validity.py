@@ -43,11 +43,10 @@ def _tally(store: Store, worker: Worker, name: str, count: int) -> tuple[Counter
     with suppress(Stopped, HistoryError):  # the replay check has already said so
         for commit, step, _ in islice(rerun(store, worker, name, tally=True), count):
             reached = commit.tick
-            for row in step.writes if commit.parent else ():
-                if "adjudicator" in row:
-                    writes[row["adjudicator"]] += row["writes"]
-                else:
-                    touched[commit.tick, row["agent"]] = {"fields": row["fields"], "metrics": row["metrics"]}
+            if commit.parent and step.tally:
+                writes.update(step.tally.by_adjudicator)
+                for agent, written in step.tally.by_ruling.items():
+                    touched[commit.tick, agent] = written
     return writes, touched, reached
 
 

@@ -8,6 +8,8 @@ from ..engine.programs import Loaded, in_world
 from ..engine.worker import Allowance, Stopped, Worker
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inputs import Program, is_too_deep
+from ..protocol.requests.learning import PredictSteps
+from ..protocol.requests.rl import SearchPlan, UpdateBelief
 
 DEPTH, NODES = 50, 5_000
 _MOST_DEPTH, _MOST_NODES, MOST_ACTIONS = 10_000, 10_000_000, 10_000
@@ -54,7 +56,7 @@ class Planner:
     """Call `observe` and `choose` in turn, and `reset` between episodes."""
 
     def __init__(self, model: Model, actions: Iterable[Any], depth: int = DEPTH, nodes: int = NODES) -> None:
-        self._limits = {"depth": whole("depth", depth, _MOST_DEPTH), "nodes": whole("nodes", nodes, _MOST_NODES)}
+        self._depth, self._nodes = whole("depth", depth, _MOST_DEPTH), whole("nodes", nodes, _MOST_NODES)
         listed = [action for action, _ in zip(actions, range(MOST_ACTIONS + 1), strict=False)]
         whole("the number of actions", len(listed), MOST_ACTIONS)
         self.actions: list[Any] = plain(listed, "an action")
@@ -62,7 +64,7 @@ class Planner:
         self._place, self._worker = in_world(model.program, model.file), Worker(model.allowance)
         try:
             self._loaded = Loaded(self._worker, model.program)
-            self._loaded.ask("predictions", episodes=[])  # it says what a model lacks
+            self._loaded.send(PredictSteps([]))  # it says what a model lacks
         except Stopped as stopped:
             self.close()
             raise self._failure("this is not a model of an environment", stopped) from None
@@ -81,8 +83,7 @@ class Planner:
         seen, chosen = plain(observation, "the observation"), [step.action for step in self.plan[: self._has_chosen]]
         taken = chosen if action is _UNSAID else [plain(action, "the action")]
         try:
-            asked = {"belief": self._belief or b"{}", "taken": taken, "observation": seen}
-            self._belief = self._loaded.ask("follow", **asked)["belief"]
+            self._belief = self._loaded.send(UpdateBelief(self._belief or b"{}", taken, seen))
         except Stopped as stopped:
             raise self._failure("the model cannot take in the observation", stopped) from None
         was_followed = bool(chosen) and taken == chosen
@@ -96,11 +97,11 @@ class Planner:
             raise UsageError("the planner has observed nothing yet", "call observe(observation) first")
         if not self.plan:
             try:
-                found = self._loaded.ask("search", belief=self._belief, actions=self.actions, **self._limits)
+                best = self._loaded.send(SearchPlan(self._belief, self.actions, self._depth, self._nodes))
             except Stopped as stopped:
                 raise self._failure("the model fails on every action", stopped) from None
-            self.plan = [Foreseen(self.actions[index], *rest) for index, *rest in found["steps"]]
-            self.searches, self.failures = self.searches + 1, self.failures + found["failures"]
+            self.plan = [Foreseen(self.actions[index], seen, reward, done) for index, seen, reward, done in best.steps]
+            self.searches, self.failures = self.searches + 1, self.failures + best.failures
         self._has_chosen = True
         return self.plan[0].action
 

@@ -14,6 +14,7 @@ from ..history import reader
 from ..history.replay import revisit
 from ..protocol.errors import UsageError
 from ..protocol.inputs import is_tick
+from ..protocol.requests.rl import ObserveWithRewards
 
 _SPLITS = ("train", "train", "train", "val", "test")
 _SQLITE = b"SQLite format 3\0"
@@ -40,7 +41,7 @@ def _steps_of(store: Store, worker: Worker, name: str, agent: str, as_text: bool
         is_present = agent in engine.agents()
         if not (is_present or before):
             continue
-        now = engine.ask("sense", agents=[agent])["sensed"][agent]
+        now = engine.send(ObserveWithRewards([agent]))[agent]
         view = now.get("view")
         after = [json.dumps(view) if as_text and not isinstance(view, str) else view] if is_present else []
         inputs = reader.section(store, commit, "inputs", [])

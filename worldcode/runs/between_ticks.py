@@ -9,6 +9,7 @@ from ..history import records
 from ..history.writer import Writer
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
+from ..protocol.inputs import Verdict
 from ..scenario.scenario_file import Scenario
 from ..text.files import tidy
 
@@ -82,7 +83,7 @@ class Docket:
     def _tell(self, writer: Writer, proposal: proposal_log.Proposal) -> None:
         status = "pending" if proposal["status"] in proposal_log.OPEN else proposal["status"]
         text = proposal["decisions"][-1]["why"] if status == "rejected" else feedback(proposal)
-        verdict = {"kind": "verdict", "proposal": proposal["id"], "status": status, "text": text}
+        verdict: Verdict = {"kind": "verdict", "proposal": proposal["id"], "status": status, "text": text}
         writer.commit(writer.engine.step([verdict]))
 
     def _decide(self, entry: dict[str, Any]) -> bool:

@@ -22,6 +22,8 @@ from ..minds.settings import PERSON, GameMaster
 from ..minds.steps import observation, recall
 from ..minds.steps import plans as planning
 from ..minds.storage import Shelf
+from ..protocol.requests.gamemaster import GetBriefing
+from ..protocol.requests.sessions import ObserveHosted
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from .host import Stage
@@ -101,7 +103,7 @@ def _game_master(
     able = [agent for agent in engine.agents() if fnmatchcase(agent, table.agents)]
     if not able:
         return 0, 0, []
-    briefing = engine.ask("briefing", agents=able[:1])
+    briefing = engine.send(GetBriefing(able[:1]))
     master = hosted.seat(mind_factory.faculties(scenario, _offline(table), None, client), stage, tick, briefing)
     prompt = prompt_for(master, model_rulings.question(master, {"agent": able[0], "text": ""}, briefing))
     chars = min(prompt.size + min(table.memory.top, ticks) * _PRECEDENT_CHARS, table.prompt_chars)
@@ -125,9 +127,7 @@ def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, tick
         for at, casting in enumerate(scenario.minds)
         if casting.model
     }
-    observed = [
-        (at, seen) for at, seen in engine.ask("observe", minds=scenario.policies())["observations"] if at in made
-    ]
+    observed = [(at, seen) for at, seen in engine.send(ObserveHosted(scenario.policies())) if at in made]
     callers = []
     for at, seen in observed:
         agent = Agent(made[at], seen, stage)

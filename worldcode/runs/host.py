@@ -16,14 +16,19 @@ from ..history import tick_records
 from ..history.writer import Writer
 from ..minds.belief_worker import Beliefs
 from ..minds.concurrency import together
-from ..minds.mind import Choice, Kept, Observation, Turn
+from ..minds.mind import Choice, Kept, Turn
 from ..minds.models.client import Client
 from ..minds.repair import Verdict
 from ..minds.storage import Shelf
 from ..minds.user_modules import UserModules
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
+from ..protocol.descriptions import Description
 from ..protocol.inputs import ATTEMPT, WORLD
+from ..protocol.observations import Observation
+from ..protocol.requests.gamemaster import ListAttempts
+from ..protocol.requests.programs import SimulatedTick, SimulatePlan
+from ..protocol.requests.sessions import ObserveHosted
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from ..text.files import tidy
@@ -39,8 +44,9 @@ class Stage:
     def __init__(self, shelf: Shelf, engine: Engine, head: Commit, scenario: Scenario, desk: Desk | None) -> None:
         self.shelf, self.commit, described = shelf.open(head.minds), head.id, engine.loaded.description
         self._attempts_are_ours = all(found["name"] != ATTEMPT for found in engine.loaded.definitions("action"))
-        self.description = described | {
-            "definitions": described["definitions"] + [AS_AN_ACTION] * self._attempts_are_ours
+        self.description: Description = {
+            **described,
+            "definitions": described["definitions"] + [AS_AN_ACTION] * self._attempts_are_ours,
         }
         self._loaded, self._scenario, self._desk = engine.loaded, scenario, desk
         self._tick, self._worker_is_free = head.tick + 1, threading.Lock()
@@ -49,12 +55,11 @@ class Stage:
     def source(self) -> str:
         return self._loaded.program["modules"][WORLD]
 
-    def imagine(self, seen: Observation, plan: list[list[Any]]) -> list[dict[str, Any]]:
+    def imagine(self, seen: Observation, plan: list[list[Any]]) -> list[SimulatedTick]:
         if self._attempts_are_ours:  # nobody can foresee a ruling, or what follows from it
             plan = list(takewhile(lambda acts: all(act["action"] != ATTEMPT for act in acts), plan))
         with self._worker_is_free:
-            asked = {"agent": seen["agent"], "tick": seen["tick"] - 1, "seen": seen["view"], "plan": plan}
-            return list(self._loaded.ask("imagine", **asked)["steps"])
+            return self._loaded.send(SimulatePlan(seen["agent"], seen["tick"] - 1, seen["view"], plan))
 
     def submit(self, agent: str, patch: str, why: str, evidence: list[str]) -> tuple[Verdict, str]:
         assert self._desk is not None
@@ -95,10 +100,13 @@ class Host:
         }
         self._game_master = HostedGameMaster(scenario, modules, desk.store, desk.branch, client)
         self.desertion = DesertionWatch(desk.store, desk.branch, scenario)
-        self._observed: tuple[str, list[Any]] = ("", [])  # what one tick ends with, the next begins with
+        self._observed: tuple[str, list[tuple[int, Observation]]] = (
+            "",
+            [],
+        )  # what one tick ends with, the next begins with
 
-    def _observe(self, engine: Engine) -> list[Any]:
-        return list(engine.ask("observe", minds=self.scenario.policies())["observations"]) if self._minds else []
+    def _observe(self, engine: Engine) -> list[tuple[int, Observation]]:
+        return engine.send(ObserveHosted(self.scenario.policies())) if self._minds else []
 
     def _each(self, jobs: list[tuple[int, Callable[[], T]]]) -> list[T]:
         """Those that may run at once go first. A person is asked last, with the terminal to themselves."""
@@ -117,12 +125,15 @@ class Host:
             may_attempt = not seen["silenced"] and self._game_master.is_open_to(
                 seen["agent"], writer.engine.loaded.description
             )
-            offer = seen | {"actions": [] if seen["agent"] in busy else seen["actions"] + [ATTEMPT] * may_attempt}
+            offer: Observation = {
+                **seen,
+                "actions": [] if seen["agent"] in busy else seen["actions"] + [ATTEMPT] * may_attempt,
+            }
             turns[seen["agent"]] = mind, self._minds[mind].turn(offer, stage)
         choices: list[Choice] = self._each([(mind, turn.__next__) for mind, turn in turns.values()])
         inputs = [made for choice in choices for made in [*choice.inputs, *(choice.then() if choice.then else ())]]
-        asked = {"inputs": given + inputs, "minds": policies, "chosen": [*busy, *turns]}
-        sitting = self._game_master.sit(writer.engine, stage, writer.head.tick + 1, asked)
+        attempts = ListAttempts(given + inputs, policies, chosen=[*busy, *turns])
+        sitting = self._game_master.sit(writer.engine, stage, writer.head.tick + 1, attempts)
         return Round(turns, inputs + sitting.inputs, sitting.kept)
 
     def commit(self, writer: Writer, played: Round, step: Step, watch: Watch) -> list[dict[str, Any]]:

@@ -23,8 +23,9 @@ from ..text.arguments import Typed, literal
 def parameters(loaded: Loaded, given: dict[str, Any]) -> dict[str, Any]:
     values = dict(given)
     for name, value in given.items():
-        shape = loaded.parameters.get(name, {}).get("shape", {})
-        if isinstance(value, Typed) and shape.get("kind") != "str" and value not in shape.get("values", ()):
+        shape = loaded.parameters[name]["shape"] if name in loaded.parameters else None
+        is_text = shape is not None and (shape["kind"] == "str" or value in shape.get("values", ()))
+        if isinstance(value, Typed) and not is_text:
             values[name] = literal(value)
     return plain(values)
 

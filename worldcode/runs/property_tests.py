@@ -12,17 +12,18 @@ from typing import Any
 import worldcode_artifacts as artifacts
 
 from ..engine.engine import Engine
+from ..protocol.descriptions import KindDescription
+from ..protocol.requests.artifacts import FindFailingCase, ListArtifactPrograms
 
 _EXAMPLES = 150
 
 
-def interface_of(kind: dict[str, Any]) -> artifacts.Interface:
+def interface_of(kind: KindDescription) -> artifacts.Interface:
     return artifacts.interface(kind["sensors"], kind["actuators"], kind["memory"], kind["instructions"])
 
 
 def _first_failing(engine: Engine, kind: str, source: str, cases: list[dict[str, float]]) -> int | None:
-    at: int | None = engine.ask("first_failing", kind=kind, source=source, cases=cases)["at"]
-    return at
+    return engine.send(FindFailingCase(kind, source, cases))
 
 
 def _counterexample(engine: Engine, kind: str, source: str) -> dict[str, float] | None:
@@ -57,7 +58,7 @@ def with_counterexamples(engine: Engine, inputs: list[Any]) -> list[Any]:
     if not (inputs and kinds):
         return inputs
     armed, search = [], cache(partial(_counterexample, engine))
-    for given, accepted in zip(inputs, engine.ask("programs_in", inputs=inputs)["programs"], strict=True):
+    for given, accepted in zip(inputs, engine.send(ListArtifactPrograms(inputs)), strict=True):
         programs = accepted or (() if "cases" in given else _in_arguments(engine, kinds, given))
         found = [search(kind, source) for kind, source in programs if kind in kinds]
         cases = [case for case in found if case is not None]

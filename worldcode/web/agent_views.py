@@ -12,7 +12,11 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import reader
+from ..protocol.descriptions import Description
 from ..protocol.errors import WorldError
+from ..protocol.observations import Observation
+from ..protocol.requests.sessions import Observe
+from ..protocol.steps import LastTick, Position
 from ..scenario import settings
 from .cache import Memo
 from .commit_events import Happenings
@@ -31,7 +35,7 @@ class Eyes:
     def __init__(self, store: Store, states: States, happenings: Happenings) -> None:
         self._happenings = happenings
         self._store, self._states, self._turn = store, states, threading.Lock()
-        self._seen: Memo[dict[str, Any]] = Memo(16)
+        self._seen: Memo[Observation] = Memo(16)
         self._worker: Worker | None = None
         self._loaded: tuple[str, Loaded] | None = None
         self._engine: tuple[str, str | None, Engine] | None = None  # at a commit, with one agent's news
@@ -40,32 +44,31 @@ class Eyes:
         with self._turn:
             return self._stand_at(branch, name, None).agents()
 
-    def description(self, branch: str, commit: commits.Commit) -> dict[str, Any]:
+    def description(self, branch: str, commit: commits.Commit) -> Description:
         """The program's definitions and Records."""
         with self._turn:
             return self._load(branch, commit).description
 
-    def seen(self, branch: str, name: str, agent: str) -> dict[str, Any]:
+    def seen(self, branch: str, name: str, agent: str) -> Observation:
         """All that a mind would be given at the commit `name`: brief, view, events, outcomes and actions."""
         return self._seen.get((name, agent), lambda: self._observe(branch, name, agent))
 
-    def _observe(self, branch: str, name: str, agent: str) -> dict[str, Any]:
+    def _observe(self, branch: str, name: str, agent: str) -> Observation:
         with self._turn:
             engine = self._stand_at(branch, name, agent)
             engine.require_agent(agent)
             try:
-                reply = engine.ask("observe_one", agent=agent)
+                return engine.send(Observe(agent))
             except Stopped as stopped:
                 problems = tuple(map(in_world(engine.loaded.program), stopped.problems))
                 raise WorldError("the view failed", problems=problems) from None
-        return dict(reply["observation"])
 
-    def _news(self, commit: commits.Commit, agent: str | None) -> list[list[Any]]:
+    def _news(self, commit: commits.Commit, agent: str | None) -> LastTick:
         """As `reading.news_at`, less what is for other agents alone: in a large world that is nearly all."""
         recent = [self._happenings.of(found) for found in reader.walk(self._store, commit.id, commit.tick)]
         own = [pair for pair in recent[0].acts if pair[0]["agent"] == agent]
         events = [event for found in recent for event in found.events if agent in event.get("to", [agent])]
-        return [[act for act, _ in own], [outcome for _, outcome in own], events]
+        return [act for act, _ in own], [outcome for _, outcome in own], events
 
     def _load(self, branch: str, commit: commits.Commit) -> Loaded:
         if self._worker is None or self._worker.process.poll() is not None:
@@ -73,7 +76,7 @@ class Eyes:
             self._worker = Worker(settings.load(self._store, branch).scenario.rules().allowance)
         if self._loaded and self._loaded[0] != commit.program:
             self._leave()
-            self._loaded[1].ask("close")
+            self._loaded[1].close()
             self._loaded = None
         self._loaded = self._loaded or (
             commit.program,
@@ -83,7 +86,7 @@ class Eyes:
 
     def _leave(self) -> None:
         if self._engine:
-            self._engine[2].ask("close")
+            self._engine[2].close_session()
             self._engine = None
 
     def _stand_at(self, branch: str, name: str, agent: str | None) -> Engine:
@@ -92,13 +95,15 @@ class Eyes:
         if self._engine and self._engine[0] == name and agent in (None, self._engine[1]):
             return self._engine[2]
         # A view reads no mind's memory, so that is left out.
-        position = {
+        position: Position = {
             "state": _encoded(self._states.at(name)),
             "standing": reader.section(store, commit, "standing", None),
-            "news": self._news(commit, agent) if agent is not None else [[], [], []],
+            "news": self._news(commit, agent) if agent is not None else ([], [], []),
+            "tick": commit.tick,
+            "memory": {},
         }
         self._leave()
-        self._engine = name, agent, Engine(loaded, tick=commit.tick, **position)
+        self._engine = name, agent, Engine(loaded, position)
         return self._engine[2]
 
     def close(self) -> None:

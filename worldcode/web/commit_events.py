@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
+from ..protocol.inputs import Act
+from ..protocol.steps import Event
 from .cache import Memo
 
 
 class Happened(NamedTuple):
-    acts: list[tuple[dict[str, Any], Any]]  # each with its outcome
-    events: list[dict[str, Any]]
+    acts: list[tuple[Act, Any]]  # each with its outcome
+    events: list[Event]
 
 
 class Happenings:

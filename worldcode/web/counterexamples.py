@@ -14,6 +14,7 @@ from ..gate.reports import patch_input
 from ..history import reader
 from ..history.writer import check_out
 from ..proposals.proposal_log import Proposal
+from ..protocol.inputs import Verdict
 
 _INVARIANT = re.compile(r"^@invariant\b.*$", re.MULTILINE)
 _VERDICTS = {"submitted": "pending", "endorsed": "committed"}  # as the gate's trials take them
@@ -69,8 +70,11 @@ def _start(store: Store, worker: Worker, proposal: Proposal, found: dict[str, An
 
 def _with_verdicts(engine: Engine, step: Step) -> list[Step]:
     entries = [entry for entry in step.read("standing", {}).get("proposals", []) if entry["status"] in _VERDICTS]
-    told = [{"proposal": entry["id"], "status": _VERDICTS[entry["status"]], "text": ""} for entry in entries]
-    return [step, *(engine.step([{"kind": "verdict", **verdict}]) for verdict in told)]
+    verdicts: list[Verdict] = [
+        {"kind": "verdict", "proposal": entry["id"], "status": _VERDICTS[entry["status"]], "text": ""}
+        for entry in entries
+    ]
+    return [step, *(engine.step([verdict]) for verdict in verdicts)]
 
 
 def _play(engine: Engine, found: dict[str, Any], minds: list[Any]) -> Reenactment:

@@ -6,6 +6,7 @@ import pytest
 
 from support.garden import FAIR, GOOD, IDLE, WORLD, Garden, load
 from worldcode.kernel.artifacts.kinds import sustained
+from worldcode.protocol.requests.sessions import Observe
 
 
 def test_the_three_statuses_are_distinct_and_a_claim_changes_none(garden):
@@ -114,5 +115,5 @@ def test_a_skill_that_one_does_not_know_is_like_one_that_does_not_exist(garden):
 
 def test_the_author_is_never_told_a_held_out_score(garden):
     skill = garden.tested("ada", GOOD)
-    told, found = json.dumps(garden.engine.ask("observe_one", agent="ada")["observation"]), garden.skill(skill)
+    told, found = json.dumps(garden.engine.send(Observe("ada"))), garden.skill(skill)
     assert str(found["score"]) in told and str(found["held_out_score"])[:8] not in told

@@ -14,6 +14,7 @@ from worldcode_vm.exposure import Exposed
 from worldcode_vm.runtime.random import Random
 from worldcode_vm.state.shapes import kind_of
 
+from ...protocol.descriptions import KindDescription
 from ..definitions import Definition
 
 PRACTICE_SEEDS, HELD_OUT_SEEDS = 3, 5
@@ -118,10 +119,15 @@ class Kind:
             means[trial.name] = math.fsum([self._play(trial, program, key, held_out) for key in keys]) / count
         return means
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> KindDescription:
         return {
-            **{"doc": self.definition.doc, "sensors": self.sensors, "actuators": self.actuators, "memory": self.cells},
-            **{"instructions": self.interface.instructions, "threshold": self.threshold, "needs_test": self.needs_test},
+            "doc": self.definition.doc,
+            "sensors": self.sensors,
+            "actuators": self.actuators,
+            "memory": self.cells,
+            "instructions": self.interface.instructions,
+            "threshold": self.threshold,
+            "needs_test": self.needs_test,
             "properties": {found.name: found.doc for found in self.properties},
             "trials": {found.name: found.doc for found in self.trials},
         }

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-from ...protocol.inputs import ATTEMPT, GAME_MASTER
+from ...protocol.inputs import ATTEMPT, GAME_MASTER, Act
+from ...protocol.requests.gamemaster import Attempt, Briefing
 from ...protocol.rulings import EVERYONE
+from ...protocol.steps import Event
 from .. import policies, transition
 from ..failures import Stopped
 from ..session import Session
 from .rulings import text_of
 
 
-def attempts(session: Session, acts: list[Any]) -> list[dict[str, str]]:
+def attempts(session: Session, acts: list[Act]) -> list[Attempt]:
     """Those that will come to a ruling: each agent's first main action, if that is an attempt."""
     actions = session.program.actions
     firsts: dict[str, str | None] = {}
@@ -23,13 +25,15 @@ def attempts(session: Session, acts: list[Any]) -> list[dict[str, str]]:
     return [{"agent": agent, "text": text} for agent, text in firsts.items() if text and agent in able]
 
 
-def briefing(session: Session, agents: list[str]) -> dict[str, Any]:
+def briefing(session: Session, agents: list[str]) -> Briefing:
     """The true state, with its facts apart; the last tick's events; and what each of `agents` sees and may do."""
     state = session.world._vm_dump()
     held = state.pop(session.program.facts, None)
     heard = [event for event in session.news.events if event.get("to") != []]
     return {
-        **{"state": state, "facts": held, "agents": list(session.roster)},
+        "state": state,
+        "facts": held,
+        "agents": list(session.roster),
         "events": [{"text": event["text"], "to": event.get("to", EVERYONE)} for event in heard],
         "proposals": session.proposed_by(GAME_MASTER),
         "actors": {
@@ -43,7 +47,7 @@ def briefing(session: Session, agents: list[str]) -> dict[str, Any]:
     }
 
 
-def _undoing(session: Session, play: Callable[[], list[dict[str, Any]]]) -> list[dict[str, Any]] | Stopped:
+def _undoing(session: Session, play: Callable[[], list[Event]]) -> list[Event] | Stopped:
     try:
         with session.undone():
             return play()
@@ -51,10 +55,10 @@ def _undoing(session: Session, play: Callable[[], list[dict[str, Any]]]) -> list
         return stopped
 
 
-def rehearse(session: Session, inputs: list[Any]) -> dict[str, Any]:
-    """Play a tick whose `inputs` end with one attempt and its ruling, and undo it."""
+def rehearse(session: Session, inputs: list[Any]) -> str | None:
+    """Play a tick whose `inputs` end with one attempt and its ruling, and undo it. Gives the ruling's flaw."""
 
-    def only_the_acts() -> list[dict[str, Any]]:
+    def only_the_acts() -> list[Event]:
         transition.play(session, inputs, calls=sum(given["kind"] == "act" for given in inputs))
         return session.events
 
@@ -64,6 +68,6 @@ def rehearse(session: Session, inputs: list[Any]) -> dict[str, Any]:
         if isinstance(without, Stopped):  # the ruling is not to blame, and else not even a denial could be given
             events = _undoing(session, only_the_acts)
     if isinstance(events, Stopped):
-        return {"flaw": f"the run would stop: {events.problems[0].message}"}
+        return f"the run would stop: {events.problems[0].message}"
     own = [event["ruling"] for event in events if "ruling" in event and event["actor"] == inputs[-1]["agent"]]
-    return {"flaw": own[0].get("flaw") if own else None}
+    return own[0].get("flaw") if own else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from worldcode_vm.characters import literal
 from worldcode_vm.errors import Failed, Misuse
@@ -14,6 +14,7 @@ from worldcode_vm.state.shapes import kind_of
 from ...protocol import inputs
 from ...protocol.inputs import ATTEMPT, GAME_MASTER, LONGEST_ATTEMPT
 from ...protocol.rulings import flaw_in
+from ...protocol.steps import Event, RulingRecord
 from ..context import Context, WritingContext
 from ..definitions import Definition
 from ..failures import Stopped, blamed
@@ -127,11 +128,13 @@ def _undone(session: Session) -> Iterator[None]:
 def _record(session: Session, ruling: dict[str, Any], text: str, failure: Failure | None) -> None:
     """As an event, of which those who perceive it are told only the text."""
     agent, to = ruling["agent"], ruling["to"]
-    event = {"by": "ruling", "actor": agent, "text": ruling["text"]}
+    event: Event = {"by": "ruling", "actor": agent, "text": ruling["text"]}
     if failure or to is not None:
         event["to"] = [] if failure else list(dict.fromkeys([agent, *to]))
     kept = {key: value for key, value in ruling.items() if value and key not in ("kind", "agent", "text", "to")}
-    event["ruling"] = {"attempt": text, **kept, **({"flaw": failure.cause} if failure else {})}
+    event["ruling"] = cast(RulingRecord, {"attempt": text, **kept})
+    if failure:
+        event["ruling"]["flaw"] = failure.cause
     session.events.append(event)
 
 

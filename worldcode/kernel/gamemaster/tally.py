@@ -8,6 +8,7 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.journal import ROOT, Node
 from worldcode_vm.state.records import Record
 
+from ...protocol.steps import RulingWrites, WriteTally
 from ..analysis.outline import Outline
 from ..session import Session
 from ..tracers import Tracer
@@ -74,14 +75,13 @@ class Tally(Tracer):
             return named is None or named.issuperset(path[1:])
         return "*" in reads or reads.issuperset(path)
 
-    def report(self) -> list[dict[str, Any]]:
-        """A row for each adjudicator, then one for each ruling that wrote."""
+    def report(self) -> WriteTally:
         metrics = [found.name for found in self.session.program.roles["metric"]]
         written = {path for paths in self._touched.values() for path in paths}
         behind = {(path, metric) for path in written for metric in metrics if self._lies_behind(path, metric)}
-        rows: list[dict[str, Any]] = [{"adjudicator": by, "writes": count} for by, count in self._counts.items()]
+        by_ruling: dict[str, RulingWrites] = {}
         for agent, paths in self._touched.items():
             touched = {metric: [".".join(path) for path in paths if (path, metric) in behind] for metric in metrics}
             touched = {metric: fields for metric, fields in touched.items() if fields}
-            rows.append({"agent": agent, "fields": list(map(".".join, paths)), "metrics": touched})
-        return rows
+            by_ruling[agent] = {"fields": list(map(".".join, paths)), "metrics": touched}
+        return WriteTally(self._counts, by_ruling)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...protocol import inputs
+from ...protocol.requests.gate import Plan, Scene
 from ..actions import Turns
 from ..failures import Stopped
 from ..session import Session
@@ -31,7 +32,7 @@ class Gauge(NamedTuple):
 
 
 class Improviser:
-    def __init__(self, session: Session, plan: dict[str, Any], cast: list[str]) -> None:
+    def __init__(self, session: Session, plan: Plan, cast: list[str]) -> None:
         self.session, self.plan, self.cast = session, plan, cast
         self.dice = Dice(plan["dice"])
         self._pushed_by: dict[str, Any] = {}  # each agent's last act that moved the gauge
@@ -77,7 +78,7 @@ class Improviser:
                     gauges.append((order, Gauge(found.record, found.field.slot, sign, bound)))
         return sorted(gauges, key=lambda pair: pair[0])[rank % len(gauges)][1] if gauges else None
 
-    def _acts(self, scene: dict[str, Any], gauge: Gauge | None) -> list[Any]:
+    def _acts(self, scene: Scene, gauge: Gauge | None) -> list[Any]:
         dice, acts = self.dice, []
         present = [agent for agent in self.cast if agent in self.session.roster]
         first = 0 if gauge else dice.below(len(present))

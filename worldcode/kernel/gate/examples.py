@@ -11,6 +11,7 @@ from worldcode_vm.state import journal
 from ...protocol import inputs
 from ...protocol.errors import Problem
 from ...protocol.inputs import WORLD_FILE
+from ...protocol.observations import PerceivedEvent
 from ..actions import Turns
 from ..definitions import Definition
 from ..failures import Stopped, blamed
@@ -75,7 +76,7 @@ class Sim(Exposed):
         meter.charge(self._session.last_view_size() // BYTES)
         return seen
 
-    def events(self, agent: Any) -> list[dict[str, Any]]:
+    def events(self, agent: Any) -> list[PerceivedEvent]:
         events = self._heard + self._session.events
         meter.charge(sum(1 + len(event.get("to", ())) for event in events))
         return News([], [], events).events_for(self._known(agent))

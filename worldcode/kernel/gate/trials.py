@@ -15,11 +15,12 @@ from worldcode_vm import meter
 from worldcode_vm.exposure import program_frame
 from worldcode_vm.state import journal
 from worldcode_vm.state.journal import mode
-from worldcode_vm.state.records import secret_slot
 
 from ...protocol.errors import Problem
 from ...protocol.frames import encode
 from ...protocol.inputs import ATTEMPT
+from ...protocol.requests.gate import Plan, Script, ScriptedAct, TrialFailure, TrialReport, TrialSetting
+from ...protocol.steps import Outcome
 from ..belief_simulation import believe
 from ..blame import explained
 from ..definitions import Definition
@@ -27,6 +28,7 @@ from ..failures import Stopped
 from ..policies import Casting, choose
 from ..rl.observations import reward
 from ..session import Session
+from ..tracers import written
 from ..transition import step
 from .act_picker import Improviser
 
@@ -85,13 +87,12 @@ def _folded(inputs: list[Any]) -> list[Any]:
 
 
 class Trial:
-    def __init__(self, session: Session, setting: dict[str, Any], script: dict[str, Any], allowance: int) -> None:
-        """`setting` has the scenario's `minds`, the `fixed` fields and the `audited` definitions."""
+    def __init__(self, session: Session, setting: TrialSetting, script: Script, allowance: int) -> None:
         self.session, self.allowance = session, allowance
-        self.script = {**script, "ticks": []}
+        self.script: Script = {**script, "ticks": []}
         self.cast: list[str] = self.script["cast"]
-        self.failures: list[dict[str, Any]] = []
-        self.outcomes: list[list[Any]] = []
+        self.failures: list[TrialFailure] = []
+        self.outcomes: list[list[Outcome]] = []
         self.ended = False
         self._casting = Casting(session, setting["minds"])
         self._fixed = {tuple(name.split(".")) for name in setting["fixed"]}
@@ -116,13 +117,12 @@ class Trial:
     def cost(self) -> int:
         return meter.spent + _CALL_COST * self.session.calls - self._spent + _WRITE_COST * len(journal.entries)
 
-    def report(self) -> dict[str, Any]:
-        facts = {"failures": self.failures, "outcomes": self.outcomes, "peeks": list(self._peeks.found)}
-        return {"script": self.script, "cost": self.total, **facts}
+    def report(self) -> TrialReport:
+        return TrialReport(self.script, self.total, self.failures, self.outcomes, list(self._peeks.found))
 
     def _fail(self, problem: Problem) -> None:
-        if all(seen["problem"]["call"] != problem.call for seen in self.failures):
-            self.failures.append({"problem": problem._asdict(), "ticks": len(self.script["ticks"])})
+        if all(seen.problem.call != problem.call for seen in self.failures):
+            self.failures.append(TrialFailure(problem, len(self.script["ticks"])))
 
     def look(self) -> None:
         """Run the views, briefs, rewards, beliefs and policies that would come before the next tick."""
@@ -171,26 +171,17 @@ class Trial:
             if entry["status"] in _NEXT_STATUS:
                 self.session.decide(entry["id"], _NEXT_STATUS[entry["status"]], "")
 
-    def rehearse(self, ticks: list[list[Any]], explain: bool) -> None:
+    def rehearse(self, ticks: list[list[ScriptedAct]], explain: bool) -> None:
         self._explain = explain
         self.look()
         for acts in ticks:
             if not self.ended:
                 self.tick(_folded(acts))
 
-    def play(self, plan: dict[str, Any]) -> None:
+    def play(self, plan: Plan) -> None:
         improviser = Improviser(self.session, plan, self.cast)
         self.look()
         for acts in improviser.ticks():
             self.tick(acts)
             if self.ended:
                 break
-
-
-def written(fixed: set[tuple[str, ...]], mark: int) -> set[str]:
-    """Which of the `fixed` (Record, field) pairs the journal shows a write to."""
-    slots = {slot: field for _, field in fixed for slot in (field, secret_slot(field))}
-    hits = (
-        {(type(node).__name__, slots[key]) for node, key, _ in journal.entries[mark:] if key in slots} if fixed else ()
-    )
-    return {".".join(hit) for hit in hits if hit in fixed}

@@ -4,6 +4,7 @@ Nothing here compares a prediction with the truth. That is the host's work, wher
 """
 
 import json
+from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
@@ -14,6 +15,7 @@ from worldcode_vm.state.shapes import kind_of
 
 from ...protocol.errors import Problem
 from ...protocol.frames import encode
+from ...protocol.requests.learning import EpisodeSteps, Prediction
 from ..context import Context
 from ..failures import Stopped, blamed
 from ..program import Program
@@ -79,18 +81,18 @@ def as_reward(value: Any) -> float:
     return float(value)
 
 
-def _plain(prediction: list[Any] | Problem) -> Any:
+def _plain(prediction: list[Any] | Problem) -> Prediction:
     return prediction.to_json() if isinstance(prediction, Problem) else prediction
 
 
-def one_step(program: Program, episodes: list[list[list[Any]]], patience: int | None = None) -> list[list[Any]]:
+def one_step(program: Program, episodes: Sequence[EpisodeSteps], patience: int | None = None) -> list[list[Prediction]]:
     """An episode is [observation, action] pairs. Each gives [observation, reward, done], or a problem as a dict.
 
     It stops once more than `patience` of them have run out of fuel.
     """
     dry = 0
     with closing(Belief(program)) as belief:
-        results: list[list[Any]] = []
+        results: list[list[Prediction]] = []
         for episode in episodes:
             results.append([])
             for seen, action in episode:
@@ -104,7 +106,7 @@ def one_step(program: Program, episodes: list[list[list[Any]]], patience: int | 
         return results
 
 
-def _unaided(belief: Belief, steps: list[list[Any]]) -> list[Any]:
+def _unaided(belief: Belief, steps: EpisodeSteps) -> list[Prediction]:
     """Only the first observation is given. What follows a failure fails too. The belief is left as it was."""
     mark = journal.savepoint()
     failure, predictions = belief.correct(steps[0][0]), []
@@ -116,10 +118,12 @@ def _unaided(belief: Belief, steps: list[list[Any]]) -> list[Any]:
     return predictions
 
 
-def rollouts(program: Program, episodes: list[list[list[Any]]], length: int, stride: int) -> list[list[list[Any]]]:
+def rollouts(
+    program: Program, episodes: Sequence[EpisodeSteps], length: int, stride: int
+) -> list[list[list[Prediction]]]:
     """For every `stride`th step of each episode, up to `length` predictions from the belief that the past gave."""
     with closing(Belief(program)) as belief:
-        results: list[list[list[Any]]] = []
+        results: list[list[list[Prediction]]] = []
         for episode in episodes:
             results.append([])
             for at, (seen, action) in enumerate(episode):

@@ -1,8 +1,6 @@
-"""What a trainer needs of a world: each agent's view and reward, and a second session just like the first."""
+"""What a trainer needs of a world: each agent's view and reward."""
 
-import json
-from typing import Any
-
+from ...protocol.requests.rl import AgentResult
 from ..failures import Stopped
 from ..learning.predictions import as_reward
 from ..policies import offered
@@ -15,21 +13,15 @@ def reward(session: Session, agent: str) -> float:
     return 0.0
 
 
-def sense(session: Session, agent: str) -> dict[str, Any]:
+def sense(session: Session, agent: str) -> AgentResult:
     """An agent that has just left has no view. It has a reward if @reward can still give one."""
-    told = {"outcomes": session.news.outcomes_for(agent), "events": session.news.events_for(agent)}
+    outcomes, events = session.news.outcomes_for(agent), session.news.events_for(agent)
     if agent in session.roster:
         actions = [action.name for action in offered(session, agent)]
-        return told | {"view": session.view(agent), "reward": reward(session, agent), "actions": actions}
+        view, earned = session.view(agent), reward(session, agent)
+        return {"outcomes": outcomes, "events": events, "view": view, "reward": earned, "actions": actions}
     try:
-        return told | {"reward": reward(session, agent)}
+        return {"outcomes": outcomes, "events": events, "reward": reward(session, agent)}
     except Stopped as stopped:
-        return told | {"reward": 0.0, "no_reward": f"@reward fails at line {stopped.problems[0].line}"}
-
-
-def clone(session: Session) -> Session:
-    other = Session(session.program, session.printed)
-    other.plant(json.loads(session.dump()))
-    other.tick, other.size, other.standing, other.news = session.tick, session.size, session.standing, session.news
-    other.roster, other.memory = dict(session.roster), dict(session.memory)
-    return other
+        why = f"@reward fails at line {stopped.problems[0].line}"
+        return {"outcomes": outcomes, "events": events, "reward": 0.0, "no_reward": why}

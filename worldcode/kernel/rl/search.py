@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from worldcode_vm.state import journal
 
 from ...protocol.errors import Problem
+from ...protocol.requests.learning import EpisodeSteps, Prediction
+from ...protocol.requests.rl import BestPlan
 from ..failures import Stopped
 from ..learning.predictions import Belief
 from ..program import Program
@@ -80,7 +82,7 @@ def _best(graph: Graph, start: bytes, depth: int, nodes: int) -> Trail:
     return max([*filter(None, [ended]), *level.values()], key=lambda found: found[0])[1]
 
 
-def search(program: Program, state: bytes, actions: list[Any], depth: int, nodes: int) -> dict[str, Any]:
+def search(program: Program, state: bytes, actions: list[Any], depth: int, nodes: int) -> BestPlan:
     """The plan of the highest return. Of equal ones it takes one that ends the episode, and the soonest."""
     with closing(Belief(program)) as belief:
         graph = Graph(belief, actions)
@@ -91,7 +93,7 @@ def search(program: Program, state: bytes, actions: list[Any], depth: int, nodes
     while trail is not None:
         edge, trail = trail
         steps.append(edge[:4])
-    return {"steps": steps[::-1], "beliefs": len(graph.edges), "failures": graph.failures}
+    return BestPlan(steps[::-1], graph.failures)
 
 
 def follow(program: Program, state: bytes, taken: list[Any], observation: Any) -> bytes:
@@ -105,9 +107,9 @@ def follow(program: Program, state: bytes, taken: list[Any], observation: Any) -
         return belief.session.dump()
 
 
-def foresee(program: Program, past: list[list[Any]], observation: Any, plan: list[Any]) -> list[Any]:
+def foresee(program: Program, past: EpisodeSteps, observation: Any, plan: list[Any]) -> list[Prediction]:
     """After the [observation, action] pairs of `past`: each step's observation, up to the first that fails."""
-    steps: list[Any] = []
+    steps: list[Prediction] = []
     with closing(Belief(program)) as belief:
         for seen, action in past:
             if not belief.correct(seen):

@@ -1,37 +1,37 @@
-"""The shapes of a view and of actions, from which the host makes spaces.
-
-They are as `Shape.describe` gives them, with three more kinds: "fields" for a Record or a dict with fixed keys,
-"secret" for a field that may be absent, and "any".
-"""
+"""The shapes of a view and of actions, from which the host makes spaces."""
 
 import ast
-from typing import Any
+from typing import Any, cast
 
 from worldcode_vm.state import hints
 from worldcode_vm.state.journal import node_of
 from worldcode_vm.state.records import Record, RecordOf
 from worldcode_vm.state.shapes import Shape
 
+from ...protocol.descriptions import SpaceShape
+from ...protocol.requests.rl import ActionShapes
 from ..definitions import Definition
 from ..failures import Stopped
 from ..session import Session
 
-_ANY = {"kind": "any"}
+_ANY: SpaceShape = {"kind": "any"}
 _SCALARS = {bool: "bool", int: "float", float: "float", str: "str"}  # a number that is whole now may not be later
 _DEEPEST_RECORD = 8  # Records that each hold several of the next would make a space of exponential size
 
 
-def _fields(fields: dict[str, Any]) -> dict[str, Any]:
+def _fields(fields: dict[str, SpaceShape]) -> SpaceShape:
     return {"kind": "fields", "fields": fields} if fields else _ANY
 
 
-def _secret(shape: dict[str, Any]) -> dict[str, Any]:
+def _secret(shape: SpaceShape) -> SpaceShape:
     return {"kind": "secret", "inner": [shape]}
 
 
-def declared(shape: Shape, within: tuple[Any, ...] = (), in_view: bool = True) -> dict[str, Any]:
+def declared(shape: Shape, within: tuple[Any, ...] = (), in_view: bool = True) -> SpaceShape:
     if not isinstance(shape, RecordOf):
-        return shape.describe() | {"inner": [declared(part, within, in_view) for part in shape.inner()]}
+        described = cast(SpaceShape, shape.describe())
+        described["inner"] = [declared(part, within, in_view) for part in shape.inner()]
+        return described
     if shape.record in within or len(within) >= _DEEPEST_RECORD:
         return _ANY
     fields = {}
@@ -41,7 +41,7 @@ def declared(shape: Shape, within: tuple[Any, ...] = (), in_view: bool = True) -
     return _fields(fields)
 
 
-def _of_record(session: Session, record: Any) -> dict[str, Any]:
+def _of_record(session: Session, record: Any) -> SpaceShape:
     """A secret that its owner sees stays in sight, unless some Record has a `visible_to`."""
     fields = {}
     for name, field in record._vm_fields.items():
@@ -53,7 +53,7 @@ def _of_record(session: Session, record: Any) -> dict[str, Any]:
     return _fields(fields)
 
 
-def _of_value(session: Session, value: Any) -> dict[str, Any]:
+def _of_value(session: Session, value: Any) -> SpaceShape:
     if type(value) in _SCALARS:
         return {"kind": _SCALARS[type(value)]}
     if value is None:
@@ -70,7 +70,7 @@ def _of_value(session: Session, value: Any) -> dict[str, Any]:
     return {"kind": "list", "inner": [items[0] if items and items.count(items[0]) == len(items) else _ANY]}
 
 
-def _promised(session: Session, view: Definition) -> dict[str, Any] | None:
+def _promised(session: Session, view: Definition) -> SpaceShape | None:
     """The view's return type, if that is a scalar's. The VM drops return types, so it is read from the source."""
     source = session.program.source
     for node in ast.parse(source).body:
@@ -85,22 +85,20 @@ def _promised(session: Session, view: Definition) -> dict[str, Any] | None:
     return None
 
 
-def of_view(session: Session, agent: str) -> dict[str, Any]:
+def of_view(session: Session, agent: str) -> SpaceShape:
     for view in session.program.roles["view"]:
         session.view(agent)  # it refuses what is not plain data, or is too large to walk
-        found: dict[str, Any] = _promised(session, view) or session.look(
+        found: SpaceShape = _promised(session, view) or session.look(
             view, view.function, agent, session.tick, lambda value: _of_value(session, value)
         )
         return found
     return _ANY
 
 
-def of_actions(session: Session) -> dict[str, Any]:
+def of_actions(session: Session) -> ActionShapes:
     actions = session.program.roles["action"]
-    return {
-        "actions": {
-            action.name: {name: declared(found.shape, in_view=False) for name, found in action.parameters.items()}
-            for action in actions
-        },
-        "always": any(action.options.get("when") is None for action in actions),
+    shapes = {
+        action.name: {name: declared(parameter.shape, in_view=False) for name, parameter in action.parameters.items()}
+        for action in actions
     }
+    return ActionShapes(shapes, always=any(action.options.get("when") is None for action in actions))

@@ -8,6 +8,7 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.containers import SPLICE, Container
 from worldcode_vm.state.records import RecordType, secret_slot
 
+from ...protocol.descriptions import ShapeDescription
 from .reads import RosterReads
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ def _item(node: Any, key: Any) -> Any:
         return None
 
 
-def _levels(shape: dict[str, Any]) -> int:
+def _levels(shape: ShapeDescription) -> int:
     """How deep containers nest in a described shape."""
     is_container = shape["kind"] in ("dict", "list", "set", "tuple")
     below = max(map(_levels, shape.get("inner", ())), default=0)

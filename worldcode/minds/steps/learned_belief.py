@@ -6,9 +6,10 @@ from typing import Any
 
 from ...protocol import paths
 from ...protocol.errors import Problem, WorldError
+from ...protocol.observations import Observation
+from ...protocol.requests.programs import SimulatedTick
 from .. import schemas
 from ..agent import Agent
-from ..mind import Observation
 from ..prompt_builder import Part, words
 from ..questions import Question, ask
 from ..repair import Verdict, repair
@@ -41,11 +42,11 @@ def _episodes(transitions: tuple[Transition, ...]) -> list[list[list[Any]]]:
     return episodes
 
 
-def foresee(agent: Agent, plan: list[list[Any]]) -> list[dict[str, Any]]:
+def foresee(agent: Agent, plan: list[list[Any]]) -> list[SimulatedTick]:
     """Each step's refusal, or its effects on the view. Raises WorldError if the program fails."""
     known, before = agent.state.transitions, agent.seen["view"]
     past = _episodes(known)[-1] if known and known[-1].leads_to(agent.tick, before) else []
-    steps: list[dict[str, Any]] = []
+    steps: list[SimulatedTick] = []
     for predicted in agent.around.beliefs.foresee(_program(agent), past, before, plan):
         if isinstance(predicted, dict):
             if predicted["kind"] != "refused":

@@ -3,11 +3,11 @@
 import textwrap
 from typing import Any
 
+from ...protocol.observations import ActOutcome, Observation, ObservedEvent, ProposalStatus
 from ...text.quotes import quoted
 from ..agent import Agent
 from ..capsule import Call
 from ..memory import LONGEST, Memory
-from ..mind import Observation
 from . import sights
 
 ADDRESSED = 6  # an event at least this important makes its hearer plan again
@@ -16,7 +16,7 @@ _MOST_EVENTS = 50  # remembered of one tick
 _CONTINUED = "(continued) "
 
 
-def _importance(event: dict[str, Any]) -> int:
+def _importance(event: ObservedEvent) -> int:
     given = event["data"].get("importance")
     return min(max(given, 1), 10) if type(given) is int else ADDRESSED if event["addressed"] else _OVERHEARD
 
@@ -37,7 +37,7 @@ def _remember_in_full(agent: Agent, text: str, importance: int, ago: int) -> Mem
     return first
 
 
-def _hear(agent: Agent, events: list[dict[str, Any]], ago: int) -> None:
+def _hear(agent: Agent, events: list[ObservedEvent], ago: int) -> None:
     kept = sorted(range(len(events)), key=lambda at: -_importance(events[at]))[:_MOST_EVENTS]
     for event in (events[at] for at in sorted(kept)):
         data = {key: value for key, value in event["data"].items() if key != "importance"}
@@ -49,7 +49,7 @@ def _hear(agent: Agent, events: list[dict[str, Any]], ago: int) -> None:
         agent.remember("observation", f"I missed {len(events) - len(kept)} more events.", _ROUTINE, ago=ago)
 
 
-def _own_deeds(outcomes: list[dict[str, Any]]) -> list[str]:
+def _own_deeds(outcomes: list[ActOutcome]) -> list[str]:
     calls = [str(Call.of(outcome["action"], outcome["args"])) for outcome in outcomes]
     return [
         f"I did {call}." if outcome["status"] == "ok" else f"I tried {call}, but: {outcome['reason']}."
@@ -74,7 +74,7 @@ def _remember_tick(agent: Agent, before: Any, seen: Observation, ago: int) -> No
         agent.update(last_view=sights.fingerprint(seen["view"]))
 
 
-def _hear_verdicts(agent: Agent, proposals: list[dict[str, Any]], ago: int) -> None:
+def _hear_verdicts(agent: Agent, proposals: list[ProposalStatus], ago: int) -> None:
     for found in proposals:
         if agent.state.verdicts.get(found["id"]) != found["status"] and found["status"] != "submitted":
             text = f"My proposal {quoted(found['why'])} is {found['status']}. {found['verdict']}"

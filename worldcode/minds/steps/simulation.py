@@ -4,6 +4,7 @@ from typing import Any
 
 from ...protocol import inputs
 from ...protocol.errors import WorldError
+from ...protocol.requests.programs import SimulatedTick
 from .. import schemas
 from ..agent import Agent
 from ..prompt_builder import Part, words
@@ -12,7 +13,7 @@ from ..replies import Simulation, Unusable
 from . import learned_belief, plans
 
 
-def _on_belief(agent: Agent) -> list[dict[str, Any]]:
+def _on_belief(agent: Agent) -> list[SimulatedTick]:
     acts = [
         [inputs.act(agent.name, call.action, call.args) for call in step.calls if call.action not in schemas.BUILT_IN]
         for step in agent.capsule.plan
@@ -20,7 +21,7 @@ def _on_belief(agent: Agent) -> list[dict[str, Any]]:
     return agent.around.imagine(agent.seen, acts)
 
 
-def _on_learned(agent: Agent) -> list[dict[str, Any]]:
+def _on_learned(agent: Agent) -> list[SimulatedTick]:
     ticks = [
         [call.as_data() for call in step.calls if call.action not in schemas.BUILT_IN] for step in agent.capsule.plan
     ]
@@ -30,7 +31,7 @@ def _on_learned(agent: Agent) -> list[dict[str, Any]]:
 _WAYS = {"belief": _on_belief, "learned": _on_learned}
 
 
-def _by_model(agent: Agent, recalled: list[Part]) -> list[dict[str, Any]]:
+def _by_model(agent: Agent, recalled: list[Part]) -> list[SimulatedTick]:
     """The model that planned, at temperature 0. Nothing that it says here is remembered."""
     ticks = [[call.as_data() for call in step.calls] for step in agent.capsule.plan]
     plan = Part("plan", "The plan to try, as the actions of each tick:", ticks)

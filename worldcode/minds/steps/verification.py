@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ...protocol.observations import Observation
 from ..agent import Agent
 from ..capsule import Expectation
 from ..memory import Memory
-from ..mind import Observation
 from ..prompt_builder import Part, words
 from ..storage import Streak
 from .observation import observe

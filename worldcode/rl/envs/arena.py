@@ -14,6 +14,7 @@ from ...engine.programs import Loaded, in_world
 from ...engine.worker import Stopped, Worker
 from ...history.writer import Writer
 from ...protocol.errors import HistoryError, Paused, UsageError, WorldError
+from ...protocol.inputs import Setup
 from ...runs import init
 from ...scenario.scenario_file import Found
 
@@ -46,13 +47,14 @@ class Arena:
 
     def tidy(self) -> None:
         while self.dropped and self.worker.alive:
-            self.dropped.pop().ask("close")  # the program stays
+            self.dropped.pop().close_session()
 
     def start(self, seed: int) -> tuple[Engine, Step]:
         self.tidy()
-        setup, engine = {"kind": "setup", "seed": init.check_seed(seed)}, Engine(self.loaded, printing=True)
+        setup: Setup = {"kind": "setup", "seed": init.check_seed(seed), "params": self._params}
+        engine = Engine(self.loaded, printing=True)
         try:
-            return engine, engine.step([setup | {"params": self._params}])
+            return engine, engine.step([setup])
         except Stopped:
             self.dropped.append(engine)
             raise
@@ -65,9 +67,7 @@ class Arena:
 
     def clone(self, engine: Engine) -> Engine:
         self.tidy()
-        other = Engine(self.loaded, self.worker.number(), printing=True)
-        engine.ask("clone", other=other.number)
-        return other
+        return engine.clone()
 
 
 class Recorder:

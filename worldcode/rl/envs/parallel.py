@@ -15,6 +15,7 @@ from ...engine.engine import Engine
 from ...history.writer import Writer
 from ...protocol import inputs
 from ...protocol.errors import UsageError, WorldError
+from ...protocol.requests.rl import GetActionShapes, GetViewShape, ObserveWithRewards
 from ..planner import whole
 from .actions import Actions
 from .arena import Arena, Recorder
@@ -70,15 +71,15 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
         if first is None:
             hint = f"its agents are {', '.join(present[:10])}"
             raise UsageError(f"the world starts with no agent that matches {self._wanted!r}", hint)
-        found = self._engine.ask("action_shapes")
-        may_idle = (not found["always"] if idle is None else idle) or not found["actions"]
-        self._actions = Actions(found["actions"], list(dict.fromkeys([*present, *named, *names])), may_idle)
+        shapes = self._engine.send(GetActionShapes())
+        may_idle = (not shapes.always if idle is None else idle) or not shapes.actions
+        self._actions = Actions(shapes.actions, list(dict.fromkeys([*present, *named, *names])), may_idle)
         self.choices, here = self._actions.choices, set(present)
         for agent in self.possible_agents:
             self._admit(agent, agent if agent in here else first)
 
     def _admit(self, agent: str, like: str) -> None:
-        codec = WholeJson() if self._as_json else codec_for(self._engine.ask("view_shape", agent=like)["shape"])
+        codec = WholeJson() if self._as_json else codec_for(self._engine.send(GetViewShape(like)))
         self._codecs[agent], self.observation_spaces[agent] = codec, codec.space
         self.action_spaces[agent] = copy.deepcopy(self._actions.space())  # its own, so that each can be seeded
 
@@ -118,11 +119,11 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
             raise WorldError(message, hint) from None
 
     def _sense(self, agents: list[str], tick: int) -> tuple[ByAgent, ByAgent, ByAgent]:
-        sensed = self._engine.ask("sense", agents=agents)["sensed"]
+        sensed = self._engine.send(ObserveWithRewards(agents))
         self._views |= {agent: found["view"] for agent, found in sensed.items() if "view" in found}
         infos = {
             agent: {"tick": tick, "action_mask": self._actions.mask(found.get("actions", ()))}
-            | {key: found[key] for key in ("outcomes", "events", "no_reward") if key in found}
+            | {key: value for key, value in found.items() if key in ("outcomes", "events", "no_reward")}
             for agent, found in sensed.items()
         }
         return sensed, {agent: self._observation(agent) for agent in agents}, infos

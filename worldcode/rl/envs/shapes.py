@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from ...protocol.descriptions import SpaceShape
 from ...protocol.paths import ABSENT
 from .codecs import LONGEST_TEXT, Choice, Codec, Json, Number, Text
 from .composites import Fields, Many, Maybe, Row, Table
@@ -38,7 +39,7 @@ def _either(kind: str, inner: list[Codec]) -> Codec:
     return Choice(list({(type(value), value): value for value in values}.values()))
 
 
-def codec_for(shape: dict[str, Any], names: Sequence[str] = ()) -> Codec:
+def codec_for(shape: SpaceShape, names: Sequence[str] = ()) -> Codec:
     """With `names`, an `Agent` is a choice among them."""
     kind, bounds = shape["kind"], shape.get("bounds", {})
     inner = [codec_for(part, names) for part in shape.get("inner", ())]

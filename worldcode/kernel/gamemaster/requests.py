@@ -1,0 +1,36 @@
+"""Answers the requests of a game master on the host."""
+
+from ...protocol.requests.gamemaster import Attempt, Briefing, GetBriefing, ListAttempts, TakeTalliedStep, TryRuling
+from ...protocol.requests.sessions import StepReply
+from ..requests import choose_by_policies, step_and_keep
+from ..worker_state import WorkerState
+from . import hearings
+from .tally import Tally
+
+
+@ListAttempts.handler
+def list_attempts(worker: WorkerState, request: ListAttempts) -> list[Attempt]:
+    """Policies choose here only to be overheard, and will choose the same in the step."""
+    session = worker.session
+    acts = [act for act in request.inputs if act["kind"] == "act"]
+    if request.minds is not None:
+        worker.casting(request.minds).has_game_master = True
+        with session.undone():
+            acts += choose_by_policies(worker, request.minds, request.chosen)[0]
+    return hearings.attempts(session, acts)
+
+
+@GetBriefing.handler
+def get_briefing(worker: WorkerState, request: GetBriefing) -> Briefing:
+    return hearings.briefing(worker.session, request.agents)
+
+
+@TryRuling.handler
+def try_ruling(worker: WorkerState, request: TryRuling) -> str | None:
+    return hearings.rehearse(worker.session, list(request.inputs))
+
+
+@TakeTalliedStep.handler
+def take_tallied_step(worker: WorkerState, request: TakeTalliedStep) -> StepReply:
+    tally = Tally(worker.session)
+    return step_and_keep(worker, request, tally)._replace(tally=tally.report())

@@ -1,0 +1,15 @@
+"""Answers the requests for a model's predictions on recorded episodes."""
+
+from ...protocol.requests.learning import Prediction, PredictRollouts, PredictSteps
+from ..worker_state import WorkerState
+from . import predictions
+
+
+@PredictSteps.handler
+def predict_steps(worker: WorkerState, request: PredictSteps) -> list[list[Prediction]]:
+    return predictions.one_step(worker.program, request.episodes, request.patience)
+
+
+@PredictRollouts.handler
+def predict_rollouts(worker: WorkerState, request: PredictRollouts) -> list[list[list[Prediction]]]:
+    return predictions.rollouts(worker.program, request.episodes, request.length, request.stride)

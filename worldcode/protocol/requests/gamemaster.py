@@ -1,0 +1,66 @@
+"""The requests of a game master on the host: find a tick's attempts, learn the state, and try a ruling."""
+
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from ..inputs import Input
+from ..messages import SessionRequest
+from ..observations import ProposalStatus
+from .sessions import Minds, TakeStep
+
+
+class Attempt(TypedDict):
+    """What an agent tries to do, in its own words."""
+
+    agent: str
+    text: str
+
+
+class ListAttempts(SessionRequest[list[Attempt]]):
+    """Give the attempts that would come to a ruling in a step with these fields. Nothing is kept."""
+
+    inputs: Sequence[Input]
+    minds: Minds | None
+    chosen: Sequence[str]
+
+
+class BriefedEvent(TypedDict):
+    """An event of the last tick, and who perceived it."""
+
+    text: str
+    to: list[str] | str  # or `rulings.EVERYONE`
+
+
+class BriefedActor(TypedDict):
+    """What an agent who makes an attempt wants, sees and may do."""
+
+    brief: str
+    view: Any
+    actions: list[str]
+
+
+class Briefing(TypedDict):
+    """What a game master is told before it rules."""
+
+    state: dict[str, Any]  # the true state, less its facts
+    facts: dict[str, Any] | None  # the state of the world's Facts, if it has that part
+    agents: list[str]
+    events: list[BriefedEvent]
+    proposals: list[ProposalStatus]  # the game master's own
+    actors: dict[str, BriefedActor]
+
+
+class GetBriefing(SessionRequest[Briefing]):
+    """Give the briefing for the attempts of these agents."""
+
+    agents: list[str]
+
+
+class TryRuling(SessionRequest[str | None]):
+    """Play a tick whose inputs end with one attempt and its ruling, and undo it. Gives the ruling's flaw, if any."""
+
+    inputs: Sequence[Input]
+
+
+class TakeTalliedStep(TakeStep):
+    """Take a step, and also count its writes by who adjudicated them."""

@@ -1,0 +1,132 @@
+"""The gate's requests: outline a program, run its examples, and play trials on it."""
+
+from typing import NamedTuple, NotRequired, TypedDict
+
+from ..descriptions import ShapeDescription
+from ..errors import Problem
+from ..frames import Frame
+from ..inputs import Act, Ruling
+from ..messages import ProgramRequest, SessionRequest
+from ..outlines import Piece
+from ..steps import Outcome
+from .sessions import Minds
+
+
+class ProgramOutline(NamedTuple):
+    """A program's source, as the gate reads it."""
+
+    pieces: dict[str, Piece]
+    protected: list[str]  # the names that are marked @protected
+    tunables: dict[str, ShapeDescription]
+    owners: dict[str, str]  # by each secret's path, the dict whose key owns it, or ""
+
+
+class GetOutline(ProgramRequest[ProgramOutline]):
+    """Give what each part of the source uses, reads and writes."""
+
+    def read_reply(self, frame: Frame) -> ProgramOutline:
+        pieces, *rest = frame["reply"]
+        return ProgramOutline({name: Piece(*piece) for name, piece in pieces.items()}, *rest)
+
+
+class ListUnrunLines(ProgramRequest[list[int]]):
+    """Give the first line of each statement over these watched lines that has never run."""
+
+    lines: list[int]
+
+
+class RunExamples(ProgramRequest[dict[str, list[Problem]]]):
+    """Run each @example, and give its problems. One that passes has none."""
+
+    def read_reply(self, frame: Frame) -> dict[str, list[Problem]]:
+        return {name: [Problem(*problem) for problem in problems] for name, problems in frame["reply"].items()}
+
+
+class TrialSetting(TypedDict):
+    """What all the trials of one patch share."""
+
+    minds: Minds
+    fixed: list[str]  # the fields that nothing may write, each as "Record.field"
+    audited: list[str]  # the actions and rules whose reads of secrets are noted
+
+
+class Scene(TypedDict):
+    """A stretch of a plan: `repeat` ticks of these actions, then `wait` idle ones."""
+
+    actions: list[str]
+    repeat: int
+    wait: int
+    vary: bool  # whether each tick has new acts
+    actors: int  # the most agents that act in one tick
+    push: int | None  # the rank of a number in the state that the cast drives to its bound
+
+
+class Plan(TypedDict):
+    """An abstract trial. The worker chooses its agents and arguments from the state as it goes."""
+
+    dice: int  # the seed of those choices
+    variant: int  # if not 0, the world goes on with another seed
+    crowd: bool  # whether the other agents' policies play
+    cast: int  # the number of agents that it directs
+    scenes: list[Scene]
+
+
+class Script(TypedDict):
+    """A concrete trial, which can be shrunk, stored and run again."""
+
+    seed: int
+    crowd: bool
+    cast: list[str]
+    ticks: list[list["ScriptedAct"]]
+
+
+class ScriptedAct(Act):
+    """An act in a script. An attempt holds its own ruling, so that all of a script's steps are acts."""
+
+    ruling: NotRequired[Ruling]
+
+
+class TrialFailure(NamedTuple):
+    """A fault, a broken invariant or a write to a fixed field."""
+
+    problem: Problem
+    ticks: int  # how many of the script's ticks had begun
+
+
+class TrialReport(NamedTuple):
+    """What happened in a trial."""
+
+    script: Script  # as far as it was played
+    cost: int  # in fuel
+    failures: list[TrialFailure]
+    outcomes: list[list[Outcome]]  # of the script's acts, for each tick that finished
+    peeks: list[tuple[str, str]]  # each audited call that read another agent's secret, with that field
+
+
+def _read_report(frame: Frame) -> TrialReport:
+    script, cost, failures, outcomes, peeks = frame["reply"]
+    failures = [TrialFailure(Problem(*problem), ticks) for problem, ticks in failures]
+    return TrialReport(script, cost, failures, outcomes, [(call, field) for call, field in peeks])
+
+
+class PlayPlan(SessionRequest[TrialReport]):
+    """Play a plan until it ends or has cost more than `allowance`, and undo it."""
+
+    setting: TrialSetting
+    plan: Plan
+    seed: int
+    allowance: int
+
+    def read_reply(self, frame: Frame) -> TrialReport:
+        return _read_report(frame)
+
+
+class PlayScript(SessionRequest[TrialReport]):
+    """Play a script, and undo it. With `explain`, a broken invariant is traced to the line that broke it."""
+
+    setting: TrialSetting
+    script: Script
+    explain: bool
+
+    def read_reply(self, frame: Frame) -> TrialReport:
+        return _read_report(frame)

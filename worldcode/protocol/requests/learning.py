@@ -1,0 +1,25 @@
+"""Requests that run a program as a model of an environment, on recorded episodes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..errors import ProblemJson
+from ..messages import ProgramRequest
+
+EpisodeSteps = Sequence[Sequence[Any]]  # [observation, action] pairs
+Prediction = list[Any] | ProblemJson  # [observation, reward, done], or why the model failed
+
+
+class PredictSteps(ProgramRequest[list[list[Prediction]]]):
+    """Predict what follows each step of each episode. With no episodes, it checks that the program is a model."""
+
+    episodes: Sequence[EpisodeSteps]
+    patience: int | None = None  # it stops once more predictions than this have run out of fuel
+
+
+class PredictRollouts(ProgramRequest[list[list[list[Prediction]]]]):
+    """From every `stride`th step of each episode, predict up to `length` steps with no further observation."""
+
+    episodes: Sequence[EpisodeSteps]
+    length: int
+    stride: int

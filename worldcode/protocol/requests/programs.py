@@ -1,0 +1,50 @@
+"""Requests that load and close programs. The host picks the number by which each is then addressed."""
+
+from typing import Any, TypedDict
+
+from ..descriptions import Description
+from ..inputs import Act, Program
+from ..messages import ProgramRequest, WorkerRequest
+from ..paths import Change
+
+
+class ResetWorker(WorkerRequest[bool]):
+    """Close every session and program. Replies whether nothing is left, so that the process may be used again."""
+
+
+class CheckSyntax(WorkerRequest[None]):
+    """Parse source that the host is about to parse, since hostile source can exhaust the process that does so."""
+
+    source: str
+    file: str
+    limits: dict[str, int]
+
+
+class LoadProgram(WorkerRequest[Description]):
+    """Check, compile and load a program."""
+
+    number: int
+    program: Program
+    revision: str  # the program's name in the store
+    watched: list[int]  # statements on these lines note that they ran
+    printing: bool
+
+
+class CloseProgram(ProgramRequest[None]):
+    """Forget the program."""
+
+
+class SimulatedTick(TypedDict):
+    """What one tick of a plan did on an agent's belief."""
+
+    refused: str | None  # the action and its reason
+    effects: dict[str, Change]  # by path in the view
+
+
+class SimulatePlan(ProgramRequest[list[SimulatedTick]]):
+    """Try each tick's acts, up to the first refusal, on the state that the world's @belief builds from a view."""
+
+    agent: str
+    tick: int
+    view: Any
+    plan: list[list[Act]]

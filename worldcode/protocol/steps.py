@@ -1,0 +1,114 @@
+"""What a step gives beside the new state. Outcomes, events, metrics and standing are stored as they stand here."""
+
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
+
+from .inputs import ActionCall, Fact, Input
+
+Outcome = Literal["ok"] | list[str | int]  # of an act: "ok", ["refused", reason] or ["fault", kind, line]
+MetricValue = float | None | dict[str, float | None]
+
+
+class RulingRecord(TypedDict):
+    """A ruling as its event keeps it. Empty fields are left out; see `inputs.Ruling` for the rest."""
+
+    attempt: str
+    by: str
+    verdict: str
+    topic: NotRequired[str]
+    acts: NotRequired[list[ActionCall]]
+    facts: NotRequired[list[Fact]]
+    reads: NotRequired[list[str]]
+    patch: NotRequired[str]
+    proposed: NotRequired[str]
+    flaw: NotRequired[str]  # why it could not be applied
+
+
+class Event(TypedDict):
+    """Something that the world emitted, or a ruling, with more in it than an agent may know."""
+
+    by: str  # the name of the definition that emitted it, or "ruling"
+    text: str
+    actor: NotRequired[str]
+    to: NotRequired[list[str]]  # who perceives it; absent for everyone
+    data: NotRequired[dict[str, Any]]
+    ruling: NotRequired[RulingRecord]
+
+
+class ProposalEntry(TypedDict):
+    """A proposal as the world itself knows of it."""
+
+    id: str
+    author: str | None
+    tick: int
+    source: str
+    why: str
+    status: str
+    verdict: str
+    hidden: NotRequired[bool]  # from ctx.proposals
+
+
+class Standing(TypedDict):
+    """What lasts from one step to the next, outside the world's own state."""
+
+    seed: int
+    params: dict[str, Any]
+    silenced: NotRequired[list[str]]
+    proposals: NotRequired[list[ProposalEntry]]
+    disturbance: NotRequired[str | None]
+
+
+LastTick = tuple[list[Input], list[Outcome], list[Event]]  # its inputs and outcomes, and every event since it began
+
+
+class Position(TypedDict):
+    """All that a worker needs to go on from a commit."""
+
+    state: bytes
+    tick: int
+    standing: Standing
+    news: LastTick
+    memory: dict[str, str]  # each policy's ctx.memory, packed
+
+
+class OutcomeCounts(TypedDict):
+    """How many of a step's acts ended in each way."""
+
+    ok: int
+    refused: int
+    faults: int
+
+
+class SetMember(TypedDict):
+    """The step of a path that leads into a set."""
+
+    member: Any
+
+
+StatePath = list[str | SetMember]
+
+
+class Write(TypedDict):
+    """One write that reached a traced path. A side is absent if the value did not exist then."""
+
+    call: str  # such as "rule collect_rent"
+    actor: str | None
+    file: str
+    line: int
+    adjudicator: str  # "rule", "model" or "person"
+    partial: NotRequired[bool]  # within a large value, both sides hold only what it touched
+    old: NotRequired[Any]
+    new: NotRequired[Any]
+
+
+class RulingWrites(TypedDict):
+    """The fields that one ruling wrote, and for each metric, those of them that it reads."""
+
+    fields: list[str]
+    metrics: dict[str, list[str]]
+
+
+class WriteTally(NamedTuple):
+    """A step's writes, summed up for the validity report."""
+
+    by_adjudicator: dict[str, int]
+    by_ruling: dict[str, RulingWrites]  # by the agent whose attempt was ruled on
