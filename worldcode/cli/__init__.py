@@ -30,7 +30,7 @@ def main() -> None:
 
     args = _options_last(sys.argv[1:])
     for module in _MODULES:
-        import_module(f".{module}", __name__)  # each adds its commands
+        import_module(f".commands.{module}", __name__)  # each adds its commands
         if args and args[0] in SUMMARIES:
             break
     for stream in (sys.stdout, sys.stderr):

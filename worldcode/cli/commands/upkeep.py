@@ -7,9 +7,9 @@ import typer
 
 import worldcode
 
-from . import run_output
-from .app import Ref, command, output, session
-from .output import one_line
+from .. import run_output
+from ..app import Ref, command, output, session
+from ..output import one_line
 
 Other = Annotated[str, typer.Argument(metavar="REPOSITORY", help="The other repository's file or URL.")]
 Only = Annotated[str | None, typer.Option("--branch", "-b", help="Only this branch; else all.")]
@@ -79,8 +79,8 @@ def doctor() -> None:
     """Say which layers of the sandbox are on, on this machine."""
     import sqlite3
 
-    from ..engine import sandbox
-    from ..engine.worker import Worker
+    from ...engine import sandbox
+    from ...engine.worker import Worker
 
     with sandbox.quietly(), Worker() as worker:
         layers = worker.layers()

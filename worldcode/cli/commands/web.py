@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .app import command, output, session
+from ..app import command, output, session
 
 
 @command()
@@ -19,7 +19,7 @@ def serve(
     repository = session.repo
     import webbrowser
 
-    from ..web import server  # FastAPI is slow to import
+    from ...web import server  # FastAPI is slow to import
 
     def announce(address: str) -> None:
         told = f"Serving {repository.location}{', read-only' * read_only}. Ctrl-C stops it. Open:"

@@ -8,12 +8,12 @@ import typer
 
 import worldcode
 
-from ..protocol.errors import Paused, UsageError
-from ..text.sweep_chart import Bar, amiss, by_metric
-from . import run_output
-from .app import BaseUrl, MaxCalls, MaxCost, MaxTokens, Trust, command, output, save_table, session, table_format
-from .output import Part, one_line, shown
-from .progress import showing_sweep
+from ...protocol.errors import Paused, UsageError
+from ...text.sweep_chart import Bar, amiss, by_metric
+from .. import run_output
+from ..app import BaseUrl, MaxCalls, MaxCost, MaxTokens, Trust, command, output, save_table, session, table_format
+from ..output import Part, one_line, shown
+from ..progress import showing_sweep
 
 _WIDTH, _MOST_METRICS, _MOST_RUNS = 21, 40, 20
 _PAGES, _TABLES = (".html", ".htm"), (".csv", ".jsonl", ".ndjson")
@@ -110,8 +110,8 @@ def sweep(
     trust: Trust = False,
 ) -> bool:
     """Run arms over many seeds, each run a branch, and compare them. Run it again to resume."""
-    from ..experiments.sweeps.results import tidy_differences, tidy_runs
-    from ..history.export import render
+    from ...experiments.sweeps.results import tidy_differences, tidy_runs
+    from ...history.export import render
 
     for file, endings in ((out, _PAGES + _TABLES), (runs, _TABLES)):
         if file and (file.suffix.lower() not in endings or not file.parent.is_dir()):

@@ -9,9 +9,9 @@ import typer
 
 import worldcode
 
-from ..protocol.errors import UsageError
-from . import review_output, run_output
-from .app import (
+from ...protocol.errors import UsageError
+from .. import review_output, run_output
+from ..app import (
     BaseUrl,
     BranchName,
     Effort,
@@ -26,7 +26,7 @@ from .app import (
     parameters,
     session,
 )
-from .progress import showing
+from ..progress import showing
 
 Source = Annotated[str, typer.Argument(help="A .py world, a .toml scenario, a folder with one, or an example's name.")]
 Seed = Annotated[int | None, typer.Option(help="The seed of all randomness.")]
@@ -40,7 +40,7 @@ class Others(StrEnum):
 @command()
 def demo(model: Model = None, base_url: BaseUrl = None) -> None:
     """Watch a town pass a law, with no key or network."""
-    from .demo import Demo
+    from ..demo import Demo
 
     result = Demo(model, base_url).play()
     output.answer(result, lambda: None)
@@ -49,7 +49,7 @@ def demo(model: Model = None, base_url: BaseUrl = None) -> None:
 @command()
 def new(folder: Path) -> None:
     """Start a scenario of your own in a new folder."""
-    templates = [Path(__file__).with_name("scaffold") / name for name in ("world.py", "scenario.toml")]
+    templates = [Path(__file__).parents[2] / "scenario" / "scaffold" / name for name in ("world.py", "scenario.toml")]
     made = [folder / template.name for template in templates]
     for path in made:
         if path.exists():
@@ -99,7 +99,7 @@ def run(
     branch: BranchName = "main",
 ) -> None:
     """Run more ticks."""
-    from ..scenario import edits, settings
+    from ...scenario import edits, settings
 
     line = session.repo.branch(branch)
     kept = settings.load(line._store, branch)

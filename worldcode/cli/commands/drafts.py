@@ -8,10 +8,10 @@ import typer
 
 import worldcode
 
-from ..protocol.errors import Paused
-from . import run_output
-from .app import BaseUrl, Effort, command, output
-from .output import one_line
+from ...protocol.errors import Paused
+from .. import run_output
+from ..app import BaseUrl, Effort, command, output
+from ..output import one_line
 
 
 def _changes(rows: list[dict[str, Any]]) -> None:

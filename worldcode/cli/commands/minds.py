@@ -7,13 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
-from ..protocol.errors import Paused, UsageError
-from ..text.arguments import check_output, questionnaire
-from ..text.files import decode, read_text
-from . import run_output
-from .app import BaseUrl, Model, Ref, Since, Trust, command, output, save_table, session, table_format
-from .output import one_line
-from .progress import printing_aside
+from ...protocol.errors import Paused, UsageError
+from ...text.arguments import check_output, questionnaire
+from ...text.files import decode, read_text
+from .. import run_output
+from ..app import BaseUrl, Model, Ref, Since, Trust, command, output, save_table, session, table_format
+from ..output import one_line
+from ..progress import printing_aside
 
 
 def _is_paid(call: dict[str, Any]) -> bool:
@@ -166,7 +166,7 @@ def interview(
         raise
     finally:
         if out is not None and rows:
-            from ..history.export import render
+            from ...history.export import render
 
             save_table(out, render("answers", rows, table_format(out)))
     output.answer(rows, lambda: None)

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ..protocol.errors import UsageError
-from ..text.reports import is_report, percent
-from .app import Ref, command, output, session
+from ...protocol.errors import UsageError
+from ...text.reports import is_report, percent
+from ..app import Ref, command, output, session
 
 _USUAL = Path("report.html")
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from . import run_output
-from .app import Ref, command, output, session
-from .output import Part, one_line
+from .. import run_output
+from ..app import Ref, command, output, session
+from ..output import Part, one_line
 
 _MOST_STOPS, _MOST_CASES = 12, 40
 

@@ -8,10 +8,10 @@ import typer
 
 import worldcode
 
-from ..protocol.errors import UsageError
-from . import run_output
-from .app import Amend, Whole, Why, command, output, session, with_options_of
-from .progress import printing_aside
+from ...protocol.errors import UsageError
+from .. import run_output
+from ..app import Amend, Whole, Why, command, output, session, with_options_of
+from ..progress import printing_aside
 
 _AT = typer.Option(metavar="REF", help="Where to fork: a ref, or a tick of the branch.")
 PatchFile = Annotated[Path | None, typer.Option("--patch", help="A patch. It is gated, and counts as approved.")]
@@ -76,7 +76,7 @@ def fork(change: dict[str, Any], name: str, at: Annotated[str | None, _AT] = Non
     parent, start = _start(branch, at)
     made = parent.fork(name, start, **change)
     if change["scenario"] is not None:  # it names a world, whose edits the fork does not take
-        from ..scenario import edits, settings
+        from ...scenario import edits, settings
 
         for notice in edits.unused(made._store, name, settings.load(made._store, name)):
             output.notice(notice)

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ..protocol.errors import UsageError
-from ..text.arguments import literal
-from . import run_output
-from .app import BranchName, By, Ref, command, output, session
-from .output import Part, one_line, shown
+from ...protocol.errors import UsageError
+from ...text.arguments import literal
+from .. import run_output
+from ..app import BranchName, By, Ref, command, output, session
+from ..output import Part, one_line, shown
 
 Names = list[str] | None
 

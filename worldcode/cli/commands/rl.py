@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from ..protocol.errors import UsageError
-from ..text.arguments import literal
-from .app import command, output, parameters, session
+from ...protocol.errors import UsageError
+from ...text.arguments import literal
+from ..app import command, output, parameters, session
 
 if TYPE_CHECKING:
-    from ..api.branch import Branch
+    from ...api.branch import Branch
 
 _Seed = Annotated[int, typer.Option(help="The first episode's seed; each next one is 1 more.")]
 _Steps = Annotated[int, typer.Option(help="The most steps in an episode.")]
@@ -60,7 +60,7 @@ def plan(
     settings: _Options = None,
 ) -> None:
     """Play a Gymnasium environment by searching on a model of it."""
-    from ..api import rl
+    from ...api import rl
 
     limits: dict[str, Any] = {"episodes": episodes, "seed": seed, "steps": steps, "depth": depth, "nodes": nodes}
     found = rl.plan(_model(model), env, text=text, options=_options(settings), **limits)
@@ -84,7 +84,7 @@ def record(
     settings: _Options = None,
 ) -> None:
     """Write trajectories, from a Gymnasium environment or from one agent's view of a run."""
-    from ..api import rl
+    from ...api import rl
 
     asked = {"episodes": episodes, "seed": seed, "explore": explore, "model": model and _model(model)}
     given: dict[str, Any] = {name: value for name, value in asked.items() if value is not None}

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 
 import typer
 
-from ..protocol.errors import WorldError
-from ..protocol.skills import PROGRAM
-from . import run_output
-from .app import BranchName, Ref, command, group, output, session
-from .output import Part, one_line, shown
+from ...protocol.errors import WorldError
+from ...protocol.skills import PROGRAM
+from .. import run_output
+from ..app import BranchName, Ref, command, group, output, session
+from ..output import Part, one_line, shown
 
 skills = group("skills", "List, search, show, diff and add skills, and draw their lineage.")
 

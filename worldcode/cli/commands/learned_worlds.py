@@ -8,10 +8,10 @@ import typer
 
 import worldcode
 
-from ..text.predictions import described
-from . import run_output
-from .app import BaseUrl, BranchName, MaxCalls, MaxTokens, command, output, session
-from .output import Part, one_line
+from ...text.predictions import described
+from .. import run_output
+from ..app import BaseUrl, BranchName, MaxCalls, MaxTokens, command, output, session
+from ..output import Part, one_line
 
 _COLUMNS = {"exact": "exact", "token_f1": "token F1", "token_f1_set": "set F1 (PatchWorld)"}
 _COLUMNS |= {"reward": "reward", "done": "done", "failed": "failed"}

@@ -10,10 +10,10 @@ import typer
 
 import worldcode
 
-from ..text.files import decode
-from . import review_output, run_output
-from .app import Amend, BranchName, By, Effort, Whole, Why, command, output, session
-from .output import Part, one_line
+from ...text.files import decode
+from .. import review_output, run_output
+from ..app import Amend, BranchName, By, Effort, Whole, Why, command, output, session
+from ..output import Part, one_line
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id, or a prefix of it.")]
 Landed = Annotated[
@@ -38,8 +38,8 @@ def _report(proposal: "worldcode.Proposal") -> bool:
 
 def _edit(line: "worldcode.Branch") -> tuple[str, bool]:
     """The patch, and whether it is the whole file. That would undo a patch that landed while the editor was open."""
-    from ..proposals.derived_drafts import rebased
-    from .editor import edited
+    from ...proposals.derived_drafts import rebased
+    from ..editor import edited
 
     opened = line.source()
     text = edited(opened)

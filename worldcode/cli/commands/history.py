@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from . import logs, run_output
-from .app import Ref, Since, command, output, save_table, session, table_format
-from .output import Part, shown
+from .. import logs, run_output
+from ..app import Ref, Since, command, output, save_table, session, table_format
+from ..output import Part, shown
 
 
 @command()
@@ -116,7 +116,7 @@ def diff(old: Ref, new: Ref) -> None:
 
 def _narrowed(write: dict[str, Any]) -> str:
     """Of a write to a large value, the part that changed."""
-    from ..text.differences import differences
+    from ...text.differences import differences
 
     parts = list(differences(write["old"], write["new"])) if "old" in write and "new" in write else []
     if len(parts) == 1 and parts[0]["path"]:
