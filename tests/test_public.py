@@ -1,6 +1,7 @@
-"""All that users may rely on is listed in public.txt. A line may be added there, but never changed or removed.
+"""All that users may rely on: public.txt lists what has been released, and public_added.txt what has come since.
 
-A signature's line may gain arguments that have defaults. `python tests/test_public.py` prints the list as it stands.
+A released line is never changed or removed, but a signature may gain arguments that have defaults.
+`python tests/test_public.py` prints public_added.txt as it should be.
 """
 
 import ast
@@ -27,7 +28,8 @@ from worldcode.rl.planner import Planner
 from worldcode.scenario.scenario_file import Scenario
 from worldcode_vm.limits import Limits
 
-LISTED = Path(__file__).with_name("public.txt")
+RELEASED = Path(__file__).with_name("public.txt").read_text(encoding="utf-8").splitlines()
+ADDED = Path(__file__).with_name("public_added.txt")
 REFERENCE = Path(__file__).parents[1] / "docs" / "reference.md"
 # Fields of the forms that a scenario's file may not set.
 REFUSED = re.compile(r".*\.belief_source|.*game_master\.(class|policy|simulate|belief)")
@@ -98,8 +100,32 @@ def surface():
     )
 
 
-def test_the_public_names_arguments_flags_and_keys_are_those_listed():
-    assert surface() == LISTED.read_text(encoding="utf-8").splitlines()
+def additions():
+    return sorted(set(surface()).difference(RELEASED))
+
+
+def _only_gained_defaults(old, new):
+    """Whether the signature `new` is `old` with more arguments at its end, each of which has a default."""
+    if not old.endswith(")") or not new.startswith(old[:-1] + ", "):
+        return False
+    gained = ast.parse(f"def f({new[len(old) + 1 :]}: ...").body[0].args
+    return len(gained.args) == len(gained.defaults) and None not in gained.kw_defaults
+
+
+def test_nothing_released_is_lost():
+    present = surface()
+    changed = set(RELEASED).difference(present)
+    assert [old for old in changed if not any(_only_gained_defaults(old, new) for new in present)] == []
+
+
+def test_a_signature_may_only_gain_arguments_with_defaults():
+    assert all(_only_gained_defaults("f(a, b=1)", new) for new in ("f(a, b=1, c=2)", "f(a, b=1, *, c=2)"))
+    broken = ("f(a)", "f(a, b=12)", "f(a, *, b=1)", "f(a, c=2, b=1)", "f(a, b=1, *, c)", "g(a, b=1, c=2)")
+    assert not any(_only_gained_defaults("f(a, b=1)", new) for new in broken)
+
+
+def test_all_that_is_new_is_listed():
+    assert additions() == ADDED.read_text(encoding="utf-8").splitlines()
 
 
 def test_the_reference_names_all_that_the_package_exports():
@@ -119,4 +145,4 @@ def test_a_result_is_json_and_reads_by_key_or_by_attribute(start):
 
 
 if __name__ == "__main__":
-    print(*surface(), sep="\n")
+    print(*additions(), sep="\n")

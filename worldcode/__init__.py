@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .api.branch import Branch
+    from .api.demo import demo
     from .api.drafts import draft
+    from .api.first_steps import doctor, new
     from .api.learned_worlds import learn
     from .api.proposal import Proposal
     from .api.repository import Repository, check, init, open, verify
@@ -25,10 +27,13 @@ __all__ = [
     "WorldError",
     "WorldcodeError",
     "check",
+    "demo",
+    "doctor",
     "draft",
     "gym_env",
     "init",
     "learn",
+    "new",
     "open",
     "parallel_env",
     "plan",
@@ -41,6 +46,8 @@ __all__ = [
 
 _HOMES = {
     "api.branch": ("Branch",),
+    "api.demo": ("demo",),
+    "api.first_steps": ("doctor", "new"),
     "api.learned_worlds": ("learn",),
     "api.proposal": ("Proposal",),
     "api.repository": ("Repository", "check", "init", "open", "verify"),

@@ -116,6 +116,21 @@ class Branch:
     def replay(self, at: At = None) -> Result:
         return self.repository.replay(self._ref(at))
 
+    @property
+    @translated
+    def asks_a_person(self) -> bool:
+        """Whether the scenario has a person at the terminal play some agent."""
+        from ..scenario import settings
+
+        return settings.load(self._store, self.name).scenario.asks_a_person
+
+    @translated
+    def unused_edits(self) -> list[str]:
+        """A notice for each of the scenario's files with edits that this branch does not use."""
+        from ..scenario import edits, settings
+
+        return list(edits.unused(self._store, self.name, settings.load(self._store, self.name)))
+
     @translated
     def waiting(self) -> "Rows":
         """The attempts that a paused run needs a person to rule on."""
@@ -303,12 +318,21 @@ class Branch:
         whole: bool = False,
         amend: bool = False,
         effort: float | None = None,
+        base: At = None,
     ) -> Proposal:
         """Put a fragment, a unified diff or (with `whole`) the edited file through the gate, and record it.
 
-        With no `patch`, it is whatever has been edited in the file that the world was made from.
+        With no `patch`, it is whatever has been edited in the file that the world was made from. `base` says whose
+        source a `whole` text was edited from, so that it does not undo the patches that have landed since.
         """
         run = self._run()
+        if base is not None:
+            if not (whole and isinstance(patch, str)):
+                raise UsageError("base is for a whole file's text", "pass the text as a str, with whole=True")
+            if (opened := self.source(base)) != (current := self.source()):
+                from ..proposals.derived_drafts import rebased
+
+                patch, whole = rebased(opened, tidy(patch), current), False
         if patch is None:
             from ..proposals import derived_drafts
 

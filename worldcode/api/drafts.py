@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..drafting import loop
 from ..text.arguments import check_effort
-from .repository import Place
+from .locations import Place
 from .result import Result
 
 

@@ -23,7 +23,7 @@ from ..minds.settings import Budget, Model
 from ..protocol.errors import Paused, UsageError
 from ..scenario import mind_factory, settings
 from ..scenario.scenario_file import Scenario
-from .repository import Place, _place
+from .locations import Place, locate
 from .result import Result
 from .translation import translated
 
@@ -100,7 +100,7 @@ def learn(
     chosen, budget = _checked(model, base_url, reply_tokens, calls=max_calls, tokens=max_tokens)
     world, purse = None if start is None else os.fspath(start), Purse()
     with ExitStack() as stack:
-        store, evidence = _opened(stack, _place(repo), branch, world, Path(trajectories), rounds > 0)
+        store, evidence = _opened(stack, locate(repo), branch, world, Path(trajectories), rounds > 0)
         own = settings.load(store, branch)
         allowance = own.scenario.rules().allowance
         if rounds:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from worldcode_library import commits, integrity, locations
+from worldcode_library import commits, integrity
 from worldcode_library.errors import Damaged, Incomplete, Unrecognised
 from worldcode_library.skills import Skills
 from worldcode_library.store import Store
@@ -17,9 +17,10 @@ from ..gamemaster import facts
 from ..history import reader, records, refs, tables, tick_records
 from ..protocol.errors import UsageError
 from ..protocol.inputs import WORLD
-from ..text.arguments import check_effort
+from ..text.arguments import check_effort, table_format
 from ..text.files import read_text
 from .branch import Branch
+from .locations import Place, locate
 from .result import Result, result
 from .translation import translated
 
@@ -27,19 +28,6 @@ if TYPE_CHECKING:
     from ..engine.worker import Worker
 
 Rows = list[dict[str, Any]]
-Place = str | os.PathLike[str]
-
-_DEFAULT = ".worldcode"
-
-
-def _place(repo: Place | None) -> str | Path:
-    """A file's path, or a URL as text."""
-    given = os.fspath(repo or os.environ.get("WORLDCODE_REPO") or _DEFAULT)
-    if locations.is_for_a_server(given):
-        return locations.url(given).with_password
-    path = Path(os.path.expanduser(given))
-    path = path.absolute() if locations.is_for_a_server(path) else path  # it has just lost its ./
-    return path / _DEFAULT if os.path.isdir(path) else path
 
 
 @translated
@@ -56,14 +44,14 @@ def init(
     from ..scenario import scenario_file as scenario
 
     return Repository(
-        founding.found_history(_place(repo), branch, scenario.find(os.fspath(source)), seed, dict(params or {}))
+        founding.found_history(locate(repo), branch, scenario.find(os.fspath(source)), seed, dict(params or {}))
     )
 
 
 @translated
 def open(repo: Place | None = None, *, create: bool = False) -> "Repository":
     """Open `repo`, or else the one that WORLDCODE_REPO names, or else ./.worldcode."""
-    return Repository(Store(_place(repo), create))
+    return Repository(Store(locate(repo), create))
 
 
 @translated
@@ -73,7 +61,7 @@ def verify(repo: Place | None = None, *, accept_incomplete: bool = False) -> Res
     With `accept_incomplete`, a file that lacks its -wal is checked as it is, and opens from then on.
     """
     try:
-        with Repository(Store(_place(repo), accept_incomplete=accept_incomplete)) as opened:
+        with Repository(Store(locate(repo), accept_incomplete=accept_incomplete)) as opened:
             return opened.verify()
     except Incomplete as error:
         return Result(ok=False, objects=0, damage=[str(error), error.hint])
@@ -98,6 +86,7 @@ class Repository:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.location = store.name  # never with a password
+        self.file = store.file  # None on a server
 
     def __repr__(self) -> str:
         return f"<Repository {self.location}>"
@@ -248,6 +237,12 @@ class Repository:
         with self._worker(ref) as worker:
             return interview(self._store, worker, self.resolve(ref), scenario, found.folder, agents, asked)
 
+    def save_answers(self, answers: Rows, out: Place) -> None:
+        """Write what `interview` gave to a .csv or .jsonl file."""
+        from ..history import export
+
+        export.save(Path(out), export.render("answers", answers, table_format(Path(out))), self.file)
+
     def _skills(self, ref: str) -> Skills:
         return Skills(self.state(ref))
 
@@ -296,12 +291,18 @@ class Repository:
         with self._worker(ref) as worker:
             return Result(evaluate(self._store, worker, self.resolve(ref), metric, seeds, ticks, knockouts, progress))
 
-    def export(self, table: str, ref: str = "main", *, format: str = "csv") -> str:
-        """`metrics`, `events`, `actions`, `rulings`, `exchanges` or `flags`, as tidy `csv` or `jsonl`."""
+    def export(self, table: str, ref: str = "main", *, format: str = "csv", out: Place | None = None) -> str:
+        """`metrics`, `events`, `actions`, `rulings`, `exchanges` or `flags`, as tidy `csv` or `jsonl`.
+
+        With `out`, the text is also written to that file.
+        """
         from ..history import export
 
         export.check(table, format)
-        return export.render(table, getattr(self, table)(ref), format)
+        text = export.render(table, getattr(self, table)(ref), format)
+        if out is not None:
+            export.save(Path(out), text, self.file)
+        return text
 
     @translated
     def why(self, path: str, ref: str = "main", *, since: int = 0) -> Rows:
@@ -359,7 +360,7 @@ class Repository:
         from . import transfer
 
         names = transfer.moves(self._store, branch, name)
-        with transfer.target_at(_place(other)) as target:
+        with transfer.target_at(locate(other)) as target:
             return transfer.copy(self._store, target, names)
 
     @translated

@@ -16,7 +16,7 @@ from ..rl.planner import DEPTH, NODES, Model, Planner, whole
 from ..runs import init
 from ..scenario import scenario_file, settings
 from .branch import Branch
-from .repository import Place, _place
+from .locations import Place, locate
 from .result import Result
 from .translation import translated
 
@@ -142,7 +142,7 @@ def parallel_env(
     from ..rl.envs.parallel import WorldParallelEnv
 
     arena = Arena(scenario_file.find(os.fspath(source)), params or {})
-    return WorldParallelEnv(arena, agents, ticks, observations, idle, names, None if record is None else _place(record))
+    return WorldParallelEnv(arena, agents, ticks, observations, idle, names, None if record is None else locate(record))
 
 
 @translated
@@ -163,5 +163,5 @@ def gym_env(
     from ..rl.envs.single import WorldEnv
 
     arena = Arena(scenario_file.find(os.fspath(source)), params or {})
-    agents, place = arena.first_agent() if agent is None else [agent], None if record is None else _place(record)
+    agents, place = arena.first_agent() if agent is None else [agent], None if record is None else locate(record)
     return WorldEnv(WorldParallelEnv(arena, agents, ticks, observations, idle, names, place))

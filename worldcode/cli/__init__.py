@@ -4,11 +4,9 @@ import os
 import sys
 from importlib import import_module
 from itertools import takewhile
+from pkgutil import iter_modules
 
-_MODULES = (
-    *("history", "runs", "proposals", "forks", "sweeps", "minds", "gamemaster", "skills", "evaluation"),
-    *("report", "drafts", "learned_worlds", "rl", "upkeep", "web"),
-)
+_LOADED_FIRST = ("history", "runs", "proposals")  # they have the commands that are run most
 _SKILLS = ("list", "search", "show", "diff", "lineage", "add", "take")  # with none of these, it lists
 
 
@@ -24,15 +22,22 @@ def _options_last(args: list[str]) -> list[str]:
     return [*args[:1], *before, *args[1:]] if args else []
 
 
-def main() -> None:
-    from .app import app, output
+def _load_commands(name: str | None) -> None:
+    """Import the modules of commands/ until one has added the command `name`."""
+    from . import commands
     from .command_list import SUMMARIES
 
+    for module in (*_LOADED_FIRST, *(module.name for module in iter_modules(commands.__path__))):
+        import_module(f"{commands.__name__}.{module}")
+        if name in SUMMARIES:
+            return
+
+
+def main() -> None:
+    from .app import app, output
+
     args = _options_last(sys.argv[1:])
-    for module in _MODULES:
-        import_module(f".commands.{module}", __name__)  # each adds its commands
-        if args and args[0] in SUMMARIES:
-            break
+    _load_commands(args[0] if args else None)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

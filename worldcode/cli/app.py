@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,7 +12,7 @@ import typer
 import worldcode
 
 from ..protocol.errors import Paused, UsageError, WorldcodeError
-from ..text.arguments import Typed, check_output, write_output
+from ..text.arguments import Typed
 from . import command_list
 from .output import Output, one_line
 
@@ -38,10 +37,11 @@ class _App(typer.Typer):
         found = re.fullmatch(r"(?is)(-\w|[\w-]+=)?(\s*postgres(?:ql)?(?:\+\w+)?:/.*)", arg)
         if found is None:
             return arg
-        from worldcode_library.locations import display_name
+        from ..api.locations import without_password
 
-        self.urls[display_name(found[2])] = found[2]
-        return (found[1] or "") + display_name(found[2])
+        shown = without_password(found[2])
+        self.urls[shown] = found[2]
+        return (found[1] or "") + shown
 
 
 app = _App(
@@ -193,16 +193,6 @@ def parameters(settings: list[str] | None) -> dict[str, Any]:
         if "=" not in setting:
             raise UsageError(f"--set {setting} has no value", "write --set name=value")
     return {name.strip(): Typed(value) for name, _, value in (setting.partition("=") for setting in settings or ())}
-
-
-def table_format(out: Path | None) -> str:
-    return "jsonl" if out and out.suffix.lower() in (".jsonl", ".ndjson") else "csv"
-
-
-def save_table(out: Path, text: str) -> None:
-    check_output(out, session.repo._store.file)
-    # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
-    write_output(out, text, "utf-8" if text.isascii() else "utf-8-sig")
 
 
 def _show_version(wanted: bool) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from typer import Typer
 from typer.core import TyperCommand, TyperGroup
 
+# Where --help lists each command. One that is not named here is listed last, under "Other commands".
 _SECTIONS = {
     "Commands": ("demo", "new", "draft", "check", "init", "run", "fork", "whatif", "sweep", "serve"),
     "Patches": ("propose", "review", "approve", "reject", "revert", "take"),
@@ -17,7 +18,7 @@ _SECTIONS = {
     "World models": ("record", "learn", "plan"),
     "Upkeep": ("replay", "verify", "push", "pull", "doctor"),
 }
-SUMMARIES: dict[str, str] = {}
+SUMMARIES: dict[str, str] = {}  # by command; `@command()` fills it in from the docstring
 
 
 def narrowed(app: Typer, args: list[str]) -> Typer:
@@ -33,7 +34,10 @@ def narrowed(app: Typer, args: list[str]) -> Typer:
 
 class Sections(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for heading, names in _SECTIONS.items():
+        sections: dict[str, tuple[str, ...]] = dict(_SECTIONS)
+        if others := set(SUMMARIES).difference(*_SECTIONS.values()):
+            sections["Other commands"] = tuple(sorted(others))
+        for heading, names in sections.items():
             with formatter.section(heading):
                 formatter.write_dl([(f"{name:9}", SUMMARIES[name]) for name in names])
 

@@ -5,9 +5,11 @@ import io
 import json
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ..protocol.errors import UsageError
+from ..text.arguments import check_output, write_output
 from ..text.invisible import escape, printable
 from .metrics import NAMED_TICK
 
@@ -95,3 +97,10 @@ def render(table: str, rows: list[dict[str, Any]], format: str) -> str:
     text.write(",".join(_COLUMNS[table]) + "\n")
     writer.writerows([_cell(column, row[column]) for column in _COLUMNS[table]] for row in rows)
     return text.getvalue()
+
+
+def save(file: Path, text: str, repository: Path | None) -> None:
+    """Write a rendered table, unless that would replace the `repository` or another database."""
+    check_output(file, repository)
+    # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark.
+    write_output(file, text, "utf-8" if text.isascii() else "utf-8-sig")

@@ -67,3 +67,8 @@ def write_output(file: Path, text: str, encoding: str = "utf-8") -> None:
         file.write_text(text, encoding=encoding, newline="")
     except OSError as error:
         raise UsageError(f"cannot write {file}: {error.strerror}") from None
+
+
+def table_format(file: Path | None) -> str:
+    """The format that a file's name asks for."""
+    return "jsonl" if file and file.suffix.lower() in (".jsonl", ".ndjson") else "csv"

@@ -76,9 +76,7 @@ def fork(change: dict[str, Any], name: str, at: Annotated[str | None, _AT] = Non
     parent, start = _start(branch, at)
     made = parent.fork(name, start, **change)
     if change["scenario"] is not None:  # it names a world, whose edits the fork does not take
-        from ...scenario import edits, settings
-
-        for notice in edits.unused(made._store, name, settings.load(made._store, name)):
+        for notice in made.unused_edits():
             output.notice(notice)
     run_output.position(made, "forked ")
 

@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
+from ...text.arguments import table_format
+from ...text.differences import differences
 from .. import logs, run_output
-from ..app import Ref, Since, command, output, save_table, session, table_format
+from ..app import Ref, Since, command, output, session
 from ..output import Part, shown
 
 
@@ -116,8 +118,6 @@ def diff(old: Ref, new: Ref) -> None:
 
 def _narrowed(write: dict[str, Any]) -> str:
     """Of a write to a large value, the part that changed."""
-    from ...text.differences import differences
-
     parts = list(differences(write["old"], write["new"])) if "old" in write and "new" in write else []
     if len(parts) == 1 and parts[0]["path"]:
         return f"{parts[0]['path']}: {run_output.change(parts[0])}"
@@ -187,8 +187,7 @@ def export(
 
     if out is None and output.as_json:
         return output.json([json.loads(line) for line in session.repo.export(table, ref, format="jsonl").splitlines()])
-    text = session.repo.export(table, ref, format=format or table_format(out))
+    text = session.repo.export(table, ref, format=format or table_format(out), out=out)
     if out is None:
         return output.text(text)
-    save_table(out, text)
     output.answer({"file": str(out)}, lambda: output.say(f"wrote {out}"))

@@ -11,7 +11,7 @@ from ...protocol.errors import Paused, UsageError
 from ...text.arguments import check_output, questionnaire
 from ...text.files import decode, read_text
 from .. import run_output
-from ..app import BaseUrl, Model, Ref, Since, Trust, command, output, save_table, session, table_format
+from ..app import BaseUrl, Model, Ref, Since, Trust, command, output, session
 from ..output import one_line
 from ..progress import printing_aside
 
@@ -148,7 +148,7 @@ def interview(
         raise UsageError("there is no question to ask", "write one question a line")
     session.repo.resolve(ref)
     if out is not None:
-        check_output(out, session.repo._store.file)
+        check_output(out, session.repo.file)
         if questions and out.exists() and out.samefile(questions):
             raise UsageError(f"the answers would replace {out}, which the interview reads", "name another file")
     rows: list[dict[str, Any]] = []
@@ -166,7 +166,5 @@ def interview(
         raise
     finally:
         if out is not None and rows:
-            from ...history.export import render
-
-            save_table(out, render("answers", rows, table_format(out)))
+            session.repo.save_answers(rows, out)
     output.answer(rows, lambda: None)

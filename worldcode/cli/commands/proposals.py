@@ -36,16 +36,6 @@ def _report(proposal: "worldcode.Proposal") -> bool:
     return proposal.status != "refused"
 
 
-def _edit(line: "worldcode.Branch") -> tuple[str, bool]:
-    """The patch, and whether it is the whole file. That would undo a patch that landed while the editor was open."""
-    from ...proposals.derived_drafts import rebased
-    from ..editor import edited
-
-    opened = line.source()
-    text = edited(opened)
-    return (text, True) if line.source() == opened else (rebased(opened, text, line.source()), False)
-
-
 @command()
 def propose(
     patch: Annotated[
@@ -68,11 +58,16 @@ def propose(
     if isinstance(given, Path) and not os.path.exists(given) and re.search(r"[=\n]|^(def|del) ", str(given)):
         hint = "a patch is a file; to give its text, pipe that to worldcode propose -"
         raise worldcode.UsageError(f"there is no file {one_line(str(given))}", hint)
+    base = None
     if edit:
+        from ..editor import edited
+
         if patch is not None:
             raise worldcode.UsageError("--edit opens the current source, so it takes no patch", "leave out one of them")
-        given, whole = _edit(line)
-    return _report(line.propose(given, message, agent=agent, whole=whole, amend=amend, effort=effort))
+        base = line.commit
+        given = edited(line.source(base))
+        whole = True
+    return _report(line.propose(given, message, agent=agent, whole=whole, amend=amend, effort=effort, base=base))
 
 
 def _list(line: "worldcode.Branch") -> None:

@@ -40,28 +40,17 @@ class Others(StrEnum):
 @command()
 def demo(model: Model = None, base_url: BaseUrl = None) -> None:
     """Watch a town pass a law, with no key or network."""
-    from ..demo import Demo
+    from ..demo import play
 
-    result = Demo(model, base_url).play()
-    output.answer(result, lambda: None)
+    output.answer(play(model, base_url), lambda: None)
 
 
 @command()
 def new(folder: Path) -> None:
     """Start a scenario of your own in a new folder."""
-    templates = [Path(__file__).parents[2] / "scenario" / "scaffold" / name for name in ("world.py", "scenario.toml")]
-    made = [folder / template.name for template in templates]
-    for path in made:
-        if path.exists():
-            raise UsageError(f"{path} already exists", "name a new folder")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for template, path in zip(templates, made, strict=True):
-            path.write_bytes(template.read_bytes())
-    except OSError as error:
-        raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
+    scenario = worldcode.new(folder)
     steps = f"cd {shlex.quote(str(folder))}\nworldcode check\nworldcode init\nworldcode run --ticks 20"
-    output.answer({"files": list(map(str, made))}, lambda: output.say(f"made {made[0]} and {made[1]}. Next:\n{steps}"))
+    output.answer(scenario, lambda: output.say(f"made {' and '.join(scenario.files)}. Next:\n{steps}"))
 
 
 @command()
@@ -99,11 +88,8 @@ def run(
     branch: BranchName = "main",
 ) -> None:
     """Run more ticks."""
-    from ...scenario import edits, settings
-
     line = session.repo.branch(branch)
-    kept = settings.load(line._store, branch)
-    for notice in edits.unused(line._store, branch, kept):
+    for notice in line.unused_edits():
         output.notice(notice)
     if estimate:
         if actions or others or play:
@@ -113,6 +99,6 @@ def run(
         return output.answer(found, lambda: run_output.estimate(found))
     options: dict[str, Any] = {"actions": actions, "others": others and others.value, "play": play or ()}
     options |= {"max_calls": max_calls, "max_tokens": max_tokens, "max_cost": max_cost}
-    with showing(ticks, not (play or kept.scenario.asks_a_person)) as progress:
+    with showing(ticks, not (play or line.asks_a_person)) as progress:
         summary = line.run(ticks, model=model, base_url=base_url, trust=trust, progress=progress, **options)
     output.answer(summary, lambda: run_output.summary(summary))

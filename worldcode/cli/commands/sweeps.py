@@ -11,7 +11,7 @@ import worldcode
 from ...protocol.errors import Paused, UsageError
 from ...text.sweep_chart import Bar, amiss, by_metric
 from .. import run_output
-from ..app import BaseUrl, MaxCalls, MaxCost, MaxTokens, Trust, command, output, save_table, session, table_format
+from ..app import BaseUrl, MaxCalls, MaxCost, MaxTokens, Trust, command, output, session
 from ..output import Part, one_line, shown
 from ..progress import showing_sweep
 
@@ -110,9 +110,6 @@ def sweep(
     trust: Trust = False,
 ) -> bool:
     """Run arms over many seeds, each run a branch, and compare them. Run it again to resume."""
-    from ...experiments.sweeps.results import tidy_differences, tidy_runs
-    from ...history.export import render
-
     for file, endings in ((out, _PAGES + _TABLES), (runs, _TABLES)):
         if file and (file.suffix.lower() not in endings or not file.parent.is_dir()):
             raise UsageError(
@@ -121,22 +118,13 @@ def sweep(
     page = out if out and out.suffix.lower() in _PAGES else None
     options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "model": model, "base_url": base_url}
     options |= {"max_calls": max_calls, "max_tokens": max_tokens, "max_cost": max_cost, "trust": trust, "out": page}
-
-    def save(result: dict[str, Any]) -> None:
-        if out and not page:
-            save_table(out, render("differences", tidy_differences(result), table_format(out)))
-        if runs:
-            save_table(runs, render("runs", tidy_runs(result["runs"]), table_format(runs)))
-
+    options |= {"differences": None if page else out, "runs": runs}
     try:
         with showing_sweep() as progress:
             result = worldcode.sweep(design, session.place, progress=progress, **options)
     except Paused as paused:
-        if "runs" in paused.details:
-            save(paused.details)
-            if not output.as_json:
-                _tell(paused.details)
+        if "runs" in paused.details and not output.as_json:
+            _tell(paused.details)
         raise
-    save(result)
     output.answer(result, lambda: _tell(result))
     return bool(result["ok"])

@@ -1,6 +1,5 @@
 """Commands that check a repository or this machine, and that hand runs over."""
 
-import platform
 from typing import Annotated, Any
 
 import typer
@@ -77,22 +76,15 @@ def pull(other: Other, branch: Only = None, name: Rename = None) -> None:
 @command()
 def doctor() -> None:
     """Say which layers of the sandbox are on, on this machine."""
-    import sqlite3
-
-    from ...engine import sandbox
-    from ...engine.worker import Worker
-
-    with sandbox.quietly(), Worker() as worker:
-        layers = worker.layers()
-    facts = {"python": platform.python_version(), "system": platform.platform(), "sqlite": sqlite3.sqlite_version}
+    machine = worldcode.doctor()
 
     def tell() -> None:
-        output.table(["", ""], [list(pair) for pair in facts.items()])
+        output.table(["", ""], [[name, machine[name]] for name in ("python", "system", "sqlite")])
         run_output.heading("Sandbox")
-        output.table(
-            [""] * 3,
-            [[("off", "bold red") if why else ("on", "green"), name, why or ""] for name, why in layers.items()],
-            indent=2,
-        )
+        rows = [
+            [("on", "green") if layer["on"] else ("off", "bold red"), name, layer["why"] or ""]
+            for name, layer in machine.layers.items()
+        ]
+        output.table([""] * 3, rows, indent=2)
 
-    output.answer({**facts, "layers": {name: {"on": why is None, "why": why} for name, why in layers.items()}}, tell)
+    output.answer(machine, tell)

@@ -38,12 +38,8 @@ def edit(site: Here, place: At, proposal: str | None = None) -> Response:
 
 @router.post("/propose")
 def propose(site: Here, given: Edit) -> dict[str, str]:
-    from ...proposals.derived_drafts import rebased  # libcst is slow to import
-
+    base = given.opened if given.whole else None
     with site.writing() as repository:
-        branch, text, whole = repository.branch(given.branch), tidy(given.text), given.whole
-        opened, now = repository.source(given.opened), branch.source()
-        if whole and opened != now:  # the whole file would undo the patch that landed meanwhile
-            text, whole = rebased(opened, text, now), False
-        made = branch.propose(text, given.why, whole=whole, amend=given.amend)
+        branch = repository.branch(given.branch)
+        made = branch.propose(tidy(given.text), given.why, whole=given.whole, amend=given.amend, base=base)
     return {"location": url("/proposal", branch=given.branch, id=made.id)}
