@@ -8,7 +8,7 @@ import pytest
 from worldcode.engine.programs import assemble
 from worldcode.engine.worker import Allowance, Worker
 from worldcode.patches.forms import Unappliable
-from worldcode.patches.revisions import Places, Revision, revise, transplant
+from worldcode.patches.revisions import ProblemLocator, Revision, revise, transplant
 
 SOURCE = '''\
 """A world."""
@@ -169,7 +169,7 @@ def test_a_migration_stays_out_of_the_source(patched, name):
 def test_an_error_names_the_patch_and_its_line(patched, text, line, words):
     with pytest.raises(Unappliable) as caught:
         patched(text)
-    problem = Places(text, "law.py")(caught.value.problems[0])
+    problem = ProblemLocator(text, "law.py")(caught.value.problems[0])
     assert (problem.file, problem.line) == ("law.py", line)
     assert words in f"{problem.kind} {problem.message}"
 

@@ -34,9 +34,9 @@ def read(text):
 
 
 def test_every_table_is_read():
-    found = read(DESIGNED)
-    assert (found.seed, found.params, found.models["town"].name) == (7, {"residents": 12}, "some-model")
-    assert found.policies() == [["r[0-2]", None], ["*", "get_by"]]
+    scenario = read(DESIGNED)
+    assert (scenario.seed, scenario.params, scenario.models["town"].name) == (7, {"residents": 12}, "some-model")
+    assert scenario.policies() == [["r[0-2]", None], ["*", "get_by"]]
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,13 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded, assemble
 from ..engine.worker import Worker
 from ..runs.init import parameters
-from ..scenario.scenario_file import Found
+from ..scenario.scenario_file import LoadedScenario
 from .vacuous_checks import hollow_examples, hollow_invariants
 
 _NEEDED = ("action", "view", "policy", "metric", "invariant", "example")
 
 
-def shortfalls(worker: Worker, found: Found) -> list[str]:
+def shortfalls(worker: Worker, found: LoadedScenario) -> list[str]:
     """Of a world that has passed `check`, in words for the model and the person."""
     loaded = Loaded(worker, assemble(found.source))
     engine = Engine(loaded)

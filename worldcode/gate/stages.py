@@ -9,7 +9,7 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..patches.forms import Unappliable, refuse
-from ..patches.revisions import Places, Revision, changed_lines, is_same, revise, statements_over, transplant
+from ..patches.revisions import ProblemLocator, Revision, changed_lines, is_same, revise, statements_over, transplant
 from ..protocol.errors import Problem, WorkerDied
 from ..protocol.inputs import ATTEMPT, DATA, WORLD, WORLD_FILE, Program
 from ..protocol.requests.gate import ListUnrunLines, RunExamples, Script
@@ -52,7 +52,9 @@ class Case:
 class Gate:
     def __init__(self, worker: Worker, case: Case) -> None:
         self.worker, self.case = worker, case
-        self.place: Relabel = in_world(case.base, case.file) if case.text is None else Places(case.text, case.file)
+        self.place: Relabel = (
+            in_world(case.base, case.file) if case.text is None else ProblemLocator(case.text, case.file)
+        )
         self.revision = self.proposed = Revision(case.base["modules"][WORLD])  # they differ after a rebase
         self.base: Loaded | None = None
         self.comparison: Comparison | None = None
@@ -97,7 +99,7 @@ class Gate:
             )
             if origin != before:
                 self.revision = revise(self.worker, case.base, transplant(origin, self.proposed, before), False)
-            self.place = Places(case.text, case.file, self.revision, origin)
+            self.place = ProblemLocator(case.text, case.file, self.revision, origin)
             if is_same(before, self.revision.source) and self.revision.migration is None:
                 refuse("the patch changes nothing", hint="the world already says this, comments and layout aside")
             self.lines = changed_lines(before, self.revision.source)

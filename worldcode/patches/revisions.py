@@ -1,6 +1,7 @@
-"""From a patch in any form to the source that it gives, and from one revision's change to another revision."""
+"""Applies a patch in any form to a world's source, compares revisions, and carries a change to another revision."""
 
 import ast
+import copy
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -21,15 +22,18 @@ _PATCHED_FILE = "world.py (patched)"
 
 
 class Revision(NamedTuple):
+    """A world's source after a patch, and the patch's @migration as a module of its own."""
+
     source: str
     migration: str | None = None
 
 
 def revise(worker: Worker, base: Program, text: str, whole: bool) -> Revision:
-    """Raises Unappliable."""
+    """Apply the patch `text` to `base`. With `whole`, it is the entire new source. Raises Unappliable."""
     if len(text) > 2 * base["limits"]["source_bytes"]:
         refuse(f"the patch is over the limit source_bytes = {base['limits']['source_bytes']:,}", kind="source_bytes")
-    source, code = base["modules"][WORLD], unfenced(text)
+    source = base["modules"][WORLD]
+    code = unfenced(text)
     in_diff = None
     if is_diff(code):
         code, in_diff = trace_diff(source, code)
@@ -41,8 +45,10 @@ def revise(worker: Worker, base: Program, text: str, whole: bool) -> Revision:
         if in_diff is None:
             raise Unappliable(*failed.problems) from None
         placed = [
-            found._replace(line=in_diff[found.line]) if found.line in in_diff else quoted(found, code, _PATCHED_FILE)
-            for found in failed.problems
+            problem._replace(line=in_diff[problem.line])
+            if problem.line in in_diff
+            else quoted(problem, code, _PATCHED_FILE)
+            for problem in failed.problems
         ]
         raise Unappliable(*placed) from None
     except RecursionError:
@@ -50,6 +56,7 @@ def revise(worker: Worker, base: Program, text: str, whole: bool) -> Revision:
 
 
 def _statements(source: str) -> list[Statement]:
+    """The top-level statements, for reading only: libcst, which is slow, does not parse them."""
     return [Statement(None, node) for node in ast.parse(source).body]
 
 
@@ -64,36 +71,41 @@ def changed_lines(old: str, new: str) -> list[int]:
     def by_name(source: str) -> dict[object, tuple[int, list[str]]]:
         lines = source.split("\n")
         return {
-            _key(found): (found.first_line, lines[found.first_line - 1 : found.tree.end_lineno])
-            for found in _statements(source)
+            _key(statement): (statement.first_line, lines[statement.first_line - 1 : statement.tree.end_lineno])
+            for statement in _statements(source)
         }
 
-    before, changed = by_name(old), []
+    before = by_name(old)
+    changed: list[int] = []
     for name, (first, lines) in by_name(new).items():
         matcher = SequenceMatcher(None, before.get(name, (0, []))[1], lines, autojunk=False)
-        changed += [
-            first + at for tag, _, _, low, high in matcher.get_opcodes() if tag != "equal" for at in range(low, high)
-        ]
+        for tag, _, _, low, high in matcher.get_opcodes():
+            if tag != "equal":
+                changed += range(first + low, first + high)
     return changed
 
 
 def statements_over(source: str, lines: list[int]) -> list[int]:
     """Where each statement that spans one of `lines` starts."""
-    wanted, nodes = set(lines), (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt))
-    return [node.lineno for node in nodes if not wanted.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))]
+    line_set = set(lines)
+    nodes = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt))
+    return [node.lineno for node in nodes if not line_set.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))]
 
 
-def is_same(one: str, other: str) -> bool:
-    return ast.dump(ast.parse(one)) == ast.dump(ast.parse(other))
+def is_same(source: str, other: str) -> bool:
+    """Whether two sources differ in nothing but comments and layout."""
+    return ast.dump(ast.parse(source)) == ast.dump(ast.parse(other))
 
 
-class Places:
-    """Places a problem in what its author wrote: in the patch if it can, else in the patched world."""
+class ProblemLocator:
+    """Points a problem at what its author wrote: a line of the patch if it can, else of the patched world."""
 
     def __init__(self, text: str, file: str, revision: Revision | None = None, origin: str = "") -> None:
         """`origin` is the source that `text` was written against."""
-        self.code, self.file, self.revision = unfenced(text), file, revision
-        self._origin: dict[tuple[str, int], int] = {}
+        self.code = unfenced(text)
+        self.file = file
+        self.revision = revision
+        self._origin: dict[tuple[str, int], int] = {}  # the patch's line, by file and line in the revision
         if revision is not None:
             written, in_diff = trace_diff(origin, self.code) if is_diff(self.code) else (self.code, None)
             self._match(written, WORLD_FILE, revision.source)
@@ -102,9 +114,10 @@ class Places:
                 self._origin = {place: in_diff[line] for place, line in self._origin.items() if line in in_diff}
 
     def _match(self, written: str, file: str, source: str) -> None:
-        mine = {_key(statement): statement for statement in _statements(written)}
+        """Note, for each line of `source` that came from the patch, where it stands in `written`."""
+        by_key = {_key(statement): statement for statement in _statements(written)}
         for placed in _statements(source):
-            if (original := mine.get(_key(placed))) is not None:
+            if (original := by_key.get(_key(placed))) is not None:
                 for offset, line in enumerate(range(placed.first_line, (placed.tree.end_lineno or 0) + 1)):
                     # Imports merge, so their lines do not correspond.
                     self._origin[file, line] = original.first_line + (0 if placed.is_import else offset)
@@ -122,10 +135,12 @@ def _definitions(statements: list[Statement]) -> dict[str, str]:
     return {name: ast.dump(statement.tree) for statement in statements for name in statement.names}
 
 
-def _rest(statements: list[Statement], common: set[str]) -> list[str]:
+def _inexpressible(statements: list[Statement], common: set[str]) -> list[str]:
     """What a fragment cannot express: loose statements, and the order of rules."""
-    loose = [ast.dump(found.tree) for found in statements if not (found.names or found.is_import or found.is_docstring)]
-    return loose + [found.names[0] for found in statements if found.has_role("rule") and found.names[0] in common]
+    unnamed = [statement for statement in statements if not statement.names]
+    loose = [ast.dump(statement.tree) for statement in unnamed if not (statement.is_import or statement.is_docstring)]
+    rules = [statement.names[0] for statement in statements if statement.has_role("rule")]
+    return loose + [name for name in rules if name in common]
 
 
 def _with_added_fields(was: Statement, will: Statement, now: Statement) -> Statement | None:
@@ -135,23 +150,29 @@ def _with_added_fields(was: Statement, will: Statement, now: Statement) -> State
         return None
     if not all(isinstance(side.syntax.body, cst.IndentedBlock) for side in (will, now)):
         return None
-    theirs, ours = will.syntax.body.body, list(now.syntax.body.body)
+    theirs = will.syntax.body.body
+    ours = list(now.syntax.body.body)
     if (len(theirs), len(ours)) != (len(after.body), len(head.body)):  # a; b
         return None
     known = set(map(ast.dump, before.body))
-    added = {at: m for at, m in enumerate(after.body) if isinstance(m, ast.AnnAssign) and ast.dump(m) not in known}
-    rest = ast.ClassDef(**{**vars(after), "body": [member for at, member in enumerate(after.body) if at not in added]})
+    added = [member for member in after.body if isinstance(member, ast.AnnAssign) and ast.dump(member) not in known]
+    rest = copy.copy(after)
+    rest.body = [member for member in after.body if member not in added]
+    added_names = {name for member in added for name in Statement(None, member).names}
     taken = {name for member in head.body for name in Statement(None, member).names}
-    if ast.dump(rest) != ast.dump(before) or any(taken.intersection(Statement(None, m).names) for m in added.values()):
+    if ast.dump(rest) != ast.dump(before) or taken & added_names:
         return None
-    end = max((at + 1 for at, member in enumerate(head.body) if isinstance(member, ast.AnnAssign)), default=len(ours))
-    ours[end:end] = [theirs[at] for at in added]
+    field_ends = [number for number, member in enumerate(head.body, 1) if isinstance(member, ast.AnnAssign)]
+    end = max(field_ends, default=len(ours))
+    ours[end:end] = [theirs[after.body.index(member)] for member in added]
     return Statement(now.syntax.with_changes(body=now.syntax.body.with_changes(body=ours)), head)
 
 
 def transplant(before: str, after: Revision, onto: str) -> str:
     """The change from `before` to `after`, as a fragment for `onto`. Raises Unappliable on a conflict."""
-    (_, old), (module, new), (_, head) = split(before), split(after.source), split(onto)
+    _, old = split(before)
+    module, new = split(after.source)
+    _, head = split(onto)
     was, will, now = _definitions(old), _definitions(new), _definitions(head)
     changed = [name for name in was | will if was.get(name) != will.get(name)]
     conflicts = [name for name in changed if now.get(name) not in (was.get(name), will.get(name))]
@@ -163,10 +184,11 @@ def transplant(before: str, after: Revision, onto: str) -> str:
     if conflicts:
         hint = "write the patch again, against the world as it is now"
         refuse(f"conflict: {', '.join(conflicts)} changed here too in the meantime", hint=hint, kind="conflict")
-    if _rest(old, was.keys() & will.keys()) != _rest(new, was.keys() & will.keys()):
+    if _inexpressible(old, was.keys() & will.keys()) != _inexpressible(new, was.keys() & will.keys()):
         message = "conflict: the patch reorders rules or changes a loose statement, and the world has changed since"
         refuse(message, hint="propose the whole file again", kind="conflict")
-    parts = ["".join(import_line(*found) for found in imported(new) if found not in set(imported(head)))]
+    present = set(imported(head))
+    parts = ["".join(import_line(*needed) for needed in imported(new) if needed not in present)]
     for statement in new:
         if set(statement.names) & set(changed):
             parts.append(module.code_for_node(statement.led_by(comments(statement.syntax.leading_lines)).syntax))

@@ -15,7 +15,7 @@ from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
 from ..protocol.inputs import Program
 from ..scenario import settings as branch_settings
 from ..scenario.data.files import contents, located
-from ..scenario.scenario_file import Found, Scenario
+from ..scenario.scenario_file import LoadedScenario, Scenario
 from ..scenario.settings import Settings
 from ..text.arguments import Typed, literal
 
@@ -62,11 +62,11 @@ def check_policies(loaded: Loaded, scenario: Scenario) -> None:
             raise UsageError(f"the world has no policy {mind.policy}", f"it has: {', '.join(policies) or 'none'}")
 
 
-def program_of(found: Found) -> Program:
+def program_of(found: LoadedScenario) -> Program:
     return assemble(found.source, found.scenario.limits, data=contents(found.data))
 
 
-def settings_of(found: Found) -> Settings:
+def settings_of(found: LoadedScenario) -> Settings:
     places = str(found.file.resolve()), str(found.folder.resolve())
     written = "" if found.scenario_file is None else str(found.scenario_file.resolve())
     return Settings(found.scenario, *places, branch_settings.new_pool(), written)
@@ -96,7 +96,9 @@ def begin(store: Store, branch: str, engine: Engine, setup: Step, settings: Sett
     return writer
 
 
-def found_history(place: str | Path, branch: str, found: Found, seed: int | None, params: dict[str, Any]) -> Store:
+def found_history(
+    place: str | Path, branch: str, found: LoadedScenario, seed: int | None, params: dict[str, Any]
+) -> Store:
     """The repository is made only once setup has succeeded."""
     refs.check_branch_name(branch)
     scenario, program = found.scenario, program_of(found)

@@ -7,11 +7,11 @@ from ..engine.worker import Stopped, Worker
 from ..gate.stages import Case, Gate
 from ..protocol.errors import Problem
 from ..scenario.data.files import located
-from ..scenario.scenario_file import Found
+from ..scenario.scenario_file import LoadedScenario
 from .init import bad_parameter, check_policies, check_seed, parameters, program_of
 
 
-def check(found: Found, seed: int | None, params: dict[str, Any], effort: float | None) -> dict[str, Any]:
+def check(found: LoadedScenario, seed: int | None, params: dict[str, Any], effort: float | None) -> dict[str, Any]:
     scenario, program = found.scenario, program_of(found)
     with Worker(scenario.rules().allowance) as worker:
         try:

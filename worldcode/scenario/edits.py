@@ -1,4 +1,4 @@
-"""A branch runs what it has stored. A user who has edited its files since would expect otherwise, and is told."""
+"""Warns of edits to a world's or a scenario's files that a branch does not use, as it runs what it has stored."""
 
 import os
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from pathlib import Path
 from worldcode_library.store import Store
 
 from ..history import reader, records, refs
+from ..minds.settings import Casting
 from ..protocol.errors import UsageError
 from ..protocol.inputs import WORLD
 from ..text.files import read_text
@@ -20,27 +21,38 @@ _ONLY_FOR_INIT = {"world", "seed", "params", "data"}
 
 
 def _is_unproposed(store: Store, branch: str, file: Path) -> bool:
+    """Whether the world's file differs from the branch's first and latest source, and from every proposal."""
     try:
-        text, head = read_text(file), refs.head(store, branch)
+        text = read_text(file)
+        head = refs.head(store, branch)
     except UsageError:
         return True
-    if any(text == reader.program_at(store, at)["modules"][WORLD] for at in (head, refs.at_tick(store, head, 0))):
+    if any(
+        text == reader.program_at(store, commit)["modules"][WORLD] for commit in (head, refs.at_tick(store, head, 0))
+    ):
         return False
-    return not any(text == found.body["text"] for found in records.read(store, branch, "proposal"))
+    return not any(text == proposal.body["text"] for proposal in records.read(store, branch, "proposal"))
 
 
-def _edited_keys(kept: Scenario, file: Path) -> list[str]:
+def _without_belief_source(mind: Casting) -> Casting:
+    return mind.model_copy(update={"belief_source": None})
+
+
+def _edited_keys(stored: Scenario, file: Path) -> list[str]:
+    """The top-level keys in which the scenario's file now differs from what the branch has stored."""
     try:
-        now = toml_files.read(Scenario, file)
+        on_disk = toml_files.read(Scenario, file)
     except UsageError:
         return ["it can no longer be read"]
-    now, kept = (side.with_each_mind(lambda _: {"belief_source": None}) for side in (now, kept))
-    return [key for key in Scenario.model_fields if getattr(now, key) != getattr(kept, key)]
+    on_disk = on_disk.with_each_mind(_without_belief_source)
+    stored = stored.with_each_mind(_without_belief_source)
+    return [key for key in Scenario.model_fields if getattr(on_disk, key) != getattr(stored, key)]
 
 
 def _edited_files(store: Store, branch: str, settings: Settings) -> list[str]:
     """The keys of the scenario that name a file whose content has changed. One that cannot be read is no edit."""
-    folder, keys = Path(settings.folder), []
+    folder = Path(settings.folder)
+    keys = []
     with suppress(UsageError):
         if any(
             mind.belief and read_text(folder / mind.belief) != mind.belief_source for mind in settings.scenario.minds
@@ -56,7 +68,8 @@ def _edited_files(store: Store, branch: str, settings: Settings) -> list[str]:
 
 def unused(store: Store, branch: str, settings: Settings) -> Iterator[str]:
     """A notice for each file with edits that the branch does not have."""
-    world, scenario = Path(settings.world_file), Path(settings.scenario_file)
+    world = Path(settings.world_file)
+    scenario = Path(settings.scenario_file)
     if world.is_absolute() and os.path.isfile(world) and _is_unproposed(store, branch, world):
         yield (
             f"{world} has edits that {branch} does not use; worldcode propose puts them through the gate, "

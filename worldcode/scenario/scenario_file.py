@@ -24,24 +24,31 @@ from .toml_files import suggest
 
 _LARGEST_SOURCE = 20_000_000
 _SCRIPTED = Casting()
-_Wait = Literal["unexercised", "unused", "policy", "agents", "default", "invariant", "secrets", "artifacts", "setup"]
-_NOBODY: dict[str, Any] = {"model": None, "policy": None, "mind_class": None, "person": False, "roles": {}}
+_Waivable = Literal[
+    "unexercised", "unused", "policy", "agents", "default", "invariant", "secrets", "artifacts", "setup"
+]
 
 
 class Patches(Section):
+    """The [patches] table: who approves a patch, and how hard the gate looks at it."""
+
     approval: Literal["human", "auto", "world", "never"] = "human"
-    waive: list[_Wait] = []
+    waive: list[_Waivable] = []
     pause_while_pending: bool = False
     tries: Annotated[int, Field(ge=1, le=20)] = 3
     effort: Annotated[float, Field(gt=0, le=1000)] = 1
 
 
 class WorkerSection(Section):
+    """The [worker] table: the time and memory that a worker process may use."""
+
     seconds: Annotated[int, Field(ge=1, le=10**7)] = Allowance().seconds
     memory_mb: Annotated[int, Field(ge=64, le=10**8)] = Allowance().memory_mb
 
 
 class Scenario(Section):
+    """The contents of scenario.toml, checked."""
+
     world: str = "world.py"
     seed: int = 0
     params: dict[str, Any] = {}
@@ -58,7 +65,7 @@ class Scenario(Section):
     worker: WorkerSection = WorkerSection()
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _limits_are_valid(self) -> Self:
         for name, value in self.limits.items():
             if name not in Limits._fields:
                 raise ValueError(f"limits.{name} is not a limit{suggest(name, Limits._fields)}")
@@ -68,8 +75,9 @@ class Scenario(Section):
 
     @model_validator(mode="after")
     def _names_only_what_exists(self) -> Self:
-        for taken in self.pairs.keys() & self.models.keys() | {PERSON} & {*self.pairs, *self.models}:
-            raise ValueError(f"the name {taken} is already taken, so it cannot name that model or pair")
+        taken = (self.pairs.keys() & self.models.keys()) | ({PERSON} & {*self.pairs, *self.models})
+        if taken:
+            raise ValueError(f"the name {min(taken)} is already taken, so it cannot name that model or pair")
         named = [name for mind in self.castings for name in (mind.model, mind.memory.embeddings)]
         named += [name for mind in self.castings for name in mind.roles.values() if name not in self.pairs]
         named += [name for pair in self.pairs.values() for name in (pair.guide, pair.author)]
@@ -84,6 +92,7 @@ class Scenario(Section):
 
     @property
     def castings(self) -> list[Casting]:
+        """The settings of every mind, the game master's last."""
         return [*self.minds, *filter(None, [self.game_master])]
 
     @property
@@ -91,9 +100,10 @@ class Scenario(Section):
         """The user's own minds and retrievers, each as "module:Class"."""
         return [name for mind in self.castings for name in mind.imports]
 
-    def with_each_mind(self, change: Callable[[Casting], dict[str, Any]]) -> "Scenario":
-        minds = [mind.model_copy(update=change(mind)) for mind in self.minds]
-        master = self.game_master and self.game_master.model_copy(update=change(self.game_master))
+    def with_each_mind(self, change: Callable[[Casting], Casting]) -> "Scenario":
+        """A copy in which `change` has been applied to each mind and to the game master."""
+        minds = [change(mind) for mind in self.minds]
+        master = change(self.game_master) if self.game_master else None
         return self.model_copy(update={"minds": minds, "game_master": master})
 
     @property
@@ -101,6 +111,7 @@ class Scenario(Section):
         return any(mind.person for mind in self.minds) or any(pair.critic == PERSON for pair in self.pairs.values())
 
     def casting_of(self, agent: str | None) -> Casting:
+        """The first entry under [[minds]] that matches `agent`. With none, the default policy plays it."""
         if agent == GAME_MASTER:
             return self.game_master or _SCRIPTED
         return next((mind for mind in self.minds if agent is not None and fnmatchcase(agent, mind.agents)), _SCRIPTED)
@@ -115,26 +126,32 @@ class Scenario(Section):
         return [] if mind.may_propose is False else mind.may_change
 
     def rules(self) -> Rules:
-        patches, allowance = self.patches, Allowance(**self.worker.model_dump())
+        """What the gate and the approval of proposals need to know of the scenario."""
+        patches = self.patches
+        allowance = Allowance(**self.worker.model_dump())
         return Rules(patches.approval, list(patches.waive), patches.effort, self.policies(), allowance)
 
     def played_by(self, model: str | None, base_url: str | None, people: Sequence[str] = ()) -> "Scenario":
-        """With `model`, that one plays every agent but `people`, and the game master unless a person does.
+        """A copy with the overrides of --model, --base-url and --play.
 
-        It is a key under [models], or the server's name for one.
+        `model` plays every agent but `people`, and the game master unless a person does. It is a key under [models], or
+        the server's name for one.
         """
-        models, minds, master = dict(self.models), self.minds, self.game_master
+        models = dict(self.models)
+        minds = self.minds
+        master: Casting | None = self.game_master
         if model is not None:
             models.setdefault(
                 model, next((known for known in models.values() if known.name == model), Model(name=model))
             )
             if model == PERSON or model in self.pairs:
                 raise UsageError(f"{model} is not a model", "a person plays with --play AGENT, and a pair has a role")
-            minds = [mind.model_copy(update=_NOBODY | {"model": model}) for mind in (*minds, Casting())]
-            master = master.model_copy(update=_NOBODY | {"model": model}) if master and not master.person else master
+            minds = [_handed_to(mind, model) for mind in (*minds, Casting())]
+            if master and not master.person:
+                master = _handed_to(master, model)
         for agent in people:
-            recast = _NOBODY | {"person": True, "agents": glob.escape(agent)}
-            minds = [self.casting_of(agent).model_copy(update=recast), *minds]
+            personal = _handed_to(self.casting_of(agent), None).model_copy(update={"agents": glob.escape(agent)})
+            minds = [personal, *minds]
         if base_url is not None:
             if not any(mind and mind.model for mind in (*minds, master)):
                 raise UsageError("--base-url is given, but no agent is played by a model", "add --model NAME")
@@ -142,32 +159,40 @@ class Scenario(Section):
         return self.model_copy(update={"models": models, "minds": minds, "game_master": master})
 
 
-def validated(data: Any, file: str) -> Scenario:
-    return toml_files.validated(Scenario, data, file)
+def _handed_to(mind: Casting, model: str | None) -> Casting:
+    """The same settings, with `model` alone making the choices, or a person if that is None."""
+    return mind.model_copy(
+        update={"model": model, "person": model is None, "policy": None, "mind_class": None, "roles": {}}
+    )
 
 
-def _with_belief(scenario: Scenario, mind: Casting, path: Path) -> dict[str, Any]:
-    """The file's text is kept with the scenario, so that no later run reads a path."""
+def _with_belief(scenario: Scenario, mind: Casting, path: Path) -> Casting:
+    """`mind` with the text of its belief file, once that has been checked. No later run needs to read the path."""
     if mind.belief_source is not None:
         raise UsageError(f"{path}: belief_source: there is no such key; did you mean belief?")
     if mind.belief is None:
-        return {}
-    source = read_text(file := path.parent / mind.belief, _LARGEST_SOURCE)
+        return mind
+    file = path.parent / mind.belief
+    source = read_text(file, _LARGEST_SOURCE)
     Beliefs(scenario.limits, scenario.rules().allowance, str(file)).predict(source, [])
-    return {"belief_source": source}
+    return mind.model_copy(update={"belief_source": source})
 
 
 def read(path: Path) -> Scenario:
+    """The scenario in a TOML file, with the belief files that it names."""
     scenario = toml_files.read(Scenario, path)
     return scenario.with_each_mind(lambda mind: _with_belief(scenario, mind, path))
 
 
 def examples_folder() -> Path:
+    """Where the examples are: inside the package once it is installed, and beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / "_examples" if (package / "_examples").is_dir() else package.parent / "examples"
 
 
-class Found(NamedTuple):
+class LoadedScenario(NamedTuple):
+    """A scenario with all that it names read from disk: the world's source and the data files."""
+
     scenario: Scenario
     source: str
     file: Path  # the world's
@@ -176,19 +201,19 @@ class Found(NamedTuple):
     scenario_file: Path | None = None
 
 
-def find(source: str | Path) -> Found:
-    """`source` is a world's file, a scenario's file or folder, or an example's name."""
+def find(source: str | Path) -> LoadedScenario:
+    """Load the scenario that `source` names: a world's file, a scenario's file or folder, or an example."""
     path = Path(source)
     if not any(map(os.path.isfile, (path, path / "scenario.toml", path / "world.py"))):
-        examples = sorted(found.parent.name for found in examples_folder().glob("*/scenario.toml"))
+        examples = sorted(example.parent.name for example in examples_folder().glob("*/scenario.toml"))
         if str(source) not in examples:
             hint = f"give a .py world, a .toml scenario, or an example: {', '.join(examples)}"
             raise UsageError(f"there is no world at {source}{suggest(str(source), examples)}", hint)
         path = examples_folder() / str(source)
     if path.is_dir():
         path /= "scenario.toml" if (path / "scenario.toml").is_file() else "world.py"
-    written = path if path.suffix.lower() == ".toml" else None
-    scenario = Scenario(world=path.name) if written is None else read(written)
+    toml_file = path if path.suffix.lower() == ".toml" else None
+    scenario = Scenario(world=path.name) if toml_file is None else read(toml_file)
     file = path.parent / scenario.world
     text = read_text(file, _LARGEST_SOURCE)
-    return Found(scenario, text, file, path.parent, read_all(path.parent, scenario.data, text), written)
+    return LoadedScenario(scenario, text, file, path.parent, read_all(path.parent, scenario.data, text), toml_file)

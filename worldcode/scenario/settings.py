@@ -1,4 +1,4 @@
-"""Keeps each branch's scenario with it, and knows whether this user wrote that.
+"""Stores each branch's scenario with the branch, and tells whether this user wrote it.
 
 A repository can come from anyone, and a scenario can name a class to import or a server to send a key to. So each
 is signed with a secret of this user's, and one with another signature plays no such mind until the user says so.
@@ -11,24 +11,28 @@ import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from worldcode_library import encoding
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
+from ..minds.settings import Casting
 from ..protocol.errors import UsageError
 from ..protocol.inputs import WORLD_FILE
-from .scenario_file import Scenario, WorkerSection, validated
+from .scenario_file import Scenario, WorkerSection
+from .toml_files import validated
 
 
 class Settings(NamedTuple):
+    """What a branch stores besides its history: its scenario, and where that came from."""
+
     scenario: Scenario
     world_file: str  # where the world was read from, for messages and for `propose` with no patch
     folder: str  # where a mind's class is looked for
     pool: str  # branches that have the same one reuse each other's model replies
     scenario_file: str = ""  # where the scenario was read from, if it is still just what that said
-    trusted: bool = True
+    trusted: bool = True  # False if someone else wrote the scenario, and it names a model or a class
     signature: str | None = None  # the user's, on settings that another machine is to save for them
 
     def own_file(self) -> Path:
@@ -39,7 +43,22 @@ class Settings(NamedTuple):
         return Path(self.world_file)
 
 
+class _UnsignedSettings(TypedDict):
+    scenario: dict[str, Any]  # as in scenario.toml, less the defaults
+    world_file: str
+    folder: str
+    pool: str
+    scenario_file: NotRequired[str]
+
+
+class SignedSettings(_UnsignedSettings):
+    """Settings as they are stored, or sent to a sweep's process."""
+
+    signature: str  # over all the other keys; empty if the settings are not trusted
+
+
 def _secret() -> bytes:
+    """The user's signing key, made on first use. If it cannot be kept on disk, it lasts for this process."""
     path = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state", "worldcode", "secret")
     with suppress(OSError):
         if not path.exists():
@@ -57,28 +76,38 @@ _FOR_THIS_PROCESS = secrets.token_bytes(32)
 
 
 def new_pool() -> str:
+    """A fresh `Settings.pool`, so that a branch shares recorded replies with no other."""
     return secrets.token_hex(8)
 
 
-def _signature(body: dict[str, Any]) -> str:
+def _signature(body: object) -> str:
     return hmac.new(_secret(), encoding.encode(body), "sha256").hexdigest()
 
 
 def _reaches_out(scenario: Scenario) -> bool:
+    """Whether playing the scenario could contact a server or import code."""
     return bool(scenario.models) or any(mind.imports for mind in scenario.castings)
 
 
-def signed(settings: Settings) -> dict[str, Any]:
-    scenario = settings.scenario.model_dump(by_alias=True, exclude_defaults=True)
-    body = {"scenario": scenario, "world_file": settings.world_file, "folder": settings.folder, "pool": settings.pool}
-    body |= {"scenario_file": settings.scenario_file} if settings.scenario_file else {}
-    own = _signature(body) if settings.signature is None and settings.trusted else ""
-    return body | {"signature": settings.signature or own}
+def signed(settings: Settings) -> SignedSettings:
+    """The settings as they are stored. They keep a signature that they came with, and get one only if trusted."""
+    body: _UnsignedSettings = {
+        "scenario": settings.scenario.model_dump(by_alias=True, exclude_defaults=True),
+        "world_file": settings.world_file,
+        "folder": settings.folder,
+        "pool": settings.pool,
+    }
+    if settings.scenario_file:
+        body["scenario_file"] = settings.scenario_file
+    signature = settings.signature
+    if signature is None:
+        signature = _signature(body) if settings.trusted else ""
+    return {**body, "signature": signature}
 
 
-def handed_over(body: dict[str, Any]) -> Settings:
-    """What `signed` gave, straight from the user's own process and not from a store."""
-    scenario = validated(body["scenario"], "the scenario")
+def handed_over(body: SignedSettings) -> Settings:
+    """The inverse of `signed`. It checks no signature, so it is only for what the user's own process has sent."""
+    scenario = validated(Scenario, body["scenario"], "the scenario")
     places = body["world_file"], body["folder"], body["pool"], body.get("scenario_file", "")
     return Settings(scenario, *places, signature=body["signature"])
 
@@ -87,34 +116,40 @@ def save(store: Store, branch: str, settings: Settings) -> None:
     store.append(branch, "settings", "", signed(settings))
 
 
-def _modest(scenario: Scenario) -> Scenario:
-    asked = scenario.worker.model_dump()
-    worker = WorkerSection(**{key: min(asked[key], usual) for key, usual in WorkerSection().model_dump().items()})
+def _with_usual_worker_limits(scenario: Scenario) -> Scenario:
+    """A copy whose worker gets no more time or memory than the defaults."""
+    limits = scenario.worker
+    usual = WorkerSection()
+    worker = WorkerSection(seconds=min(limits.seconds, usual.seconds), memory_mb=min(limits.memory_mb, usual.memory_mb))
     return scenario.model_copy(update={"worker": worker})
 
 
 def load(store: Store, branch: str, trust: bool = False) -> Settings:
-    """With `trust`, a stranger's scenario is taken as it stands."""
+    """A branch's settings, restricted unless this user signed them or passes `trust`."""
     body = store.latest(branch, "settings") or {"scenario": {}}
     if not isinstance(body, dict):
         raise Damaged(f"the scenario of the branch {branch} is malformed")
     signature = encoding.encode(body.pop("signature", ""))
-    scenario, folder = validated(body.get("scenario"), f"the scenario of the branch {branch}"), str(body.get("folder"))
+    scenario = validated(Scenario, body.get("scenario"), f"the scenario of the branch {branch}")
+    folder = str(body.get("folder"))
     pool = str(body.get("pool", branch))
     if hmac.compare_digest(signature, encoding.encode(_signature(body))):
         return Settings(scenario, body["world_file"], folder, pool, body.get("scenario_file", ""))
     if trust:
         return Settings(scenario, WORLD_FILE, folder, pool)
-    return Settings(_modest(scenario), WORLD_FILE, folder, pool, trusted=not _reaches_out(scenario))
+    return Settings(_with_usual_worker_limits(scenario), WORLD_FILE, folder, pool, trusted=not _reaches_out(scenario))
+
+
+def _with_plain_memory(mind: Casting) -> Casting:
+    memory = mind.memory.model_copy(update={"embeddings": None, "retriever": None})
+    return mind.model_copy(update={"memory": memory})
 
 
 def for_run(settings: Settings, model: str | None, base_url: str | None, people: Sequence[str] = ()) -> Scenario:
     """The scenario as this run plays it. Of a stranger's scenario, only what the user names is used."""
     scenario = settings.scenario
     if not settings.trusted and model is not None:
-        plain = {"embeddings": None, "retriever": None}
-        scenario = scenario.with_each_mind(lambda mind: {"memory": mind.memory.model_copy(update=plain)})
-        scenario = scenario.model_copy(update={"models": {}, "pairs": {}})
+        scenario = scenario.with_each_mind(_with_plain_memory).model_copy(update={"models": {}, "pairs": {}})
     elif not settings.trusted and any(
         mind.model or mind.imports or mind.memory.embeddings for mind in scenario.castings
     ):
@@ -128,7 +163,7 @@ def for_run(settings: Settings, model: str | None, base_url: str | None, people:
 
 
 def for_idle_run(settings: Settings, model: str | None, base_url: str | None) -> Scenario | None:
-    """With no minds but the game master, if there is one: a scripted attempt needs its ruling too."""
+    """The scenario with no minds but the game master, who must still rule on scripted attempts. None without one."""
     if settings.scenario.game_master is None:
         return None
     alone = settings._replace(scenario=settings.scenario.model_copy(update={"minds": []}))

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..protocol.errors import UsageError
 
-_PYTHONS = {"True": "true", "False": "false", "None": "null"}
+_PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 _CELL = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -24,9 +24,9 @@ def questionnaire(text: str) -> list[str]:
 
 
 def literal(text: str) -> Any:
-    """As JSON, or as one of Python's three words; anything else is text."""
+    """The value of an argument, read as JSON or as True, False or None. Anything else stays text."""
     try:
-        return json.loads(_PYTHONS.get(text, text))
+        return json.loads(_PYTHON_WORDS.get(text, text))
     except (ValueError, RecursionError):
         return text
 
@@ -38,6 +38,7 @@ def check_effort(effort: float | None) -> None:
 
 
 def beginning(file: Path) -> bytes:
+    """The first bytes of a file, to tell what kind it is. Empty if it cannot be read."""
     try:
         with file.open("rb") as opened:
             return opened.read(300)
@@ -46,7 +47,7 @@ def beginning(file: Path) -> bytes:
 
 
 def check_output(file: Path, repository: Path | None) -> None:
-    """Before the work, which can be long or paid for."""
+    """Refuse a file that cannot be written, or is a database. Call it before work that is long or paid for."""
     is_there = os.path.exists(file)
     if repository and (
         os.path.realpath(file) in (f"{repository}{end}" for end in ("", "-wal", "-shm", "-journal"))

@@ -8,20 +8,20 @@ from ...protocol.errors import UsageError
 from ...runs import fork_scenario
 from ...scenario import scenario_file
 from ...scenario.data.files import read_all
-from ...scenario.scenario_file import Found
+from ...scenario.scenario_file import LoadedScenario
 from ...scenario.settings import Settings
 from ...text.files import read_text
 from .design import Arm, Design
 
 
-def _has_another_world(source: Found, own: Settings) -> bool:
+def _has_another_world(source: LoadedScenario, own: Settings) -> bool:
     file = Path(own.folder, own.scenario.world)
     if not os.path.isfile(file) and own.scenario.world == source.scenario.world:
         return False  # a copy of an example's scenario
     return read_text(file) != source.source
 
 
-def of_arm(source: Found, shared: Settings, own: Settings) -> Found:
+def of_arm(source: LoadedScenario, shared: Settings, own: Settings) -> LoadedScenario:
     """What the arm's runs are set up from.
 
     A file with another world stands alone. Otherwise each table that it has replaces the source's.

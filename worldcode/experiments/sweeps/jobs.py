@@ -46,7 +46,7 @@ class Job(NamedTuple):
     start: dict[str, Any]  # `program` and `params`, for setup; or `at` and `parent`, for a fork
     first_tick: int
     last_tick: int
-    settings: dict[str, Any]
+    settings: branch_settings.SignedSettings
     changes: dict[str, Any]
     passed: Any
     base_urls: dict[str, str]  # by model; they are not stored

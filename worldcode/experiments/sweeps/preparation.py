@@ -27,7 +27,7 @@ from ...runs import fork_scenario, forks, init
 from ...runs.forks import Changes, Pass
 from ...scenario import mind_factory, scenario_file
 from ...scenario import settings as branch_settings
-from ...scenario.scenario_file import Found, Scenario
+from ...scenario.scenario_file import LoadedScenario, Scenario
 from ...scenario.settings import Settings
 from .. import comparison, impact
 from . import arm_scenarios, mind_identity
@@ -56,12 +56,12 @@ class _Arm(NamedTuple):
     settings: Settings
     params: dict[str, Any]
     changes: Changes
-    source: Found | None  # None, if the sweep starts from a commit
+    source: LoadedScenario | None  # None, if the sweep starts from a commit
     start: dict[str, Any]  # as in a Job, without `params`
     modules: mind_identity.Digests
 
 
-def find_source(sweep: Sweep) -> Found | None:
+def find_source(sweep: Sweep) -> LoadedScenario | None:
     source = sweep.design.source
     if source is None:
         return None
@@ -92,7 +92,7 @@ def _in_arm(name: str) -> Iterator[None]:
 class Preparation:
     """The branch that has the sweep's own name holds its start, its arms' recipes and its spending."""
 
-    def __init__(self, store: Store, sweep: Sweep, found: Found | None, options: Options) -> None:
+    def __init__(self, store: Store, sweep: Sweep, found: LoadedScenario | None, options: Options) -> None:
         self.store, self.sweep, self.found, self.options = store, sweep, found, options
         self.earlier = records.latest(store, sweep.name, _SWEEP) or {"at": None, "arms": {}}
         if not self.earlier["arms"] and store.head(sweep.name) is not None:

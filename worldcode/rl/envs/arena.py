@@ -16,11 +16,11 @@ from ...history.writer import Writer
 from ...protocol.errors import HistoryError, Paused, UsageError, WorldError
 from ...protocol.inputs import Setup
 from ...runs import init
-from ...scenario.scenario_file import Found
+from ...scenario.scenario_file import LoadedScenario
 
 
 class Arena:
-    def __init__(self, found: Found, params: Mapping[str, Any]) -> None:
+    def __init__(self, found: LoadedScenario, params: Mapping[str, Any]) -> None:
         self.found, self.minds = found, found.scenario.policies()
         program = init.program_of(found)
         self._place, self.worker = in_world(program, str(found.file)), Worker(found.scenario.rules().allowance)
@@ -73,7 +73,7 @@ class Arena:
 class Recorder:
     """Commits each episode to a branch of its own."""
 
-    def __init__(self, place: str | Path, found: Found) -> None:
+    def __init__(self, place: str | Path, found: LoadedScenario) -> None:
         self._store, self._found = Store(place, create=True), found
         self._names = (f"episode-{number}" for number in count(1))
         self.close = self._store.close
