@@ -20,7 +20,7 @@ from ..protocol.requests.sessions import (
     OpenSession,
     TakeStep,
 )
-from ..protocol.steps import Event, MetricValue, Outcome, OutcomeCounts, Position, StatePath, Write, WriteTally
+from ..protocol.steps import Event, MetricValue, OutcomeCounts, Position, StatePath, Write, WriteTally
 from .programs import Loaded, with_limits
 from .worker import Stopped
 
@@ -41,9 +41,6 @@ class Step(NamedTuple):
     def read(self, section: str, default: Any) -> Any:
         """A section by its name, decoded; or `default` if it is empty."""
         return json.loads(self.sections[section]) if section in self.sections else default
-
-    def outcomes(self) -> list[Outcome]:
-        return list(self.read("outcomes", []))
 
     def events(self) -> list[Event]:
         return list(self.read("events", []))

@@ -78,7 +78,7 @@ class _Runner:
                 self.stopped = {"tick": self.tick + 1, "problem": str(stopped.problems[0])}
                 return
             self.tick = self.last.tick
-            self.series.append(self.last.read("metrics", {}))
+            self.series.append(self.last.metrics())
             lost = Uncounted(faults=self.last.counts["faults"], refused=self.last.counts["refused"])
             self.uncounted = uncounted.total([self.uncounted, lost])
 
@@ -87,7 +87,7 @@ class _Runner:
         self.engine.close_session()
 
     def final(self) -> Sample:
-        return Sample(None if self.stopped or self.last is None else self.last.read("metrics", {}), self.last_agents)
+        return Sample(None if self.stopped or self.last is None else self.last.metrics(), self.last_agents)
 
     def samples(self) -> list[Sample]:
         """One for each tick. Only an agent who was there at both ends is known to be there at each."""
