@@ -7,9 +7,9 @@ import pytest
 
 from worldcode.history import reader
 from worldcode.history.graph import graph
-from worldcode.web.agent_views import _encoded
+from worldcode.history.state_cache import States
+from worldcode.runs.agent_views import _encoded
 from worldcode.web.series import point
-from worldcode.web.states import States
 from worldcode.web.timeline import lanes
 from worldcode.web.trees import Folding, tree
 from worldcode_library import commits

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from worldcode.proposals import proposal_log
-from worldcode.web.counterexamples import reenact
+from worldcode.proposals.counterexample_replay import reenact
 from worldcode.web.syntax import diff_lines
 
 

@@ -3,7 +3,7 @@
 import html
 
 from worldcode.gamemaster.facts import lifetimes
-from worldcode.web.ruling_history import Chronicle, facts_in
+from worldcode.gamemaster.recent_rulings import Chronicle, facts_in
 
 
 def test_each_verdict_is_given_from_the_form(tavern, visit):

@@ -9,9 +9,9 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ..history import reader
+from ..history.cache import Memo
 from ..protocol.metrics import LARGEST
 from ..text.invisible import printable
-from .cache import Memo
 
 _POINTS, _MOST_KEYS, _MOST_CHARTS = 300, 8, 48
 

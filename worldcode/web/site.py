@@ -10,18 +10,18 @@ from worldcode_library.skills import Skills
 from worldcode_library.store import Store
 
 from ..api.repository import Repository
+from ..gamemaster.recent_rulings import Chronicle
 from ..history import reader
+from ..history.activity import Happenings
+from ..history.cache import Memo
+from ..history.state_cache import States
+from ..minds.snapshots import Minds
+from ..proposals.summaries import Summaries
 from ..protocol.errors import UsageError
-from . import inbox_items as asks
-from .agent_views import Eyes
+from ..runs import flag_inbox as asks
+from ..runs.agent_views import Eyes
 from .background_runs import Player
-from .cache import Memo
-from .commit_events import Happenings
-from .mind import Minds
-from .ruling_history import Chronicle
 from .series import Series
-from .states import States
-from .summaries import Summaries
 
 
 class Frame(NamedTuple):

@@ -9,11 +9,11 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from ...gamemaster import facts, pending_attempts
+from ...gamemaster.recent_rulings import facts_in
 from ...protocol.errors import UsageError
 from ...text.files import tidy
 from ..place import locate
 from ..renderer import render, url
-from ..ruling_history import facts_in
 from ..site import Here
 
 router = APIRouter(prefix="/attempt")

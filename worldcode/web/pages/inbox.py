@@ -6,11 +6,11 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
-from .. import inbox_items
+from ...proposals.summaries import Summary
+from ...runs import flag_inbox
 from ..pagination import page
 from ..renderer import render, url
 from ..site import Here, Site
-from ..summaries import Summary
 
 router = APIRouter()
 
@@ -42,7 +42,7 @@ def _lists(site: Site, paging: Paging) -> dict[str, Any]:
     return {
         "waiting": page([group for group in newest if group[0].status == "pending"], paging.waiting, _PAGE),
         "decided": page([group for group in newest if group[0].status != "pending"], paging.decided, _PAGE),
-        "attempts": page(inbox_items.attempts(site.store), paging.attempts, _PAGE),
+        "attempts": page(flag_inbox.attempts(site.store), paging.attempts, _PAGE),
         "flags": page(site.flags.listed(paging.dismissed), paging.flags, 10),
         "other_flags": len(site.flags.listed(not paging.dismissed)),
         "dismissed": paging.dismissed,
@@ -68,5 +68,5 @@ def lists(site: Here, paging: Annotated[Paging, Query()]) -> Response:
 @router.post("/review/dismiss")
 def dismiss(site: Here, given: Dismissal) -> dict[str, str]:
     with site.writing() as repository:
-        inbox_items.dismiss(repository._store, site.branch(given.branch), given.id, given.dismissed)
+        flag_inbox.dismiss(repository._store, site.branch(given.branch), given.id, given.dismissed)
     return {"location": url("/review")}

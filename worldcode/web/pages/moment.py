@@ -118,7 +118,8 @@ def _metrics(site: Site, place: Place, other: Place) -> list[tuple[str, Any, Any
 
 def moment_of(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
     if looking.agent is not None and looking.mind:
-        return {"mind": site.minds.of(place.branch, place.commit, looking.agent, looking.find, looking.memories)}
+        mind = site.minds.of(place.branch, place.commit, looking.agent, looking.find, looking.memories)
+        return {"mind": mind | {"shown": page(mind["shown"], looking.memories, _PAGE)}}
     other = _beside(site, place, looking.beside) if looking.beside else None
     if looking.agent is not None:
         return {"other": other, **_seen(site, place, other, looking, looking.agent)}

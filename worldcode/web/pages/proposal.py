@@ -9,6 +9,7 @@ from worldcode_library import commits
 from ...api.proposal import Proposal
 from ...engine.worker import Worker
 from ...proposals import proposal_log
+from ...proposals.summaries import Summary
 from ...protocol.errors import UsageError
 from ...protocol.uncounted import Uncounted
 from ...scenario import settings
@@ -16,7 +17,6 @@ from ...text import metric_tables
 from .. import series
 from ..renderer import render
 from ..site import Here, Site
-from ..summaries import Summary
 from ..syntax import diff_lines, listing
 from ..trees import Folding, tree
 
@@ -71,7 +71,7 @@ def show(site: Here, proposal: Found) -> Response:
 
 @router.get("/counterexample")
 def counterexample(site: Here, proposal: Found, stepping: Annotated[Stepping, Query()]) -> Response:
-    from ..counterexamples import reenact  # the gate is slow to import
+    from ...proposals.counterexample_replay import reenact
 
     record = proposal.to_json()
     found = next((stage["counterexample"] for stage in proposal.stages if "counterexample" in stage), None)

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query, Response
 
 from ...gamemaster import pending_attempts
 from ...gamemaster.facts import lifetimes
+from ...gamemaster.recent_rulings import facts_in
 from ..pagination import page
 from ..place import At
 from ..renderer import render
-from ..ruling_history import facts_in
 from ..site import Here
 
 router = APIRouter(prefix="/rulings")

@@ -6,7 +6,7 @@ from typing import Any
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..history import reader
+from . import reader
 from .cache import Memo
 
 _NEAR = 500_000  # bytes of changes since a snapshot

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..gamemaster import facts
 from ..history import tables
-from .cache import Memo
+from ..history.cache import Memo
+from . import facts
 
 _TICKS, _BYTES = 500, 10_000_000  # of events, unless more ticks are asked for
 

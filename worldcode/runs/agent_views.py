@@ -12,15 +12,15 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import reader
+from ..history.activity import Happenings
+from ..history.cache import Memo
+from ..history.state_cache import States
 from ..protocol.descriptions import Description
 from ..protocol.errors import WorldError
 from ..protocol.observations import Observation
 from ..protocol.requests.sessions import Observe
 from ..protocol.steps import LastTick, Position
 from ..scenario import settings
-from .cache import Memo
-from .commit_events import Happenings
-from .states import States
 
 
 def _encoded(state: Any) -> bytes:

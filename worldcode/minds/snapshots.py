@@ -5,11 +5,10 @@ from typing import Any
 from worldcode_library import commits, trees
 from worldcode_library.store import Store
 
-from ..minds import traces
-from ..minds.storage import Shelf
+from ..history.cache import Memo
 from ..protocol.errors import UsageError
-from .cache import Memo
-from .pagination import page
+from . import traces
+from .storage import Shelf
 
 _PAGE = 20
 
@@ -50,4 +49,4 @@ class Minds:
         found = self._recalled.get((branch, commit.id, agent), lambda: _recall(self._store, branch, commit, agent))
         wanted, rows = words.casefold(), found.get("memories", ())
         rows = [row for row in rows if wanted in (row["id"], row["kind"]) or wanted in row["text"].casefold()]
-        return {**found, "shown": page(rows, first, _PAGE)}
+        return {**found, "shown": rows}

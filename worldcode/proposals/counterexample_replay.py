@@ -13,8 +13,8 @@ from ..engine.worker import Stopped, Worker
 from ..gate.reports import patch_input
 from ..history import reader
 from ..history.writer import check_out
-from ..proposals.proposal_log import Proposal
 from ..protocol.inputs import Verdict
+from .proposal_log import Proposal
 
 _INVARIANT = re.compile(r"^@invariant\b.*$", re.MULTILINE)
 _VERDICTS = {"submitted": "pending", "endorsed": "committed"}  # as the gate's trials take them
