@@ -7,8 +7,10 @@ if TYPE_CHECKING:
     from .api.branch import Branch
     from .api.demo import demo
     from .api.drafts import draft
+    from .api.explorer import Explorer
     from .api.first_steps import doctor, new
     from .api.learned_worlds import learn
+    from .api.moment import Moment
     from .api.proposal import Proposal
     from .api.repository import Repository, check, init, open, verify
     from .api.result import Result
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Branch",
+    "Explorer",
     "HistoryError",
+    "Moment",
     "Paused",
     "Proposal",
     "Repository",
@@ -47,6 +51,8 @@ __all__ = [
 _HOMES = {
     "api.branch": ("Branch",),
     "api.demo": ("demo",),
+    "api.explorer": ("Explorer",),
+    "api.moment": ("Moment",),
     "api.first_steps": ("doctor", "new"),
     "api.learned_worlds": ("learn",),
     "api.proposal": ("Proposal",),

@@ -31,3 +31,20 @@ def test_an_export_is_written_anywhere_but_over_the_repository(start, tmp_path):
 def test_a_base_goes_only_with_a_whole_text(start):
     with pytest.raises(worldcode.UsageError, match="whole file"):
         start("market").propose("RENT = 12", base=0)
+
+
+def test_an_explorer_agrees_with_the_branch_at_every_tick(start):
+    main = start("market")
+    main.run(3)
+    with worldcode.Explorer(main.repository) as explorer:
+        series = explorer.moment().series([3, 0, 2, 1, 99])
+        assert [{"tick": tick, **series[tick]} for tick in sorted(series)] == main.metrics()
+        for tick in (3, 1, 2):
+            moment = explorer.moment("main", tick)
+            agent = moment.agents()[0]
+            assert (moment.state(), moment.previous().state()) == (main.state(tick), main.state(tick - 1))
+            assert moment.observation(agent)["view"] == main.view(agent, tick)
+            actions = [row for row in main.actions() if row["tick"] == tick]
+            assert actions and [{"tick": tick, **row} for row in moment.actions()] == actions
+        with pytest.raises(worldcode.UsageError, match="not on the branch"):
+            explorer.moment(main.fork("early", at=1).name, main.commit)

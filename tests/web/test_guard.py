@@ -88,7 +88,7 @@ def test_read_only_refuses_every_write_and_no_page_writes(marked_up, visit):
         assert not re.search(r'>(Approve|Reject|Run|Fork|Dismiss|Give the ruling)<|<button class="primary" >', text), (
             path
         )
-    assert client.site.store.db.query("SELECT total_changes()") == [(0,)]
+    assert client.site.repository._store.db.query("SELECT total_changes()") == [(0,)]
 
 
 def test_every_answer_has_the_content_policy(bank, visit):

@@ -5,9 +5,10 @@ import re
 
 import pytest
 
+from worldcode import Explorer
 from worldcode.history import reader
 from worldcode.history.graph import graph
-from worldcode.history.state_cache import States
+from worldcode.history.state_cache import StateCache
 from worldcode.runs.agent_views import _encoded
 from worldcode.web.series import point
 from worldcode.web.timeline import lanes
@@ -28,7 +29,7 @@ def test_states_read_in_any_order_are_the_true_ones(start, visit, example):
     main = start(example, params={"residents": 80} if example == "market" else {})
     main.run(8)
     store, client = main.repository._store, visit(main.repository.location)
-    names, states = reader.lineage(store, main.commit), States(store)
+    names, states = reader.lineage(store, main.commit), StateCache(store)
     state, stepped = None, {}
     for commit in reader.walk(store, main.commit):
         stepped[commit.id] = json.dumps(state := reader.advance(store, state, commit))
@@ -62,9 +63,10 @@ def test_an_agent_is_shown_only_what_it_saw(bank, visit):
         page = client.get("/history/moment", params={"agent": agent, "at": 3}).text
         assert f">{own}<" in page and f">{hidden}<" not in page and page.count("work()") == 1
         assert f"payslip for {agent}" in page and f"payslip for {other}" not in page
-    client.site.eyes._worker.process.kill()
-    client.site.eyes._worker.process.wait()
-    assert client.site.eyes.seen("main", bank.commit, "ann")["view"] == bank.view("ann")
+    worker = client.site.explorer._caches.views._worker
+    worker.process.kill()
+    worker.process.wait()
+    assert client.site.explorer.moment().observation("ann")["view"] == bank.view("ann")
     assert "there is no agent" in client.get("/history/moment?agent=cy").text
 
 
@@ -89,7 +91,7 @@ def test_a_long_run_is_sampled_exactly_and_can_be_zoomed(bank, visit):
 def test_lanes_start_where_branches_part_and_do_not_cross(bank):
     bank.fork("early", at=1, seed=9).fork("deep")
     bank.fork("late", at=4)
-    laid = lanes(bank.repository._store)
+    laid = lanes(Explorer(bank.repository))
     assert [(lane.branch, lane.first, lane.last, lane.parent) for lane in laid] == [
         ("main", 0, 5, None),
         ("late", 4, 4, 0),

@@ -25,7 +25,7 @@ def grid(width, height, **more):
 def test_the_fog_is_what_the_part_itself_cannot_see(marked_up, visit):
     site = visit(marked_up.path).site
     furnished = site.repository.branch("furnished")
-    sight = {tuple(pair) for pair in site.eyes.seen("furnished", furnished.commit, "near")["view"]["sight"]}
+    sight = {tuple(pair) for pair in site.explorer.moment("furnished").observation("near")["view"]["sight"]}
     tiles, everywhere = terrains(furnished.state())[1], [(x, y) for x in range(8) for y in range(5)]
     for x, y in everywhere:
         fog = drawing(tiles._replace(sites={"me": f"{x},{y}"}), [], None, "me", None)["fog"]

@@ -4,11 +4,9 @@ import html
 import random
 import re
 import shutil
-from types import SimpleNamespace
 
 from worldcode.text.invisible import printable
 from worldcode.web import lineage
-from worldcode_library.skills import Skills
 
 
 def test_a_mind_is_shown_as_it_was_at_that_tick(marked_up, visit):
@@ -74,9 +72,8 @@ def test_a_family_of_thousands_is_drawn_small_and_never_overlaps():
         by_id[str(number)] = {"id": str(number), "parent": parent, "children": [], "status": "measured"}
         if parent:
             by_id[parent]["children"].append(str(number))
-    skills = SimpleNamespace(by_id=by_id)
-    skills.ancestors = lambda skill: Skills.ancestors(skills, skill)
-    for skill in list(by_id.values())[:120]:
+    skills = list(by_id.values())
+    for skill in skills[:120]:
         laid = lineage.family(skills, skill)
         places = {kin.skill["id"]: (kin.column, kin.row) for kin in laid}
         assert skill["id"] in places and len(set(places.values())) == len(laid) <= 17

@@ -3,7 +3,7 @@
 import html
 
 from worldcode.gamemaster.facts import lifetimes
-from worldcode.gamemaster.recent_rulings import Chronicle, facts_in
+from worldcode.gamemaster.recent_rulings import RecentRulings, facts_in
 
 
 def test_each_verdict_is_given_from_the_form(tavern, visit):
@@ -52,13 +52,13 @@ def test_each_verdict_is_given_from_the_form(tavern, visit):
 
 
 def test_any_stretch_of_ticks_has_the_lifetimes_and_rulings_of_the_whole_history(tavern):
-    repository, chronicle = tavern.repository, Chronicle(tavern.repository._store)
+    repository, recent = tavern.repository, RecentRulings(tavern.repository._store)
     assert max(len(fact["lifetimes"]) for fact in tavern.facts()) == 3
     for tick in range(tavern.tick + 1):
         ref = f"main@{tick}"
         facts, rulings = repository.facts(ref), repository.rulings(ref)
         for back in range(1, tick + 2):
-            stretch = chronicle.before(repository.resolve(ref), back)
+            stretch = recent.before(repository.resolve(ref), back)
             since = max(0, tick - back)
             assert stretch.since == since and stretch.rulings[::-1] == [row for row in rulings if row["tick"] >= since]
             for fact in facts:

@@ -132,6 +132,13 @@ class Branch:
         return list(edits.unused(self._store, self.name, settings.load(self._store, self.name)))
 
     @translated
+    def dismiss(self, flag: str, *, undo: bool = False) -> None:
+        """Take the flag with this id out of the inbox, or put it back. It stays in `flags` and in the report."""
+        from ..runs import flag_inbox
+
+        flag_inbox.dismiss(self._store, self.name, flag, dismissed=not undo)
+
+    @translated
     def waiting(self) -> "Rows":
         """The attempts that a paused run needs a person to rule on."""
         return pending_attempts.on_branch(self._store, self.name)

@@ -52,6 +52,24 @@ class Proposal:
         seen = [self.id, program, self.diff, self._record["migration"], self._record["amend"]]
         return encoding.name("revision", encoding.encode(seen))
 
+    @property
+    @translated
+    def may_approve(self) -> bool:
+        """Whether the branch's scenario lets a person approve patches."""
+        from ..scenario import settings
+
+        return settings.load(self.branch._store, self.branch.name).scenario.rules().approval != "never"
+
+    @property
+    def counterexample(self) -> Result | None:
+        """The steps by which the gate made the patch fail, if it did."""
+        return next((Result(stage["counterexample"]) for stage in self.stages if "counterexample" in stage), None)
+
+    def _require_counterexample(self) -> Result:
+        if self.counterexample is None:
+            raise UsageError(f"the proposal {self.id} has no counterexample")
+        return self.counterexample
+
     def _require_revision(self, revision: str) -> None:
         branch, now = self.branch, self.branch.proposal(self.id)
         hint = "nothing was approved; read the proposal again"
@@ -121,7 +139,5 @@ class Proposal:
         """Write the files that reproduce the gate's counterexample, and give the commands that run them."""
         from ..proposals.reproduction import save
 
-        found = next((stage["counterexample"] for stage in self.stages if "counterexample" in stage), None)
-        if found is None:
-            raise UsageError(f"the proposal {self.id} has no counterexample")
-        return save(self.branch._store, self._record, found, self.branch._run().desk.rules.minds, Path(folder))
+        counterexample = self._require_counterexample()
+        return save(self.branch._store, self._record, counterexample, self.branch._run().desk.rules.minds, Path(folder))

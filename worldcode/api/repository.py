@@ -100,6 +100,11 @@ class Repository:
     def close(self) -> None:
         self._store.close()
 
+    @translated
+    def reopen(self) -> "Repository":
+        """Another connection to the same repository, whose transactions this one neither sees half of nor waits for."""
+        return Repository(Store(self._store.address))
+
     def _worker(self, ref: str) -> "Worker":
         from ..engine.worker import Worker
         from ..scenario import settings

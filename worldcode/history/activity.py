@@ -1,31 +1,59 @@
-"""What was done and said in a commit. A tick may have many thousands of each, so only a page of them is ever shaped."""
+"""What was done and said in a commit. A tick may have many thousands of each, so rows are made only when read."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, overload
 
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..protocol.inputs import Act
 from ..protocol.steps import Event
+from . import tables
 from .cache import Memo
 
 
-class Happened(NamedTuple):
+class Activity(NamedTuple):
+    """A commit's sections, as they are stored."""
+
     acts: list[tuple[Act, Any]]  # each with its outcome
     events: list[Event]
 
 
-class Happenings:
+class ActionRows(Sequence[dict[str, Any]]):
+    """The actions of an Activity whose agent or name has the text `search`, as rows of the actions table."""
+
+    def __init__(self, activity: Activity, search: str) -> None:
+        self._acts = activity.acts
+        if search := search.casefold():
+            self._acts = [pair for pair in self._acts if search in f"{pair[0]['agent']} {pair[0]['action']}".casefold()]
+
+    def __len__(self) -> int:
+        return len(self._acts)
+
+    @overload
+    def __getitem__(self, index: int) -> dict[str, Any]: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[dict[str, Any]]: ...
+    def __getitem__(self, index: int | slice) -> object:
+        if isinstance(index, slice):
+            return [tables.action_row(dict(act), outcome) for act, outcome in self._acts[index]]
+        act, outcome = self._acts[index]
+        return tables.action_row(dict(act), outcome)
+
+
+class ActivityCache:
+    """Reads the Activity of any commit, and keeps the latest few."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._read: Memo[Happened] = Memo(4)
+        self._activities: Memo[Activity] = Memo(4)
 
-    def of(self, commit: Commit) -> Happened:
-        def read() -> Happened:
+    def of(self, commit: Commit) -> Activity:
+        def read() -> Activity:
             names = commit.inputs, commit.outcomes, commit.events
             sections: list[Any] = [self._store.get_json(name) if name else [] for name in names]
             inputs, outcomes, events = sections
-            acts = [given for given in inputs if given["kind"] == "act"]
-            return Happened(list(zip(acts, outcomes, strict=False)), events)
+            acts = [act for act in inputs if act["kind"] == "act"]
+            return Activity(list(zip(acts, outcomes, strict=False)), events)
 
-        return self._read.get(commit, read)
+        return self._activities.get(commit, read)

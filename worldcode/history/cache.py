@@ -9,24 +9,27 @@ T = TypeVar("T")
 
 
 class Memo(Generic[T]):
-    """Unlike `lru_cache`, it can be asked what it holds, and its key need not be all that the work needs."""
+    """Keeps the `size` values that were last used.
+
+    Unlike `lru_cache`, it can be asked what it holds, and its key need not be all that the work needs.
+    """
 
     def __init__(self, size: int) -> None:
         self._size, self._lock = size, threading.Lock()
-        self._kept: OrderedDict[Hashable, T] = OrderedDict()
+        self._values: OrderedDict[Hashable, T] = OrderedDict()
 
     def peek(self, key: Hashable) -> T | None:
         with self._lock:
-            if key in self._kept:
-                self._kept.move_to_end(key)
-            return self._kept.get(key)
+            if key in self._values:
+                self._values.move_to_end(key)
+            return self._values.get(key)
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        found = self.peek(key)
-        if found is None:
-            found = make()
+        value = self.peek(key)
+        if value is None:
+            value = make()
             with self._lock:
-                self._kept[key] = found
-                if len(self._kept) > self._size:
-                    self._kept.popitem(last=False)
-        return found
+                self._values[key] = value
+                if len(self._values) > self._size:
+                    self._values.popitem(last=False)
+        return value

@@ -1,4 +1,4 @@
-"""States that were read lately, so that the next tick costs one change and not a walk from a snapshot."""
+"""StateCache that were read lately, so that the next tick costs one change and not a walk from a snapshot."""
 
 import marshal
 from typing import Any
@@ -12,8 +12,11 @@ from .cache import Memo
 _NEAR = 500_000  # bytes of changes since a snapshot
 
 
-class States:
-    """They are kept marshalled: that is compact, and the quickest way to give each reader a copy."""
+class StateCache:
+    """Reads the state at any commit, and keeps the latest.
+
+    They are kept marshalled: that is compact, and the quickest way to give each reader a copy.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -27,11 +30,11 @@ class States:
         return state
 
     def size(self, name: str) -> int:
-        """In bytes, roughly."""
+        """The size of the state in bytes, roughly."""
         return len(self._pack(name))
 
     def is_near(self, name: str) -> bool:
-        """Whether it can be read without a wait."""
+        """Whether the state can be read without a wait."""
         return self._packed.peek(name) is not None or commits.link(self._store, name).backlog < _NEAR
 
     def _pack(self, name: str) -> bytes:

@@ -17,11 +17,11 @@ from . import reader
 from .places import Place, no_such_place, places, spellings, value_at
 from .replay import rerun
 
-_MOST_VALUES = 2_000  # in a container; each write's row has all of it, before and after
+MOST_VALUES = 2_000  # in a container; each write's row has all of it, before and after
 
 
 def why(
-    store: Store, worker: Worker, name: str, path: str | list[str], since: int = 0, most: int = _MOST_VALUES
+    store: Store, worker: Worker, name: str, path: str | list[str], since: int = 0, most: int = MOST_VALUES
 ) -> list[dict[str, Any]]:
     """Each kept write to `path`, oldest first, found by traced re-execution.
 

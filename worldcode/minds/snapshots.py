@@ -1,6 +1,6 @@
-"""An agent's mind at one commit: its capsule and plan, its turn with each prompt, and its memories."""
+"""An agent's mind at one commit: its capsule and plan, its latest turn with each prompt, and its memories."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from worldcode_library import commits, trees
 from worldcode_library.store import Store
@@ -8,13 +8,29 @@ from worldcode_library.store import Store
 from ..history.cache import Memo
 from ..protocol.errors import UsageError
 from . import traces
-from .storage import Shelf
-
-_PAGE = 20
+from .storage import Shelf, State
 
 
-class _Rereading(Store):
-    """Memories are a chain with a link for each tick, and every tick's chain has the links of the one before."""
+class PlanState(TypedDict):
+    """What an agent means to do, with each step and expectation as a line of text."""
+
+    capsule: dict[str, Any]
+    planned: int  # the tick of the last plan
+    replan: str | None  # why the next tick must plan
+
+
+class Snapshot(TypedDict, total=False):
+    """An agent that a model or a person has played has the first three, and any other agent the last two."""
+
+    state: PlanState
+    turn: dict[str, Any] | None  # a row of its trace
+    memories: list[dict[str, Any]]  # newest first
+    policy: Any  # what a scripted policy remembers
+    own: Any  # what a user's own class remembers
+
+
+class _LinkCachingStore(Store):
+    """A view of a store that keeps the links of memory chains, as every tick's chain has those of the tick before."""
 
     def __init__(self, store: Store) -> None:
         vars(self).update(vars(store))
@@ -26,27 +42,36 @@ class _Rereading(Store):
         return self._links.get(name, lambda: value) if is_link else value
 
 
-def _recall(store: Store, branch: str, commit: commits.Commit, agent: str) -> dict[str, Any]:
-    name, shelf = commit.id, Shelf(store).open(commit.minds)
+def _plan_state(state: State) -> PlanState:
+    capsule = state.capsule
+    fields = capsule.model_dump(exclude={"plan", "expected", "check"})
+    fields["id"] = capsule.id
+    fields["plan"] = list(map(str, capsule.plan))
+    fields["expected"] = list(map(str, capsule.expected))
+    fields["check"] = list(map(str, capsule.check))
+    return PlanState(capsule=fields, planned=state.planned, replan=state.replan)
+
+
+def _read(store: Store, branch: str, commit: commits.Commit, agent: str) -> Snapshot:
+    shelf = Shelf(store).open(commit.minds)
     try:
-        memories = traces.memories(store, name, agent)[::-1]
+        memories = traces.memories(store, commit.id, agent)[::-1]
     except UsageError:  # no model or person has played it
-        return {"policy": trees.get(store, commit.minds, f"policy/{agent}"), "own": shelf.own(agent)}
-    state, turn = shelf.state(agent), None
+        return Snapshot(policy=trees.get(store, commit.minds, f"policy/{agent}"), own=shelf.own(agent))
+    state = shelf.state(agent)
+    turn = None
     if (tick := state.trace.get("tick")) is not None:  # its latest turn may be long past
-        own = commits.earliest(store, name, lambda link: link.tick >= tick).id
-        turn = next(iter(traces.trace(store, branch, own, agent, tick)), None)
-    return {"state": state, "turn": turn, "memories": memories}
+        turn_commit = commits.earliest(store, commit.id, lambda link: link.tick >= tick).id
+        turn = next(iter(traces.trace(store, branch, turn_commit, agent, tick)), None)
+    return Snapshot(state=_plan_state(state), turn=turn, memories=memories)
 
 
-class Minds:
+class SnapshotCache:
+    """Reads the Snapshot of any agent at any commit, and keeps the latest few."""
+
     def __init__(self, store: Store) -> None:
-        self._store = _Rereading(store)
-        self._recalled: Memo[dict[str, Any]] = Memo(8)
+        self._store = _LinkCachingStore(store)
+        self._snapshots: Memo[Snapshot] = Memo(8)
 
-    def of(self, branch: str, commit: commits.Commit, agent: str, words: str, first: int) -> dict[str, Any]:
-        """`shown` is a page of the memories that have these words."""
-        found = self._recalled.get((branch, commit.id, agent), lambda: _recall(self._store, branch, commit, agent))
-        wanted, rows = words.casefold(), found.get("memories", ())
-        rows = [row for row in rows if wanted in (row["id"], row["kind"]) or wanted in row["text"].casefold()]
-        return {**found, "shown": rows}
+    def of(self, branch: str, commit: commits.Commit, agent: str) -> Snapshot:
+        return self._snapshots.get((branch, commit.id, agent), lambda: _read(self._store, branch, commit, agent))

@@ -21,6 +21,8 @@ _VERDICTS = {"submitted": "pending", "endorsed": "committed"}  # as the gate's t
 
 
 class Scene(NamedTuple):
+    """One tick of a counterexample."""
+
     tick: int
     acts: list[dict[str, Any]]  # those of the script, each with its `outcome` if the tick finished
     events: list[dict[str, Any]]
@@ -28,11 +30,14 @@ class Scene(NamedTuple):
 
 
 class Reenactment(NamedTuple):
+    """A counterexample as it went when played again."""
+
     start: bytes
     scenes: list[Scene]  # the first is the start
     is_unchecked: bool = False  # the last state broke an invariant, so no run would have kept it
 
     def state(self, step: int) -> Any:
+        """The state after the scene with this index."""
         state = json.loads(self.start)
         for scene in self.scenes[: step + 1]:
             for change in scene.changes or ():
@@ -55,16 +60,16 @@ def reenact(
     return played
 
 
-def _start(store: Store, worker: Worker, proposal: Proposal, found: dict[str, Any], source: str) -> Engine:
+def _start(store: Store, worker: Worker, proposal: Proposal, counterexample: dict[str, Any], source: str) -> Engine:
     program = assemble(source, base=reader.program_at(store, proposal["gated_at"]))
-    if found["start"] == "live":
+    if counterexample["start"] == "live":
         engine = check_out(store, worker, proposal["gated_at"])
         engine.step([patch_input("", None, "", "", proposal["migration"], proposal["amend"])], program)
     else:
         engine = Engine(Loaded(worker, program))
-        engine.step([{"kind": "setup", "seed": found["setup_seed"], "params": found["params"]}])
-    if found["script"]["seed"] != found["setup_seed"]:
-        engine.step([{"kind": "seed", "seed": found["script"]["seed"]}])
+        engine.step([{"kind": "setup", "seed": counterexample["setup_seed"], "params": counterexample["params"]}])
+    if counterexample["script"]["seed"] != counterexample["setup_seed"]:
+        engine.step([{"kind": "seed", "seed": counterexample["script"]["seed"]}])
     return engine
 
 
@@ -77,12 +82,12 @@ def _with_verdicts(engine: Engine, step: Step) -> list[Step]:
     return [step, *(engine.step([verdict]) for verdict in verdicts)]
 
 
-def _play(engine: Engine, found: dict[str, Any], minds: list[Any]) -> Reenactment:
-    script, start, scenes = found["script"], engine.dump(), [Scene(found["tick"], [], [], [])]
-    for tick, acts in enumerate(script["ticks"], found["tick"] + 1):
+def _play(engine: Engine, counterexample: dict[str, Any], minds: list[Any]) -> Reenactment:
+    script, start, scenes = counterexample["script"], engine.dump(), [Scene(counterexample["tick"], [], [], [])]
+    for tick, acts in enumerate(script["ticks"], counterexample["tick"] + 1):
         try:
             step = engine.step(acts, minds=minds if script["crowd"] else None, chosen=[act["agent"] for act in acts])
-            changes = [one.sections["change"] for one in _with_verdicts(engine, step) if "change" in one.sections]
+            changes = [part.sections["change"] for part in _with_verdicts(engine, step) if "change" in part.sections]
         except Stopped:
             scenes.append(Scene(tick, acts, [], None))
             break

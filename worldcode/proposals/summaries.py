@@ -1,28 +1,16 @@
 """A line about each proposal on each branch, kept up to date by reading only the new decisions."""
 
 import threading
-from typing import NamedTuple
 
 from worldcode_library.store import Record, Store
 
 from ..history import records
-
-
-class Summary(NamedTuple):
-    id: str
-    branch: str
-    status: str
-    author: str
-    is_agent: bool
-    why: str
-    time: str
-    verdict: str  # the reason given for the latest decision
-    added: int = 0
-    removed: int = 0
-    waits: tuple[str, ...] = ()
+from ..protocol.inbox import Summary
 
 
 class Summaries:
+    """A Summary of every proposal. `stamp` is the number of the newest decision that has been read."""
+
     def __init__(self, store: Store) -> None:
         self._store, self._lock = store, threading.Lock()
         self._rows: dict[tuple[str, str], Summary] = {}
@@ -35,17 +23,19 @@ class Summaries:
             for branch in self._store.branches():
                 for record in records.read(self._store, branch, "decision", after=self._read_up_to.get(branch, 0)):
                     self._rows[branch, record.subject] = self._after(record)
-                    self._read_up_to[branch], self.stamp = record.number, max(self.stamp, record.number)
+                    self._read_up_to[branch] = record.number
+                    self.stamp = max(self.stamp, record.number)
             return list(self._rows.values())
 
     def _after(self, record: Record) -> Summary:
+        """The summary of a proposal once the decision in `record` is taken into account."""
         decision, row = record.body, self._rows.get((record.branch, record.subject))
         if row is None:
-            made = records.latest(self._store, record.branch, "proposal", record.subject)
-            if made is None:
+            proposal = records.latest(self._store, record.branch, "proposal", record.subject)
+            if proposal is None:
                 raise records.malformed(record.branch, "proposal")
-            who = made["author"] or made.get("by", "a person"), bool(made["author"])
-            row = Summary(record.subject, record.branch, "", *who, made["why"], made["time"], "")
+            author = proposal["author"] or proposal.get("by", "a person"), bool(proposal["author"])
+            row = Summary(record.subject, record.branch, "", *author, proposal["why"], proposal["time"], "")
         if report := decision.get("report"):
             signs = [line[:1] for line in report["diff"].split("\n")[2:]]
             row = row._replace(added=signs.count("+"), removed=signs.count("-"), waits=tuple(report["waits"].values()))

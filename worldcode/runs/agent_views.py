@@ -12,9 +12,9 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import reader
-from ..history.activity import Happenings
+from ..history.activity import ActivityCache
 from ..history.cache import Memo
-from ..history.state_cache import States
+from ..history.state_cache import StateCache
 from ..protocol.descriptions import Description
 from ..protocol.errors import WorldError
 from ..protocol.observations import Observation
@@ -31,22 +31,24 @@ def _encoded(state: Any) -> bytes:
         return encoding.encode(state)
 
 
-class Eyes:
-    def __init__(self, store: Store, states: States, happenings: Happenings) -> None:
-        self._happenings = happenings
-        self._store, self._states, self._turn = store, states, threading.Lock()
+class AgentViews:
+    """Answers questions about any commit with one worker, which it starts when needed and keeps until `close`."""
+
+    def __init__(self, store: Store, states: StateCache, activity: ActivityCache) -> None:
+        self._activity = activity
+        self._store, self._states, self._lock = store, states, threading.Lock()
         self._seen: Memo[Observation] = Memo(16)
         self._worker: Worker | None = None
         self._loaded: tuple[str, Loaded] | None = None
         self._engine: tuple[str, str | None, Engine] | None = None  # at a commit, with one agent's news
 
     def agents(self, branch: str, name: str) -> list[str]:
-        with self._turn:
-            return self._stand_at(branch, name, None).agents()
+        with self._lock:
+            return self._engine_at(branch, name, None).agents()
 
     def description(self, branch: str, commit: commits.Commit) -> Description:
         """The program's definitions and Records."""
-        with self._turn:
+        with self._lock:
             return self._load(branch, commit).description
 
     def seen(self, branch: str, name: str, agent: str) -> Observation:
@@ -54,8 +56,8 @@ class Eyes:
         return self._seen.get((name, agent), lambda: self._observe(branch, name, agent))
 
     def _observe(self, branch: str, name: str, agent: str) -> Observation:
-        with self._turn:
-            engine = self._stand_at(branch, name, agent)
+        with self._lock:
+            engine = self._engine_at(branch, name, agent)
             engine.require_agent(agent)
             try:
                 return engine.send(Observe(agent))
@@ -64,18 +66,18 @@ class Eyes:
                 raise WorldError("the view failed", problems=problems) from None
 
     def _news(self, commit: commits.Commit, agent: str | None) -> LastTick:
-        """As `reading.news_at`, less what is for other agents alone: in a large world that is nearly all."""
-        recent = [self._happenings.of(found) for found in reader.walk(self._store, commit.id, commit.tick)]
-        own = [pair for pair in recent[0].acts if pair[0]["agent"] == agent]
-        events = [event for found in recent for event in found.events if agent in event.get("to", [agent])]
-        return [act for act, _ in own], [outcome for _, outcome in own], events
+        """As `reader.news_at`, less what is for other agents alone: in a large world that is nearly all."""
+        recent = [self._activity.of(each) for each in reader.walk(self._store, commit.id, commit.tick)]
+        acts = [pair for pair in recent[0].acts if pair[0]["agent"] == agent]
+        events = [event for each in recent for event in each.events if agent in event.get("to", [agent])]
+        return [act for act, _ in acts], [outcome for _, outcome in acts], events
 
     def _load(self, branch: str, commit: commits.Commit) -> Loaded:
         if self._worker is None or self._worker.process.poll() is not None:
             self.close()
             self._worker = Worker(settings.load(self._store, branch).scenario.rules().allowance)
         if self._loaded and self._loaded[0] != commit.program:
-            self._leave()
+            self._close_engine()
             self._loaded[1].close()
             self._loaded = None
         self._loaded = self._loaded or (
@@ -84,12 +86,12 @@ class Eyes:
         )
         return self._loaded[1]
 
-    def _leave(self) -> None:
+    def _close_engine(self) -> None:
         if self._engine:
             self._engine[2].close_session()
             self._engine = None
 
-    def _stand_at(self, branch: str, name: str, agent: str | None) -> Engine:
+    def _engine_at(self, branch: str, name: str, agent: str | None) -> Engine:
         store, commit = self._store, commits.read(self._store, name)
         loaded = self._load(branch, commit)
         if self._engine and self._engine[0] == name and agent in (None, self._engine[1]):
@@ -102,7 +104,7 @@ class Eyes:
             "tick": commit.tick,
             "memory": {},
         }
-        self._leave()
+        self._close_engine()
         self._engine = name, agent, Engine(loaded, position)
         return self._engine[2]
 

@@ -1,29 +1,25 @@
 """Puts the site together: its pages, its files, and how errors are shown."""
 
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from worldcode_library.errors import StoreError, Unreadable
-
-from ..protocol.errors import HistoryError, UsageError, WorldcodeError
+from ..protocol.errors import UsageError, WorldcodeError
+from . import pages
 from .display_text import clipped
-from .pages import attempt, controls, decisions, editor, history, inbox, moment, proposal, rulings, skills, why
 from .renderer import failure
 from .site import Site
-
-_PAGES = (inbox, proposal, decisions, editor, history, moment, why, controls, skills, rulings, attempt)
 
 
 def _explained(error: Exception) -> tuple[int, WorldcodeError]:
     if isinstance(error, WorldcodeError):
         return 400 if isinstance(error, UsageError) else 409, error
-    if isinstance(error, StoreError):
-        return 400 if isinstance(error, Unreadable) else 409, HistoryError(str(error), error.hint)
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]
         return 400, UsageError(f"{first['loc'][-1]}: {first['msg'].lower()}")
@@ -43,9 +39,9 @@ def _show_error(request: Request, error: Exception) -> Response:
 def build(site: Site) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.site = site
-    for page in _PAGES:
-        app.include_router(page.router)
+    for page in iter_modules(pages.__path__):
+        app.include_router(import_module(f"{pages.__name__}.{page.name}").router)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    for kind in (WorldcodeError, StoreError, RequestValidationError, HTTPException, Exception):
+    for kind in (WorldcodeError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _show_error)
     return app

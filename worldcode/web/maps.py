@@ -1,11 +1,9 @@
 """A terrain as SVG paths and marks, one unit to a cell. With an agent's fog, what it cannot see is left out."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple
-
-from worldcode_library.skills import Artifact
+from typing import Any, NamedTuple, TypedDict
 
 from .terrain import WALL, Point, Terrain
 from .timeline import COLOURS
@@ -16,6 +14,13 @@ _CLOSE = 14  # cells above and below the middle of a close-up
 _MOST_MARKS = 600  # more are plain dots
 _FARTHEST = 30  # beyond this sight the fog is a plain square, as tracing each line would hold up the page
 _RUN = re.compile(r"(.)\1*", re.DOTALL)
+
+
+class Artifact(TypedDict):
+    """What it takes to place an artifact on a map."""
+
+    kind: str
+    site: str
 
 
 class Box(NamedTuple):
@@ -107,7 +112,7 @@ def _dots(points: Iterable[Point]) -> str:
 
 
 def drawing(
-    terrain: Terrain, artifacts: list[Artifact], layer: str | None, agent: str | None, close: str | None
+    terrain: Terrain, artifacts: Sequence[Artifact], layer: str | None, agent: str | None, close: str | None
 ) -> dict[str, Any]:
     """`layer` is a name, "" for none, or None for the first. An agent that is not on the map sees nothing of it.
 

@@ -3,13 +3,6 @@
 from statistics import fmean
 from typing import Any
 
-from worldcode_library import commits
-from worldcode_library.commits import Link
-from worldcode_library.errors import Damaged
-from worldcode_library.store import Store
-
-from ..history import reader
-from ..history.cache import Memo
 from ..protocol.metrics import LARGEST
 from ..text.invisible import printable
 
@@ -83,40 +76,3 @@ def charts(arms: dict[str, dict[int, Point]], colours: dict[str, int]) -> dict[s
 def stride(first: int, last: int) -> int:
     """A power of two, so that a growing run keeps the samples that it has."""
     return 1 << (max(0, last - first - 1) // _POINTS).bit_length()
-
-
-class Series:
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._samples: Memo[tuple[str, Point]] = Memo(20_000)
-        self._links: Memo[Link] = Memo(20_000)
-
-    def sampled(self, head: str, ticks: list[int]) -> dict[int, Point]:
-        """Those of the rising `ticks` that the history up to `head` has."""
-        last, here, points = commits.link(self._store, head).tick, head, {}
-        for tick in reversed(ticks):
-            if tick <= last:
-                here, points[tick] = self._sample(here, tick)
-        return points
-
-    def _link(self, name: str) -> Link:
-        return self._links.get(name, lambda: commits.link(self._store, name))
-
-    def _at_tick(self, name: str, tick: int) -> str:
-        """As `refs.at_tick`, but neighbouring samples share most of their way, so that is remembered."""
-        here = self._link(name)
-        while here.parent is not None:
-            above = far if (far := self._link(here.jump)).tick >= tick else self._link(here.parent)
-            if above.tick < tick:
-                break
-            if above.height >= here.height:
-                raise Damaged("the index of commits is damaged")
-            here = above
-        return here.id
-
-    def _sample(self, descendant: str, tick: int) -> tuple[str, Point]:
-        def read() -> tuple[str, Point]:
-            name = self._at_tick(descendant, tick)
-            return name, point(reader.section(self._store, commits.read(self._store, name), "metrics", {}))
-
-        return self._samples.get((descendant, tick), read)

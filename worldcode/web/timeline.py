@@ -2,9 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from worldcode_library.store import Store
-
-from ..history.graph import graph
+from ..api.explorer import Explorer
 
 COLOURS = 8  # as many as the style sheet has
 _UNMARKED = ("setup", "tick", "verdict")
@@ -20,23 +18,24 @@ class Lane(NamedTuple):
     marks: list[dict[str, Any]]
 
 
-def colours(store: Store) -> dict[str, int]:
-    return {name: index % COLOURS for index, name in enumerate(store.branches())}
+def colours(explorer: Explorer) -> dict[str, int]:
+    return {name: index % COLOURS for index, name in enumerate(explorer.heads())}
 
 
-def lanes(store: Store) -> list[Lane]:
+def lanes(explorer: Explorer) -> list[Lane]:
     """A commit lies in the lane of the oldest branch that has it."""
-    rows = {row["commit"]: row for row in graph(store)}
+    rows = {row["commit"]: row for row in explorer.graph()}
     heads = {name: row for row in rows.values() for name in row["branches"]}
     owners: dict[str, int] = {}
     laid: list[Lane] = []
-    for branch, colour in colours(store).items():
+    for branch, colour in colours(explorer).items():
         if branch not in heads:  # it was made just now
             continue
         name, marks = heads[branch]["commit"], []
         while name is not None and name not in owners:
             owners[name] = len(laid)
-            marks += [rows[name]] * (rows[name]["kind"] not in _UNMARKED)
+            if rows[name]["kind"] not in _UNMARKED:
+                marks.append(rows[name])
             name = rows[name]["parent"]
         first, parent = (0, None) if name is None else (rows[name]["tick"], owners[name])
         marks = marks[:_MOST_MARKS][::-1]

@@ -1,1 +1,1 @@
-"""One module for each part of the site, each with a `router` that `app` lists."""
+"""The pages. Every module here has a `router`, which the site serves."""

@@ -8,8 +8,6 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from ...gamemaster import facts, pending_attempts
-from ...gamemaster.recent_rulings import facts_in
 from ...protocol.errors import UsageError
 from ...text.files import tidy
 from ..place import locate
@@ -71,19 +69,18 @@ def _substance(given: Ruling, types: dict[str, str]) -> dict[str, Any]:
 
 @router.get("")
 def show(site: Here, id: str, branch: str | None = None) -> Response:
-    from ...minds.schemas import describe
-
     place = locate(site, branch)
-    queue = pending_attempts.on_branch(site.store, place.branch)
+    queue = site.repository.branch(place.branch).waiting()
     found = next((attempt for attempt in queue if attempt["id"] == id), None)
     if found is None:
         raise UsageError(f"no attempt {id[:40]!r} waits on the branch {place.branch}", "it may have its ruling already")
-    world = site.eyes.description(place.branch, place.commit)
-    actions = [describe(one, world["records"])[2:] for one in world["definitions"] if one["role"] == "action"]
-    has_facts = site.has_part(place.commit, "facts")
-    known = facts_in(site.states.at(place.commit.id)) if has_facts else []
-    shown = {"attempt": found, "queue": queue, "actions": actions, "has_facts": has_facts}
-    live = [fact for fact in known if fact["status"] != "pruned"]
+    shown = {
+        "attempt": found,
+        "queue": queue,
+        "actions": place.action_signatures(),
+        "has_facts": place.has_part("facts"),
+    }
+    live = [fact for fact in place.facts() if fact["status"] != "pruned"]
     return render("rulings/attempt.html", frame=site.frame(), place=place, facts=live, **shown)
 
 
@@ -91,7 +88,7 @@ def show(site: Here, id: str, branch: str | None = None) -> Response:
 def rule(site: Here, given: Ruling) -> dict[str, str]:
     if given.perceived == "some" and not _lines(given.to):
         raise UsageError("nobody else is named to perceive it", "name agents, one a line")
-    known = facts.listed(site.states.at(locate(site, given.branch).commit.id))
+    known = locate(site, given.branch).facts()
     substance = _substance(given, {fact["name"]: fact["type"] for fact in known})
     to = {"actor": [], "some": _lines(given.to), "everyone": None}[given.perceived]
     with site.writing() as repository:

@@ -5,9 +5,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field
 
-from worldcode_library import commits
-
-from ...gamemaster import pending_attempts
 from ..place import At, locate
 from ..renderer import render, url
 from ..site import Here
@@ -33,11 +30,11 @@ class Forking(OnBranch):
 def pulse(site: Here, branch: str | None = None) -> dict[str, Any]:
     """It is read from the repository, so it also tells of what other processes do."""
     status = site.player.status(branch or "")  # first, so that a run that has ended is seen with its last commit
-    heads, frame = site.store.branches(), site.frame()
+    heads, frame = site.explorer.heads(), site.frame()
     found = {"heads": heads, "pending": frame.pending, "stamp": frame.stamp, "asks": frame.asks}
     if branch in heads:
-        head = commits.read(site.store, heads[branch])
-        found |= {"head": head.id, "tick": head.tick, "done": bool(head.done), "run": status}
+        head = site.explorer.commit(heads[branch])
+        found |= {"head": head.id, "tick": head.tick, "done": head.done, "run": status}
     return found
 
 
@@ -46,7 +43,7 @@ def trouble(site: Here, place: At) -> Response:
     """Why the last run from the page stopped, if it did not finish; and what any run waits for."""
     error = site.player.error(place.branch, place.head.id)
     return render(
-        "history/trouble.html", place=place, error=error, waiting=pending_attempts.on_branch(site.store, place.branch)
+        "history/trouble.html", place=place, error=error, waiting=site.repository.branch(place.branch).waiting()
     )
 
 

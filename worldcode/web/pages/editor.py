@@ -24,7 +24,7 @@ class Edit(BaseModel):
 @router.get("")
 def source(site: Here, place: At) -> Response:
     lines = listing(site.repository.source(place.commit.id))
-    return render("source.html", frame=site.frame(), place=place, lines=lines, branches=site.store.branches())
+    return render("source.html", frame=site.frame(), place=place, lines=lines, branches=site.explorer.heads())
 
 
 @router.get("/edit")

@@ -4,11 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from worldcode_library import commits
-
-from ...history import refs
+from ...api.moment import Moment
 from .. import series, timeline
-from ..place import At, Place
+from ..place import At
 from ..renderer import render
 from ..site import Here, Site
 from .moment import Looking, moment_of
@@ -18,19 +16,17 @@ router = APIRouter(prefix="/history")
 _OVERLAID = 4  # branches, unless the address names them
 
 
-def _graph(site: Site, place: Place) -> dict[str, Any]:
-    lanes = site.results.get(("lanes", *site.store.branches().items()), lambda: timeline.lanes(site.store))
+def _graph(site: Site, place: Moment) -> dict[str, Any]:
+    lanes = timeline.lanes(site.explorer)
     return {"place": place, "lanes": lanes, "span": max(1, *(lane.last for lane in lanes))}
 
 
 @router.get("")
 def history(site: Here, place: At, looking: Annotated[Looking, Query()]) -> Response:
     """The page does not wait for a worker, for a second branch, or for a large state that is far from a snapshot."""
-    is_quick = (
-        looking.agent is None and not looking.beside and site.states.is_near(place.commit.parent or place.commit.id)
-    )
+    is_quick = looking.agent is None and not looking.beside and place.previous().state_is_near()
     moment = moment_of(site, place, looking) if is_quick else None
-    pulse = {"head": place.head.id, "heads": site.store.branches() | {place.branch: place.head.id}}
+    pulse = {"head": place.head.id, "heads": site.explorer.heads() | {place.branch: place.head.id}}
     shown = {"looking": looking, "moment": moment, "pulse": pulse, **_graph(site, place)}
     return render("history/page.html", frame=site.frame(), **shown)
 
@@ -49,15 +45,15 @@ def charts(
     first: Annotated[int, Query(ge=0)] = 0,
     last: Annotated[int | None, Query(ge=0)] = None,
 ) -> Response:
-    store, colours = site.store, timeline.colours(site.store)
+    colours = timeline.colours(site.explorer)
     if over is None:
         over = [beside] if beside else [name for name in colours if name != place.branch][: _OVERLAID - 1]
-    heads = {name: refs.head(store, name) for name in [place.branch, *over] if name}
-    ends = [commits.link(store, head).tick for head in heads.values()]
+    heads = {name: site.explorer.moment(name) for name in [place.branch, *over] if name}
+    ends = [head.commit.tick for head in heads.values()]
     end = max(ends) if last is None else min(last, max(ends))
     start = min(first, end)
     stride = series.stride(start, end)
     ticks = sorted({start, end, *range(start + -start % stride, end, stride), *(at for at in ends if start < at < end)})
-    drawn = series.charts({name: site.series.sampled(head, ticks) for name, head in heads.items()}, colours)
+    drawn = series.charts({name: head.series(ticks, series.point) for name, head in heads.items()}, colours)
     shown = {"stride": stride, "is_zoomed": first > 0 or last is not None, "overlaid": list(heads)}
     return render("history/charts.html", charts=drawn, colours=colours, **shown)

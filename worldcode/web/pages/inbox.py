@@ -6,8 +6,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel
 
-from ...proposals.summaries import Summary
-from ...runs import flag_inbox
+from ...protocol.inbox import Summary
 from ..pagination import page
 from ..renderer import render, url
 from ..site import Here, Site
@@ -36,15 +35,15 @@ class Dismissal(BaseModel):
 def _lists(site: Site, paging: Paging) -> dict[str, Any]:
     """A fork inherits proposals, so each is listed once for each status, with the branches on which it has that."""
     groups: dict[tuple[str, str], list[Summary]] = {}
-    for row in site.summaries.all():
+    for row in site.explorer.proposals():
         groups.setdefault((row.id, row.status), []).append(row)
     newest = sorted(groups.values(), key=lambda group: group[0].time)[::-1]
     return {
         "waiting": page([group for group in newest if group[0].status == "pending"], paging.waiting, _PAGE),
         "decided": page([group for group in newest if group[0].status != "pending"], paging.decided, _PAGE),
-        "attempts": page(flag_inbox.attempts(site.store), paging.attempts, _PAGE),
-        "flags": page(site.flags.listed(paging.dismissed), paging.flags, 10),
-        "other_flags": len(site.flags.listed(not paging.dismissed)),
+        "attempts": page(site.explorer.waiting(), paging.attempts, _PAGE),
+        "flags": page(site.explorer.flags(dismissed=paging.dismissed), paging.flags, 10),
+        "other_flags": len(site.explorer.flags(dismissed=not paging.dismissed)),
         "dismissed": paging.dismissed,
         "frame": site.frame(),
     }
@@ -68,5 +67,5 @@ def lists(site: Here, paging: Annotated[Paging, Query()]) -> Response:
 @router.post("/review/dismiss")
 def dismiss(site: Here, given: Dismissal) -> dict[str, str]:
     with site.writing() as repository:
-        flag_inbox.dismiss(repository._store, site.branch(given.branch), given.id, given.dismissed)
+        repository.branch(given.branch).dismiss(given.id, undo=not given.dismissed)
     return {"location": url("/review")}

@@ -6,16 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from worldcode_library import commits
-from worldcode_library.skills import workshop_in
-
-from ...history import reader, refs, tables
-from ...history.metrics import flat
+from ...api.moment import Moment
 from ...protocol.errors import WorldcodeError
 from ...text.differences import source_diff
 from ..maps import drawing
 from ..pagination import page
-from ..place import At, Place
+from ..place import At
 from ..renderer import render
 from ..site import Here, Site
 from ..syntax import diff_lines
@@ -40,12 +36,13 @@ class Looking(Folding):
     close: str | None = None  # only the part of the map around this site, or around the agent
 
 
-def _beside(site: Site, place: Place, branch: str) -> Place:
+def _beside(site: Site, place: Moment, branch: str) -> Moment:
     """The other branch at the same tick, or at its head if it has not got so far."""
-    head = commits.read(site.store, refs.head(site.store, branch))
-    is_later = head.tick > place.commit.tick or (head.tick == place.commit.tick and place.commit != place.head)
-    name = refs.at_tick(site.store, head.id, place.commit.tick) if is_later else head.id
-    return Place(branch, commits.read(site.store, name), head)
+    other = site.explorer.moment(branch)
+    is_later = other.head.tick > place.commit.tick or (
+        other.head.tick == place.commit.tick and place.commit != place.head
+    )
+    return site.explorer.moment(branch, place.commit.tick) if is_later else other
 
 
 def _program_diff(site: Site, old: str, new: str) -> list[Any]:
@@ -53,80 +50,86 @@ def _program_diff(site: Site, old: str, new: str) -> list[Any]:
     return diff_lines(source_diff(before, after), before, after)
 
 
-def _happened(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
-    store, commit, wanted = site.store, place.commit, looking.find.casefold()
-    acts, events = site.happenings.of(commit)
-    if wanted:
-        acts = [pair for pair in acts if wanted in f"{pair[0]['agent']} {pair[0]['action']}".casefold()] or acts
+def _happened(place: Moment, looking: Looking) -> dict[str, Any]:
+    events = place.events()
     ruled = [event for event in events if "ruling" in event]
     events = [event for event in events if "ruling" not in event] if ruled else events
     return {
         "rulings": page(ruled, looking.rulings, 5).shaped(
             lambda told: {"agent": told["actor"], **told, **told["ruling"]}
         ),
-        "entry": tables.entry(store, commit),
-        "actions": page(acts, looking.actions, _PAGE).shaped(lambda pair: tables.action_row(*pair)),
+        "entry": place.log_entry(),
+        "actions": page(place.actions(looking.find) or place.actions(), looking.actions, _PAGE),
         "events": page(events, looking.events, _PAGE),
     }
 
 
-def _maps(site: Site, place: Place, looking: Looking, state: Any = None) -> list[dict[str, Any]]:
-    if not site.has_part(place.commit, "grid", "tiles"):
+def _maps(place: Moment, looking: Looking) -> list[dict[str, Any]]:
+    if not place.has_part("grid", "tiles"):
         return []
-    state = state or site.states.at(place.commit.id)
-    workshop = workshop_in(state) if site.has_part(place.commit, "workshop") else None
-    artifacts = list(workshop["artifacts"].values()) if workshop else []
-    return [drawing(found, artifacts, looking.layer, looking.agent, looking.close) for found in terrains(state)]
+    artifacts = list(place.artifacts().values())
+    return [
+        drawing(terrain, artifacts, looking.layer, looking.agent, looking.close) for terrain in terrains(place.state())
+    ]
 
 
-def _true_state(site: Site, place: Place, other: Place | None, looking: Looking) -> dict[str, Any]:
+def _true_state(site: Site, place: Moment, other: Moment | None, looking: Looking) -> dict[str, Any]:
     name = place.commit.id
     # The older one is read first, as the newer is then one change away.
-    against = site.states.at(other.commit.id if other else place.commit.parent or name)
-    state = site.states.at(name)
-    maps = _maps(site, place, looking, state)
+    against = (other or place.previous()).state()
+    state = place.state()
+    maps = _maps(place, looking)
     drawn = [f"shut:{json.dumps([one['terrain'].name])}" for one in maps if not looking.changed]
     rows = tree(state, against, looking.model_copy(update={"node": drawn + looking.node}), bool(other))
-    found = {"rows": rows, "maps": maps, **_happened(site, place, looking)}
+    found = {"rows": rows, "maps": maps, **_happened(place, looking)}
     if found["entry"]["kind"] == "patch" and place.commit.parent:
         found["patch"] = _program_diff(site, place.commit.parent, name)
     return found
 
 
-def _seen(site: Site, place: Place, other: Place | None, looking: Looking, agent: str) -> dict[str, Any]:
+def _seen(place: Moment, other: Moment | None, looking: Looking, agent: str) -> dict[str, Any]:
     try:
-        seen = site.eyes.seen(place.branch, place.commit.id, agent)
-        against = site.eyes.seen(other.branch, other.commit.id, agent) if other else seen
+        seen = place.observation(agent)
+        against = other.observation(agent) if other else seen
     except WorldcodeError as error:  # the agent may not exist yet, and the way back must stay on the page
         return {"error": error}
     folding = looking if other else looking.model_copy(update={"changed": False})
     return {
         "seen": seen,
-        "maps": _maps(site, place, looking),
+        "maps": _maps(place, looking),
         "rows": tree(seen["view"], against["view"], folding, bool(other)),
         "actions": page([row | {"agent": agent} for row in seen["outcomes"]], looking.actions, _PAGE),
         "events": page(seen["events"], looking.events, _PAGE),
     }
 
 
-def _metrics(site: Site, place: Place, other: Place) -> list[tuple[str, Any, Any]]:
+def _metrics(place: Moment, other: Moment) -> list[tuple[str, Any, Any]]:
     """Each metric and key with its value on both sides, or "absent". Those that differ come first."""
-    mine, theirs = (flat(reader.section(site.store, at.commit, "metrics", {})) for at in (place, other))
+    mine, theirs = place.metrics(), other.metrics()
     rows = [(name, mine.get(name, "absent"), theirs.get(name, "absent")) for name in mine | theirs]
     return sorted(rows, key=lambda row: row[1] == row[2])
 
 
-def moment_of(site: Site, place: Place, looking: Looking) -> dict[str, Any]:
+def _mind(place: Moment, looking: Looking, agent: str) -> dict[str, Any]:
+    """The agent's mind, with a page of the memories that have the words looked for as `shown`."""
+    mind = place.mind(agent)
+    words = looking.find.casefold()
+    rows = [
+        row for row in mind.get("memories", ()) if words in (row["id"], row["kind"]) or words in row["text"].casefold()
+    ]
+    return {**mind, "shown": page(rows, looking.memories, _PAGE)}
+
+
+def moment_of(site: Site, place: Moment, looking: Looking) -> dict[str, Any]:
     if looking.agent is not None and looking.mind:
-        mind = site.minds.of(place.branch, place.commit, looking.agent, looking.find, looking.memories)
-        return {"mind": mind | {"shown": page(mind["shown"], looking.memories, _PAGE)}}
+        return {"mind": _mind(place, looking, looking.agent)}
     other = _beside(site, place, looking.beside) if looking.beside else None
     if looking.agent is not None:
-        return {"other": other, **_seen(site, place, other, looking, looking.agent)}
+        return {"other": other, **_seen(place, other, looking, looking.agent)}
     found = {"other": other, **_true_state(site, place, other, looking)}
     if other is not None:
         found["programs"] = _program_diff(site, other.commit.id, place.commit.id)
-        found["metrics"] = _metrics(site, place, other)
+        found["metrics"] = _metrics(place, other)
     return found
 
 
@@ -137,7 +140,7 @@ def moment(site: Here, place: At, looking: Annotated[Looking, Query()]) -> Respo
 
 
 @router.get("/agents")
-def agents(site: Here, place: At, named: str = "") -> Response:
-    everyone = site.eyes.agents(place.branch, place.commit.id)
+def agents(place: At, named: str = "") -> Response:
+    everyone = place.agents()
     found = [agent for agent in everyone if named.casefold() in agent.casefold()]
     return render("history/agents.html", agents=page(found, 0, 50), has_any=bool(everyone))

@@ -1,18 +1,12 @@
 """One proposal: its diff and the gate's report, then its counterexample or its impact, which take longer."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from worldcode_library import commits
-
 from ...api.proposal import Proposal
-from ...engine.worker import Worker
-from ...proposals import proposal_log
-from ...proposals.summaries import Summary
-from ...protocol.errors import UsageError
+from ...protocol.inbox import Summary
 from ...protocol.uncounted import Uncounted
-from ...scenario import settings
 from ...text import metric_tables
 from .. import series
 from ..renderer import render
@@ -39,7 +33,7 @@ class Stepping(Folding):
 
 def _neighbours(site: Site, proposal: Proposal) -> dict[str, list[Summary]]:
     """The author's earlier attempts on this branch, newest first; and this proposal on the other branches."""
-    everywhere, branch = site.summaries.all(), proposal.branch.name
+    everywhere, branch = site.explorer.proposals(), proposal.branch.name
     rows = [row for row in everywhere if row.branch == branch]
     at = next(index for index, row in enumerate(rows) if row.id == proposal.id)
     earlier = [row for row in rows[:at] if (row.author, row.is_agent) == (rows[at].author, rows[at].is_agent)]
@@ -60,41 +54,27 @@ def show(site: Here, proposal: Found) -> Response:
         proposal=record,
         revision=proposal.revision,
         stale=proposal.stale,
-        tick=commits.link(site.store, record["gated_at"]).tick,
+        tick=site.explorer.commit(record["gated_at"]).tick,
         diff=diff_lines(proposal.diff, before, record["source"], never_ran),
         text=[] if proposal.diff or record["migration"] else listing(record["text"][:200_000]),
         migration=listing(record["migration"].partition("\n")[2]) if record["migration"] else [],
-        may_approve=settings.load(site.store, proposal.branch.name).scenario.rules().approval != "never",
+        may_approve=proposal.may_approve,
         **_neighbours(site, proposal),
     )
 
 
 @router.get("/counterexample")
 def counterexample(site: Here, proposal: Found, stepping: Annotated[Stepping, Query()]) -> Response:
-    from ...proposals.counterexample_replay import reenact
-
-    record = proposal.to_json()
-    found = next((stage["counterexample"] for stage in proposal.stages if "counterexample" in stage), None)
-    if found is None:
-        raise UsageError(f"the proposal {proposal.id} has no counterexample")
-
-    def play() -> Any:
-        rules = settings.load(site.store, proposal.branch.name).scenario.rules()
-        with Worker(rules.allowance) as worker:
-            return reenact(site.store, worker, record, found, rules.minds)
-
-    played = site.results.get(("counterexample", proposal.branch.name, proposal.id, record["gated_at"]), play)
+    played = site.explorer.reenact(proposal)
     step = max(0, min(stepping.step, len(played.scenes) - 1))
     folding = stepping if step else stepping.model_copy(update={"changed": False})
     rows = tree(played.state(step), played.state(max(0, step - 1)), folding)
-    return render("review/counterexample.html", played=played, step=step, rows=rows, found=found)
+    return render("review/counterexample.html", played=played, step=step, rows=rows, found=proposal.counterexample)
 
 
 @router.get("/impact")
 def impact(site: Here, proposal: Found) -> Response:
-    start = proposal.branch.commit if proposal.status in proposal_log.OPEN else proposal.to_json()["gated_at"]
-    key = "impact", proposal.branch.name, proposal.revision, start
-    found = site.results.get(key, lambda: proposal.impact(series=True))
+    found = site.explorer.impact(proposal)
     arms = {
         name: dict(enumerate(map(series.point, found["series"][name]), found["tick"] + 1))
         for name in ("with", "without")

@@ -4,9 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from ...gamemaster import pending_attempts
-from ...gamemaster.facts import lifetimes
-from ...gamemaster.recent_rulings import facts_in
 from ..pagination import page
 from ..place import At
 from ..renderer import render
@@ -17,7 +14,7 @@ router = APIRouter(prefix="/rulings")
 
 @router.get("")
 def show(site: Here, place: At) -> Response:
-    return render("rulings/page.html", frame=site.frame(), place=place, branches=site.store.branches())
+    return render("rulings/page.html", frame=site.frame(), place=place, branches=site.explorer.heads())
 
 
 @router.get("/record")
@@ -29,9 +26,8 @@ def record(
     facts: int = 0,
     rulings: int = 0,
 ) -> Response:
-    stretch, wanted = site.chronicle.before(place.commit.id, back), find.casefold()
-    known = facts_in(site.states.at(place.commit.id)) if site.has_part(place.commit, "facts") else []
-    known = [fact for fact in known if wanted in f"{fact['name']} {fact['description']}".casefold()]
+    stretch, wanted = place.recent_rulings(back), find.casefold()
+    known = [fact for fact in stretch.facts if wanted in f"{fact['name']} {fact['description']}".casefold()]
     given, writes = [], dict[str, dict[int, None]]()
     for row in stretch.rulings:
         names = [fact["name"] for fact in row["facts"]]
@@ -47,10 +43,8 @@ def record(
         place=place,
         since=stretch.since,
         find=find,
-        waiting=pending_attempts.on_branch(site.store, place.branch),
-        facts=page(known, facts, 15).shaped(
-            lambda fact: fact | {"lifetimes": lifetimes(fact, stretch.tendings.get(fact["name"], []), stretch.since)}
-        ),
+        waiting=site.repository.branch(place.branch).waiting(),
+        facts=page(known, facts, 15),
         writes=writes,
         rulings=page(given, rulings, 15),
     )

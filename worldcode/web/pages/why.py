@@ -4,12 +4,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from ...history.why import why
 from ...text.differences import differences
 from ..pagination import page
 from ..place import At
 from ..renderer import render
-from ..site import Here
 from ..trees import TRACEABLE, parse_path
 
 router = APIRouter(prefix="/history")
@@ -26,20 +24,14 @@ def _with_changes(write: dict[str, Any]) -> dict[str, Any]:
 
 @router.get("/why")
 def writes(
-    site: Here,
     place: At,
     path: Annotated[str, Query(alias="why")],
     back: Annotated[int | None, Query(ge=1)] = None,
     writes: int = 0,
 ) -> Response:
     """The latest ticks are run again first; `back` asks for more of them."""
-    keys, name = parse_path(path), place.commit.id
-    back = back or max(2, min(100, _BYTES // site.states.size(name)))
+    keys = parse_path(path)
+    back = back or max(2, min(100, _BYTES // place.state_size()))
     since = max(0, place.commit.tick - back + 1)
-
-    def trace() -> list[dict[str, Any]]:
-        with site.repository._worker(place.branch) as worker:
-            return why(site.store, worker, name, keys, since, TRACEABLE)[::-1]
-
-    rows = page(site.results.get(("why", name, since, *keys), trace), writes, 20).shaped(_with_changes)
+    rows = page(place.why(keys, since=since, most=TRACEABLE)[::-1], writes, 20).shaped(_with_changes)
     return render("history/why.html", place=place, keys=keys, rows=rows, since=since, back=back)

@@ -1,0 +1,121 @@
+"""Reads a repository many times over, as the web page does: it remembers what it has read, and keeps a worker."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Self
+
+from worldcode_library import commits
+
+from ..gamemaster import pending_attempts
+from ..history import refs
+from ..proposals import proposal_log
+from ..proposals.summaries import Summaries
+from ..protocol.errors import UsageError
+from ..protocol.inbox import InboxFlag, Summary
+from ..runs.flag_inbox import FlagInbox
+from ..scenario import settings
+from .caches import Caches
+from .moment import CommitInfo, Moment, commit_info
+from .proposal import Proposal
+from .repository import Repository, Rows
+from .result import Result
+from .translation import translated
+
+if TYPE_CHECKING:
+    from ..proposals.counterexample_replay import Reenactment
+
+
+class Explorer:
+    """Reads any commit of `repository`, and what waits for a person on any branch. Threads may share one."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self._store = repository._store
+        self._caches = Caches(self._store)
+        self._summaries = Summaries(self._store)
+        self._flags = FlagInbox(self._store)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the worker. The repository stays open."""
+        self._caches.views.close()
+
+    @translated
+    def heads(self) -> dict[str, str]:
+        """The id of each branch's newest commit, the oldest branch first."""
+        return self._store.branches()
+
+    @translated
+    def commit(self, id: str) -> CommitInfo:
+        """The `id`, `parent`, `tick`, `program` and `done` of the commit with this full id."""
+        return commit_info(commits.read(self._store, id))
+
+    @translated
+    def moment(self, branch: str = "main", at: int | str | None = None) -> Moment:
+        """The commit of `branch` at a tick or a ref, or else its head."""
+        name = head = refs.head(self._store, branch)
+        if isinstance(at, int):
+            name = refs.at_tick(self._store, head, at)
+        elif at:
+            name = refs.resolve(self._store, at)
+            if not commits.descends(self._store, head, name):
+                raise UsageError(f"the commit {name[:12]} is not on the branch {branch}")
+        return Moment(self.repository, self._caches, branch, name, self.commit(head))
+
+    def graph(self) -> Rows:
+        """As `Repository.graph`."""
+        rows: Rows = self._caches.results.get(("graph", *self.heads().items()), self.repository.graph)
+        return rows
+
+    @translated
+    def proposals(self) -> list[Summary]:
+        """A line about each proposal: branch by branch, and on each the oldest first."""
+        return self._summaries.all()
+
+    @translated
+    def waiting(self) -> Rows:
+        """The attempts that wait for a person's ruling, on every branch."""
+        attempts = []
+        for branch in self.heads():
+            with suppress(UsageError):  # a forged name, under which nothing can run
+                attempts += pending_attempts.on_branch(self._store, branch)
+        return attempts
+
+    @translated
+    def flags(self, *, dismissed: bool = False) -> list[InboxFlag]:
+        """The flags of every branch that nobody has dismissed, or else those that someone has; newest first."""
+        return self._flags.listed(dismissed)
+
+    @property
+    def stamps(self) -> tuple[int, int]:
+        """Two numbers, which rise when `proposals` and when `flags` read something new."""
+        return self._summaries.stamp, self._flags.stamp
+
+    def impact(self, proposal: Proposal) -> Result:
+        """As `Proposal.impact(series=True)`."""
+        start = proposal.branch.commit if proposal.status in proposal_log.OPEN else proposal.to_json()["gated_at"]
+        key = "impact", proposal.branch.name, proposal.revision, start
+        impact: Result = self._caches.results.get(key, lambda: proposal.impact(series=True))
+        return impact
+
+    @translated
+    def reenact(self, proposal: Proposal) -> "Reenactment":
+        """Play the gate's counterexample again. Gives a scene for each tick, and the `state(index)` after each."""
+        from ..proposals.counterexample_replay import reenact  # the gate is slow to import
+
+        counterexample = proposal._require_counterexample()
+        branch = proposal.branch.name
+        record = proposal.to_json()
+
+        def play() -> "Reenactment":
+            minds = settings.load(self._store, branch).scenario.rules().minds
+            with self.repository._worker(branch) as worker:
+                return reenact(self._store, worker, record, counterexample, minds)
+
+        key = "counterexample", branch, proposal.id, record["gated_at"]
+        reenactment: Reenactment = self._caches.results.get(key, play)
+        return reenactment

@@ -1,0 +1,60 @@
+"""Reads the metrics of chosen ticks of a long history, without reading the ticks between them."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+from worldcode_library import commits
+from worldcode_library.commits import Link
+from worldcode_library.errors import Damaged
+from worldcode_library.store import Store
+
+from . import reader
+from .cache import Memo
+from .metrics import Metrics
+
+T = TypeVar("T")
+
+
+class MetricSampler:
+    """Remembers each sample, and the links that led to it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._samples: Memo[tuple[str, Any]] = Memo(20_000)
+        self._links: Memo[Link] = Memo(20_000)
+
+    def sample(self, head: str, ticks: Iterable[int], reduce: Callable[[Metrics], T]) -> dict[int, T]:
+        """The metrics at those of `ticks` that the history up to `head` has, the latest first.
+
+        Only what `reduce` makes of them is kept, since a tick may have a key for each of thousands of agents.
+        """
+        last = commits.link(self._store, head).tick
+        name = head
+        samples = {}
+        for tick in sorted(ticks, reverse=True):
+            if 0 <= tick <= last:
+                name, samples[tick] = self._sample(name, tick, reduce)
+        return samples
+
+    def _sample(self, descendant: str, tick: int, reduce: Callable[[Metrics], T]) -> tuple[str, T]:
+        def read() -> tuple[str, T]:
+            name = self._at_tick(descendant, tick)
+            return name, reduce(reader.section(self._store, commits.read(self._store, name), "metrics", {}))
+
+        return self._samples.get((descendant, tick, reduce), read)
+
+    def _link(self, name: str) -> Link:
+        return self._links.get(name, lambda: commits.link(self._store, name))
+
+    def _at_tick(self, name: str, tick: int) -> str:
+        """As `refs.at_tick`, but neighbouring samples share most of their way, so that is remembered."""
+        link = self._link(name)
+        while link.parent is not None:
+            far = self._link(link.jump)
+            above = far if far.tick >= tick else self._link(link.parent)
+            if above.tick < tick:
+                break
+            if above.height >= link.height:
+                raise Damaged("the index of commits is damaged")
+            link = above
+        return link.id
