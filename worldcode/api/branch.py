@@ -164,7 +164,7 @@ class Branch:
         A person at the terminal plays the agents in `play`. The three budgets are for this run alone.
         """
         from ..experiments.sweeps import mind_identity
-        from ..scenario import mind_factory, scripts, settings
+        from ..scenario import scripts, settings, spending
 
         if type(ticks) is not int or ticks < 0 or others not in (None, "idle", "minds"):
             raise UsageError('ticks must be a whole number, 0 or more, and others "idle" or "minds"')
@@ -179,12 +179,12 @@ class Branch:
         server = run.settings, model, base_url
         minds = settings.for_idle_run(*server) if idle else settings.for_run(*server, _names(play))
         mind_identity.require_own_minds(self._store, self.name, run.settings, None if idle or script else minds)
-        budget = mind_factory.budget(calls=max_calls, tokens=max_tokens, cost=max_cost)
+        budget = spending.budget(calls=max_calls, tokens=max_tokens, cost=max_cost)
         with run.holding():
             for agent in _names(play):
                 run.writer.engine.require_agent(agent)
             scripts.notice_unused(script, run.head.tick, ticks)
-            purse = None if minds is None else mind_factory.purse(self._store, self.name, minds, budget)
+            purse = None if minds is None else spending.purse(self._store, self.name, minds, budget)
             run.play(ticks, script, minds, progress, purse, idle)
         run.land_approved()  # in case one was approved just as the run let go
         return result(run.summary())

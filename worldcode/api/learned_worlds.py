@@ -21,7 +21,7 @@ from ..minds.models.client import Client
 from ..minds.models.exchanges import Exchanges
 from ..minds.settings import Budget, Model
 from ..protocol.errors import Paused, UsageError
-from ..scenario import mind_factory, settings
+from ..scenario import settings, spending
 from ..scenario.scenario_file import Scenario
 from .locations import Place, locate
 from .result import Result
@@ -104,7 +104,7 @@ def learn(
         own = settings.load(store, branch)
         allowance = own.scenario.rules().allowance
         if rounds:
-            purse = mind_factory.purse(store, branch, Scenario(), budget)
+            purse = spending.purse(store, branch, Scenario(), budget)
             client = stack.enter_context(
                 closing(Client({chosen.name: chosen}, Exchanges(store, branch, own.pool), purse))
             )

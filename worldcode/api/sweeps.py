@@ -13,7 +13,7 @@ from ..history import export
 from ..protocol.errors import HistoryError, Paused
 from ..protocol.progress import SweepProgress
 from ..report import page
-from ..scenario import mind_factory
+from ..scenario import spending
 from ..text import sweep_chart
 from ..text.arguments import check_output, table_format, write_output
 from .locations import Place
@@ -56,7 +56,7 @@ def sweep(
     read = designs.read(design)
     found = preparation.find_source(read)
     options = preparation.Options(
-        model, base_url, mind_factory.budget(calls=max_calls, tokens=max_tokens, cost=max_cost), trust
+        model, base_url, spending.budget(calls=max_calls, tokens=max_tokens, cost=max_cost), trust
     )
     with ExitStack() as stack:
         crew = stack.enter_context(crews.hired(workers, scheduler))

@@ -26,7 +26,7 @@ from ..proposals.workflow import Desk
 from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldError
 from ..protocol.progress import Progress
 from ..protocol.uncounted import Uncounted
-from ..scenario import mind_factory
+from ..scenario import mind_factory, spending
 from ..scenario.scenario_file import Scenario
 from ..scenario.settings import Settings, load
 from . import uncounted
@@ -228,7 +228,7 @@ class Run:
         """The same one for as long as the branch is held, since a what-if plays one tick at a time."""
         if self._hosting is None:
             self._asks_models |= any(mind.model or mind.person for mind in minds.castings)
-            self.purse = purse or mind_factory.purse(self.store, self.branch, minds, Budget())
+            self.purse = purse or spending.purse(self.store, self.branch, minds, Budget())
             client = Client(minds.models, Exchanges(self.store, self.branch, self.settings.pool), self.purse)
             self._hosting = Host(minds, self.settings.folder, self.desk, client)
         return self._hosting

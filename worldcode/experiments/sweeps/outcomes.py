@@ -11,7 +11,7 @@ from ...history import reader, records, refs, tick_records
 from ...protocol.errors import Paused, WorldcodeError
 from ...runs import degeneracy, desertion, uncounted
 from ...runs.run import Run
-from ...scenario import mind_factory
+from ...scenario import spending
 
 _ENDING = "ending"
 
@@ -49,7 +49,7 @@ def of_error(error: WorldcodeError | StoreError) -> Outcome:
 
 def _tally(run: Run, commit: str, first_tick: int) -> Outcome:
     lost = uncounted.count(run.store, run.branch, commit, first_tick)
-    calls, tokens, cost = mind_factory.spent_by(run.store, run.branch)
+    calls, tokens, cost = spending.spent_by(run.store, run.branch)
     return Outcome(commit=commit, faults=lost.faults, uncounted=lost._asdict(), calls=calls, tokens=tokens, cost=cost)
 
 

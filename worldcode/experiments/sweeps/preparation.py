@@ -25,7 +25,7 @@ from ...proposals.workflow import Desk
 from ...protocol.errors import HistoryError, UsageError, WorldcodeError, WorldError
 from ...runs import fork_scenario, forks, init
 from ...runs.forks import Changes, Pass
-from ...scenario import mind_factory, scenario_file
+from ...scenario import scenario_file, spending
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import LoadedScenario, Scenario
 from ...scenario.settings import Settings
@@ -276,7 +276,7 @@ class Preparation:
         """Seed by seed, so that whole pairs are done first."""
         sweep, since = self.sweep, charged(self.store, self.sweep.name)
         standing = sweep.design.budget or self.settings.scenario.budget
-        limits = mind_factory.limits(standing, self.options.budget, lambda: since)
+        limits = spending.limits(standing, self.options.budget, lambda: since)
         go = f"{sweep.name} (go {secrets.token_hex(8)})"  # no branch can have this name
         machine = self.store.address, socket.gethostname(), version("worldcode")
         return [
