@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .graphs import Node
 from .interfaces import Interface, fit_to_range, rest_value
@@ -25,6 +25,8 @@ _TEMPLATES = {
 
 
 class _Code(NamedTuple):
+    """A Python expression for one node."""
+
     value: str
     test: str  # true when the value is not zero; a comparison that is only tested never becomes a float
     size: float  # no magnitude is greater
@@ -36,7 +38,7 @@ def _number(value: float) -> _Code:
 
 
 def _size(node: Node, sizes: list[float]) -> float:
-    """Rounding is monotonic, so the same sum or product of the bounds is a bound."""
+    """A bound on the magnitude of a node, given those of its operands. Rounding is monotonic, so it holds."""
     if node.operation in ("+", "-"):
         return sizes[0] + sizes[1]
     if node.operation == "*":
@@ -48,10 +50,13 @@ def _size(node: Node, sizes: list[float]) -> float:
 
 
 class _Function:
+    """The body of the function that is being written."""
+
     def __init__(self) -> None:
         self.lines: list[str] = []
 
     def stored(self, code: _Code) -> _Code:
+        """`code` as a plain name, after a line that assigns it if it is not one already."""
         if not code.depth:
             return code
         name = f"t{len(self.lines)}"
@@ -59,7 +64,9 @@ class _Function:
         return _Code(name, name, code.size)
 
     def operation(self, node: Node, operands: list[_Code]) -> _Code:
-        sign, depth = node.operation, 1 + max(code.depth for code in operands)
+        """The code for `node`, given that of its operands. It saturates only where it could overflow."""
+        sign = node.operation
+        depth = 1 + max(code.depth for code in operands)
         if sign in ("<", "<=", "==", "!=", "not"):
             test = f"(not {operands[0].test})" if sign == "not" else f"({operands[0].value} {sign} {operands[1].value})"
             return _Code(f"(1.0 if {test} else 0.0)", test, 1.0, depth)
@@ -67,7 +74,7 @@ class _Function:
             value = f"({operands[0].value} if {operands[1].test} else {operands[2].value})"
         else:
             template = _TEMPLATES.get(sign, f"{{0}} {sign} {{1}}")
-            operands = [self.stored(c) if template.count(f"{{{at}}}") > 1 else c for at, c in enumerate(operands)]
+            operands = [self.stored(c) if template.count(f"{{{index}}}") > 1 else c for index, c in enumerate(operands)]
             value = f"({template.format(*(code.value for code in operands))})"
         test = f"({operands[0].test} {sign} {operands[1].test})" if sign in ("and", "or") else value
         code = _Code(value, test, _size(node, [code.size for code in operands]), depth)
@@ -79,12 +86,13 @@ class _Function:
 
 
 def generate(nodes: list[Node], writes: dict[str, Node], interface: Interface) -> Run:
+    """The function that runs a program: sensors and memory cells in, actuators and memory cells out."""
     function = _Function()
     inputs = interface.sensors + interface.memory
     needed = {node.name for node in nodes} | {name for name, _ in interface.memory if name not in writes}
     starts = {name: _number(rest_value(*ends)) for name, ends in interface.actuators}
-    for at, (name, (low, high)) in enumerate(inputs):
-        x = f"x{at}"
+    for index, (name, (low, high)) in enumerate(inputs):
+        x = f"x{index}"
         starts[name] = _Code(x, x, max(abs(low), abs(high)))
         if name in needed:
             fits = f"type({x}) is float and {x} >= {low!r} and {x} <= {high!r}"
@@ -104,7 +112,7 @@ def generate(nodes: list[Node], writes: dict[str, Node], interface: Interface) -
         results.append(f"{high!r} if {x} > {high!r} else {low!r} if {x} < {low!r} else {x} or 0.0, ")
     head = f"def run({', '.join(starts[name].value for name, _ in inputs)}):"
     names = {"abs": abs, "type": type, "float": float, "fit_to_range": fit_to_range, "saturate": saturate}
-    scope: dict[str, Any] = {"__builtins__": {}, **names}
-    exec(compile("\n ".join([head, *function.lines, f"return ({''.join(results)})"]), "<artifact>", "exec"), scope)
-    run: Run = scope["run"]
-    return run
+    defined: dict[str, Run] = {}
+    text = "\n ".join([head, *function.lines, f"return ({''.join(results)})"])
+    exec(compile(text, "<artifact>", "exec"), {"__builtins__": {}, **names}, defined)
+    return defined["run"]

@@ -10,6 +10,8 @@ from .words import RESERVED
 
 
 class _Line(NamedTuple):
+    """A statement in the form in which it is compared."""
+
     words: tuple[str, ...]
     effect: tuple[tuple[str, ...], bytes]  # what it assigns to, and the value
     movable: bool
@@ -17,14 +19,17 @@ class _Line(NamedTuple):
 
 
 def diff(old: Program, new: Program) -> str:
-    """Each line starts with "-" and the old text, with "+" and the new, or with " " and the new if it does the same."""
+    """The difference between two programs, in their authors' own text.
+
+    Each line starts with "-" and the old text, with "+" and the new, or with " " and the new if it does the same.
+    """
     renamed = _renamed(old, new)
     before = _lines(old, {name: f"old {name}" for name in _locals(old)})
     after = _lines(new, {name: f"old {renamed[name]}" if name in renamed else f"new {name}" for name in _locals(new)})
     pairs = _aligned(before, after, lambda a, b: a.words == b.words or a.effect == b.effect)
     moved = {line.effect for line in before if line.movable} & {line.effect for line in after if line.movable}
     kept_before, kept_after = ({pair[side] for pair in pairs} for side in (0, 1))
-    moved -= {before[at].effect for at in kept_before} | {after[at].effect for at in kept_after}
+    moved -= {before[index].effect for index in kept_before} | {after[index].effect for index in kept_after}
     rows: list[tuple[str, _Line]] = []
     i = j = 0
     for next_i, next_j in [*pairs, (len(before), len(after))]:
@@ -36,7 +41,7 @@ def diff(old: Program, new: Program) -> str:
 
 
 def diff_lines(old: str, new: str) -> str:
-    """In the same form, for two texts that are not both programs."""
+    """A line-by-line difference in the form of `diff`, for two texts that are not both programs."""
     before, after, rows = old.split("\n"), new.split("\n"), list[str]()
     for tag, i, next_i, j, next_j in SequenceMatcher(None, before, after).get_opcodes():
         rows += [f"-{line}" for line in before[i:next_i] if tag != "equal"]
@@ -45,13 +50,15 @@ def diff_lines(old: str, new: str) -> str:
 
 
 def _locals(program: Program) -> dict[str, None]:
+    """The program's local names, in order."""
     outputs = dict(program.interface.actuators + program.interface.memory)
-    return {name: None for each in program.assignments for name in each.targets if name not in outputs}
+    return {name: None for assignment in program.assignments for name in assignment.targets if name not in outputs}
 
 
 def _lines(program: Program, local: dict[str, str]) -> list[_Line]:
-    written = Counter(name for each in program.assignments for name in each.targets)
-    named = Counter(token.text for each in program.assignments for token in each.statement.tokens)
+    """The program's statements, with each local name replaced as `local` says."""
+    written = Counter(name for assignment in program.assignments for name in assignment.targets)
+    named = Counter(token.text for assignment in program.assignments for token in assignment.statement.tokens)
     return [
         _Line(
             tuple(repr(float(t.text)) if t.kind == "number" else local.get(t.text, t.text) for t in statement.tokens),
@@ -66,21 +73,21 @@ def _lines(program: Program, local: dict[str, str]) -> list[_Line]:
 
 def _renamed(old: Program, new: Program) -> dict[str, str]:
     """The old name of each local that has one. No two share one, so a wrong guess can only lengthen the diff."""
-    ours, theirs = _locals(new), _locals(old)
-    values = {each.value.digest: each.targets[0] for each in reversed(old.assignments)}
-    votes: Counter[tuple[str, str]] = Counter({(name, name): 3 for name in ours})
-    for each in new.assignments:
-        votes[each.targets[0], values.get(each.value.digest, "")] += 4
-    before, after = _lines(old, dict.fromkeys(theirs, "local")), _lines(new, dict.fromkeys(ours, "local"))
+    new_locals, old_locals = _locals(new), _locals(old)
+    values = {assignment.value.digest: assignment.targets[0] for assignment in reversed(old.assignments)}
+    votes: Counter[tuple[str, str]] = Counter({(name, name): 3 for name in new_locals})
+    for assignment in new.assignments:
+        votes[assignment.targets[0], values.get(assignment.value.digest, "")] += 4
+    before, after = _lines(old, dict.fromkeys(old_locals, "local")), _lines(new, dict.fromkeys(new_locals, "local"))
     for i, j in _aligned(before, after, lambda a, b: a.words == b.words):
         for was, now in zip(old.assignments[i].statement.tokens, new.assignments[j].statement.tokens, strict=True):
             if now.kind == "name" and now.text not in RESERVED:
                 votes[now.text, was.text] += 2
     renamed: dict[str, str] = {}
     for (name, old_name), _ in votes.most_common():
-        if name in ours and name not in renamed and old_name in theirs:
+        if name in new_locals and name not in renamed and old_name in old_locals:
             renamed[name] = old_name
-            del theirs[old_name]
+            del old_locals[old_name]
     return renamed
 
 

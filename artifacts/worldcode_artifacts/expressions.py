@@ -28,7 +28,8 @@ class Mistake(Exception):
         self.line, self.message, self.hint = token.line, message, hint
 
 
-def unexpected(token: Token, wanted: str, hint: str) -> Mistake:
+def unexpected(token: Token, expected: str, hint: str) -> Mistake:
+    """The mistake for `token` standing where `expected` should, with advice if it is Python that is lacking here."""
     if token.kind == "string":
         return Mistake(token, "there are no strings", "every value is a number; comments start with #")
     if token.text in FOREIGN:
@@ -36,28 +37,37 @@ def unexpected(token: Token, wanted: str, hint: str) -> Mistake:
     if not token.text.isascii():
         message = f"the character U+{ord(token.text):04X} is not in the language"
         return Mistake(token, message, "outside comments, write plain ASCII: - * / <= >= !=")
-    found = f"`{token.text[: limits.WORD]}`" if token.text else "the end of the line"
-    return Mistake(token, f"expected {wanted}, but found {found}", hint)
+    actual = f"`{token.text[: limits.WORD]}`" if token.text else "the end of the line"
+    return Mistake(token, f"expected {expected}, but found {actual}", hint)
 
 
 class Reader:
+    """A cursor over one statement's tokens, which parses expressions into `graph`."""
+
     def __init__(self, tokens: list[Token], graph: Graph, look_up: Callable[[Token], Node]) -> None:
-        self.tokens, self.at, self._graph, self._look_up, self._depth = tokens, 0, graph, look_up, 0
+        self.tokens = tokens
+        self.position = 0
+        self._graph = graph
+        self._look_up = look_up
+        self._depth = 0
 
     @property
     def next(self) -> Token:
-        return self.tokens[self.at]
+        return self.tokens[self.position]
 
     def take(self) -> Token:
-        self.at += 1
-        return self.tokens[self.at - 1]
+        self.position += 1
+        return self.tokens[self.position - 1]
 
     def skip(self, text: str) -> bool:
-        found = self.next.text == text
-        self.at += found
-        return found
+        """Take the next token if it is `text`, and say whether it was."""
+        if self.next.text != text:
+            return False
+        self.position += 1
+        return True
 
     def expression(self) -> Node:
+        """Read a whole expression, with any `a if condition else b`."""
         choices = []
         value = self._operators(_OR)
         while self.skip("if"):
@@ -70,6 +80,7 @@ class Reader:
         return value
 
     def _operators(self, lowest: int) -> Node:
+        """Read operands joined by operators that bind at least as tightly as the level `lowest`."""
         left = self._operand(lowest)
         compared = None  # the right side of the comparison just read, from which a chain goes on
         while (level := _LEVELS.get(self.next.text, -1)) >= lowest:
@@ -83,6 +94,7 @@ class Reader:
         return left
 
     def _operand(self, lowest: int) -> Node:
+        """Read a number, name, call or bracket, with any sign or `not` before it."""
         if self._depth > limits.NESTING:
             message = f"this is nested more than {limits.NESTING} deep"
             raise Mistake(self.next, message, "give the inner parts names, on lines of their own")
@@ -120,12 +132,13 @@ class Reader:
         return self._look_up(token)
 
     def _call(self, function: Token) -> Node:
-        name, usage = function.text, f"write `{FUNCTIONS[function.text]}`"
+        name = function.text
+        usage = f"write `{FUNCTIONS[function.text]}`"
         if not self.skip("("):
             raise Mistake(function, f"`{name}` is a function, not a value", usage)
         arguments = []
         while self.next.text not in (")", ""):
-            if self.next.kind == "name" and self.tokens[self.at + 1].text == "=":
+            if self.next.kind == "name" and self.tokens[self.position + 1].text == "=":
                 raise Mistake(self.next, "arguments have no names", usage)
             arguments.append(self.expression())
             if not self.skip(","):

@@ -14,6 +14,7 @@ _UNSAFE = "[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def tidy(source: str) -> list[str]:
+    """The program's lines, without code fences, common indentation or unsafe characters."""
     text = source.replace("\r\n", "\n").replace("\r", "\n").translate(_SPACES | _UNSEEN).replace("\t", "    ")
     lines = _unfenced([line.rstrip(" ") for line in re.sub(_UNSAFE, "\ufffd", text).split("\n")])
     margin = min((len(line) - len(line.lstrip(" ")) for line in lines if line), default=0)
@@ -21,25 +22,30 @@ def tidy(source: str) -> list[str]:
 
 
 def _unfenced(lines: list[str]) -> list[str]:
-    fences = [at for at, line in enumerate(lines) if re.fullmatch(r"(```+|~~~+) ?[A-Za-z0-9_+-]*", line.lstrip(" "))]
+    """`lines`, with all that is outside a Markdown code block blanked."""
+    fences = [
+        index for index, line in enumerate(lines) if re.fullmatch(r"(```+|~~~+) ?[A-Za-z0-9_+-]*", line.lstrip(" "))
+    ]
     if not fences:
         return _unquoted(lines)
     if len(fences) > 2:
         raise Invalid((problem_at(lines, fences[2] + 1, "there is a second code block", "send one program alone"),))
     if len(fences) == 1:
-        lines = [line if at == fences[0] else line.removesuffix("```").rstrip(" ") for at, line in enumerate(lines)]
+        lines = [
+            line if index == fences[0] else line.removesuffix("```").rstrip(" ") for index, line in enumerate(lines)
+        ]
         fences = [fences[0], len(lines)] if any(lines[fences[0] + 1 :]) else [-1, fences[0]]
     inside = range(fences[0] + 1, fences[1])
-    for at, line in enumerate(lines):
+    for index, line in enumerate(lines):
         # Prose around the block is dropped, but code must not be.
-        if at not in inside and re.match(r" *[A-Za-z_][A-Za-z0-9_]* *[-+*/%]{0,2}=", line):
+        if index not in inside and re.match(r" *[A-Za-z_][A-Za-z0-9_]* *[-+*/%]{0,2}=", line):
             message = "this assignment is outside the code block"
-            raise Invalid((problem_at(lines, at + 1, message, "move it inside, or remove it"),))
-    return [line if at in inside else "" for at, line in enumerate(lines)]
+            raise Invalid((problem_at(lines, index + 1, message, "move it inside, or remove it"),))
+    return [line if index in inside else "" for index, line in enumerate(lines)]
 
 
 def _unquoted(lines: list[str]) -> list[str]:
-    """Backticks that share their lines with the code."""
+    """`lines`, without the backticks of inline code round the whole program."""
     text = "\n".join(lines)
     body = text.strip(" \n")
     if not (body.startswith("`") and body.endswith("`")):

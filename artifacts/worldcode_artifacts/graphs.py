@@ -32,15 +32,16 @@ class Graph:
         return self._shared(Node("start", name=name))
 
     def apply(self, operation: str, *operands: Node) -> Node:
+        """The node for an operation, in normal form: constants are folded, and operands sorted where order is free."""
         if operation in (">", ">="):
             return self.apply(operation.replace(">", "<"), *reversed(operands))
         if operation in COMMUTATIVE:
             operands = tuple(sorted(operands, key=lambda node: node.digest))
         if operation in ("min", "max") and len(operands) > 2:
-            result = operands[0]
+            folded = operands[0]
             for operand in operands[1:]:
-                result = self.apply(operation, result, operand)
-            return result
+                folded = self.apply(operation, folded, operand)
+            return folded
         if all(operand.operation == "number" for operand in operands):
             return self.number(OPERATIONS[operation](*(operand.value for operand in operands)))
         return self._shared(Node(operation, operands))
@@ -71,6 +72,7 @@ _FORMS = {
 
 
 def canonical(nodes: list[Node], writes: dict[str, Node]) -> str:
+    """The program's canonical text, with one instruction on each line. Its id is the hash of this."""
     lines: list[str] = []
     words: dict[Node, str] = {}
     for node in nodes:

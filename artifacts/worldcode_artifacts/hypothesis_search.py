@@ -25,6 +25,7 @@ class _Interrupted(BaseException):
 
 
 def _values(marks: list[float], ends: Range) -> st.SearchStrategy[float]:
+    """A strategy for one input: one of its landmarks, or a point anywhere in its range."""
     # Every choice stays under 100. Into larger integers and into floats, Hypothesis mixes constants from whatever
     # modules the host has imported, and the same program would be searched differently in different hosts.
     digit = st.integers(0, 99)
@@ -34,7 +35,7 @@ def _values(marks: list[float], ends: Range) -> st.SearchStrategy[float]:
 
 @contextmanager
 def _no_files() -> Iterator[None]:
-    """Hypothesis does without its caches when it cannot make their folder."""
+    """Keep Hypothesis from writing files. It does without its caches when it cannot make their folder."""
     before = configuration.storage_directory(intent_to_write=False)
     configuration.set_hypothesis_home_dir(os.devnull)
     try:
@@ -48,24 +49,24 @@ def hunt(
 ) -> Case | None:
     """A shrunk counterexample, if one is found. `first_failing` gives the index of the first bad case, or None."""
     ranges = input_ranges(program, interface)
-    results: dict[tuple[float, ...], bool] = {}
-    found: Case | None = None
+    has_failed: dict[tuple[float, ...], bool] = {}
+    counterexample: Case | None = None
 
     def fails(case: Case) -> bool:
         values = tuple(case.values())
-        if values not in results:
-            results[values] = first_failing([dict(case)]) is not None
-        return results[values]
+        if values not in has_failed:
+            has_failed[values] = first_failing([dict(case)]) is not None
+        return has_failed[values]
 
     def attempt(values: tuple[float, ...]) -> None:
-        nonlocal found
+        nonlocal counterexample
         case = dict(zip(ranges, values, strict=True))
         try:
             failed = fails(case)
         except Exception as error:
             raise _Interrupted(error) from None
         if failed:
-            found = case  # the last to fail is the smallest: Hypothesis ends by running that one again
+            counterexample = case  # the last to fail is the smallest: Hypothesis ends by running that one again
             raise _Broken
 
     if examples < 1:
@@ -87,4 +88,4 @@ def hunt(
             seed(program.seed)(options(given(points)(attempt)))()
     except _Interrupted as interruption:
         raise interruption.error from None
-    return None if found is None else shrink(found, ranges, fails)
+    return None if counterexample is None else shrink(counterexample, ranges, fails)

@@ -14,6 +14,8 @@ Case = dict[str, float]  # the sensors and memory cells going into one run
 
 
 class Interface(NamedTuple):
+    """The names that a program may use, each with its range, and how many instructions it may have."""
+
     sensors: Ranges
     actuators: Ranges
     memory: Ranges = ()
@@ -26,7 +28,7 @@ def interface(
     memory: Mapping[str, Sequence[float]] | None = None,
     instructions: int = limits.USUAL_INSTRUCTIONS,
 ) -> Interface:
-    """Raises ValueError if a name or a range will not do."""
+    """Make an Interface from dicts of names and ranges. Raises ValueError if a name or a range will not do."""
     groups = {"sensors": sensors, "actuators": actuators, "memory": {} if memory is None else memory}
     for label, group in groups.items():
         if not isinstance(group, Mapping):
@@ -34,17 +36,20 @@ def interface(
     return _validated([group.items() for group in groups.values()], instructions)
 
 
-def validated(given: Interface) -> Interface:
-    """Makes equal interfaces identical, too: 1 == 1.0 and 0.0 == -0.0, but they print differently."""
-    return _validated([given.sensors, given.actuators, given.memory], given.instructions)
+def validated(unchecked: Interface) -> Interface:
+    """Check an Interface that was made directly, and return it in its normal form.
+
+    That makes equal interfaces identical: 1 == 1.0 and 0.0 == -0.0, but they print differently.
+    """
+    return _validated([unchecked.sensors, unchecked.actuators, unchecked.memory], unchecked.instructions)
 
 
 def _validated(groups: list[Iterable[tuple[str, Sequence[float]]]], instructions: int) -> Interface:
     if type(instructions) is not int or not 1 <= instructions <= limits.INSTRUCTIONS:
         raise ValueError(f"instructions must be a whole number from 1 to {limits.INSTRUCTIONS}")
-    found: dict[str, list[tuple[str, Range]]] = {"sensor": [], "actuator": [], "memory cell": []}
+    by_role: dict[str, list[tuple[str, Range]]] = {"sensor": [], "actuator": [], "memory cell": []}
     roles: dict[str, str] = {}
-    for role, group in zip(found, groups, strict=True):
+    for role, group in zip(by_role, groups, strict=True):
         for name, ends in group:
             _check_name(role, name)
             if name in roles:
@@ -52,10 +57,10 @@ def _validated(groups: list[Iterable[tuple[str, Sequence[float]]]], instructions
             if len(roles) == limits.NAMES:
                 raise ValueError(f"there may be at most {limits.NAMES} sensors, actuators and memory cells in all")
             roles[name] = role
-            found[role].append((name, _range(f"the range of the {role} `{name}`", ends)))
-    if not found["actuator"]:
+            by_role[role].append((name, _range(f"the range of the {role} `{name}`", ends)))
+    if not by_role["actuator"]:
         raise ValueError("there must be at least one actuator")
-    return Interface(tuple(found["sensor"]), tuple(found["actuator"]), tuple(found["memory cell"]), instructions)
+    return Interface(tuple(by_role["sensor"]), tuple(by_role["actuator"]), tuple(by_role["memory cell"]), instructions)
 
 
 def _check_name(role: str, name: object) -> None:
@@ -90,4 +95,5 @@ def fit_to_range(value: float, low: float, high: float) -> float:
 
 
 def rest_value(low: float, high: float) -> float:
+    """What an unset actuator or a new memory cell holds: the number in its range that is nearest to 0."""
     return low if low > 0.0 else high if high < 0.0 else 0.0

@@ -10,6 +10,7 @@ LARGEST = sys.float_info.max
 
 
 def saturate(value: float) -> float:
+    """`value`, or the largest finite float of its sign if it has overflowed."""
     return value if -LARGEST <= value <= LARGEST else LARGEST if value > 0.0 else -LARGEST
 
 

@@ -15,6 +15,8 @@ _UPDATES = ("+=", "-=", "*=", "/=", "//=", "%=")
 
 
 class Assignment(NamedTuple):
+    """One statement, with the names that it assigns and their value."""
+
     targets: tuple[str, ...]
     value: Node
     statement: Statement
@@ -22,19 +24,22 @@ class Assignment(NamedTuple):
 
 def parse(lines: list[str], interface: Interface) -> tuple[list[Assignment], dict[str, Node]]:
     """The assignments, and the last value of each actuator and memory cell that they write."""
-    found = statements("\n".join(lines))
-    if len(found) > limits.STATEMENTS:
+    parsed = statements("\n".join(lines))
+    if len(parsed) > limits.STATEMENTS:
         message = f"there are more than {limits.STATEMENTS} statements"
-        raise Invalid((problem_at(lines, found[limits.STATEMENTS].tokens[0].line, message, "write fewer"),))
+        raise Invalid((problem_at(lines, parsed[limits.STATEMENTS].tokens[0].line, message, "write fewer"),))
     parser = _Parser(lines, interface)
-    for statement in found:
+    for statement in parsed:
         parser.read(statement)
     return parser.assignments, parser.finish()
 
 
 class _Parser:
+    """Reads statements in turn, and keeps the value that each name has so far."""
+
     def __init__(self, lines: list[str], interface: Interface) -> None:
-        self.lines, self.graph = lines, Graph()
+        self.lines = lines
+        self.graph = Graph()
         self.sensors, self.actuators, self.memory = ([name for name, _ in group] for group in interface[:3])
         self.values = {name: self.graph.start(name) for name in self.sensors + self.actuators + self.memory}
         self.assignments: list[Assignment] = []
@@ -47,6 +52,7 @@ class _Parser:
             raise Invalid(tuple(self.problems))
 
     def read(self, statement: Statement) -> None:
+        """Read one statement. A mistake is noted, so that reading can go on."""
         tokens = statement.tokens
         try:
             self._assign(statement)
@@ -54,7 +60,7 @@ class _Parser:
             if not (tokens[0].text in ("elif", "else") and any(p.message == mistake.message for p in self.problems)):
                 self._report(mistake.line, mistake.message, mistake.hint)
             # What the statement meant to define counts as defined, or each use would be one more problem.
-            last = max((at for at, token in enumerate(tokens) if token.text in ("=", *_UPDATES)), default=0)
+            last = max((position for position, token in enumerate(tokens) if token.text in ("=", *_UPDATES)), default=0)
             for token in tokens if tokens[0].text in ("def", "for", "import", "from") else tokens[:last]:
                 if token.kind == "name" and token.text not in RESERVED:
                     self.values.setdefault(token.text, self.graph.number(0.0))
@@ -68,12 +74,12 @@ class _Parser:
             raise unexpected(tokens[0], "a name", "every line is `name = value`; put brackets around a longer value")
         targets = [reader.take()]
         if reader.next.text == ":" and tokens[2].text in ("float", "int", "bool"):
-            reader.at += 2
+            reader.position += 2
         if reader.next.text in _UPDATES:
             self._check_target(targets[0])
             value = self.graph.apply(reader.take().text[:-1], self._look_up(targets[0]), reader.expression())
         elif reader.skip("="):
-            while reader.next.kind == "name" and tokens[reader.at + 1].text == "=":
+            while reader.next.kind == "name" and tokens[reader.position + 1].text == "=":
                 targets.append(reader.take())
                 reader.take()
             for target in targets:
@@ -98,6 +104,7 @@ class _Parser:
             raise Mistake(token, f"`{token.text}` is a sensor, which can only be read", hint)
 
     def _look_up(self, token: Token) -> Node:
+        """The value of a name. One that is not defined is reported, and is 0 from then on."""
         if token.text not in self.values:
             name = token.text[: limits.WORD]
             close = _closest(name, [*self.values, "True", "False"])
@@ -109,7 +116,10 @@ class _Parser:
         return self.values[token.text]
 
     def finish(self) -> dict[str, Node]:
-        assigned = {name: each.statement.tokens[0].line for each in self.assignments for name in each.targets}
+        """The last value of each actuator and memory cell that is written. Raises Invalid if there were problems."""
+        assigned = {
+            name: assignment.statement.tokens[0].line for assignment in self.assignments for name in assignment.targets
+        }
         if not self.problems and not any(name in assigned for name in self.actuators):
             line, hint = max(assigned.values(), default=1), f"assign to one of: {', '.join(self.actuators)}"
             for name in assigned:

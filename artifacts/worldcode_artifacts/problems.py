@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Problem(NamedTuple):
+    """One mistake in a program, with how to mend it."""
+
     line: int  # from 1, in the text as it was handed in
     message: str
     hint: str
@@ -15,6 +17,8 @@ class Problem(NamedTuple):
 
 
 class Invalid(Exception):
+    """A program was refused. `problems` says why."""
+
     def __init__(self, problems: tuple[Problem, ...]) -> None:
         super().__init__(problems)
         self.problems = problems
@@ -24,5 +28,6 @@ class Invalid(Exception):
 
 
 def problem_at(lines: list[str], line: int, message: str, hint: str) -> Problem:
+    """A problem on this line of `lines`, which quotes the line."""
     code = lines[line - 1].strip(" ")
     return Problem(line, message, hint, code if len(code) <= 120 else code[:117] + "...")

@@ -8,19 +8,20 @@ from .code_generator import generate
 from .extraction import tidy
 from .graphs import Node, canonical, in_order
 from .interfaces import Interface, validated
-from .interpreter import Listing, listing
 from .parser import Assignment, parse
 from .problems import Invalid, Problem, problem_at
 
 
 class Program:
-    """`run(*sensors, *memory)` gives the actuators, then the new memory cells, in the interface's order.
+    """A checked and compiled program.
+
+    `run(*sensors, *memory)` gives the actuators, then the new memory cells, in the interface's order.
 
     Programs are shared through a cache, so nothing may change one.
     """
 
     __slots__ = (
-        "assignments", "canonical", "constants", "id", "instructions", "interface", "listing", "nodes", "run", "source",
+        "assignments", "canonical", "constants", "id", "instructions", "interface", "nodes", "run", "source", "writes",
     )  # fmt: skip
 
     def __init__(self, source: str, interface: Interface) -> None:
@@ -41,12 +42,12 @@ class Program:
             raise Invalid((Problem(1, message, "simplify it", ""),))
         self.id = sha256(f"artifact 1\n{self.canonical}".encode()).hexdigest()
         self.constants = tuple(sorted(node.value for node in self.nodes if node.operation == "number"))
-        self.listing: Listing = listing(self.nodes, writes, interface)
+        self.writes = writes  # the last value of each actuator and memory cell that it assigns
         self.run = generate(self.nodes, writes, interface)
 
     @property
     def seed(self) -> int:
-        """For a search of its inputs, which is then the same everywhere."""
+        """The seed for a search of its inputs, which is then the same everywhere."""
         return int(self.id[:15], 16)
 
     def __repr__(self) -> str:
@@ -72,7 +73,7 @@ def _line_past(limit: int, assignments: list[Assignment], nodes: list[Node], wri
 
 
 def compile_program(source: str, interface: Interface) -> Program:
-    """Raises Invalid."""
+    """Compile `source` for an interface, or raise Invalid with what is wrong."""
     if not isinstance(source, str):
         raise Invalid((Problem(1, "a program must be text", "give its lines as one string", ""),))
     if len(source) > limits.CHARACTERS:

@@ -8,15 +8,15 @@ ATTEMPTS = 200
 
 
 def shrink(case: Case, ranges: dict[str, Range], fails: Callable[[Case], bool]) -> Case:
-    """Calls `fails` at most ATTEMPTS times."""
-    left = ATTEMPTS
+    """A simpler case that still fails. Calls `fails` at most ATTEMPTS times."""
+    attempts_left = ATTEMPTS
     # Every input is tried at rest before any is tried at length.
     for effort in (1, 12, ATTEMPTS, ATTEMPTS):
         for name, ends in ranges.items():
             for value in _simpler(case[name], *ends)[:effort]:
-                if not left:
+                if not attempts_left:
                     return case
-                left -= 1
+                attempts_left -= 1
                 if fails(attempt := case | {name: value}):
                     case = attempt
                     break
@@ -24,6 +24,8 @@ def shrink(case: Case, ranges: dict[str, Range], fails: Callable[[Case], bool]) 
 
 
 def _simpler(value: float, low: float, high: float) -> list[float]:
+    """Numbers in the range that are simpler than `value`, the simplest first."""
+
     def cost(number: float) -> tuple[bool, int, bool, float, bool]:
         digits = repr(abs(number)).partition("e")[0].replace(".", "").strip("0")
         size = max(abs(number), 1.0 / abs(number)) if number else 0.0  # 0.001 is no simpler than 0.1

@@ -15,25 +15,30 @@ _ASSIGNMENT = r" *[A-Za-z_][A-Za-z0-9_]* *[-+*/%]{0,2}=(?!=)"
 
 
 class Token(NamedTuple):
+    """A word, number or sign, with the line that it starts on."""
+
     kind: str  # number, name, string, sign or end
     text: str
     line: int
 
 
 class Statement(NamedTuple):
+    """One assignment's worth of tokens."""
+
     tokens: list[Token]  # the last is of the kind "end"
     text: str  # as written, with the comment that follows it
 
 
 def statements(text: str) -> list[Statement]:
-    found: list[Statement] = []
+    """Split `text` into statements. One ends at a `;`, or at a line break outside brackets."""
+    finished: list[Statement] = []
     tokens: list[Token] = []
     line, depth, start = 1, 0, 0
     text += "\n"
 
     def finish(end: int) -> None:
         if tokens:
-            found.append(Statement([*tokens, Token("end", "", tokens[-1].line)], text[start:end].rstrip(" \n")))
+            finished.append(Statement([*tokens, Token("end", "", tokens[-1].line)], text[start:end].rstrip(" \n")))
             tokens.clear()
 
     for match in re.finditer(_TOKEN, text):
@@ -50,4 +55,4 @@ def statements(text: str) -> list[Statement]:
             depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
         line += word.count("\n")
     finish(len(text))
-    return found
+    return finished

@@ -7,11 +7,12 @@ from .store import Store
 
 
 def extend(store: Store, chain: str | None, entries: list[Any]) -> str:
+    """Store `chain` with `entries` added, and return the new chain's id. None is the empty chain."""
     return store.put_json("chain", {"previous": chain, "entries": entries})
 
 
 def read(store: Store, chain: str | None) -> list[Any]:
-    """Oldest first."""
+    """All the entries of a chain, oldest first."""
     parts = []
     while chain is not None:
         link = store.get_json(chain)

@@ -17,7 +17,10 @@ _TWO_JUMPS = (
 
 
 class Commit(NamedTuple):
-    """Every field but `tick` and `done` is an object's id. One that is absent is left out of the encoding."""
+    """One step of a history: a tick, or a change between two ticks.
+
+    Every field but `tick` and `done` is an object's id. One that is absent is left out of the encoding.
+    """
 
     parent: str | None = None
     tick: int = 0
@@ -41,6 +44,7 @@ class Commit(NamedTuple):
         return encoding.name("commit", self.body)
 
     def sections(self) -> list[str]:
+        """The ids of the objects that it names, its parent aside."""
         return [value for value in self[2:] if isinstance(value, str)]
 
 
@@ -67,6 +71,7 @@ def _is_well_formed(commit: Commit) -> bool:
 
 
 def read(store: Store, name: str) -> Commit:
+    """The commit with this id, checked to be well formed."""
     fields = store.get_json(name)
     if isinstance(fields, dict) and fields.keys() <= set(Commit._fields):
         commit = Commit(**fields)
@@ -76,24 +81,26 @@ def read(store: Store, name: str) -> Commit:
 
 
 def _link(row: Any) -> Link:
-    found = Link._make(unsealed("lineage", row))
-    names = (found.id, found.jump, found.parent or found.id, found.snapshot or found.id)
-    numbers = (found.height, found.tick, found.backlog)
+    parsed = Link._make(unsealed("lineage", row))
+    names = (parsed.id, parsed.jump, parsed.parent or parsed.id, parsed.snapshot or parsed.id)
+    numbers = (parsed.height, parsed.tick, parsed.backlog)
     if not all(map(encoding.is_name, names)) or not all(type(number) is int for number in numbers):
         raise Damaged("the index of commits is damaged")
-    return found
+    return parsed
 
 
-def _among(rows: list[Any], name: str) -> Link:
-    wanted = raw(name)
+def _link_among(rows: list[Any], name: str) -> Link:
+    """The commit `name`'s row among `rows`."""
+    raw_id = raw(name)
     for row in rows:
-        if row[0] == wanted:
+        if row[0] == raw_id:
             return _link(row)
     raise Damaged(f"the commit {name[:12]} is missing")
 
 
 def link(store: Store, name: str) -> Link:
-    return _among(store.db.query("SELECT * FROM lineage WHERE id = ?", raw(name)), name)
+    """The commit's row in the index."""
+    return _link_among(store.db.query("SELECT * FROM lineage WHERE id = ?", raw(name)), name)
 
 
 def links(store: Store, prefix: str = "") -> list[Link]:
@@ -103,19 +110,21 @@ def links(store: Store, prefix: str = "") -> list[Link]:
 
 
 def placed(store: Store, commit: Commit, snapshot: str | None, backlog: int) -> Link:
+    """The row that `commit` should have in the index, worked out from its parent's."""
     name = commit.id
     rows = [] if commit.parent is None else store.db.query(_TWO_JUMPS, *[raw(commit.parent)] * 3)
-    parent = None if commit.parent is None else _among(rows, commit.parent)
+    parent = None if commit.parent is None else _link_among(rows, commit.parent)
     if commit.tick not in ((parent.tick, parent.tick + 1) if parent else (0,)):
         raise Damaged(f"the commit {name[:12]} does not follow the tick before it")
     if parent is None:
         return Link(name, None, name, 0, commit.tick, snapshot, backlog)
-    near = _among(rows, parent.jump)
-    even = parent.height - near.height == near.height - _among(rows, near.jump).height
+    near = _link_among(rows, parent.jump)
+    even = parent.height - near.height == near.height - _link_among(rows, near.jump).height
     return Link(name, parent.id, near.jump if even else parent.id, parent.height + 1, commit.tick, snapshot, backlog)
 
 
 def add(store: Store, commit: Commit, snapshot: str | None, backlog: int) -> str:
+    """Store a commit and its row in the index, and return its id. No branch moves."""
     with store.transaction():
         store.put("commit", commit.body)
         new = placed(store, commit, snapshot, backlog)
@@ -124,7 +133,8 @@ def add(store: Store, commit: Commit, snapshot: str | None, backlog: int) -> str
     return new.id
 
 
-def _above(store: Store, child: Link, name: str) -> Link:
+def _ancestor_link(store: Store, child: Link, name: str) -> Link:
+    """The row of `name`, checked to lie before `child`."""
     above = link(store, name)
     if above.height >= child.height:  # a forged index must not send a walk round in circles
         raise Damaged("the index of commits is damaged")
@@ -135,9 +145,9 @@ def earliest(store: Store, name: str, holds: Callable[[Link], bool]) -> Link:
     """The oldest ancestor of `name`, or itself, from which on `holds` is true."""
     here = link(store, name)
     while here.parent is not None:
-        above = _above(store, here, here.jump)
+        above = _ancestor_link(store, here, here.jump)
         if not holds(above):
-            above = _above(store, here, here.parent)
+            above = _ancestor_link(store, here, here.parent)
             if not holds(above):
                 break
         here = above
@@ -145,8 +155,9 @@ def earliest(store: Store, name: str, holds: Callable[[Link], bool]) -> Link:
 
 
 def descends(store: Store, name: str, ancestor: str) -> bool:
+    """Whether `ancestor` is the commit `name` or lies in its past."""
     height = link(store, ancestor).height
-    return earliest(store, name, lambda found: found.height >= height).id == ancestor
+    return earliest(store, name, lambda candidate: candidate.height >= height).id == ancestor
 
 
 def ancestry(store: Store, name: str) -> Iterator[Link]:
@@ -154,5 +165,5 @@ def ancestry(store: Store, name: str) -> Iterator[Link]:
     here = link(store, name)
     yield here
     while here.parent is not None:
-        here = _above(store, here, here.parent)
+        here = _ancestor_link(store, here, here.parent)
         yield here

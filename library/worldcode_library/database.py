@@ -5,25 +5,25 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
-from . import locations
-from .errors import Unreadable
-
 
 class Database(Protocol):
+    """An open SQLite file or PostgreSQL schema."""
+
     name: str  # for messages, so with no password
     address: str  # opens the same store from any process and folder
     file: Path | None
 
-    def query(self, sql: str, *values: Any) -> list[Any]: ...
+    def query(self, sql: str, *values: Any) -> list[Any]:
+        """Run a statement, and return its rows."""
 
     def change(self, sql: str, *values: Any) -> int:
-        """In a transaction. Gives the number of rows changed."""
+        """Run a statement within a transaction, and return the number of rows that it changed."""
 
     def add(self, table: str, id: bytes, rest: Callable[[], Sequence[Any]]) -> None:
-        """Insert a row, unless the table has one with this id."""
+        """Insert a row, unless the table has one with this id. `rest` gives the other columns, if they are needed."""
 
     def append(self, branch: str, topic: str, subject: str, body: bytes) -> None:
-        """In a durable transaction. Insert a side record under the next number, and seal it."""
+        """Insert a side record under the next number, and seal it. Call it within a durable transaction."""
 
     def transaction(self, durable: bool = False) -> AbstractContextManager[None]:
         """All or nothing. `durable` ones survive a power cut, and take turns with each other in all processes."""
@@ -35,25 +35,9 @@ class Database(Protocol):
         """Be the one writer of `branch`. The system lets go if this process dies."""
 
     def identity(self) -> object:
-        """Equal for two ways of naming the same store."""
+        """A value that is equal for two ways of naming the same store."""
 
-    def flaws(self) -> list[str]: ...
+    def flaws(self) -> list[str]:
+        """What the database's own check of its files finds wrong."""
 
     def close(self) -> None: ...
-
-
-def connect(place: str | Path, create: bool, accept_incomplete: bool = False) -> Database:
-    if not locations.is_for_a_server(place):
-        from .sqlite import Sqlite
-
-        return Sqlite(Path(place), create, accept_incomplete)
-    url = locations.url(place)
-    try:
-        from .postgres.database import Postgres
-    except ImportError:
-        raise Unreadable(
-            "a repository on PostgreSQL needs psycopg, which comes with worldcode's extra postgres",
-            "run pip install '.[postgres]' in worldcode's folder,"
-            " or pip install 'worldcode[postgres] @ git+URL' with its git URL",
-        ) from None
-    return Postgres(url, create)

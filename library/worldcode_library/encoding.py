@@ -15,18 +15,22 @@ _NAME = re.compile("[0-9a-f]{64}")
 
 
 def encode(value: Any) -> bytes:
+    """`value` as the JSON body of an object."""
     return _encode(value).encode()
 
 
 def name(kind: str, body: bytes) -> str:
+    """The id of the object with this kind and body."""
     return sha256(kind.encode() + b"\n" + body).hexdigest()
 
 
 def is_name(value: object) -> bool:
+    """Whether `value` has the form of an id."""
     return isinstance(value, str) and _NAME.fullmatch(value) is not None
 
 
 def encode_row(*columns: Any) -> bytes:
+    """The bytes that a row's seal is taken over."""
     return encode([column.hex() if isinstance(column, bytes) else column for column in columns])
 
 

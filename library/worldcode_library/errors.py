@@ -1,3 +1,5 @@
+"""The errors that a store raises, each with a hint of what to do."""
+
 from pathlib import Path
 
 from . import FORMAT
@@ -68,8 +70,8 @@ def branch_is_held(branch: str) -> Busy:
     return Busy(f"another process is writing to the branch {branch}", "wait for it, or fork the branch")
 
 
-def newer_format(place: str, found: int) -> Unreadable:
-    message = f"{place} has store format {found}, and this release reads up to format {FORMAT}"
+def newer_format(place: str, version: int) -> Unreadable:
+    message = f"{place} has store format {version}, and this release reads up to format {FORMAT}"
     return Unreadable(message, "upgrade worldcode")
 
 

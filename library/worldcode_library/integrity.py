@@ -10,6 +10,8 @@ from .store import Store, unsealed
 
 
 class Verified(NamedTuple):
+    """The result of `verify`: how many objects the store has, and what is wrong."""
+
     objects: int
     problems: list[str]
 
@@ -41,13 +43,13 @@ def references(kind: str, body: bytes) -> list[str]:
     raise Damaged(f"the object {encoding.name(kind, body)[:12]} is not a valid {kind}")
 
 
-def _row_flaws(store: Store, wanted: set[str]) -> Iterator[str]:
-    """Adds to `wanted` each object that a sound row names."""
+def _row_flaws(store: Store, referenced: set[str]) -> Iterator[str]:
+    """What is wrong with the branches, side records and index. Adds what sound rows name to `referenced`."""
     for table, columns in (("branches", "name, head, seal"), ("records", "*"), ("lineage", "*")):
         for row in store.db.query(f"SELECT {columns} FROM {table}"):
             try:
                 unsealed(table, row)
-                wanted.update(column.hex() for column in row[:-1] if isinstance(column, bytes))
+                referenced.update(column.hex() for column in row[:-1] if isinstance(column, bytes))
             except Damaged as error:
                 yield str(error)
     count, last = store.db.query("SELECT count(*), coalesce(max(number), 0) FROM records")[0]
@@ -59,36 +61,39 @@ def _row_flaws(store: Store, wanted: set[str]) -> Iterator[str]:
         commits.link(store, head)
 
 
-def _object_flaws(store: Store, present: set[str], wanted: set[str]) -> Iterator[str]:
+def _object_flaws(store: Store, present: set[str], referenced: set[str]) -> Iterator[str]:
+    """What is wrong with the objects in `present`, and which of those in `referenced` are missing."""
     for name in sorted(present):
         try:
             kind, body = store.read(name)
-            wanted.update(references(kind, body))
+            referenced.update(references(kind, body))
             if kind == "commit":
                 link = commits.link(store, name)
                 if commits.placed(store, commits.read(store, name), link.snapshot, link.backlog) != link:
                     yield f"the index disagrees with the commit {name[:12]}"
-            elif kind == "record" and name not in wanted:  # the newest one leaves no gap in the numbers
+            elif kind == "record" and name not in referenced:  # the newest one leaves no gap in the numbers
                 yield "a side record is missing"
         except Damaged as error:
             yield str(error)
-    yield from (f"the object {name[:12]} is missing" for name in sorted(wanted - present))
+    yield from (f"the object {name[:12]} is missing" for name in sorted(referenced - present))
 
 
 def _flaws(store: Store, present: set[str]) -> Iterator[str]:
-    wanted: set[str] = set()
+    """All that is wrong with the store at one moment. Fills `present` with the ids of its objects."""
+    referenced: set[str] = set()
     try:
         with store.db.reading():
             ids = store.db.query("SELECT id FROM objects")
             present.update(id.hex() if isinstance(id, bytes) else repr(id) for (id,) in ids)
             yield from store.db.flaws()
-            yield from _row_flaws(store, wanted)
-            yield from _object_flaws(store, present, wanted)
+            yield from _row_flaws(store, referenced)
+            yield from _object_flaws(store, present, referenced)
     except Damaged as error:
         yield str(error)
 
 
 def verify(store: Store) -> Verified:
+    """Check the whole store."""
     present: set[str] = set()
     problems = list(dict.fromkeys(_flaws(store, present)))
     return Verified(len(present), problems)

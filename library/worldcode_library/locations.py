@@ -26,6 +26,8 @@ _PATIENCE = 60
 
 @dataclass(frozen=True)
 class Url:
+    """A parsed PostgreSQL URL. `for_libpq` lacks the parameters that are worldcode's own."""
+
     name: str  # with no password
     schema: str
     patience: float  # seconds to wait for a server that has gone away
@@ -34,24 +36,26 @@ class Url:
 
 
 def malformed() -> Unreadable:
-    """No part of such a URL is shown, since there is no telling which part is the password."""
+    """The error for a bad URL. It shows no part of it, since there is no telling which part is the password."""
     escapes = "in a password, write @ as %40, / as %2F, ? as %3F, & as %26, % as %25 and a space as %20"
     return Unreadable("the repository's URL is malformed, or has an unknown parameter", f"{_FORM}; {escapes}")
 
 
 def is_for_a_server(place: str | Path) -> bool:
+    """Whether `place` seems meant as a URL, even a malformed one, and so must not be taken for a file's name."""
     text = os.fspath(place)
     return any(mark in text for mark in (":", "=", "//")) and re.match(_MEANT_FOR_A_SERVER, text) is not None
 
 
 def url(place: str | Path) -> Url:
-    given = os.fspath(place)
-    if not given.startswith(("postgresql://", "postgres://")):
+    """Parse a PostgreSQL URL, or raise Unreadable."""
+    text = os.fspath(place)
+    if not text.startswith(("postgresql://", "postgres://")):
         hint = f"{_FORM}, as text; or start a file's name with ./"
         raise Unreadable("a repository is a file or a postgresql:// URL, and this looks like neither", hint)
-    parts = re.fullmatch(_URL, given)
+    parts = re.fullmatch(_URL, text)
     # libpq would take all before an @ for the user, even `host?password=`.
-    if parts is None or not given.isprintable() or ("@" in given and re.search(r"\?.*=", given.partition("@")[0])):
+    if parts is None or not text.isprintable() or ("@" in text and re.search(r"\?.*=", text.partition("@")[0])):
         raise malformed()
     pairs = [(unquote(pair.partition("=")[0]), pair) for pair in (parts["query"] or "").split("&") if pair]
     values = {key: unquote(pair.partition("=")[2]) for key, pair in pairs}
@@ -62,8 +66,8 @@ def url(place: str | Path) -> Url:
         raise Unreadable("the URL's reconnect must be a number of seconds")
     user = f"{parts['user']}@" if parts["user"] else ""
     name = _joined(parts["scheme"] + user + parts["path"], [pair for key, pair in pairs if key in _SHOWN])
-    for_libpq = _joined(given[: parts.end("path")], [pair for key, pair in pairs if key not in ("schema", "reconnect")])
-    return Url(name, schema, float(patience), given, for_libpq)
+    for_libpq = _joined(text[: parts.end("path")], [pair for key, pair in pairs if key not in ("schema", "reconnect")])
+    return Url(name, schema, float(patience), text, for_libpq)
 
 
 def _joined(start: str, pairs: list[str]) -> str:

@@ -17,10 +17,12 @@ WAIT = 60  # seconds for another process to finish a transaction
 
 
 class Locks:
+    """One store's locks: one that writers take turns with, and one for each branch that is being written."""
+
     def __init__(self, file: str, name: str) -> None:
         self._file, self._name = f"{file}-lock", name
         self._writers: BaseFileLock | None = None
-        self.turn = threading.RLock()
+        self.thread_lock = threading.RLock()
 
     def _lock(self, suffix: str = "") -> "BaseFileLock":
         from filelock import FileLock  # slow to import, and only writers need it
@@ -28,6 +30,7 @@ class Locks:
         return FileLock(self._file + suffix, thread_local=False)
 
     def _acquire(self, lock: "BaseFileLock", wait: float) -> bool:
+        """Whether the lock was taken within `wait` seconds."""
         try:
             lock.acquire(timeout=wait, poll_interval=0.002)
         except TimeoutError:
@@ -38,7 +41,8 @@ class Locks:
 
     @contextmanager
     def writing(self, wait: float = WAIT) -> Iterator[None]:
-        with self.turn:
+        """Be the only writer of the file, among all threads and processes."""
+        with self.thread_lock:
             lock = self._writers = self._writers or self._lock()
             if not self._acquire(lock, wait):
                 raise locked(self._name)
@@ -49,7 +53,10 @@ class Locks:
 
     @contextmanager
     def hold(self, branch: str, wait: float = 0) -> Iterator[None]:
-        """A branch's file is opened and removed only by who is `writing`, so nobody locks one that is gone."""
+        """Be the one writer of `branch`.
+
+        A branch's file is opened and removed only within `writing`, so nobody locks one that is gone.
+        """
         lock = self._lock("-" + sha256(branch.encode(errors="surrogatepass")).hexdigest()[:16])
         deadline = time.monotonic() + wait
         while True:

@@ -31,13 +31,18 @@ _HARMLESS = {None, "CREATE TABLE sqlite_stat1(tbl,idx,stat)", "CREATE TABLE sqli
 
 
 def _access(path: Path, create: bool) -> str:
-    """In a read-only folder SQLite cannot make its index of the WAL, so it must be told that nothing writes."""
+    """The access mode for the file's URI.
+
+    In a read-only folder SQLite cannot make its index of the WAL, so it must be told that nothing writes.
+    """
     if not os.access(path.parent, os.W_OK) and not os.path.exists(f"{path}-wal"):
         return "mode=ro&immutable=1"
     return "mode=rwc" if create else "mode=rw"
 
 
 class Sqlite:
+    """A `Database` in one file. Threads take turns on its one connection."""
+
     def __init__(self, path: Path, create: bool = False, accept_incomplete: bool = False) -> None:
         self.name, self.address = str(path), os.path.realpath(path)
         self.file: Path | None = Path(self.address)
@@ -45,12 +50,14 @@ class Sqlite:
         self._durable = self._has_written = self._is_open = False
         self._wal = Wal(self.address, self)
         self._locks = Locks(self.address, self.name)
-        self._turn = self._locks.turn
+        self._thread_lock = self._locks.thread_lock
         if not create and not os.path.isfile(path):
             raise Absent(f"there is no repository at {path}")
         try:
             uri = f"{self.file.as_uri()}?{_access(self.file, create)}"
-            self._link = sqlite3.connect(uri, uri=True, timeout=WAIT, isolation_level=None, check_same_thread=False)
+            self._connection = sqlite3.connect(
+                uri, uri=True, timeout=WAIT, isolation_level=None, check_same_thread=False
+            )
         except sqlite3.Error as error:
             raise Unreadable(f"cannot open {path}: {error}", "check that the folder exists and is writable") from None
         try:
@@ -61,13 +68,15 @@ class Sqlite:
             raise
 
     def _prepare(self, create: bool, accept_incomplete: bool) -> None:
+        """Check that the file is a whole store that this release can read. With `create`, make an empty file one."""
         try:
             # The file may come from a stranger, so its schema gets no say in what runs.
-            self._link.execute("PRAGMA trusted_schema = OFF")
-            self._link.execute("BEGIN")  # a store that another process is making is seen whole or not at all
-            found = [self._link.execute(f"PRAGMA {key}").fetchone()[0] for key in ("application_id", "user_version")]
-            schema = {sql for (sql,) in self._link.execute("SELECT sql FROM sqlite_master")} - _HARMLESS
-            self._link.rollback()
+            self._connection.execute("PRAGMA trusted_schema = OFF")
+            self._connection.execute("BEGIN")  # a store that another process is making is seen whole or not at all
+            (application_id,) = self._connection.execute("PRAGMA application_id").fetchone()
+            (version,) = self._connection.execute("PRAGMA user_version").fetchone()
+            schema = {sql for (sql,) in self._connection.execute("SELECT sql FROM sqlite_master")} - _HARMLESS
+            self._connection.rollback()
         except (sqlite3.Error, UnicodeDecodeError) as error:
             code = getattr(error, "sqlite_errorname", "")
             if code.startswith(_NO_ROOM + _CONTENDED):
@@ -78,8 +87,8 @@ class Sqlite:
             raise Unrecognised(f"{self.name} is not a readable worldcode repository: {error}") from None
         self.query("PRAGMA synchronous = NORMAL")
         self.query("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
-        if found[0] == NEEDS_WAL:
-            found[0] = WHOLE
+        if application_id == NEEDS_WAL:
+            application_id = WHOLE
             if self._wal.is_empty():
                 if not accept_incomplete:
                     raise Incomplete(self.name)
@@ -92,22 +101,22 @@ class Sqlite:
                         self.query(statement)
                     self.query(f"PRAGMA application_id = {WHOLE}")
                     self.query(f"PRAGMA user_version = {FORMAT}")
-        elif found[0] == WHOLE and found[1] > FORMAT:
-            raise newer_format(self.name, found[1])
-        elif found != [WHOLE, FORMAT] or schema != set(_SCHEMA):
+        elif application_id == WHOLE and version > FORMAT:
+            raise newer_format(self.name, version)
+        elif (application_id, version) != (WHOLE, FORMAT) or schema != set(_SCHEMA):
             raise Unrecognised(f"{self.name} is not a worldcode repository, or is damaged", "name another with --repo")
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         try:
-            with self._turn:
-                return self._link.execute(sql, values).fetchall()
+            with self._thread_lock:
+                return self._connection.execute(sql, values).fetchall()
         except (sqlite3.Error, UnicodeError) as error:  # SQLite's message can quote damaged text
             raise self._translated(error) from None
 
     def change(self, sql: str, *values: Any) -> int:
         try:
-            with self._turn:
-                return self._link.execute(sql, values).rowcount
+            with self._thread_lock:
+                return self._connection.execute(sql, values).rowcount
         except (sqlite3.Error, UnicodeError) as error:
             raise self._translated(error) from None
 
@@ -122,6 +131,7 @@ class Sqlite:
         self.query("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", *row, encoding.seal(*row))
 
     def _translated(self, error: Exception) -> StoreError:
+        """SQLite's error as one of the store's own."""
         if isinstance(error, UnicodeEncodeError):
             return not_unicode(error)
         code = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
@@ -141,7 +151,7 @@ class Sqlite:
 
     @contextmanager
     def transaction(self, durable: bool = False) -> Iterator[None]:
-        with self._turn:
+        with self._thread_lock:
             if self._depth:
                 yield
                 return
@@ -161,27 +171,27 @@ class Sqlite:
                     self.query("COMMIT")
                 finally:
                     self._depth = 0
-                    if self._link.in_transaction:
-                        self._link.rollback()
+                    if self._connection.in_transaction:
+                        self._connection.rollback()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        with self._turn:
+        with self._thread_lock:
             self.query("BEGIN")
             try:
                 yield
             finally:
-                self._link.rollback()
+                self._connection.rollback()
 
     def identity(self) -> object:
-        found = os.stat(self.address)
-        return found.st_dev, found.st_ino
+        status = os.stat(self.address)
+        return status.st_dev, status.st_ino
 
     def flaws(self) -> list[str]:
         return [line for (line,) in self.query("PRAGMA integrity_check") if line != "ok"]
 
     def close(self) -> None:
-        with self._turn:
+        with self._thread_lock:
             # SQLite's last checkpoint starts by taking the mark off, so it must be left little else to move.
             # A mark that shows is from a writer that was killed, and must not outlast the -wal.
             # If either fails, the -wal still has every commit; if the lock is taken, its holder closes later.
@@ -190,4 +200,4 @@ class Sqlite:
                     with self._locks.writing(wait=0):
                         self._wal.checkpoint()
             self._is_open = False
-            self._link.close()
+            self._connection.close()

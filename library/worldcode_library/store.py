@@ -1,4 +1,4 @@
-"""Objects, branches and side records."""
+"""The store: objects named by their hash, branches that point at commits, and side records about branches."""
 
 import json
 import zlib
@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from . import database, encoding
-from .errors import Busy, Damaged
-from .object_cache import Recent
+from . import encoding, locations
+from .database import Database
+from .errors import Busy, Damaged, Unreadable
+from .object_cache import ObjectCache
+from .sqlite import Sqlite
 
 _LARGEST = 1 << 30  # bytes in one object, so that a small hostile file cannot fill the memory
 
@@ -25,11 +27,12 @@ class Record(NamedTuple):
 
 
 def raw(name: str | None) -> bytes | None:
+    """An id as the bytes that the database holds."""
     return None if name is None else bytes.fromhex(name)
 
 
 def unsealed(table: str, row: Any) -> list[Any]:
-    """A row's columns less its seal, with ids as text."""
+    """Check a row against its seal, and return its other columns, with ids as text."""
     *columns, seal = row
     if any(isinstance(column, float) for column in columns) or encoding.seal(*columns) != seal:
         raise Damaged(f"a row of the table {table} does not match its seal")
@@ -40,27 +43,45 @@ def _not_a_number(word: str) -> None:
     raise ValueError(word)
 
 
+def _connect(place: str | Path, create: bool, accept_incomplete: bool) -> Database:
+    if not locations.is_for_a_server(place):
+        return Sqlite(Path(place), create, accept_incomplete)
+    url = locations.url(place)
+    try:
+        from .postgres.database import Postgres  # psycopg is an extra
+    except ImportError:
+        raise Unreadable(
+            "a repository on PostgreSQL needs psycopg, which comes with worldcode's extra postgres",
+            "run pip install '.[postgres]' in worldcode's folder,"
+            " or pip install 'worldcode[postgres] @ git+URL' with its git URL",
+        ) from None
+    return Postgres(url, create)
+
+
 class Store:
+    """One open repository, in a SQLite file or on a PostgreSQL server."""
+
     def __init__(self, place: str | Path, create: bool = False, *, accept_incomplete: bool = False) -> None:
         """`place` is a file or a postgresql:// URL. Only `address` has the password, so only `name` may be shown.
 
         With `accept_incomplete`, a file that lacks its -wal opens, and counts as whole from then on.
         """
-        self.db = database.connect(place, create, accept_incomplete)
+        self.db = _connect(place, create, accept_incomplete)
         self.name, self.address, self.file = self.db.name, self.db.address, self.db.file
         self.transaction, self.close = self.db.transaction, self.db.close
-        self._recent = Recent()
+        self._cache = ObjectCache()
 
     @contextmanager
     def hold(self, branch: str, wait: float = 0) -> Iterator[None]:
         """Be the one writer of `branch`. The system lets go if this process dies."""
-        with self.db.hold(branch, wait), self._recent.remembering():
+        with self.db.hold(branch, wait), self._cache.remembering():
             yield
 
     def put(self, kind: str, body: bytes) -> str:
+        """Store an object, unless it is there already, and return its id."""
         name = encoding.name(kind, body)
         self.db.add("objects", bytes.fromhex(name), lambda: (kind, zlib.compress(body, 1 if len(body) > 20_000 else 6)))
-        self._recent.note(name, body)
+        self._cache.note(name, body)
         return name
 
     def put_json(self, kind: str, value: Any) -> str:
@@ -84,7 +105,9 @@ class Store:
         raise Damaged(f"the object {str(name)[:12]} does not match its name")
 
     def get(self, name: str) -> bytes:
-        return (isinstance(name, str) and self._recent.get(name)) or self.read(name)[1]
+        """An object's body, from the cache if a writer has just stored it."""
+        cached = self._cache.get(name) if isinstance(name, str) else None  # a forged object may name anything
+        return cached or self.read(name)[1]
 
     def get_json(self, name: str) -> Any:
         try:
@@ -93,20 +116,22 @@ class Store:
             raise Damaged(f"the object {name[:12]} is not valid JSON") from None
 
     def _branches(self, clause: str, *values: Any) -> dict[str, str]:
-        found = self.db.query(f"SELECT name, head, seal FROM branches {clause}", *values)
-        rows = [unsealed("branches", row) for row in found]
+        sealed_rows = self.db.query(f"SELECT name, head, seal FROM branches {clause}", *values)
+        rows = [unsealed("branches", row) for row in sealed_rows]
         if not all(isinstance(name, str) and name.isprintable() and encoding.is_name(head) for name, head in rows):
             raise Damaged("the table of branches is damaged")
         return dict(rows)
 
     def branches(self) -> dict[str, str]:
+        """Each branch's head, in the order in which the branches were made."""
         return self._branches("ORDER BY number")
 
     def head(self, branch: str) -> str | None:
+        """The id of the branch's newest commit, or None if there is no such branch."""
         return self._branches("WHERE name = ?", branch).get(branch)
 
     def move(self, branch: str, old: str | None, new: str) -> None:
-        """Compare and swap. With `old` as None, the branch must not exist yet."""
+        """Point `branch` at `new`, or raise Busy if it is not at `old`. With `old` as None, it must not exist yet."""
         row = (raw(new), encoding.seal(branch, new), branch)
         with self.transaction():
             if old is None:
@@ -119,13 +144,14 @@ class Store:
                 raise Busy(f"the branch {branch} has moved meanwhile")
 
     def append(self, branch: str, topic: str, subject: str, body: Any) -> None:
+        """Add a side record, durably."""
         with self.transaction(durable=True):
             self.db.append(branch, topic, subject, bytes.fromhex(self.put_json("record", body)))
 
     def _select(self, clause: str, *values: Any) -> list[Record]:
         rows = (unsealed("records", row) for row in self.db.query(f"SELECT * FROM records WHERE {clause}", *values))
         return [
-            Record(number, branch, topic, about, self.get_json(body)) for number, branch, topic, about, body in rows
+            Record(number, branch, topic, subject, self.get_json(body)) for number, branch, topic, subject, body in rows
         ]
 
     def _records(self, order: str, branch: str, topic: str, subject: str | None, after: int) -> list[Record]:
@@ -135,25 +161,25 @@ class Store:
         return self._select(f"{clause} ORDER BY number {order}", *values)
 
     def records_with_prefix(self, branch: str, topic: str, prefix: str) -> list[Record]:
-        """Those whose subject, which must be ASCII, starts with `prefix`. Oldest first."""
+        """A topic's records whose subject, which must be ASCII, starts with `prefix`. Oldest first."""
         # The + keeps the planner off the index that is in order, where it would pass over every record of the topic.
         clause = "branch = ? AND topic = ? AND subject >= ? AND subject < ? ORDER BY +number"
         return self._select(clause, branch, topic, prefix, prefix + "\x7f")
 
     def records_on_all_branches(self, topic: str, subject: str) -> list[Record]:
-        """On all branches, oldest first."""
+        """The records of one topic and subject, whatever their branch. Oldest first."""
         clause = "branch IN (SELECT name FROM branches) AND topic = ? AND subject = ? ORDER BY +number"
         return self._select(clause, topic, subject)
 
     def records(self, branch: str, topic: str, subject: str | None = None, after: int = 0) -> list[Record]:
-        """Oldest first."""
+        """A topic's records with numbers above `after`, oldest first. With `subject`, only those about it."""
         return self._records("", branch, topic, subject, after)
 
     def newest(self, branch: str, topic: str, count: int) -> list[Record]:
-        """Newest first."""
+        """A topic's last `count` records, newest first."""
         return self._records(f"DESC LIMIT {count:d}", branch, topic, None, 0)
 
     def latest(self, branch: str, topic: str, subject: str | None = None) -> Any:
-        """The body of the newest such record, or None."""
-        found = self._records("DESC LIMIT 1", branch, topic, subject, 0)
-        return found[0].body if found else None
+        """The body of the topic's newest record, or of its newest about `subject`. None if there is none."""
+        newest = self._records("DESC LIMIT 1", branch, topic, subject, 0)
+        return newest[0].body if newest else None

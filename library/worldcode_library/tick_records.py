@@ -24,6 +24,7 @@ def _forebears(store: Store, branch: str, tick: int) -> Iterator[tuple[str, int]
 
 
 def _tick_of(record: Record) -> int:
+    """The tick that a record belongs to. Raises Damaged if its body is malformed."""
     body = record.body if isinstance(record.body, dict) else {}
     tick = body.get("tick")
     if (
@@ -37,12 +38,13 @@ def _tick_of(record: Record) -> int:
 
 def leading_to(store: Store, branch: str, name: str, topic: str, prefix: str = "") -> list[Record]:
     """The records of the ticks up to the commit `name`, in order of tick. Each names a commit in its past."""
-    found = [
+    candidates = [
         record
         for holder, last in _forebears(store, branch, commits.link(store, name).tick)
         for record in store.records_with_prefix(holder, topic, prefix)
         if _tick_of(record) <= last
     ]
-    past = {at for at in {r.body["commit"] for r in found} if store.has(at) and commits.descends(store, name, at)}
-    distinct = {record.subject: record for record in found if record.body["commit"] in past}
+    named = {record.body["commit"] for record in candidates}
+    past = {commit for commit in named if store.has(commit) and commits.descends(store, name, commit)}
+    distinct = {record.subject: record for record in candidates if record.body["commit"] in past}
     return sorted(distinct.values(), key=lambda r: (r.body["tick"], r.body["agent"] or "", r.number))

@@ -10,6 +10,8 @@ from .store import Record, Store
 
 
 class Moved(NamedTuple):
+    """What a transfer did: the target's branch and head, and how much was copied."""
+
     branch: str
     head: str
     commits: int
@@ -18,6 +20,7 @@ class Moved(NamedTuple):
 
 
 def _copy(source: Store, target: Store, roots: list[str]) -> int:
+    """Copy the objects `roots` and all that they name, as far as the target lacks them. Returns how many."""
     copied = 0
     for name in roots:  # grows as references are found
         if not target.has(name):
@@ -31,11 +34,12 @@ def _copy(source: Store, target: Store, roots: list[str]) -> int:
 
 
 def _copy_commits(source: Store, target: Store, head: str) -> tuple[int, int]:
-    """Gives the number of commits copied, and of objects."""
+    """Copy the commits up to `head` that the target lacks. Returns the number of commits, and of objects."""
     lacking = list(takewhile(lambda link: not target.has(link.id), commits.ancestry(source, head)))
     objects = len(lacking)
     for link in reversed(lacking):
-        commit, snapshot = commits.read(source, link.id), [link.snapshot] if link.snapshot else []
+        commit = commits.read(source, link.id)
+        snapshot = [link.snapshot] if link.snapshot else []
         objects += _copy(source, target, commit.sections() + snapshot)
         commits.add(target, commit, link.snapshot, link.backlog)
     return len(lacking), objects
@@ -50,37 +54,42 @@ def _all_records(store: Store, branch: str) -> list[Record]:
 
 
 def _identity(record: Record) -> bytes:
-    """A branch has one scenario and one of each proposal, so the target's own stand."""
+    """What makes two side records the same one.
+
+    A branch has one scenario and one of each proposal, so the target's own stand.
+    """
     body = None if record.topic in ("settings", "proposal") else record.body
     return encoding.encode([record.topic, record.subject, body])
 
 
 def _status(record: Record) -> object:
+    """The status that a decision gives its proposal. None for any other record."""
     return record.body.get("status") if record.topic == "decision" and isinstance(record.body, dict) else None
 
 
-def _missing_records(theirs: list[Record], ours: list[Record]) -> list[Record]:
-    have = set(map(_identity, ours))
-    settled = {record.subject for record in ours if _status(record) == "committed"}
-    landed = {record.subject: record.number for record in theirs if _status(record) == "committed"}
+def _missing_records(at_source: list[Record], at_target: list[Record]) -> list[Record]:
+    """The source's side records that the target lacks and should have."""
+    present = set(map(_identity, at_target))
+    settled = {record.subject for record in at_target if _status(record) == "committed"}
+    landed = {record.subject: record.number for record in at_source if _status(record) == "committed"}
 
-    def is_wanted(record: Record) -> bool:
+    def should_copy(record: Record) -> bool:
         if record.topic == "decision" and record.subject in settled:
             return False
         if _status(record) == "approved" and landed.get(record.subject, 0) < record.number:
             return False  # it would land in the target unasked
-        return _identity(record) not in have
+        return _identity(record) not in present
 
-    return list(filter(is_wanted, theirs))
+    return list(filter(should_copy, at_source))
 
 
 def _past_records(source: Store, target: Store, branch: str, new_name: str, head: str) -> list[Record]:
     """What a fork's parents hold of its past, as far as the target cannot find that among its own branches."""
     lacking = []
     for topic in tick_records.TOPICS if source.latest(branch, "fork") else ():
-        have = {record.subject for record in tick_records.leading_to(target, new_name, head, topic)}
+        present = {record.subject for record in tick_records.leading_to(target, new_name, head, topic)}
         lacking += [
-            record for record in tick_records.leading_to(source, branch, head, topic) if record.subject not in have
+            record for record in tick_records.leading_to(source, branch, head, topic) if record.subject not in present
         ]
     return [record._replace(body=record.body | {"inherited": True}) for record in lacking]
 
@@ -92,9 +101,13 @@ def _append(target: Store, branch: str, records: list[Record]) -> int:
 
 
 def transfer(source: Store, target: Store, branch: str, new_name: str) -> Moved:
-    """The target's branch may only move forward, since nothing is ever rewritten."""
-    head = theirs = source.head(branch)
-    assert head is not None and theirs is not None
+    """Copy `branch` with its side records to `target`, where it is called `new_name`.
+
+    The target's branch may only move forward, since nothing is ever rewritten.
+    """
+    source_head = source.head(branch)
+    assert source_head is not None
+    head = source_head
     with target.hold(new_name), target.transaction(durable=True):
         old = target.head(new_name)
         new_commits, objects = _copy_commits(source, target, head)
@@ -107,6 +120,8 @@ def transfer(source: Store, target: Store, branch: str, new_name: str) -> Moved:
         else:
             hint = f"give this one another name, with --branch {branch} --as NAME"
             raise Busy(f"the two branches named {new_name} have gone different ways", hint)
-        own = _append(target, new_name, _missing_records(_all_records(source, branch), _all_records(target, new_name)))
-        past = _append(target, new_name, _past_records(source, target, branch, new_name, theirs))
-    return Moved(new_name, head, new_commits, objects, own + past)
+        branch_records = _append(
+            target, new_name, _missing_records(_all_records(source, branch), _all_records(target, new_name))
+        )
+        inherited_records = _append(target, new_name, _past_records(source, target, branch, new_name, source_head))
+    return Moved(new_name, head, new_commits, objects, branch_records + inherited_records)

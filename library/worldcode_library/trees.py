@@ -6,7 +6,7 @@ A value of the form {"object": id} names another object, which is checked and co
 
 from collections.abc import Iterator
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypedDict
 
 from .errors import Damaged
 from .store import Store
@@ -14,21 +14,31 @@ from .store import Store
 _LEAF = 16
 
 
+class _Node(TypedDict, total=False):
+    """A stored node, which has just one of these keys."""
+
+    items: dict[str, Any]  # in a leaf, the values by key
+    children: dict[str, str]  # else the id of the node for each next digit of a key's hash
+
+
 def _digit(key: str, depth: int) -> str:
     return sha256(key.encode("utf-8", "surrogatepass")).hexdigest()[depth]
 
 
-def _node(store: Store, name: str) -> Any:
-    node = store.get_json(name)
+def _node(store: Store, name: str) -> _Node:
+    node: _Node = store.get_json(name)
     if isinstance(node, dict) and len(node) == 1 and isinstance(node.get("items", node.get("children")), dict):
         return node
     raise Damaged(f"the object {name[:12]} is not a tree")
 
 
-def update(store: Store, root: str | None, changes: dict[str, Any], depth: int = 0) -> str | None:
-    if not changes:
-        return root
-    node = _node(store, root) if root else {"items": {}}
+def update(store: Store, root: str | None, changes: dict[str, Any]) -> str | None:
+    """Store the tree `root` with these keys set, and return the new root. None is the empty tree."""
+    return _updated(store, root, changes, 0) if changes else root
+
+
+def _updated(store: Store, root: str | None, changes: dict[str, Any], depth: int) -> str:
+    node: _Node = _node(store, root) if root else {"items": {}}
     if "items" in node:
         changes = {**node["items"], **changes}
         if len(changes) <= _LEAF:
@@ -38,7 +48,7 @@ def update(store: Store, root: str | None, changes: dict[str, Any], depth: int =
     for key, value in changes.items():
         groups.setdefault(_digit(key, depth), {})[key] = value
     for digit, group in groups.items():
-        children[digit] = update(store, children.get(digit), group, depth + 1)
+        children[digit] = _updated(store, children.get(digit), group, depth + 1)
     return store.put_json("tree", {"children": dict(sorted(children.items()))})
 
 
@@ -54,7 +64,9 @@ def get(store: Store, root: str | None, key: str) -> Any:
 
 
 def items(store: Store, root: str | None) -> Iterator[tuple[str, Any]]:
-    queue, seen = [root] if root else [], set()
+    """Every key with its value, in no useful order."""
+    queue = [root] if root else []
+    seen = set()
     for name in queue:
         if name not in seen:
             seen.add(name)
@@ -64,6 +76,7 @@ def items(store: Store, root: str | None) -> Iterator[tuple[str, Any]]:
 
 
 def link(name: str) -> dict[str, str]:
+    """The value that names the object `name`."""
     return {"object": name}
 
 

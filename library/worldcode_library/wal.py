@@ -26,6 +26,8 @@ _WRITE_MARK = (
 
 
 class Wal:
+    """Checkpoints one file's -wal, and keeps the mark in its header."""
+
     def __init__(self, file: str, db: Database) -> None:
         self._file, self._db = file, db
         self._size_at_checkpoint: int | None = None
@@ -37,10 +39,11 @@ class Wal:
             return 0
 
     def is_empty(self) -> bool:
-        """A mark that shows beside a -wal that is not empty is only that of a checkpoint in progress, or cut short."""
+        """Whether the -wal is empty or missing. If it is not, a mark is only that of an unfinished checkpoint."""
         return self._size() == 0
 
     def shows_mark(self) -> bool:
+        """Whether a reader sees the mark that says that the file needs its -wal."""
         return self._db.query("PRAGMA application_id") == [(NEEDS_WAL,)]
 
     def before_commit(self) -> None:
@@ -70,7 +73,7 @@ class Wal:
 
         It takes another process: closing a file lets go of all the locks that a process has on it, SQLite's included.
         """
-        done = subprocess.run([sys.executable, "-I", "-S", "-c", _WRITE_MARK, self._file], capture_output=True)
-        if done.returncode:
-            cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        process = subprocess.run([sys.executable, "-I", "-S", "-c", _WRITE_MARK, self._file], capture_output=True)
+        if process.returncode:
+            cause = process.stderr.decode(errors="replace").strip().rpartition("\n")[2]
             raise StoreError(f"cannot write to {self._file}: {cause}", "every earlier commit is safe")

@@ -72,7 +72,7 @@ def test_after_a_kill_at_any_statement_the_original_opens_and_no_copy_passes_for
         def write(path=path, doomed=doomed):
             numbers = count()
             with closing(Store(path)) as store:
-                store.db._link.set_trace_callback(
+                store.db._connection.set_trace_callback(
                     lambda sql: sql.startswith(("PRAGMA", "BEGIN", "COMMIT")) and next(numbers) == doomed and die()
                 )
                 for number in range(4):

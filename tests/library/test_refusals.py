@@ -28,7 +28,7 @@ def test_each_of_sqlites_codes_is_told_as_what_it_is(code, kind):
 
 def test_a_value_past_sqlites_limit_is_refused_and_the_store_goes_on():
     with closing(Store("a.db", create=True)) as store:
-        store.db._link.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1000)
+        store.db._connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 1000)
         with pytest.raises(StoreError, match="too large") as refused:
             store.append("main", "note", "x" * 2000, {})
         store.append("main", "note", "x", {})

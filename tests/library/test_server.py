@@ -52,7 +52,7 @@ def test_whichever_message_is_lost_everything_is_written_once(postgres, store, f
                 with pytest.raises(Busy), store.hold(branch):
                     pass
             assert store.head(branch) == head
-            assert [found.body for topic in ("flag", "note") for found in store.records(branch, topic)] == [
+            assert [record.body for topic in ("flag", "note") for record in store.records(branch, topic)] == [
                 "raised"
             ] * 2
             if relay.faults < at:
@@ -66,13 +66,13 @@ def test_a_transaction_goes_on_with_the_next_number_unless_what_it_read_has_chan
         assert store.latest("a", "tally") is None
         cut_off(postgres, store)
         other.append("b", "note", "", "theirs")
-    assert [found.number for branch in "ba" for found in store.records(branch, "note")] == [1, 2]
+    assert [record.number for branch in "ba" for record in store.records(branch, "note")] == [1, 2]
     with pytest.raises(ReadConflict, match="has changed since"), store.transaction(durable=True):
         tally = store.latest("a", "tally") or 0
         cut_off(postgres, store)
         other.append("a", "tally", "", 10)
         store.append("a", "tally", "", tally + 1)
-    assert [found.body for found in store.records("a", "tally")] == [10]
+    assert [record.body for record in store.records("a", "tally")] == [10]
 
 
 def test_a_transaction_too_large_to_keep_commits_whole_or_not_at_all(postgres, store, monkeypatch):
@@ -141,13 +141,13 @@ def test_old_records_are_found_and_new_ones_added_without_passing_over_the_rest(
 
 
 def test_repositories_share_a_database_with_each_other_and_with_other_tables(postgres):
-    url = postgres.database("TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'" * postgres.has_icu)
+    url = postgres.database("TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'" if postgres.has_icu else "")
     postgres.sql(url, "CREATE TABLE public.objects AS SELECT 'theirs' AS id")
     with closing(Store(url, create=True)) as one, closing(Store(f"{url}?schema=user", create=True)) as two:
         with one.hold("main"), two.hold("main"), one.transaction(durable=True):
             for subject in ("a/1", "A/1", "a1", "a/~"):
                 two.append("main", "note", subject, 0)
-        assert [found.subject for found in two.records_with_prefix("main", "note", "a/")] == ["a/1", "a/~"]
+        assert [record.subject for record in two.records_with_prefix("main", "note", "a/")] == ["a/1", "a/~"]
         assert one.records("main", "note") == []
     with pytest.raises(Unrecognised, match="schema public"):
         Store(f"{url}?schema=public", create=True)

@@ -55,8 +55,8 @@ def test_a_failed_transaction_leaves_nothing(store):
 def test_records_come_in_order_and_by_subject(store):
     for number, subject in enumerate("aba"):
         store.append("main", "note", subject, {"n": number})
-    assert [found.body["n"] for found in store.records("main", "note", "a")] == [0, 2]
-    assert [found.body["n"] for found in store.records("main", "note", after=1)] == [1, 2]
+    assert [record.body["n"] for record in store.records("main", "note", "a")] == [0, 2]
+    assert [record.body["n"] for record in store.records("main", "note", after=1)] == [1, 2]
     assert (store.latest("main", "note"), store.latest("main", "note", "b")) == ({"n": 2}, {"n": 1})
     assert store.latest("other", "note") is None
 
@@ -78,7 +78,7 @@ def test_any_text_comes_back_as_it_went_in_and_is_found_by_its_bytes(store):
         for text in texts:
             store.append("main\0", "note\1", text, [text, "\ud800"])
     for text in set(texts):
-        assert [found.subject for found in store.records_with_prefix("main\0", "note\1", text)] == [
+        assert [record.subject for record in store.records_with_prefix("main\0", "note\1", text)] == [
             other for other in texts if other.startswith(text) and other[len(text) :][:1].isascii()
         ]
         assert store.latest("main\0", "note\1", text) == [text, "\ud800"]
@@ -175,10 +175,10 @@ def test_finding_a_record_in_sqlite_takes_no_more_steps_among_many():
                 for number in range(count):
                     store.append("main", "note", f"{number}/", 0)
             taken = []
-            store.db._link.set_progress_handler(lambda: taken.append(1), 1)
-            found = store.newest("main", "note", 1) + store.records("main", "note", after=count - 1)
-            found += store.records_with_prefix("main", "note", "1/") + store.records_on_all_branches("note", "1/")
-            assert len(found + store.records("main", "note", "1/")) == 5
+            store.db._connection.set_progress_handler(lambda: taken.append(1), 1)
+            records = store.newest("main", "note", 1) + store.records("main", "note", after=count - 1)
+            records += store.records_with_prefix("main", "note", "1/") + store.records_on_all_branches("note", "1/")
+            assert len(records + store.records("main", "note", "1/")) == 5
             return len(taken)
 
     assert steps(300) == steps(30)

@@ -95,14 +95,14 @@ def test_a_flipped_byte_in_the_file_is_found_or_changes_nothing_stored(sound, tm
     used = [at for at, byte in enumerate(data) if byte and at >= 100]
     format_number = range(60, 64)  # it then reads as a newer format, which is refused by name
     places = [at for at in range(100) if at not in format_number] + random.Random(0).sample(used, 300)
-    found = 0
+    detected = 0
     for at in places:
         copy.write_bytes(data[:at] + bytes([data[at] ^ 0xFF]) + data[at + 1 :])
         if verify(copy).ok:
             assert content(copy) == expected, at
         else:
-            found += 1
-    assert found > 250
+            detected += 1
+    assert detected > 250
 
 
 @pytest.mark.parametrize("length", [0, 50, 4096, 10_000, -1000])

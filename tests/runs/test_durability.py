@@ -59,7 +59,7 @@ def base(tmp_path_factory):
 
 def opened(path, on_statement):
     repo = worldcode.open(path)
-    repo._store.db._link.set_trace_callback(on_statement)
+    repo._store.db._connection.set_trace_callback(on_statement)
     return repo
 
 

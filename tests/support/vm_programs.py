@@ -19,8 +19,8 @@ def expand(grammar: Grammar, name: str, chance: random.Random, depth: int) -> st
     for line in template.split("⏎"):
         indent = "\n" + " " * (len(line) - len(line.lstrip()))
 
-        def fill(found: re.Match[str], indent: str = indent) -> str:
-            return expand(grammar, found[1], chance, depth - 1).replace("\n", indent)
+        def fill(slot: re.Match[str], indent: str = indent) -> str:
+            return expand(grammar, slot[1], chance, depth - 1).replace("\n", indent)
 
         lines.append(re.sub(r"\$(\w+)", fill, line))
     return "\n".join(lines)

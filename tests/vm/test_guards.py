@@ -158,7 +158,7 @@ def test_no_host_object_can_be_reached():
             if not is_safe(value):
                 unsafe.append(f"{path}: {value!r}")
             elif type(value) is not str or path.endswith("]"):
-                queue += [(f"{path}.{name}", found) for name, found in readable(value)]
+                queue += [(f"{path}.{name}", member) for name, member in readable(value)]
                 if type(value) in (list, tuple):
                     queue += [(f"{path}[{index}]", item) for index, item in enumerate(value)]
     assert unsafe == []

@@ -20,13 +20,13 @@ def shown(m):
 
 def once(source, flags, text, pos, endpos):
     p = re.compile(source, flags)
-    found = [shown(f(source, text, flags)) for f in (re.search, re.match, re.fullmatch)]
-    found += [shown(f(text, pos, endpos)) for f in (p.search, p.match, p.fullmatch)]
-    return found, p.pattern, int(p.flags), p.groups, dict(p.groupindex), repr(p), repr(p.search(text))
+    matches = [shown(f(source, text, flags)) for f in (re.search, re.match, re.fullmatch)]
+    matches += [shown(f(text, pos, endpos)) for f in (p.search, p.match, p.fullmatch)]
+    return matches, p.pattern, int(p.flags), p.groups, dict(p.groupindex), repr(p), repr(p.search(text))
 
 def often(source, flags, text, pos, endpos):
     p = re.compile(source, flags)
-    template = r"<\g<0>\n\-\101" + r"\1" * (p.groups > 0)
+    template = r"<\g<0>\n\-\101" + (r"\1" if p.groups else "")
     return (
         [shown(m) for m in p.finditer(text, pos, endpos)],
         re.findall(p, text),
@@ -156,10 +156,10 @@ def test_it_works_in_the_contained_worker(start, capfd):
 
         @rule
         def read(world, ctx):
-            found: re.Match[str] | None = PRICE.search("Café COSTS 4\n")
-            assert isinstance(found, re.Match) and re.fullmatch(r"[[a]\N{DIGIT ONE}", "[1")
+            price: re.Match[str] | None = PRICE.search("Café COSTS 4\n")
+            assert isinstance(price, re.Match) and re.fullmatch(r"[[a]\N{DIGIT ONE}", "[1")
             assert re.search("[ab]*a[ab]{25}c", "".join(ctx.random.choices("ab", k=40_000))) is None
-            world.prices[found["what"]] = int(found[2])
+            world.prices[price["what"]] = int(price[2])
             try:
                 re.compile("(")
             except re.error as error:

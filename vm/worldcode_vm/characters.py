@@ -31,6 +31,7 @@ _ADDED = {
 
 
 def _expanded(ranges: str) -> list[int]:
+    """The code points in hexadecimal ranges such as "CF3 11F34-11F35"."""
     ends = [part.split("-") for part in ranges.split()]
     return [code for pair in ends for code in range(int(pair[0], 16), int(pair[-1], 16) + 1)]
 
@@ -68,6 +69,7 @@ def literal(value: object) -> str:
 
 
 def category(character: str) -> str:
+    """The Unicode category of `character`, as 15.1 has it."""
     return unicodedata.category(_NEW.get(ord(character), character))
 
 

@@ -19,8 +19,6 @@ from . import seccomp
 if TYPE_CHECKING:
     import subprocess
 
-__all__ = ["allow_cpu", "bind_to_host", "contain"]
-
 
 class _Unavailable(Exception):
     """This platform lacks a layer."""
@@ -44,6 +42,7 @@ def contain(memory_bytes: int, lifeline: int | None) -> dict[str, str | None]:
 
 
 def _attempt(layer: Callable[[], None]) -> str | None:
+    """Switch a layer on. Returns None, or the reason why that failed."""
     try:
         layer()
     except _Unavailable as reason:
@@ -62,6 +61,8 @@ if sys.platform == "win32":
     _EXTENDED_LIMIT_INFORMATION = 9
 
     class _BasicLimits(ctypes.Structure):
+        """Windows's JOBOBJECT_BASIC_LIMIT_INFORMATION."""
+
         _fields_ = (
             ("times", ctypes.c_int64 * 2),
             ("flags", wintypes.DWORD),
@@ -72,6 +73,8 @@ if sys.platform == "win32":
         )
 
     class _JobLimits(ctypes.Structure):
+        """Windows's JOBOBJECT_EXTENDED_LIMIT_INFORMATION."""
+
         _fields_ = (
             ("basic", _BasicLimits),
             ("io_counters", ctypes.c_uint64 * 6),
@@ -182,9 +185,12 @@ if sys.platform == "linux":
     _SECCOMP_SET_MODE_FILTER = _SECCOMP_ALL_THREADS = 1
 
     class _Filter(ctypes.Structure):
+        """The kernel's `struct sock_fprog`."""
+
         _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
 
     def _call(name: str, *arguments: object) -> int:
+        """Call a function of the C library, and raise OSError if it fails."""
         function = ctypes.CDLL(None, use_errno=True)[name]
         # These functions are variadic, so ints must be widened by hand.
         result: int = function(*[ctypes.c_long(a) if isinstance(a, int) else a for a in arguments])
@@ -197,6 +203,7 @@ if sys.platform == "linux":
         _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 
     def _apply_landlock() -> None:
+        """Take away all access to files, and to the network and signals as far as this kernel can."""
         try:
             version = _call("syscall", _LANDLOCK_CREATE_RULESET, None, 0, _LANDLOCK_ASK_VERSION)
         except OSError as error:
@@ -214,6 +221,7 @@ if sys.platform == "linux":
             os.close(ruleset)
 
     def _apply_seccomp(lifeline: int | None) -> None:
+        """Take away every system call that `seccomp` does not list."""
         machine = os.uname().machine if sys.maxsize > 2**32 else "32-bit Python"
         architecture = seccomp.ARCHITECTURES.get(machine)
         if architecture is None:

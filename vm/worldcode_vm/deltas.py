@@ -37,61 +37,68 @@ def apply(target: Any, change: dict[str, Any]) -> None:
                 target[:] = [member for member in target if _member(member) not in gone]
             target += step[1]
             continue
-        at = int(key) if is_list else key
+        slot = int(key) if is_list else key
         if type(step) is dict:
-            apply(target[at], step)
+            apply(target[slot], step)
         elif type(step) is not list:
-            target[at] = step
+            target[slot] = step
         elif len(step) == 2 and type(step[1]) is dict:
-            apply(target[at], step[0])
-            _set_columns(target[at], step[1])
+            apply(target[slot], step[0])
+            _set_columns(target[slot], step[1])
         else:
             if len(step) != 1:
-                del target[at]
+                del target[slot]
             if step:
-                target[at] = step[0]
+                target[slot] = step[0]
 
 
 def apply_all(target: Any, changes: Iterable[dict[str, Any]]) -> None:
-    """As `apply` with each in turn. In a large world most of each is columns that a later one overwrites."""
-    backlog = _Backlog()
+    """Do what `apply` would with each change in turn, but faster.
+
+    In a large world most of each change is columns that a later one overwrites.
+    """
+    deferred = _DeferredColumns()
     for change in changes:
-        backlog.apply(target, change, ())
-    backlog.write_within(())
+        deferred.apply(target, change, ())
+    deferred.flush_under(())
 
 
-class _Backlog:
-    """Columns are held back until something else touches their table."""
+class _DeferredColumns:
+    """Applies changes, but holds each table's columns back until something else touches the table."""
 
     def __init__(self) -> None:
-        self._held: dict[_Path, tuple[Any, dict[str, list[Any]]]] = {}
+        self._pending: dict[_Path, tuple[Any, dict[str, list[Any]]]] = {}
 
     def apply(self, target: Any, change: dict[str, Any], path: _Path) -> None:
-        if type(target) is not dict or len(change) > _WIDEST or path in self._held:
-            self.write_within(path)
+        if type(target) is not dict or len(change) > _WIDEST or path in self._pending:
+            self.flush_under(path)
             return apply(target, change)
         for key, step in change.items():
             below = (*path, key)
             if type(step) is dict:
                 self.apply(target[key], step, below)
             elif type(step) is list and len(step) == 2 and step[0] == {} and type(step[1]) is dict:
-                if below not in self._held:
-                    self.write_within(below)
-                columns = self._held.setdefault(below, (target[key], {}))[1]
+                if below not in self._pending:
+                    self.flush_under(below)
+                columns = self._pending.setdefault(below, (target[key], {}))[1]
                 for field, column in step[1].items():
                     columns.setdefault(field, []).append(column)
             else:
-                self.write_within(below)
+                self.flush_under(below)
                 apply(target, {key: step})
 
-    def write_within(self, path: _Path) -> None:
-        for held in [held for held in self._held if held[: len(path)] == path]:
-            table, columns = self._held.pop(held)
+    def flush_under(self, path: _Path) -> None:
+        """Write the columns that are held back for the tables at or beneath `path`."""
+        for table_path in [table_path for table_path in self._pending if table_path[: len(path)] == path]:
+            table, columns = self._pending.pop(table_path)
             _set_columns(table, {field: _merged(versions, len(table)) for field, versions in columns.items()})
 
 
 def _merged(versions: list[Any], rows: int) -> list[list[Any]]:
-    """Once the newer versions of a column cover every row, the older ones need no look."""
+    """One column with the newest value of each cell.
+
+    Once the newer versions of a column cover every row, the older ones need no look.
+    """
     cells: dict[Any, Any] = {}
     for keys, values in reversed(versions):
         if len(keys) != len(values):
@@ -108,4 +115,5 @@ def _set_columns(table: Any, columns: dict[str, list[list[Any]]]) -> None:
 
 
 def _member(member: Any) -> Any:
+    """A set's member in a form that can be hashed, as JSON has turned its tuples into lists."""
     return tuple(map(_member, member)) if type(member) is list else member

@@ -64,7 +64,10 @@ def nested_items(items: Iterable[T]) -> Generator[T, None, Any]:
 
 
 def callback(function: Any) -> Any:
-    """`function`, fit for a lazy iterator to call. A built-in such as `next` could run another such iterator."""
+    """`function`, wrapped if need be so that a lazy iterator's calls of it count as a level.
+
+    A built-in such as `next` could run another such iterator.
+    """
     is_programs = type(function) is FunctionType and "_vm_module" in function.__globals__  # these count for themselves
     if is_programs or not callable(function) or getattr(function, "__name__", "") in _TAKE_NO_ITERATOR:
         return function

@@ -44,6 +44,7 @@ class Mismatch(Misuse, ValueError):
         self.reason, self.path = reason, path
 
     def under(self, step: str) -> "Mismatch":
+        """This error as the holder of the value sees it, with `step` in front of its path."""
         return Mismatch(self.reason, self.hint, step + self.path)
 
 

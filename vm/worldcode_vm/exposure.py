@@ -5,7 +5,7 @@ from types import FrameType
 
 
 class Exposed:
-    """Programs can read every attribute of these that does not start with an underscore, and no other."""
+    """A host object of which programs can read each attribute that does not start with an underscore, and no other."""
 
     __slots__ = ()
 

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Limits(NamedTuple):
+    """What a program may use. A scenario sets these under [limits]."""
+
     action_fuel: int = 2_000_000  # one call made for one agent
     rule_fuel: int = 20_000_000  # one call made for the whole world
     call_depth: int = 200

@@ -31,7 +31,7 @@ def watch(mapping: dict[Any, Any], iterator: Iterator[T]) -> Iterator[T]:
 
 
 def watched(iterable: Any) -> Any:
-    """`iterable`, fit to be looped over. Sets and views need no help, as their `__iter__` calls `watch`."""
+    """`iterable`, with a loop over it noted if it is a dict. Sets and views call `watch` in their own `__iter__`."""
     return watch(iterable, iter(iterable)) if isinstance(iterable, dict) else iterable
 
 

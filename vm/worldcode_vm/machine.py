@@ -23,12 +23,16 @@ _KEYS_CHANGED = ("dictionary changed size during iteration",)  # CPython's words
 
 
 class Source(NamedTuple):
+    """A module's text, and the file name that its problems are reported under."""
+
     file: str
     text: str
     library: bool = False  # its failures are blamed on the line that called it
 
 
 class Module(NamedTuple):
+    """A module that has been run. Its own code finds it as the global `_vm_module`."""
+
     name: str
     names: dict[str, Any]
     library: bool
@@ -54,17 +58,20 @@ depth.make_room()
 
 
 class Machine:
-    """One program: `sources` are its modules, and `given` the host's own modules that it may import."""
+    """One loaded program. `sources` are its modules, and `host_modules` the host's that it may import.
+
+    `watched` gives lines, by file. Each statement that starts on one of them is noted in `ran` when it runs.
+    """
 
     def __init__(
         self,
         sources: Mapping[str, Source],
-        given: Mapping[str, Mapping[str, object]],
+        host_modules: Mapping[str, Mapping[str, object]],
         limits: Limits,
         watched: Mapping[str, Collection[int]] | None = None,
     ) -> None:
         self.sources, self.limits, self.watched = sources, limits, watched or {}
-        self.given = {**MODULES, **given}
+        self.host_modules = {**MODULES, **host_modules}
         self.modules: dict[str, Module] = {}
         self.ran: dict[str, dict[tuple[int, int], int]] = {}  # by file, where the watched statements that ran start
         self.on_print: Callable[[str], None] = lambda line: None
@@ -84,14 +91,16 @@ class Machine:
         return self._run(name, source, inherited).names
 
     def close(self) -> None:
+        """Let go of the program's frozen values, which the journal would otherwise keep alive."""
         for identity in self._frozen:
             journal.nodes.pop(identity, None)
         self._frozen.clear()
 
-    def _run(self, name: str, source: Source, inherited: dict[str, Any]) -> Module:
-        importable = {*self.given, *self.sources} - {name}
+    def _run(self, name: str, source: Source, inherited: dict[str, object]) -> Module:
+        """Compile a module, and run its top level with the names in `inherited` already defined."""
+        importable = {*self.host_modules, *self.sources} - {name}
         packages = {module.rpartition(".")[0] for module in importable} - {""}
-        homes = {member: home for home, members in self.given.items() for member in members}
+        homes = {member: home for home, members in self.host_modules.items() for member in members}
         around = Surroundings(
             (*BUILTINS, "print"), frozenset(importable | packages), tuple(homes.items()), (*inherited,)
         )
@@ -107,9 +116,10 @@ class Machine:
         return module
 
     def _execute(self, module: Module) -> None:
+        """Run a module's code, then freeze what it defined."""
         exec(module.compiled.code, module.names)
-        own = {name: value for name, value in module.names.items() if not name.startswith(("_vm", "__"))}
-        for name, value in own.items():
+        defined = {name: value for name, value in module.names.items() if not name.startswith(("_vm", "__"))}
+        for name, value in defined.items():
             try:
                 freeze(value, self._frozen)
             except Misuse as error:
@@ -119,27 +129,29 @@ class Machine:
                 vars(located)["place"] = (module.compiled.code.co_filename, module.compiled.bound_on.get(name, 0))
                 raise located from None
 
-    def _members(self, name: str) -> dict[str, Any]:
+    def _members(self, name: str) -> dict[str, object]:
+        """What can be imported from the module or package `name`."""
         if name in self.sources:
-            found = {key: value for key, value in self.load(name).items() if key[0] != "_"}
+            members = {key: value for key, value in self.load(name).items() if key[0] != "_"}
         else:
-            found = dict(self.given.get(name, {}))
-        for other in (*self.given, *self.sources):
+            members = dict(self.host_modules.get(name, {}))
+        for other in (*self.host_modules, *self.sources):
             package, _, child = other.rpartition(".")
             if package == name:
-                found[child] = Namespace(other, self._members(other))
-        return found
+                members[child] = Namespace(other, self._members(other))
+        return members
 
-    def _import(self, name: str, *wanted: str) -> Any:
+    def _import(self, name: str, *names: str) -> Any:
+        """The `import` statement: the members with these `names`, or with none the whole module."""
         members = self._members(name)
         meter.charge(4)
-        for member in wanted:
+        for member in names:
             if member not in members:
                 meter.charge(500)  # the guess is slow
                 guess = closest(member, members)
                 hint = f"did you mean {guess}?" if guess else f"it has {', '.join(sorted(members))}"
                 raise Misuse(f"{name} has no {member} here", hint)
-        return [members[member] for member in wanted] if wanted else Namespace(name, members)
+        return [members[member] for member in names] if names else Namespace(name, members)
 
     def call(self, function: Callable[..., Any], args: tuple[Any, ...], budget: str, writable: bool = False) -> Any:
         """Call with the fuel that the limit named `budget` gives. If it fails, undo its writes and raise Failed."""
@@ -153,7 +165,10 @@ class Machine:
             if meter.halted is not None:
                 raise meter.halted
             if extra_places or nested:
-                journal.settle() if writable else journal.forget_places()
+                if writable:
+                    journal.settle()
+                else:
+                    journal.forget_places()
             return result
         except (Exception, Halt) as error:
             cause = meter.halted or error
@@ -169,14 +184,16 @@ class Machine:
 
     def _call_within(self, function: Callable[..., Any], args: tuple[Any, ...], budget: str, writable: bool) -> Any:
         """A call made by another, whose fuel and unsettled moves are put aside meanwhile."""
-        outer, places, was = meter.suspend(), journal.set_places_aside(), (mode.writable, mode.fast)
+        outer = meter.suspend()
+        places = journal.set_places_aside()
+        was_writable, was_fast = mode.writable, mode.fast
         mode.calling = False
         try:
             return self.call(function, args, budget, writable)
         finally:
-            meter.resume(*outer)
+            meter.resume(outer)
             journal.restore_places(*places)
-            mode.calling, (mode.writable, mode.fast) = True, was
+            mode.calling, mode.writable, mode.fast = True, was_writable, was_fast
 
     def place(self) -> tuple[str, int]:
         """The statement that is running, outside any library unless the host called that itself."""
@@ -187,21 +204,26 @@ class Machine:
         return self._statement(frame.f_code.co_filename, frame.f_lineno) if frame else ("", 0)
 
     def _statement(self, file: str, line: int) -> tuple[str, int]:
+        """The file and first line of the statement that covers `line`."""
         return (file, self._by_file[file].statement_lines.get(line, line)) if file in self._by_file else ("", 0)
 
     def _problem(self, error: BaseException) -> Problem:
-        places, trace = [], error.__traceback__
+        """Describe what ended a call, and find the line of the program to blame."""
+        places = []
+        trace = error.__traceback__
         while trace is not None:
             if "_vm_module" in trace.tb_frame.f_globals:
-                imported = trace.tb_frame.f_globals["_vm_module"].library
-                places.append((imported, self._statement(trace.tb_frame.f_code.co_filename, trace.tb_lineno)))
+                is_library = trace.tb_frame.f_globals["_vm_module"].library
+                places.append((is_library, self._statement(trace.tb_frame.f_code.co_filename, trace.tb_lineno)))
             trace = trace.tb_next
-        own = [place for imported, place in places if not imported] or [place for _, place in places] or [("", 0)]
+        blamed = (
+            [place for is_library, place in places if not is_library] or [place for _, place in places] or [("", 0)]
+        )
         if isinstance(error, RecursionError):
             error = Halt("call_depth", f"calls are nested past the limit call_depth = {self.limits.call_depth}")
         if isinstance(error, Halt):
             # How deep the host's own stack gets differs between versions, so blame where the descent began.
-            return Problem(error.kind, error.message, *own[0 if error.kind == "call_depth" else -1], error.hint)
+            return Problem(error.kind, error.message, *blamed[0 if error.kind == "call_depth" else -1], error.hint)
         if (
             isinstance(error, AttributeError)
             and not isinstance(error, Misuse)
@@ -213,13 +235,13 @@ class Machine:
             error = describe(error.obj, field)
         if type(error) is RuntimeError and error.args == _KEYS_CHANGED:
             message = "RuntimeError: a dict or set gained or lost a key during a loop over it"
-            return Problem("error", message, *own[-1], "loop over a copy, as in `for key in list(table)`")
+            return Problem("error", message, *blamed[-1], "loop over a copy, as in `for key in list(table)`")
         if isinstance(error, Misuse):
-            file, line = vars(error).get("place", own[-1])
+            file, line = vars(error).get("place", blamed[-1])
             return Problem("error", str(error), file, line, error.hint)
         fill("action_fuel", 10_000, self.limits)
         try:
             words = text.to_str(error)[:500]
         except (Exception, Halt):
             words = "(cannot be shown)"
-        return Problem("error", f"{type(error).__name__}: {words}".removesuffix(": "), *own[-1])
+        return Problem("error", f"{type(error).__name__}: {words}".removesuffix(": "), *blamed[-1])

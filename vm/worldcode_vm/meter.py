@@ -26,9 +26,9 @@ ELEMENTARY = 10  # units for a logarithm, a power or a sine
 
 limits = Limits()
 _ENDLESS = repeat(True, 1 << 62)
-tank: Iterator[bool] = _ENDLESS
-flow: Iterator[bool] = tank
-halted: Halt | None = None
+tank: Iterator[bool] = _ENDLESS  # one item for each unit that the running call has left
+flow: Iterator[bool] = tank  # what loops draw from: the tank, then a halt for lack of fuel
+halted: Halt | None = None  # what has ended the running call, if anything
 budget = ""  # the name of the limit that filled the tank
 spent = 0  # by all calls so far
 
@@ -42,6 +42,7 @@ def halt(kind: str, message: str, hint: str = "") -> NoReturn:
 
 
 def exceed(limit: str, what: str) -> NoReturn:
+    """End the call because `what` is over the limit of this name."""
     halt(
         limit,
         f"{what} is over the limit {limit} = {getattr(limits, limit):,}",
@@ -61,7 +62,7 @@ _DRY: Iterator[bool] = iter(_run_dry, None)
 
 
 def fill(limit: str, amount: int, within: Limits) -> Iterator[bool]:
-    """Begin a call, and give its tank."""
+    """Begin a call with `amount` units, as the limit named `limit` allows, and return its tank."""
     global tank, flow, budget, limits, halted
     if limit is not budget or within is not limits or halted:  # a test is cheaper than three stores
         budget, limits, halted = limit, within, None
@@ -77,17 +78,22 @@ def finish(used: int) -> None:
     spent += used
 
 
-def suspend() -> tuple[Iterator[bool], Iterator[bool], str, Halt | None]:
+_Suspended = tuple[Iterator[bool], Iterator[bool], str, Halt | None]
+
+
+def suspend() -> _Suspended:
+    """The running call's meter, for `resume` to put back after an inner call."""
     return tank, flow, budget, halted
 
 
-def resume(*outer: Any) -> None:
+def resume(outer: _Suspended) -> None:
     global tank, flow, budget, halted
     tank, flow, budget, halted = outer
     SCOPE["_vm_fuel"] = flow
 
 
 def charge(units: int) -> None:
+    """Take `units` from the tank, or end the call if it has too few."""
     if units > 0:
         if units > length_hint(tank):
             _run_dry()
@@ -95,6 +101,7 @@ def charge(units: int) -> None:
 
 
 def left() -> int:
+    """The units that the running call has left."""
     return length_hint(tank)
 
 
@@ -102,12 +109,14 @@ def left() -> int:
 def prepaid(units: int) -> Iterator[None]:
     """The first `units` of what is charged within have been paid already. No code of the program may run within."""
     global tank
-    real, before = tank, left()
+    real = tank
+    before = left()
     tank = repeat(True, before + units)
     try:
         yield
     finally:
-        due, tank = before - left(), real
+        due = before - left()
+        tank = real
         charge(due)
 
 
@@ -138,7 +147,10 @@ def drain(items: Any) -> list[Any]:
 
 
 def as_it_comes(items: Any) -> Iterable[Any]:
-    """Costs what `drain` does, but leaves an iterator lazy, as it may read the container that it feeds."""
+    """The items of a collection or an iterator, paid for.
+
+    Costs what `drain` does, but leaves an iterator lazy, as it may read the container that it feeds.
+    """
     return drain(items) if hasattr(items, "__len__") else metered(items)
 
 

@@ -1,4 +1,4 @@
-"""Values that leave the VM, copied as plain data."""
+"""Copies of values as plain data: `Exporter` for what leaves the VM, `pack` and `unpack` for what comes back."""
 
 import math
 from collections import deque
@@ -12,7 +12,7 @@ from .state.records import RecordType
 from .state.sets import AnySet, FrozenSet, Set
 from .state.shapes import as_stored, kind_of
 
-SecretFilter = Callable[[Any, str], bool]
+SecretFilter = Callable[[Any, str], bool]  # given a Record and a secret field, whether to include it
 
 _LOW, _HIGH = -(10**9), 10**9
 _SEQUENCES = (list, tuple, AnySet, DictView, deque, range)
@@ -38,12 +38,16 @@ class Exporter:
         return copied
 
     def _overflow(self, depth: int = 1) -> None:
+        """Halt the call: the value is nested too deeply if `depth` is 0, and else too large."""
         if not depth:
             meter.exceed("state_depth", "the nesting of this value")
         meter.exceed(self.limit, "the size of this value")
 
     def _copy(self, value: Any, depth: int) -> Any:
-        """Every view passes through here, so dicts and Records come first, and their small ints make no call."""
+        """Copy `value`, and take its size from `room`.
+
+        Every view passes through here, so dicts and Records come first, and their small ints make no call.
+        """
         kind = type(value)
         if kind is not dict and type(kind) is not RecordType and not isinstance(value, dict):
             return self._copy_other(value, depth)
@@ -91,6 +95,7 @@ class Exporter:
         return value
 
     def _number_key(self, key: Any, within: dict[Any, Any]) -> Any:
+        """The key to export for a key of `within` that is not a str."""
         if type(key) is not int:
             raise Misuse(f"a dict key must be str or int here, not {kind_of(key)}", "use str(key)")
         if str(key) in within:
@@ -129,6 +134,7 @@ def pack(value: Any, seen: set[int] | None = None, depth: int = 0) -> Any:
 
 
 def unpack(packed: Any) -> Any:
+    """The value that `pack` was given."""
     if type(packed) is dict:
         return {key: unpack(item) for key, item in packed.items()}
     if type(packed) is not list:

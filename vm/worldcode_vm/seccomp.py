@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 
 class Architecture(NamedTuple):
+    """What the filter must know of a kind of CPU."""
+
     audit_id: int
     column: int  # Its place in each pair of call numbers below.
     seccomp_call: int
@@ -71,6 +73,7 @@ def _argument(index: int) -> bytes:
 
 
 def build_filter(architecture: Architecture, lifeline: int | None) -> bytes:
+    """The filter's instructions. `lifeline` is a descriptor that the process may not close."""
     no_new_code = [_argument(2), *_return_if(_IF_ANY_BIT, _PROT_EXEC, _EPERM)]
     conditions = {
         "mmap": no_new_code,

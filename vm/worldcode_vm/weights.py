@@ -1,4 +1,7 @@
-"""Charges for walking a whole value, as comparing and hashing do, taken before CPython starts the walk."""
+"""Fuel for work that walks a whole value, as comparing and hashing do.
+
+To "weigh" a value is to charge for each of its parts, before CPython starts on a walk that cannot be interrupted.
+"""
 
 from collections import deque
 from collections.abc import Iterable
@@ -14,7 +17,7 @@ _ATOMS_AND_TEXT = ATOMS | {str}
 
 
 class Weighed:
-    """A container of the VM's own."""
+    """The base of the VM's own containers, sets and dict views, through which they show what they hold."""
 
     __slots__ = ()
 
@@ -22,7 +25,7 @@ class Weighed:
         """A sized collection of what it holds."""
         raise NotImplementedError
 
-    def _held(self) -> Any:
+    def _kept_alive(self) -> Any:
         """All that it keeps alive, for freezing."""
         return self._parts()
 
@@ -45,12 +48,12 @@ def weigh_whole(value: T, times: int = 1) -> T:
     level: list[Any] = [value]
     for _ in range(meter.limits.call_depth):
         below: list[Any] = []
-        for item in level:
-            if type(item) is str:
-                weigh(item)
-            elif type(item) is range:
-                meter.charge(meter.span(item) * times)
-            elif type(item) not in ATOMS and (parts := _whole_parts(item)):
+        for part in level:
+            if type(part) is str:
+                weigh(part)
+            elif type(part) is range:
+                meter.charge(meter.span(part) * times)
+            elif type(part) not in ATOMS and (parts := _whole_parts(part)):
                 meter.charge((1 + len(parts) // 2) * times)
                 below += parts
         if not below:
@@ -60,6 +63,7 @@ def weigh_whole(value: T, times: int = 1) -> T:
 
 
 def _whole_parts(value: Any) -> Any:
+    """The values directly inside a container or Record."""
     if isinstance(value, dict):
         return [*value, *value.values()]
     if isinstance(value, (tuple, list, deque)):
@@ -95,11 +99,12 @@ def weigh_each(level: Any, times: int = 1) -> None:
 
 
 def hashed(key: T) -> T:
-    """`key`, paid for as a dict key. Of the hashable values, only a tuple's hash has no bound."""
+    """Charge for hashing `key`, and return it. Of the hashable values, only a tuple's hash has no bound."""
     return weigh(key) if type(key) is tuple else key
 
 
 def hashed_all(items: Iterable[T]) -> list[T]:
+    """A list of `items`, charged for being listed and hashed."""
     keys = meter.drain(items)
     if tuple in map(type, keys):
         weigh_each(keys)

@@ -14,7 +14,7 @@ from .. import encoding
 from ..errors import Damaged, ServerUnavailable, StoreError, branch_is_held, locked, not_unicode
 from ..locations import Url
 from . import schema
-from .session import Lost, Session, cause
+from .session import ConnectionLost, Session, cause
 from .transactions import Transaction
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ _RECEIPT = "INSERT INTO receipts VALUES (?, ?) ON CONFLICT (writer) DO UPDATE SE
 
 
 def _escaped(values: Sequence[Any]) -> list[Any]:
-    """PostgreSQL's text cannot hold a NUL. This way round it keeps both order and prefixes."""
+    """`values` with each NUL escaped, as PostgreSQL's text cannot hold one. Order and prefixes are kept."""
     try:
         return [
             value.encode().replace(b"\1", b"\1\2").replace(b"\0", b"\1\1").decode() if isinstance(value, str) else value
@@ -43,17 +43,19 @@ def _escaped(values: Sequence[Any]) -> list[Any]:
 
 def _unescaped(value: Any) -> Any:
     if isinstance(value, str) and "\1" in value:
-        return re.sub("\1([\1\2])", lambda found: chr(ord(found[1]) - 1), value)
+        return re.sub("\1([\1\2])", lambda escape: chr(ord(escape[1]) - 1), value)
     return value
 
 
 class Postgres:
+    """A `Database` in one schema of a server. Threads take turns on its one session."""
+
     file: Path | None = None
 
     def __init__(self, url: Url, create: bool = False) -> None:
         self.name, self.address = url.name, url.with_password
         self._session = Session(url)
-        self._turn = threading.RLock()
+        self._thread_lock = threading.RLock()
         self._open: Transaction | None = None
         self._serial = 0
         try:
@@ -62,12 +64,13 @@ class Postgres:
             self.close()
             raise
 
-    def _surviving(self, work: Callable[[], T]) -> T:
-        with self._turn:
+    def _with_retries(self, work: Callable[[], T]) -> T:
+        """Do `work`, again if the connection is lost or there is a deadlock."""
+        with self._thread_lock:
             for attempt in range(_ATTEMPTS):
                 try:
                     return work()
-                except Lost as lost:
+                except ConnectionLost as lost:
                     why = str(lost)
                     time.sleep(_PAUSE * attempt)  # a pooler may still have other dead sessions to hand out
                 except psycopg.errors.DeadlockDetected as error:  # two writers took the same objects in unlike order
@@ -79,6 +82,7 @@ class Postgres:
         raise ServerUnavailable(f"{self.name} keeps breaking off: {why}")
 
     def _translated(self, error: psycopg.Error) -> StoreError:
+        """The server's error as one of the store's own."""
         code, why = error.sqlstate or "", cause(error)
         if code == "55P03":
             return locked(self.name)
@@ -92,25 +96,27 @@ class Postgres:
 
     def _ask(self, sql: str, values: Sequence[Any]) -> Any:
         sent = _escaped(values)
-        return self._surviving(lambda: self._open.ask(sql, sent) if self._open else self._session.run((sql, sent))[0])
+        return self._with_retries(
+            lambda: self._open.ask(sql, sent) if self._open else self._session.run((sql, sent))[0]
+        )
 
     def query(self, sql: str, *values: Any) -> list[Any]:
         return [tuple(map(_unescaped, row)) for row in self._ask(sql, values)]
 
     def change(self, sql: str, *values: Any) -> int:
-        with self._within() as transaction:
+        with self._in_transaction() as transaction:
             transaction.has_written = True
             return int(self._ask(sql, values))
 
     def _queue(self, sql: str, *values: Any) -> None:
-        with self._within() as transaction:
+        with self._in_transaction() as transaction:
             transaction.queue(sql, _escaped(values))
             transaction.has_written = True
             if transaction.is_due:
-                self._surviving(transaction.send)
+                self._with_retries(transaction.send)
 
     def add(self, table: str, id: bytes, rest: Callable[[], Sequence[Any]]) -> None:
-        """To send a row that the server has already costs less than to ask first."""
+        """Insert a row unless it is there. To send one that the server has already costs less than to ask first."""
         row = (id, *rest())
         self._queue(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))}) ON CONFLICT DO NOTHING", *row)
 
@@ -119,8 +125,9 @@ class Postgres:
         self._queue(_APPEND, *row, encoding.encode_row(*row).removeprefix(b"["))
 
     @contextmanager
-    def _within(self, begin: str = "BEGIN ISOLATION LEVEL READ COMMITTED") -> Iterator[Transaction]:
-        with self._turn:
+    def _in_transaction(self, begin: str = "BEGIN ISOLATION LEVEL READ COMMITTED") -> Iterator[Transaction]:
+        """Join the open transaction, or begin one that commits at the end of the block."""
+        with self._thread_lock:
             if self._open:
                 yield self._open
                 return
@@ -130,15 +137,16 @@ class Postgres:
                 if transaction.has_written:
                     self._commit(transaction)
                 elif self._session.in_transaction:  # after a ROLLBACK, psycopg prepares every statement again
-                    self._session.tidy("COMMIT")
+                    self._session.run_if_connected("COMMIT")
             finally:
                 self._open = None
                 self._session.roll_back()
 
     def _commit(self, transaction: Transaction) -> None:
-        """If the answer to COMMIT is lost, the writer's receipt says whether it was carried out."""
+        """Commit just once. If the answer to COMMIT is lost, the writer's receipt says whether it was carried out."""
         self._serial += 1
-        receipt, in_doubt = (self._session.token, self._serial), False
+        receipt = (self._session.token, self._serial)
+        in_doubt = False
 
         def attempt() -> None:
             nonlocal in_doubt
@@ -147,43 +155,43 @@ class Postgres:
             in_doubt = True
             transaction.send((_RECEIPT, receipt), ("COMMIT", ()))
 
-        self._surviving(attempt)
+        self._with_retries(attempt)
 
     @contextmanager
     def transaction(self, durable: bool = False) -> Iterator[None]:
-        with self._within() as transaction:
+        with self._in_transaction() as transaction:
             if durable and not transaction.has_turn:
                 transaction.take_turn()
-                self._surviving(transaction.send)
+                self._with_retries(transaction.send)
             yield
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        with self._within("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"):
+        with self._in_transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"):
             yield
 
     @contextmanager
     def hold(self, branch: str, wait: float = 0) -> Iterator[None]:
         deadline = time.monotonic() + wait
-        while not self._surviving(lambda: self._session.take(branch)):
+        while not self._with_retries(lambda: self._session.take(branch)):
             if time.monotonic() >= deadline:
                 raise branch_is_held(branch)
             time.sleep(0.02)
         try:
             yield
         finally:
-            with self._turn:
+            with self._thread_lock:
                 self._session.release(branch)
 
     def identity(self) -> object:
         return self.query("SELECT pg_postmaster_start_time(), current_database()::text, current_schema()::text")
 
     def flaws(self) -> list[str]:
-        """The server's own files are for its administrator to check."""
+        """None: the server's own files are for its administrator to check."""
         return []
 
     def close(self) -> None:
-        with self._turn:
+        with self._thread_lock:
             if self._serial:
-                self._session.tidy("DELETE FROM receipts WHERE writer = ?", self._session.token)
+                self._session.run_if_connected("DELETE FROM receipts WHERE writer = ?", self._session.token)
             self._session.close()

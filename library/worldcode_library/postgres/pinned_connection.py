@@ -1,9 +1,9 @@
 """A connection that has one session of the server to itself, even through a pooler.
 
 A pooler in transaction mode lends a server's session for one transaction, and then passes it on with its settings and
-its locks. No query can tell that mode from session mode for certain. So through any pooler a link is never outside a
+its locks. No query can tell that mode from session mode for certain. So through any pooler this one is never outside a
 transaction: whatever ends one begins the next, in the same round trip. The pooler then has no moment at which to take
-the session away, and when the link closes it must end the session, with all that was set or held in it.
+the session away, and when this one closes it must end the session, with all that was set or held in it.
 """
 
 import selectors
@@ -25,37 +25,42 @@ _ENDS = ("COMMIT", "ROLLBACK")
 
 @lru_cache(256)
 def _numbered(sql: str) -> bytes:
+    """`sql` with `$1`, `$2` and so on in place of each `?`."""
     first, *rest = sql.split("?")
     return (first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))).encode()
 
 
-def _execute(link: Connection, sql: str, values: Sequence[Any] = ()) -> psycopg.Cursor[Any]:
-    return link.execute(_numbered(sql), values, binary=True)
+def _execute(connection: Connection, sql: str, values: Sequence[Any] = ()) -> psycopg.Cursor[Any]:
+    return connection.execute(_numbered(sql), values, binary=True)
 
 
-def _execute_all(link: Connection, statements: Sequence[Statement]) -> list[psycopg.Cursor[Any]]:
-    """In one round trip."""
+def _execute_all(connection: Connection, statements: Sequence[Statement]) -> list[psycopg.Cursor[Any]]:
+    """Run the statements in one round trip."""
     if len(statements) == 1:
-        return [_execute(link, *statements[0])]
+        return [_execute(connection, *statements[0])]
     cursors, errors = [], []
     try:
-        with link.pipeline():
+        with connection.pipeline():
             try:
-                cursors = [_execute(link, *statement) for statement in statements]
+                cursors = [_execute(connection, *statement) for statement in statements]
             except psycopg.Error as error:  # if it left the block, psycopg would log the errors that follow from it
                 errors.append(error)
     except psycopg.Error as error:
         errors.append(error)
     if errors:
         raise errors[0]
-    if link.closed:  # psycopg may leave a broken pipeline without a word, and without the last answers
+    if connection.closed:  # psycopg may leave a broken pipeline without a word, and without the last answers
         raise psycopg.OperationalError("the connection is lost")
     return cursors
 
 
 def _begin_and_ask_pid(connection: Connection, seconds: float) -> int:
-    """A pooler lets a client in at once, and keeps its first query waiting for a session. psycopg has no time limit."""
-    pgconn, deadline = connection.pgconn, time.monotonic() + seconds
+    """Begin a transaction, and return the id of the server's process. Gives up after `seconds`.
+
+    A pooler lets a client in at once, and keeps its first query waiting for a session. psycopg has no time limit.
+    """
+    pgconn = connection.pgconn
+    deadline = time.monotonic() + seconds
     results: list[pq.abc.PGresult] = []
     pgconn.send_query(b"BEGIN; SELECT pg_backend_pid()")
     with selectors.DefaultSelector() as selector:
@@ -74,7 +79,9 @@ def _begin_and_ask_pid(connection: Connection, seconds: float) -> int:
             results.append(result)
 
 
-class Link:
+class PinnedConnection:
+    """A psycopg connection that keeps its session of the server, whether or not there is a pooler between."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self.is_pooled = False
@@ -87,11 +94,12 @@ class Link:
         self._has_begun = True
 
     def execute(self, *statements: Statement) -> list[psycopg.Cursor[Any]]:
-        """In one round trip. A BEGIN may only come first, and a COMMIT or a ROLLBACK only last."""
+        """Run statements in one round trip. A BEGIN may only come first, and a COMMIT or a ROLLBACK only last."""
         if not self.is_pooled:
             return _execute_all(self._connection, statements)
         begins, ends = statements[0][0].startswith("BEGIN"), statements[-1][0] in _ENDS
-        self._has_begun |= begins
+        if begins:
+            self._has_begun = True
         before = [_COMMIT] if begins else []
         after = [_BEGIN] if ends else [] if self._has_begun else [_COMMIT, _BEGIN]
         try:
@@ -99,7 +107,8 @@ class Link:
         finally:
             if self._connection.info.transaction_status == pq.TransactionStatus.IDLE:  # a COMMIT itself has failed
                 self.close()
-        self._has_begun &= not ends
+        if ends:
+            self._has_begun = False
         return cursors[len(before) : len(before) + len(statements)]
 
     @property

@@ -31,14 +31,15 @@ _SURVEY = (
 
 
 def _create(db: Database, schema: str) -> None:
+    """Make the schema and its tables, unless another process has just done so."""
     encoding = db.query("SELECT current_setting('server_encoding')")[0][0]
     if encoding not in ("UTF8", "SQL_ASCII"):
         raise Unreadable(f"the database of {db.name} is in {encoding}", "make one with createdb -E UTF8 -T template0")
     with db.transaction(durable=True):
-        found = db.query(_SURVEY, schema)
-        if not found:  # even with IF NOT EXISTS, this needs a right that the owner of a schema may lack
+        survey = db.query(_SURVEY, schema)
+        if not survey:  # even with IF NOT EXISTS, this needs a right that the owner of a schema may lack
             db.change(f'CREATE SCHEMA "{schema}"')
-        if not any(table for table, _ in found):
+        if not any(table for table, _ in survey):
             for table, columns in _TABLES.items():
                 db.change(f'CREATE TABLE "{schema}".{table} ({columns})')
             for statement in _FINISH:
@@ -46,15 +47,16 @@ def _create(db: Database, schema: str) -> None:
 
 
 def prepare(db: Database, schema: str, create: bool) -> None:
-    found = db.query(_SURVEY, schema)
-    if not all(may_use for _, may_use in found):
+    """Check that `schema` is a store that this release can read. With `create`, make an empty one into a store."""
+    survey = db.query(_SURVEY, schema)
+    if not all(may_use for _, may_use in survey):
         raise Unreadable(f"cannot open {db.name}: permission denied for schema {schema}", "ask its owner for access")
-    if not any(table for table, _ in found):
+    if not any(table for table, _ in survey):
         if not create:
             raise Absent(f"there is no repository at {db.name}")
         _create(db, schema)
-        found = db.query(_SURVEY, schema)
-    tables = {table for table, _ in found}
+        survey = db.query(_SURVEY, schema)
+    tables = {table for table, _ in survey}
     versions = db.query("SELECT version FROM worldcode_format") if "worldcode_format" in tables else []
     if len(versions) == 1 and isinstance(versions[0][0], int) and versions[0][0] > FORMAT:
         raise newer_format(db.name, versions[0][0])

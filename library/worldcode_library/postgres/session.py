@@ -7,11 +7,12 @@ from typing import Any
 
 import psycopg
 from psycopg import pq
+from psycopg.abc import ConnDict
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from ..errors import ServerUnavailable, StoreError, Unreadable, branch_is_held
 from ..locations import Url, malformed
-from .pinned_connection import Link, Statement
+from .pinned_connection import PinnedConnection, Statement
 
 _FIRST_CONTACT = 5  # seconds for a server that has never answered, whose address may simply be wrong
 _FULL_POOL = 30  # seconds for a pooler to have a first session free
@@ -24,7 +25,7 @@ _NOT_YET += ("no more connections", "cannot connect to server", "server login ha
 _NOT_YET += ("query_wait_timeout", "server conn crashed", "the database system is")
 _STATEMENT_MODE = ("statement pooling mode", "long transactions not allowed")
 # Each end gives up on the other after half a minute's silence. The URL may say otherwise for this end.
-_CLIENT = {
+_CLIENT: ConnDict = {
     "connect_timeout": 10,
     "keepalives_idle": 15,
     "keepalives_interval": 5,
@@ -41,7 +42,7 @@ _SERVER = {
     "enable_seqscan": "off",  # or a plan that was made for a small table is kept as the table grows
     "jit": "off",
 }
-# Through a pooler a link is always in a transaction. Should its session ever get back to the pool, it ends itself.
+# Through a pooler we are always in a transaction. Should the session ever get back to the pool, it ends itself.
 _POOLED = {"idle_in_transaction_session_timeout": "0", "transaction_timeout": "0", "idle_session_timeout": "1ms"}
 _CONFIGURE = (
     "SELECT set_config(name, wanted, false) FROM unnest(?::text[], ?::text[]) AS given (name, wanted)"
@@ -55,72 +56,81 @@ _END_EARLIER = (
 )
 
 
-class Lost(Exception):
+class ConnectionLost(Exception):
     """The connection broke, and the open transaction with it. The next use makes another."""
 
 
-def _is_last(error: psycopg.Error) -> bool:
-    """A server that shuts down says so before it hangs up, and if that meets a pipeline, the error is libpq's own."""
+def _ends_connection(error: psycopg.Error) -> bool:
+    """Whether the connection is gone after this error.
+
+    A server that shuts down says so before it hangs up, and if that meets a pipeline, the error is libpq's own.
+    """
     is_libpqs = isinstance(error, psycopg.OperationalError) and error.sqlstate is None
     is_poolers = (error.sqlstate or "").startswith("08")  # PgBouncer gives no severity that libpq can read
     return is_libpqs or is_poolers or error.diag.severity_nonlocalized in ("FATAL", "PANIC")
 
 
 def cause(error: psycopg.Error) -> str:
+    """An error's reason, on one line."""
     return error.diag.message_primary or " ".join(str(error).partition("\n")[0].split())
 
 
 class Session:
+    """A store's connection to the server, made again on the next use if it is lost, with its locks on branches."""
+
     def __init__(self, url: Url) -> None:
-        self.url, self.token = url, secrets.token_hex(16)
-        self.held: set[str] = set()
-        self._link: Link | None = None
+        self.url = url
+        self.token = secrets.token_hex(16)
+        self.held_branches: set[str] = set()
+        self._connection: PinnedConnection | None = None
         self._has_connected = self._closed = False
         self._gone_since: float | None = None
         try:
-            given = conninfo_to_dict(url.for_libpq)
+            from_url = conninfo_to_dict(url.for_libpq)
         except (psycopg.Error, UnicodeError):  # libpq's own words would quote the URL
             raise malformed() from None
         self._label = f"worldcode {self.token}"
-        own = {"application_name": self._label, "client_encoding": "UTF8"}
-        self._conninfo = make_conninfo("", **{**_CLIENT, **given, **own})
+        required = {"application_name": self._label, "client_encoding": "UTF8"}
+        self._conninfo = make_conninfo("", **(_CLIENT | from_url | required))
 
     def key(self, *words: str) -> int:
-        """Advisory locks are numbers, which all in a database share."""
+        """The number of the advisory lock with this name. All schemas in a database share the numbers."""
         text = "\n".join(("worldcode", self.url.schema, *words))
         return int.from_bytes(sha256(text.encode(errors="surrogatepass")).digest()[:8], signed=True)
 
     def run(self, *statements: Statement) -> list[Any]:
-        """For each statement, its rows, or else the number of rows that it changed."""
+        """Run statements in one round trip. Returns each one's rows, or else the number of rows that it changed."""
         if self._closed:
             raise StoreError(f"the repository {self.url.name} is closed")
         try:
-            cursors = (self._link or self._connect()).execute(*statements)
+            cursors = (self._connection or self._connect()).execute(*statements)
             return [cursor.fetchall() if cursor.description else cursor.rowcount for cursor in cursors]
         except psycopg.Error as error:
-            if self._link is None or self._link.closed or _is_last(error):
+            if self._connection is None or self._connection.closed or _ends_connection(error):
                 self.drop()
-                raise Lost(cause(error)) from None
+                raise ConnectionLost(cause(error)) from None
             self.roll_back()
             raise
         except BaseException:  # such as Ctrl-C, with answers still to come
             self.drop()
             raise
 
-    def _connect(self) -> Link:
-        """Keep trying, with growing pauses, for as long as the URL's `reconnect` allows."""
+    def _connect(self) -> PinnedConnection:
+        """Connect and set the session up, trying with growing pauses for as long as the URL's `reconnect` allows."""
         patience = self.url.patience if self._has_connected else min(self.url.patience, _FIRST_CONTACT)
         since = self._gone_since = self._gone_since or time.monotonic()  # so that tidying up does not wait all over
         pause = 0.02
         while True:
             try:
-                self._link = link = self._reach()
-                self._set_up(link)
+                self._connection = connection = self._reach()
+                self._set_up(connection)
             except psycopg.Error as error:
-                is_refusal = self._link is not None and not self._link.closed and not _is_last(error)
+                is_refusal = (
+                    self._connection is not None and not self._connection.closed and not _ends_connection(error)
+                )
                 self.drop()
                 if is_refusal:
-                    raise Lost(cause(error)) from None
+                    raise ConnectionLost(cause(error)) from None
                 if any(words in str(error) for words in _STATEMENT_MODE):
                     hint = "set its pool_mode to session or transaction, or connect to the server directly"
                     raise Unreadable(f"cannot open {self.url.name}: its pooler is in statement mode", hint) from None
@@ -128,16 +138,18 @@ class Session:
                     raise ServerUnavailable(f"cannot reach {self.url.name}: {cause(error)}") from None
             else:
                 self._has_connected, self._gone_since = True, None
-                return link
+                return connection
             time.sleep(pause)
             pause = min(pause * 1.5, 1)
 
-    def _reach(self) -> Link:
-        """Raises psycopg's error for a failure that may pass, and Unreadable for one that will not."""
+    def _reach(self) -> PinnedConnection:
+        """Open a connection. Raises psycopg's error for a failure that may pass, and else Unreadable."""
         was_up = False
         while True:
             try:
-                return Link(psycopg.connect(self._conninfo, autocommit=True, cursor_factory=psycopg.RawCursor))
+                return PinnedConnection(
+                    psycopg.connect(self._conninfo, autocommit=True, cursor_factory=psycopg.RawCursor)
+                )
             except (psycopg.Error, UnicodeError) as error:
                 why = cause(error) if isinstance(error, psycopg.Error) else "its host has no valid name"
                 may_pass = any(words in str(error) for words in _NOT_YET)  # it has a line for each host
@@ -151,64 +163,70 @@ class Session:
                 raise psycopg.OperationalError(why)
             was_up = True  # it may have come up only just now, so it gets one more try
 
-    def _set_up(self, link: Link) -> None:
+    def _set_up(self, connection: PinnedConnection) -> None:
         patience = self.url.patience if self._has_connected else min(self.url.patience, _FULL_POOL)
-        link.claim_session(max(patience, _FIRST_ANSWER))
-        settings = _SERVER | (_POOLED if link.is_pooled else {}) | {"search_path": f'"{self.url.schema}"'}
-        link.execute((_CONFIGURE, (list(settings), list(settings.values()))), (_FLUSH, ()), ("COMMIT", ()))
+        connection.claim_session(max(patience, _FIRST_ANSWER))
+        settings = _SERVER | (_POOLED if connection.is_pooled else {}) | {"search_path": f'"{self.url.schema}"'}
+        connection.execute((_CONFIGURE, (list(settings), list(settings.values()))), (_FLUSH, ()), ("COMMIT", ()))
         if self._has_connected:
-            self._take_over(link)
+            self._take_over(connection)
 
-    def _take_over(self, link: Link) -> None:
-        """If only the network failed, the server still has the earlier connection, with its locks and transaction."""
+    def _take_over(self, connection: PinnedConnection) -> None:
+        """After a reconnection, end the earlier connection and lock its branches again.
+
+        If only the network failed, the server still has the earlier connection, with its locks and transaction.
+        """
         deadline = time.monotonic() + max(self.url.patience, _RETAKING)
-        while link.execute((_END_EARLIER, [self._label]))[0].fetchall():
+        while connection.execute((_END_EARLIER, [self._label]))[0].fetchall():
             if time.monotonic() > deadline:
                 raise ServerUnavailable(f"{self.url.name} does not let go of a connection that was lost")
             time.sleep(0.01)
         deadline = time.monotonic() + _RETAKING
-        for branch in self.held:
-            while link.execute(self._taking(branch))[0].fetchall() != [(True,)]:
+        for branch in self.held_branches:
+            while connection.execute(self._lock_statement(branch))[0].fetchall() != [(True,)]:
                 if time.monotonic() > deadline:
                     raise branch_is_held(branch)
                 time.sleep(0.02)
 
-    def _taking(self, branch: str) -> Statement:
+    def _lock_statement(self, branch: str) -> Statement:
         return "SELECT pg_try_advisory_lock(?::bigint)", [self.key("branch", branch)]
 
     def take(self, branch: str) -> bool:
-        """The server would grant a connection the same lock twice."""
-        if branch in self.held or self.run(self._taking(branch)) != [[(True,)]]:
+        """Try to lock `branch`. False if anyone has it, this session included, to which the server would grant it
+        twice.
+        """
+        if branch in self.held_branches or self.run(self._lock_statement(branch)) != [[(True,)]]:
             return False
-        self.held.add(branch)
+        self.held_branches.add(branch)
         return True
 
     def release(self, branch: str) -> None:
-        self.held.discard(branch)
-        self.tidy("SELECT pg_advisory_unlock(?::bigint)", self.key("branch", branch))
+        self.held_branches.discard(branch)
+        self.run_if_connected("SELECT pg_advisory_unlock(?::bigint)", self.key("branch", branch))
 
     @property
     def in_transaction(self) -> bool:
-        return self._link is not None and self._link.in_transaction
+        return self._connection is not None and self._connection.in_transaction
 
     def roll_back(self) -> None:
         if self.in_transaction:
-            self.tidy("ROLLBACK")
+            self.run_if_connected("ROLLBACK")
 
-    def tidy(self, sql: str, *values: Any) -> None:
-        """For what is not worth connecting again, or an error."""
-        if self._link is not None:
+    def run_if_connected(self, sql: str, *values: Any) -> None:
+        """Run a statement that is not worth connecting again for, nor an error."""
+        if self._connection is not None:
             try:
-                self._link.execute((sql, values))
+                self._connection.execute((sql, values))
             except BaseException as error:
                 self.drop()
                 if not isinstance(error, psycopg.Error):
                     raise
 
     def drop(self) -> None:
-        if self._link is not None:
-            self._link.close()
-        self._link = None
+        """Close the connection. The next use makes another."""
+        if self._connection is not None:
+            self._connection.close()
+        self._connection = None
 
     def close(self) -> None:
         self._closed = True

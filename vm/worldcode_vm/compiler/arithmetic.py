@@ -12,6 +12,8 @@ _PURE = (ast.BinOp, ast.UnaryOp, ast.Name, ast.Constant, ast.operator, ast.unary
 
 
 class Arithmetic(Guarding):
+    """The part of the lowering pass that handles binary operators."""
+
     _in_formula = False
 
     def consumed(self, node: ast.expr) -> ast.expr:
@@ -22,8 +24,11 @@ class Arithmetic(Guarding):
         return self._formula(node, checked=True)
 
     def _formula(self, node: ast.BinOp, checked: bool) -> ast.expr:
-        """Several operations on plain names test each name once, and then need next to no guards."""
-        parts = list(walk(node))
+        """Lower an operation, with a quick version for when all its names hold numbers.
+
+        Several operations on plain names test each name once, and then need next to no guards.
+        """
+        parts = walk(node)
         names = dict.fromkeys(part.id for part in parts if isinstance(part, ast.Name) and not self.is_number(part))
         is_pure = all(isinstance(part, _PURE) for part in parts)
         if self._in_formula or not (is_pure and names) or sum(isinstance(part, ast.BinOp) for part in parts) < 2:
@@ -36,7 +41,9 @@ class Arithmetic(Guarding):
         return ast.IfExp(both(constant(True), *(int_or_float(load(name), load(name)) for name in names)), quick, slow)
 
     def arithmetic(self, node: ast.BinOp, checked: bool, in_place: bool = False) -> ast.expr:
-        op, kind = node.op, self.facts.kind(node)
+        """Lower one operation. If `checked`, the size of its result is paid for. `in_place` is for `+=` and its kin."""
+        op = node.op
+        kind = self.facts.kind(node)
         left_kind, right_kind = self.facts.kind(node.left), self.facts.kind(node.right)
         grows = isinstance(op, ast.Add | ast.Sub | ast.Mult | ast.BitOr)
         if isinstance(op, ast.BitOr) and kind is Kind.NUMBER:

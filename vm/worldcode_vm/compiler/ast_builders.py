@@ -15,6 +15,7 @@ def store(name: str) -> ast.Name:
 
 
 def vm(name: str) -> ast.Name:
+    """The name by which compiled code knows the runtime's `name`. `runtime.guards` lists them."""
     return load(f"_vm_{name}")
 
 
@@ -32,6 +33,7 @@ def is_type(value: ast.expr, name: str) -> ast.Compare:
 
 
 def untracked(value: ast.expr) -> ast.Compare:
+    """A test that `value` has no node in the journal, and so is neither in the state nor frozen."""
     return compare(call("id", value), ast.NotIn(), vm("nodes"))
 
 
@@ -44,6 +46,7 @@ def assign(name: str, value: ast.expr) -> ast.Assign:
 
 
 def thunk(body: ast.expr) -> ast.Lambda:
+    """`lambda: body`."""
     return ast.Lambda(ast.arguments([], [], None, [], [], None, []), body)
 
 

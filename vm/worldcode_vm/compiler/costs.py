@@ -19,7 +19,8 @@ def surcharge(body: Iterable[ast.AST]) -> list[ast.expr]:
             characters += sum(len(str(part.value)) for part in node.values if isinstance(part, ast.Constant))
             queue += [part for part in node.values if not isinstance(part, ast.Constant)]
         else:
-            nodes += isinstance(node, ast.stmt | ast.expr | ast.pattern)
+            if isinstance(node, ast.stmt | ast.expr | ast.pattern):
+                nodes += 1
             queue += _run_once(node)
     units = (nodes + characters // 256) // _NODES_PER_UNIT
     return [call("charge", constant(units))] if units > 1 else []

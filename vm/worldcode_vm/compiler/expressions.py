@@ -40,6 +40,7 @@ _QUICK_METHODS = {
 
 
 def has_star(target: ast.AST) -> bool:
+    """Whether an assignment's target has a `*name` at any depth."""
     return isinstance(target, ast.Tuple | ast.List) and any(
         isinstance(part, ast.Starred) or has_star(part) for part in target.elts
     )
@@ -51,7 +52,10 @@ def _paying(body: list[ast.expr]) -> list[ast.expr]:
 
 
 class Expressions(Arithmetic):
+    """The part of the lowering pass that handles every expression but arithmetic."""
+
     def private(self, node: ast.expr) -> str:
+        """Gives "list" or "dict" if `node` names one that never leaves this function, and so is never in the state."""
         return self.facts.private.get(node.id, "") if isinstance(node, ast.Name) else ""
 
     def key(self, node: ast.expr, kept: bool = False) -> ast.expr:
@@ -63,10 +67,11 @@ class Expressions(Arithmetic):
         return self.guard(self.lower(node), not_tuple, "hashed")
 
     def weighed(self, node: ast.expr) -> ast.expr:
+        """Lower a value that is compared, so that its size is paid for."""
         return self.consumed(node) if self.is_number(node) else self.guard(self.lower(node), is_of("ATOMS"), "weigh")
 
     def each(self, source: ast.expr) -> ast.expr:
-        """An iterable that a loop runs over."""
+        """Lower an iterable that a loop runs over, so that each step takes a unit of fuel."""
         lowered: ast.expr
         match source:
             case ast.Call(ast.Attribute(owner, "items" | "keys" | "values" as name), [], []):
@@ -78,6 +83,7 @@ class Expressions(Arithmetic):
         return call("each", lowered, vm("fuel"))
 
     def method(self, owner: ast.expr, name: str, test: Test, slow: str = "attribute") -> ast.expr:
+        """`owner.name`: read natively if `owner` passes `test`, and else through the runtime function `slow`."""
         return self.choose(
             owner,
             test,
@@ -86,6 +92,7 @@ class Expressions(Arithmetic):
         )
 
     def runs_no_code(self, node: ast.expr) -> bool:
+        """Whether evaluating `node` surely calls nothing of the program's."""
         match node:
             case ast.Tuple(elts=parts) | ast.List(elts=parts):
                 return all(map(self.runs_no_code, parts))
@@ -114,6 +121,7 @@ class Expressions(Arithmetic):
         return ast.Compare(first, node.ops, rest)
 
     def _identity(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> ast.expr:
+        """Lower `is` or `is not`."""
         sides = (left, right)
         if any(isinstance(side, ast.Constant) and isinstance(side.value, bool | None) for side in sides):
             return compare(self.lower(left), op, self.lower(right))
@@ -131,8 +139,10 @@ class Expressions(Arithmetic):
         return ast.Attribute(owner, node.attr, node.ctx)
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
-        private, owner = self.private(node.value), self.lower(node.value)
-        is_slice, inert = isinstance(node.slice, ast.Slice), self.runs_no_code(node.slice)
+        private = self.private(node.value)
+        owner = self.lower(node.value)
+        is_slice = isinstance(node.slice, ast.Slice)
+        inert = self.runs_no_code(node.slice)
         kept = isinstance(node.ctx, ast.Store)
         index = self.lower(node.slice) if is_slice or private == "list" else self.key(node.slice, kept)
         if isinstance(node.ctx, ast.Load):
@@ -143,15 +153,16 @@ class Expressions(Arithmetic):
         elif not private and inert:
             owner = self.guard(owner, lambda first, _: untracked(first), "writer")
         elif not private and self.temp == "_vm_t":
-            tests, (held, index) = self.hold([owner, index])
-            owner = ast.IfExp(both(*tests, untracked(held)), held, call("writer", held))
+            tests, (target, index) = self.hold([owner, index])
+            owner = ast.IfExp(both(*tests, untracked(target)), target, call("writer", target))
         elif not private:
             owner = call("indexed", owner)
         return ast.Subscript(owner, index, node.ctx)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         simple = not node.keywords and not any(isinstance(arg, ast.Starred) for arg in node.args)
-        builtin, callee = self.facts.builtin(node), node.func
+        builtin = self.facts.builtin(node)
+        callee = node.func
         if simple and builtin in ("min", "max") and len(node.args) > 1:
             lowered = [self.lower(arg) if self.is_number(arg) else self.weighed(arg) for arg in node.args]
             return call(builtin, *lowered)
@@ -169,10 +180,16 @@ class Expressions(Arithmetic):
         return node
 
     def _quick_method(self, callee: ast.Attribute, args: list[ast.expr]) -> ast.expr:
+        """Lower a call of a constant-time method, which runs natively if its object has the expected type."""
         kind, changes = _QUICK_METHODS[callee.attr, len(args)]
-        private, inert = self.private(callee.value) == kind, all(map(self.runs_no_code, args))
-        owner, name = self.lower(callee.value), callee.attr
-        args = [self.key(arg, changes) if kind == "dict" and not at else self.lower(arg) for at, arg in enumerate(args)]
+        private = self.private(callee.value) == kind
+        inert = all(map(self.runs_no_code, args))
+        owner = self.lower(callee.value)
+        name = callee.attr
+        args = [
+            self.key(arg, changes) if kind == "dict" and not position else self.lower(arg)
+            for position, arg in enumerate(args)
+        ]
 
         def test(first: ast.expr, later: ast.expr) -> ast.expr:
             return both(is_type(first, kind), untracked(later)) if changes else is_type(first, kind)
@@ -183,14 +200,17 @@ class Expressions(Arithmetic):
             return ast.Call(self.method(owner, name, test), args, [])
         if self.temp != "_vm_t":
             return ast.Call(call("attribute", owner, constant(name)), args, [])
-        name_held = self.fresh()
-        held, (tests, args) = load(name_held), self.hold(args)
-        quick, slow = ast.Attribute(held, name, ast.Load()), call("attribute", held, constant(name))
+        owner_name = self.fresh()
+        owner_again = load(owner_name)
+        (tests, args) = self.hold(args)
+        quick, slow = ast.Attribute(owner_again, name, ast.Load()), call("attribute", owner_again, constant(name))
         # `None.append(f())` must fail before `f` runs.
         exists = ast.BoolOp(
-            ast.Or(), [compare(ast.NamedExpr(store(name_held), owner), ast.IsNot(), constant(None)), slow]
+            ast.Or(), [compare(ast.NamedExpr(store(owner_name), owner), ast.IsNot(), constant(None)), slow]
         )
-        return ast.IfExp(both(exists, *tests, test(held, held)), ast.Call(quick, args, []), ast.Call(slow, args, []))
+        return ast.IfExp(
+            both(exists, *tests, test(owner_again, owner_again)), ast.Call(quick, args, []), ast.Call(slow, args, [])
+        )
 
     def visit_keyword(self, node: ast.keyword) -> ast.keyword:
         value = self.lower(node.value)
@@ -229,14 +249,16 @@ class Expressions(Arithmetic):
         holders: list[ast.expr] = []
         later = []
         for part in target.elts:
-            name, starred = self.fresh(), isinstance(part, ast.Starred)
+            name = self.fresh()
+            starred = isinstance(part, ast.Starred)
             holders.append(ast.Starred(store(name), ast.Store()) if starred else store(name))
             later += self.unstar(part.value if isinstance(part, ast.Starred) else part, load(name))
         return [(ast.Tuple(holders, ast.Store()), value), *later]
 
-    def _clauses(self, clauses: list[ast.comprehension], made: list[ast.expr]) -> list[ast.comprehension]:
+    def _clauses(self, clauses: list[ast.comprehension], elements: list[ast.expr]) -> list[ast.comprehension]:
+        """Lower a comprehension's `for` clauses. `elements` are what the innermost one computes."""
         lowered = []
-        for clause, after in zip(clauses, [*([later.iter] for later in clauses[1:]), made], strict=True):
+        for clause, after in zip(clauses, [*([later.iter] for later in clauses[1:]), elements], strict=True):
             bulk = _paying([clause.target, *clause.ifs, *after])
             with self.using(None):
                 source = self.each(clause.iter)
@@ -264,8 +286,8 @@ class Expressions(Arithmetic):
                     return ast.DictComp(self.key(node.key, kept=True), self.lower(node.value), clauses)
                 if isinstance(node, ast.SetComp):
                     return call("Set", ast.ListComp(self.lower(node.elt), clauses))
-                made: ast.expr = type(node)(self.lower(node.elt), clauses)
-                return call("nested_items", made) if node in self.reentrant else made
+                lowered: ast.expr = type(node)(self.lower(node.elt), clauses)
+                return call("nested_items", lowered) if node in self.reentrant else lowered
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _comprehension
 

@@ -43,6 +43,7 @@ def not_tuple(first: ast.expr, _: ast.expr) -> ast.expr:
 
 
 def is_small_constant(node: ast.AST) -> bool:
+    """Whether `node` is a literal so small that comparing or hashing it needs no charge."""
     if isinstance(node, ast.UnaryOp):
         return is_small_constant(node.operand)
     if isinstance(node, ast.Tuple | ast.List):
@@ -51,6 +52,8 @@ def is_small_constant(node: ast.AST) -> bool:
 
 
 class Guarding(ast.NodeTransformer):
+    """The base of the lowering pass: writes guards, and hands out temporary names."""
+
     def __init__(self, facts: Facts, reentrant: set[ast.AST]) -> None:
         self.facts, self.reentrant = facts, reentrant
         self.temp: str | None = "_vm_t"  # None where Python forbids `:=`
@@ -58,17 +61,20 @@ class Guarding(ast.NodeTransformer):
 
     @contextmanager
     def using(self, temp: str | None) -> Iterator[None]:
+        """Within this, guards use the temporary `temp`, unless `:=` is forbidden here already."""
         before, self.temp = self.temp, self.temp and temp
         yield
         self.temp = before
 
     def fresh(self) -> str:
+        """A temporary name that nothing else in the module uses."""
         self.numbered += 1
         return f"_vm_{self.numbered}"
 
     def choose(
         self, value: ast.expr, test: Test, quick: Callable[[ast.expr], ast.expr], slow: Callable[[ast.expr], ast.expr]
     ) -> ast.expr:
+        """`quick(value) if test(value) else slow(value)`, with `value` evaluated once."""
         if isinstance(value, ast.Name):
             first: ast.expr = value
             later = value
@@ -79,6 +85,7 @@ class Guarding(ast.NodeTransformer):
         return ast.IfExp(test(first, later), quick(later), slow(later))
 
     def guard(self, value: ast.expr, test: Test, slow: str) -> ast.expr:
+        """`value` itself if it passes `test`, and else what the runtime function named `slow` makes of it."""
         return self.choose(value, test, lambda it: it, lambda it: call(slow, it))
 
     def lower(self, node: ast.expr) -> ast.expr:

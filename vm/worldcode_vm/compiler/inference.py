@@ -15,7 +15,7 @@ Function = ast.FunctionDef | ast.Lambda
 
 
 class Kind(IntEnum):
-    """Each kind includes those before it."""
+    """What is known of a value's type. Each kind includes those before it."""
 
     FLOAT = 1
     NUMBER = 2
@@ -35,6 +35,11 @@ def own_nodes(function: ast.AST) -> Iterator[ast.AST]:
         yield node
         if not isinstance(node, Function):
             queue += ast.iter_child_nodes(node)
+
+
+def last_name(node: ast.AST) -> str:
+    """The `b` of `b` or of `a.b`. Nothing for any other node."""
+    return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
 
 
 def bound_names(tree: ast.AST) -> Iterator[tuple[str, ast.AST]]:
@@ -83,6 +88,7 @@ class Facts:
         return [target.id for target in targets if isinstance(target, ast.Name) and bindings.count(target.id) == 1]
 
     def kind(self, node: ast.AST) -> Kind:
+        """The narrowest kind that the value of `node` is sure to have."""
         match node:
             case ast.Constant(value=float()):
                 return Kind.FLOAT
@@ -102,6 +108,7 @@ class Facts:
 
     @staticmethod
     def result(left: Kind, op: ast.operator, right: Kind) -> Kind:
+        """The kind of `left op right`."""
         least, most = min(left, right), max(left, right)
         match op:
             case ast.Div():
@@ -118,7 +125,8 @@ class Facts:
                 return min(least, Kind.UNREPEATABLE)
         return Kind.NUMBER if most <= Kind.NUMBER else Kind.ANY  # `1 | int` is a type
 
-    def _fresh(self, node: ast.AST) -> str:
+    def _new_container_type(self, node: ast.AST) -> str:
+        """Gives "list" or "dict" if `node` surely makes a new one, and else nothing."""
         match node:
             case ast.List() | ast.ListComp() | ast.BinOp(left=ast.List(), op=ast.Mult()):
                 return "list"
@@ -127,6 +135,7 @@ class Facts:
         return {"list": "list", "sorted": "list", "dict": "dict"}.get(self.builtin(node), "")
 
     def _infer(self, function: Function) -> None:
+        """Fill in `kinds`, by widening each name until nothing changes, and then `private`."""
         values: dict[int, ast.AST] = {}  # by the id of the Name that each is assigned to
         local: set[str] = set()
         for node in own_nodes(function):
@@ -152,8 +161,12 @@ class Facts:
         else:
             self.kinds = {}
 
-        made = {name: {self._fresh(value) for value in found} for name, found in sources.items()}
-        self.private = {name: kinds.pop() for name, kinds in made.items() if len(kinds) == 1 and "" not in kinds}
+        container_types = {
+            name: {self._new_container_type(value) for value in assigned} for name, assigned in sources.items()
+        }
+        self.private = {
+            name: kinds.pop() for name, kinds in container_types.items() if len(kinds) == 1 and "" not in kinds
+        }
         borrowed = {id(used) for node in own_nodes(function) for used in self._borrows(node)}
         for node in walk(function):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and id(node) not in borrowed:
@@ -165,6 +178,7 @@ class Facts:
                             self.private.pop(name, None)
 
     def _assignments(self, node: ast.AST) -> Iterator[tuple[ast.Name, ast.AST]]:
+        """Each plain name that `node` assigns, with an expression of the same kind as its new value."""
         match node:
             case (
                 ast.Assign(targets=[ast.Name() as target], value=value)
@@ -210,16 +224,17 @@ def may_recurse(tree: ast.Module, safe_calls: frozenset[str]) -> set[int]:
     variables = {name for name, node in bound_names(tree) if not isinstance(node, ast.FunctionDef | ast.ClassDef)}
     variables -= safe_calls
 
-    found = set()
+    call_values = set()
     mentions: dict[str, set[str]] = {name: set() for name in by_name}
     for function in functions:
         for node in (node for statement in function.body for node in walk(statement)):
-            name = node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+            name = last_name(node)
             if name in by_name:
                 mentions[function.name].add(name)
             callee = node.func if isinstance(node, ast.Call) else None
-            if callee.id in variables if isinstance(callee, ast.Name) else not isinstance(callee, ast.Attribute | None):
-                found.add(id(function))  # it calls a value, which could be anything
+            is_variable = isinstance(callee, ast.Name) and callee.id in variables
+            if is_variable or not isinstance(callee, ast.Name | ast.Attribute | None):
+                call_values.add(id(function))  # it calls a value, which could be anything
 
     # Peel off the functions that mention no other, until only cycles and their callers are left.
     callers: dict[str, list[str]] = {name: [] for name in by_name}
@@ -232,4 +247,4 @@ def may_recurse(tree: ast.Module, safe_calls: frozenset[str]) -> set[int]:
             mentions[caller].discard(leaf)
             if not mentions[caller]:
                 leaves.append(caller)
-    return found | {id(function) for function in functions if mentions[function.name]}
+    return call_values | {id(function) for function in functions if mentions[function.name]}

@@ -56,20 +56,21 @@ def _tables(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
 
 
 def unknown_imports(tree: ast.Module, file: str, modules: Collection[str]) -> Iterator[Problem]:
+    """A problem for each import of something that is not among `modules`."""
     for node in walk(tree):
-        wanted = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        imported = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
         if isinstance(node, ast.ImportFrom) and node.module and node.module != "__future__":
-            wanted = [node.module]
-        for name in wanted:
+            imported = [node.module]
+        for name in imported:
             if name not in modules:
                 hint = _HINTS.get(name.split(".")[0], f"a program can import {', '.join(sorted(modules))}")
                 yield Problem("policy", f"import {name} is not allowed", file, getattr(node, "lineno", 0), hint)
 
 
 def unknown_names(
-    tree: ast.Module, source: str, file: str, given: Collection[str], homes: dict[str, str]
+    tree: ast.Module, source: str, file: str, predefined: Collection[str], homes: dict[str, str]
 ) -> Iterator[Problem]:
-    """`given` holds the names that are there already; `homes` says which module exports a name."""
+    """A problem for each global name that is used but never bound. `homes` says which module exports a name."""
     top = symtable.symtable(source, file, "exec")
     bound = {symbol.get_name() for symbol in top.get_symbols() if symbol.is_assigned() or symbol.is_imported()}
     bound |= {node.target.id for node in walk(tree) if isinstance(node, ast.NamedExpr)}
@@ -79,12 +80,16 @@ def unknown_names(
         for symbol in table.get_symbols()
         if symbol.is_referenced() and symbol.is_global()
     }
-    missing = used - bound - set(given)
+    missing = used - bound - set(predefined)
     uses = [node for node in walk(tree) if isinstance(node, ast.Name) and node.id in missing]
     for node in sorted(uses, key=lambda use: use.lineno):
         if node.id in missing and not node.id.startswith(("__", "_vm")):
             missing.remove(node.id)
-            guess = closest(node.id, [*bound, *given])
-            imported = node.id in homes and f"add: from {homes[node.id]} import {node.id}"
-            hint = _HINTS.get(node.id) or imported or (guess and f"did you mean {guess}?") or "define it first"
+            guess = closest(node.id, [*bound, *predefined])
+            if node.id in _HINTS:
+                hint = _HINTS[node.id]
+            elif node.id in homes:
+                hint = f"add: from {homes[node.id]} import {node.id}"
+            else:
+                hint = f"did you mean {guess}?" if guess else "define it first"
             yield Problem("policy", f"the name {node.id} is not defined", file, node.lineno, hint)

@@ -1,4 +1,4 @@
-"""One module, from source to code."""
+"""Compiles one module: parses it, checks it against the policy, lowers it and hands it to CPython."""
 
 import ast
 import warnings
@@ -29,6 +29,8 @@ class Surroundings(NamedTuple):
 
 
 class Compiled(NamedTuple):
+    """A module's code, with what the machine needs to know of its source."""
+
     code: CodeType
     statement_lines: dict[int, int]
     nonlocals: frozenset[str]
@@ -39,7 +41,10 @@ class Compiled(NamedTuple):
 def compile_module(
     source: str, file: str, limits: Limits, around: Surroundings, watched: frozenset[int] = frozenset()
 ) -> Compiled:
-    """Raises Failed with every problem found. Each statement that starts on a `watched` line notes that it ran."""
+    """Compile `source`, or raise Failed with all its problems.
+
+    Each statement that starts on a `watched` line notes that it ran.
+    """
     tree = parse(source, file, limits)
     lines = statement_lines(tree)
     nonlocals = frozenset(name for node in walk(tree) if isinstance(node, ast.Nonlocal) for name in node.names)
@@ -49,11 +54,11 @@ def compile_module(
         for name, node in bound_names(statement)
         if node is statement or not isinstance(statement, ast.FunctionDef | ast.ClassDef)
     }
-    found = list(names.unknown_imports(tree, file, around.modules))
+    problems = list(names.unknown_imports(tree, file, around.modules))
     for node in walk(tree):
         if isinstance(node, ast.Constant) and type(node.value) is int and node.value.bit_length() > limits.integer_bits:
             message = f"this number is over the limit integer_bits = {limits.integer_bits:,}"
-            found.append(Problem("integer_bits", message, file, node.lineno, "use a smaller one"))
+            problems.append(Problem("integer_bits", message, file, node.lineno, "use a smaller one"))
 
     def lower(checked: ast.Module) -> None:
         bindings = list(bound_names(checked))
@@ -62,15 +67,17 @@ def compile_module(
         recursive = may_recurse(checked, rebound - assigned)
         Statements(Facts(rebound), limits, recursive, reentrant(checked, rebound, recursive), watched).visit(checked)
 
-    policy = type("ModulePolicy", (Policy,), {"file": file, "problems": found, "finish": lower})
+    policy = type("ModulePolicy", (Policy,), {"file": file, "problems": problems, "finish": lower})
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            found += names.unknown_names(tree, source, file, [*around.builtins, *around.inherited], dict(around.homes))
+            problems += names.unknown_names(
+                tree, source, file, [*around.builtins, *around.inherited], dict(around.homes)
+            )
             code = compile_restricted_exec(tree, file, dont_inherit=True, policy=policy).code
     except SyntaxError as error:  # found only once names are resolved, as with `return` outside a function
-        found.append(Problem("syntax", error.msg, file, error.lineno or 0, "mend the Python on this line"))
-    if found:
-        raise Failed(*sorted(dict.fromkeys(found), key=lambda problem: problem.line))
+        problems.append(Problem("syntax", error.msg, file, error.lineno or 0, "mend the Python on this line"))
+    if problems:
+        raise Failed(*sorted(dict.fromkeys(problems), key=lambda problem: problem.line))
     assert code is not None
     return Compiled(code, lines, nonlocals, bound_on)

@@ -30,7 +30,10 @@ _CLASS_BODY = (ast.AnnAssign, ast.Assign, ast.Expr, ast.FunctionDef, ast.Pass)
 
 
 class Policy(RestrictingNodeTransformer):
-    """RestrictedPython makes the instance, so a subclass for each compilation sets the three fields."""
+    """Checks a module, adds what is wrong to `problems`, and calls `finish` on it if nothing is.
+
+    RestrictedPython makes the instance, so a subclass for each compilation sets the three fields.
+    """
 
     file: str
     problems: list[Problem]
@@ -60,8 +63,9 @@ class Policy(RestrictingNodeTransformer):
 
     def check_name(self, node: Any, name: str | None, allow_magic_methods: bool = False) -> None:
         if name is not None and name.startswith("__"):
-            hint = "Records make their own __init__, __eq__ and repr; sort with key=" * allow_magic_methods
-            self.refuse(node, f"the name {name} is not allowed: it starts with __", hint or "use a plain name")
+            for_a_method = "Records make their own __init__, __eq__ and repr; sort with key="
+            hint = for_a_method if allow_magic_methods else "use a plain name"
+            self.refuse(node, f"the name {name} is not allowed: it starts with __", hint)
         elif name is not None and name.startswith("_vm"):
             self.refuse(node, f"the name {name} is reserved: it starts with _vm", "choose another name")
 
@@ -94,7 +98,7 @@ class Policy(RestrictingNodeTransformer):
         return node
 
     def _check_class_reads(self, module: ast.Module) -> None:
-        """`Class.field` would give a slot where plain Python gives the default."""
+        """Refuse `Class.field`, which would give a slot where plain Python gives the default."""
         bindings = Counter(name for name, _ in bound_names(module))
         fields = {
             (record.name, getattr(field.target, "id", ""))

@@ -23,16 +23,18 @@ from .ast_builders import (
 )
 from .costs import surcharge
 from .expressions import Expressions, has_star
-from .inference import Facts
+from .inference import Facts, last_name
 from .reentry import is_generator
 from .tree_walk import walk
 
 
 def _step_fuel(body: list[ast.stmt]) -> ast.stmt:
+    """A loop that runs `body` once for each unit of fuel. With `break` as its body, it takes one unit."""
     return ast.For(store("_vm_t"), vm("fuel"), body, [], lineno=0)
 
 
-def _bulk(body: Iterable[ast.AST]) -> list[ast.stmt]:
+def _surcharge_statements(body: Iterable[ast.AST]) -> list[ast.stmt]:
+    """Statements that pay for running `body` once, if it is unusually long."""
     return [ast.Expr(charge) for charge in surcharge(body)]
 
 
@@ -65,16 +67,19 @@ def _unquote(annotation: ast.expr) -> ast.expr:
         case ast.BinOp(left, ast.BitOr() as op, right):
             return ast.BinOp(_unquote(left), op, _unquote(right))
         case ast.Subscript(form, index):
-            name = getattr(form, "id", None) or getattr(form, "attr", None)
+            name = last_name(form)
             parts = index.elts if isinstance(index, ast.Tuple) else [index]
-            types = {"Literal": 0, "Annotated": 1}.get(name or "", len(parts))
-            parts = [_unquote(part) if at < types else part for at, part in enumerate(parts)]
+            types = {"Literal": 0, "Annotated": 1}.get(name, len(parts))
+            parts = [_unquote(part) if position < types else part for position, part in enumerate(parts)]
             return ast.Subscript(form, ast.Tuple(parts, ast.Load()) if isinstance(index, ast.Tuple) else parts[0])
     return annotation
 
 
 def _note_that_it_ran(statement: ast.stmt) -> ast.stmt:
-    """By line and column, as a line such as `if rare: steal()` holds more than one statement."""
+    """A statement that records that `statement` ran.
+
+    It goes by line and column, as a line such as `if rare: steal()` holds more than one statement.
+    """
     place = ast.Tuple([constant(statement.lineno), constant(statement.col_offset)], ast.Load())
     return ast.Assign([ast.Subscript(vm("ran"), place, ast.Store())], constant(1), lineno=0)
 
@@ -97,11 +102,16 @@ def _nested_generator(function: ast.FunctionDef, body: list[ast.stmt]) -> list[a
     """`body` moves to an inner generator, which counts as a level only while it runs."""
     names = parameter_names(function.args)
     inner = copy.copy(function)
-    inner.name, inner.args, inner.body, inner.decorator_list = "_vm_body", plain_parameters(names), body, []
+    inner.name = "_vm_body"
+    inner.args = plain_parameters(names)
+    inner.body = body
+    inner.decorator_list = []
     return [inner, ast.Return(ast.YieldFrom(call("nested_items", call("body", *map(load, names)))))]
 
 
 class Statements(Expressions):
+    """The whole lowering pass. `recursive` has the ids of the functions that count their depth."""
+
     def __init__(
         self, facts: Facts, limits: Limits, recursive: set[int], reentrant: set[ast.AST], watched: Collection[int]
     ) -> None:
@@ -110,12 +120,13 @@ class Statements(Expressions):
         self.top_level = True
 
     def block(self, body: list[ast.stmt]) -> list[ast.stmt]:
+        """Lower a list of statements, and give each new node the line of the statement that it came from."""
         lowered = []
         for statement in body:
             line = statement.lineno
             noting = [_note_that_it_ran(statement)] if line in self.watched else []
-            result = self.visit(statement)
-            new: list[ast.stmt] = noting + (result if isinstance(result, list) else [result])
+            visited = self.visit(statement)
+            new: list[ast.stmt] = noting + (visited if isinstance(visited, list) else [visited])
             for part in new:
                 locate(part, line)
             lowered += new
@@ -130,8 +141,8 @@ class Statements(Expressions):
             return ast.Pass()
         names = [alias.name for alias in node.names]
         targets: list[ast.expr] = [store(alias.asname or alias.name) for alias in node.names]
-        found = call("import", constant(node.module), *map(constant, names))
-        return ast.Assign([ast.Tuple(targets, ast.Store())], found, lineno=0)
+        members = call("import", constant(node.module), *map(constant, names))
+        return ast.Assign([ast.Tuple(targets, ast.Store())], members, lineno=0)
 
     def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
         tops = [alias.name if alias.asname else alias.name.split(".")[0] for alias in node.names]
@@ -139,6 +150,7 @@ class Statements(Expressions):
         return [assign(alias.asname or top, call("import", constant(top))) for alias, top in pairs]
 
     def annotation(self, node: ast.expr) -> ast.expr:
+        """A lambda that evaluates an annotation later, when all that it names is defined."""
         unquoted = _unquote(node)
         for part in walk(unquoted):
             if isinstance(part, ast.Subscript):
@@ -162,7 +174,11 @@ class Statements(Expressions):
         outer = self.temp, self.top_level
         with self.within(node):
             self.temp, self.top_level = "_vm_t", False
-            body = [_step_fuel([ast.Break()]), *_bulk(node.body), *self.block(node.body[len(docstring) :])]
+            body = [
+                _step_fuel([ast.Break()]),
+                *_surcharge_statements(node.body),
+                *self.block(node.body[len(docstring) :]),
+            ]
         self.temp, self.top_level = outer
         if node in self.reentrant:
             body = _nested_generator(node, body) if yields else _counting(body, "level", DEEPEST, "too_nested")
@@ -193,17 +209,21 @@ class Statements(Expressions):
         return ast.If(self.lower(node.test), self.block(node.body), self.block(node.orelse))
 
     def visit_For(self, node: ast.For) -> ast.stmt:
-        source, target = self.each(node.iter), node.target
-        unpacking, bulk = [], _bulk([target, *node.body])
+        source = self.each(node.iter)
+        target = node.target
+        unpacking = []
+        bulk = _surcharge_statements([target, *node.body])
         if has_star(target):
             name = self.fresh()
-            unpacking, target = self._assignments(target, load(name)), store(name)
+            unpacking = self._assignments(target, load(name))
+            target = store(name)
         body = [*unpacking, *bulk, *self.block(node.body)]
         return ast.For(self.lower(target), source, body, self.block(node.orelse), lineno=0)
 
     def visit_While(self, node: ast.While) -> ast.stmt:
-        bulk = _bulk([node.test, *node.body])
-        test, body = self.lower(node.test), bulk + self.block(node.body)
+        bulk = _surcharge_statements([node.test, *node.body])
+        test = self.lower(node.test)
+        body = bulk + self.block(node.body)
         if node.orelse:
             return ast.While(test, [_step_fuel([ast.Break()]), *body], self.block(node.orelse))
         return _step_fuel([ast.If(ast.UnaryOp(ast.Not(), test), [ast.Break()], []), *body])
@@ -216,9 +236,9 @@ class Statements(Expressions):
         ]
         body = self.block(node.body)
         for handler in node.handlers:
-            steady = [ast.Expr(call("caught", load(handler.name)))] if handler.name else []
+            stabilising = [ast.Expr(call("caught", load(handler.name)))] if handler.name else []
             kind = self.lower(handler.type) if handler.type else vm("Exception")
-            handlers.append(ast.ExceptHandler(kind, handler.name, [*steady, *self.block(handler.body)]))
+            handlers.append(ast.ExceptHandler(kind, handler.name, [*stabilising, *self.block(handler.body)]))
         return ast.Try(body, handlers, self.block(node.orelse), self.block(node.finalbody))
 
     def visit_Raise(self, node: ast.Raise) -> ast.stmt:
@@ -239,7 +259,8 @@ class Statements(Expressions):
                         assign(name, call("record_class", self.lower(pattern.cls), *map(constant, pattern.kwd_attrs)))
                     )
                     pattern.cls = load(name)
-            case.guard, case.body = case.guard and self.lower(case.guard), self.block(case.body)
+            case.guard = case.guard and self.lower(case.guard)
+            case.body = self.block(case.body)
         return [*before, ast.Match(subject, node.cases)]
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> list[ast.stmt]:
@@ -295,8 +316,10 @@ class Statements(Expressions):
 
 
 def _rebinds(node: ast.AST) -> bool:
+    """Whether `node` has a `:=`, which could change a name between two reads of it."""
     return any(isinstance(inner, ast.NamedExpr) for inner in walk(node))
 
 
 def _set_field(owner: ast.expr, name: str, value: ast.expr) -> ast.stmt:
+    """`owner.name = value`, as a call of the field's checked setter."""
     return ast.Expr(ast.Call(ast.Attribute(owner, f"_vm_set_{name}", ast.Load()), [value], []))

@@ -22,6 +22,7 @@ def _refuse(kind: str, message: str, file: str, line: int = 0, hint: str = "") -
 
 
 def parse(source: str, file: str, limits: Limits) -> ast.Module:
+    """The syntax tree of `source`. Raises Failed if it is too large, too deeply nested or not Python 3.11."""
     if len(source.encode("utf-8", "replace")) > limits.source_bytes:
         message = f"the source is over the limit source_bytes = {limits.source_bytes:,}"
         _refuse("source_bytes", message, file, hint="raise source_bytes under [limits] in scenario.toml")
@@ -49,6 +50,7 @@ def parse(source: str, file: str, limits: Limits) -> ast.Module:
 
 
 def _depths(tree: ast.AST) -> Iterator[tuple[ast.AST, float]]:
+    """Each statement and expression with its depth. An `elif` counts as half a level."""
     queue = [(tree, 0.0)]
     while queue:
         node, depth = queue.pop()
@@ -60,17 +62,22 @@ def _depths(tree: ast.AST) -> Iterator[tuple[ast.AST, float]]:
 
 
 def _check_blocks(tree: ast.AST, file: str, split_up: str) -> None:
+    """Refuse loops and try blocks that are nested more deeply than every CPython can compile."""
     queue = [(tree, 0)]
     while queue:
         node, blocks = queue.pop()
         if isinstance(node, ast.For | ast.While | ast.Try):
-            blocks += 2 + bool(node.finalbody) if isinstance(node, ast.Try) else 1
+            if isinstance(node, ast.Try):
+                blocks += 3 if node.finalbody else 2
+            else:
+                blocks += 1
             if blocks > _BLOCKS:
                 _refuse("nesting", "loops and try blocks are nested too deeply", file, node.lineno, split_up)
         queue += [(child, 0 if isinstance(node, ast.FunctionDef) else blocks) for child in ast.iter_child_nodes(node)]
 
 
 def _check_tokens(source: str, file: str, split_up: str) -> None:
+    """Refuse deep brackets, and the names, escapes and f-strings that only Pythons after 3.11 accept."""
     brackets = 0
     quotes: list[str] = []  # of the f-strings that are open
     openings: list[str] = []  # the same, with their prefixes
@@ -92,7 +99,8 @@ def _check_tokens(source: str, file: str, split_up: str) -> None:
             openings.pop()
         elif quotes and (name != "FSTRING_MIDDLE" or len(quotes) > 1):
             one_line = any(len(quote) == 1 for quote in quotes)
-            reuses_quote = any(quote in token.string for quote in quotes[: len(quotes) - (name == "FSTRING_MIDDLE")])
+            enclosing = quotes[:-1] if name == "FSTRING_MIDDLE" else quotes
+            reuses_quote = any(quote in token.string for quote in enclosing)
             if name == "COMMENT" or (name == "NL" and one_line) or reuses_quote or "\\" in token.string:
                 hint = "use the other kind of quote, or put the expression in a variable"
                 _refuse("syntax", "this f-string would not parse on Python 3.11", file, line, hint)

@@ -4,6 +4,7 @@ from ast import AST
 
 
 def walk(root: AST) -> list[AST]:
+    """`root` and every node beneath it, breadth first."""
     nodes = [root]
     for node in nodes:
         for name in node._fields:

@@ -19,6 +19,7 @@ RANGE = "result too large for a float"
 
 
 def real(x: float) -> float:
+    """A number as a float."""
     if type(x) is float:
         return x
     try:

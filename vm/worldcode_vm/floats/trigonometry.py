@@ -124,7 +124,7 @@ def atan(x: float, /) -> float:
 
 
 def _legs(x: float) -> tuple[int, int]:
-    """x and sqrt(1 - x**2)."""
+    """x and sqrt(1 - x**2), in fixed point."""
     if abs(x) > 1.0:
         raise ValueError(DOMAIN)
     leg = int(x * SCALE)

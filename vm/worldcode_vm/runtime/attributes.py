@@ -38,10 +38,12 @@ METHODS: dict[type, dict[str, Callable[..., Any]]] = {
     range: {},
     property: {"setter": property.setter},
 }
+# The attributes that are plain values, and not methods.
 VALUES: dict[type, tuple[str, ...]] = {range: ("start", "stop", "step")}
 
 
 def attribute(owner: Any, name: str) -> Any:
+    """`owner.name`, if a program may read it. A method of a built-in type comes back in its metered version."""
     methods = METHODS.get(type(owner))
     if methods is not None:
         if name in methods:
@@ -77,12 +79,16 @@ def unicode_method(owner: Any, name: str) -> Any:
 
 
 def _check_private(record: RecordType, name: str) -> None:
-    """A Sealed Record's helpers write with its module's rights, and may leave the checks to their callers."""
+    """Refuse a Sealed Record's private member to code outside its module.
+
+    A Sealed Record's helpers write with its module's rights, and may leave the checks to their callers.
+    """
     if record._vm_seal and not inside(record._vm_seal):
         raise NoAttribute(f"{record.__name__}.{name} is private to {record._vm_seal}", "use the part's public methods")
 
 
 def no_attribute(owner: Any, name: str) -> NoAttribute:
+    """The error for reading `name`, which lists what `owner` does have."""
     if isinstance(owner, (Record, Exposed)):
         known = [known for known in dir(owner) if known[0] != "_"]
     else:
@@ -93,6 +99,7 @@ def no_attribute(owner: Any, name: str) -> NoAttribute:
 
 
 def get_attribute(owner: Any, name: Any, /, *default: Any) -> Any:
+    """The built-in `getattr`."""
     if type(name) is not str or not name or len(default) > 1:
         raise Misuse("getattr takes an object, a name and perhaps a default")
     try:
@@ -104,10 +111,12 @@ def get_attribute(owner: Any, name: Any, /, *default: Any) -> Any:
 
 
 def has_attribute(owner: Any, name: Any, /) -> bool:
+    """The built-in `hasattr`."""
     return get_attribute(owner, name, NoAttribute) is not NoAttribute
 
 
 def cannot_set(owner: Any, name: str) -> NoAttribute:
+    """The error for assigning to `name`, which is not a field of `owner`."""
     if not isinstance(owner, Record):
         return NoAttribute(f"only a Record's fields can be assigned, and this is a {type(owner).__name__}")
     fields = ", ".join(owner._vm_fields)

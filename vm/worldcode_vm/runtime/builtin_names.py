@@ -39,8 +39,8 @@ def _int(value: Any = 0, /, *base: int, **named: int) -> int:
             meter.exceed("integer_bits", "the length of a number")
         meter.charge((len(value) // 128) ** 2)
         value = with_stand_ins(value)
-    result: int = grown(int(value, *base, **named))
-    return result
+    number: int = grown(int(value, *base, **named))
+    return number
 
 
 def _float(value: Any = 0.0, /) -> float:
@@ -66,16 +66,18 @@ def total(iterable: Any, /, start: Any = 0) -> Any:
         for item in items:
             start = grown(start + item)
         return start
-    result = sum(items, start)
-    if type(result) is float:
+    native_sum = sum(items, start)
+    if type(native_sum) is float:
         try:
             return math.fsum([start, *items])
         except (OverflowError, ValueError):
             return functools.reduce(operator.add, items, start)
-    return grown(result)
+    return grown(native_sum)
 
 
 def _extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
+    """The built-in `min` or `max`, charged for its comparisons."""
+
     def extreme(first: Any, /, *rest: Any, key: Any = None, default: Any = MISSING) -> Any:
         items = [first, *rest] if rest else meter.drain(first)
         if not items:
@@ -107,8 +109,8 @@ def _isinstance(value: Any, kinds: Any, /) -> bool:
     if "[" in kinds._shape.name:
         raise Misuse("isinstance cannot check what a container holds", "test for list, dict and so on")
     meter.charge(len(names))
-    own = {base.__name__ for base in type(value).__mro__} | ({"None"} if value is None else set())
-    return any(name in own or (name in _ABSTRACT and isinstance(value, getattr(abc, name))) for name in names)
+    class_names = {base.__name__ for base in type(value).__mro__} | ({"None"} if value is None else set())
+    return any(name in class_names or (name in _ABSTRACT and isinstance(value, getattr(abc, name))) for name in names)
 
 
 def _type(value: Any, /) -> Any:
@@ -122,10 +124,11 @@ def _type(value: Any, /) -> Any:
 
 
 def _digits(native: Callable[[int], str]) -> Callable[[int], str]:
+    """The built-in `bin`, `hex` or `oct`, charged for its text."""
     return lambda number, /: text.paid(native(number))
 
 
-BUILTINS: dict[str, Any] = {
+BUILTINS: dict[str, object] = {
     **{name: getattr(builtins, name) for name in f"{_NATIVE} {EXCEPTIONS}".split()},
     "bool": stand_in(bool, bool, Scalar(bool)),
     "int": stand_in(int, _int, Scalar(int)),

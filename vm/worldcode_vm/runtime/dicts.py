@@ -12,6 +12,7 @@ from .dictviews import DictView
 
 
 def dict_update(target: dict[Any, Any], source: Any = (), /, **named: Any) -> None:
+    """`dict.update`."""
     if not isinstance(source, dict):
         for key, value in meter.metered(source):  # may put `target` in state
             writer(target)[hashed(key)] = value
@@ -26,9 +27,10 @@ def dict_update(target: dict[Any, Any], source: Any = (), /, **named: Any) -> No
 
 
 def make_dict(source: Any = (), /, **named: Any) -> dict[Any, Any]:
-    made: dict[Any, Any] = {}
-    dict_update(made, source, **named)
-    return made
+    """The built-in `dict`."""
+    mapping: dict[Any, Any] = {}
+    dict_update(mapping, source, **named)
+    return mapping
 
 
 def fromkeys(keys: Any, value: Any = None, /) -> dict[Any, Any]:
@@ -65,9 +67,9 @@ def _popitem(target: dict[Any, Any], /) -> tuple[Any, Any]:
 
 
 def _clear(target: dict[Any, Any], /) -> None:
-    out = writer(target)
+    node = writer(target)
     for key in meter.drain(target):
-        del out[key]
+        del node[key]
         key_removed(target)
 
 

@@ -11,6 +11,8 @@ from ..weights import Weighed, weigh
 
 
 def _as_sets(apply: Callable[[Any, Any], Any], any_iterable: bool, swap: bool = False) -> Callable[..., Any]:
+    """An operator of views, which turns both sides into the VM's sets and then applies `apply`."""
+
     def method(self: "DictView", other: Any) -> Any:
         if self._kind == "values" or not (any_iterable or isinstance(other, AnySet | DictView)):
             return NotImplemented
@@ -20,6 +22,8 @@ def _as_sets(apply: Callable[[Any, Any], Any], any_iterable: bool, swap: bool = 
 
 
 class DictView(Exposed, Weighed):
+    """A live view of a dict. `kind` is keys, values or items."""
+
     __slots__ = ("_kind", "_mapping", "_view")
 
     def __init__(self, mapping: dict[Any, Any], kind: str) -> None:
@@ -29,7 +33,7 @@ class DictView(Exposed, Weighed):
     def _parts(self) -> Any:
         return self._view
 
-    def _held(self) -> Any:
+    def _kept_alive(self) -> Any:
         return [self._mapping]
 
     def __len__(self) -> int:

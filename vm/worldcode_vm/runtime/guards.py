@@ -30,7 +30,7 @@ _STABLE_TEXT: dict[type, str] = {
 
 
 def raised(error: Any) -> Any:
-    """The operand of `raise`."""
+    """The operand of `raise`, marked as the program's own so that its text is kept."""
     error = error() if isinstance(error, type) and issubclass(error, Exception) else error
     if isinstance(error, Exception):
         vars(error)["_vm_own"] = True
@@ -38,6 +38,7 @@ def raised(error: Any) -> Any:
 
 
 def caught(error: Exception) -> None:
+    """Prepare an error for `except ... as name`: CPython's own text gives way to one that no version changes."""
     if not isinstance(error, Misuse) and "_vm_own" not in vars(error):
         for kind, words in _STABLE_TEXT.items():
             if isinstance(error, kind):
@@ -48,7 +49,10 @@ def caught(error: Exception) -> None:
 
 
 def _check_key(key: Any) -> None:
-    """Arithmetic in a key that is only looked up goes unchecked, and a KeyError hands the key back."""
+    """Charge for the size of a missing key.
+
+    Arithmetic in a key that is only looked up goes unchecked, and a KeyError hands the key back.
+    """
     if type(key) is tuple:
         for part in meter.drain(key):
             _check_key(part)
@@ -61,18 +65,19 @@ def too_deep() -> NoReturn:
 
 
 def build_class(body: Any, name: str, /, *bases: Any) -> Any:
+    """The `class` statement, which may define only a Record or a bare exception."""
     if len(bases) == 1 and isinstance(bases[0], RecordType):
         return builtins.__build_class__(body, name, *bases)
     if len(bases) == 1 and type(bases[0]) is type and issubclass(bases[0], Exception):
-        made = builtins.__build_class__(body, name, *bases)
-        if all(member.startswith("__") for member in vars(made)):
-            return made
+        exception = builtins.__build_class__(body, name, *bases)
+        if all(member.startswith("__") for member in vars(exception)):
+            return exception
         raise Misuse(f"the exception {name} can have no fields or methods", "pass what it carries as arguments")
     raise Misuse(f"{name} must be a Record or an exception", f"write class {name}(Record)")
 
 
 def signed(annotations: Any) -> Any:
-    """Keeps a decorated function's annotations, still unevaluated."""
+    """A decorator that keeps a function's annotations on it, still unevaluated."""
 
     def sign(function: Any) -> Any:
         function._vm_annotations = annotations
@@ -94,7 +99,7 @@ def _not_same(left: Any, right: Any) -> bool:
 
 _NATIVES = (type, id, len, int, float, str, list, dict, tuple, min, max, next, Exception, RecursionError, MemoryError)
 
-GUARDS: dict[str, Any] = {
+GUARDS: dict[str, object] = {
     "__build_class__": build_class,
     **{f"_vm_{native.__name__}": native for native in _NATIVES},
     **{f"_vm_make_{name}": kind._vm_make[0] for name, kind in BUILTINS.items() if isinstance(kind, StandIn)},

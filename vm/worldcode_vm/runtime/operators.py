@@ -28,6 +28,7 @@ def _charge_size(kind: type, length: int) -> None:
 
 
 def _charge_bits(bits: int) -> None:
+    """Charge for making an int of this many bits, or halt if that is over the limit."""
     if bits > meter.limits.integer_bits:
         meter.exceed("integer_bits", "the size of an integer")
     meter.charge((bits // 512) ** 2)
@@ -45,6 +46,8 @@ def grown(value: Any) -> Any:
 
 
 class _Operand:
+    """A wrapper round an operand, whose operator methods check and charge before they do the work."""
+
     __slots__ = ("value",)
 
     def __init__(self, value: Any) -> None:
@@ -52,6 +55,8 @@ class _Operand:
 
 
 class _Repeated(_Operand):
+    """A sequence on either side of `*`."""
+
     __slots__ = ()
 
     def __mul__(self, times: Any) -> Any:
@@ -65,10 +70,13 @@ class _Repeated(_Operand):
 
 
 def factor(value: Any) -> Any:
+    """An operand of `*`, wrapped if it would be repeated."""
     return _Repeated(value) if type(value) in _SEQUENCES else value
 
 
 class _Template(_Operand):
+    """A str on the left of `%`."""
+
     __slots__ = ()
 
     def __mod__(self, values: Any) -> str:
@@ -76,10 +84,13 @@ class _Template(_Operand):
 
 
 def dividend(value: Any) -> Any:
+    """The left operand of `%`, wrapped if it is a format."""
     return _Template(value) if type(value) is str else value
 
 
 class _Searched(_Operand):
+    """The right side of `in`, when the search is linear."""
+
     __slots__ = ()
 
     def __contains__(self, item: Any) -> bool:
@@ -96,6 +107,7 @@ class _Searched(_Operand):
 
 
 def charge_search(text: str, part: Any) -> None:
+    """Pay for looking for `part` in `text`."""
     # CPython's search is linear for long needles, and at worst a hundred compares a character for short ones.
     meter.charge(len(text) * (1 + min(len(part), 100) // 8) // (meter.CHARS * meter.COPIED))
 
@@ -111,6 +123,7 @@ def charge_scan(items: Any, item: Any) -> None:
 
 
 def searched(within: Any) -> Any:
+    """The right operand of `in`, wrapped if the search must be paid for."""
     if type(within) is Set:
         return within._data
     if type(within) in _SEQUENCES or type(within) is range or isinstance(within, Iterator):
@@ -126,11 +139,14 @@ def same(left: Any, right: Any) -> bool:
 
 
 def power(base: Any, exp: Any, mod: Any = None) -> Any:
+    """`**` and the built-in `pow`."""
     if type(base) not in NUMBERS or type(exp) not in NUMBERS:
         raise TypeError("** takes two numbers")
     if mod is not None:
         size = int(mod).bit_length()
-        steps = int(exp).bit_length() + size * (exp < 0)  # a negative power is an inverse first
+        steps = int(exp).bit_length()
+        if exp < 0:  # a negative power is an inverse first
+            steps += size
         meter.charge(steps * (1 + size // 256) ** 2 // 8)
         grown(base)
         return pow(base, exp, mod)
@@ -144,6 +160,7 @@ def power(base: Any, exp: Any, mod: Any = None) -> Any:
 
 
 def shift(value: Any, by: Any) -> Any:
+    """`<<`."""
     if type(by) is int and by > 256 and value:
         _charge_bits(by)
     return grown(value << by)
@@ -160,16 +177,17 @@ def _add_to(target: Any, other: Any) -> Any:
 
 
 def _multiply(target: Any, times: Any) -> Any:
-    result = factor(target) * factor(times)
+    product = factor(target) * factor(times)
     if type(target) is deque:
         raise Misuse("a deque cannot be multiplied in place", "assign the product instead")
     if type(target) is not list:
-        return result
-    splice(target, 0, len(target), result)
+        return product
+    splice(target, 0, len(target), product)
     return target
 
 
 def _in_place(target: Any, other: Any, method: str, otherwise: Callable[[Any, Any], Any]) -> Any:
+    """An augmented assignment to a set or dict. `method` is the set's for it, and `otherwise` the plain operator."""
     if type(target) is Set and isinstance(other, AnySet) and hasattr(target, method):
         getattr(target, method)(other)
     elif isinstance(target, dict) and hasattr(target, "_in_place"):
@@ -206,10 +224,12 @@ class _Updated(_Operand):
 
 
 def updated(target: Any) -> Any:
+    """The left operand of `+=` and its kin, wrapped if it would be changed in place."""
     return _Updated(target) if isinstance(target, (list, dict, Set, deque)) else target
 
 
 def updated_factor(target: Any) -> Any:
+    """The left operand of `*=`."""
     return factor(updated(target))
 
 
@@ -240,18 +260,20 @@ class Sliced(_Operand):
         start, stop, step = where.indices(len(items))
         if step == 1:
             return splice(items, start, max(start, stop), new)
-        result = meter.drain(items)
-        result[where] = new
-        splice(items, 0, len(items), result)
+        edited = meter.drain(items)
+        edited[where] = new
+        splice(items, 0, len(items), edited)
 
     def __delitem__(self, where: Any) -> None:
         items = self.value
         if type(items) is not list:
             if type(items) is deque:
                 meter.charge(len(items) // meter.SHIFTED)
-            is_held = type(items) is dict or (isinstance(items, dict) and where in items)  # a Counter lets a miss pass
+            is_present = type(items) is dict or (
+                isinstance(items, dict) and where in items
+            )  # a Counter lets a miss pass
             del writer(items)[where]
-            if is_held:
+            if is_present:
                 key_removed(items)
         elif type(where) is not slice:
             start = range(len(items))[where]
@@ -259,9 +281,9 @@ class Sliced(_Operand):
         elif where.step in (None, 1):
             self[where] = []
         else:
-            result = meter.drain(items)
-            del result[where]
-            splice(items, 0, len(items), result)
+            edited = meter.drain(items)
+            del edited[where]
+            splice(items, 0, len(items), edited)
 
 
 def spread_mapping(mapping: Any) -> Any:

@@ -27,6 +27,8 @@ def _sequence(items: Any) -> Any:
 
 
 class Random(Exposed):
+    """What programs know as `ctx.random`: a stream of draws that depends on its key alone."""
+
     __slots__ = ("_key", "_next", "_streams")
 
     def __init__(self, key: str) -> None:
@@ -35,7 +37,10 @@ class Random(Exposed):
         self._streams: dict[tuple[Any, ...], Random] = {}
 
     def _first_draws(self) -> Iterator[float]:
-        """Most calls draw once or twice, and seeding a Twister costs ten times a hash. So the hash gives four."""
+        """The stream's first five doubles, after which `_next` is a Twister's.
+
+        Most calls draw once or twice, and seeding a Twister costs ten times a hash. So the hash gives four.
+        """
         digest = blake2b(self._key.encode("utf-8", "surrogatepass")).digest()
         for word in _WORDS(digest)[:4]:
             yield (word >> 11) / (1 << 53)
@@ -55,6 +60,7 @@ class Random(Exposed):
         return self._next()
 
     def _below(self, bound: int) -> int:
+        """A whole number from 0 up to, but not including, `bound`."""
         if bound <= _EXACT:
             return floor(self._next() * bound)
         words = bound.bit_length() // 32 + 2
@@ -81,9 +87,9 @@ class Random(Exposed):
         meter.charge(k)
         if weights is None and cum_weights is None:
             return [self.choice(population) for _ in range(k)]
-        given = [weight + 0.0 for weight in meter.drain(cum_weights if weights is None else weights)]
-        totals = given if weights is None else list(accumulate(given))
-        if len(totals) != len(_sequence(population)) or not totals or min(given) < 0 or not 0 < totals[-1] < inf:
+        numbers = [weight + 0.0 for weight in meter.drain(cum_weights if weights is None else weights)]
+        totals = numbers if weights is None else list(accumulate(numbers))
+        if len(totals) != len(_sequence(population)) or not totals or min(numbers) < 0 or not 0 < totals[-1] < inf:
             raise ValueError("choices needs one weight an item, none negative and not all zero")
         return [population[bisect_right(totals, self._next() * totals[-1], 0, len(totals) - 1)] for _ in range(k)]
 
@@ -136,7 +142,7 @@ class Random(Exposed):
         return floats.power(1 - self._next(), -1 / alpha)
 
     def gammavariate(self, alpha: float, beta: float) -> float:
-        """Marsaglia and Tsang's method."""
+        """A draw from the gamma distribution, by Marsaglia and Tsang's method."""
         if not (0 < alpha < inf and 0 < beta < inf):
             raise ValueError("alpha and beta must be above zero")
         if alpha < 1:

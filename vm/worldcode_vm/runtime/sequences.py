@@ -14,6 +14,7 @@ from .sorts import sort
 
 
 def index_of(items: Any, item: Any, start: int = 0, stop: int | None = None, /) -> int:
+    """The `index` method of lists, tuples and deques."""
     charge_scan(items, item)
     start, stop, _ = slice(start, stop).indices(len(items))
     try:  # not `list.index`, whose error holds a repr of the item, however large
@@ -24,8 +25,8 @@ def index_of(items: Any, item: Any, start: int = 0, stop: int | None = None, /) 
 
 def _count(items: Any, item: Any, /) -> int:
     charge_scan(items, item)
-    found: int = items.count(item)
-    return found
+    occurrences: int = items.count(item)
+    return occurrences
 
 
 def _append(items: list[Any], item: Any, /) -> None:
@@ -49,8 +50,12 @@ def _remove(items: list[Any], item: Any, /) -> None:
 
 
 def _sorted_while_empty(items: list[Any], key: Any, reverse: Any) -> list[Any]:
-    """As in CPython, a key function finds the list that is being sorted empty, and must leave it so."""
-    node, content = nodes.get(id(items)), items[:]
+    """Sort by a key function, with the list emptied meanwhile.
+
+    As in CPython, a key function finds the list that is being sorted empty, and must leave it so.
+    """
+    node = nodes.get(id(items))
+    content = items[:]
     length = len(content)
     if node is not None:  # the state keeps the content meanwhile, so that the journal stays true
         node.data = content

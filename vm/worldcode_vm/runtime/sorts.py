@@ -21,6 +21,7 @@ _SHORT = 64  # Python 3.11 sorts fewer items than this by insertion
 
 
 def sort(iterable: Any, /, *, key: Any = None, reverse: Any = False) -> list[Any]:
+    """The built-in `sorted`."""
     items = meter.drain(iterable)
     keys = items if key is None else list(map(key, items))
     weigh_each(keys, times=len(keys).bit_length())
@@ -75,6 +76,7 @@ class _Entry:
 
 
 def _merge_sort(entries: list[_Entry]) -> list[_Entry]:
+    """A stable sort that compares the same pairs on every Python."""
     if len(entries) < _SHORT:
         return _insertion_sort(entries)
     middle = len(entries) // 2
@@ -89,7 +91,8 @@ def _insertion_sort(entries: list[_Entry]) -> list[_Entry]:
     """Take the run, rising or strictly falling, that the list starts with, and insert each later entry by bisection."""
     if len(entries) < 2:
         return entries
-    is_falling, end = entries[1] < entries[0], 2
+    is_falling = entries[1] < entries[0]
+    end = 2
     while end < len(entries) and (entries[end] < entries[end - 1]) == is_falling:
         end += 1
     ordered = entries[:end][:: -1 if is_falling else 1]

@@ -13,6 +13,8 @@ STAND_INS: dict[type, "StandIn"] = {}
 
 
 class StandIn(Unions, type):
+    """The metaclass of the stand-ins. Each function is kept in a tuple, so that it is not bound as a method."""
+
     _vm_real: type
     _vm_make: tuple[Callable[..., Any]]
     _vm_subscript: tuple[Callable[..., Hint] | None]
@@ -36,6 +38,8 @@ class StandIn(Unions, type):
 
 
 def _unbound(real: type, name: str) -> Callable[..., Any]:
+    """A method as it is read from its class, as in `str.lower`."""
+
     def method(owner: Any, /, *args: Any, **named: Any) -> Any:
         if not isinstance(owner, real):
             raise Misuse(f"{real.__name__}.{name} needs a {real.__name__}")
@@ -52,17 +56,20 @@ def stand_in(
     subscript: Callable[..., Hint] | None = None,
     **statics: Any,
 ) -> StandIn:
-    """Register the stand-in for `real`, whose methods must already be listed."""
+    """Make and register the class that programs see in place of `real`, whose methods must already be listed.
+
+    Calling it calls `make`, and subscripting it calls `subscript`. As an annotation it means `shape`.
+    """
     name = real.__name__
-    own = [method for method in dir(real) if method[0] != "_"] if real not in METHODS else METHODS[real]
-    unbound = {method: _unbound(real, method) for method in own}
+    method_names = [method for method in dir(real) if method[0] != "_"] if real not in METHODS else METHODS[real]
+    unbound = {method: _unbound(real, method) for method in method_names}
+    why_not_stored = f"{name} needs the type of its items, as in {name}[...]" if subscript else ""
     body = {
         **{method: staticmethod(function) for method, function in unbound.items()},
         "_vm_real": real,
         "_vm_make": (make,),
         "_vm_subscript": (subscript,),
-        "_vm_shape": shape
-        or Unstorable(name, f"{name} needs the type of its items, as in {name}[...]" * bool(subscript)),
+        "_vm_shape": shape or Unstorable(name, why_not_stored),
         "_vm_statics": unbound | statics,
     }
     # With such a base, `case int(n)` binds the subject itself.

@@ -1,4 +1,4 @@
-"""The methods of strings."""
+"""The methods of strings, each charged by the size of its work."""
 
 from collections.abc import Callable
 from operator import length_hint
@@ -18,6 +18,7 @@ NEVER_LONGER = frozenset(f"{_ONE_PASS} {_SEARCHES} endswith rsplit split startsw
 
 
 def _native(name: str, pay: Callable[..., object]) -> Callable[..., Any]:
+    """The str method `name`, which first calls `pay` with the same arguments."""
     native = characters.METHODS.get(name, getattr(str, name))
 
     def method(text: str, /, *args: Any, **named: Any) -> Any:

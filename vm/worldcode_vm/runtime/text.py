@@ -23,19 +23,21 @@ _PERCENT = re.compile(r"%(?:\(([^()]*)\))?([-+ #0]*[0-9]*(?:\.[0-9]*)?)[hlL]?(.?
 
 
 def paid(text: str) -> str:
+    """Charge for the length of `text`, and return it."""
     if len(text) >= meter.CHARS:
         meter.charge(len(text) // meter.CHARS)
     return text
 
 
 def character(text: str) -> str:
-    """`text`, made from a code point. Two surrogates would come back from JSON as one character."""
+    """`text`, which was made from a code point, unless it is a surrogate. JSON would join two into one character."""
     if any("\ud800" <= letter <= "\udfff" for letter in set(text)):
         raise Misuse("a surrogate is not a character")
     return text
 
 
 def to_str(value: Any = "") -> str:
+    """The built-in `str`."""
     if type(value) is str:
         return value
     if isinstance(value, BaseException):
@@ -46,10 +48,12 @@ def to_str(value: Any = "") -> str:
 
 
 def to_repr(value: Any, /) -> str:
+    """The built-in `repr`."""
     return _repr(value, ())
 
 
 def _repr(value: Any, within: tuple[int, ...]) -> str:
+    """`repr`, where `within` has the ids of the containers that are being shown around `value`."""
     kind = type(value)
     if kind is str:
         return literal(paid(value))
@@ -69,7 +73,7 @@ def _repr(value: Any, within: tuple[int, ...]) -> str:
     if kind is list:
         return f"[{listed(value)}]"
     if kind is tuple:
-        return f"({listed(value)}{',' * (len(value) == 1)})"
+        return f"({listed(value)},)" if len(value) == 1 else f"({listed(value)})"
     if isinstance(value, dict):
         pairs = meter.drain(value._shown_items() if hasattr(value, "_shown_items") else value.items())
         body = paid("{" + ", ".join([f"{_repr(key, within)}: {_repr(item, within)}" for key, item in pairs]) + "}")
@@ -99,17 +103,20 @@ def _repr(value: Any, within: tuple[int, ...]) -> str:
 
 
 def exception_name(error: BaseException) -> str:
+    """The class name that a program sees. The VM's own errors go by the built-in that they derive from."""
     if isinstance(error, Misuse):
         return next(base for base in (AttributeError, ValueError, TypeError) if isinstance(error, base)).__name__
     return type(error).__name__
 
 
 def _charge_widths(spec: str) -> None:
+    """Charge for each width or precision in a format, before that much text is built."""
     for digits in _DIGITS.findall(with_stand_ins(paid(spec))):
         meter.charge(int(digits) // meter.CHARS if len(digits) < 30 else 1 << 63)
 
 
 def to_format(value: Any, spec: str = "", /) -> str:
+    """The built-in `format`."""
     if type(spec) is not str:
         raise Misuse("a format must be a str")
     if not spec:
@@ -170,8 +177,8 @@ def percent_format(template: str, values: Any) -> str:
     """`template % values`."""
     positional = meter.drain(values)[::-1] if type(values) is tuple else [values]
 
-    def fill(found: re.Match[str]) -> str:
-        key, flags, code = found.groups()
+    def fill(specifier: re.Match[str]) -> str:
+        key, flags, code = specifier.groups()
         meter.charge(1)
         if code == "%":
             return "%"

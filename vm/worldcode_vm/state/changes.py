@@ -19,7 +19,10 @@ _UNCHANGED = object()
 
 
 def since(mark: int, root: Node) -> dict[str, Any]:
-    """This runs over every write of a tick, so each node's change is built on the node itself."""
+    """The net change to the state under `root` since the savepoint `mark`.
+
+    This runs over every write of a tick, so each node's change is built on the node itself.
+    """
     inserted: set[tuple[int, int]] = set()  # list items that an edit writes whole
     tables, other_writes = _sort_into_columns(writes_since(mark))
     changed = _own_changes(other_writes, inserted)
@@ -44,15 +47,17 @@ def since(mark: int, root: Node) -> dict[str, Any]:
         step = f"{step}"
         if step not in above:  # else the whole value was written there
             above[step] = [node._vm_change, columns[id(node)]] if id(node) in columns else node._vm_change
-    found: dict[str, Any] = root._vm_change or {}
+    change = root._vm_change
     for node in changed:
         node._vm_change = None
-    return found
+    return change or {}
 
 
 def _sort_into_columns(writes: list[tuple[Any, Any, Any]]) -> tuple[list[Any], list[tuple[Any, Any, Any]]]:
-    """Most writes set a scalar field of a Record in a list or dict. Each such container gets its `columns`: by
-    field, then by key, the first old value. That costs a quarter of a dict for each Record, in time and in bytes.
+    """Split the writes into tables, which are lists or dicts of Records with a scalar field set, and all others.
+
+    Most writes are of the first sort. Each table gets its `columns`: by field, then by key, the first old value. That
+    costs a quarter of a dict for each Record, in time and in bytes.
     """
     tables, others = [], []
     for write in writes:
@@ -74,16 +79,20 @@ def _sort_into_columns(writes: list[tuple[Any, Any, Any]]) -> tuple[list[Any], l
 
 
 def _changed_columns(table: Any) -> dict[str, list[list[Any]]]:
-    columns, table.columns, found = table.columns, None, {}
-    for slot, olds in columns.items() if rooted(table) else ():
+    """By field, the keys and new values of the cells that really changed. It clears the table's `columns`."""
+    columns, table.columns = table.columns, None
+    changed = {}
+    if not rooted(table):
+        return {}
+    for slot, olds in columns.items():
         news = list(map(attrgetter(slot), map(table.data.__getitem__, olds)))
         if len(kinds := {*map(type, news), *map(type, olds.values())}) == 1 and float not in kinds:
             differs = list(map(ne, olds.values(), news))
         else:
             differs = [not same for same in map(_same, olds.values(), news)]
         if any(differs):
-            found[SECRET_SLOTS.get(slot, slot)] = [list(compress(olds, differs)), list(compress(news, differs))]
-    return found
+            changed[SECRET_SLOTS.get(slot, slot)] = [list(compress(olds, differs)), list(compress(news, differs))]
+    return changed
 
 
 def _own_changes(writes: list[tuple[Any, Any, Any]], inserted: set[tuple[int, int]]) -> list[Any]:
@@ -112,8 +121,12 @@ def _own_changes(writes: list[tuple[Any, Any, Any]], inserted: set[tuple[int, in
     for node in unsure:
         change = node._vm_change
         if type(change) is list:
-            is_list = type(node) is ListNode
-            change = rooted(node) and (_list_change(node, change, inserted) if is_list else _dict_change(node, change))
+            if not rooted(node):
+                change = None
+            elif type(node) is ListNode:
+                change = _list_change(node, change, inserted)
+            else:
+                change = _dict_change(node, change)
         elif change is not None and type(type(node)) is RecordType:
             change = {name: new for name, new in change.items() if new is not _UNCHANGED}
         node._vm_change = change or None
@@ -121,6 +134,7 @@ def _own_changes(writes: list[tuple[Any, Any, Any]], inserted: set[tuple[int, in
 
 
 def _same(old: Any, new: Any) -> bool:
+    """Whether writing `new` over `old` leaves the stored state as it was."""
     if type(old) is not type(new):
         return False
     if type(new) is tuple:
@@ -131,10 +145,12 @@ def _same(old: Any, new: Any) -> bool:
 
 
 def _written(shape: Shape, value: Any) -> Any:
+    """A new value as a change spells it: a scalar as it is, and a container within a list."""
     return value if type(value) in _SCALARS else [shape.dump(value)]
 
 
 def _dict_change(node: DictNode, writes: list[tuple[Any, Any]]) -> dict[str, Any]:
+    """The net change to a dict or set, given its writes as keys and old values."""
     olds: dict[Any, Any] = {}
     appended: dict[Any, None] = {}
     for key, old in writes:
@@ -163,13 +179,14 @@ def _dict_change(node: DictNode, writes: list[tuple[Any, Any]]) -> dict[str, Any
 
 
 def _list_change(node: ListNode, writes: list[tuple[Any, Any]], inserted: set[tuple[int, int]]) -> dict[str, Any]:
+    """The net change to a list, given its writes. Items that it writes whole are added to `inserted`."""
     data, item = node.data, node.shape.item
     splices = [old for key, old in writes if key is SPLICE]
     if not splices:
         olds: dict[int, Any] = {}
         for index, old in writes:
             olds.setdefault(index, old)
-        return {str(i): _written(item, data[i]) for i, old in olds.items() if not _same(old, data[i])}
+        return _replaced_items(node, olds)
 
     # Follow where each old item went, from the lowest index that moved, so that an append costs O(1).
     low = min(start for start, _, _ in splices)
@@ -194,5 +211,11 @@ def _list_change(node: ListNode, writes: list[tuple[Any, Any]], inserted: set[tu
         if fresh or origin > expected:
             edits.append([expected, origin - expected, fresh])
         expected, fresh = origin + 1, []
-    change: dict[str, Any] = {"": edits} if edits else {}
-    return change | {str(i): _written(item, data[i]) for i, old in below.items() if not _same(old, data[i])}
+    replaced = _replaced_items(node, below)
+    return {"": edits, **replaced} if edits else replaced
+
+
+def _replaced_items(node: ListNode, olds: dict[int, Any]) -> dict[str, Any]:
+    """The change for the indexes in `olds` whose items differ from those old values."""
+    data, item = node.data, node.shape.item
+    return {str(index): _written(item, data[index]) for index, old in olds.items() if not _same(old, data[index])}

@@ -13,6 +13,8 @@ from .shapes import LENGTH_BOUNDS, Choice, Scalar, Shape
 
 
 class Collection(Shape):
+    """What the shapes of containers share. `holds_nodes` says whether the items can have nodes of their own."""
+
     allowed_bounds = LENGTH_BOUNDS
     mutable = True
     python_type: Any
@@ -43,6 +45,7 @@ class Collection(Shape):
                 raise error.under(f"[{index}]") from None
 
     def at(self, index: int) -> Shape:
+        """The shape of the item at `index`."""
         return self.item
 
     def attach(self, value: Any, parent: Node, key: Any) -> Any:
@@ -57,6 +60,7 @@ class Collection(Shape):
         return value
 
     def adopt(self, value: Any) -> Node:
+        """Make the node for a container that has none, and attach its items."""
         raise NotImplementedError
 
     def dump(self, value: Any) -> Any:
@@ -75,6 +79,8 @@ class Collection(Shape):
 
 
 class ListOf(Collection):
+    """`list[X]`."""
+
     kind = "list"
     python_type = list
 
@@ -92,12 +98,15 @@ class ListOf(Collection):
 
 
 class TupleOf(Collection):
+    """`tuple[X, Y]`, or `tuple[X, ...]` if it `repeats`."""
+
     kind = "tuple"
     python_type = tuple
 
     def __init__(self, items: list[Shape], repeats: bool) -> None:
         self.items, self.repeats = items, repeats
-        self.name = f"tuple[{', '.join(item.name for item in items)}{', ...' * repeats}]"
+        names = ", ".join(item.name for item in items)
+        self.name = f"tuple[{names}, ...]" if repeats else f"tuple[{names}]"
         self.mutable = self.holds_nodes = any(item.mutable for item in items)
 
     def sealed(self, module: str) -> Shape:
@@ -137,6 +146,8 @@ class TupleOf(Collection):
 
 
 class SetOf(Collection):
+    """`set[X]`."""
+
     kind = "set"
     python_type = Set
 
@@ -168,6 +179,8 @@ class SetOf(Collection):
 
 
 class DictOf(Collection):
+    """`dict[K, V]`. JSON has only text keys, so those of a `numbered` dict are converted each way."""
+
     kind = "dict"
     python_type = dict
 

@@ -9,11 +9,14 @@ from ..errors import Mismatch
 from .journal import FROZEN, MISSING, Node, after_undo, log, loose, name_of, node_of, nodes, permit, rooted
 from .shapes import Shape
 
+# The keys of journal entries for a list's change of length, a dict's loss of a key, and a change of declared type.
 SPLICE, DROP, RESHAPE = object(), object(), object()
 _ranks = count()
 
 
 class Container(Node):
+    """The node of a container in the state. `value` is what the program holds, and `data` has its content."""
+
     __slots__ = ("columns", "data", "shape", "value")
 
     def __init__(self, value: Any, data: Any, shape: Any) -> None:
@@ -61,7 +64,8 @@ class Container(Node):
                 if child._vm_up is self:
                     child._vm_moved()
 
-    def blame(self, error: Mismatch, step: str = "") -> Mismatch:
+    def located(self, error: Mismatch, step: str = "") -> Mismatch:
+        """`error`, with this container's path in front."""
         return error.under((name_of(self) if rooted(self) else self.shape.name) + step)
 
 
@@ -81,7 +85,7 @@ class Frozen(Container):
 
 
 class TupleNode(Container):
-    """Only a tuple that holds a mutable value has one."""
+    """The node of a tuple. Only a tuple that holds a mutable value has one."""
 
     __slots__ = ()
 
@@ -99,20 +103,22 @@ class TupleNode(Container):
 
 
 class ListNode(Container):
+    """The node of a list. A child's `_vm_key` is only a hint of its index, so that a splice need not renumber."""
+
     __slots__ = ()
 
     def _vm_step(self, child: Node) -> int:
         hint, data = child._vm_key, self.data
-        held = child.value if isinstance(child, Container) else child
-        if hint is None or hint >= len(data) or data[hint] is not held:
-            if data[-1] is held:
+        child_value = child.value if isinstance(child, Container) else child
+        if hint is None or hint >= len(data) or data[hint] is not child_value:
+            if data[-1] is child_value:
                 return len(data) - 1
             for index, item in enumerate(data):
                 node = node_of(item)
                 if node is not None and node._vm_up is self:
                     node._vm_key = index
-        found: int = child._vm_key
-        return found
+        position: int = child._vm_key
+        return position
 
     def _vm_undo(self, key: Any, old: Any) -> None:
         if key is SPLICE:
@@ -132,12 +138,12 @@ class ListNode(Container):
             if shape.bounds:
                 shape.check_length(len(data) - (stop - start) + len(new))
         except Mismatch as error:
-            raise self.blame(error) from None
+            raise self.located(error) from None
         try:
             for value in new:
                 item.check(value)
         except Mismatch as error:
-            raise self.blame(error, "[]") from None
+            raise self.located(error, "[]") from None
         removed = data[start:stop]
         if shape.holds_nodes:
             for value in removed:
@@ -164,6 +170,8 @@ class ListNode(Container):
 
 
 class DictNode(Container):
+    """The node of a dict."""
+
     __slots__ = ("ranks",)
 
     def __init__(self, value: Any, data: Any, shape: Any) -> None:
@@ -190,6 +198,7 @@ class DictNode(Container):
             self.data[key] = old
 
     def _reorder(self) -> None:
+        """Put the keys back in their old order, after a rollback has restored some that were deleted."""
         assert self.ranks is not None
         ordered = {key: self.data[key] for key in sorted(self.data, key=self.ranks.__getitem__)}
         self.data.clear()
@@ -204,11 +213,11 @@ class DictNode(Container):
             if old is MISSING and shape.bounds:
                 shape.check_length(len(data) + 1)
         except Mismatch as error:
-            raise self.blame(error) from None
+            raise self.located(error) from None
         try:
             shape.item.check(value)
         except Mismatch as error:
-            raise self.blame(error, f".{key}") from None
+            raise self.located(error, f".{key}") from None
         if shape.holds_nodes:
             if old is not MISSING:
                 shape.item.detach(old, self, key)
@@ -227,22 +236,23 @@ class DictNode(Container):
         return self.data.popitem()  # unlike `del`, it leaves no gap for the next search from the end to cross
 
     def _drop(self, key: Any) -> None:
+        """Check and log the removal of `key`. The caller then removes it."""
         shape, data = self.shape, self.data
         permit(self, key, shape.seal)
         old = data[key]
         try:
             shape.check_length(len(data) - 1)
         except Mismatch as error:
-            raise self.blame(error) from None
+            raise self.located(error) from None
         if self.ranks is None:
-            self.ranks = {held: (next(_ranks), held) for held in data}
+            self.ranks = {present: (next(_ranks), present) for present in data}
         key = self.ranks[key][1]
         shape.item.detach(old, self, key)
         log((self, DROP, (key, old, self.ranks.pop(key))))
 
 
 class SetNode(DictNode):
-    """The dict behind a set, which takes its changes under other names, so that `members[x] = y` still fails."""
+    """The node of a set, over the dict behind it. Its methods have other names, so `members[x] = y` still fails."""
 
     __slots__ = ()
 

@@ -18,7 +18,7 @@ from .shapes import kind_of
 
 
 def freeze(value: Any, seen: dict[int, Any]) -> None:
-    """Freeze all that `value` reaches."""
+    """Freeze all that `value` reaches. `seen` holds what is frozen already, by id, and is added to."""
     queue = [value]
     while queue:
         value = queue.pop()
@@ -31,14 +31,15 @@ def freeze(value: Any, seen: dict[int, Any]) -> None:
 
 def captured_values(function: FunctionType) -> list[Any]:
     """The values that a function carries: its defaults and its closure."""
-    held = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    values = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # a name that was never given a value
-            held.append(cell.cell_contents)
-    return held
+            values.append(cell.cell_contents)
+    return values
 
 
 def _freeze_one(value: Any) -> list[Any]:
+    """Freeze `value` itself, and return the values that it holds. Refuses what cannot be frozen."""
     if type(value) is tuple or type(value) is FrozenSet:
         nodes.pop(id(value), None)
         return list(value)
@@ -47,14 +48,16 @@ def _freeze_one(value: Any) -> list[Any]:
         return [*value, *value.values(), getattr(value, "default_factory", None)]
     if isinstance(value, list | deque | Weighed):
         Frozen(value)
-        return list(value._held() if isinstance(value, Weighed) else value)
+        return list(value._kept_alive() if isinstance(value, Weighed) else value)
     if isinstance(value, Record):
         value._vm_up = FROZEN
         return [type(value), *(getattr(value, field.slot) for field in value._vm_fields.values())]
     if isinstance(value, RecordType):
         beneath = reachable(value)  # reads the annotations now, so that no later call pays for being the first
         value._vm_recursive = value in beneath
-        members = [member for name, member in vars(value).items() if name not in value._vm_declared and _is_own(name)]
+        members = [
+            member for name, member in vars(value).items() if name not in value._vm_declared and _is_programs_name(name)
+        ]
         return [*members, *beneath, *(base for base in value.__bases__ if isinstance(base, RecordType))]
     if isinstance(value, FunctionType):
         module = value.__globals__.get("_vm_module")
@@ -74,11 +77,11 @@ def _freeze_one(value: Any) -> list[Any]:
     if isinstance(value, Hint):
         return [value._field]
     if isinstance(value, Field):
-        return [value._factory, *[value._default] * (type(value._default) is not object)]
+        return [value._factory] if type(value._default) is object else [value._factory, value._default]
     if isinstance(value, type | range | Exposed) or value is Ellipsis:
         return []
     raise Misuse(f"a {kind_of(value)} cannot be kept at module level", "make a list of it, or build it in a function")
 
 
-def _is_own(name: str) -> bool:
+def _is_programs_name(name: str) -> bool:
     return not name.startswith(("__", "_vm"))

@@ -25,6 +25,8 @@ _LONGEST_NAME = 20_000  # A type built in a loop can double at each step.
 
 
 class Unions:
+    """Gives a type or a hint the `|` of annotations."""
+
     __slots__ = ()
 
     def __or__(self, other: Any) -> Any:
@@ -35,6 +37,8 @@ class Unions:
 
 
 class Hint(Exposed, Unions):
+    """The value of an annotation such as `list[int]`: a shape, and the `Field` that it was annotated with, if any."""
+
     __slots__ = ("_field", "_shape")
 
     def __init__(self, shape: Shape, field: "Field | None" = None) -> None:
@@ -79,7 +83,8 @@ class Field(Exposed):
             if name not in NUMBER_BOUNDS + LENGTH_BOUNDS:
                 raise Misuse(f"Field has no option {name}", f"it takes {', '.join(NUMBER_BOUNDS + LENGTH_BOUNDS)}")
             if type(bound) not in (int, float) or bound - bound != 0 or (name == "multiple_of" and bound <= 0):
-                raise Misuse(f"Field's {name} must be a finite number" + " above 0" * (name == "multiple_of"))
+                above_zero = " above 0" if name == "multiple_of" else ""
+                raise Misuse(f"Field's {name} must be a finite number{above_zero}")
         if type(description) is not str:
             raise Misuse("Field's description must be a str")
         self._default = MISSING if default is Ellipsis else default
@@ -90,6 +95,7 @@ class Field(Exposed):
 
 
 def shape_of(hint: Any) -> Shape:
+    """The shape that an evaluated annotation describes. It is an Unstorable if state cannot have that type."""
     if hint is None:
         return Scalar(type(None))
     if isinstance(hint, Hint):
@@ -121,6 +127,7 @@ def declared(hint: Any, default: Any) -> tuple[Shape, Any]:
 
 
 def union(*hints: Any) -> Hint:
+    """`A | B | ...`. State can hold a union of scalars, or any one type with None."""
     options: list[Shape] = []
     for shape in map(shape_of, hints):
         if isinstance(shape, Maybe) and not shape.marks:
@@ -131,15 +138,16 @@ def union(*hints: Any) -> Hint:
     present = [option for option in options if option.kind != "None"]
     name = " | ".join(option.name for option in present)
     if len(present) == 1:
-        result = present[0]
+        joined = present[0]
     elif present and all(isinstance(option, Scalar | Choice) for option in present):
-        result = OneOf(present)
+        joined = OneOf(present)
     else:
-        result = Unstorable(name, f"{name} cannot be stored: only None and scalars may be joined with |")
-    return Hint(Maybe(result) if len(present) < len(options) else result)
+        joined = Unstorable(name, f"{name} cannot be stored: only None and scalars may be joined with |")
+    return Hint(Maybe(joined) if len(present) < len(options) else joined)
 
 
 def annotated(hint: Any, *extras: Any) -> Hint:
+    """`Annotated[hint, ...]`. Of the extras, only a `Field` has any effect."""
     shape, field = shape_of(hint), None
     for extra in extras:
         if isinstance(extra, Field):
@@ -149,6 +157,7 @@ def annotated(hint: Any, *extras: Any) -> Hint:
 
 
 def marked(hint: Any, mark: str) -> Hint:
+    """`hint` with a label such as "secret" added to its shape."""
     shape = shape_of(hint)
     return Hint(shape.copy_with(marks=shape.marks | {mark}), hint._field if isinstance(hint, Hint) else None)
 

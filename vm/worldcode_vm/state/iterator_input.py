@@ -1,4 +1,4 @@
-"""Feeds a list or set. An iterator may read or change the container, so each item goes in as it comes."""
+"""Adds an iterator's items to a list or set. The iterator may use the container, so each goes in as it comes."""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +15,9 @@ def extend(items: list[Any], source: Any, /) -> None:
     if hasattr(source, "__len__"):
         new = meter.drain(source)
         return splice(items, len(items), len(items), new)
-    mark, start, added = journal.savepoint(), len(items), 0
+    mark = journal.savepoint()
+    start = len(items)
+    added = 0
     incoming = iter(meter.metered(source))
     refused: list[Any] = []
     try:

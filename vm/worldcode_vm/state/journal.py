@@ -14,6 +14,11 @@ from ..exposure import program_frame
 
 
 class Node:
+    """A mutable value's place in the state: its parent, `_vm_up`, and its key there, `_vm_key`.
+
+    The parent is ROOT for the state itself, FROZEN for a module-level value, and None for a value that nothing holds.
+    """
+
     __slots__ = ("_vm_change", "_vm_key", "_vm_up")
     _vm_up: Any
     _vm_key: Any
@@ -21,6 +26,7 @@ class Node:
     _vm_change: Any  # None, except while `changes` is at work
 
     def _vm_undo(self, key: Any, old: Any) -> None:
+        """Take back the write that was logged as `(self, key, old)`."""
         raise NotImplementedError
 
     def _vm_children(self) -> Iterator["Node"]:
@@ -34,6 +40,7 @@ class Node:
         """Called when a value that sat in two places is left in the newer one."""
 
     def _vm_release(self) -> None:
+        """Let go of this node's children, as it has left the state for good."""
         for child in self._vm_children():
             if child._vm_up is self:
                 child._vm_up = None
@@ -49,22 +56,24 @@ class Mode:
         self.calling = False
         self.writable = True
         self.fast = True  # writable and unobserved: compiled setters need only this test
-        self.has_setup_rights = False  # sealed Records may be placed
+        self.has_setup_rights = False  # as in setup: Sealed Records may be put in place
         self.on_write: Callable[[Node, Any], None] | None = None
         self.on_secret: Callable[[Any, str], None] | None = None
 
 
-ROOT, FROZEN, LINK, MISSING = object(), object(), object(), object()
+ROOT, FROZEN = object(), object()  # stand in for a node's parent
+LINK = object()  # the key of an entry that gave a node another parent
+MISSING = object()  # no value at all, where None would be one
 _LONGEST_PATH = 512  # deeper than any state; it ends a walk round a cycle of Records that is not in state
 
 mode = Mode()
-entries: list[tuple[Any, Any, Any]] = []
+entries: list[tuple[Any, Any, Any]] = []  # each write since the last commit: node, key and old value
 log = entries.append
-nodes: dict[int, Any] = {}
+nodes: dict[int, Any] = {}  # the node of each tracked container, by the container's id
 loose: list[Node] = []  # may have left the state since the last sweep
-extra_places: dict[int, tuple[Node, list[tuple[Node, Any]]]] = {}
+extra_places: dict[int, tuple[Node, list[tuple[Node, Any]]]] = {}  # by id, each node that has further holders
 nested: list[Node] = []  # Records that can hold their own kind, placed in this call
-after_undo: dict[int, Callable[[], None]] = {}
+after_undo: dict[int, Callable[[], None]] = {}  # what to run when a rollback ends, once for each node
 _feeds: list[tuple[Node, int, int]] = []  # each container that an iterator fed, with that stretch of `entries`
 
 
@@ -74,6 +83,7 @@ def node_of(value: Any) -> Node | None:
 
 
 def rooted(node: Node) -> bool:
+    """Whether `node` is in the state: its parents lead to the root."""
     up = node._vm_up
     for _ in range(_LONGEST_PATH):
         if up is ROOT:
@@ -93,8 +103,9 @@ def path_of(node: Node) -> list[Any]:
     return steps[::-1]
 
 
-def name_of(node: Node, *more: Any) -> str:
-    return ".".join(map(str, [*path_of(node), *more]))
+def name_of(node: Node, *further_keys: Any) -> str:
+    """The dotted path of a rooted node, for a message."""
+    return ".".join(map(str, [*path_of(node), *further_keys]))
 
 
 def permit(node: Node, key: Any, seal: str | None) -> None:
@@ -110,6 +121,7 @@ def permit(node: Node, key: Any, seal: str | None) -> None:
 
 
 def inside(module: str) -> bool:
+    """Whether the innermost program code that is running belongs to `module`."""
     frame = program_frame()
     return frame is not None and frame.f_globals["_vm_module"].name == module
 
@@ -120,6 +132,7 @@ def _relink(node: Node, parent: Node | None, key: Any) -> None:
 
 
 def link(node: Node, parent: Node, key: Any) -> None:
+    """`parent` now holds `node` under `key`. If it has a holder already, `settle` decides between them."""
     if node._vm_up is None:
         _relink(node, parent, key)
     else:
@@ -168,7 +181,7 @@ def settle() -> None:
                     f"one value is stored in two places, {name_of(node)} and {other}",
                     "copy it, with list(x), dict(x) or copy.deepcopy(x), or store its key instead",
                 )
-    for node in {id(node): node for node in nested}.values():
+    for node in {id(node): node for node in nested}.values():  # only these can nest without end
         if rooted(node):
             level, depth = [node], len(path_of(node))
             while level:
@@ -185,6 +198,7 @@ def forget_places() -> None:
 
 
 def set_places_aside() -> tuple[dict[int, Any], list[Node]]:
+    """Take out the running call's unsettled moves, for `restore_places` to put back after an inner call."""
     kept = dict(extra_places), list(nested)
     forget_places()
     return kept
@@ -196,11 +210,12 @@ def restore_places(places: dict[int, Any], placed: list[Node]) -> None:
 
 
 def savepoint() -> int:
+    """A mark for the present moment, to give to `rollback` or `writes_since`."""
     return len(entries)
 
 
 def count_as_written_last(container: Any, mark: int) -> None:
-    """An iterator has fed `container` since `mark`, and may have written elsewhere between two items.
+    """Note that an iterator has fed `container` since `mark`. It may have written elsewhere between two items.
 
     The order of writes is part of a commit's id, and in that order a feed is one write, made when it ends.
     """
@@ -227,6 +242,7 @@ def forget_since(mark: int) -> None:
 
 
 def rollback(mark: int) -> None:
+    """Undo every write since `mark`."""
     for node, key, old in reversed(entries[mark:]):
         if key is LINK:
             node._vm_up, node._vm_key = old

@@ -24,10 +24,13 @@ SECRET_SLOTS: dict[str, str] = {}  # the field that each stands for
 
 
 def secret_slot(field: str) -> str:
+    """The slot that holds a secret field's value. Reading the slot passes by `mode.on_secret`."""
     return f"_vm_raw_{field}"
 
 
 class RecordField(NamedTuple):
+    """One field of a Record class, once its annotation has been evaluated."""
+
     name: str
     shape: Shape
     default: Any  # as plain data, or MISSING
@@ -36,6 +39,8 @@ class RecordField(NamedTuple):
 
 
 class RecordOf(Shape):
+    """The shape of a place that holds a Record of one class."""
+
     kind = "record"
     mutable = True
 
@@ -45,7 +50,7 @@ class RecordOf(Shape):
     def check(self, value: Any) -> None:
         if type(value) is not self.record:
             subclass = isinstance(value, self.record)
-            raise self.wrong(value, "a field holds exactly its declared Record, not a subclass" * subclass)
+            raise self.wrong(value, "a field holds exactly its declared Record, not a subclass" if subclass else "")
         seal = self.record._vm_seal
         if seal and not (mode.has_setup_rights or _building or journal.inside(seal)):
             raise Mismatch(f"is a {self.name}, which can be put in place only during setup", "use its methods")
@@ -65,7 +70,8 @@ class RecordOf(Shape):
         global _building
         if type(plain) is not dict:
             return plain
-        fields, values = self.record._vm_resolve_fields(), {}
+        fields = self.record._vm_resolve_fields()
+        values = {}
         _building += 1
         try:
             for name, item in plain.items():
@@ -87,10 +93,13 @@ _building = 0  # above zero while the VM itself makes Records from plain data
 
 
 class RecordType(Unions, type):
-    _vm_declared: dict[str, tuple[Callable[[], Any], Any, int]]
-    _vm_fields: dict[str, RecordField] | None
-    _vm_seal: str | None
-    _vm_recursive: bool
+    """The metaclass of Records. It turns a program's class body into a slotted class."""
+
+    _vm_declared: dict[str, tuple[Callable[[], Any], Any, int]]  # each field's annotation, default and line
+    _vm_fields: dict[str, RecordField] | None  # None until `_vm_resolve_fields`
+    _vm_seal: str | None  # for a Sealed Record, the only module that may change it
+    _vm_recursive: bool  # whether it can hold its own kind, at any depth
+    _vm_shape: RecordOf
 
     def __new__(cls, name: str, bases: tuple[Any, ...], body: dict[str, Any]) -> "RecordType":
         frame = program_frame()
@@ -99,34 +108,42 @@ class RecordType(Unions, type):
         if len(bases) != 1 or bases[0]._vm_seal:
             raise Misuse(f"{name} must have one base: Record, or another Record of this world")
         base = bases[0]
-        own = {field: (hint, body.pop(field, MISSING), line) for field, hint, line in body.pop("_vm_annotations", ())}
-        for member in body.keys() & base._vm_declared.keys():
-            raise Misuse(f"{name}.{member} hides a field of {base.__name__}", "give it an annotation")
+        declarations = {
+            field: (hint, body.pop(field, MISSING), line) for field, hint, line in body.pop("_vm_annotations", ())
+        }
+        if hiding := body.keys() & base._vm_declared.keys():
+            raise Misuse(f"{name}.{next(iter(hiding))} hides a field of {base.__name__}", "give it an annotation")
         members = {key: value for key, value in body.items() if not key.startswith("_vm")}
         members |= {f"_vm_set_{key}": value.fset for key, value in body.items() if getattr(value, "fset", None)}
         if base is Sealed:
-            members |= {key: _own(name, value) for key, value in members.items() if type(value) is FunctionType}
-        members["__slots__"] = tuple(field for field in own if field not in base._vm_declared)
+            members |= {
+                key: _only_on_own_instances(name, value)
+                for key, value in members.items()
+                if type(value) is FunctionType
+            }
+        members["__slots__"] = tuple(field for field in declarations if field not in base._vm_declared)
         members["__init__"] = _first_init
+        members["__match_args__"] = tuple(base._vm_declared | declarations)
         record = super().__new__(cls, name, bases, members)
-        record._vm_declared = {**base._vm_declared, **own}
+        record._vm_declared = base._vm_declared | declarations
         record._vm_fields = None
         record._vm_seal = frame.f_globals["_vm_module"].name if base is Sealed else None
-        for key, value in {"_vm_shape": RecordOf(record), "__match_args__": tuple(record._vm_declared)}.items():
-            setattr(record, key, value)
+        record._vm_shape = RecordOf(record)
         return record
 
     def _vm_resolve_fields(cls) -> dict[str, RecordField]:
         """The fields. Their annotations are evaluated on first use."""
         if cls._vm_fields is None:
             inherited = cast(RecordType, cls.__mro__[1])._vm_resolve_fields()
-            fields = {name: _field(cls, name, inherited.get(name)) for name in cls._vm_declared}
-            _generate(cls, fields)
+            fields = {name: _resolve_field(cls, name, inherited.get(name)) for name in cls._vm_declared}
+            _generate_methods(cls, fields)
             cls._vm_fields = fields
         return cls._vm_fields
 
 
 class Record(Node, metaclass=RecordType):
+    """The base class of a program's typed objects. Each instance is its own node in the journal."""
+
     __slots__ = ()
     _vm_declared: Any = {}
     _vm_fields: Any = {}
@@ -162,8 +179,11 @@ class Sealed(Record):
     __slots__ = ()
 
 
-def _own(record: str, method: Any) -> Any:
-    """`Ledger.transfer(look_alike, ...)` would run the look-alike's code, and write, with the part's rights."""
+def _only_on_own_instances(record: str, method: Any) -> Any:
+    """Wrap a Sealed Record's method so that it refuses any other `self`.
+
+    Else `Ledger.transfer(look_alike, ...)` would run the look-alike's code, and write, with the part's rights.
+    """
     seal = method.__globals__["_vm_module"].name
 
     def guarded(self: Any, /, *args: Any, **named: Any) -> Any:
@@ -177,11 +197,13 @@ def _own(record: str, method: Any) -> Any:
 
 
 def _first_init(self: Any, /, *args: Any, **values: Any) -> None:
+    """A Record's constructor until its first use, which generates the real one."""
     type(self)._vm_resolve_fields()
     type(self).__init__(self, *args, **values)
 
 
-def _field(record: RecordType, name: str, inherited: RecordField | None) -> RecordField:
+def _resolve_field(record: RecordType, name: str, inherited: RecordField | None) -> RecordField:
+    """Evaluate a field's annotation, and check its default."""
     hint, default, line = record._vm_declared[name]
     try:
         shape, default = declared(hint(), default)
@@ -205,6 +227,7 @@ def _field(record: RecordType, name: str, inherited: RecordField | None) -> Reco
 
 
 def _checked(record: Any, field: RecordField, value: Any) -> Any:
+    """`value` if it fits the field. Else raise Mismatch, naming the place in the state."""
     try:
         field.shape.check(value)
     except Mismatch as error:
@@ -214,6 +237,7 @@ def _checked(record: Any, field: RecordField, value: Any) -> Any:
 
 
 def _set(record: Any, field: RecordField, value: Any) -> None:
+    """Assign a field with every check. The generated setters come here when their quick test fails."""
     old = getattr(record, field.slot)
     if value is old and node_of(value) is not None:  # as `record.items += more` ends
         return
@@ -229,6 +253,7 @@ def _set(record: Any, field: RecordField, value: Any) -> None:
 
 
 def _initial(record: Any, field: RecordField, value: Any) -> Any:
+    """What a new Record stores in a field: the checked argument, or a fresh copy of the default."""
     if value is not MISSING:
         return field.shape.attach(_checked(record, field, value), record, field.name)
     if field.default is MISSING:
@@ -238,6 +263,7 @@ def _initial(record: Any, field: RecordField, value: Any) -> Any:
 
 
 def _check_seal(record: Any, *values: Any) -> None:
+    """Refuse arguments to a Sealed Record's constructor, unless they come from its own module."""
     if any(value is not MISSING for value in values) and not (_building or journal.inside(record._vm_seal)):
         raise Misuse(f"{type(record).__name__} can only be made empty", "use its methods")
 
@@ -256,7 +282,7 @@ def _quick_test(shape: Shape, value: str) -> str:
     return " and ".join(tests + [f"{value} {_OPERATORS[bound]} {limit!r}" for bound, limit in shape.bounds.items()])
 
 
-def _generate(record: Any, fields: dict[str, RecordField]) -> None:
+def _generate_methods(record: Any, fields: dict[str, RecordField]) -> None:
     """Write the constructor, setters and encoder as source, because they are the hottest code in a run."""
     scope: dict[str, Any] = {f"_vm_{kind.__name__}": kind for kind in (int, float, str, bool, type, len)}
     scope |= {"_vm_None": type(None), "_vm_missing": MISSING, "_vm_initial": _initial, "_vm_seal": _check_seal}
@@ -267,7 +293,9 @@ def _generate(record: Any, fields: dict[str, RecordField]) -> None:
         init.append(f"    _vm_seal(_vm_self, {', '.join(fields)})")
     methods, dumped = [], []
     for name, field in fields.items():
-        scope[f"_vm_f_{name}"], scope[f"_vm_d_{name}"], slot = field, field.default, field.slot
+        scope[f"_vm_f_{name}"] = field
+        scope[f"_vm_d_{name}"] = field.default
+        slot = field.slot
         simple = isinstance(field.shape, Scalar)
         if simple and field.default is not MISSING:
             init.append(f"    if {name} is _vm_missing: {name} = _vm_d_{name}")
@@ -309,12 +337,12 @@ def _generate(record: Any, fields: dict[str, RecordField]) -> None:
 
 def reachable(record: Any) -> list[Any]:
     """The Record classes that can sit anywhere beneath `record`."""
-    found: list[Any] = []
+    records: list[Any] = []
     queue = [record]
     while queue:
         for field in queue.pop()._vm_resolve_fields().values():
             for shape in field.shape.walk():
-                if isinstance(shape, RecordOf) and shape.record not in found:
-                    found.append(shape.record)
+                if isinstance(shape, RecordOf) and shape.record not in records:
+                    records.append(shape.record)
                     queue.append(shape.record)
-    return found
+    return records

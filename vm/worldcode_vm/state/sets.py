@@ -12,6 +12,8 @@ from .journal import nodes
 
 
 class AnySet(Exposed, Weighed):
+    """What `set` and `frozenset` share. The members are the keys of a dict, which keeps their order."""
+
     __slots__ = ("_data",)
 
     def __init__(self, items: Iterable[Any] = (), /) -> None:
@@ -36,19 +38,22 @@ class AnySet(Exposed, Weighed):
         parts: list[Iterable[Any]] = [self, *others]
         return type(self)([item for part in parts for item in meter.drain(part)])
 
-    def _keep(self, others: tuple[Iterable[Any], ...], wanted: bool) -> Self:
+    def _filtered(self, others: tuple[Iterable[Any], ...], if_present: bool) -> Self:
+        """The members that are in all of `others` if `if_present`, or else those that are in none."""
         items = hashed_all(self)
         for other in others:
-            theirs = _members(other) if hasattr(other, "__len__") or not wanted else _met_in(other, set(items))
+            other_members = (
+                _members(other) if hasattr(other, "__len__") or not if_present else _met_in(other, set(items))
+            )
             meter.charge(len(items))
-            items = [item for item in items if (item in theirs) is wanted]
+            items = [item for item in items if (item in other_members) is if_present]
         return type(self)(items)
 
     def intersection(self, *others: Iterable[Any]) -> Self:
-        return self._keep(others, True)
+        return self._filtered(others, True)
 
     def difference(self, *others: Iterable[Any]) -> Self:
-        return self._keep(others, False)
+        return self._filtered(others, False)
 
     def symmetric_difference(self, other: Iterable[Any], /) -> Self:
         theirs = Set(other)
@@ -58,43 +63,46 @@ class AnySet(Exposed, Weighed):
         return not self.difference(other)
 
     def issuperset(self, other: Iterable[Any], /) -> bool:
-        return all(item in self._data for item in _one_by_one(other))
+        return all(item in self._data for item in _hashed_lazily(other))
 
     def isdisjoint(self, other: Iterable[Any], /) -> bool:
-        return not any(item in self._data for item in _one_by_one(other))
+        return not any(item in self._data for item in _hashed_lazily(other))
 
-    def _with(self, method: Callable[[Any], Any], other: object) -> Any:
+    def _if_set(self, method: Callable[[Any], Any], other: object) -> Any:
+        """`method(other)`, for an operator, which takes only sets."""
         return method(other) if isinstance(other, AnySet) else NotImplemented
 
     def __or__(self, other: object) -> Any:
-        return self._with(self.union, other)
+        return self._if_set(self.union, other)
 
     def __and__(self, other: object) -> Any:
-        return self._with(self.intersection, other)
+        return self._if_set(self.intersection, other)
 
     def __sub__(self, other: object) -> Any:
-        return self._with(self.difference, other)
+        return self._if_set(self.difference, other)
 
     def __xor__(self, other: object) -> Any:
-        return self._with(self.symmetric_difference, other)
+        return self._if_set(self.symmetric_difference, other)
 
     def __le__(self, other: object) -> Any:
-        return self._with(self.issubset, other)
+        return self._if_set(self.issubset, other)
 
     def __ge__(self, other: object) -> Any:
-        return self._with(self.issuperset, other)
+        return self._if_set(self.issuperset, other)
 
     def __lt__(self, other: object) -> Any:
-        return self._with(lambda them: len(self) < len(them) and self.issubset(them), other)
+        return self._if_set(lambda them: len(self) < len(them) and self.issubset(them), other)
 
     def __gt__(self, other: object) -> Any:
-        return self._with(lambda them: len(self) > len(them) and self.issuperset(them), other)
+        return self._if_set(lambda them: len(self) > len(them) and self.issuperset(them), other)
 
     def __eq__(self, other: object) -> Any:
-        return self._with(lambda them: len(self) == len(them) and self.issubset(them), other)
+        return self._if_set(lambda them: len(self) == len(them) and self.issubset(them), other)
 
 
 class FrozenSet(AnySet):
+    """What programs know as `frozenset`."""
+
     __slots__ = ("_hash",)
 
     def __init__(self, items: Iterable[Any] = (), /) -> None:
@@ -106,6 +114,8 @@ class FrozenSet(AnySet):
 
 
 class Set(AnySet):
+    """What programs know as `set`. One that is in the state is changed through its node."""
+
     __slots__ = ()
 
     def add(self, item: Any, /) -> None:
@@ -154,7 +164,7 @@ class Set(AnySet):
         self.update(new)
 
 
-def _one_by_one(items: Iterable[Any]) -> Iterable[Any]:
+def _hashed_lazily(items: Iterable[Any]) -> Iterable[Any]:
     """Like `hashed_all`, but an iterator keeps the items that are not asked for."""
     return hashed_all(items) if hasattr(items, "__len__") else map(hashed, meter.metered(items))
 
@@ -162,7 +172,7 @@ def _one_by_one(items: Iterable[Any]) -> Iterable[Any]:
 def _met_in(iterator: Iterable[Any], sought: set[Any]) -> dict[Any, None]:
     """Those of `sought` that the iterator gives. As in CPython, it is read only until all have come."""
     met: dict[Any, None] = {}
-    for item in _one_by_one(iterator):
+    for item in _hashed_lazily(iterator):
         if item in sought:
             met[item] = None
             if len(met) == len(sought):

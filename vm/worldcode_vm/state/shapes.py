@@ -25,6 +25,7 @@ LENGTH_BOUNDS = ("min_length", "max_length")
 
 
 def kind_of(value: Any) -> str:
+    """The name of a value's type, for a message."""
     return "None" if value is None else type(value).__name__
 
 
@@ -34,6 +35,8 @@ def as_stored(text: str) -> str:
 
 
 class Shape:
+    """A declared type, such as `list[int]`, as an object that checks and converts values of that type."""
+
     kind = ""
     name = ""
     allowed_bounds: tuple[str, ...] = ()
@@ -44,23 +47,28 @@ class Shape:
     seal: str | None = None  # the only module that may change such a container
 
     def copy_with(self, **changes: Any) -> Self:
+        """A copy with some attributes changed. Shapes are shared, so none is changed in place."""
         other = copy.copy(self)
         vars(other).update(changes)
         return other
 
     def bounded(self, bounds: dict[str, float]) -> "Shape":
+        """This shape with the bounds of a `Field` added, or an Unstorable if one of them does not apply."""
         for bound in bounds:
             if bound not in self.allowed_bounds:
                 return Unstorable(self.name, f"{bound} does not apply to {self.name}")
         return self.copy_with(bounds={**self.bounds, **bounds})
 
     def sealed(self, module: str) -> "Shape":
+        """This shape, with every container in it changeable only by `module`."""
         return self
 
     def required(self) -> "Shape":
+        """This shape without its `| None`."""
         return self
 
     def inner(self) -> list["Shape"]:
+        """The shapes directly within this one."""
         return []
 
     def walk(self) -> Iterator["Shape"]:
@@ -78,6 +86,7 @@ class Shape:
         return value
 
     def detach(self, value: Any, parent: Node, key: Any) -> None:
+        """Undo `attach`: `parent` no longer holds `value` under `key`."""
         node = node_of(value)
         if node is not None:
             unlink(node, parent, key)
@@ -110,6 +119,7 @@ class Shape:
             raise Mismatch(f"must have a length of {limit}, not {length}")
 
     def wrong(self, value: Any, hint: str = "") -> Mismatch:
+        """The error for a value of another type."""
         return Mismatch(f"must be {self.name}, not {kind_of(value)}", hint)
 
 
@@ -127,6 +137,8 @@ class Unstorable(Shape):
 
 
 class Scalar(Shape):
+    """None, bool, int, float or str."""
+
     def __init__(self, exact: type) -> None:
         self.kind = self.name = "None" if exact is type(None) else exact.__name__
         # An int in a float field stays an int, as it would in plain Python.
@@ -155,6 +167,8 @@ class Scalar(Shape):
 
 
 class Choice(Shape):
+    """`Literal[...]`: one of a few listed values."""
+
     kind = "choice"
 
     def __init__(self, values: tuple[Any, ...]) -> None:
@@ -201,6 +215,8 @@ class OneOf(Shape):
 
 
 class Maybe(Shape):
+    """`X | None`."""
+
     kind = "optional"
 
     def __init__(self, item: Shape) -> None:

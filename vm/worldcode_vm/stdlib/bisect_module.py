@@ -1,4 +1,4 @@
-"""`bisect`."""
+"""`bisect`, charged for each comparison. Inserts go through the list's checked method, so they work on state."""
 
 import bisect
 from collections import deque

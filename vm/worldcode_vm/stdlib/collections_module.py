@@ -27,25 +27,30 @@ from .itertools_module import flatten
 
 
 class _Mapping(dict[Any, Any]):
+    """What defaultdict and OrderedDict share: `|` gives a mapping of the same type."""
+
     __slots__ = ()
 
     def _empty(self) -> Self:
         return type(self)()
 
-    def _filled(self, *sources: Any) -> Self:
-        made = self._empty()
+    def _merged(self, *sources: Any) -> Self:
+        """A new mapping of this type with the items of all `sources`."""
+        mapping = self._empty()
         for source in sources:
-            dict_update(made, source)
-        return made
+            dict_update(mapping, source)
+        return mapping
 
     def __or__(self, other: Any) -> Any:
-        return self._filled(self, other) if isinstance(other, dict) else NotImplemented
+        return self._merged(self, other) if isinstance(other, dict) else NotImplemented
 
     def __ror__(self, other: Any) -> Any:
-        return self._filled(other, self) if isinstance(other, dict) else NotImplemented
+        return self._merged(other, self) if isinstance(other, dict) else NotImplemented
 
 
 class DefaultDict(_Mapping):
+    """What programs know as `collections.defaultdict`."""
+
     __slots__ = ("default_factory",)
 
     def __init__(self, default_factory: Any = None, source: Any = (), /, **named: Any) -> None:
@@ -69,6 +74,8 @@ DefaultDict.__name__ = "defaultdict"  # error text and reprs show it
 
 
 class OrderedDict(_Mapping):
+    """What programs know as `collections.OrderedDict`."""
+
     __slots__ = ()
 
     def __init__(self, source: Any = (), /, **named: Any) -> None:
@@ -103,33 +110,40 @@ class OrderedDict(_Mapping):
 
 
 def _combining(combine: Callable[[Any, Any], Any]) -> Callable[["Counter", Any], Any]:
+    """A Counter operator that combines the two counts of each item, and keeps the positive results."""
+
     def method(self: "Counter", other: Any) -> Any:
         if not isinstance(other, Counter):
             return NotImplemented
-        made = Counter()
-        for item, mine, theirs in self._beside(other):
-            count = grown(combine(mine, theirs))
+        combined = Counter()
+        for item, left, right in self._paired_counts(other):
+            count = grown(combine(left, right))
             if count > 0:
-                made[item] = count
-        return made
+                combined[item] = count
+        return combined
 
     return method
 
 
 def _comparing(holds: Callable[[Any, Any], Any], strictly: bool = False) -> Callable[["Counter", Any], Any]:
+    """A Counter comparison that is true if `holds` is true of the two counts of every item."""
+
     def method(self: "Counter", other: Any) -> Any:
         if not isinstance(other, Counter):
             return NotImplemented
-        return all(holds(mine, theirs) for _, mine, theirs in self._beside(other)) and not (strictly and self == other)
+        return all(holds(left, right) for _, left, right in self._paired_counts(other)) and not (
+            strictly and self == other
+        )
 
     return method
 
 
-def _hashed_as_they_come(items: Any) -> Iterable[Any]:
+def _hashed_lazily(items: Any) -> Iterable[Any]:
     """Costs what `hashed_all` does, but leaves an iterator lazy, as it may read the Counter that it feeds."""
 
     def one_by_one() -> Iterator[Any]:
-        keys, deposit = [], 0
+        keys = []
+        deposit = 0
         for key in meter.metered(items):
             if type(key) is tuple:  # hashing it has no bound, so that cannot wait for the bill at the end
                 before = meter.left()
@@ -145,6 +159,8 @@ def _hashed_as_they_come(items: Any) -> Iterable[Any]:
 
 
 class Counter(dict[Any, Any]):
+    """What programs know as `collections.Counter`."""
+
     __slots__ = ()
 
     def __init__(self, source: Any = None, /, **named: Any) -> None:
@@ -156,9 +172,10 @@ class Counter(dict[Any, Any]):
     def __delitem__(self, key: Any) -> None:
         self.pop(key, None)
 
-    def _tally(self, sign: int, source: Any, named: dict[str, Any]) -> None:
+    def _tally(self, sign: int, *sources: Any) -> None:
+        """Add the counts in `sources`, or subtract them if `sign` is -1."""
         changing(self)
-        for part in (source, named):
+        for part in sources:
             if isinstance(part, dict) and sign > 0 and not self:
                 dict_update(self, part)
             elif isinstance(part, dict):
@@ -166,7 +183,7 @@ class Counter(dict[Any, Any]):
                     count = self[item]
                     self[item] = grown(count + part[item] if sign > 0 else count - part[item])
             elif part is not None:
-                for item in _hashed_as_they_come(part):
+                for item in _hashed_lazily(part):
                     self[item] = self.get(item, 0) + sign
 
     def _add(self, source: Any = None, /, **named: Any) -> None:
@@ -186,12 +203,14 @@ class Counter(dict[Any, Any]):
         return flatten(map(repeat, watch(self, iter(self)), self.values()))
 
     def _shown_items(self) -> Any:
+        """The items in the order that `repr` lists them."""
         try:
             return self.most_common()
         except TypeError:  # the counts cannot be ordered
             return self.items()
 
     def _in_place(self, result: Any) -> None:
+        """Become `result`, for `+=` and its kin."""
         if type(result) is not Counter:
             raise Misuse("a Counter combines in place only with another Counter", "wrap the other in Counter(...)")
         for item in [item for item in changing(self) if item not in result]:
@@ -199,7 +218,7 @@ class Counter(dict[Any, Any]):
             key_removed(self)
         self.update(result)
 
-    def _beside(self, other: "Counter") -> list[tuple[Any, Any, Any]]:
+    def _paired_counts(self, other: "Counter") -> list[tuple[Any, Any, Any]]:
         """Each item of either, with both of its counts."""
         meter.charge(len(self) + len(other))
         return [(item, self[item], other[item]) for item in {**weigh(self), **weigh(other)}]
@@ -242,7 +261,7 @@ def _deque_rotate(queue: deque[Any], n: int = 1, /) -> None:
     changing(queue).rotate(n)
 
 
-def _whole(method: Callable[[deque[Any]], None]) -> Callable[[deque[Any]], None]:
+def _charged_by_length(method: Callable[[deque[Any]], None]) -> Callable[[deque[Any]], None]:
     def charged(queue: deque[Any], /) -> None:
         meter.charge(len(queue) // meter.COPIED)
         method(changing(queue))
@@ -250,7 +269,7 @@ def _whole(method: Callable[[deque[Any]], None]) -> Callable[[deque[Any]], None]
     return charged
 
 
-METHODS[DefaultDict] = {**DICT_METHODS, "copy": lambda mapping, /: mapping._filled(mapping)}
+METHODS[DefaultDict] = {**DICT_METHODS, "copy": lambda mapping, /: mapping._merged(mapping)}
 VALUES[DefaultDict] = ("default_factory",)
 METHODS[OrderedDict] = {**METHODS[DefaultDict], "move_to_end": OrderedDict.move_to_end, "popitem": OrderedDict._pop_end}
 METHODS[Counter] = {
@@ -263,7 +282,7 @@ METHODS[deque] = {
     **TUPLE_METHODS,
     "append": lambda queue, item, /: changing(queue).append(item),
     "appendleft": lambda queue, item, /: changing(queue).appendleft(item),
-    "clear": _whole(deque.clear),
+    "clear": _charged_by_length(deque.clear),
     "copy": lambda queue, /: _make_deque(queue, queue.maxlen),
     "extend": lambda queue, items, /: changing(queue).extend(meter.as_it_comes(items)),
     "extendleft": lambda queue, items, /: changing(queue).extendleft(meter.as_it_comes(items)),
@@ -271,20 +290,23 @@ METHODS[deque] = {
     "pop": lambda queue, /: changing(queue).pop(),
     "popleft": lambda queue, /: changing(queue).popleft(),
     "remove": _deque_remove,
-    "reverse": _whole(deque.reverse),
+    "reverse": _charged_by_length(deque.reverse),
     "rotate": _deque_rotate,
 }
 VALUES[deque] = ("maxlen",)
 
 
-def _offered(real: type, make: Callable[..., Any], stored_as: str, **statics: Any) -> object:
+def _unstorable_type(real: type, make: Callable[..., Any], stored_as: str, **statics: Any) -> object:
+    """The class that programs see for `real`. Used for a field, it says to declare a `stored_as`."""
     shape = Unstorable(real.__name__, f"{real.__name__} cannot be stored; declare a {stored_as}")
     return stand_in(real, make, shape, lambda *_: Hint(shape), **statics)
 
 
 MEMBERS: dict[str, object] = {
-    "Counter": _offered(Counter, Counter, "dict"),
-    "OrderedDict": _offered(OrderedDict, OrderedDict, "dict", fromkeys=lambda *args: OrderedDict(fromkeys(*args))),
-    "defaultdict": _offered(DefaultDict, DefaultDict, "dict"),
-    "deque": _offered(deque, _make_deque, "list"),
+    "Counter": _unstorable_type(Counter, Counter, "dict"),
+    "OrderedDict": _unstorable_type(
+        OrderedDict, OrderedDict, "dict", fromkeys=lambda *args: OrderedDict(fromkeys(*args))
+    ),
+    "defaultdict": _unstorable_type(DefaultDict, DefaultDict, "dict"),
+    "deque": _unstorable_type(deque, _make_deque, "list"),
 }

@@ -2,6 +2,7 @@
 
 import operator
 from collections import deque
+from collections.abc import Container
 from types import MethodType
 from typing import Any
 
@@ -19,7 +20,7 @@ from .statistics_module import LinearRegression, NormalDist
 _IMMUTABLE = ATOMS | {str, range, FrozenSet, LinearRegression, NormalDist}
 
 
-def _fields(record: Record, skipped: Any = ()) -> dict[str, Any]:
+def _fields(record: Record, skipped: Container[str] = ()) -> dict[str, object]:
     meter.charge(1 + len(record._vm_fields))
     return {name: getattr(record, name) for name in record._vm_fields if name not in skipped}
 
@@ -44,20 +45,23 @@ def deepcopy(x: Any) -> Any:
     return _deep(x, {}, meter.limits.call_depth)
 
 
-def _deep(value: Any, copies: dict[int, Any], room: int) -> Any:
-    """`copies` holds what is made so far, by the original's id, so that sharing and cycles carry over."""
+def _deep(value: Any, copies: dict[int, Any], depth_left: int) -> Any:
+    """A deep copy of `value`.
+
+    `copies` holds what is made so far, by the original's id, so that sharing and cycles carry over.
+    """
     if type(value) in _IMMUTABLE:
         return value
     if id(value) in copies:
         if copies[id(value)] is MISSING:
             raise Misuse("a Record that contains itself cannot be copied", "refer to it by a name or a number")
         return copies[id(value)]
-    if not room:
+    if not depth_left:
         meter.exceed("call_depth", "the nesting of a value")
     meter.charge(4)
 
     def each(items: Any) -> list[Any]:
-        return [_deep(item, copies, room - 1) for item in meter.drain(items)]
+        return [_deep(item, copies, depth_left - 1) for item in meter.drain(items)]
 
     if isinstance(value, Record):
         copies[id(value)] = MISSING
@@ -68,17 +72,17 @@ def _deep(value: Any, copies: dict[int, Any], room: int) -> Any:
         items = each(value)
         return copies.setdefault(id(value), value if all(map(operator.is_, items, value)) else tuple(items))
     # In a cycle, a Record may adopt the new container before it is full: so it starts empty, and writes are checked.
-    made = copies[id(value)] = [] if type(value) is list else copy(value)
+    duplicate = copies[id(value)] = [] if type(value) is list else copy(value)
     if type(value) is list:
-        splice(made, 0, 0, each(value))
+        splice(duplicate, 0, 0, each(value))
     elif isinstance(value, dict):
-        made.clear()
+        duplicate.clear()
         for key, item in zip(hashed_all(value), each(value.values()), strict=True):
-            writer(made)[key] = item
+            writer(duplicate)[key] = item
     elif type(value) is deque:
-        made.clear()
-        made.extend(each(value))
-    return made
+        duplicate.clear()
+        duplicate.extend(each(value))
+    return duplicate
 
 
 MEMBERS: dict[str, object] = {"copy": copy, "deepcopy": deepcopy, "replace": replace}

@@ -14,19 +14,26 @@ from ..errors import Misuse
 from ..loops import watched
 from ..runtime.sorts import sort
 from ..state.containers import splice, writer
+from ..state.journal import MISSING
 from ..weights import NUMBERS, weigh, weigh_each
 
 
 def _less(left: Any, right: Any) -> Any:
+    """`left < right`, charged by size."""
     if type(left) is tuple and type(right) is tuple and left and right:
         # Nearly every heap holds (priority, ...), and a priority that decides spares weighing the rest.
-        mine, theirs = left[0], right[0]
-        if type(mine) in NUMBERS and type(theirs) in NUMBERS and (mine < theirs or theirs < mine):
-            return mine < theirs
+        left_priority, right_priority = left[0], right[0]
+        if (
+            type(left_priority) in NUMBERS
+            and type(right_priority) in NUMBERS
+            and (left_priority < right_priority or right_priority < left_priority)
+        ):
+            return left_priority < right_priority
     return left < right if type(left) in NUMBERS else weigh(left) < right
 
 
 def _checked(heap: Any) -> list[Any]:
+    """`heap`, once it is known to be a list and one sift is paid for."""
     if type(heap) is not list:
         raise Misuse(f"a heap must be a list, not a {type(heap).__name__}")
     meter.charge(len(heap).bit_length())
@@ -36,15 +43,16 @@ def _checked(heap: Any) -> list[Any]:
 def _rotate(heap: list[Any], path: list[int]) -> None:
     """Move the item at the start of `path` to its end, and the others one step back."""
     if len(path) > 1:
-        out, hole = writer(heap), path[0]
+        target, hole = writer(heap), path[0]
         item = heap[hole]
         for place in path[1:]:
-            out[hole] = heap[place]
+            target[hole] = heap[place]
             hole = place
-        out[hole] = item
+        target[hole] = item
 
 
 def _replace_top(heap: list[Any], item: Any) -> Any:
+    """Put `item` in place of the smallest, sift it into position, and return the smallest."""
     top, size = heap[0], len(heap)
     writer(heap)[0] = item
     path, child = [0], 1
@@ -95,11 +103,11 @@ def heapify(heap: list[Any], /) -> None:
 
 def merge(*iterables: Any, key: Any = None, reverse: bool = False) -> Iterator[Any]:
     def head(items: Iterator[Any]) -> list[tuple[Any, Any, Iterator[Any]]]:
-        for item in items:
-            return [(item if key is None else key(item), item, items)]
-        return []
+        """The next item with its key and its source, in a list that is empty if there is none."""
+        item = next(items, MISSING)
+        return [] if item is MISSING else [(item if key is None else key(item), item, items)]
 
-    heads = [found for iterable in meter.drain(iterables) for found in head(iter(watched(iterable)))]
+    heads = [entry for iterable in meter.drain(iterables) for entry in head(iter(watched(iterable)))]
     while heads:
         meter.charge(len(heads))
         best = 0

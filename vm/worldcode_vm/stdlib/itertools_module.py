@@ -17,17 +17,22 @@ from ..runtime.operators import grown
 from ..weights import NUMBERS, weigh
 
 
-def _fed(items: Iterable[Any]) -> Iterable[Any]:
+def _paid_input(items: Iterable[Any]) -> Iterable[Any]:
     """`items` as the input of a C iterator: metered, and a layer of its own if it may be lazy too."""
     return metered(items) if isinstance(items, Sized) else meter.layered(metered(items))
 
 
 def flatten(iterables: Iterable[Iterable[Any]], /) -> Iterator[Any]:
+    """`chain.from_iterable`, metered."""
     # A bare chain would let a program read the real `from_iterable` off it.
-    return itertools.compress(itertools.chain.from_iterable(map(_fed, _fed(iterables))), itertools.repeat(True))
+    return itertools.compress(
+        itertools.chain.from_iterable(map(_paid_input, _paid_input(iterables))), itertools.repeat(True)
+    )
 
 
 class _Chain(Exposed):
+    """`itertools.chain`: an object, so that programs can read `from_iterable` from it."""
+
     __slots__ = ()
 
     from_iterable = staticmethod(flatten)
@@ -57,6 +62,8 @@ def _product(*iterables: Any, repeat: int = 1) -> Iterator[Any]:
 
 
 def _choosing(choose: Callable[[Any, int], Iterator[Any]]) -> Callable[..., Iterator[Any]]:
+    """A metered version of `combinations` or one of its kin."""
+
     def choices(iterable: Any, r: int) -> Iterator[Any]:
         meter.charge(index(r))
         return _rows(choose(drain(iterable), r), r)
@@ -70,7 +77,7 @@ def _permutations(iterable: Any, r: int | None = None) -> Iterator[Any]:
 
 
 def _accumulate(iterable: Any, func: Any = None, *, initial: Any = None) -> Iterator[Any]:
-    return itertools.accumulate(_fed(iterable), _add if func is None else callback(func), initial=initial)
+    return itertools.accumulate(_paid_input(iterable), _add if func is None else callback(func), initial=initial)
 
 
 def _add(left: Any, right: Any) -> Any:
@@ -80,7 +87,7 @@ def _add(left: Any, right: Any) -> Any:
 def _batched(iterable: Any, n: int, *, strict: bool = False) -> Iterator[Any]:
     if index(n) < 1:
         raise ValueError("n must be at least one")
-    items = iter(_fed(iterable))
+    items = iter(_paid_input(iterable))
 
     def batch() -> tuple[Any, ...]:
         taken = tuple(itertools.islice(items, n))
@@ -100,16 +107,16 @@ def _count(start: Any = 0, step: Any = 1) -> Iterator[Any]:
 
 def _groupby(iterable: Any, key: Any = None) -> Iterator[Any]:
     key = callback(key)
-    return itertools.groupby(_fed(iterable), weigh if key is None else lambda item: weigh(key(item)))
+    return itertools.groupby(_paid_input(iterable), weigh if key is None else lambda item: weigh(key(item)))
 
 
 def _tee(iterable: Any, n: int = 2, /) -> tuple[Iterator[Any], ...]:
     meter.charge(index(n))
-    return itertools.tee(_fed(iterable), n)
+    return itertools.tee(_paid_input(iterable), n)
 
 
 def _zip_longest(*iterables: Any, fillvalue: Any = None) -> Iterator[Any]:
-    return _rows(itertools.zip_longest(*map(_fed, iterables), fillvalue=fillvalue), len(iterables))
+    return _rows(itertools.zip_longest(*map(_paid_input, iterables), fillvalue=fillvalue), len(iterables))
 
 
 MEMBERS: dict[str, object] = {
@@ -118,19 +125,19 @@ MEMBERS: dict[str, object] = {
     "chain": _Chain(),
     "combinations": _choosing(itertools.combinations),
     "combinations_with_replacement": _choosing(itertools.combinations_with_replacement),
-    "compress": lambda data, selectors: itertools.compress(_fed(data), _fed(selectors)),
+    "compress": lambda data, selectors: itertools.compress(_paid_input(data), _paid_input(selectors)),
     "count": _count,
-    "cycle": lambda items, /: itertools.cycle(_fed(items)),
-    "dropwhile": lambda test, items, /: itertools.dropwhile(callback(test), _fed(items)),
-    "filterfalse": lambda test, items, /: itertools.filterfalse(callback(test), _fed(items)),
+    "cycle": lambda items, /: itertools.cycle(_paid_input(items)),
+    "dropwhile": lambda test, items, /: itertools.dropwhile(callback(test), _paid_input(items)),
+    "filterfalse": lambda test, items, /: itertools.filterfalse(callback(test), _paid_input(items)),
     "groupby": _groupby,
-    "islice": lambda items, /, *bounds: itertools.islice(_fed(items), *bounds),
-    "pairwise": lambda items, /: itertools.pairwise(_fed(items)),
+    "islice": lambda items, /, *bounds: itertools.islice(_paid_input(items), *bounds),
+    "pairwise": lambda items, /: itertools.pairwise(_paid_input(items)),
     "permutations": _permutations,
     "product": _product,
     "repeat": lambda object, *times, **named: itertools.repeat(object, *times, **named),
-    "starmap": lambda function, items, /: itertools.starmap(callback(function), map(drain, _fed(items))),
-    "takewhile": lambda test, items, /: itertools.takewhile(callback(test), _fed(items)),
+    "starmap": lambda function, items, /: itertools.starmap(callback(function), map(drain, _paid_input(items))),
+    "takewhile": lambda test, items, /: itertools.takewhile(callback(test), _paid_input(items)),
     "tee": _tee,
     "zip_longest": _zip_longest,
 }

@@ -23,13 +23,15 @@ ARC_FUEL, SERIES_FUEL = 30, 200
 
 def numbers(items: Any) -> list[Any]:
     """A list of `items`, paid for. Anything but a number is refused, since `*` would repeat a sequence."""
-    found = meter.drain(items)
-    if not NUMBERS.issuperset(map(type, found)):
+    listed = meter.drain(items)
+    if not NUMBERS.issuperset(map(type, listed)):
         raise Misuse("this takes only numbers")
-    return found
+    return listed
 
 
 def _costing(units: int, function: Callable[..., float]) -> Callable[..., float]:
+    """`function`, charging `units` for each call."""
+
     def charged(*args: Any) -> float:
         meter.charge(units)
         return function(*args)
@@ -62,6 +64,8 @@ def _isqrt(n: int, /) -> int:
 
 
 def _folded(step: Callable[[int, int], int], start: int) -> Callable[..., int]:
+    """A function of any number of ints, such as gcd, made from the `step` that takes two."""
+
     def fold(*integers: int) -> int:
         result = start
         for integer in integers:
@@ -73,7 +77,10 @@ def _folded(step: Callable[[int, int], int], start: int) -> Callable[..., int]:
 
 
 def _charge_product(factors: int, bits: int) -> None:
-    """`bits` is a lower bound on the result's size, within a small factor, so no result that fits is refused."""
+    """Charge for multiplying `factors` numbers together.
+
+    `bits` is a lower bound on the result's size, within a small factor, so no result that fits is refused.
+    """
     if bits > meter.limits.integer_bits:
         meter.exceed("integer_bits", "the size of an integer")
     meter.charge(factors * (1 + bits // 1024))

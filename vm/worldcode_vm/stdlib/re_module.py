@@ -26,19 +26,21 @@ _END = 1 << 62
 
 
 def _text(value: Any) -> str:
+    """`value`, unless it is not a str."""
     if type(value) is not str:
         raise Misuse(f"re works on a str, not on a {kind_of(value)}", "use str(value) first")
     return value
 
 
 def _template(pattern: "Pattern", text: str) -> list[str | int]:
-    """A replacement, as plain text and the numbers of groups."""
+    """Parse a replacement into plain text and the numbers of groups."""
     meter.charge(len(_text(text)) // meter.CHARS + 8 * text.count("\\"))
     parts: list[str | int] = []
     end = 0
-    for found in _ESCAPE.finditer(text):
-        parts.append(text[end : found.start()])
-        (name, octal, digits, other), end = found.groups(), found.end()
+    for escape in _ESCAPE.finditer(text):
+        parts.append(text[end : escape.start()])
+        (name, octal, digits, other) = escape.groups()
+        end = escape.end()
         if name and any(map(is_new, name)):  # only some Pythons take these for letters
             name, other = None, "g"
         if group := name or digits:
@@ -50,13 +52,15 @@ def _template(pattern: "Pattern", text: str) -> list[str | int]:
         elif octal and int(octal, 8) < 256:
             parts.append(chr(int(octal, 8)))
         elif other in _CONTROLS or (other and not (other.isascii() and other.isalpha())):
-            parts.append(_CONTROLS.get(other, found[0]))
+            parts.append(_CONTROLS.get(other, escape[0]))
         else:
             raise Malformed("the replacement has a bad escape", r"write \1, \g<name>, or \\ for a backslash")
     return [*parts, text[end:]]
 
 
 class Match(Exposed):
+    """What programs know as `re.Match`."""
+
     __slots__ = ("_spans", "endpos", "pos", "re", "string")
     __iter__ = None
 
@@ -67,16 +71,16 @@ class Match(Exposed):
         return f"<re.Match object; span={self._spans[0]}, match={literal(self[0])[:50]}>"
 
     def __getitem__(self, group: Any) -> Any:
-        return self._part(group, None)
+        return self._group_text(group, None)
 
-    def _part(self, group: Any, default: Any) -> Any:
+    def _group_text(self, group: Any, default: Any) -> Any:
         start, end = self.span(group)
         meter.charge(2)
         return default if start < 0 else paid(self.string[start:end])
 
-    def _filled(self, template: list[str | int]) -> str:
+    def _expanded(self, template: list[str | int]) -> str:
         meter.charge(len(template))
-        return "".join([paid(part) if isinstance(part, str) else self._part(part, "") for part in template])
+        return "".join([paid(part) if isinstance(part, str) else self._group_text(part, "") for part in template])
 
     def span(self, group: Any = 0, /) -> tuple[int, int]:
         number = self.re._names.get(group) if type(group) is str else group
@@ -94,13 +98,13 @@ class Match(Exposed):
         return tuple(self[group] for group in groups) if len(groups) > 1 else self[groups[0] if groups else 0]
 
     def groups(self, default: Any = None) -> tuple[Any, ...]:
-        return tuple(self._part(group, default) for group in range(1, len(self._spans)))
+        return tuple(self._group_text(group, default) for group in range(1, len(self._spans)))
 
-    def groupdict(self, default: Any = None) -> dict[str, Any]:
-        return {name: self._part(name, default) for name in self.re._names}
+    def groupdict(self, default: object = None) -> dict[str, object]:
+        return {name: self._group_text(name, default) for name in self.re._names}
 
     def expand(self, template: str) -> str:
-        return self._filled(_template(self.re, template))
+        return self._expanded(_template(self.re, template))
 
     @property
     def lastindex(self) -> int | None:
@@ -115,17 +119,20 @@ class Match(Exposed):
 
 
 class Pattern(Exposed):
-    __slots__ = ("_closing", "_given", "_names", "flags", "groups", "pattern")
+    """What programs know as `re.Pattern`."""
+
+    __slots__ = ("_closing", "_flags_as_passed", "_names", "flags", "groups", "pattern")
 
     def __init__(self, source: str, flags: int) -> None:
-        found = outline(source, flags)
-        self.pattern, self._given, self.flags, self.groups = source, flags, found.flags, found.groups
-        self._names: dict[str, int] = found.names
-        self._closing = found.closing
+        parsed = outline(source, flags)
+        self.pattern, self._flags_as_passed, self.flags, self.groups = source, flags, parsed.flags, parsed.groups
+        self._names: dict[str, int] = parsed.names
+        self._closing = parsed.closing
 
     def __repr__(self) -> str:
         names = "|".join(f"re.{flag.name}" for flag in sorted(re.RegexFlag(self.flags)) if flag != re.UNICODE)
-        return f"re.compile({literal(paid(self.pattern))[:200]}{', ' * bool(names)}{names})"
+        flags = f", {names}" if names else ""
+        return f"re.compile({literal(paid(self.pattern))[:200]}{flags})"
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Pattern) and (self.pattern, self.flags) == (other.pattern, other.flags)
@@ -140,9 +147,10 @@ class Pattern(Exposed):
 
     def _scanner(self, string: str, pos: int, endpos: int) -> tuple[Scanner, int, int]:
         pos, endpos = (max(0, min(index(place), len(_text(string)))) for place in (pos, endpos))
-        return Scanner(self.pattern, self._given, string[:endpos]), pos, endpos
+        return Scanner(self.pattern, self._flags_as_passed, string[:endpos]), pos, endpos
 
     def _first(self, how: str, string: str, pos: int, endpos: int) -> Match | None:
+        """The first match. `how` is search, match or fullmatch."""
         scanner, pos, endpos = self._scanner(string, pos, endpos)
         spans = scanner.find(how, pos) if pos <= endpos else None
         return None if spans is None else Match(self, string, pos, endpos, spans)
@@ -157,40 +165,44 @@ class Pattern(Exposed):
         return self._first("fullmatch", string, pos, endpos)
 
     def finditer(self, string: str, pos: int = 0, endpos: int = _END) -> Iterator[Match]:
-        return self._each(string, *self._scanner(string, pos, endpos))
+        return self._matches(string, *self._scanner(string, pos, endpos))
 
-    def _each(self, string: str, scanner: Scanner, pos: int, endpos: int) -> Iterator[Match]:
-        at = pos
-        while at <= endpos and (spans := scanner.find("search", at)):
+    def _matches(self, string: str, scanner: Scanner, pos: int, endpos: int) -> Iterator[Match]:
+        position = pos
+        while position <= endpos and (spans := scanner.find("search", position)):
             yield Match(self, string, pos, endpos, spans)
-            start, at = spans[0]
-            if start == at:
+            start, position = spans[0]
+            if start == position:
                 # Python would now take the pattern's best match that is not empty, which only backtracking can find.
-                if (scanner.find("match", at, longest=True) or spans)[0][1] > at:
+                if (scanner.find("match", position, longest=True) or spans)[0][1] > position:
                     hint = "write it so that it cannot match nothing, as with +? for *?"
                     raise Misuse("the pattern prefers an empty match where it has a longer one", hint)
-                at += 1
+                position += 1
 
-    def _some(self, string: str, most: int) -> Iterator[Match]:
+    def _limited_matches(self, string: str, most: int) -> Iterator[Match]:
+        """The first `most` matches, or all of them if `most` is 0."""
         return islice(self.finditer(string), max(0, min(index(most), _END)) if most else None)
 
     def findall(self, string: str, pos: int = 0, endpos: int = _END) -> list[Any]:
         matches = self.finditer(string, pos, endpos)
-        return [found.groups("") if self.groups > 1 else found._part(self.groups, "") for found in matches]
+        return [match.groups("") if self.groups > 1 else match._group_text(self.groups, "") for match in matches]
 
     def split(self, string: str, maxsplit: int = 0) -> list[Any]:
-        pieces, end = [], 0
-        for found in self._some(string, maxsplit):
-            pieces += [string[end : found.start()], *found.groups()]
-            end = found.end()
+        pieces = []
+        end = 0
+        for match in self._limited_matches(string, maxsplit):
+            pieces += [string[end : match.start()], *match.groups()]
+            end = match.end()
         return [*pieces, string[end:]]
 
     def subn(self, repl: Any, string: str, count: int = 0) -> tuple[str, int]:
-        template, pieces, end = None if callable(repl) else _template(self, repl), [], 0
-        for found in self._some(string, count):
-            new = repl(found) if template is None else found._filled(template)
-            pieces += [string[end : found.start()], "" if new is None else paid(_text(new))]
-            end = found.end()
+        template = None if callable(repl) else _template(self, repl)
+        pieces = []
+        end = 0
+        for match in self._limited_matches(string, count):
+            replacement = repl(match) if template is None else match._expanded(template)
+            pieces += [string[end : match.start()], "" if replacement is None else paid(_text(replacement))]
+            end = match.end()
         return "".join([*pieces, string[end:]]), len(pieces) // 2
 
     def sub(self, repl: Any, string: str, count: int = 0) -> str:
@@ -216,7 +228,7 @@ def _escape(pattern: str) -> str:
     return re.escape(pattern)
 
 
-def _not_made(*_: Any, **__: Any) -> NoReturn:
+def _refuse_construction(*_: Any, **__: Any) -> NoReturn:
     raise Misuse("patterns and matches cannot be made directly", "use re.compile or re.search")
 
 
@@ -229,6 +241,6 @@ MEMBERS: dict[str, object] = {
     "compile": _compile,
     "escape": _escape,
     "split": lambda pattern, string, maxsplit=0, flags=0: _compile(pattern, flags).split(string, maxsplit),
-    "Match": stand_in(Match, _not_made),
-    "Pattern": stand_in(Pattern, _not_made),
+    "Match": stand_in(Match, _refuse_construction),
+    "Pattern": stand_in(Pattern, _refuse_construction),
 }

@@ -19,13 +19,14 @@ from ..errors import Misuse
 _parser, _compiler = import_module("re._parser"), import_module("re._compiler")
 
 LARGEST, MOST_GROUPS, MOST_REPEATS, _DEEPEST = 5_000, 100, 1_000, 50
-_KEPT, _MEMORY = 32, 2 << 20  # compiled patterns, and the bytes that each may take
+_CACHE_SIZE = 32
+_MEMORY = 2 << 20  # compiled patterns, and the bytes that each may take
 _STEPS = 128  # of pattern size times text length, per unit of fuel
 _NEVER = r"[^\x00-\xff]"
 _WORD_BYTES = [byte for byte in range(128) if re.match(r"\w", chr(byte))]
 _OTHER_BYTES = [byte for byte in range(256) if byte != 10 and byte not in _WORD_BYTES]
 _INNER_BREAK = "\x80"  # stands for a line break that `$` must not see
-_LACKING = {
+_UNSUPPORTED = {
     **dict.fromkeys(("GROUPREF", "GROUPREF_EXISTS"), ("back-references", "match both parts, and compare the groups")),
     **dict.fromkeys(("ASSERT", "ASSERT_NOT", "FAILURE"), ("look-around", "match the context too, and take a group")),
     **dict.fromkeys(("ATOMIC_GROUP", "POSSESSIVE_REPEAT"), ("atomic groups or possessive repeats", "use plain ones")),
@@ -40,6 +41,8 @@ class PatternError(Exception):
 
 
 class Malformed(Misuse, PatternError):
+    """A pattern or a replacement that is not valid."""
+
     pass
 
 
@@ -49,6 +52,7 @@ def _too_large() -> NoReturn:
 
 
 def _parsed(source: str, flags: int) -> Any:
+    """Python's own parse tree of a pattern."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = _parser.parse(source, flags)
@@ -62,11 +66,12 @@ def _parsed(source: str, flags: int) -> Any:
 
 
 def _test(atom: Any, flags: int) -> Any:
+    """A function that says whether a character matches one atom: a literal, a dot or a class."""
     return _compiler.compile(_parser.SubPattern(_parser.State(), [atom]), flags).match
 
 
 def _test_of_new(atom: Any, flags: int) -> Callable[[str], bool]:
-    """For a character that not every Python knows. Classes such as `\\w` see its stand-in, and ranges see itself."""
+    """`_test`, for a character that not every Python knows. Classes see its stand-in, and ranges see itself."""
     kind, value = atom
     members = value if kind.name == "IN" else []
     classes = [member for member in members if member[0].name == "CATEGORY"]
@@ -99,39 +104,46 @@ class Outline:
             _too_large()
         if {"line", "end"} <= self._anchors or {"ascii", "unicode"} <= self._anchors:
             raise Misuse("the anchors of one pattern must all have the same flags", "set the flag on the whole pattern")
-        self.has_end, self.has_boundary = "end" in self._anchors, bool({"ascii", "unicode"} & self._anchors)
+        self.has_end = "end" in self._anchors
+        self.has_boundary = bool({"ascii", "unicode"} & self._anchors)
         self._word = re.compile(r"\w", re.ASCII if "ascii" in self._anchors else 0).match
         self.cost += 1_000 + 300 * len(self._atoms) + 20 * self.size
         self._tests: list[Callable[[str], object]] = []
         self._tests_of_new: list[Callable[[str], bool]] = []
 
     def _add(self, tree: Any, flags: int, times: int, depth: int) -> bool:
-        """Says whether `tree` can match nothing."""
+        """Append the pieces of `tree`, which stands within repeats of `times` in all. True if it can match nothing."""
         if depth > _DEEPEST or times > MOST_REPEATS:
             _too_large()
         empties = [self._add_one(node, flags, times, depth + 1) for node in tree]
         return all(empties)
 
     def _add_one(self, node: Any, flags: int, times: int, depth: int) -> bool:
-        name, value, pieces = node[0].name, node[1], self.pieces
+        name = node[0].name
+        value = node[1]
+        pieces = self.pieces
         self.size += times
-        if name in _LACKING:
-            raise Misuse(f"re has no {_LACKING[name][0]} here, as matching must take linear time", _LACKING[name][1])
+        if name in _UNSUPPORTED:
+            raise Misuse(
+                f"re has no {_UNSUPPORTED[name][0]} here, as matching must take linear time", _UNSUPPORTED[name][1]
+            )
         if name == "AT":
             pieces.append(self._anchor(value.name, flags))
             return True
         if name == "SUBPATTERN":
             group, added, removed, inner = value
-            flags &= ~(re.ASCII | re.UNICODE).value if added & (re.ASCII | re.UNICODE) else -1
+            if added & (re.ASCII | re.UNICODE):
+                flags &= ~(re.ASCII | re.UNICODE).value
             pieces.append("(" if group else "(?:")
             is_empty = self._add(inner, (flags | added) & ~removed, times, depth)
             pieces.append(")")
-            self.closing += [group] if group else []
+            if group:
+                self.closing.append(group)
             return is_empty
         if name == "BRANCH":
             empties = []
-            for at, inner in enumerate(value[1]):
-                pieces.append("|" if at else "(?:")
+            for position, inner in enumerate(value[1]):
+                pieces.append("|" if position else "(?:")
                 empties.append(self._add(inner, flags, times, depth))
             pieces.append(")")
             return any(empties)
@@ -142,7 +154,8 @@ class Outline:
             is_empty = self._add(inner, flags, times * max(1, least if endless else most), depth)
             if is_empty and most > 1:  # engines disagree on when such a loop ends
                 raise Misuse("a repeated part of the pattern can match nothing", "write (a+)* or a*, and not (a*)*")
-            pieces.append(f"){{{least},{'' if endless else most}}}{'?' * (name == 'MIN_REPEAT')}")
+            lazy = "?" if name == "MIN_REPEAT" else ""
+            pieces.append(f"){{{least},{'' if endless else most}}}{lazy}")
             return is_empty or not least
         pieces.append(self._atoms.setdefault((repr(node), flags), (len(self._atoms), node))[0])
         ranges = [ends for kind, ends in value if kind.name == "RANGE"] if name == "IN" else []
@@ -150,6 +163,7 @@ class Outline:
         return False
 
     def _anchor(self, name: str, flags: int) -> str:
+        """An anchor in RE2's syntax. It notes which sorts the pattern has, as some cannot be mixed."""
         if name.endswith("BOUNDARY"):
             self._anchors.add("ascii" if flags & re.ASCII else "unicode")
             return r"\B" if "NON" in name else r"\b"
@@ -159,6 +173,7 @@ class Outline:
         return "(?m:^)" if name == "AT_BEGINNING" else "(?m:$)"
 
     def takers(self, character: str) -> tuple[bool, ...]:
+        """For each atom, whether it matches `character`."""
         if characters.is_new(character):
             if not self._tests_of_new:
                 self._tests_of_new = [_test_of_new(node, flags) for (_, flags), (_, node) in self._atoms.items()]
@@ -172,36 +187,43 @@ class Outline:
         return "break" if character == "\n" else "word" if is_word else "other", self.takers(character)
 
     def bytes_for(self, kinds: tuple[Kind, ...]) -> dict[Kind, int]:
-        """RE2 knows words and line breaks by their bytes, so each kind gets a byte of its own sort."""
+        """The byte that stands for each kind of character.
+
+        RE2 knows words and line breaks by their bytes, so each kind gets a byte of its own sort.
+        """
         others = _OTHER_BYTES + ([] if self.has_boundary else _WORD_BYTES)
         free = {"break": iter([10]), "word": iter(_WORD_BYTES), "other": iter(others)}
-        given = {kind: next(free[kind[0]], -1) for kind in kinds}
-        if -1 in given.values():
+        byte_of = {kind: next(free[kind[0]], -1) for kind in kinds}
+        if -1 in byte_of.values():
             raise Misuse("the pattern tells too many characters of this text apart", "split it into smaller patterns")
-        return given
+        return byte_of
 
 
-_read = lru_cache(_KEPT)(Outline)
+_cached_outline = lru_cache(_CACHE_SIZE)(Outline)
 
 
 def _class(members: Iterable[int]) -> str:
+    """An RE2 character class of these bytes."""
     listed = "".join(f"\\x{byte:02x}" for byte in members)
     return f"[{listed}]" if listed else _NEVER
 
 
-@lru_cache(_KEPT)
+@lru_cache(_CACHE_SIZE)
 def _engine(source: str, flags: int, kinds: tuple[Kind, ...] | None, longest: bool) -> Any:
-    """For a text with these `kinds` of character, or with None for any ASCII text."""
-    found = _read(source, flags)
+    """The pattern compiled by RE2, for a text with these `kinds` of character, or with None for any ASCII text."""
+    parsed = _cached_outline(source, flags)
     if kinds is None:
-        takers = {byte: found.takers(chr(byte)) for byte in range(128)} | {ord(_INNER_BREAK): found.takers("\n")}
+        takers = {byte: parsed.takers(chr(byte)) for byte in range(128)} | {ord(_INNER_BREAK): parsed.takers("\n")}
     else:
-        takers = {byte: kind[1] for kind, byte in found.bytes_for(kinds).items()}
-    classes = {at: _class(b for b in takers if takers[b][at]) for at in set(found.pieces) if isinstance(at, int)}
+        takers = {byte: kind[1] for kind, byte in parsed.bytes_for(kinds).items()}
+    classes = {
+        atom: _class(b for b in takers if takers[b][atom]) for atom in set(parsed.pieces) if isinstance(atom, int)
+    }
     # In Python, an empty text has no place that is not a word's boundary.
-    pieces = [_NEVER if piece == r"\B" and kinds == () else piece for piece in found.pieces]
+    pieces = [_NEVER if piece == r"\B" and kinds == () else piece for piece in parsed.pieces]
     options = re2.Options()
-    options.encoding, options.log_errors = re2.Options.Encoding.LATIN1, False
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.log_errors = False
     options.max_mem, options.longest_match = _MEMORY, longest
     try:
         return re2.compile("".join(classes[p] if isinstance(p, int) else p for p in pieces).encode(), options)
@@ -211,66 +233,73 @@ def _engine(source: str, flags: int, kinds: tuple[Kind, ...] | None, longest: bo
         re2.purge()  # its own cache would keep more than ours
 
 
-class _Receipts:
-    """What the call in hand has paid to compile. Fuel may not depend on what earlier calls left in the caches."""
+class _CompileCharges:
+    """Charges each call once for each pattern that it compiles.
+
+    Fuel may not depend on what earlier calls left in the caches, so a cached pattern costs the same.
+    """
 
     def __init__(self) -> None:
         self.tank: object = None
         self.paid: set[object] = set()
 
     def pay(self, key: object, units: int) -> None:
-        if self.tank is not meter.tank or len(self.paid) >= _KEPT:
+        if self.tank is not meter.tank or len(self.paid) >= _CACHE_SIZE:
             self.tank, self.paid = meter.tank, set()
         if key not in self.paid:
             meter.charge(units)
             self.paid.add(key)
 
 
-_receipts = _Receipts()
+_compile_charges = _CompileCharges()
 
 
 def outline(source: str, flags: int) -> Outline:
+    """Parse and check a pattern, and charge for that."""
     if len(source) > 4 * LARGEST:
         _too_large()
-    _receipts.pay((source, flags), 200 + 30 * len(source))
+    _compile_charges.pay((source, flags), 200 + 30 * len(source))
     try:
-        return _read(source, flags)
+        return _cached_outline(source, flags)
     except Misuse:
-        _receipts.paid.discard((source, flags))  # a failure is not cached, so it is paid for each time
+        _compile_charges.paid.discard((source, flags))  # a failure is not cached, so it is paid for each time
         raise
 
 
 class Scanner:
-    """One pattern on one text."""
+    """Searches one text for one pattern. The text is encoded for RE2 only once."""
 
     def __init__(self, source: str, flags: int, text: str) -> None:
-        self.outline = found = outline(source, flags)
+        self.outline = outline(source, flags)
         self._key = source, flags
         self._kinds: tuple[Kind, ...] | None = None
         meter.charge(20 + len(text) // meter.CHARS)
         if text and text.isascii():
-            coded = text[:-1].replace("\n", _INNER_BREAK) + text[-1] if found.has_end else text
+            coded = text[:-1].replace("\n", _INNER_BREAK) + text[-1] if self.outline.has_end else text
         else:
-            coded = self._coded(text)
+            coded = self._encode(text)
         self._text = coded.encode("latin-1")
 
-    def _coded(self, text: str) -> str:
-        found, distinct = self.outline, set(text)
-        _receipts.pay((*self._key, "atoms"), found.cost)
-        meter.charge(len(text) // 2 + len(distinct) * (8 + 2 * found.size))
-        kinds = {character: found.kind(character) for character in distinct}
+    def _encode(self, text: str) -> str:
+        """`text` with each character replaced by the byte of its kind."""
+        parsed = self.outline
+        distinct = set(text)
+        _compile_charges.pay((*self._key, "atoms"), parsed.cost)
+        meter.charge(len(text) // 2 + len(distinct) * (8 + 2 * parsed.size))
+        kinds = {character: parsed.kind(character) for character in distinct}
         last = kinds.get(text[-1:])
-        if found.has_end and "\n" in kinds:
+        if parsed.has_end and "\n" in kinds:
             kinds["\n"] = "other", kinds["\n"][1]
         self._kinds = tuple(sorted({*kinds.values(), *filter(None, [last])}))
-        given = found.bytes_for(self._kinds)
-        table = {ord(character): given[kind] for character, kind in kinds.items()}
-        return text[:-1].translate(table) + chr(given[last]) if last else ""
+        byte_of = parsed.bytes_for(self._kinds)
+        table = {ord(character): byte_of[kind] for character, kind in kinds.items()}
+        return text[:-1].translate(table) + chr(byte_of[last]) if last else ""
 
     def find(self, how: str, start: int, longest: bool = False) -> Spans | None:
-        """`how` is search, match or fullmatch. Gives the span of each group."""
-        found, key = self.outline, (*self._key, self._kinds, longest)
-        _receipts.pay(key, found.cost)
-        meter.charge(30 + 4 * found.groups + found.size * (len(self._text) - start) // _STEPS)
+        """The span of each group in the first match from `start` on. `how` is search, match or fullmatch."""
+        parsed = self.outline
+        key = (*self._key, self._kinds, longest)
+        _compile_charges.pay(key, parsed.cost)
+        meter.charge(30 + 4 * parsed.groups + parsed.size * (len(self._text) - start) // _STEPS)
         match = getattr(_engine(*key), how)(self._text, start)
-        return None if match is None else [match.span(group) for group in range(found.groups + 1)]
+        return None if match is None else [match.span(group) for group in range(parsed.groups + 1)]

@@ -1,4 +1,6 @@
-"""Functions built on `floats` and exact operations, so they too give the same bits everywhere.
+"""Gamma, the inverse hyperbolic functions and the normal quantile.
+
+They are built on `floats` and exact operations, so they too give the same bits everywhere.
 
 Unlike those, they round more than once, and may be off in their last few digits.
 """

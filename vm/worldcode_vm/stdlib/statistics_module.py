@@ -17,10 +17,13 @@ from .special_functions import normal_quantile
 
 
 class StatisticsError(ValueError):
+    """What programs know as `statistics.StatisticsError`."""
+
     pass
 
 
-def _enough(data: list[Any], least: int = 1) -> list[Any]:
+def _require_points(data: list[Any], least: int = 1) -> list[Any]:
+    """`data`, unless it has fewer than `least` points."""
     if len(data) < least:
         raise StatisticsError("this needs at least " + ("one data point" if least == 1 else "two data points"))
     return data
@@ -40,12 +43,12 @@ def _scaled(data: list[Any]) -> tuple[list[int], int]:
 
 
 def _quotient(top: int, bottom: int, data: list[Any]) -> float:
-    """An int if the data are ints and the division is exact."""
+    """`top / bottom`, as an int if the data are ints and the division is exact."""
     return top / bottom if top % bottom or float in map(type, data) else top // bottom
 
 
 def mean(data: Any) -> float:
-    data = _enough(numbers(data))
+    data = _require_points(numbers(data))
     unbounded = [number for number in data if type(number) is float and not isfinite(number)]
     if unbounded:
         return sum(unbounded)
@@ -53,25 +56,25 @@ def mean(data: Any) -> float:
     return _quotient(sum(whole), scale * len(data), data)
 
 
-def _weighted(data: list[Any], weights: Any) -> list[Any]:
-    found = numbers(weights)
-    if len(found) != len(data):
+def _checked_weights(data: list[Any], weights: Any) -> list[Any]:
+    listed = numbers(weights)
+    if len(listed) != len(data):
         raise StatisticsError("there must be one weight for each data point")
-    return found
+    return listed
 
 
 def fmean(data: Any, weights: Any = None) -> float:
-    data = _enough(numbers(data))
+    data = _require_points(numbers(data))
     if weights is None:
         return fsum(data) / len(data)
-    weights = _weighted(data, weights)
+    weights = _checked_weights(data, weights)
     if not fsum(weights):
         raise StatisticsError("the weights must not sum to zero")
     return fsum([real(number) * weight for number, weight in zip(data, weights, strict=True)]) / fsum(weights)
 
 
 def geometric_mean(data: Any) -> float:
-    data = _enough(numbers(data))
+    data = _require_points(numbers(data))
     if any(number < 0 for number in data):
         raise StatisticsError("this is not defined for negative numbers")
     meter.charge(meter.ELEMENTARY * len(data))
@@ -79,8 +82,8 @@ def geometric_mean(data: Any) -> float:
 
 
 def harmonic_mean(data: Any, weights: Any = None) -> Any:
-    data = _enough(numbers(data))
-    shares = [1] * len(data) if weights is None else _weighted(data, weights)
+    data = _require_points(numbers(data))
+    shares = [1] * len(data) if weights is None else _checked_weights(data, weights)
     if any(number < 0 for number in data + shares):
         raise StatisticsError("this is not defined for negative numbers")
     if len(data) == 1 and weights is None:
@@ -95,7 +98,7 @@ def harmonic_mean(data: Any, weights: Any = None) -> Any:
 
 
 def median(data: Any) -> Any:
-    data = _enough(sort(data))
+    data = _require_points(sort(data))
     if len(data) % 2:
         return data[len(data) // 2]
     low, high = numbers(data[len(data) // 2 - 1 : len(data) // 2 + 1])
@@ -103,18 +106,19 @@ def median(data: Any) -> Any:
 
 
 def median_low(data: Any) -> Any:
-    data = _enough(sort(data))
+    data = _require_points(sort(data))
     return data[(len(data) - 1) // 2]
 
 
 def median_high(data: Any) -> Any:
-    data = _enough(sort(data))
+    data = _require_points(sort(data))
     return data[len(data) // 2]
 
 
 def median_grouped(data: Any, interval: float = 1.0) -> float:
-    data = _enough(sort(numbers(data)))
-    middle, interval = data[len(data) // 2], real(interval)
+    data = _require_points(sort(numbers(data)))
+    middle = data[len(data) // 2]
+    interval = real(interval)
     below, through = bisect_left(data, middle), bisect_right(data, middle)
     return real(middle) - interval / 2 + interval * (len(data) / 2 - below) / (through - below)
 
@@ -126,12 +130,12 @@ def multimode(data: Any) -> list[Any]:
 
 
 def mode(data: Any) -> Any:
-    return _enough(multimode(data))[0]
+    return _require_points(multimode(data))[0]
 
 
 def _spread(data: Any, centre: Any, lost: int) -> tuple[int, int, list[Any]]:
     """The variance as a ratio, with `lost` degrees of freedom, and the numbers that decide its type."""
-    data = _enough(numbers(data), 1 + lost)
+    data = _require_points(numbers(data), 1 + lost)
     size = len(data)
     if centre is None:
         whole, scale = _scaled(data)
@@ -148,6 +152,7 @@ def _variance(data: Any, centre: Any, lost: int) -> Any:
 
 
 def _deviation(data: Any, centre: Any, lost: int) -> float:
+    """The standard deviation: the exact variance's square root, rounded once."""
     top, bottom, _ = _spread(data, centre, lost)
     extra = max(0, 58 - (top.bit_length() - bottom.bit_length()) // 2)
     top <<= 2 * extra
@@ -162,7 +167,7 @@ def quantiles(data: Any, *, n: int = 4, method: str = "exclusive") -> list[Any]:
         raise StatisticsError("n must be at least 1")
     if method not in ("exclusive", "inclusive"):
         raise ValueError('the method must be "exclusive" or "inclusive"')
-    data = _enough(sort(numbers(data)))
+    data = _require_points(sort(numbers(data)))
     meter.charge(4 * n)
     if len(data) == 1:
         return [data[0] for _ in cuts]
@@ -176,11 +181,12 @@ def quantiles(data: Any, *, n: int = 4, method: str = "exclusive") -> list[Any]:
 
 
 def _paired(x: Any, y: Any) -> tuple[list[Any], list[Any]]:
+    """Both inputs as lists of numbers, checked to be equally long."""
     x, y = numbers(x), numbers(y)
     if len(x) != len(y):
         raise StatisticsError("both inputs must have the same number of data points")
     meter.charge(4 * len(x))
-    return _enough(x, 2), y
+    return _require_points(x, 2), y
 
 
 def _centred(data: list[Any]) -> list[float]:
@@ -193,7 +199,7 @@ def _dot(x: list[Any], y: list[Any]) -> float:
 
 
 def _ranks(data: list[Any]) -> list[float]:
-    """Ties share the mean of their ranks."""
+    """The rank of each number. Ties share the mean of their ranks."""
     ordered = sort(data)
     return [(bisect_left(ordered, number) + bisect_right(ordered, number)) / 2 for number in data]
 
@@ -214,7 +220,10 @@ def correlation(x: Any, y: Any, /, *, method: str = "linear") -> float:
 
 
 class LinearRegression(Exposed):
-    """Unpacks like a pair. A subclass of tuple would be repeated by `*` free of charge."""
+    """The result of `linear_regression`, which unpacks like a pair.
+
+    It is no subclass of tuple, since `*` would repeat one free of charge.
+    """
 
     __slots__ = ("intercept", "slope")
 
@@ -248,7 +257,7 @@ def linear_regression(x: Any, y: Any, /, *, proportional: bool = False) -> Linea
 
 
 class NormalDist(Exposed):
-    """It has no `samples`, as randomness comes from `ctx.random`, and no arithmetic."""
+    """A normal distribution. It has no `samples`, as randomness comes from `ctx.random`, and no arithmetic."""
 
     __slots__ = ("mean", "median", "mode", "stdev", "variance")
 

@@ -8,7 +8,8 @@ from ..state.shapes import Unstorable
 from . import collections_module
 
 
-def _loose(names: str) -> dict[str, object]:
+def _unstorable_hints(names: str) -> dict[str, object]:
+    """A hint for each of `names`, which may annotate a helper but not stored data."""
     return {name: hints.Hint(Unstorable(name)) for name in names.split()}
 
 
@@ -16,10 +17,10 @@ def _type_variable(name: Any, /, *_: Any, **__: Any) -> hints.Hint:
     return hints.Hint(Unstorable("a TypeVar"))
 
 
-ABSTRACT = _loose("Callable Collection Generator Hashable Iterable Iterator Mapping MutableMapping Sequence")
+ABSTRACT = _unstorable_hints("Callable Collection Generator Hashable Iterable Iterator Mapping MutableMapping Sequence")
 MEMBERS: dict[str, object] = {
     **ABSTRACT,
-    **_loose("Any ClassVar NoReturn Self TypeAlias"),
+    **_unstorable_hints("Any ClassVar NoReturn Self TypeAlias"),
     **{name: BUILTINS[name.lower()] for name in ("Dict", "List", "Set", "Tuple")},
     **{name: collections_module.MEMBERS[name] for name in ("Counter", "OrderedDict")},
     **{name: collections_module.MEMBERS[name.lower()] for name in ("DefaultDict", "Deque")},

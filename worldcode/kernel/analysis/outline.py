@@ -198,7 +198,7 @@ class Outline:
             if isinstance(value, dict):
                 parts = [*value, *value.values(), getattr(value, "default_factory", None)]
             elif isinstance(value, list | tuple | deque | Weighed):
-                parts = value._held() if isinstance(value, Weighed) else value
+                parts = value._kept_alive() if isinstance(value, Weighed) else value
             elif isinstance(value, Record):
                 parts = [getattr(value, member.slot) for member in value._vm_fields.values()]
             elif isinstance(value, MethodType):
