@@ -1,7 +1,7 @@
 """The straight-line language that artifacts run.
 
 A program passes through `extraction`, `tokens`, `parser`, `graphs` and `code_generator`. Everything but
-`hypothesis_search` runs in the worker, and gives the same results and messages on every Python and CPU.
+`hunting` runs in the worker, and gives the same results and messages on every Python and CPU.
 """
 
 from .case_search import falsify

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from worldcode_artifacts import compile_program, falsify, interface
-from worldcode_artifacts.hypothesis_search import hunt
+from worldcode_artifacts.hunting import hunt
 
 
 def spares_the_flooded(before, after):

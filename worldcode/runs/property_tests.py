@@ -27,7 +27,7 @@ def _first_failing(engine: Engine, kind: str, source: str, cases: list[dict[str,
 
 
 def _counterexample(engine: Engine, kind: str, source: str) -> dict[str, float] | None:
-    from worldcode_artifacts.hypothesis_search import hunt  # Hypothesis is slow to import
+    from worldcode_artifacts.hunting import hunt  # Hypothesis is slow to import
 
     interface = interface_of(engine.loaded.description["kinds"][kind])
     program = artifacts.compile_program(source, interface)
