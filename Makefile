@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-INSTALL = $(BIN)/python -m pip install $(PIP_FLAGS) --quiet --disable-pip-version-check -c .ci/constraints.txt
+INSTALLER = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+INSTALL = $(INSTALLER) -c .ci/constraints.txt
 
 # Each of the tests' many processes would else compile every module again.
 unexport PYTHONDONTWRITEBYTECODE
