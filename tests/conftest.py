@@ -1,3 +1,5 @@
+"""The fixtures that tests in any folder can use."""
+
 import itertools
 import os
 import signal
@@ -14,15 +16,14 @@ from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
 from worldcode.protocol.requests.gate import RunExamples
 
-# Each of these has a small world, and a fixture of the same name that starts it.
-pytest_plugins = ["support.garden", "support.shop", "support.tavern"]
-
-
-def pytest_collection_modifyitems(items):
-    if not os.environ.get("WORLDCODE_TEST_SLOW"):
-        for item in items:
-            if item.get_closest_marker("slow"):
-                item.add_marker(pytest.mark.skip(reason="it is slow; set WORLDCODE_TEST_SLOW=1"))
+pytest_plugins = [
+    "support.garbage",
+    "support.selection",
+    # Each of these has a small world, and a fixture of the same name that starts it.
+    "support.garden",
+    "support.shop",
+    "support.tavern",
+]
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -43,16 +44,17 @@ def isolated(tmp_path, monkeypatch):
 
 @pytest.fixture
 def cli():
+    """The installed command, run in a process of its own."""
     return Cli()
 
 
 @pytest.fixture
 def serve():
-    """Starts a scripted model server."""
+    """A function that starts a scripted model server. The server stops with the test."""
     servers = []
 
-    def serve(script, **more):
-        servers.append(ModelServer(script, **more))
+    def serve(script, **options):
+        servers.append(ModelServer(script, **options))
         return servers[-1]
 
     yield serve
@@ -62,7 +64,7 @@ def serve():
 
 @pytest.fixture
 def wc(capsys, monkeypatch):
-    """The command, where a process of its own would only add the time to import the model client."""
+    """The command, run in the test's own process. Prefer it to `cli`, which takes a second to start each time."""
     for name in ("FORCE_COLOR", "TTY_COMPATIBLE", "WORLDCODE_DEBUG"):
         monkeypatch.delenv(name, raising=False)
     yield InProcess(capsys, monkeypatch)
@@ -71,20 +73,20 @@ def wc(capsys, monkeypatch):
 
 @pytest.fixture(scope="session")
 def postgres():
-    """One server for all the tests of this process. A test that stops it starts it again."""
+    """One PostgreSQL server for all the tests of this process. A test that stops it starts it again."""
     with PostgresServer() as server:
         yield server
 
 
 @pytest.fixture
 def postgres_url(postgres):
-    """A place with no repository yet. It has the password in it."""
+    """The URL, password included, of a PostgreSQL schema with no repository yet."""
     return postgres.place()
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def new_place(request, tmp_path):
-    """Each call gives another place with no repository yet. The test runs once for each kind of store."""
+    """A function that gives a new location for a repository. The test runs once for each kind of store."""
     if request.param == "postgres":
         return request.getfixturevalue("postgres").place
     numbers = itertools.count()
@@ -93,15 +95,18 @@ def new_place(request, tmp_path):
 
 @pytest.fixture
 def start(tmp_path):
-    """Gives the main branch of a new repository. `world` is an example's name, or source that follows PRELUDE."""
+    """A function that makes a repository and gives its main branch.
+
+    `world` is an example's name, or source that follows PRELUDE. `scenario` is the text of scenario.toml.
+    """
     repositories, numbers = [], itertools.count()
 
     def start(world, scenario="", **options):
         folder = tmp_path / f"world-{next(numbers)}"
         folder.mkdir()
-        if "\n" in world or scenario:
-            example = EXAMPLES / world / "world.py" if "\n" not in world else None
-            source = example.read_text() if example else PRELUDE + textwrap.dedent(world)
+        is_source = "\n" in world
+        if is_source or scenario:
+            source = PRELUDE + textwrap.dedent(world) if is_source else (EXAMPLES / world / "world.py").read_text()
             (folder / "world.py").write_text(source, encoding="utf-8")
             (folder / "scenario.toml").write_text(textwrap.dedent(scenario), encoding="utf-8")
             world = folder / "scenario.toml"
@@ -115,7 +120,7 @@ def start(tmp_path):
 
 @pytest.fixture
 def run_examples():
-    """Gives each example's problems. The gate shows only the first example that fails."""
+    """A function that runs a world's @example functions, and gives the problems of each. The gate shows only one."""
 
     def run(source, **limits):
         with Worker() as worker:

@@ -2,16 +2,22 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 
 from support.harness import ROOT
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("WORLDCODE_TEST_INSTALL"), reason="installs from the package index; set WORLDCODE_TEST_INSTALL=1"
-)
+pytestmark = [
+    pytest.mark.skipif(
+        not os.environ.get("WORLDCODE_TEST_INSTALL"),
+        reason="installs from the package index; set WORLDCODE_TEST_INSTALL=1",
+    ),
+    pytest.mark.first,
+]
 
 
 def run(*command):
@@ -21,16 +27,31 @@ def run(*command):
 
 
 def wheel(folder):
-    run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT)  # builds the sdist, then the wheel from that
+    """Builds the sdist, and then the wheel from that."""
+    installer = "uv" if shutil.which("uv") else "pip"
+    run(sys.executable, "-m", "build", "--installer", installer, "--outdir", folder / "dist", ROOT)
     return next((folder / "dist").glob("*.whl"))
+
+
+def install(requirement, venv):
+    """Makes an environment with worldcode and only what it declares that it needs, and gives its site-packages.
+
+    Pip installs worldcode itself. The dependencies are left to CI's installer, which is far quicker.
+    """
+    run(sys.executable, "-m", "venv", "--without-pip", venv)  # a pip of its own takes seconds to unpack
+    options = "--quiet", "--no-compile", "--no-deps"
+    run(sys.executable, "-m", "pip", "--python", venv / "bin" / "python", "install", *options, requirement)
+    site = next(venv.glob("lib/python*/site-packages"))
+    (package,) = metadata.distributions(path=[str(site)])
+    dependencies = [line for line in package.requires if "extra ==" not in line]
+    run(ROOT / ".ci" / "install", venv, "-c", ROOT / ".ci" / "constraints.txt", *dependencies)
+    return site
 
 
 @pytest.mark.parametrize("requirement", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
 def test_it_installs_and_runs_the_demo(tmp_path, requirement):
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")  # a pip of its own takes seconds to unpack
+    site = install(requirement(tmp_path), tmp_path / "venv")
     scripts = tmp_path / "venv" / "bin"
-    options = "--quiet", "--no-compile", "-c", ROOT / ".ci" / "constraints.txt"
-    run(sys.executable, "-m", "pip", "--python", scripts / "python", "install", *options, requirement(tmp_path))
 
     demo = json.loads(run(scripts / "worldcode", "demo", "--json"))
 
@@ -39,5 +60,4 @@ def test_it_installs_and_runs_the_demo(tmp_path, requirement):
     assert statuses == ["refused", "committed"]
     run(scripts / "worldcode", "new", "lake")
     assert json.loads(run(scripts / "worldcode", "init", "lake", "--repo", "lake", "--json"))["tick"] == 0
-    site = next((tmp_path / "venv").glob("lib/python*/site-packages"))
     assert not {"vm", "library", "examples", "tests", "benchmarks"} & {path.name for path in site.iterdir()}

@@ -127,6 +127,7 @@ def kill_during(path, work, statement, delay):
 
 @pytest.mark.parametrize(("share", "work"), list(enumerate([run, approve, fork])))
 @pytest.mark.slow
+@pytest.mark.first
 def test_a_kill_at_any_moment_loses_nothing(base, share, work):
     expected, statements = undisturbed(base, work)
     writes = [at for at, sql in enumerate(statements) if not sql.startswith("SELECT")]

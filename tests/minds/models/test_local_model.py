@@ -19,6 +19,7 @@ minds = [{ macroturn = 2 }]
 """
 
 
+@pytest.mark.first
 def test_a_real_model_plans_and_the_run_replays_with_the_server_stopped(start, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     from benchmarks.local_model import local_model
