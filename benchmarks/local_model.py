@@ -21,10 +21,10 @@ from typing import Any
 import worldcode
 from worldcode.engine.worker import Worker
 from worldcode.history.writer import check_out
-from worldcode.minds import schemas
 from worldcode.minds.models.budgets import Purse
 from worldcode.minds.models.client import Client
 from worldcode.minds.models.exchanges import Occasion
+from worldcode.minds.replies import schemas
 from worldcode.minds.settings import Model
 from worldcode.protocol.requests.sessions import Observe
 

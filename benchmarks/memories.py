@@ -7,8 +7,8 @@ from functools import partial
 from itertools import accumulate
 from statistics import median
 
-from worldcode.minds.memory import Memories
-from worldcode.minds.retrieval import Query, rank
+from worldcode.minds.memory.memories import Memories
+from worldcode.minds.memory.retrieval import Query, rank
 from worldcode.minds.settings import Recall
 from worldcode_library import chains
 from worldcode_library.store import Store

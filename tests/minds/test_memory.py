@@ -11,8 +11,8 @@ import pytest
 import worldcode
 from support.household import BELIEF, HOUSE, asked, cast, lesson, line, plans, texts
 from support.model_server import choice, plan, step
-from worldcode.minds.memory import Memories
-from worldcode.minds.retrieval import Query, rank
+from worldcode.minds.memory.memories import Memories
+from worldcode.minds.memory.retrieval import Query, rank
 from worldcode.minds.settings import Recall, Weights
 
 WORDS = [first + second for first in "bcdfgh" for second in ("an", "en", "in", "on", "un")]

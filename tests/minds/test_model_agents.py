@@ -8,7 +8,7 @@ import worldcode
 from support.harness import EXAMPLES
 from support.household import plans
 from support.model_server import Raw, choice, completion, error, plan, step
-from worldcode.minds.replies import Answer, Plan, Unusable, parse
+from worldcode.minds.replies.forms import Answer, Plan, Unusable, parse
 
 WORK = choice("work")
 

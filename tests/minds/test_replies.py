@@ -7,7 +7,7 @@ import pytest
 from support.model_runs import WORK, scenario
 from support.model_server import choice, completion, plan, step
 from worldcode.gamemaster.model_rulings import Judgement
-from worldcode.minds.replies import Answer, Draft, Plan, Reflection, Source, Unusable, parse
+from worldcode.minds.replies.forms import Answer, Draft, Plan, Reflection, Source, Unusable, parse
 
 TAGS = "</think> <think> [THINK] <|channel|>final {"
 FORMS = {

@@ -10,7 +10,7 @@ from ..history.activity import ActivityCache
 from ..history.cache import Memo
 from ..history.metric_samples import MetricSampler
 from ..history.state_cache import StateCache
-from ..minds.snapshots import SnapshotCache
+from ..minds.memory.snapshots import SnapshotCache
 from ..runs.agent_views import AgentViews
 
 

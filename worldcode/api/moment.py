@@ -12,7 +12,7 @@ from ..history import reader, tables
 from ..history.activity import ActionRows
 from ..history.metrics import Metrics, flat
 from ..history.why import MOST_VALUES, why
-from ..minds.snapshots import Snapshot
+from ..minds.memory.snapshots import Snapshot
 from ..protocol.observations import Observation
 from ..protocol.steps import Event
 from .caches import Caches
@@ -136,7 +136,7 @@ class Moment:
     @translated
     def action_signatures(self) -> list[str]:
         """A line for each of the world's actions, as a model is told of it."""
-        from ..minds.schemas import describe
+        from ..minds.replies.schemas import describe
 
         world = self._caches.views.description(self.branch, self._commit)
         actions = [definition for definition in world["definitions"] if definition["role"] == "action"]

@@ -210,14 +210,14 @@ class Repository:
 
     @translated
     def memories(self, agent: str, ref: str = "main") -> Rows:
-        from ..minds import traces
+        from ..minds.memory import traces
 
         return traces.memories(self._store, self.resolve(ref), agent)
 
     @translated
     def trace(self, agent: str, ref: str = "main", *, since: int = 0) -> Rows:
         """One row a tick: the agent's capsule, retrievals, prompts, replies and cost."""
-        from ..minds import traces
+        from ..minds.memory import traces
 
         return traces.trace(self._store, refs.branch_of(self._store, ref), self.resolve(ref), agent, since)
 

@@ -11,12 +11,12 @@ from worldcode_vm.limits import Limits
 from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..gate.reports import feedback
-from ..minds import replies, schemas
 from ..minds.models.budgets import Purse
 from ..minds.models.client import Client
 from ..minds.models.exchanges import Occasion
 from ..minds.prompt_builder import words_of
-from ..minds.repair import Verdict, repair
+from ..minds.replies import forms, schemas
+from ..minds.replies.repair import Verdict, repair
 from ..minds.settings import Model
 from ..patches.forms import Unappliable, unfenced
 from ..patches.revisions import revise
@@ -84,12 +84,12 @@ class _Drafting:
         messages = [{"role": "system", "content": guide}, {"role": "user", "content": task}]
         reply = self.client.complete(self.model, messages, _schema(may_patch), Occasion("", 0, "", "draft"))
         try:
-            written = replies.source_in(reply.text, reply.flaw)
+            written = forms.source_in(reply.text, reply.flaw)
             if len(written.source) > Limits().source_bytes:
-                raise replies.Unusable(f"it is over the limit source_bytes = {Limits().source_bytes:,}")
+                raise forms.Unusable(f"it is over the limit source_bytes = {Limits().source_bytes:,}")
             is_patch = may_patch and not written.whole
             source = self._patched(last.source, written.source) if is_patch else unfenced(tidy(written.source))
-        except replies.Unusable as unusable:
+        except forms.Unusable as unusable:
             return _Attempt(last.source, f"The last reply could not be used: {unusable}.")
         except Unappliable as failed:
             return _Attempt(last.source, "\n".join(["The last patch did not apply.", *map(str, failed.problems[:5])]))

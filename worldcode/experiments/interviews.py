@@ -11,17 +11,17 @@ from worldcode_library.store import Store
 
 from ..engine.worker import Worker
 from ..history.writer import check_out
-from ..minds import schemas
 from ..minds.agent import Agent
 from ..minds.concurrency import together
+from ..minds.memory.storage import Shelf
 from ..minds.models.budgets import Purse
 from ..minds.models.client import Client
 from ..minds.models.failures import RESUME
 from ..minds.prompt_builder import Prompt, words
 from ..minds.questions import Question, ask
-from ..minds.replies import Answer, Unusable
+from ..minds.replies import schemas
+from ..minds.replies.forms import Answer, Unusable
 from ..minds.steps import observation, plans, recall
-from ..minds.storage import Shelf
 from ..minds.user_modules import UserModules
 from ..protocol.errors import Paused, UsageError
 from ..protocol.requests.sessions import Observe

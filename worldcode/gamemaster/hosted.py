@@ -66,7 +66,7 @@ def _plain(text: str) -> str:
 def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: Briefing) -> "Agent":
     """The game master as a mind, with its capsule and its memories."""
     from ..minds.agent import Agent
-    from ..minds.capsule import Step
+    from ..minds.memory.capsule import Step
     from ..minds.steps import observation
 
     if GAME_MASTER in briefing["agents"]:

@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from worldcode_vm.characters import with_stand_ins
 
-from ..minds import schemas
 from ..minds.agent import Agent
 from ..minds.prompt_builder import Part, Prompt, words
 from ..minds.questions import Question, ask
-from ..minds.replies import Intent, Reply, Unusable
-from ..minds.schemas import list_of, object_of, text_of
+from ..minds.replies import schemas
+from ..minds.replies.forms import Intent, Reply, Unusable
+from ..minds.replies.schemas import list_of, object_of, text_of
 from ..minds.steps import recall
 from ..protocol.descriptions import DefinitionDescription, Records
 from ..protocol.requests.gamemaster import Attempt, Briefing

@@ -7,7 +7,7 @@ from typing import Any
 from ..engine.worker import Worker
 from ..history.writer import check_out
 from ..minds.person import typed_plan
-from ..minds.replies import Unusable
+from ..minds.replies.forms import Unusable
 from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.rulings import flaw_in, verdict_of

@@ -3,9 +3,9 @@
 from typing import Any
 
 from ..minds.agent import Agent
+from ..minds.memory.storage import Streak
 from ..minds.prompt_builder import Part
 from ..minds.steps.patch_drafts import propose
-from ..minds.storage import Streak
 from ..protocol.requests.gamemaster import Attempt
 from ..text.quotes import quoted
 from .model_rulings import words_in

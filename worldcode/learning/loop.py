@@ -15,7 +15,7 @@ from ..history import reader, records, refs
 from ..history.writer import Writer, check_out
 from ..minds.models.client import Client
 from ..minds.models.exchanges import Occasion
-from ..minds.repair import Verdict, repair
+from ..minds.replies.repair import Verdict, repair
 from ..proposals import proposal_log
 from ..protocol.inputs import WORLD, Program
 from . import counterexamples, prompt_builder, scores

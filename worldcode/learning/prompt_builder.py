@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from ..gate.reports import failed_stage
-from ..minds import replies, schemas
 from ..minds.models.client import Messages, Reply
 from ..minds.prompt_builder import words_of
+from ..minds.replies import forms, schemas
 from ..protocol.errors import Problem
 from ..text.files import tidy
 from ..text.quotes import fence_for, quoted
@@ -56,8 +56,8 @@ def messages(source: str | None, cases: str, about: str, refused: list[dict[str,
 def candidate(reply: Reply, is_draft: bool) -> Candidate:
     """A draft that has a World is whole, whatever it says: its author has seen no program to patch."""
     try:
-        written = replies.source_in(reply.text, reply.flaw)
-    except replies.Unusable as unusable:
+        written = forms.source_in(reply.text, reply.flaw)
+    except forms.Unusable as unusable:
         return Candidate(tidy(reply.text[:20_000]), flaw=str(unusable))
     whole = written.whole or (is_draft and "class World(" in written.source)
     return Candidate(tidy(written.source), whole, written.why[:2_000])

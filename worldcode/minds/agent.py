@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..protocol.observations import Observation
-from .capsule import Step
-from .classes import ClassRetriever
-from .memory import Memory
+from .memory.capsule import Step
+from .memory.memories import Memory
 from .mind import Kept, Surroundings
 from .models.client import Client
 from .models.exchanges import Occasion
 from .person import Person
 from .settings import PERSON, Casting, Pair, Role
+from .user_classes import ClassRetriever
 
 _MOST_CITED = 20
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 from ..protocol.descriptions import Description
 from ..protocol.observations import Observation
 from ..protocol.requests.programs import SimulatedTick
-from .repair import Verdict
-from .storage import Shelf
+from .memory.storage import Shelf
+from .replies.repair import Verdict
 
 
 class Beliefs(Protocol):

@@ -10,8 +10,8 @@ from typing import Any
 from ..protocol.errors import Paused
 from ..text.invisible import printable
 from .prompt_builder import Prompt
-from .replies import Unusable
-from .schemas import IDLE
+from .replies.forms import Unusable
+from .replies.schemas import IDLE
 
 _SCALARS: dict[str, tuple[tuple[type, ...], str]] = {
     "int": ((int,), "a whole number"),

@@ -11,8 +11,8 @@ from ..protocol.errors import Paused
 from ..protocol.inputs import GAME_MASTER
 from ..text.invisible import printable
 from ..text.quotes import bare, fence_for, quoted
-from .capsule import Capsule, Step
-from .memory import Memory, index_of
+from .memory.capsule import Capsule, Step
+from .memory.memories import Memory, index_of
 
 _CUT = "[cut to fit]"
 _LEAST_ROOM = 300  # characters, for all that is not fixed

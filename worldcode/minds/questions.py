@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic
 
-from . import schemas
 from .agent import Agent
 from .models import answers
 from .models.client import Reply
 from .prompt_builder import Part, Prompt, render, words
-from .repair import Verdict, repair
-from .replies import Draft, Form, Instruction, Pick, Unusable, parse
+from .replies import schemas
+from .replies.forms import Draft, Form, Instruction, Pick, Unusable, parse
+from .replies.repair import Verdict, repair
 from .settings import PERSON, Pair, Role
 
 _TRIES = 2

@@ -15,13 +15,13 @@ from ..history import records, refs
 from ..history.tick_records import EXCHANGE
 from ..history.writer import check_out
 from ..minds.agent import Agent
+from ..minds.memory.storage import Shelf
 from ..minds.models.budgets import CHARS_PER_TOKEN, USUAL_REPLY, Purse, cost_of
 from ..minds.models.client import Client
 from ..minds.questions import prompt_for
 from ..minds.settings import PERSON, GameMaster
 from ..minds.steps import observation, recall
 from ..minds.steps import plans as planning
-from ..minds.storage import Shelf
 from ..protocol.requests.gamemaster import GetBriefing
 from ..protocol.requests.sessions import ObserveHosted
 from ..scenario import mind_factory

@@ -13,7 +13,7 @@ from ..engine.worker import Stopped, Worker
 from ..gate.reports import failed_stage
 from ..history import records, refs
 from ..history.writer import Writer, check_out
-from ..minds.memory import LONGEST
+from ..minds.memory.memories import LONGEST
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError

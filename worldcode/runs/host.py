@@ -16,10 +16,10 @@ from ..history import tick_records
 from ..history.writer import Writer
 from ..minds.belief_worker import Beliefs
 from ..minds.concurrency import together
+from ..minds.memory.storage import Shelf
 from ..minds.mind import Choice, Kept, Turn
 from ..minds.models.client import Client
-from ..minds.repair import Verdict
-from ..minds.storage import Shelf
+from ..minds.replies.repair import Verdict
 from ..minds.user_modules import UserModules
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk

@@ -16,11 +16,11 @@ from ..engine.programs import Relabel, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import reader, refs
 from ..history.writer import Writer, check_out
+from ..minds.memory.storage import Shelf
 from ..minds.models.budgets import Purse
 from ..minds.models.client import Client
 from ..minds.models.exchanges import Exchanges
 from ..minds.settings import Budget
-from ..minds.storage import Shelf
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
 from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldError

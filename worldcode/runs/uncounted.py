@@ -11,8 +11,8 @@ from worldcode_library.store import Store
 
 from ..history import reader, records, tick_records
 from ..history.tick_records import EXCHANGE
+from ..minds.memory.storage import Shelf
 from ..minds.models.answers import PROMPT_CUT
-from ..minds.storage import Shelf
 from ..protocol.uncounted import Uncounted
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from ..minds.classes import ClassMind, ClassRetriever
 from ..minds.mind import Mind
 from ..minds.models.client import Client
 from ..minds.settings import PERSON, Casting
+from ..minds.user_classes import ClassMind, ClassRetriever
 from ..minds.user_modules import UserModules
 from ..protocol.errors import UsageError
 from .scenario_file import Scenario

@@ -3,9 +3,9 @@
 from functools import partial
 
 from ...protocol import inputs
-from .. import schemas
 from ..agent import Agent
 from ..mind import Choice
+from ..replies import schemas
 from .patch_drafts import propose
 from .verification import recurring
 

@@ -8,13 +8,13 @@ from ...protocol import paths
 from ...protocol.errors import Problem, WorldError
 from ...protocol.observations import Observation
 from ...protocol.requests.programs import SimulatedTick
-from .. import schemas
 from ..agent import Agent
+from ..memory.storage import Transition
 from ..prompt_builder import Part, words
 from ..questions import Question, ask
-from ..repair import Verdict, repair
-from ..replies import Draft, Unusable
-from ..storage import Transition
+from ..replies import schemas
+from ..replies.forms import Draft, Unusable
+from ..replies.repair import Verdict, repair
 
 _MOST_TRANSITIONS, _MOST_CHARS = 16, 100_000
 _TRIES, _MOST_SHOWN = 3, 4

@@ -6,9 +6,9 @@ from typing import Any
 from ...protocol.observations import ActOutcome, Observation, ObservedEvent, ProposalStatus
 from ...text.quotes import quoted
 from ..agent import Agent
-from ..capsule import Call
-from ..memory import LONGEST, Memory
-from . import sights
+from ..memory.capsule import Call
+from ..memory.memories import LONGEST, Memory
+from . import view_changes
 
 ADDRESSED = 6  # an event at least this important makes its hearer plan again
 _OVERHEARD, _ROUTINE, _SETBACK = 3, 1, 4
@@ -59,11 +59,11 @@ def _own_deeds(outcomes: list[ActOutcome]) -> list[str]:
 
 def _remember_tick(agent: Agent, before: Any, seen: Observation, ago: int) -> None:
     """What the agent did in the tick that has just ended, and how its view changed from `before`."""
-    if not ago and sights.fingerprint(before) not in ("", agent.state.last_view):
+    if not ago and view_changes.fingerprint(before) not in ("", agent.state.last_view):
         # Its first view, or one that changed between ticks: no change that it remembers tells of it.
-        _remember_in_full(agent, f"I saw at first: {'; '.join(sights.whole(before))}.", _ROUTINE, ago)
+        _remember_in_full(agent, f"I saw at first: {'; '.join(view_changes.whole(before))}.", _ROUTINE, ago)
     lines = _own_deeds(seen["outcomes"])
-    if changes := sights.changes(before, seen["view"]):
+    if changes := view_changes.changes(before, seen["view"]):
         lines.append(f"I saw: {'; '.join(changes)}.")
     if lines:
         failed = any(outcome["status"] != "ok" for outcome in seen["outcomes"])
@@ -71,7 +71,7 @@ def _remember_tick(agent: Agent, before: Any, seen: Observation, ago: int) -> No
         if not ago:
             agent.trace["observed"] = memory.id
     if not ago:
-        agent.update(last_view=sights.fingerprint(seen["view"]))
+        agent.update(last_view=view_changes.fingerprint(seen["view"]))
 
 
 def _hear_verdicts(agent: Agent, proposals: list[ProposalStatus], ago: int) -> None:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from .. import schemas
 from ..agent import Agent
 from ..prompt_builder import Part, words
 from ..questions import Question, ask
-from ..repair import Verdict, repair
-from ..replies import Draft, Unusable
+from ..replies import schemas
+from ..replies.forms import Draft, Unusable
+from ..replies.repair import Verdict, repair
 from . import recall
 from .plans import sight
 

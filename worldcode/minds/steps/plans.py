@@ -5,13 +5,13 @@ from typing import Any
 
 from ...protocol import paths
 from ...text.quotes import bare, quoted
-from .. import schemas
 from ..agent import Agent
-from ..capsule import Call, Conclusion, Expectation, Step
+from ..memory.capsule import Call, Conclusion, Expectation, Step
 from ..person import typed_plan
 from ..prompt_builder import Part, Prompt, words
 from ..questions import Question, ask
-from ..replies import Claim, Forecast, Plan, Unusable
+from ..replies import schemas
+from ..replies.forms import Claim, Forecast, Plan, Unusable
 from . import recall
 from .verification import recurring
 

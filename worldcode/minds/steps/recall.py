@@ -4,9 +4,9 @@ from itertools import chain
 
 from ...protocol.errors import Paused
 from ..agent import Agent
-from ..memory import Memory
+from ..memory.memories import Memory
+from ..memory.retrieval import Query, Recalled, rank
 from ..prompt_builder import Part
-from ..retrieval import Query, Recalled, rank
 
 _MOST_NEWS = 30
 _BATCH = 64  # texts in one request for embeddings

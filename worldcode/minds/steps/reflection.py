@@ -1,11 +1,11 @@
 """Reflect: after a divergence, or once enough has happened, draw a lesson that cites its evidence."""
 
-from .. import schemas
 from ..agent import Agent
-from ..memory import Memory
+from ..memory.memories import Memory
 from ..prompt_builder import words
 from ..questions import Question, ask
-from ..replies import Reflection, Unusable
+from ..replies import schemas
+from ..replies.forms import Reflection, Unusable
 from . import plans, recall
 
 

@@ -5,11 +5,11 @@ from typing import Any
 from ...protocol import inputs
 from ...protocol.errors import WorldError
 from ...protocol.requests.programs import SimulatedTick
-from .. import schemas
 from ..agent import Agent
 from ..prompt_builder import Part, words
 from ..questions import Question, ask_one
-from ..replies import Simulation, Unusable
+from ..replies import schemas
+from ..replies.forms import Simulation, Unusable
 from . import learned_belief, plans
 
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from ...protocol.observations import Observation
 from ..agent import Agent
-from ..capsule import Expectation
-from ..memory import Memory
+from ..memory.capsule import Expectation
+from ..memory.memories import Memory
+from ..memory.storage import Streak
 from ..prompt_builder import Part, words
-from ..storage import Streak
 from .observation import observe
 
 _REPEATED = 3  # times, after which a divergence is flagged

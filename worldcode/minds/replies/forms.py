@@ -6,9 +6,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from ..protocol import inputs
-from ..protocol.paths import Change
-from . import reply_scanner
+from ...protocol import inputs
+from ...protocol.paths import Change
+from . import scanner
 
 
 class Unusable(Exception):
@@ -100,7 +100,7 @@ def _answer_in(text: str, form: type[Reply]) -> Any:
 
     Of two that differ, either may be a draft that the model rejected, so neither is taken.
     """
-    candidates, has_thinking = reply_scanner.scan(text)
+    candidates, has_thinking = scanner.scan(text)
     if not candidates:
         raise Unusable("it has thinking, and no answer after it" if has_thinking else "it is not valid JSON")
     fields = {*form.model_fields, *(["action"] if form is Plan else [])}

@@ -5,10 +5,10 @@ from typing import Any
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..history import reader, tick_records
-from ..protocol.errors import UsageError
-from .memory import Memories, index_of
-from .models.budgets import spent_on
+from ...history import reader, tick_records
+from ...protocol.errors import UsageError
+from ..models.budgets import spent_on
+from .memories import Memories, index_of
 from .storage import Shelf, State
 
 _LISTS = ("simulations", "belief", "picks", "proposals", "invalid", "untestable")

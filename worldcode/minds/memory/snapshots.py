@@ -5,8 +5,8 @@ from typing import Any, TypedDict
 from worldcode_library import commits, trees
 from worldcode_library.store import Store
 
-from ..history.cache import Memo
-from ..protocol.errors import UsageError
+from ...history.cache import Memo
+from ...protocol.errors import UsageError
 from . import traces
 from .storage import Shelf, State
 

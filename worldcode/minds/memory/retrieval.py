@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from worldcode_vm.floats import log
 
-from .memory import Memories, Memory, index_of
-from .settings import Recall
+from ..settings import Recall
+from .memories import Memories, Memory, index_of
 
 Scores = NDArray[np.float64]
 

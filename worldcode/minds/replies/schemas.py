@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, get_args
 
-from ..protocol.descriptions import DefinitionDescription, FieldDescription, Records, ShapeDescription
-from ..protocol.paths import Change
-from ..text.quotes import quoted
+from ...protocol.descriptions import DefinitionDescription, FieldDescription, Records, ShapeDescription
+from ...protocol.paths import Change
+from ...text.quotes import quoted
 
 BUILT_IN = IDLE, PROPOSE = "do-nothing", "propose-patch"  # the hyphens keep them apart from any action's name
 

@@ -8,7 +8,7 @@ from typing import Any
 from ..protocol import inputs
 from ..protocol.errors import Paused, UsageError
 from ..protocol.observations import Observation
-from .memory import Memories, Memory
+from .memory.memories import Memories, Memory
 from .mind import Choice, Kept, Surroundings, Turn
 from .user_modules import UserModules
 

@@ -10,9 +10,9 @@ from worldcode_library import chains, encoding, trees
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..protocol.errors import UsageError
+from ...protocol.errors import UsageError
 from .capsule import Capsule, Frozen
-from .memory import Memories, holds
+from .memories import Memories, holds
 
 _GOAL = {"objective", "success", "constraints", "evidence"}  # stored apart from the rest, as they seldom change
 _PLANTED = 8  # the importance of a memory that a person adds

@@ -6,7 +6,7 @@ import pytest
 
 from support.household import IDLE, asked, cast, plans, texts
 from support.model_server import plan, step
-from worldcode.minds.steps import sights
+from worldcode.minds.steps import view_changes
 
 FEED = """
 def post(number): return f"post{number} " + "about the weather " * WORDS + f"end{number}."
@@ -72,12 +72,12 @@ def test_what_came_into_view_between_ticks_is_remembered(start, serve):
 
 
 def test_every_change_is_told_however_many_there_are():
-    assert sights.changes(dict.fromkeys("abcdefghijkl", 0), dict.fromkeys("abcdefghijkl", 1))[-1] == "l 0 -> 1"
+    assert view_changes.changes(dict.fromkeys("abcdefghijkl", 0), dict.fromkeys("abcdefghijkl", 1))[-1] == "l 0 -> 1"
 
 
 def test_a_long_list_that_is_only_reordered_is_told_whole():
     names = [f"runner {n}" for n in range(20)]
-    assert sights.changes(names, names[::-1])[0].startswith('all is now ["runner 19", "runner 18"')
+    assert view_changes.changes(names, names[::-1])[0].startswith('all is now ["runner 19", "runner 18"')
 
 
 def test_a_missed_expectation_about_a_long_value_is_told_in_words(start, serve):

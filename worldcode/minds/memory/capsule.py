@@ -6,9 +6,9 @@ from pydantic import BaseModel, ConfigDict
 
 from worldcode_library import encoding
 
-from ..protocol import inputs, paths
-from ..protocol.paths import Change
-from ..text.quotes import bare
+from ...protocol import inputs, paths
+from ...protocol.paths import Change
+from ...text.quotes import bare
 
 
 class Frozen(BaseModel):
