@@ -21,7 +21,7 @@ from typing import Any
 import worldcode
 from worldcode.engine.worker import Worker
 from worldcode.history.writer import check_out
-from worldcode.minds.models.budgets import Purse
+from worldcode.minds.models.budgets import BudgetTracker
 from worldcode.minds.models.client import Client
 from worldcode.minds.models.exchanges import Occasion
 from worldcode.minds.replies import schemas
@@ -144,7 +144,7 @@ def programs() -> Iterator[Row]:
     schema, acts = schemas.named("program", {"source": schemas.text_of(600)}), []
     with local_model(size) as url:
         models = {"local": Model(name="local", base_url=url, temperature=0.5, max_tokens=200, timeout=900)}
-        client = Client(models, None, Purse())
+        client = Client(models, None, BudgetTracker())
         client.connect("local")
         for number, inventor in enumerate(seen):
             kind = inventor["view"]["me"]["trade"]

@@ -11,7 +11,7 @@ from statistics import median
 
 import openai
 
-from worldcode.minds.concurrency import together
+from worldcode.minds.concurrency import run_concurrently
 
 from .scripted_server import scripted_server
 from .timing import ROUNDS, Row, seconds, start
@@ -24,7 +24,7 @@ def _bare_client(url: str) -> float:
     body = json.dumps({"messages": "x" * 5_000}).encode()
     with openai.OpenAI(base_url=url, api_key="unused", max_retries=0) as client:
         jobs = [partial(client.post, "/chat/completions", content=body, cast_to=str)] * 100
-        return median(seconds(lambda: together(jobs, 100, threading.Event())) for _ in range(ROUNDS))
+        return median(seconds(lambda: run_concurrently(jobs, 100, threading.Event())) for _ in range(ROUNDS))
 
 
 def planning() -> Iterator[Row]:

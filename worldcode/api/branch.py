@@ -184,8 +184,8 @@ class Branch:
             for agent in _names(play):
                 run.writer.engine.require_agent(agent)
             scripts.notice_unused(script, run.head.tick, ticks)
-            purse = None if minds is None else spending.purse(self._store, self.name, minds, budget)
-            run.play(ticks, script, minds, progress, purse, idle)
+            tracker = None if minds is None else spending.budget_tracker(self._store, self.name, minds, budget)
+            run.play(ticks, script, minds, progress, tracker, idle)
         run.land_approved()  # in case one was approved just as the run let go
         return result(run.summary())
 

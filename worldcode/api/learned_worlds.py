@@ -16,9 +16,9 @@ from ..learning import first_program, prompt_builder, trajectories
 from ..learning.evidence import Evidence
 from ..learning.loop import Loop, Progress
 from ..learning.report import report
-from ..minds.models.budgets import Purse
+from ..minds.models.budgets import BudgetTracker
 from ..minds.models.client import Client
-from ..minds.models.exchanges import Exchanges
+from ..minds.models.exchanges import ExchangeLog
 from ..minds.settings import Budget, Model
 from ..protocol.errors import Paused, UsageError
 from ..scenario import settings, spending
@@ -98,15 +98,15 @@ def learn(
     if rounds and not model:
         raise UsageError("learning needs a model", "name one with --model, or only score the program with --rounds 0")
     chosen, budget = _checked(model, base_url, reply_tokens, calls=max_calls, tokens=max_tokens)
-    world, purse = None if start is None else os.fspath(start), Purse()
+    world, tracker = None if start is None else os.fspath(start), BudgetTracker()
     with ExitStack() as stack:
         store, evidence = _opened(stack, locate(repo), branch, world, Path(trajectories), rounds > 0)
         own = settings.load(store, branch)
         allowance = own.scenario.rules().allowance
         if rounds:
-            purse = spending.purse(store, branch, Scenario(), budget)
+            tracker = spending.budget_tracker(store, branch, Scenario(), budget)
             client = stack.enter_context(
-                closing(Client({chosen.name: chosen}, Exchanges(store, branch, own.pool), purse))
+                closing(Client({chosen.name: chosen}, ExchangeLog(store, branch, own.pool), tracker))
             )
             loop = Loop(store, branch, evidence.lessons(), client, about.strip(), allowance)
             loop.progress = progress or loop.progress
@@ -115,7 +115,7 @@ def learn(
             except (Paused, KeyboardInterrupt) as cause:
                 raise _paused(cause if isinstance(cause, Paused) else Paused("interrupted")) from None
         with Worker(allowance) as worker:
-            spent = {"calls": purse.spent.calls, "tokens": purse.spent.tokens}
+            spent = {"calls": tracker.spent.calls, "tokens": tracker.spent.tokens}
             return Result({"ok": True, **report(store, branch, worker, evidence), **spent})
 
 

@@ -11,10 +11,10 @@ from worldcode_vm.limits import Limits
 from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..gate.reports import feedback
-from ..minds.models.budgets import Purse
+from ..minds.models.budgets import BudgetTracker
 from ..minds.models.client import Client
 from ..minds.models.exchanges import Occasion
-from ..minds.prompt_builder import words_of
+from ..minds.prompt_builder import fill_template
 from ..minds.replies import forms, schemas
 from ..minds.replies.repair import Verdict, repair
 from ..minds.settings import Model
@@ -35,7 +35,7 @@ _NOTICE = "# A model wrote this world. Review it before you rely on it.\n"
 _LONGEST_DESCRIPTION, _MOST_TRIES = 20_000, 20
 _SECONDS = 900  # a whole file takes a local model far longer than a turn does
 
-words = partial(words_of, __package__)
+template = partial(fill_template, __package__)
 
 
 class _Attempt(NamedTuple):
@@ -75,12 +75,12 @@ class _Drafting:
     def write(self, last: _Attempt, told: str = "") -> _Attempt:
         may_patch = bool(last.source and promises.parsed(last.source))
         if last.source:
-            form = words("as_patch" if may_patch else "as_whole")
+            form = template("as_patch" if may_patch else "as_whole")
             shown = {"source": last.source, "fence": fence_for(last.source), "feedback": told, "form": form}
-            task = words("repair", description=self.description, **shown)
+            task = template("repair", description=self.description, **shown)
         else:
-            task = f"{told}\n\n{words('write', description=self.description)}".lstrip()
-        guide = words("guide", example=words("example"))
+            task = f"{told}\n\n{template('write', description=self.description)}".lstrip()
+        guide = template("guide", example=template("example"))
         messages = [{"role": "system", "content": guide}, {"role": "user", "content": task}]
         reply = self.client.complete(self.model, messages, _schema(may_patch), Occasion("", 0, "", "draft"))
         try:
@@ -98,7 +98,9 @@ class _Drafting:
     def _keep(self, source: str) -> None:
         comments = "\n".join(f"#   {printable(line)}".rstrip() for line in self.description.splitlines())
         self.folder.keep(self.folder.world, source)
-        self.folder.keep(self.folder.scenario, words("scenario", model=quoted(self.model), description=comments) + "\n")
+        self.folder.keep(
+            self.folder.scenario, template("scenario", model=quoted(self.model), description=comments) + "\n"
+        )
         self.drafts.append(source)
 
     def _tested(self) -> Verdict:
@@ -147,14 +149,14 @@ class _Drafting:
             "changed": promises.changes(self.drafts) if self.drafts else [],
             "never_ran": [line for stage in self._stages for line in stage.get("lines", ())],
             "stages": self._stages,
-            "calls": self.client.purse.spent.calls,
-            "tokens": self.client.purse.spent.tokens,
+            "calls": self.client.tracker.spent.calls,
+            "tokens": self.client.tracker.spent.tokens,
         }
 
 
 def _client(model: str, base_url: str | None) -> Client:
     try:
-        client = Client({model: Model(name=model, base_url=base_url, timeout=_SECONDS)}, None, Purse())
+        client = Client({model: Model(name=model, base_url=base_url, timeout=_SECONDS)}, None, BudgetTracker())
     except ValidationError as error:
         first = error.errors()[0]
         raise UsageError(f"the model's {first['loc'][0]} {first['msg'].removeprefix('Value error, ')}") from None

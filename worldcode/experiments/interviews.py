@@ -12,12 +12,12 @@ from worldcode_library.store import Store
 from ..engine.worker import Worker
 from ..history.writer import check_out
 from ..minds.agent import Agent
-from ..minds.concurrency import together
-from ..minds.memory.storage import Shelf
-from ..minds.models.budgets import Purse
+from ..minds.concurrency import run_concurrently
+from ..minds.memory.storage import MindStore
+from ..minds.models.budgets import BudgetTracker
 from ..minds.models.client import Client
 from ..minds.models.failures import RESUME
-from ..minds.prompt_builder import Prompt, words
+from ..minds.prompt_builder import Prompt, template
 from ..minds.questions import Question, ask
 from ..minds.replies import schemas
 from ..minds.replies.forms import Answer, Unusable
@@ -45,10 +45,10 @@ def _question(agent: Agent, text: str) -> Question[Answer]:
             raise Unusable(f"the answer must be one of {quoted(choices)}")
         reply.answer = by_spelling.get(answer.casefold(), answer)
 
-    task = words(
+    task = template(
         "interview", question=quoted(asked), choices=f"\nAnswer with one of: {quoted(choices)}" * bool(choices)
     )
-    parts = [*recall.retrieve(agent, asked), plans.sight(agent)]
+    parts = [*recall.retrieve(agent, asked), plans.view_part(agent)]
     return Question("interview", task, parts, Answer, schemas.answer(choices), check=check)
 
 
@@ -78,27 +78,32 @@ def interview(
     wanted = [agents] if agents in present else [agent for agent in present if fnmatchcase(agent, agents)]
     if not wanted:
         engine.require_agent(agents)
-    played = {agent: scenario.casting_of(agent) for agent in wanted if scenario.casting_of(agent).model}
+    played = {agent: scenario.mind_of(agent) for agent in wanted if scenario.mind_of(agent).model}
     if not played:
         raise UsageError(f"no model plays {agents}, so there is nobody to answer", "add --model NAME --base-url URL")
-    client, stage = Client(scenario.models, None, Purse()), Stage(Shelf(store), engine, head, scenario, None)
-    castings = {id(casting): casting for casting in played.values()}
+    client, stage = (
+        Client(scenario.models, None, BudgetTracker()),
+        Stage(MindStore(store), engine, head, scenario, None),
+    )
+    tables = {id(table): table for table in played.values()}
     modules = UserModules(folder, scenario.classes)
-    made = {key: mind_factory.faculties(scenario, casting, modules, client) for key, casting in castings.items()}
+    made = {key: mind_factory.resources_for(scenario, table, modules, client) for key, table in tables.items()}
     rows = {agent: [{"tick": head.tick, "agent": agent, "question": text} for text in questions] for agent in played}
     speakers = {
         name
         for found in made.values()
-        for name in [*found.speakers("interview"), found.casting.memory.embeddings]
+        for name in [*found.speakers("interview"), found.settings.memory.embeddings]
         if name
     }
     try:
         mind_factory.connect(client, speakers)
         jobs = []
-        for agent, casting in played.items():
+        for agent, table in played.items():
             seen = engine.send(Observe(agent))
-            jobs.append(partial(_sitting, Agent(made[id(casting)], seen, stage), questions, rows[agent]))
-        together(jobs, 1 if any(found.asks_a_person for found in made.values()) else scenario.concurrency, client.halt)
+            jobs.append(partial(_sitting, Agent(made[id(table)], seen, stage), questions, rows[agent]))
+        run_concurrently(
+            jobs, 1 if any(found.asks_a_person for found in made.values()) else scenario.concurrency, client.halt
+        )
     except Paused as paused:
         paused.hint = paused.hint.replace(RESUME, "an interview stores nothing, so the answers so far come with this")
         paused.details["answers"] = [row for sitting in rows.values() for row in sitting if "answer" in row]

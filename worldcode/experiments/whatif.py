@@ -169,5 +169,5 @@ def misfits(store: Store, original: str, changed: str, start: str, silenced: Con
 def unread(agents: list[str], minds: Scenario | None) -> list[str]:
     """A note for each agent whose changed memories had no way to matter."""
     cause = "no model plays it in this scenario" if minds else "its actions were the recorded ones; add --actions minds"
-    deaf = [agent for agent in dict.fromkeys(agents) if not (minds and minds.casting_of(agent).model)]
+    deaf = [agent for agent in dict.fromkeys(agents) if not (minds and minds.mind_of(agent).model)]
     return [f"nothing read the memories of {agent}, as {cause}" for agent in deaf]

@@ -9,7 +9,7 @@ from worldcode_library.store import Store
 from worldcode_vm.characters import converted
 
 from ..engine.engine import Engine
-from ..minds.mind import Kept, Surroundings
+from ..minds.mind import Surroundings, TurnResult
 from ..minds.models.client import Client
 from ..minds.user_modules import UserModules
 from ..protocol import inputs
@@ -25,7 +25,7 @@ from ..text.plurals import counted
 from . import pending_attempts
 
 if TYPE_CHECKING:
-    from ..minds.agent import Agent, Faculties
+    from ..minds.agent import Agent, Resources
 
 _TEXT: ShapeDescription = {"kind": "str", "name": "str", "bounds": {"max_length": LONGEST_ATTEMPT // 4}}
 # As a model or a person is shown it, beside the world's own actions.
@@ -39,7 +39,7 @@ AS_AN_ACTION: DefinitionDescription = {
 
 class Sitting(NamedTuple):
     inputs: list[Any]
-    kept: list[Kept]
+    kept: list[TurnResult]
 
 
 def _as_act(attempt: Attempt) -> Any:
@@ -63,7 +63,7 @@ def _plain(text: str) -> str:
     return " ".join(seen.casefold().split())
 
 
-def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: Briefing) -> "Agent":
+def seat(resources: "Resources", surroundings: Surroundings, tick: int, briefing: Briefing) -> "Agent":
     """The game master as a mind, with its capsule and its memories."""
     from ..minds.agent import Agent
     from ..minds.memory.capsule import Step
@@ -83,7 +83,7 @@ def seat(faculties: "Faculties", around: Surroundings, tick: int, briefing: Brie
         "silenced": False,
         "proposals": briefing["proposals"],
     }
-    master = Agent(faculties, seen, around)
+    master = Agent(resources, seen, surroundings)
     master.step = Step(calls=())  # only a mind that took a step reflects
     observation.observe(master, seen)
     return master
@@ -94,10 +94,10 @@ class HostedGameMaster:
 
     def __init__(self, scenario: Scenario, modules: UserModules, store: Store, branch: str, client: Client) -> None:
         self.table, self.store, self.branch = scenario.game_master, store, branch
-        self._faculties = None
+        self._resources = None
         if self.table and (self.table.model or self.table.person or self.table.ask_person):
-            self._faculties = mind_factory.faculties(scenario, self.table, modules, client)
-            mind_factory.connect(client, self._faculties.everyone())
+            self._resources = mind_factory.resources_for(scenario, self.table, modules, client)
+            mind_factory.connect(client, self._resources.all_models())
 
     def is_open_to(self, agent: str, description: Description) -> bool:
         roles = {(found["role"], found["name"] == ATTEMPT) for found in description["definitions"]}
@@ -123,10 +123,10 @@ class HostedGameMaster:
             raise paused
         return given
 
-    def sit(self, engine: Engine, around: Surroundings, tick: int, request: ListAttempts) -> Sitting:
+    def sit(self, engine: Engine, surroundings: Surroundings, tick: int, request: ListAttempts) -> Sitting:
         """Rule on the attempts that `request` lists."""
         table = self.table
-        if table is None or (self._faculties is None and table.agents == "*"):
+        if table is None or (self._resources is None and table.agents == "*"):
             return Sitting([], [])
         attempts = engine.send(request)
         allowed = [found for found in attempts if fnmatchcase(found["agent"], table.agents)]
@@ -135,19 +135,19 @@ class HostedGameMaster:
         heard = [found for found in allowed if table.model or found["agent"] in given]
         if not heard:
             return Sitting(denials, [])
-        made, kept = self._hear(engine, around, tick, heard, given)
+        made, kept = self._hear(engine, surroundings, tick, heard, given)
         return Sitting(denials + made, [kept])
 
     def _hear(
-        self, engine: Engine, around: Surroundings, tick: int, attempts: list[Attempt], given: dict[str, Any]
-    ) -> tuple[list[Any], Kept]:
+        self, engine: Engine, surroundings: Surroundings, tick: int, attempts: list[Attempt], given: dict[str, Any]
+    ) -> tuple[list[Any], TurnResult]:
         """One at a time, since each ruling is a precedent for the next."""
         from ..minds.steps import reflection
         from . import model_rulings, precedents
 
-        assert self.table is not None and self._faculties is not None
+        assert self.table is not None and self._resources is not None
         briefing = engine.send(GetBriefing([attempt["agent"] for attempt in attempts]))
-        master = seat(self._faculties, around, tick, briefing)
+        master = seat(self._resources, surroundings, tick, briefing)
         made: list[Any] = []
         earlier: list[Any] = []
         for attempt in attempts:

@@ -8,10 +8,10 @@ from typing import Any, Literal
 from worldcode_vm.characters import with_stand_ins
 
 from ..minds.agent import Agent
-from ..minds.prompt_builder import Part, Prompt, words
+from ..minds.prompt_builder import Part, Prompt, template
 from ..minds.questions import Question, ask
 from ..minds.replies import schemas
-from ..minds.replies.forms import Intent, Reply, Unusable
+from ..minds.replies.forms import Intent, ReplyForm, Unusable
 from ..minds.replies.schemas import list_of, object_of, text_of
 from ..minds.steps import recall
 from ..protocol.descriptions import DefinitionDescription, Records
@@ -22,14 +22,14 @@ _REVIVABLE, _MOST_EVENTS, _LATEST = 5, 20, 5
 Rehearse = Callable[[dict[str, Any]], str | None]  # gives what is wrong with a ruling
 
 
-class NewFact(Reply):
+class NewFact(ReplyForm):
     name: str
     value: bool | int | float | str
     description: str = ""
     audience: list[str] | None = None
 
 
-class Judgement(Reply):
+class Judgement(ReplyForm):
     topic: str = ""
     verdict: Literal["actions", "facts", "deny", "patch"]
     reads: list[str] = []
@@ -101,9 +101,9 @@ def _as_input(agent: str, reply: Judgement) -> dict[str, Any]:
 
 
 def question(master: Agent, attempt: Attempt, briefing: Briefing) -> Question[Judgement]:
-    actor, description = briefing["actors"][attempt["agent"]], master.around.description
+    actor, description = briefing["actors"][attempt["agent"]], master.surroundings.description
     actions = [d for d in description["definitions"] if d["role"] == "action" and d["name"] in actor["actions"]]
-    open_to_it = {"actions": actions, "facts": briefing["facts"], "deny": True, "patch": master.faculties.patch_tries}
+    open_to_it = {"actions": actions, "facts": briefing["facts"], "deny": True, "patch": master.resources.patch_tries}
     verdicts = [verdict for verdict, is_open in open_to_it.items() if is_open]
     listing = "\n".join(schemas.describe(action, description["records"]) for action in actions) or "(none)"
     parts = [
@@ -117,10 +117,10 @@ def question(master: Agent, attempt: Attempt, briefing: Briefing) -> Question[Ju
         Part("view", "What the one who attempts it sees:", actor["view"]),
         Part("attempt", "The attempt:", attempt),  # not in the task, which is never cut, and so could pause the run
     ]
-    ways = "\n".join(words(f"verdict_{verdict}") for verdict in verdicts)
-    task = words("rule", ways=ways)
+    ways = "\n".join(template(f"verdict_{verdict}") for verdict in verdicts)
+    task = template("rule", ways=ways)
     schema = _schema(actions, description["records"], verdicts)
-    return Question("rule", task, parts, Judgement, schema, words("game_master", actions=listing))
+    return Question("rule", task, parts, Judgement, schema, template("game_master", actions=listing))
 
 
 def judge(master: Agent, attempt: Attempt, briefing: Briefing, rehearse: Rehearse) -> dict[str, Any] | None:

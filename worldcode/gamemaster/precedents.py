@@ -49,7 +49,7 @@ def legislate(master: Agent, topic: str) -> list[Any]:
     """Gives what the gate said, as inputs. A person, or a model that may not propose, gets a flag in its place."""
     streak = master.state.streaks[topic]
     memories = master.memories.named(streak.memories)
-    if master.faculties.patch_tries and master.casting.model:
+    if master.resources.patch_tries and master.settings.model:
         title = "Write an action or a rule that does what these rulings did, so that they need no game master:"
         return propose(master, Part("rulings", title, memories=memories[::-1]))
     text = f"{streak.times} rulings have been about {quoted(topic)}; a patch could make that a rule"

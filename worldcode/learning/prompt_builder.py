@@ -5,7 +5,7 @@ from typing import Any
 
 from ..gate.reports import failed_stage
 from ..minds.models.client import Messages, Reply
-from ..minds.prompt_builder import words_of
+from ..minds.prompt_builder import fill_template
 from ..minds.replies import forms, schemas
 from ..protocol.errors import Problem
 from ..text.files import tidy
@@ -18,13 +18,13 @@ _KEYS = {"why": {"type": "string"}, "whole": {"type": "boolean"}, "source": {"ty
 SCHEMA = schemas.named("candidate", _KEYS)
 _BLANKS = {str: '""', int: "0"}
 
-words = partial(words_of, __package__)
+template = partial(fill_template, __package__)
 
 
 def baselines() -> dict[type | None, str]:
     """Programs that copy the last observation: of text, of whole numbers, and of any JSON."""
-    typed: dict[type | None, str] = {k: words("copy", type=k.__name__, blank=v) + "\n" for k, v in _BLANKS.items()}
-    return typed | {None: words("copy_json") + "\n"}
+    typed: dict[type | None, str] = {k: template("copy", type=k.__name__, blank=v) + "\n" for k, v in _BLANKS.items()}
+    return typed | {None: template("copy_json") + "\n"}
 
 
 def baseline(episodes: list[Episode]) -> str:
@@ -40,16 +40,16 @@ def _refusal(report: dict[str, Any]) -> str:
 
 def messages(source: str | None, cases: str, about: str, refused: list[dict[str, Any]]) -> Messages:
     """With no `source`, it asks for a first draft. `refused` are the candidates since the program last changed."""
-    parts = [words("about", about=quoted(about))] if about else []
+    parts = [template("about", about=quoted(about))] if about else []
     if source is None:
-        parts.append(words("draft", cases=cases))
+        parts.append(template("draft", cases=cases))
     else:
-        parts.append(words("repair", source=source.rstrip(), fence=fence_for(source), cases=cases))
+        parts.append(template("repair", source=source.rstrip(), fence=fence_for(source), cases=cases))
     if refused:
         last = refused[-1]["text"][:3_000].rstrip()
         told = _refusal(refused[-1])
-        parts.append(words("refused", count=len(refused), text=last, fence=fence_for(last), told=told))
-    guide = words("guide", few=judge.FEW_LITERALS, many=judge.MANY_LITERALS)
+        parts.append(template("refused", count=len(refused), text=last, fence=fence_for(last), told=told))
+    guide = template("guide", few=judge.FEW_LITERALS, many=judge.MANY_LITERALS)
     return [{"role": "system", "content": guide}, {"role": "user", "content": "\n\n".join(parts)}]
 
 

@@ -6,60 +6,63 @@ from typing import Any, NamedTuple
 from ..protocol.observations import Observation
 from .memory.capsule import Step
 from .memory.memories import Memory
-from .mind import Kept, Surroundings
+from .mind import Surroundings, TurnResult
 from .models.client import Client
 from .models.exchanges import Occasion
 from .person import Person
-from .settings import PERSON, Casting, Pair, Role
+from .settings import PERSON, MindSettings, Pair, Role
 from .user_classes import ClassRetriever
 
 _MOST_CITED = 20
 
 
-class Faculties(NamedTuple):
+class Resources(NamedTuple):
     """What the agents of one [[minds]] table think with."""
 
-    casting: Casting
+    settings: MindSettings
     pairs: dict[str, Pair]
     client: Client
     person: Person
     retriever: ClassRetriever | None = None
     patch_tries: int = 0  # none, if they may not propose
 
-    def cast_as(self, role: Role) -> str:
+    def name_for(self, role: Role) -> str:
         """The name of a model or a pair."""
-        return self.casting.roles.get(role) or self.casting.model or PERSON
+        return self.settings.roles.get(role) or self.settings.model or PERSON
 
     def speakers(self, role: Role) -> list[str]:
         """The models, or the person, that one answer in this role takes."""
-        pair = self.pairs.get(self.cast_as(role))
+        pair = self.pairs.get(self.name_for(role))
         if pair is None:
-            return [self.cast_as(role)]
+            return [self.name_for(role)]
         return [*filter(None, [pair.guide]), *[pair.author] * pair.candidates, pair.critic]
 
-    def everyone(self) -> set[str]:
-        roles: list[Role] = ["plan", "reflect", *self.casting.roles]
+    def all_models(self) -> set[str]:
+        roles: list[Role] = ["plan", "reflect", *self.settings.roles]
         return {name for role in roles for name in self.speakers(role)} | {
-            *filter(None, [self.casting.memory.embeddings])
+            *filter(None, [self.settings.memory.embeddings])
         }
 
     @property
     def asks_a_person(self) -> bool:
-        return PERSON in self.everyone()
+        return PERSON in self.all_models()
 
 
 class Agent:
-    def __init__(self, faculties: Faculties, seen: Observation, around: Surroundings) -> None:
-        self.faculties, self.casting, self.around = faculties, faculties.casting, around
+    def __init__(self, resources: Resources, seen: Observation, surroundings: Surroundings) -> None:
+        self.resources, self.settings, self.surroundings = resources, resources.settings, surroundings
         self.seen, self.name, self.tick = seen, seen["agent"], seen["tick"]
-        self.state, self.memories = around.shelf.state(self.name), around.shelf.memories(self.name)
+        self.state, self.memories = (
+            surroundings.mind_store.state(self.name),
+            surroundings.mind_store.memories(self.name),
+        )
         self.capsule = self.state.capsule
         self.trace: dict[str, Any] = {"tick": self.tick}
         self.feedback: list[Any] = []  # inputs that record what it was told of its own replies
         self.flags: list[dict[str, Any]] = []
         self.step: Step | None = None  # the one taken in this tick
         self.note = ""  # on the plan just made, until that is adopted
-        if self.casting.person:
+        if self.settings.person:
             self.trace["person"] = True
             if not self.state.trace.get("person"):  # who takes over from a model is asked at once
                 self.drop_plan()
@@ -70,7 +73,7 @@ class Agent:
         return place[:200] if isinstance(place, str) else None
 
     def occasion(self, purpose: str) -> Occasion:
-        return Occasion(self.around.commit, self.tick, self.name, purpose)
+        return Occasion(self.surroundings.commit, self.tick, self.name, purpose)
 
     def update(self, **changes: Any) -> None:
         self.state = self.state.model_copy(update=changes)
@@ -96,6 +99,6 @@ class Agent:
         self.feedback.append({"kind": "feedback", "agent": self.name, "status": "invalid", "text": reason})
         self.note_in_trace("invalid", reason)
 
-    def store(self) -> Kept:
+    def store(self) -> TurnResult:
         self.update(capsule=self.capsule, trace=self.trace)
-        return Kept(lambda: self.around.shelf.keep(self.name, self.state, self.memories), self.flags)
+        return TurnResult(lambda: self.surroundings.mind_store.keep(self.name, self.state, self.memories), self.flags)

@@ -12,7 +12,7 @@ class Halted(Exception):
     """Another job has failed, so this one gave up."""
 
 
-def together(jobs: Sequence[Callable[[], T]], limit: int, halt: threading.Event) -> list[T]:
+def run_concurrently(jobs: Sequence[Callable[[], T]], limit: int, halt: threading.Event) -> list[T]:
     """After a failure no job starts, but those under way finish, as their replies are already paid for."""
     waiting = deque(enumerate(jobs))
     results: dict[int, T] = {}

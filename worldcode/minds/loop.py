@@ -1,7 +1,7 @@
 """The agent loop."""
 
 from ..protocol.observations import Observation
-from .agent import Agent, Faculties
+from .agent import Agent, Resources
 from .mind import Surroundings, Turn
 from .steps import learned_belief, observation, plans, recall, reflection, simulation, verification
 from .steps.execution import execute
@@ -10,12 +10,12 @@ from .steps.execution import execute
 class AgentMind:
     """Plays agents with a model, a pair of them, or a person."""
 
-    def __init__(self, faculties: Faculties) -> None:
-        self.faculties = faculties
-        self.is_concurrent = not faculties.asks_a_person
+    def __init__(self, resources: Resources) -> None:
+        self.resources = resources
+        self.is_concurrent = not resources.asks_a_person
 
-    def turn(self, seen: Observation, around: Surroundings) -> Turn:
-        agent = Agent(self.faculties, seen, around)
+    def turn(self, seen: Observation, surroundings: Surroundings) -> Turn:
+        agent = Agent(self.resources, seen, surroundings)
         observation.observe(agent, seen)
         if reason := plans.reason_to_plan(agent):
             recalled = recall.retrieve(agent, plans.topic(agent), agent.state.known)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 from ..protocol.descriptions import Description
 from ..protocol.observations import Observation
 from ..protocol.requests.programs import SimulatedTick
-from .memory.storage import Shelf
+from .memory.storage import MindStore
 from .replies.repair import Verdict
 
 
@@ -21,7 +21,7 @@ class Beliefs(Protocol):
 class Surroundings(Protocol):
     """All that a mind can reach beyond its observation. None of it tells of the true state."""
 
-    shelf: Shelf
+    mind_store: MindStore
 
     @property
     def beliefs(self) -> Beliefs: ...
@@ -32,7 +32,7 @@ class Surroundings(Protocol):
         """Of the program."""
 
     def source(self) -> str: ...
-    def imagine(self, seen: Observation, plan: list[list[Any]]) -> list[SimulatedTick]:
+    def simulate(self, seen: Observation, plan: list[list[Any]]) -> list[SimulatedTick]:
         """Try a plan on the world's @belief. Raises WorldError if that fails."""
 
     def submit(self, agent: str, patch: str, why: str, evidence: list[str]) -> tuple[Verdict, str]:
@@ -45,13 +45,13 @@ class Choice(NamedTuple):
     then: Callable[[], list[Any]] | None = None
 
 
-class Kept(NamedTuple):
+class TurnResult(NamedTuple):
     save: Callable[[], dict[str, Any]]  # called in the commit's transaction; it gives the changes to the minds tree
     flags: Sequence[dict[str, Any]] = ()
 
 
 # It yields its choice, and is sent what the agent observes after the tick, or None if the agent is gone.
-Turn = Generator[Choice, Observation | None, Kept]
+Turn = Generator[Choice, Observation | None, TurnResult]
 
 
 class Mind(Protocol):
@@ -59,4 +59,4 @@ class Mind(Protocol):
     def is_concurrent(self) -> bool:
         """Whether its turns may run in several threads at once."""
 
-    def turn(self, seen: Observation, around: Surroundings) -> Turn: ...
+    def turn(self, seen: Observation, surroundings: Surroundings) -> Turn: ...

@@ -24,12 +24,12 @@ def _template(package: str, name: str) -> Template:
     return Template(files(package).joinpath("prompts", f"{name}.txt").read_text(encoding="utf-8").rstrip())
 
 
-def words_of(package: str, name: str, /, **values: Any) -> str:
+def fill_template(package: str, name: str, /, **values: Any) -> str:
     """A file in the package's folder `prompts`, filled in."""
     return _template(package, name).substitute(values)
 
 
-words = partial(words_of, __package__)
+template = partial(fill_template, __package__)
 
 
 def _pruned(value: Any, most: int) -> Any:
@@ -125,7 +125,7 @@ def _indented(text: str) -> str:
 
 def _fixed(agent: str, capsule: Capsule, to_person: bool) -> str:
     form = "system_person" if to_person else "system_game_master" if agent == GAME_MASTER else "system"
-    text = words(form, agent=bare(agent))
+    text = template(form, agent=bare(agent))
     text += f"\n\nYour objective: {_indented(capsule.objective)}" * bool(capsule.objective)
     for title, lines in (("You succeed when:", capsule.success), ("You must keep to these:", capsule.constraints)):
         text += "".join([f"\n\n{title}", *(f"\n- {_indented(line)}" for line in lines)]) * bool(lines)

@@ -8,7 +8,7 @@ from typing import Any, Generic
 from .agent import Agent
 from .models import answers
 from .models.client import Reply
-from .prompt_builder import Part, Prompt, render, words
+from .prompt_builder import Part, Prompt, render, template
 from .replies import schemas
 from .replies.forms import Draft, Form, Instruction, Pick, Unusable, parse
 from .replies.repair import Verdict, repair
@@ -34,12 +34,12 @@ class Question(Generic[Form]):
 
 
 def prompt_for(agent: Agent, question: Question[Form], to_person: bool = False) -> Prompt:
-    parts, budget = question.parts, agent.casting.prompt_chars
+    parts, budget = question.parts, agent.settings.prompt_chars
     return render(agent.name, agent.tick, agent.capsule, question.standing, parts, question.task, budget, to_person)
 
 
 def _hear(agent: Agent, speaker: str, question: Question[Form], prompt: Prompt) -> Reply:
-    client, occasion = agent.faculties.client, agent.occasion(question.purpose)
+    client, occasion = agent.resources.client, agent.occasion(question.purpose)
     if speaker != PERSON:
         return client.complete(speaker, prompt.messages, question.schema, occasion, **question.sampling)
 
@@ -49,7 +49,7 @@ def _hear(agent: Agent, speaker: str, question: Question[Form], prompt: Prompt) 
         question.check(parse(text, question.form), prompt)
         return text
 
-    return client.consult(prompt.messages, lambda: agent.faculties.person.ask(agent.name, prompt, read), occasion)
+    return client.consult(prompt.messages, lambda: agent.resources.person.ask(agent.name, prompt, read), occasion)
 
 
 def ask_one(agent: Agent, speaker: str, question: Question[Form]) -> tuple[Form, Prompt]:
@@ -76,7 +76,7 @@ def ask_one(agent: Agent, speaker: str, question: Question[Form]) -> tuple[Form,
         if answers.kind_of(heard[-1].flaw) == answers.PROMPT_REFUSED:  # a repair holds the same prompt
             return None
         objection = {"your reply": heard[-1].text[:4_000], "what is wrong": reason}
-        return question.with_parts(Part("objection", words("invalid"), objection))
+        return question.with_parts(Part("objection", template("invalid"), objection))
 
     verdict = repair(question, judge, object_to, _TRIES)[-1][1]
     if not verdict.ok:
@@ -86,7 +86,7 @@ def ask_one(agent: Agent, speaker: str, question: Question[Form]) -> tuple[Form,
 
 def _instruct(agent: Agent, guide: str, question: Question[Form]) -> Part:
     parts = [*question.parts, Part("task", "The task:", text=question.task)]
-    asked = Question("guide", words("guide"), parts, Instruction, schemas.INSTRUCTION, question.standing)
+    asked = Question("guide", template("guide"), parts, Instruction, schemas.INSTRUCTION, question.standing)
     return Part("instruction", "Your guide's instruction:", ask_one(agent, guide, asked)[0].instruction)
 
 
@@ -97,7 +97,7 @@ def _write(agent: Agent, pair: Pair, question: Question[Form]) -> list[tuple[For
     written: list[tuple[Form, Prompt]] = []
     for number in range(1, pair.candidates + 1):
         earlier = [reply.model_dump(exclude_defaults=True) for reply, _ in written]
-        title = words("candidate", number=number, count=pair.candidates)
+        title = template("candidate", number=number, count=pair.candidates)
         try:
             written.append(ask_one(agent, pair.author, question.with_parts(Part("candidates", title, earlier))))
         except Unusable as unusable:
@@ -128,7 +128,7 @@ def _criticise(agent: Agent, critic: str, question: Question[Form], written: lis
 
     parts = [*question.parts, Part("task", "The task:", text=question.task)]
     parts += [part for number, reply in enumerate(written, 1) for part in _candidate(number, reply)]
-    task = words("critic_person" if critic == PERSON else "critic", count=len(written))
+    task = template("critic_person" if critic == PERSON else "critic", count=len(written))
     asked = Question("critic", task, parts, Pick, schemas.pick(len(written)), question.standing, check)
     return ask_one(agent, critic, replace(asked, typed=_typed_pick))[0]
 
@@ -155,6 +155,6 @@ def _ask_pair(agent: Agent, pair: Pair, question: Question[Form]) -> tuple[Form,
 
 def ask(agent: Agent, role: Role, question: Question[Form]) -> tuple[Form, Prompt]:
     """The answer, and the prompt that drew it. Raises Unusable."""
-    name = agent.faculties.cast_as(role)
-    pair = agent.faculties.pairs.get(name)
+    name = agent.resources.name_for(role)
+    pair = agent.resources.pairs.get(name)
     return ask_one(agent, name, question) if pair is None else _ask_pair(agent, pair, question)

@@ -91,7 +91,7 @@ class Recall(Section):
     reflect_after: Annotated[int, Field(ge=0)] = 150  # summed importance; 0 is never
 
 
-class Casting(Section):
+class MindSettings(Section):
     agents: str = "*"
     model: str | None = None
     policy: str | None = None
@@ -127,7 +127,7 @@ class Casting(Section):
         return [name for name in (self.mind_class, self.memory.retriever) if name]
 
 
-class GameMaster(Casting):
+class GameMaster(MindSettings):
     """`agents` are those who may attempt anything. With no model or person, the world's own @game_master rules."""
 
     may_propose: bool | None = True

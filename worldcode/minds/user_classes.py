@@ -9,7 +9,7 @@ from ..protocol import inputs
 from ..protocol.errors import Paused, UsageError
 from ..protocol.observations import Observation
 from .memory.memories import Memories, Memory
-from .mind import Choice, Kept, Surroundings, Turn
+from .mind import Choice, Surroundings, Turn, TurnResult
 from .user_modules import UserModules
 
 _MEND = "nothing of this tick was applied; mend the class and run again"
@@ -45,9 +45,9 @@ class ClassMind:
         self.name, self._choose = name, _method("mind", name, modules, "choose")
         self._modules = modules
 
-    def turn(self, seen: Observation, around: Surroundings) -> Turn:
+    def turn(self, seen: Observation, surroundings: Surroundings) -> Turn:
         agent = seen["agent"]
-        memory = around.shelf.own(agent)
+        memory = surroundings.mind_store.own(agent)
         try:
             with self._modules.in_use():
                 acts = _listed(self._choose(seen, memory)) if seen["actions"] else []
@@ -58,7 +58,7 @@ class ClassMind:
         except Exception as error:
             raise Paused(f"the mind {self.name} failed for {agent}: {type(error).__name__}: {error}", _MEND) from error
         yield Choice(given)
-        return Kept(lambda: around.shelf.keep_own(agent, memory))
+        return TurnResult(lambda: surroundings.mind_store.keep_own(agent, memory))
 
 
 class ClassRetriever:

@@ -19,7 +19,7 @@ class Cast:
     """A commit does not say which mind chose an act, and `--model` is not in the scenario, so exchanges tell."""
 
     def __init__(self, scenario: Scenario, exchanges: list[dict[str, Any]]) -> None:
-        self._casting_of = cache(scenario.casting_of)
+        self._mind_of = cache(scenario.mind_of)
         self._has_hosted = any(mind.is_hosted for mind in scenario.minds)
         self._rows: dict[tuple[str, str], dict[str, Any]] = {}
         self._asked: dict[str, list[int]] = {}
@@ -34,17 +34,17 @@ class Cast:
         """Whether a model, class or person plays an agent; None if there is no such agent."""
         if not self._has_hosted and self._asked.keys() <= {GAME_MASTER}:
             return None
-        return lambda agent: agent in self._asked or self._casting_of(agent).is_hosted
+        return lambda agent: agent in self._asked or self._mind_of(agent).is_hosted
 
     def acted(self, agent: str, tick: int) -> None:
-        casting, asked = self._casting_of(agent), self._asked.get(agent, [])
+        table, asked = self._mind_of(agent), self._asked.get(agent, [])
         earlier = bisect_right(asked, tick)
-        if earlier and tick - asked[earlier - 1] < casting.macroturn:
+        if earlier and tick - asked[earlier - 1] < table.macroturn:
             return  # within the reach of a plan
-        if casting.mind_class:
-            _row(self._rows, "class", casting.mind_class, agent, tick)
+        if table.mind_class:
+            _row(self._rows, "class", table.mind_class, agent, tick)
         else:
-            _row(self._rows, "scripted", casting.policy or "", agent, tick)
+            _row(self._rows, "scripted", table.policy or "", agent, tick)
 
     def ruled(self, by: str, tick: int) -> None:
         """A model's rulings show in its exchanges."""

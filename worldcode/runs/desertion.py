@@ -15,7 +15,7 @@ KIND = "deserted"
 class DesertionWatch:
     def __init__(self, store: Store, branch: str, scenario: Scenario) -> None:
         self._store, self._branch = store, branch
-        self._model_minds = {index for index, casting in enumerate(scenario.minds) if casting.model}
+        self._model_minds = {index for index, table in enumerate(scenario.minds) if table.model}
         self._is_settled = False  # no model agent has been seen since the history was last looked into
 
     def see(self, commit: Commit, minds_present: Iterable[int]) -> list[dict[str, Any]]:

@@ -15,8 +15,8 @@ from ..history import records, refs
 from ..history.tick_records import EXCHANGE
 from ..history.writer import check_out
 from ..minds.agent import Agent
-from ..minds.memory.storage import Shelf
-from ..minds.models.budgets import CHARS_PER_TOKEN, USUAL_REPLY, Purse, cost_of
+from ..minds.memory.storage import MindStore
+from ..minds.models.budgets import CHARS_PER_TOKEN, USUAL_REPLY, BudgetTracker, cost_of
 from ..minds.models.client import Client
 from ..minds.questions import prompt_for
 from ..minds.settings import PERSON, GameMaster
@@ -77,20 +77,20 @@ def _measures(store: Store, branch: str) -> _Measures:
 def _prompt_chars(agent: Agent, ticks: int) -> int:
     """The first prompt, with room for the memories that it gathers as the run goes on."""
     observation.observe(agent, agent.seen)
-    older = list(agent.memories)[: agent.state.known][-agent.casting.memory.top :]
+    older = list(agent.memories)[: agent.state.known][-agent.settings.memory.top :]
     parts = recall.as_parts(older, recall.news(agent, agent.state.known))
     prompt = prompt_for(agent, planning.question(agent, "macroturn", parts))
-    to_come = min(max(agent.casting.memory.top + agent.casting.macroturn - len(prompt.memories), 0), ticks // 2)
-    return min(prompt.size + to_come * _MEMORY_CHARS, agent.casting.prompt_chars)
+    to_come = min(max(agent.settings.memory.top + agent.settings.macroturn - len(prompt.memories), 0), ticks // 2)
+    return min(prompt.size + to_come * _MEMORY_CHARS, agent.settings.prompt_chars)
 
 
 def _calls(agent: Agent, ticks: int) -> list[tuple[str, int, int]]:
     """Each model that the agent calls, with the fewest and the most times."""
-    faculties, casting = agent.faculties, agent.casting
-    planners = faculties.speakers("plan")
-    planners += planners[-2:][:1] if casting.simulate == "model" else []
-    plans = [(name, math.ceil(ticks / casting.macroturn), ticks) for name in planners]
-    return plans + [(name, 0, math.ceil(ticks / casting.macroturn)) for name in faculties.speakers("reflect")]
+    resources, table = agent.resources, agent.settings
+    planners = resources.speakers("plan")
+    planners += planners[-2:][:1] if table.simulate == "model" else []
+    plans = [(name, math.ceil(ticks / table.macroturn), ticks) for name in planners]
+    return plans + [(name, 0, math.ceil(ticks / table.macroturn)) for name in resources.speakers("reflect")]
 
 
 def _game_master(
@@ -104,10 +104,10 @@ def _game_master(
     if not able:
         return 0, 0, []
     briefing = engine.send(GetBriefing(able[:1]))
-    master = hosted.seat(mind_factory.faculties(scenario, _offline(table), None, client), stage, tick, briefing)
+    master = hosted.seat(mind_factory.resources_for(scenario, _offline(table), None, client), stage, tick, briefing)
     prompt = prompt_for(master, model_rulings.question(master, {"agent": able[0], "text": ""}, briefing))
     chars = min(prompt.size + min(table.memory.top, ticks) * _PRECEDENT_CHARS, table.prompt_chars)
-    return len(able) * ticks, chars, master.faculties.speakers("rule")
+    return len(able) * ticks, chars, master.resources.speakers("rule")
 
 
 def _offline(table: GameMaster) -> GameMaster:
@@ -120,12 +120,12 @@ def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, tick
     measures = _measures(store, branch)
     reply = measures.reply
     head = commits.read(store, refs.head(store, branch))
-    engine, client = check_out(store, worker, head.id), Client(scenario.models, None, Purse())
-    stage = Stage(Shelf(store), engine, head, scenario, None)
+    engine, client = check_out(store, worker, head.id), Client(scenario.models, None, BudgetTracker())
+    stage = Stage(MindStore(store), engine, head, scenario, None)
     made = {
-        at: mind_factory.faculties(scenario, casting, None, client)
-        for at, casting in enumerate(scenario.minds)
-        if casting.model
+        at: mind_factory.resources_for(scenario, table, None, client)
+        for at, table in enumerate(scenario.minds)
+        if table.model
     }
     observed = [(at, seen) for at, seen in engine.send(ObserveHosted(scenario.policies())) if at in made]
     callers = []

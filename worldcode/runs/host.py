@@ -15,9 +15,9 @@ from ..gate.reports import feedback
 from ..history import tick_records
 from ..history.writer import Writer
 from ..minds.belief_worker import Beliefs
-from ..minds.concurrency import together
-from ..minds.memory.storage import Shelf
-from ..minds.mind import Choice, Kept, Turn
+from ..minds.concurrency import run_concurrently
+from ..minds.memory.storage import MindStore
+from ..minds.mind import Choice, Turn, TurnResult
 from ..minds.models.client import Client
 from ..minds.replies.repair import Verdict
 from ..minds.user_modules import UserModules
@@ -41,8 +41,10 @@ T = TypeVar("T")
 class Stage:
     """The minds' surroundings at one commit."""
 
-    def __init__(self, shelf: Shelf, engine: Engine, head: Commit, scenario: Scenario, desk: Desk | None) -> None:
-        self.shelf, self.commit, described = shelf.open(head.minds), head.id, engine.loaded.description
+    def __init__(
+        self, mind_store: MindStore, engine: Engine, head: Commit, scenario: Scenario, desk: Desk | None
+    ) -> None:
+        self.mind_store, self.commit, described = mind_store.open(head.minds), head.id, engine.loaded.description
         self._attempts_are_ours = all(found["name"] != ATTEMPT for found in engine.loaded.definitions("action"))
         self.description: Description = {
             **described,
@@ -55,7 +57,7 @@ class Stage:
     def source(self) -> str:
         return self._loaded.program["modules"][WORLD]
 
-    def imagine(self, seen: Observation, plan: list[list[Any]]) -> list[SimulatedTick]:
+    def simulate(self, seen: Observation, plan: list[list[Any]]) -> list[SimulatedTick]:
         if self._attempts_are_ours:  # nobody can foresee a ruling, or what follows from it
             plan = list(takewhile(lambda acts: all(act["action"] != ATTEMPT for act in acts), plan))
         with self._worker_is_free:
@@ -77,26 +79,26 @@ class Round(NamedTuple):
 
     turns: dict[str, tuple[int, Turn]]  # by agent, with the index of its mind
     inputs: list[Any]
-    kept: list[Kept]  # by the game master, whose turn is over before the step
+    kept: list[TurnResult]  # by the game master, whose turn is over before the step
 
 
-def _finish(turn: Turn, after: Observation | None) -> Kept:
+def _finish(turn: Turn, after: Observation | None) -> TurnResult:
     try:
         turn.send(after)
     except StopIteration as end:
-        kept: Kept = end.value
+        kept: TurnResult = end.value
         return kept
     raise AssertionError("a turn makes one choice")
 
 
 class Host:
     def __init__(self, scenario: Scenario, folder: str, desk: Desk, client: Client) -> None:
-        self.scenario, self.desk, self.client, self.shelf = scenario, desk, client, Shelf(desk.store)
+        self.scenario, self.desk, self.client, self.mind_store = scenario, desk, client, MindStore(desk.store)
         modules = UserModules(folder, scenario.classes)
         self._minds = {
-            at: mind_factory.mind(scenario, casting, modules, client)
-            for at, casting in enumerate(scenario.minds)
-            if casting.is_hosted
+            at: mind_factory.mind(scenario, table, modules, client)
+            for at, table in enumerate(scenario.minds)
+            if table.is_hosted
         }
         self._game_master = HostedGameMaster(scenario, modules, desk.store, desk.branch, client)
         self.desertion = DesertionWatch(desk.store, desk.branch, scenario)
@@ -112,13 +114,13 @@ class Host:
         """Those that may run at once go first. A person is asked last, with the terminal to themselves."""
         at_once = [job for mind, job in jobs if self._minds[mind].is_concurrent]
         self.client.halt.clear()
-        results = iter(together(at_once, self.scenario.concurrency, self.client.halt))
+        results = iter(run_concurrently(at_once, self.scenario.concurrency, self.client.halt))
         return [next(results) if self._minds[mind].is_concurrent else job() for mind, job in jobs]
 
     def choose(self, writer: Writer, given: list[Any], policies: list[Any] | None) -> Round:
         """Agents choose, and then the game master rules. An agent whose action is already `given` only watches."""
         assert writer.head is not None
-        stage = Stage(self.shelf, writer.engine, writer.head, self.scenario, self.desk)
+        stage = Stage(self.mind_store, writer.engine, writer.head, self.scenario, self.desk)
         (at, observed), self._observed = self._observed, ("", [])
         turns, busy = {}, {act["agent"] for act in given}
         for mind, seen in observed if at == stage.commit else self._observe(writer.engine):
@@ -151,6 +153,6 @@ class Host:
                 tick_records.raise_flag(store, writer.branch, commit, flag) for found in kept for flag in found.flags
             ]
             flags += watch.see(commit) + self.desertion.see(commit, (mind for mind, _ in observed))
-        self.shelf.advance(commit.minds, changes)
+        self.mind_store.advance(commit.minds, changes)
         self._observed = commit.id, observed
         return flags

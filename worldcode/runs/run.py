@@ -16,10 +16,10 @@ from ..engine.programs import Relabel, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import reader, refs
 from ..history.writer import Writer, check_out
-from ..minds.memory.storage import Shelf
-from ..minds.models.budgets import Purse
+from ..minds.memory.storage import MindStore
+from ..minds.models.budgets import BudgetTracker
 from ..minds.models.client import Client
-from ..minds.models.exchanges import Exchanges
+from ..minds.models.exchanges import ExchangeLog
 from ..minds.settings import Budget
 from ..proposals import proposal_log
 from ..proposals.workflow import Desk
@@ -80,14 +80,14 @@ def view(store: Store, worker: Worker, ref: str, agent: str) -> Any:
 def _hosted_in(minds: Scenario | None) -> Callable[[str], bool] | None:
     if minds is None or not any(mind.is_hosted for mind in minds.minds):
         return None
-    return cache(lambda agent: minds.casting_of(agent).is_hosted)
+    return cache(lambda agent: minds.mind_of(agent).is_hosted)
 
 
 def commit_between_ticks(writer: Writer, given: Any) -> None:
     assert writer.head is not None
     step = writer.engine.step([given])
     with writer.store.transaction():
-        writer.commit(step, Shelf(writer.store).open(writer.head.minds).intervene(given, step.tick))
+        writer.commit(step, MindStore(writer.store).open(writer.head.minds).intervene(given, step.tick))
 
 
 class Run:
@@ -99,7 +99,7 @@ class Run:
         self.docket = Docket(self.desk, settings.scenario)
         self.counts: Counter[str] = Counter()
         self.faults: dict[tuple[str, int], Problem] = {}
-        self.purse = Purse()
+        self.tracker = BudgetTracker()
         self.flags: list[dict[str, Any]] = []
         self._watch: Watch | None = None
         self._hosting: Host | None = None
@@ -224,12 +224,12 @@ class Run:
             self._let_go()  # the worker has taken a tick that the history has not
             raise
 
-    def _host(self, minds: Scenario, purse: Purse | None) -> Host:
+    def _host(self, minds: Scenario, tracker: BudgetTracker | None) -> Host:
         """The same one for as long as the branch is held, since a what-if plays one tick at a time."""
         if self._hosting is None:
-            self._asks_models |= any(mind.model or mind.person for mind in minds.castings)
-            self.purse = purse or spending.purse(self.store, self.branch, minds, Budget())
-            client = Client(minds.models, Exchanges(self.store, self.branch, self.settings.pool), self.purse)
+            self._asks_models |= any(mind.model or mind.person for mind in minds.all_minds)
+            self.tracker = tracker or spending.budget_tracker(self.store, self.branch, minds, Budget())
+            client = Client(minds.models, ExchangeLog(self.store, self.branch, self.settings.pool), self.tracker)
             self._hosting = Host(minds, self.settings.folder, self.desk, client)
         return self._hosting
 
@@ -239,7 +239,7 @@ class Run:
         script: dict[int, list[Any]],
         minds: Scenario | None,
         progress: Callable[[Progress], None] | None = None,
-        purse: Purse | None = None,
+        tracker: BudgetTracker | None = None,
         idle: bool = False,
         recorded: bool = False,
     ) -> None:
@@ -248,7 +248,7 @@ class Run:
         A script that is `recorded` history gets no new counterexamples, which would pass for an effect of a change.
         """
         policies = None if minds is None or idle else minds.policies()
-        host = None if minds is None else self._host(minds, purse)
+        host = None if minds is None else self._host(minds, tracker)
         self.settle()
         if minds and not self._watch:
             self._surviving(lambda: mind_factory.notice_unmatched(minds, self.writer.engine.agents))
@@ -262,13 +262,13 @@ class Run:
                 self._surviving(partial(self._tick, script.get(self.head.tick + 1, []), host, policies, recorded))
             except Paused as paused:
                 where = {"branch": self.branch, "tick": self.head.tick, "commit": self.head.id}
-                paused.details |= {**where, "ticks_left": last - self.head.tick, **self.purse.spent._asdict()}
+                paused.details |= {**where, "ticks_left": last - self.head.tick, **self.tracker.spent._asdict()}
                 raise
             self.settle()
             if progress:
                 left = last - self.head.tick
                 seconds = (time.monotonic() - began) / (ticks - left) * left
-                progress(Progress(self.head.tick, left, *self.purse.spent, seconds, self.flags[flagged:]))
+                progress(Progress(self.head.tick, left, *self.tracker.spent, seconds, self.flags[flagged:]))
 
     def _pause_for_a_person(self) -> None:
         for waiting in self.docket.waiting_for_a_person(self.writer):
@@ -298,8 +298,8 @@ class Run:
             invalid=lost.invalid,
             failed_calls=lost.failed_calls,
             cut_prompts=lost.cut_prompts,
-            **self.purse.spent._asdict(),
-            reused=self.purse.reused,
+            **self.tracker.spent._asdict(),
+            reused=self.tracker.reused,
             flags=self.flags,
             degenerate=self.symptoms(),
         )

@@ -11,7 +11,7 @@ from worldcode_library.store import Store
 
 from ..history import reader, records, tick_records
 from ..history.tick_records import EXCHANGE
-from ..minds.memory.storage import Shelf
+from ..minds.memory.storage import MindStore
 from ..minds.models.answers import PROMPT_CUT
 from ..protocol.uncounted import Uncounted
 
@@ -56,8 +56,8 @@ def _by_models(store: Store, branch: str, commit: Commit) -> Uncounted:
     exchanges = [
         record.body for record in tick_records.leading_to(store, branch, commit.id, EXCHANGE, f"{commit.tick}/")
     ]
-    shelf = Shelf(store).open(commit.minds)
-    traces = [shelf.state(agent).trace for agent in {exchange["agent"] for exchange in exchanges}]
+    mind_store = MindStore(store).open(commit.minds)
+    traces = [mind_store.state(agent).trace for agent in {exchange["agent"] for exchange in exchanges}]
     turns = [trace for trace in traces if trace.get("tick") == commit.tick]
     in_turns = Uncounted(
         invalid=sum(len(turn.get("invalid", ())) for turn in turns),

@@ -8,7 +8,7 @@ from pathlib import Path
 from worldcode_library.store import Store
 
 from ..history import reader, records, refs
-from ..minds.settings import Casting
+from ..minds.settings import MindSettings
 from ..protocol.errors import UsageError
 from ..protocol.inputs import WORLD
 from ..text.files import read_text
@@ -34,7 +34,7 @@ def _is_unproposed(store: Store, branch: str, file: Path) -> bool:
     return not any(text == proposal.body["text"] for proposal in records.read(store, branch, "proposal"))
 
 
-def _without_belief_source(mind: Casting) -> Casting:
+def _without_belief_source(mind: MindSettings) -> MindSettings:
     return mind.model_copy(update={"belief_source": None})
 
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from ..minds.mind import Mind
 from ..minds.models.client import Client
-from ..minds.settings import PERSON, Casting
+from ..minds.settings import PERSON, MindSettings
 from ..minds.user_classes import ClassMind, ClassRetriever
 from ..minds.user_modules import UserModules
 from ..protocol.errors import UsageError
 from .scenario_file import Scenario
 
 if TYPE_CHECKING:
-    from ..minds.agent import Faculties
+    from ..minds.agent import Resources
 
 
 def notice_unmatched(scenario: Scenario, roster: Callable[[], list[str]]) -> None:
@@ -26,31 +26,31 @@ def notice_unmatched(scenario: Scenario, roster: Callable[[], list[str]]) -> Non
             logging.getLogger("worldcode").warning("agents = %a, under [[minds]], matches nobody at present", pattern)
 
 
-def faculties(scenario: Scenario, casting: Casting, modules: UserModules | None, client: Client) -> "Faculties":
+def resources_for(scenario: Scenario, table: MindSettings, modules: UserModules | None, client: Client) -> "Resources":
     """The model client, retriever and settings that a mind thinks with. With no `modules`, no retriever is imported."""
-    from ..minds.agent import Faculties  # NumPy is slow to import
+    from ..minds.agent import Resources  # NumPy is slow to import
     from ..minds.person import Person
 
-    retriever = ClassRetriever(casting.memory.retriever, modules) if casting.memory.retriever and modules else None
-    may_propose = casting.may_propose and scenario.patches.approval != "never"
-    return Faculties(casting, scenario.pairs, client, Person(), retriever, scenario.patches.tries if may_propose else 0)
+    retriever = ClassRetriever(table.memory.retriever, modules) if table.memory.retriever and modules else None
+    may_propose = table.may_propose and scenario.patches.approval != "never"
+    return Resources(table, scenario.pairs, client, Person(), retriever, scenario.patches.tries if may_propose else 0)
 
 
 def connect(client: Client, models: set[str]) -> None:
     """Connect to each of the named models. Under a budget on cost, one with no price is refused."""
     for name in sorted(models - {PERSON}):
-        if client.models[name].price is None and any(limit.kind == "cost" for limit in client.purse.limits):
+        if client.models[name].price is None and any(limit.kind == "cost" for limit in client.tracker.limits):
             hint = f"add price = {{ input = ..., output = ... }}, for a million tokens, under [models.{name}]"
             raise UsageError(f"there is a budget on cost, and the model {name} has no price", hint)
         client.connect(name)
 
 
-def mind(scenario: Scenario, casting: Casting, modules: UserModules, client: Client) -> Mind:
+def mind(scenario: Scenario, table: MindSettings, modules: UserModules, client: Client) -> Mind:
     """The mind for one entry under [[minds]]: the user's own class, or the built-in agent."""
-    if casting.mind_class:
-        return ClassMind(casting.mind_class, modules)
+    if table.mind_class:
+        return ClassMind(table.mind_class, modules)
     from ..minds.loop import AgentMind
 
-    resources = faculties(scenario, casting, modules, client)
-    connect(client, resources.everyone())
+    resources = resources_for(scenario, table, modules, client)
+    connect(client, resources.all_models())
     return AgentMind(resources)

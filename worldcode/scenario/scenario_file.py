@@ -13,7 +13,7 @@ from worldcode_vm.limits import CEILINGS, Limits
 
 from ..engine.worker import Allowance
 from ..minds.belief_worker import Beliefs
-from ..minds.settings import PERSON, Budget, Casting, GameMaster, Model, Pair, Rate, Section
+from ..minds.settings import PERSON, Budget, GameMaster, MindSettings, Model, Pair, Rate, Section
 from ..proposals.workflow import Rules
 from ..protocol.errors import UsageError
 from ..protocol.inputs import GAME_MASTER
@@ -23,7 +23,7 @@ from .data.files import DataFile, read_all
 from .toml_files import suggest
 
 _LARGEST_SOURCE = 20_000_000
-_SCRIPTED = Casting()
+_SCRIPTED = MindSettings()
 _Waivable = Literal[
     "unexercised", "unused", "policy", "agents", "default", "invariant", "secrets", "artifacts", "setup"
 ]
@@ -57,7 +57,7 @@ class Scenario(Section):
     calls_per_minute: Rate | None = None
     models: dict[str, Model] = {}
     pairs: dict[str, Pair] = {}
-    minds: list[Casting] = []
+    minds: list[MindSettings] = []
     game_master: GameMaster | None = None
     budget: Budget = Budget()
     patches: Patches = Patches()
@@ -78,29 +78,29 @@ class Scenario(Section):
         taken = (self.pairs.keys() & self.models.keys()) | ({PERSON} & {*self.pairs, *self.models})
         if taken:
             raise ValueError(f"the name {min(taken)} is already taken, so it cannot name that model or pair")
-        named = [name for mind in self.castings for name in (mind.model, mind.memory.embeddings)]
-        named += [name for mind in self.castings for name in mind.roles.values() if name not in self.pairs]
+        named = [name for mind in self.all_minds for name in (mind.model, mind.memory.embeddings)]
+        named += [name for mind in self.all_minds for name in mind.roles.values() if name not in self.pairs]
         named += [name for pair in self.pairs.values() for name in (pair.guide, pair.author)]
         for name in [*named, *(pair.critic for pair in self.pairs.values() if pair.critic != PERSON)]:
             if name is not None and name not in self.models:
                 advice = f'; give a pair a role, as in roles.plan = "{name}"' if name in self.pairs else ""
                 raise ValueError(f"there is no [models.{name}] table{advice or suggest(name, self.models)}")
-        for mind in self.castings:
+        for mind in self.all_minds:
             if mind.roles and not mind.model:
                 raise ValueError(f"the mind of {mind.agents} has roles, so it needs a model for the other roles")
         return self
 
     @property
-    def castings(self) -> list[Casting]:
+    def all_minds(self) -> list[MindSettings]:
         """The settings of every mind, the game master's last."""
         return [*self.minds, *filter(None, [self.game_master])]
 
     @property
     def classes(self) -> list[str]:
         """The user's own minds and retrievers, each as "module:Class"."""
-        return [name for mind in self.castings for name in mind.imports]
+        return [name for mind in self.all_minds for name in mind.imports]
 
-    def with_each_mind(self, change: Callable[[Casting], Casting]) -> "Scenario":
+    def with_each_mind(self, change: Callable[[MindSettings], MindSettings]) -> "Scenario":
         """A copy in which `change` has been applied to each mind and to the game master."""
         minds = [change(mind) for mind in self.minds]
         master = change(self.game_master) if self.game_master else None
@@ -110,7 +110,7 @@ class Scenario(Section):
     def asks_a_person(self) -> bool:
         return any(mind.person for mind in self.minds) or any(pair.critic == PERSON for pair in self.pairs.values())
 
-    def casting_of(self, agent: str | None) -> Casting:
+    def mind_of(self, agent: str | None) -> MindSettings:
         """The first entry under [[minds]] that matches `agent`. With none, the default policy plays it."""
         if agent == GAME_MASTER:
             return self.game_master or _SCRIPTED
@@ -122,7 +122,7 @@ class Scenario(Section):
 
     def may_change(self, agent: str | None) -> list[str] | None:
         """The definitions that `agent` may touch, as patterns, or None for any."""
-        mind = self.casting_of(agent)
+        mind = self.mind_of(agent)
         return [] if mind.may_propose is False else mind.may_change
 
     def rules(self) -> Rules:
@@ -139,18 +139,18 @@ class Scenario(Section):
         """
         models = dict(self.models)
         minds = self.minds
-        master: Casting | None = self.game_master
+        master: MindSettings | None = self.game_master
         if model is not None:
             models.setdefault(
                 model, next((known for known in models.values() if known.name == model), Model(name=model))
             )
             if model == PERSON or model in self.pairs:
                 raise UsageError(f"{model} is not a model", "a person plays with --play AGENT, and a pair has a role")
-            minds = [_handed_to(mind, model) for mind in (*minds, Casting())]
+            minds = [_handed_to(mind, model) for mind in (*minds, MindSettings())]
             if master and not master.person:
                 master = _handed_to(master, model)
         for agent in people:
-            personal = _handed_to(self.casting_of(agent), None).model_copy(update={"agents": glob.escape(agent)})
+            personal = _handed_to(self.mind_of(agent), None).model_copy(update={"agents": glob.escape(agent)})
             minds = [personal, *minds]
         if base_url is not None:
             if not any(mind and mind.model for mind in (*minds, master)):
@@ -159,14 +159,14 @@ class Scenario(Section):
         return self.model_copy(update={"models": models, "minds": minds, "game_master": master})
 
 
-def _handed_to(mind: Casting, model: str | None) -> Casting:
+def _handed_to(mind: MindSettings, model: str | None) -> MindSettings:
     """The same settings, with `model` alone making the choices, or a person if that is None."""
     return mind.model_copy(
         update={"model": model, "person": model is None, "policy": None, "mind_class": None, "roles": {}}
     )
 
 
-def _with_belief(scenario: Scenario, mind: Casting, path: Path) -> Casting:
+def _with_belief(scenario: Scenario, mind: MindSettings, path: Path) -> MindSettings:
     """`mind` with the text of its belief file, once that has been checked. No later run needs to read the path."""
     if mind.belief_source is not None:
         raise UsageError(f"{path}: belief_source: there is no such key; did you mean belief?")

@@ -17,7 +17,7 @@ from worldcode_library import encoding
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..minds.settings import Casting
+from ..minds.settings import MindSettings
 from ..protocol.errors import UsageError
 from ..protocol.inputs import WORLD_FILE
 from .scenario_file import Scenario, WorkerSection
@@ -86,7 +86,7 @@ def _signature(body: object) -> str:
 
 def _reaches_out(scenario: Scenario) -> bool:
     """Whether playing the scenario could contact a server or import code."""
-    return bool(scenario.models) or any(mind.imports for mind in scenario.castings)
+    return bool(scenario.models) or any(mind.imports for mind in scenario.all_minds)
 
 
 def signed(settings: Settings) -> SignedSettings:
@@ -140,7 +140,7 @@ def load(store: Store, branch: str, trust: bool = False) -> Settings:
     return Settings(_with_usual_worker_limits(scenario), WORLD_FILE, folder, pool, trusted=not _reaches_out(scenario))
 
 
-def _with_plain_memory(mind: Casting) -> Casting:
+def _with_plain_memory(mind: MindSettings) -> MindSettings:
     memory = mind.memory.model_copy(update={"embeddings": None, "retriever": None})
     return mind.model_copy(update={"memory": memory})
 
@@ -151,9 +151,9 @@ def for_run(settings: Settings, model: str | None, base_url: str | None, people:
     if not settings.trusted and model is not None:
         scenario = scenario.with_each_mind(_with_plain_memory).model_copy(update={"models": {}, "pairs": {}})
     elif not settings.trusted and any(
-        mind.model or mind.imports or mind.memory.embeddings for mind in scenario.castings
+        mind.model or mind.imports or mind.memory.embeddings for mind in scenario.all_minds
     ):
-        wants = [f"import {name} from {settings.folder}" for mind in scenario.castings for name in mind.imports]
+        wants = [f"import {name} from {settings.folder}" for mind in scenario.all_minds for name in mind.imports]
         wants += [
             f"send ${m.api_key_env} to {m.base_url or 'your default model server'}" for m in scenario.models.values()
         ]

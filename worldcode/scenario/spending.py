@@ -8,7 +8,7 @@ from worldcode_library.store import Store
 
 from ..history import records
 from ..history.tick_records import EXCHANGE
-from ..minds.models.budgets import Limit, Purse, Spend, spent_on
+from ..minds.models.budgets import BudgetTracker, Limit, Spend, spent_on
 from ..minds.settings import Budget
 from ..protocol.errors import UsageError
 from .scenario_file import Scenario
@@ -49,5 +49,5 @@ def spent_by(store: Store, branch: str) -> Spend:
     return spent_on(record.body for record in records.read(store, branch, EXCHANGE) if "inherited" not in record.body)
 
 
-def purse(store: Store, branch: str, scenario: Scenario, this_run: Budget) -> Purse:
-    return Purse(limits(scenario.budget, this_run, lambda: spent_by(store, branch)), scenario.calls_per_minute)
+def budget_tracker(store: Store, branch: str, scenario: Scenario, this_run: Budget) -> BudgetTracker:
+    return BudgetTracker(limits(scenario.budget, this_run, lambda: spent_by(store, branch)), scenario.calls_per_minute)

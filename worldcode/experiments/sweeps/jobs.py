@@ -26,7 +26,7 @@ from ...scenario.scenario_file import Scenario
 from ...scenario.settings import Settings
 from . import mind_identity, outcomes
 from .outcomes import Outcome
-from .shared_budget import SharedPurse
+from .shared_budget import SharedBudgetTracker
 
 _LOOK_EVERY = 2  # seconds
 _LONGEST_WAIT = 600  # seconds for a lost or abandoned worker to let go of the branch
@@ -151,14 +151,14 @@ def _play(store: Store, job: Job) -> Outcome:
     # The pool that it began with, so that the replies of a tick in flight are not paid for again.
     run = Run(store, job.branch, settings._replace(pool=branch_settings.load(store, job.branch).pool))
     minds = _at_servers(settings.scenario, job.base_urls)
-    purse = SharedPurse(store, job, minds.calls_per_minute)
+    tracker = SharedBudgetTracker(store, job, minds.calls_per_minute)
     with _holding(run, lookout):
         if known := outcomes.known(store, job.branch, job.last_tick):
             return known
         mind_identity.begin(store, job.branch, settings, job.modules)
-        purse.take_over()
+        tracker.take_over()
         try:
-            run.play(max(job.last_tick - run.head.tick, 0), {}, minds, lookout.look, purse)
+            run.play(max(job.last_tick - run.head.tick, 0), {}, minds, lookout.look, tracker)
         except Abandoned:
             raise
         except WorldcodeError as error:

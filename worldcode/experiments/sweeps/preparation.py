@@ -77,7 +77,7 @@ def _pairs(memories: dict[str, list[str]]) -> tuple[tuple[str, str], ...]:
 
 
 def _uses_models(minds: Scenario) -> bool:
-    return any(mind.model for mind in minds.castings)
+    return any(mind.model for mind in minds.all_minds)
 
 
 @contextmanager
@@ -143,7 +143,7 @@ class Preparation:
         if minds.asks_a_person:
             raise UsageError("a person plays a part at the terminal, which a sweep has none of")
         for agent in (*arm.remember, *arm.forget):
-            if not minds.casting_of(agent).model:
+            if not minds.mind_of(agent).model:
                 raise UsageError(f"no model plays {agent}, so nothing would read its memories", "give the arm a model")
         draft = None
         if patch := self.sweep.patches.get(name):
@@ -270,7 +270,9 @@ class Preparation:
         return {name: url for name, model in minds.models.items() if (url := given or model.base_url or usual)}
 
     def scripted_arms(self) -> list[str]:
-        return [name for name, arm in self.arms.items() if not any(m.is_hosted for m in arm.settings.scenario.castings)]
+        return [
+            name for name, arm in self.arms.items() if not any(m.is_hosted for m in arm.settings.scenario.all_minds)
+        ]
 
     def jobs(self) -> list[Job]:
         """Seed by seed, so that whole pairs are done first."""

@@ -10,7 +10,7 @@ from worldcode_library.errors import ReadConflict
 from worldcode_library.store import Store
 
 from ...history import records
-from ...minds.models.budgets import Limit, Purse, Spend
+from ...minds.models.budgets import BudgetTracker, Limit, Spend
 
 if TYPE_CHECKING:
     from .jobs import Job
@@ -32,18 +32,20 @@ def charged(store: Store, sweep: str) -> Spend:
     return _total(records.latest(store, sweep, _SPENDING))
 
 
-def _in_turn(step: Callable[Concatenate["SharedPurse", P], T]) -> Callable[Concatenate["SharedPurse", P], T]:
+def _in_turn(
+    step: Callable[Concatenate["SharedBudgetTracker", P], T],
+) -> Callable[Concatenate["SharedBudgetTracker", P], T]:
     """Reads and appends with no other worker in between. One may get in first as the store's server restarts."""
 
-    def taking_turns(purse: "SharedPurse", /, *args: P.args, **named: P.kwargs) -> T:
+    def taking_turns(tracker: "SharedBudgetTracker", /, *args: P.args, **named: P.kwargs) -> T:
         while True:
-            with suppress(ReadConflict), purse.store.transaction(durable=True):
-                return step(purse, *args, **named)
+            with suppress(ReadConflict), tracker.store.transaction(durable=True):
+                return step(tracker, *args, **named)
 
     return taking_turns
 
 
-class SharedPurse(Purse):
+class SharedBudgetTracker(BudgetTracker):
     """The job's limits count all that is charged to the sweep since this go began.
 
     Beside the total, each record says which runs have calls under way, and by how much calls have been underrated.

@@ -8,7 +8,7 @@ from worldcode_library.store import Store
 from ...history.cache import Memo
 from ...protocol.errors import UsageError
 from . import traces
-from .storage import Shelf, State
+from .storage import MindStore, State
 
 
 class PlanState(TypedDict):
@@ -53,12 +53,12 @@ def _plan_state(state: State) -> PlanState:
 
 
 def _read(store: Store, branch: str, commit: commits.Commit, agent: str) -> Snapshot:
-    shelf = Shelf(store).open(commit.minds)
+    mind_store = MindStore(store).open(commit.minds)
     try:
         memories = traces.memories(store, commit.id, agent)[::-1]
     except UsageError:  # no model or person has played it
-        return Snapshot(policy=trees.get(store, commit.minds, f"policy/{agent}"), own=shelf.own(agent))
-    state = shelf.state(agent)
+        return Snapshot(policy=trees.get(store, commit.minds, f"policy/{agent}"), own=mind_store.own(agent))
+    state = mind_store.state(agent)
     turn = None
     if (tick := state.trace.get("tick")) is not None:  # its latest turn may be long past
         turn_commit = commits.earliest(store, commit.id, lambda link: link.tick >= tick).id

@@ -76,7 +76,7 @@ def _without(capsule: Capsule, names: set[str], words: str) -> Capsule:
     return capsule.model_copy(update=changes)
 
 
-class Shelf:
+class MindStore:
     """Reads and writes minds. Memories stay loaded from tick to tick, with their index."""
 
     def __init__(self, store: Store) -> None:
@@ -85,7 +85,7 @@ class Shelf:
         self._links: dict[str, Any] = {}
         self._loaded: dict[str, tuple[str | None, Memories]] = {}
 
-    def open(self, root: str | None) -> "Shelf":
+    def open(self, root: str | None) -> "MindStore":
         """Read the minds of one commit from now on."""
         if root != self.root:
             self.root, self._links = root, {}

@@ -9,7 +9,7 @@ from ...history import reader, tick_records
 from ...protocol.errors import UsageError
 from ..models.budgets import spent_on
 from .memories import Memories, index_of
-from .storage import Shelf, State
+from .storage import MindStore, State
 
 _LISTS = ("simulations", "belief", "picks", "proposals", "invalid", "untestable")
 
@@ -34,9 +34,9 @@ def _rows(memories: Memories) -> list[dict[str, Any]]:
 
 
 def memories(store: Store, name: str, agent: str) -> list[dict[str, Any]]:
-    shelf = Shelf(store).open(commits.read(store, name).minds)
-    _require_mind(agent, shelf.state(agent), shelf.memories(agent))
-    return _rows(shelf.memories(agent))
+    mind_store = MindStore(store).open(commits.read(store, name).minds)
+    _require_mind(agent, mind_store.state(agent), mind_store.memories(agent))
+    return _rows(mind_store.memories(agent))
 
 
 def _capsule(state: State) -> dict[str, Any]:
@@ -65,12 +65,12 @@ def _calls(store: Store, branch: str, name: str, agent: str, turn: dict[str, Any
 
 def trace(store: Store, branch: str, name: str, agent: str, since: int) -> list[dict[str, Any]]:
     """A row for each tick that the agent's mind took part in, oldest first."""
-    shelf = Shelf(store).open(commits.read(store, name).minds)
-    known = shelf.memories(agent)
-    _require_mind(agent, shelf.state(agent), known)
+    mind_store = MindStore(store).open(commits.read(store, name).minds)
+    known = mind_store.memories(agent)
+    _require_mind(agent, mind_store.state(agent), known)
     rows: dict[int, dict[str, Any]] = {}
     for commit in reader.walk(store, name, since):
-        state = shelf.open(commit.minds).state(agent)
+        state = mind_store.open(commit.minds).state(agent)
         if state.trace.get("tick") == commit.tick and commit.tick not in rows:
             turn, calls = state.trace, _calls(store, branch, name, agent, state.trace)
             spent = spent_on(call for call in calls if call["request"] and call["seconds"] is not None)

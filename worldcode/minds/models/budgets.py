@@ -69,7 +69,7 @@ class Limit(NamedTuple):
         return OverBudget(message, f"replies already received are kept; {self.advice}")
 
 
-class Purse:
+class BudgetTracker:
     def __init__(self, limits: Iterable[Limit] = (), calls_per_minute: float | None = None) -> None:
         self.limits, self.spent, self.reused = list(limits), Spend(), 0
         self._gap, self._next_call = 60 / calls_per_minute if calls_per_minute else 0, 0.0
@@ -96,13 +96,13 @@ class Purse:
                 return most
 
     def _charge(self, most: Spend) -> None:
-        """A purse that is shared tells the others here, and may yet pause."""
+        """A tracker that is shared tells the others here, and may yet pause."""
 
     def _correct(self, by: Spend) -> None:
         """And here, what the call truly cost, less what was charged for it."""
 
     @contextmanager
-    def promising(self, model: str, foreseen: Spend) -> Iterator[Callable[[dict[str, Any]], None]]:
+    def reserving(self, model: str, foreseen: Spend) -> Iterator[Callable[[dict[str, Any]], None]]:
         """Set aside what a call may cost, so that calls made at once cannot pass a budget between them.
 
         It gives a function that takes the exchange, once there is one.

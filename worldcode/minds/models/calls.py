@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import answers, probes
 from .answers import Answer
-from .budgets import CHARS_PER_TOKEN, USUAL_REPLY, OverBudget, Purse, Spend, cost_of, most_for
-from .exchanges import Exchanges, Occasion, digest
+from .budgets import CHARS_PER_TOKEN, USUAL_REPLY, BudgetTracker, OverBudget, Spend, cost_of, most_for
+from .exchanges import ExchangeLog, Occasion, digest
 from .failures import Doubtful
 from .probes import Request
 from .truncation import CutDetector, Messages, looks_cut
@@ -45,10 +45,15 @@ class Caller:
     """Calls the model that the scenario knows as `name`."""
 
     def __init__(
-        self, name: str, provider: "Provider", purse: Purse, halt: threading.Event, exchanges: Exchanges | None
+        self,
+        name: str,
+        provider: "Provider",
+        tracker: BudgetTracker,
+        halt: threading.Event,
+        exchanges: ExchangeLog | None,
     ) -> None:
         self.name, self.provider, self.model = name, provider, provider.model
-        self.purse, self.halt, self.exchanges = purse, halt, exchanges
+        self.tracker, self.halt, self.exchanges = tracker, halt, exchanges
         self._cuts = CutDetector()
         self._underrated = self._underrated_before()
 
@@ -59,7 +64,7 @@ class Caller:
     def _underrated_before(self) -> Spend:
         """The most by which earlier runs underrated a call. Without it, each run's first call could pass a budget."""
         tokens, cost = 0, 0.0
-        if self.exchanges is not None and any(limit.kind != "calls" for limit in self.purse.limits):
+        if self.exchanges is not None and any(limit.kind != "calls" for limit in self.tracker.limits):
             for exchange in self.exchanges.latest(_EARLIER_CALLS):
                 request, counted = exchange["request"], exchange["tokens"]
                 if request["model"] == self.model.name and "messages" in request:
@@ -83,11 +88,11 @@ class Caller:
         path = "/chat/completions" if is_chat else "/embeddings"
         read = answers.completion if is_chat else partial(answers.vectors, count=len(request["input"]))
         foreseen = self._foreseen(request).plus(self._underrated, 1 if is_chat else 0)
-        with self.purse.promising(self.name, foreseen) as pay:
+        with self.tracker.reserving(self.name, foreseen) as pay:
             began = time.monotonic()
             try:
                 sent, answer, retries = self.provider.send(
-                    path, request, read, self.halt, self.purse.delay, retry_doubtful
+                    path, request, read, self.halt, self.tracker.delay, retry_doubtful
                 )
             except Doubtful as error:
                 if not blame_prompt:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from ..settings import PERSON, Model
 from . import answers
-from .budgets import Purse
+from .budgets import BudgetTracker
 from .calls import Caller
-from .exchanges import Exchanges, Occasion, digest
+from .exchanges import ExchangeLog, Occasion, digest
 
 Messages = list[dict[str, str]]
 
@@ -24,8 +24,8 @@ class Reply(NamedTuple):
 class Client:
     """With no `exchanges`, nothing is looked up or saved."""
 
-    def __init__(self, models: dict[str, Model], exchanges: Exchanges | None, purse: Purse) -> None:
-        self.models, self.exchanges, self.purse = models, exchanges, purse
+    def __init__(self, models: dict[str, Model], exchanges: ExchangeLog | None, tracker: BudgetTracker) -> None:
+        self.models, self.exchanges, self.tracker = models, exchanges, tracker
         self.halt = threading.Event()
         self._callers: dict[str, Caller] = {}
 
@@ -33,7 +33,7 @@ class Client:
         from .provider import Provider  # the openai package is slow to import
 
         if model not in self._callers:
-            self._callers[model] = Caller(model, Provider(self.models[model]), self.purse, self.halt, self.exchanges)
+            self._callers[model] = Caller(model, Provider(self.models[model]), self.tracker, self.halt, self.exchanges)
 
     def complete(self, model: str, messages: Messages, schema: Any, occasion: Occasion, **sampling: Any) -> Reply:
         settings = self.models[model]
@@ -83,7 +83,7 @@ class Client:
         if is_new:
             self.exchanges.save(subject, exchange)
         if is_new and found:
-            self.purse.count_reuse()
+            self.tracker.count_reuse()
         return exchange
 
     def close(self) -> None:

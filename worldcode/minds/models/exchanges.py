@@ -29,7 +29,7 @@ def _is_reusable(exchange: dict[str, Any]) -> bool:
     return not truncation.looks_cut(exchange["request"].get("messages", []), exchange["tokens"]["prompt"])
 
 
-class Exchanges:
+class ExchangeLog:
     """Branches share replies if they share a `pool`. A fork has its parent's, and a replicate one of its own."""
 
     def __init__(self, store: Store, branch: str, pool: str) -> None:

@@ -15,30 +15,30 @@ class Unusable(Exception):
     """Says what is wrong with a reply, in words for the model."""
 
 
-class Reply(BaseModel):
+class ReplyForm(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, reply: Any) -> Any:
         return {key: value for key, value in reply.items() if value is not None} if isinstance(reply, dict) else reply
 
 
-class Intent(Reply):
+class Intent(ReplyForm):
     action: str
     args: dict[str, Any] = {}
     times: Annotated[int, Field(ge=1)] = 1
 
 
-class Forecast(Reply):
+class Forecast(ReplyForm):
     path: str
     change: Change
 
 
-class Claim(Reply):
+class Claim(ReplyForm):
     text: str
     evidence: list[str] = []
 
 
-class Plan(Reply):
+class Plan(ReplyForm):
     note: str = ""
     plan: Annotated[list[Intent], Field(min_length=1)]
     expect: list[Forecast] = []
@@ -53,12 +53,12 @@ class Plan(Reply):
         return {"plan": [reply]} if isinstance(reply, dict) and "action" in reply and "plan" not in reply else reply
 
 
-class Foreseen(Reply):
+class Foreseen(ReplyForm):
     refused: str | None = None
     expect: list[Forecast] = []
 
 
-class Simulation(Reply):
+class Simulation(ReplyForm):
     steps: list[Foreseen]
 
 
@@ -66,12 +66,12 @@ class Reflection(Claim):
     importance: Annotated[int, Field(ge=1, le=10)] = 6
 
 
-class Draft(Reply):
+class Draft(ReplyForm):
     why: str
     patch: str
 
 
-class Source(Reply):
+class Source(ReplyForm):
     """A whole program, or a patch for one."""
 
     source: str
@@ -79,23 +79,23 @@ class Source(Reply):
     why: str = ""
 
 
-class Instruction(Reply):
+class Instruction(ReplyForm):
     instruction: str
 
 
-class Pick(Reply):
+class Pick(ReplyForm):
     why: str = ""
     choice: int
 
 
-class Answer(Reply):
+class Answer(ReplyForm):
     answer: str | int | float
 
 
-Form = TypeVar("Form", bound=Reply)
+Form = TypeVar("Form", bound=ReplyForm)
 
 
-def _answer_in(text: str, form: type[Reply]) -> Any:
+def _answer_in(text: str, form: type[ReplyForm]) -> Any:
     """The one object, outside the model's thinking, that is meant as a reply of this form.
 
     Of two that differ, either may be a draft that the model rejected, so neither is taken.

@@ -10,7 +10,7 @@ from ...protocol.observations import Observation
 from ...protocol.requests.programs import SimulatedTick
 from ..agent import Agent
 from ..memory.storage import Transition
-from ..prompt_builder import Part, words
+from ..prompt_builder import Part, template
 from ..questions import Question, ask
 from ..replies import schemas
 from ..replies.forms import Draft, Unusable
@@ -29,7 +29,7 @@ def cause(problem: Problem) -> str:
 
 
 def _program(agent: Agent) -> str:
-    return agent.state.program or agent.casting.belief_source or words("first_belief") + "\n"
+    return agent.state.program or agent.settings.belief_source or template("first_belief") + "\n"
 
 
 def _episodes(transitions: tuple[Transition, ...]) -> list[list[list[Any]]]:
@@ -47,7 +47,7 @@ def foresee(agent: Agent, plan: list[list[Any]]) -> list[SimulatedTick]:
     known, before = agent.state.transitions, agent.seen["view"]
     past = _episodes(known)[-1] if known and known[-1].leads_to(agent.tick, before) else []
     steps: list[SimulatedTick] = []
-    for predicted in agent.around.beliefs.foresee(_program(agent), past, before, plan):
+    for predicted in agent.surroundings.beliefs.foresee(_program(agent), past, before, plan):
         if isinstance(predicted, dict):
             if predicted["kind"] != "refused":
                 raise WorldError("the belief failed", problems=(Problem(**predicted),))
@@ -67,7 +67,7 @@ def _is_right(truth: Transition, predicted: Prediction) -> bool:
 def _misses(agent: Agent, program: str) -> dict[int, dict[str, Any]]:
     """Each recent transition that `program` gets wrong, by its tick."""
     known = agent.state.transitions
-    predictions = agent.around.beliefs.predict(program, _episodes(known))
+    predictions = agent.surroundings.beliefs.predict(program, _episodes(known))
     return {
         truth.tick: {"wrong": _differences(truth, predicted), **truth.model_dump(exclude_defaults=True)}
         for truth, predicted in zip(known, predictions, strict=True)
@@ -93,7 +93,7 @@ def _patch(agent: Agent, misses: dict[int, dict[str, Any]]) -> list[str]:
         Part("misses", "It predicts these ticks wrongly:", list(misses.values())[::-1][:_MOST_SHOWN]),
         Part("hits", "It predicts these rightly:", right[::-1][:_MOST_SHOWN]),
     ]
-    question = Question("belief", words("belief"), parts, Draft, schemas.PATCH)
+    question = Question("belief", template("belief"), parts, Draft, schemas.PATCH)
 
     def write(*more: Part) -> Draft | None:
         try:
@@ -106,7 +106,7 @@ def _patch(agent: Agent, misses: dict[int, dict[str, Any]]) -> list[str]:
 
     def judge(draft: Draft) -> Verdict:
         try:
-            patched = agent.around.beliefs.patched(program, draft.patch)
+            patched = agent.surroundings.beliefs.patched(program, draft.patch)
             left = _misses(agent, patched)
         except WorldError as error:
             told.append(f"a patch was refused: {cause(error.problems[0])}")
@@ -145,7 +145,7 @@ def _take_note(agent: Agent, before: Observation, after: Observation) -> None:
 
 def learn(agent: Agent, before: Observation, after: Observation | None) -> None:
     """A wrong prediction prompts a patch at most once a macroturn, so that a world of chance costs a bounded sum."""
-    if agent.casting.simulate != "learned" or agent.casting.person or after is None:
+    if agent.settings.simulate != "learned" or agent.settings.person or after is None:
         return
     _take_note(agent, before, after)
     try:
@@ -156,7 +156,7 @@ def learn(agent: Agent, before: Observation, after: Observation | None) -> None:
         return
     known, last = len(agent.state.transitions), agent.state.repaired
     told = [f"it mispredicted this tick, and predicts {known - len(misses)} of the last {known}"]
-    if agent.step is not None and (last is None or agent.tick - last >= agent.casting.macroturn):
+    if agent.step is not None and (last is None or agent.tick - last >= agent.settings.macroturn):
         agent.update(repaired=agent.tick)
         told += _patch(agent, misses)
     for line in told:

@@ -23,7 +23,7 @@ def _importance(event: ObservedEvent) -> int:
 
 def _remember_in_full(agent: Agent, text: str, importance: int, ago: int) -> Memory:
     """A long observation takes several memories, and the first is returned. It stops at what one prompt could show."""
-    most = agent.casting.prompt_chars
+    most = agent.settings.prompt_chars
     if len(text) > most:
         text = f"{text[:most]}... I missed {len(text) - most:,} more characters."
     pieces = [text]
@@ -85,11 +85,11 @@ def _hear_verdicts(agent: Agent, proposals: list[ProposalStatus], ago: int) -> N
 def observe(agent: Agent, seen: Observation) -> None:
     """It is called before and after each tick, and nothing is remembered twice."""
     before, agent.seen = agent.seen["view"], seen
-    goal, casting = seen["goal"], agent.casting
+    goal, settings = seen["goal"], agent.settings
     agent.revise(
-        objective="\n".join(filter(None, [goal["objective"], casting.objective])),
-        success=(*goal.get("success", ()), *casting.success),
-        constraints=(*goal.get("constraints", ()), *casting.constraints),
+        objective="\n".join(filter(None, [goal["objective"], settings.objective])),
+        success=(*goal.get("success", ()), *settings.success),
+        constraints=(*goal.get("constraints", ()), *settings.constraints),
         evidence=tuple(goal.get("evidence", ())),
     )
     past, (last, heard) = seen["tick"] - 1, agent.state.heard

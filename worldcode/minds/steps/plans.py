@@ -8,7 +8,7 @@ from ...text.quotes import bare, quoted
 from ..agent import Agent
 from ..memory.capsule import Call, Conclusion, Expectation, Step
 from ..person import typed_plan
-from ..prompt_builder import Part, Prompt, words
+from ..prompt_builder import Part, Prompt, template
 from ..questions import Question, ask
 from ..replies import schemas
 from ..replies.forms import Claim, Forecast, Plan, Unusable
@@ -29,9 +29,9 @@ _NOTE = 3  # its importance
 
 def actions(agent: Agent) -> dict[str, Any]:
     """Those on offer now, by name."""
-    definitions = agent.around.description["definitions"]
+    definitions = agent.surroundings.description["definitions"]
     offered = [found for found in definitions if found["role"] == "action" and found["name"] in agent.seen["actions"]]
-    may_propose = bool(agent.faculties.patch_tries) and not agent.casting.person
+    may_propose = bool(agent.resources.patch_tries) and not agent.settings.person
     return {found["name"]: found for found in offered + schemas.built_in(may_propose)}
 
 
@@ -42,7 +42,7 @@ def reason_to_plan(agent: Agent) -> str | None:
         return None
     if state.replan or not state.planned:
         return state.replan if state.planned else "start"
-    if not queue or agent.tick - state.planned >= agent.casting.macroturn:
+    if not queue or agent.tick - state.planned >= agent.settings.macroturn:
         return "macroturn"
     next_actions = {call.action for call in queue[0].calls}
     if not next_actions <= actions(agent).keys():
@@ -58,11 +58,11 @@ def topic(agent: Agent) -> str:
 
 
 def listing(agent: Agent) -> str:
-    records = agent.around.description["records"]
-    return words("actions", actions="\n".join(schemas.describe(found, records) for found in actions(agent).values()))
+    records = agent.surroundings.description["records"]
+    return template("actions", actions="\n".join(schemas.describe(found, records) for found in actions(agent).values()))
 
 
-def sight(agent: Agent) -> Part:
+def view_part(agent: Agent) -> Part:
     return Part("view", "What you see now:", agent.seen["view"])
 
 
@@ -116,15 +116,15 @@ def forecasts(agent: Agent, given: list[Forecast]) -> list[Forecast]:
 
 
 def question(agent: Agent, reason: str, parts: list[Part]) -> Question[Plan]:
-    known, ticks = actions(agent), agent.casting.macroturn
+    known, ticks = actions(agent), agent.settings.macroturn
     check = ", ".join(f"{bare(path)} {change}" for path, change in agent.seen["goal"].get("check", {}).items())
-    task = words("plan", reason=_REASONS[reason], ticks=ticks, check=f", and {check}" * bool(check))
+    task = template("plan", reason=_REASONS[reason], ticks=ticks, check=f", and {check}" * bool(check))
     return Question(
         "plan",
-        words("plan_person") if agent.casting.person else task,
-        [*parts, recurring(agent), sight(agent)],
+        template("plan_person") if agent.settings.person else task,
+        [*parts, recurring(agent), view_part(agent)],
         Plan,
-        schemas.plan(list(known.values()), agent.around.description["records"], ticks),
+        schemas.plan(list(known.values()), agent.surroundings.description["records"], ticks),
         listing(agent),
         lambda reply, _: _check_steps(reply, known),
         typed=lambda line: typed_plan(line, known),
@@ -156,7 +156,7 @@ def plan(agent: Agent, reason: str, parts: list[Part]) -> None:
         agent.record_invalid(str(unusable))
         agent.drop_plan()
         return
-    view, (queue, is_whole) = agent.seen["view"], _queue(reply, actions(agent), agent.casting.macroturn)
+    view, (queue, is_whole) = agent.seen["view"], _queue(reply, actions(agent), agent.settings.macroturn)
     expected = forecasts(agent, reply.expect) if is_whole else []  # of an end that it will not reach
     agent.revise(
         plan=queue,

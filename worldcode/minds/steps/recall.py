@@ -23,7 +23,7 @@ def news(agent: Agent, since: int) -> list[Memory]:
 
 def _vectors(agent: Agent, model: str, texts: list[str]) -> list[str]:
     """One for each text. A text that the server refuses gets the vector of its beginning, or else an empty one."""
-    reply = agent.faculties.client.embed(model, texts, agent.occasion("embed"))
+    reply = agent.resources.client.embed(model, texts, agent.occasion("embed"))
     agent.note_in_trace("calls", {"purpose": "embed", "request": reply.request})
     if not reply.flaw:
         return reply.text.split()
@@ -35,7 +35,7 @@ def _vectors(agent: Agent, model: str, texts: list[str]) -> list[str]:
 
 def _embedded(agent: Agent, model: str, topic: str) -> tuple[str, str] | None:
     """Give each memory its vector, which is kept with it. Returns the model's name and the topic's vector, if any."""
-    client, memories = agent.faculties.client, agent.memories
+    client, memories = agent.resources.client, agent.memories
     name = client.models[model].name
     lacking = [memory for memory in memories if (name, memory.id) not in memories.vectors]
     texts, vectors = [*(memory.text for memory in lacking), topic[:2_000] or "now"], []
@@ -48,7 +48,7 @@ def _embedded(agent: Agent, model: str, topic: str) -> tuple[str, str] | None:
 
 
 def _search(agent: Agent, topic: str, besides: list[Memory]) -> list[Recalled]:
-    recall, retriever = agent.casting.memory, agent.faculties.retriever
+    recall, retriever = agent.settings.memory, agent.resources.retriever
     query = Query(topic, agent.name, agent.tick, agent.place, recall.top)
     if retriever is not None:
         return [Recalled(found, {}) for found in retriever.retrieve(agent.memories, query) if found not in besides]
@@ -66,7 +66,7 @@ def retrieve(agent: Agent, topic: str, since: int | None = None) -> list[Part]:
     if since is None:
         since = min(agent.state.known, max(len(agent.memories.ever) - _MOST_NEWS, 0))
     latest = news(agent, since)
-    found = [] if agent.casting.person else _search(agent, topic, latest)  # a person has a memory already
+    found = [] if agent.settings.person else _search(agent, topic, latest)  # a person has a memory already
     if found:
         agent.note_in_trace("retrievals", [{"id": recalled.memory.id, **recalled.scores} for recalled in found])
     return as_parts([recalled.memory for recalled in found], latest)

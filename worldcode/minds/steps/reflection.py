@@ -2,7 +2,7 @@
 
 from ..agent import Agent
 from ..memory.memories import Memory
-from ..prompt_builder import words
+from ..prompt_builder import template
 from ..questions import Question, ask
 from ..replies import schemas
 from ..replies.forms import Reflection, Unusable
@@ -14,7 +14,7 @@ def _unpondered(agent: Agent, divergences: dict[str, Memory]) -> list[Memory]:
     streaks, found = dict(agent.state.streaks), []
     for key, memory in divergences.items():
         last = streaks[key].reflected
-        if last is None or agent.tick - last >= agent.casting.macroturn:
+        if last is None or agent.tick - last >= agent.settings.macroturn:
             streaks[key] = streaks[key].model_copy(update={"reflected": agent.tick})
             found.append(memory)
     agent.update(streaks=streaks)
@@ -23,13 +23,13 @@ def _unpondered(agent: Agent, divergences: dict[str, Memory]) -> list[Memory]:
 
 def reflect(agent: Agent, divergences: dict[str, Memory]) -> None:
     surprises = _unpondered(agent, divergences)
-    is_due = 0 < agent.casting.memory.reflect_after <= agent.state.weight
-    if agent.casting.person or agent.step is None or not (surprises or is_due):
+    is_due = 0 < agent.settings.memory.reflect_after <= agent.state.weight
+    if agent.settings.person or agent.step is None or not (surprises or is_due):
         return
     topic = "\n".join(memory.text for memory in surprises) or agent.capsule.objective
-    parts = [*recall.retrieve(agent, topic, agent.state.pondered), plans.sight(agent)]
+    parts = [*recall.retrieve(agent, topic, agent.state.pondered), plans.view_part(agent)]
     about = f"on why things went otherwise than you expected ({', '.join(memory.id for memory in surprises)})"
-    task = words("reflect", about=about if surprises else "on what has happened lately")
+    task = template("reflect", about=about if surprises else "on what has happened lately")
     question = Question("reflect", task, parts, Reflection, schemas.REFLECTION, check=plans.check_evidence)
     try:
         reply = ask(agent, "reflect", question)[0]

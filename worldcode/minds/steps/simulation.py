@@ -6,7 +6,7 @@ from ...protocol import inputs
 from ...protocol.errors import WorldError
 from ...protocol.requests.programs import SimulatedTick
 from ..agent import Agent
-from ..prompt_builder import Part, words
+from ..prompt_builder import Part, template
 from ..questions import Question, ask_one
 from ..replies import schemas
 from ..replies.forms import Simulation, Unusable
@@ -18,7 +18,7 @@ def _on_belief(agent: Agent) -> list[SimulatedTick]:
         [inputs.act(agent.name, call.action, call.args) for call in step.calls if call.action not in schemas.BUILT_IN]
         for step in agent.capsule.plan
     ]
-    return agent.around.imagine(agent.seen, acts)
+    return agent.surroundings.simulate(agent.seen, acts)
 
 
 def _on_learned(agent: Agent) -> list[SimulatedTick]:
@@ -35,11 +35,11 @@ def _by_model(agent: Agent, recalled: list[Part]) -> list[SimulatedTick]:
     """The model that planned, at temperature 0. Nothing that it says here is remembered."""
     ticks = [[call.as_data() for call in step.calls] for step in agent.capsule.plan]
     plan = Part("plan", "The plan to try, as the actions of each tick:", ticks)
-    parts, listing = [*recalled, plans.sight(agent), plan], plans.listing(agent)
+    parts, listing = [*recalled, plans.view_part(agent), plan], plans.listing(agent)
     asked = Question(
-        "simulate", words("simulate"), parts, Simulation, schemas.SIMULATION, listing, sampling={"temperature": 0}
+        "simulate", template("simulate"), parts, Simulation, schemas.SIMULATION, listing, sampling={"temperature": 0}
     )
-    pair = agent.faculties.pairs.get(planner := agent.faculties.cast_as("plan"))
+    pair = agent.resources.pairs.get(planner := agent.resources.name_for("plan"))
     steps = ask_one(agent, pair.author if pair else planner, asked)[0].steps[: len(agent.capsule.plan)]
     return [
         {"refused": step.refused or None, "effects": {f.path: f.change for f in plans.forecasts(agent, step.expect)}}
@@ -48,16 +48,16 @@ def _by_model(agent: Agent, recalled: list[Part]) -> list[SimulatedTick]:
 
 
 def _why_not(agent: Agent) -> str | None:
-    definitions, mode = agent.around.description["definitions"], agent.casting.simulate
-    if agent.casting.person or mode == "never":
-        return "a person plays" if agent.casting.person else 'the scenario has simulate = "never"'
+    definitions, mode = agent.surroundings.description["definitions"], agent.settings.simulate
+    if agent.settings.person or mode == "never":
+        return "a person plays" if agent.settings.person else 'the scenario has simulate = "never"'
     has_belief = any(found["role"] == "belief" for found in definitions)
     return "the world has no @belief" if mode == "belief" and not has_belief else None
 
 
 def _trial(agent: Agent, recalled: list[Part]) -> dict[str, Any] | None:
     """Give each step the effects that it should have. Returns the first step that is refused."""
-    way, queue = agent.casting.simulate, agent.capsule.plan
+    way, queue = agent.settings.simulate, agent.capsule.plan
     try:
         foreseen = _by_model(agent, recalled) if way == "model" else _WAYS[way](agent)
     except (WorldError, Unusable) as error:

@@ -8,7 +8,7 @@ from ..agent import Agent
 from ..memory.capsule import Expectation
 from ..memory.memories import Memory
 from ..memory.storage import Streak
-from ..prompt_builder import Part, words
+from ..prompt_builder import Part, template
 from .observation import observe
 
 _REPEATED = 3  # times, after which a divergence is flagged
@@ -46,7 +46,7 @@ def _divergences(agent: Agent, before: Any, after: Observation) -> list[Divergen
 
 
 def _live_streaks(agent: Agent) -> dict[str, Streak]:
-    oldest = agent.tick - _LAPSE * agent.casting.macroturn
+    oldest = agent.tick - _LAPSE * agent.settings.macroturn
     return {key: streak for key, streak in agent.state.streaks.items() if streak.last >= oldest}
 
 
@@ -102,5 +102,5 @@ def verify(agent: Agent, after: Observation | None) -> dict[str, Memory]:
 def recurring(agent: Agent) -> Part:
     """The divergences that keep coming back. They are the evidence for any patch that the agent proposes."""
     names = [name for streak in _live_streaks(agent).values() if streak.times >= _REPEATED for name in streak.memories]
-    title = words("recurring_may_propose" if agent.faculties.patch_tries else "recurring")
+    title = template("recurring_may_propose" if agent.resources.patch_tries else "recurring")
     return Part("recurring", title, memories=agent.memories.named(names[::-1][:9]))
