@@ -8,7 +8,7 @@ import pytest
 import worldcode
 from support.model_runs import WORK, scenario
 from support.model_server import ModelServer
-from worldcode.history.records import FORMS
+from worldcode.history import records
 
 WORLD = """
 class World(Record):
@@ -26,6 +26,7 @@ def work(world, ctx): require(False, "there is none")
 @invariant
 def is_small(world): return world.count < 1
 """
+TOPICS = [topic for topic in vars(records).values() if isinstance(topic, records.Topic)]
 LEAK = "@rule\ndef leak(world, ctx):\n    world.count += 1\n"
 
 
@@ -62,7 +63,7 @@ def main(start):
 
 def test_a_malformed_side_record_gives_an_error_of_ours(main):
     repo, store, numbers, refused = main.repository, main._store, count(), set()
-    kept = [record for name in ("main", "side") for topic in FORMS for record in store.records(name, topic)]
+    kept = [record for name in ("main", "side") for topic in TOPICS for record in store.records(name, topic.name)]
     kept = list({record.topic: record for record in kept}.values())
     asks = {
         "proposal": lambda branch: [(one.to_json(), one.stale) for one in branch.proposals()],

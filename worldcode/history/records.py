@@ -1,118 +1,104 @@
-"""Side records, read against the form of their topic, since a repository may come from anyone.
+"""Reads and writes side records: what is stored about a branch outside its commits.
 
-A form is a type, a tuple of forms to choose from, a list of the form of each item, or a dict. In a dict, a key that
-ends in ? may be absent, and the key `str` stands for any. A record may have more keys than its form names.
+Each kind of record has a topic, as in `records.DECISION.read(store, branch)`. A repository may come from anyone, so
+every body that is read is checked against its topic's type.
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Generic, NamedTuple, TypeVar
 
+from worldcode_library import tick_records
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Record, Store
 
-from ..protocol.errors import Problem
+from ..protocol import side_records
+from .record_checks import check_for
 
-_NONE = type(None)
-_NUMBER, _MAYBE_TEXT = (int, float), (str, _NONE)
-_PROBLEM = {key + "?" * (key in Problem._field_defaults): kind for key, kind in Problem.__annotations__.items()}
-_INPUT = {"kind": str, "agent": str, "action?": str, "args?": dict}
-_SCRIPT = {"seed": int, "cast": [str], "crowd": bool, "ticks": [[_INPUT]]}
-_COUNTEREXAMPLE = {
-    **{"start": str, "params": (dict, _NONE), "setup_seed": int, "tick": int},
-    **{"script": _SCRIPT, "steps": [str], "problem": _PROBLEM},
-}
-_STAGE = {
-    **{"name": str, "ok": (bool, _NONE), "summary": str, "problems?": [_PROBLEM]},
-    **{"counterexample?": _COUNTEREXAMPLE, "inherited?": [_COUNTEREXAMPLE]},
-    "lines?": [{"file": str, "line": int, "code": str}],
-}
-_REPORT = {
-    **{"ok": bool, "stages": [_STAGE], "private": bool, "waits": {str: str}, "gated_at": str},
-    **{"source": str, "proposed_source": str, "migration": _MAYBE_TEXT, "diff": str, "powers": [str]},
-    "definitions": [{"name": str, "role": str, "change": str, "reads": [str], "writes": [str], "secrets": [str]}],
-    "round?": {"proposal": str, "lessons": str, "shown": [str]},
-}
-_SIGNED = {"by": str, "time": str}
-_SPENT = {"calls": int, "tokens": int, "cost": _NUMBER}
-
-FORMS: dict[str, Any] = {
-    "proposal": {
-        **{"id": str, "base": str, "text": str, "why": str, "author": _MAYBE_TEXT, "whole": bool, "amend": bool},
-        **{"file": str, "time": str, "by?": str, "origin?": str, "may_change?": ([str], _NONE)},
-        **{"in_tick?": int, "evidence?": [str]},
-    },
-    "decision": {**_SIGNED, "status": str, "why": str, "head": str, "person?": bool, "report?": _REPORT},
-    "counterexample": {"start": str, "script": _SCRIPT},
-    "stopped": {"head": str, "inputs": [_INPUT], "policies": bool, "problem": _PROBLEM},
-    "fork": {**_SIGNED, "from": str, "at": str, "recipe": str},
-    "whatif": {"notes": [str], "reached?": str, "by_minds?": [str]},
-    "attempt": [{"id": str, "tick": int, "agent": str, "text": str}],
-    "ruling": {**_SIGNED, "ruling": dict},
-    "flag": {"id": str, "tick": int, "commit": str, "kind": str, "agent": _MAYBE_TEXT, "text": str, "evidence?": [str]},
-    "dismissal": {**_SIGNED, "dismissed": bool},
-    "exchange": {
-        **{"commit": str, "tick": int, "agent": str, "purpose": str, "reply": str, "flaw": _MAYBE_TEXT},
-        "request": {"model": str, "messages?": [{"role": str, "content": str}]},
-        "tokens": {"prompt": int, "completion": int},
-        **{"cost": (*_NUMBER, _NONE), "seconds": (*_NUMBER, _NONE), "retries": int, "reused": bool},
-    },
-    "sweep": {"at": _MAYBE_TEXT, "start": {str: str}, "arms": {str: {"recipe": {str: str}, "seeds": [int]}}},
-    "ending": {
-        **_SPENT,
-        "status": str,
-        "commit": str,
-        "faults": int,
-        "uncounted?": {str: int},
-        "reason?": str,
-        "hint?": str,
-    },
-    "spending": {**_SPENT, "time": str, "go?": str, "calling?": {str: [str]}, "excess?": {str: [_NUMBER]}},
-    "cast": {"modules": {str: str}},
-    "pace": {"next": _NUMBER},
-    "evidence": {
-        "splits": {str: str},
-        "episodes": [{"id": str, "split": str, "file": str, "lines": [int], "steps": [list]}],
-    },
-}
+Body = TypeVar("Body")
 
 
-def _fits(value: Any, form: Any) -> bool:
-    if isinstance(form, tuple):
-        return any(_fits(value, choice) for choice in form)
-    if isinstance(form, list):
-        return type(value) is list and all(_fits(item, form[0]) for item in value)
-    if not isinstance(form, dict):
-        return type(value) is form
-    if type(value) is not dict:
-        return False
-    if str in form:
-        return all(_fits(item, form[str]) for item in value.values())
-    return all(
-        _fits(value[name], inner) if (name := key.removesuffix("?")) in value else name != key
-        for key, inner in form.items()
-    )
+class SideRecord(NamedTuple, Generic[Body]):
+    """A record whose body has been checked."""
+
+    number: int  # a newer record has a higher one
+    branch: str
+    subject: str  # what it is about, such as a proposal's id
+    body: Body
+
+
+class Topic(Generic[Body]):
+    """One kind of side record: its name in the store, and the type of its body."""
+
+    def __init__(self, name: str, body_type: type[Body]) -> None:
+        self.name = name
+        self._body_type: object = body_type
+
+    def append(self, store: Store, branch: str, subject: str, body: Body) -> None:
+        store.append(branch, self.name, subject, body)
+
+    def read(self, store: Store, branch: str, subject: str | None = None, after: int = 0) -> list[SideRecord[Body]]:
+        """The branch's records with a number above `after`, oldest first."""
+        return self.checked(store.records(branch, self.name, subject, after))
+
+    def latest(self, store: Store, branch: str, subject: str | None = None) -> Body | None:
+        """The body of the branch's newest record, if it has any."""
+        body: Body | None = store.latest(branch, self.name, subject)
+        if body is not None and not check_for(self._body_type)(body):
+            raise self.malformed(branch)
+        return body
+
+    def checked(self, records: Iterable[Record]) -> list[SideRecord[Body]]:
+        """Check records of this topic that came from another of the store's queries."""
+        fits = check_for(self._body_type)
+        checked = []
+        for record in records:
+            if not fits(record.body):
+                raise self.malformed(record.branch)
+            checked.append(SideRecord(record.number, record.branch, record.subject, record.body))
+        return checked
+
+    def malformed(self, branch: str) -> Damaged:
+        """The error for a record that cannot be used."""
+        return Damaged(f"a side record of the branch {branch} is malformed: {self.name}")
+
+
+PROPOSAL = Topic("proposal", side_records.StoredDraft)
+DECISION = Topic("decision", side_records.StoredDecision)
+COUNTEREXAMPLE = Topic("counterexample", side_records.StoredCounterexample)
+STOPPED = Topic("stopped", side_records.StoppedTick)
+FORK = Topic("fork", side_records.ForkOrigin)
+WHATIF = Topic("whatif", side_records.WhatIfProgress)
+ATTEMPTS = Topic("attempt", list[side_records.WaitingAttempt])
+RULING = Topic("ruling", side_records.PersonRuling)
+FLAG = Topic(tick_records.FLAG, side_records.Flag)
+DISMISSAL = Topic("dismissal", side_records.Dismissal)
+EXCHANGE = Topic(tick_records.EXCHANGE, side_records.Exchange)
+SWEEP = Topic("sweep", side_records.SweepPlan)
+ENDING = Topic("ending", side_records.RunEnding)
+SPENDING = Topic("spending", side_records.SweepSpending)
+PACE = Topic("pace", side_records.SweepPace)
+MIND_MODULES = Topic("cast", side_records.MindModules)
+EVIDENCE = Topic("evidence", side_records.AddedEvidence)
+
+_BY_NAME: dict[str, Topic[Any]] = {topic.name: topic for topic in list(globals().values()) if isinstance(topic, Topic)}
 
 
 def malformed(branch: str, topic: str) -> Damaged:
-    return Damaged(f"a side record of the branch {branch} is malformed: {topic}")
+    return _BY_NAME[topic].malformed(branch)
 
 
-def checked(found: Iterable[Record]) -> list[Record]:
-    listed = list(found)
+def checked(records: Iterable[Record]) -> list[Record]:
+    listed = list(records)
     for record in listed:
-        if not _fits(record.body, FORMS[record.topic]):
-            raise malformed(record.branch, record.topic)
+        _BY_NAME[record.topic].checked([record])
     return listed
 
 
 def read(store: Store, branch: str, topic: str, subject: str | None = None, after: int = 0) -> list[Record]:
-    """Oldest first."""
+    """Untyped: use the topic's own `read`."""
     return checked(store.records(branch, topic, subject, after))
 
 
 def latest(store: Store, branch: str, topic: str, subject: str | None = None) -> Any:
-    """The body of the newest, or None."""
-    body = store.latest(branch, topic, subject)
-    if body is not None and not _fits(body, FORMS[topic]):
-        raise malformed(branch, topic)
-    return body
+    """Untyped: use the topic's own `latest`."""
+    return _BY_NAME[topic].latest(store, branch, subject)

@@ -4,7 +4,15 @@ import json
 from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import chain
-from typing import Any
+from typing import Any, NotRequired, TypedDict
+
+
+class Difference(TypedDict):
+    """One place at which two values differ. A side that has nothing there is left out."""
+
+    path: str
+    old: NotRequired[Any]
+    new: NotRequired[Any]
 
 
 def parts(value: Any) -> dict[str, Any]:

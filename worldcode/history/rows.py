@@ -1,0 +1,112 @@
+"""The rows and reports in which a history is given to users. Each is a plain dict, which `--json` prints as it is."""
+
+from typing import Any, NotRequired, TypedDict
+
+from ..protocol.inputs import ActionCall, Fact, Input
+from ..protocol.steps import MetricValue, Write
+from ..text.differences import Difference
+
+Metrics = dict[str, MetricValue]  # as a commit records them
+MetricColumns = dict[str, float | None]  # with a column `name.key` for each key of a dict
+
+
+class CommitPlace(TypedDict):
+    """A commit and its tick."""
+
+    commit: str
+    tick: int
+
+
+class LogEntry(CommitPlace):
+    """A commit's line in the log."""
+
+    parent: str | None
+    program: str
+    kind: str  # "tick", or the kind of its one input
+    summary: str
+    proposal: NotRequired[str]
+    author: NotRequired[str | None]
+
+
+class GraphRow(LogEntry):
+    """The commits from `first_tick` up to this one, in the graph of all branches. `parent` names another row."""
+
+    first_tick: int
+    branches: list[str]  # those whose head it is
+
+
+class EventRow(TypedDict):
+    """A row of the events table."""
+
+    tick: int
+    by: str
+    actor: str | None
+    to: list[str] | None  # None is everyone
+    text: str
+    data: dict[str, Any]
+
+
+class ActResult(TypedDict):
+    """An act, and how it ended."""
+
+    agent: str
+    action: str
+    args: dict[str, Any]
+    status: str  # "ok", "refused" or "fault"
+    reason: str | None
+
+
+class ActionRow(ActResult):
+    """A row of the actions table."""
+
+    tick: int
+
+
+class RulingRow(TypedDict):
+    """A row of the rulings table."""
+
+    tick: int
+    agent: str | None
+    text: str
+    to: list[str] | None  # None is everyone
+    topic: str
+    acts: list[ActionCall]
+    facts: list[Fact]
+    reads: list[str]
+    proposed: str | None
+    flaw: str | None
+    attempt: str
+    by: str
+    verdict: str
+    patch: NotRequired[str]
+
+
+class CommitDiff(TypedDict):
+    """How two commits differ."""
+
+    old: CommitPlace
+    new: CommitPlace
+    diff: str  # of the source
+    changes: list[Difference]  # of the state
+    metrics: list[Difference]
+
+
+class CommitDetails(LogEntry):
+    """All that happened in one commit."""
+
+    state_hash: str
+    inputs: list[Input]  # less the acts
+    actions: list[ActionRow]
+    events: list[EventRow]
+    metrics: MetricColumns
+    changes: list[Difference]
+    diff: str
+
+
+class WhyRow(Write):
+    """A write to the value that `why` was asked about, with its commit and the line that made it."""
+
+    tick: int
+    commit: str
+    program: str
+    code: str

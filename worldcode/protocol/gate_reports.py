@@ -1,0 +1,107 @@
+"""The gate's report on a patch, as it is stored and shown. The learner's judge gives one of the same shape."""
+
+from typing import Any, NotRequired, TypedDict
+
+from .errors import ProblemJson
+from .requests.gate import Script
+
+
+class Counterexample(TypedDict):
+    """The shortest steps that the gate found to make a program fail."""
+
+    start: str  # "defaults" or "setup" for a new world, with the default parameters or the run's; or "live"
+    params: dict[str, Any] | None  # None for the live state
+    setup_seed: int
+    tick: int  # of the start
+    script: Script
+    steps: list[str]  # the script in words
+    problem: ProblemJson
+
+
+class SourceLine(TypedDict):
+    """A line of a world or of a patch."""
+
+    file: str
+    line: int
+    code: str
+
+
+class BrokenTransition(TypedDict):
+    """A validation transition that a learner's candidate gets wrong, and the program before it got right."""
+
+    file: str
+    line: int
+    step: int
+    parts: list[str]  # which of the observation, the reward and done are wrong
+    observation: Any
+    action: Any
+    next_observation: Any
+    reward: Any
+    done: Any
+    predicted: Any
+
+
+class StageDetails(TypedDict, total=False):
+    """What a stage may report beside its summary. The CLI and the page show the first four, of any stage."""
+
+    problems: list[ProblemJson]
+    counterexample: Counterexample
+    inherited: list[Counterexample]  # failures that the world had before the patch
+    lines: list[SourceLine]  # that deserve a look
+    fuel: int  # that the search spent
+    broke: list[BrokenTransition]
+
+
+class StageResult(StageDetails):
+    """What a stage returns if the patch passes it."""
+
+    summary: str
+
+
+class StageReport(StageResult):
+    """One stage in a report."""
+
+    name: str
+    ok: bool | None  # None if an earlier stage failed, so this one did not run
+
+
+class TouchedDefinition(TypedDict):
+    """A definition that a patch changes or affects, with the fields of the state that it uses."""
+
+    name: str
+    role: str
+    change: str  # "added", "removed", "changed", "affected" or "runs once"
+    reads: list[str]
+    writes: list[str]
+    secrets: list[str]
+
+
+class Report(TypedDict):
+    """What the stages made of a patch, and what a reviewer needs to weigh it."""
+
+    ok: bool
+    stages: list[StageReport]
+    private: bool  # whether the failure may tell of what an agent must not know
+    waits: dict[str, str]  # each reason to wait for a person, by the name that a scenario waives it with
+    source: str  # the whole patched world
+    proposed_source: str  # the same, before it was rebased on later patches
+    migration: str | None
+    diff: str
+    definitions: list[TouchedDefinition]
+    powers: list[str]  # what agents can newly do or see, in words
+
+
+class LearningRound(TypedDict):
+    """What a learner's candidate was written from."""
+
+    proposal: str
+    lessons: str  # the digest of the episodes
+    shown: list[str]  # the cases in its prompt
+
+
+class GatedReport(Report):
+    """A report on a patch at one commit, as a decision stores it."""
+
+    gated_at: str
+    round: NotRequired[LearningRound]  # this and `program` are only in a learner's reports
+    program: NotRequired[str]
