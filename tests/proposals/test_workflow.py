@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from worldcode import HistoryError, Paused, UsageError, WorldError
-from worldcode.proposals.workflow import Desk
+from worldcode.proposals.workflow import ProposalWorkflow
 
 REPO = ("--repo", "world-0/repo.worldcode")
 FILE = Path("world-0/world.py")
@@ -115,15 +115,15 @@ def test_an_approval_from_another_process_lands_during_the_run(shop, cli):
 
 @pytest.mark.parametrize("passes", [True, False])
 def test_a_rejection_while_the_gate_runs_again_stands(shop, monkeypatch, passes):
-    main, judge = shop(), Desk.judge
+    main, judge = shop(), ProposalWorkflow.judge
     proposal = main.propose("PRICE = 3")
     main.run(1)
 
-    def slow(desk, *args):
+    def slow(workflow, *args):
         main.proposal(proposal.id).reject("on second thoughts")
-        return judge(desk, *args) | {"ok": passes}
+        return judge(workflow, *args) | {"ok": passes}
 
-    monkeypatch.setattr(Desk, "judge", slow)
+    monkeypatch.setattr(ProposalWorkflow, "judge", slow)
     assert proposal.approve().status == "rejected"
 
 

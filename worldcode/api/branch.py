@@ -309,7 +309,7 @@ class Branch:
                 patched = impact.patch_arm(self._store, start, proposal)
             changes = Changes(intervention=arm.get("intervene"), silence=_names(arm.get("silence", ())))
             made[name] = patched._replace(inputs=[*patched.inputs, *changes.inputs()])
-        each, minds = comparison.listed_seeds(seeds), self._run().desk.rules.minds
+        each, minds = comparison.listed_seeds(seeds), self._run().workflow.rules.minds
         if not (made and each and type(ticks) is int and ticks >= 1):
             raise UsageError("a comparison needs at least one arm, one seed and one tick")
         with self.repository._worker(self.name) as worker:
@@ -428,7 +428,7 @@ class Branch:
     def _submit(self, draft: proposal_log.Proposal, effort: float | None) -> Proposal:
         check_effort(effort)
         run = self._run()
-        name = run.desk.submit({"by": proposal_log.this_person(), **draft}, effort)["id"]
+        name = run.workflow.submit({"by": proposal_log.this_person(), **draft}, effort)["id"]
         run.land_approved()
         return self.proposal(name)
 

@@ -94,9 +94,9 @@ class Proposal:
         with self.branch._store.transaction(durable=True):
             if revision is not None:
                 self._require_revision(revision)
-            run.desk.approve(self.id, by or proposal_log.this_person(), why)
+            run.workflow.approve(self.id, by or proposal_log.this_person(), why)
         run.land_approved()
-        self._take(run.desk.get(self.id))
+        self._take(run.workflow.get(self.id))
         if self.status == "refused":
             raise HistoryError(
                 f"the gate now refuses {self.id}: {self.decisions[-1]['why']}", f"see worldcode review {self.id}"
@@ -106,20 +106,20 @@ class Proposal:
     @translated
     def regate(self) -> Self:
         """Put a pending proposal through the gate on the head, so that its diff is against the present program."""
-        store, desk = self.branch._store, self.branch._run().desk
-        report = desk.judge(self._record, self.branch.commit)
+        store, workflow = self.branch._store, self.branch._run().workflow
+        report = workflow.judge(self._record, self.branch.commit)
         with store.transaction(durable=True):
-            if (status := desk.get(self.id)["status"]) != "pending":
+            if (status := workflow.get(self.id)["status"]) != "pending":
                 raise HistoryError(f"the proposal {self.id} is {status}, so it cannot be gated again")
             proposal_log.judged(store, self.branch.name, self.id, report)
-        self._take(desk.get(self.id))
+        self._take(workflow.get(self.id))
         return self
 
     @translated
     def reject(self, why: str, *, by: str | None = None) -> Self:
-        desk = self.branch._run().desk
-        desk.reject(self.id, by or proposal_log.this_person(), why)
-        self._take(desk.get(self.id))
+        workflow = self.branch._run().workflow
+        workflow.reject(self.id, by or proposal_log.this_person(), why)
+        self._take(workflow.get(self.id))
         return self
 
     @translated
@@ -131,7 +131,7 @@ class Proposal:
             raise UsageError("ticks and seeds must be 1 or more")
         if not self._record["ok"]:
             raise HistoryError(f"the gate refused {self.id}, so it has no impact to show")
-        rules = self.branch._run().desk.rules
+        rules = self.branch._run().workflow.rules
         return Result(impact(self.branch._store, self.branch.name, rules, self._record, ticks, seeds, series))
 
     @translated
@@ -140,4 +140,6 @@ class Proposal:
         from ..proposals.reproduction import save
 
         counterexample = self._require_counterexample()
-        return save(self.branch._store, self._record, counterexample, self.branch._run().desk.rules.minds, Path(folder))
+        return save(
+            self.branch._store, self._record, counterexample, self.branch._run().workflow.rules.minds, Path(folder)
+        )

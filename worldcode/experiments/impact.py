@@ -11,7 +11,7 @@ from ..gate.reports import patch_input
 from ..history import reader, refs
 from ..history.writer import check_out, position
 from ..proposals import proposal_log
-from ..proposals.workflow import Rules
+from ..proposals.workflow import PatchRules
 from ..protocol.errors import HistoryError
 from .comparison import Arm, compare
 
@@ -40,7 +40,7 @@ def require_fit(store: Store, start: str, proposal: proposal_log.Proposal, arm: 
 def impact(
     store: Store,
     branch: str,
-    rules: Rules,
+    rules: PatchRules,
     proposal: proposal_log.Proposal,
     ticks: int | None,
     seeds: int | None,

@@ -81,7 +81,7 @@ def _decide(run: Run, proposal: proposal_log.Proposal, status: str, why: str) ->
 
 
 def _is_up_to_the_world(run: Run, proposal: proposal_log.Proposal) -> bool:
-    return run.desk.rules.approval == "world" and not run.desk.reasons_to_wait(proposal)
+    return run.workflow.rules.approval == "world" and not run.workflow.reasons_to_wait(proposal)
 
 
 def _repeat_rejection(run: Run, verdict: dict[str, Any]) -> None:
@@ -100,13 +100,13 @@ def _repeat_patch(run: Run, commit: Commit, given: dict[str, Any], by_minds: set
         if comes_from_within:
             return "was not proposed here"
         try:
-            proposal = run.desk.submit(derived_drafts.taken(store, run.head.id, commit, given["why"]))
+            proposal = run.workflow.submit(derived_drafts.taken(store, run.head.id, commit, given["why"]))
         except WorldError as conflict:
             return f"does not apply here: {conflict.message}"
     elif comes_from_within and _is_up_to_the_world(run, proposal):
         return None
     _decide(run, proposal, "approved", "as in the original")
-    status = run.desk.get(proposal["id"])["status"]
+    status = run.workflow.get(proposal["id"])["status"]
     return None if status == "committed" else f"is {status} here: see the proposal {proposal['id']}"
 
 

@@ -31,7 +31,7 @@ def tried(
     run: Run, attempt: dict[str, Any], text: str, acts: Sequence[Any], facts: Any, has_patch: bool, **more: Any
 ) -> dict[str, Any]:
     """The ruling as an input, once it is known to apply. `more` has `to`, `topic` and `reads`."""
-    with Worker(run.desk.rules.allowance) as worker:
+    with Worker(run.workflow.rules.allowance) as worker:
         engine = check_out(run.store, worker, run.head.id)
         try:
             calls = _calls(acts, {found["name"]: found for found in engine.loaded.definitions("action")})

@@ -22,7 +22,7 @@ _RETRIED = 50  # the latest counterexamples, so that the gate does not slow down
 
 
 @dataclass
-class Rules:
+class PatchRules:
     """What a scenario says about patches."""
 
     approval: str = "human"
@@ -32,8 +32,8 @@ class Rules:
     allowance: Allowance = field(default_factory=Allowance)
 
 
-class Desk:
-    def __init__(self, store: Store, branch: str, rules: Rules) -> None:
+class ProposalWorkflow:
+    def __init__(self, store: Store, branch: str, rules: PatchRules) -> None:
         self.store, self.branch, self.rules = store, branch, rules
         self._last_judged: tuple[str, dict[str, Any]] | None = None
 

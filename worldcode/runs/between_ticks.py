@@ -8,7 +8,7 @@ from ..gate.reports import feedback
 from ..history import records
 from ..history.writer import Writer
 from ..proposals import proposal_log
-from ..proposals.workflow import Desk
+from ..proposals.workflow import ProposalWorkflow
 from ..protocol.inputs import Verdict
 from ..scenario.scenario_file import Scenario
 from ..text.files import tidy
@@ -21,8 +21,8 @@ def _is_early(proposal: proposal_log.Proposal, writer: Writer) -> bool:
 
 
 class Docket:
-    def __init__(self, desk: Desk, scenario: Scenario) -> None:
-        self.desk, self.scenario = desk, scenario
+    def __init__(self, workflow: ProposalWorkflow, scenario: Scenario) -> None:
+        self.workflow, self.scenario = workflow, scenario
         self._statuses: dict[str, str] = {}
         self._read_up_to = 0
         self._standing: Any = None
@@ -32,7 +32,7 @@ class Docket:
 
     def _refresh(self) -> bool:
         """Read the decisions that are new, whoever made them."""
-        new = records.read(self.desk.store, self.desk.branch, "decision", after=self._read_up_to)
+        new = records.read(self.workflow.store, self.workflow.branch, "decision", after=self._read_up_to)
         for record in new:
             self._statuses.pop(record.subject, None)  # so that patches land in the order of their approval
             self._statuses[record.subject], self._read_up_to = record.body["status"], record.number
@@ -44,7 +44,7 @@ class Docket:
         return [name for name, found in self._statuses.items() if found == status]
 
     def waiting_for_a_person(self, writer: Writer) -> list[str]:
-        pending = [name for name in self.with_status("pending") if not _is_early(self.desk.get(name), writer)]
+        pending = [name for name in self.with_status("pending") if not _is_early(self.workflow.get(name), writer)]
         if self.scenario.patches.approval != "world":
             return pending
         return [name for name in pending if name not in self._debated]
@@ -58,9 +58,9 @@ class Docket:
             self._debated = {entry["id"] for entry in entries if entry["status"] == "pending" and "hidden" not in entry}
             if not any(self._follow(writer, entry) for entry in entries):
                 approved = [name for name, status in self._statuses.items() if status == "approved"]
-                ready = (found for found in map(self.desk.get, approved) if not _is_early(found, writer))
+                ready = (found for found in map(self.workflow.get, approved) if not _is_early(found, writer))
                 if proposal := next(ready, None):
-                    self.desk.land(writer, proposal)
+                    self.workflow.land(writer, proposal)
                 elif approved:
                     self._put_off = writer.head
 
@@ -70,7 +70,7 @@ class Docket:
         if told == "submitted" and status is None:
             self._submit(writer, entry)
         elif told == "submitted" or (told in ("pending", "endorsed") and status in ("refused", "rejected")):
-            self._tell(writer, self.desk.get(entry["id"]))
+            self._tell(writer, self.workflow.get(entry["id"]))
         else:
             return status == "pending" and self._decide(entry)
         return True
@@ -78,7 +78,7 @@ class Docket:
     def _submit(self, writer: Writer, entry: dict[str, Any]) -> None:
         assert writer.head is not None
         draft = proposal_log.draft(writer.head.id, tidy(entry["source"]), entry["why"], entry["author"])
-        self.desk.submit(draft | {"id": entry["id"], "may_change": self.scenario.may_change(entry["author"])})
+        self.workflow.submit(draft | {"id": entry["id"], "may_change": self.scenario.may_change(entry["author"])})
 
     def _tell(self, writer: Writer, proposal: proposal_log.Proposal) -> None:
         status = "pending" if proposal["status"] in proposal_log.OPEN else proposal["status"]
@@ -87,16 +87,16 @@ class Docket:
         writer.commit(writer.engine.step([verdict]))
 
     def _decide(self, entry: dict[str, Any]) -> bool:
-        desk, name, approval = self.desk, entry["id"], self.scenario.patches.approval
+        workflow, name, approval = self.workflow, entry["id"], self.scenario.patches.approval
         if approval == "world" and entry["status"] == "declined":
-            proposal_log.decide(desk.store, desk.branch, name, "rejected", "world", entry["verdict"])
+            proposal_log.decide(workflow.store, workflow.branch, name, "rejected", "world", entry["verdict"])
             return True
         if name in self._waiting:
             return False
         if approval == "world" and entry["status"] == "endorsed":
-            approved = desk.approve_unless_it_waits(desk.get(name), "world", "the world's rules endorsed it")
+            approved = workflow.approve_unless_it_waits(workflow.get(name), "world", "the world's rules endorsed it")
         elif approval == "auto":  # a fork inherits the proposal, but not its parent's approval
-            approved = desk.approve_unless_it_waits(desk.get(name), "auto", "the scenario approves what passes")
+            approved = workflow.approve_unless_it_waits(workflow.get(name), "auto", "the scenario approves what passes")
         else:
             return False
         if not approved:

@@ -15,7 +15,7 @@ from ..history import records, refs
 from ..history.writer import Writer, check_out
 from ..minds.memory.memories import LONGEST
 from ..proposals import proposal_log
-from ..proposals.workflow import Desk
+from ..proposals.workflow import ProposalWorkflow
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
 from ..scenario import settings as branch_settings
 from ..scenario.settings import Settings
@@ -104,12 +104,12 @@ def apply(writer: Writer, settings: Settings, changes: Changes, passed: Pass | N
             commit_between_ticks(writer, {"kind": "limits", "limits": changes.limits})
         if patch is not None:
             assert passed is not None
-            desk = Desk(store, branch, settings.scenario.rules())
+            workflow = ProposalWorkflow(store, branch, settings.scenario.rules())
             proposal_log.file(store, branch, patch, passed.report)
             proposal_log.decide(
                 store, branch, patch["id"], "approved", proposal_log.this_person(), passed.why, person=True
             )
-            desk.land(writer, desk.get(patch["id"]), passed.report)
+            workflow.land(writer, workflow.get(patch["id"]), passed.report)
         for given in changes.inputs():
             commit_between_ticks(writer, given)
 
@@ -149,7 +149,7 @@ def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> Non
     if changes.replicate or changes.seed is not None:
         settings = settings._replace(pool=branch_settings.new_pool())
     if changes.patch is not None:
-        report = Desk(store, parent, settings.scenario.rules()).judge(
+        report = ProposalWorkflow(store, parent, settings.scenario.rules()).judge(
             changes.patch, at, for_fork=True, limits=changes.limits
         )
         require_passed(report, "there is no fork")

@@ -22,7 +22,7 @@ from ..minds.models.client import Client
 from ..minds.replies.repair import Verdict
 from ..minds.user_modules import UserModules
 from ..proposals import proposal_log
-from ..proposals.workflow import Desk
+from ..proposals.workflow import ProposalWorkflow
 from ..protocol.descriptions import Description
 from ..protocol.inputs import ATTEMPT, WORLD
 from ..protocol.observations import Observation
@@ -42,7 +42,7 @@ class Stage:
     """The minds' surroundings at one commit."""
 
     def __init__(
-        self, mind_store: MindStore, engine: Engine, head: Commit, scenario: Scenario, desk: Desk | None
+        self, mind_store: MindStore, engine: Engine, head: Commit, scenario: Scenario, workflow: ProposalWorkflow | None
     ) -> None:
         self.mind_store, self.commit, described = mind_store.open(head.minds), head.id, engine.loaded.description
         self._attempts_are_ours = all(found["name"] != ATTEMPT for found in engine.loaded.definitions("action"))
@@ -50,7 +50,7 @@ class Stage:
             **described,
             "definitions": described["definitions"] + [AS_AN_ACTION] * self._attempts_are_ours,
         }
-        self._loaded, self._scenario, self._desk = engine.loaded, scenario, desk
+        self._loaded, self._scenario, self._workflow = engine.loaded, scenario, workflow
         self._tick, self._worker_is_free = head.tick + 1, threading.Lock()
         self.beliefs = Beliefs(scenario.limits, scenario.rules().allowance)
 
@@ -64,11 +64,11 @@ class Stage:
             return self._loaded.send(SimulatePlan(seen["agent"], seen["tick"] - 1, seen["view"], plan))
 
     def submit(self, agent: str, patch: str, why: str, evidence: list[str]) -> tuple[Verdict, str]:
-        assert self._desk is not None
+        assert self._workflow is not None
         draft = proposal_log.draft(self.commit, tidy(patch), why, agent) | {
             "may_change": self._scenario.may_change(agent)
         }
-        proposal = self._desk.submit_once(
+        proposal = self._workflow.submit_once(
             draft | {"in_tick": self._tick} | ({"evidence": evidence} if evidence else {})
         )
         return Verdict(proposal["ok"], feedback(proposal)), proposal["id"]
@@ -92,16 +92,21 @@ def _finish(turn: Turn, after: Observation | None) -> TurnResult:
 
 
 class Host:
-    def __init__(self, scenario: Scenario, folder: str, desk: Desk, client: Client) -> None:
-        self.scenario, self.desk, self.client, self.mind_store = scenario, desk, client, MindStore(desk.store)
+    def __init__(self, scenario: Scenario, folder: str, workflow: ProposalWorkflow, client: Client) -> None:
+        self.scenario, self.workflow, self.client, self.mind_store = (
+            scenario,
+            workflow,
+            client,
+            MindStore(workflow.store),
+        )
         modules = UserModules(folder, scenario.classes)
         self._minds = {
             at: mind_factory.mind(scenario, table, modules, client)
             for at, table in enumerate(scenario.minds)
             if table.is_hosted
         }
-        self._game_master = HostedGameMaster(scenario, modules, desk.store, desk.branch, client)
-        self.desertion = DesertionWatch(desk.store, desk.branch, scenario)
+        self._game_master = HostedGameMaster(scenario, modules, workflow.store, workflow.branch, client)
+        self.desertion = DesertionWatch(workflow.store, workflow.branch, scenario)
         self._observed: tuple[str, list[tuple[int, Observation]]] = (
             "",
             [],
@@ -120,7 +125,7 @@ class Host:
     def choose(self, writer: Writer, given: list[Any], policies: list[Any] | None) -> Round:
         """Agents choose, and then the game master rules. An agent whose action is already `given` only watches."""
         assert writer.head is not None
-        stage = Stage(self.mind_store, writer.engine, writer.head, self.scenario, self.desk)
+        stage = Stage(self.mind_store, writer.engine, writer.head, self.scenario, self.workflow)
         (at, observed), self._observed = self._observed, ("", [])
         turns, busy = {}, {act["agent"] for act in given}
         for mind, seen in observed if at == stage.commit else self._observe(writer.engine):

@@ -22,7 +22,7 @@ from ..minds.models.client import Client
 from ..minds.models.exchanges import ExchangeLog
 from ..minds.settings import Budget
 from ..proposals import proposal_log
-from ..proposals.workflow import Desk
+from ..proposals.workflow import ProposalWorkflow
 from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldError
 from ..protocol.progress import Progress
 from ..protocol.uncounted import Uncounted
@@ -95,8 +95,8 @@ class Run:
 
     def __init__(self, store: Store, branch: str, settings: Settings) -> None:
         self.store, self.branch, self.settings = store, branch, settings
-        self.desk = Desk(store, branch, settings.scenario.rules())
-        self.docket = Docket(self.desk, settings.scenario)
+        self.workflow = ProposalWorkflow(store, branch, settings.scenario.rules())
+        self.docket = Docket(self.workflow, settings.scenario)
         self.counts: Counter[str] = Counter()
         self.faults: dict[tuple[str, int], Problem] = {}
         self.tracker = BudgetTracker()
@@ -110,7 +110,7 @@ class Run:
     @property
     def writer(self) -> Writer:
         if self._writer is None:
-            self._worker, head = Worker(self.desk.rules.allowance), refs.head(self.store, self.branch)
+            self._worker, head = Worker(self.workflow.rules.allowance), refs.head(self.store, self.branch)
             self._writer = Writer(
                 self.store, self.branch, check_out(self.store, self._worker, head, printing=True), head
             )
@@ -167,7 +167,7 @@ class Run:
             return draft
         if draft["amend"]:
             raise UsageError("only a person can amend what is protected", "leave out --as or --amend")
-        with Worker(self.desk.rules.allowance) as worker:
+        with Worker(self.workflow.rules.allowance) as worker:
             check_out(self.store, worker, draft["base"]).require_agent(agent)
         return draft | {"may_change": self.settings.scenario.may_change(agent)}
 
@@ -230,7 +230,7 @@ class Run:
             self._asks_models |= any(mind.model or mind.person for mind in minds.all_minds)
             self.tracker = tracker or spending.budget_tracker(self.store, self.branch, minds, Budget())
             client = Client(minds.models, ExchangeLog(self.store, self.branch, self.settings.pool), self.tracker)
-            self._hosting = Host(minds, self.settings.folder, self.desk, client)
+            self._hosting = Host(minds, self.settings.folder, self.workflow, client)
         return self._hosting
 
     def play(

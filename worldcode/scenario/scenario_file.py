@@ -14,7 +14,7 @@ from worldcode_vm.limits import CEILINGS, Limits
 from ..engine.worker import Allowance
 from ..minds.belief_worker import Beliefs
 from ..minds.settings import PERSON, Budget, GameMaster, MindSettings, Model, Pair, Rate, Section
-from ..proposals.workflow import Rules
+from ..proposals.workflow import PatchRules
 from ..protocol.errors import UsageError
 from ..protocol.inputs import GAME_MASTER
 from ..text.files import read_text
@@ -125,11 +125,11 @@ class Scenario(Section):
         mind = self.mind_of(agent)
         return [] if mind.may_propose is False else mind.may_change
 
-    def rules(self) -> Rules:
+    def rules(self) -> PatchRules:
         """What the gate and the approval of proposals need to know of the scenario."""
         patches = self.patches
         allowance = Allowance(**self.worker.model_dump())
-        return Rules(patches.approval, list(patches.waive), patches.effort, self.policies(), allowance)
+        return PatchRules(patches.approval, list(patches.waive), patches.effort, self.policies(), allowance)
 
     def played_by(self, model: str | None, base_url: str | None, people: Sequence[str] = ()) -> "Scenario":
         """A copy with the overrides of --model, --base-url and --play.

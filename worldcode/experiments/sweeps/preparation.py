@@ -21,7 +21,7 @@ from ...gate import setup_only
 from ...history import records, refs
 from ...minds.settings import Budget
 from ...proposals import proposal_log
-from ...proposals.workflow import Desk
+from ...proposals.workflow import ProposalWorkflow
 from ...protocol.errors import HistoryError, UsageError, WorldcodeError, WorldError
 from ...runs import fork_scenario, forks, init
 from ...runs.forks import Changes, Pass
@@ -220,7 +220,7 @@ class Preparation:
         rules, passed, trial = arm.settings.scenario.rules(), None, comparison.Arm()
         if arm.changes.patch is not None:
             patch = proposal_log.rebased(arm.changes.patch, at)
-            report = Desk(store, branch, rules).judge(patch, at, for_fork=True, limits=arm.changes.limits)
+            report = ProposalWorkflow(store, branch, rules).judge(patch, at, for_fork=True, limits=arm.changes.limits)
             if report["ok"] and "setup" in report["waits"]:
                 raise WorldError(f"the patch lands after setup, and {report['waits']['setup']}", setup_only.REMEDY)
             forks.require_passed(report, "no run was started")
