@@ -31,4 +31,4 @@ def workers() -> Iterator[Row]:
 
     yield _gain("local processes and SQLite")
     with PostgresServer(durable=True) as server, DaskCluster(Path.cwd()) as cluster:
-        yield _gain("Dask and PostgreSQL", repo=server.place(), scheduler=cluster.staff().address)
+        yield _gain("Dask and PostgreSQL", repo=server.place(), scheduler=cluster.start_workers().address)

@@ -14,11 +14,14 @@ from support.model_server import ModelServer
 
 @cache
 def _recorded(name, count, length, seed):
-    env, random, episodes = gymnasium.make(name), Random(seed), []
+    env = gymnasium.make(name)
+    random = Random(seed)
+    episodes = []
     for number in range(count):
         env.reset(seed=seed + number)
         # Random play from the usual start would seldom reach a goal.
-        seen, steps = random.choice(_starts(name)), []
+        seen = random.choice(_starts(name))
+        steps = []
         env.unwrapped.s = seen
         while len(steps) < length and not (steps and steps[-1]["done"]):
             action = random.randrange(env.action_space.n)
@@ -32,6 +35,7 @@ def _recorded(name, count, length, seed):
 
 @cache
 def _starts(name):
+    """The states in which an episode may begin."""
     if name.startswith("Cliff"):
         return range(37)
     return [state for state in range(500) if state // 4 % 5 != state % 4]
@@ -39,11 +43,14 @@ def _starts(name):
 
 @pytest.fixture
 def recorded():
+    """A function that gives episodes of random play in a Gymnasium environment."""
     return lambda name="Taxi-v4", count=160, length=25, seed=0: json.loads(_recorded(name, count, length, seed))
 
 
 @pytest.fixture
 def save():
+    """A function that writes rows as JSON Lines, and gives the name of the file."""
+
     def save(rows, name="data.jsonl"):
         Path(name).write_text("".join(json.dumps(row) + "\n" for row in rows))
         return name
@@ -57,14 +64,14 @@ def scripted():
     servers = []
 
     def scripted(*replies):
-        left = iter(replies)
+        remaining = iter(replies)
 
         def answer(request):
-            reply = next(left)
+            reply = next(remaining)
             reply = reply(request) if callable(reply) else reply
-            return (
-                {"why": "scripted", "whole": "class World" in reply, "source": reply} if type(reply) is str else reply
-            )
+            if isinstance(reply, str):
+                return {"why": "scripted", "whole": "class World" in reply, "source": reply}
+            return reply
 
         def learn(file="data.jsonl", repo=None, **options):
             return worldcode.learn(

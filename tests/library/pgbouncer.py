@@ -13,13 +13,16 @@ MODES = ("session", "transaction", "statement")
 
 
 class PgBouncer:
-    """It has a pool for each mode, and another of one session whose name ends in `_of_one`."""
+    """Runs for the length of a `with` block. It has a pool for each mode,
+    and another of one session whose name ends in `_of_one`.
+    """
 
     def __init__(self, server, folder):
         self._program = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
         if self._program is None:
             pytest.skip("it needs pgbouncer, on the PATH or in /usr/sbin")
-        self._server, self._folder = server, folder
+        self._server = server
+        self._folder = folder
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
 

@@ -4,12 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from support.harness import EXAMPLES, PRELUDE, InProcess
-
-
-@pytest.fixture
-def command(capsys, monkeypatch):
-    return InProcess(capsys, monkeypatch)
+from support.harness import EXAMPLES, PRELUDE
 
 
 @pytest.fixture
@@ -18,9 +13,11 @@ def world():
     numbers = count()
 
     def world(source, example=None):
-        start = (EXAMPLES / example / "world.py").read_text() + "\nfrom worldcode.lang import reward" if example else ""
+        start = PRELUDE
+        if example:
+            start = (EXAMPLES / example / "world.py").read_text() + "\nfrom worldcode.lang import reward"
         path = Path(f"world-{next(numbers)}.py")
-        path.write_text((start or PRELUDE) + "\n" + textwrap.dedent(source), encoding="utf-8")
+        path.write_text(start + "\n" + textwrap.dedent(source), encoding="utf-8")
         return path
 
     return world

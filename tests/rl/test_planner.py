@@ -65,21 +65,21 @@ def test_an_example_matches_the_whole_table_as_a_model_and_plays_alike_as_a_worl
 
 
 @pytest.mark.parametrize(("example", "name"), PAIRS)
-def test_planning_wins_with_the_best_return_and_searches_once_an_episode(command, example, name):
+def test_planning_wins_with_the_best_return_and_searches_once_an_episode(wc, example, name):
     real, count = gymnasium.make(name), 5 if example == "taxi" else 1
     best = best_returns(real.unwrapped.P)
-    found = command.json("plan", example, "--env", name, "--episodes", count, "--seed", 5)
+    found = wc.json("plan", example, "--env", name, "--episodes", count, "--seed", 5)
     assert (found["done"], found["searches"], found["surprises"], found["failures"]) == (count, count, 0, 0)
     assert [row["return"] for row in found["episodes"]] == [best[real.reset(seed=5 + at)[0]] for at in range(count)]
 
 
-def test_a_wrong_prediction_makes_a_new_plan_and_a_branch_can_be_the_model(command):
-    command("init", "cliff", "--branch", "walk")
-    found = command.json(
+def test_a_wrong_prediction_makes_a_new_plan_and_a_branch_can_be_the_model(wc):
+    wc("init", "cliff", "--branch", "walk")
+    found = wc.json(
         "plan", "walk", "--env", "CliffWalking-v1", "--set", "is_slippery=True", "--episodes", 1, "--steps", 12
     )
     assert found["surprises"] > 0 and found["searches"] == found["surprises"] + 1
-    assert "0 of 1 episodes done" in command(
+    assert "0 of 1 episodes done" in wc(
         "plan", "walk", "--env", "CliffWalking-v1", "--depth", 1, "--episodes", 1, "--steps", 20
     )
 
@@ -104,7 +104,7 @@ def test_beliefs_already_seen_do_not_count_against_the_limit():
         assert not planner.plan and planner.surprises == 0
 
 
-def test_what_cannot_be_planned_is_refused_by_name(world, command):
+def test_what_cannot_be_planned_is_refused_by_name(world, wc):
     with pytest.raises(worldcode.WorldError, match="no @correct"):
         worldcode.planner("market", [0])
     for actions, options in [([], {}), (range(10**12), {}), ([object()], {}), ([0], {"depth": 0})]:
@@ -118,5 +118,5 @@ def test_what_cannot_be_planned_is_refused_by_name(world, command):
         planner.observe(0)
         with pytest.raises(worldcode.WorldError, match=r"fails on every action\nworld-0.py:\d+: KeyError"):
             planner.choose()
-    assert "Discrete" in command.json("plan", "taxi", "--env", "Pendulum-v1", code=2)["error"]
-    assert "Taxy" in command.json("plan", "taxi", "--env", "Taxy-v4", code=2)["error"]
+    assert "Discrete" in wc.json("plan", "taxi", "--env", "Pendulum-v1", code=2)["error"]
+    assert "Taxy" in wc.json("plan", "taxi", "--env", "Taxy-v4", code=2)["error"]

@@ -13,11 +13,11 @@ def read(name="out.jsonl"):
     return [json.loads(line) for line in Path(name).read_text().splitlines()]
 
 
-def test_an_environment_is_recorded_truly_and_the_same_on_the_same_seed(command):
+def test_an_environment_is_recorded_truly_and_the_same_on_the_same_seed(wc):
     table = pytest.importorskip("gymnasium", reason="needs the extra rl").make("Taxi-v4").unwrapped.P
 
     def record(*more):
-        command("record", "--env", "Taxi-v4", "--episodes", 5, "--steps", 40, "-o", "out.jsonl", *more)
+        wc("record", "--env", "Taxi-v4", "--episodes", 5, "--steps", 40, "-o", "out.jsonl", *more)
         return read()
 
     wandering, planned = record(), record("--plan", "taxi", "--explore", 0.1)
@@ -50,20 +50,20 @@ def test_an_agents_record_is_its_views_and_deeds_cut_where_no_action_made_the_ch
     assert [step["action"] for step in steps] == deeds
 
 
-def test_a_failed_recording_harms_no_file(command):
-    command("init", "market")
+def test_a_failed_recording_harms_no_file(wc):
+    wc("init", "market")
     Path("out.jsonl").write_text("earlier")
-    assert "no tick" in command.json("record", "--agent", "r0", "-o", "out.jsonl", code=2)["error"]
-    command("run", "--ticks", 2)
+    assert "no tick" in wc.json("record", "--agent", "r0", "-o", "out.jsonl", code=2)["error"]
+    wc("run", "--ticks", 2)
     Path("link").symlink_to(".worldcode")
     for out in (".worldcode", "link", ".worldcode-wal"):
-        assert "repository" in command.json("record", "--agent", "r0", "-o", out, code=2)["error"]
-    assert "no agent 'zed'" in command.json("record", "--agent", "zed", "-o", "out.jsonl", code=2)["error"]
+        assert "repository" in wc.json("record", "--agent", "r0", "-o", out, code=2)["error"]
+    assert "no agent 'zed'" in wc.json("record", "--agent", "zed", "-o", "out.jsonl", code=2)["error"]
     for bad in (["-o", "."], ["-o", "no/such"], ["-o", "x", "--seed", 1], ["-o", "x", "--env", "Taxi-v4"]):
-        command("record", "--agent", "r0", *bad, code=2)
+        wc("record", "--agent", "r0", *bad, code=2)
     assert Path("out.jsonl").read_text() == "earlier" and not list(Path().glob(".*.part"))
-    assert command.json("verify")["ok"]
-    assert command.json("record", "main@1", "--agent", "r0", "-o", "out.jsonl")["transitions"] == 1
+    assert wc.json("verify")["ok"]
+    assert wc.json("record", "main@1", "--agent", "r0", "-o", "out.jsonl")["transitions"] == 1
 
 
 def test_a_missing_extra_says_what_to_install(monkeypatch):

@@ -12,9 +12,13 @@ LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 
 class DaskCluster:
+    """Runs a scheduler for the length of a `with` block. It has no workers until `start_workers` is called."""
+
     def __init__(self, folder):
         self._distributed = pytest.importorskip("distributed", reason="it needs the extra dask")
-        self._folder, self.log, self.workers = folder, folder / "log", []
+        self._folder = folder
+        self.log = folder / "log"
+        self.workers = []
 
     def __enter__(self):
         file = self._folder / "scheduler.json"
@@ -43,7 +47,7 @@ class DaskCluster:
             command = [sys.executable, "-m", "dask", *args, *LOOPBACK]
             return subprocess.Popen(command, cwd=self._folder, env=env, stdout=log, stderr=log)
 
-    def staff(self, count=2):
+    def start_workers(self, count=2):
         """Starts workers until that many are alive."""
         self.workers = [worker for worker in self.workers if worker.poll() is None]
         options = ["--nthreads", "1", "--no-nanny", "--local-directory", self._folder]

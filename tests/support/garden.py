@@ -1,4 +1,4 @@
-"""The garden with more to do in it, and a short way to play it in a real worker."""
+"""The garden world with more kinds of artifact and more actions, and a fixture that plays it in a real worker."""
 
 import json
 from functools import cache
@@ -84,6 +84,7 @@ def welcome(world, ctx, name: str, elders: list[str]):
 
 
 def changed(source, *pairs):
+    """`source` with each (old, new) pair replaced. Each old text must be there exactly once."""
     for old, new in pairs:
         assert source.count(old) == 1, old
         source = source.replace(old, new)
@@ -96,7 +97,7 @@ def load(worker, source):
 
 
 class Garden:
-    """Each act is a tick of its own."""
+    """Plays a loaded garden, with no store. Each act is a tick of its own, and `last` is the last tick's result."""
 
     def __init__(self, loaded, seed=1, **options):
         self.engine = Engine(loaded, **options)
@@ -107,6 +108,7 @@ class Garden:
         return self.last
 
     def attempt(self, agent, action, **args):
+        """Gives the action's outcome, whatever it is."""
         return self.step(act(agent, action, args)).read("outcomes", [])[0]
 
     def do(self, agent, action, **args):
@@ -115,6 +117,7 @@ class Garden:
         return next((event["data"] for event in self.events if event.get("actor") == agent), None)
 
     def refusal(self, agent, action, **args):
+        """Gives the reason for which the action is refused."""
         outcome = self.attempt(agent, action, **args)
         assert outcome[0] == "refused", outcome
         return outcome[1]
@@ -123,20 +126,23 @@ class Garden:
         return self.do(agent, "design", kind=kind, source=source)["skill"]
 
     def tested(self, agent, source, kind="pump"):
+        """Writes a program and tests it, and gives its id."""
         return self.do(agent, "test", skill=self.write(agent, source, kind))["skill"]
 
     def built(self, agent, source, bed="north"):
+        """Writes, tests and builds a pump, and gives the id of its program."""
         self.do(agent, "build", skill=(skill := self.tested(agent, source)), bed=bed)
         return skill
 
-    def patch(self, source, **more):
-        given = {"kind": "patch", "proposal": "p", "author": "ada", "why": "", "text": "", **more}
-        self.engine, self.last = self.engine.patched(load(self.engine.worker, source), [given])
+    def patch(self, source, **fields):
+        patch = {"kind": "patch", "proposal": "p", "author": "ada", "why": "", "text": "", **fields}
+        self.engine, self.last = self.engine.patched(load(self.engine.worker, source), [patch])
 
     def skill(self, name):
         return Skills(self.state).find(name)
 
     def seen(self, agent):
+        """The ids of the skills in the agent's view."""
         return [skill["id"] for skill in self.engine.view(agent)["skills"]]
 
     @property
@@ -160,4 +166,5 @@ def skills_worker():
 
 @pytest.fixture
 def garden(skills_worker):
+    """A new garden at tick 0."""
     return Garden(load(skills_worker, WORLD))

@@ -1,4 +1,4 @@
-"""What tests of the whole product share."""
+"""Paths in the checkout, the imports that test worlds begin with, and two ways to run the command."""
 
 import json
 import subprocess
@@ -24,20 +24,21 @@ class Cli:
     """Runs the installed command in the current folder, and checks its exit code."""
 
     def __call__(self, *args, code=0, **options):
-        done = subprocess.run([COMMAND, *map(str, args)], capture_output=True, text=True, timeout=200, **options)
-        assert done.returncode == code, done.stdout + done.stderr
-        assert "Traceback" not in done.stderr
-        return done
+        process = subprocess.run([COMMAND, *map(str, args)], capture_output=True, text=True, timeout=200, **options)
+        assert process.returncode == code, process.stdout + process.stderr
+        assert "Traceback" not in process.stderr
+        return process
 
     def json(self, *args, **options):
         return json.loads(self(*args, "--json", **options).stdout)
 
 
 class InProcess:
-    """The command's own entry point, without the cost of starting Python each time."""
+    """Runs the command in this process, and checks its exit code. `out` and `err` hold what it last printed."""
 
     def __init__(self, capsys, monkeypatch):
-        self.capsys, self.monkeypatch = capsys, monkeypatch
+        self.capsys = capsys
+        self.monkeypatch = monkeypatch
 
     def __call__(self, *args, code=0):
         vars(output).pop("_consoles", None)  # they remember whether they write to a terminal

@@ -54,38 +54,46 @@ def cast(server, agents="a", mind="", rest=""):
 
 
 def lesson(request, text="a lesson"):
+    """A reflection that cites the last memory in the prompt."""
     return {"text": text, "evidence": request.memories[-1:], "importance": 6}
 
 
-def plans(given=None, otherwise=WORK):
-    """A script that plans by (agent, tick), and reflects on the last memory that it is shown."""
+def plans(by_turn=None, otherwise=WORK):
+    """A script that looks its plan up by (agent, tick), and reflects on the last memory that it is shown."""
 
     def script(request):
-        found = lesson(request) if request.form == "reflection" else (given or {}).get((request.agent, request.tick))
-        return found or otherwise
+        if request.form == "reflection":
+            return lesson(request)
+        return (by_turn or {}).get((request.agent, request.tick)) or otherwise
 
     return script
 
 
 def shown(request, title="What you see now:"):
+    """The JSON that the prompt has under `title`."""
     return json.loads(re.search(f"^{re.escape(title)}\n(.*)", request.last, re.MULTILINE)[1])
 
 
 def asked(server, form="plan", agent="a"):
+    """The agent's requests for one form of reply."""
     return [request for request in server.requests if request.form == form and request.agent == agent]
 
 
 def reasons(branch, agent="a"):
+    """Why the agent made a new plan, by tick."""
     return {row["tick"]: row["planned"] for row in branch.trace(agent) if row["planned"]}
 
 
 def deeds(branch, agent="a"):
+    """The tick and name of each of the agent's actions."""
     return [(row["tick"], row["action"]) for row in branch.actions() if row["agent"] == agent]
 
 
 def texts(branch, kind, agent="a"):
+    """The text of each of the agent's memories of that kind."""
     return [row["text"] for row in branch.memories(agent) if row["kind"] == kind]
 
 
 def line(tick, agent, action, **args):
+    """One line of a file of actions."""
     return {"tick": tick, "agent": agent, "action": action, "args": args}

@@ -12,6 +12,7 @@ DOWN = error(503, "overloaded")
 
 
 def scenario(server, agents=3, top="", model="", mind="", rest="", retries=0):
+    """A scenario for the market in which `server` plays everyone. The texts add lines to its tables."""
     return f"""
         {top}
         params.residents = {agents}
@@ -29,7 +30,10 @@ def scenario(server, agents=3, top="", model="", mind="", rest="", retries=0):
 
 
 def varied(request):
-    """Any change to a prompt is likely to change the history. Some plans are refused, which prompts a reflection."""
+    """A script whose replies depend on the prompt's hash, so any change to a prompt is likely to change the history.
+
+    Some of its plans are refused, which prompts a reflection.
+    """
     number = zlib.crc32(request.prompt.encode())
     if request.form == "plan":
         return plan(step("pay", to="r0", amount=1 + number % 50), step("work", number % 2 + 1), note=f"note {number}")
@@ -46,9 +50,12 @@ class Outage:
     """Takes over a server. It fails the requests that `when` picks, and counts how often each other was answered."""
 
     def __init__(self, server, script=varied):
-        self.when, self.failure, self.answered = lambda request: False, DOWN, Counter()
+        self.when = lambda request: False
+        self.failure = DOWN
+        self.answered = Counter()
         self._counting = threading.Lock()
-        server.script, server.embed = self._around(script), self._around(word_counts)
+        server.script = self._around(script)
+        server.embed = self._around(word_counts)
 
     def _around(self, script):
         def answer(request):

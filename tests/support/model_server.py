@@ -21,11 +21,13 @@ class Raw(NamedTuple):
     cut: bool = False  # hangs up halfway through the body
 
 
-def error(status, message, **more):
-    return Raw(status, json.dumps({"error": {"message": message, **more}}))
+def error(status, message, **fields):
+    """An error in OpenAI's form."""
+    return Raw(status, json.dumps({"error": {"message": message, **fields}}))
 
 
 def completion(content, finish_reason="stop", refusal=None):
+    """A sound response whose message is `content`."""
     message = {"role": "assistant", "content": content, "refusal": refusal}
     choices = [{"index": 0, "message": message, "finish_reason": finish_reason}]
     usage = {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15}
@@ -38,10 +40,12 @@ def raw(reply):
 
 
 def with_usage(reply, usage):
+    """`reply`, with these counts of tokens."""
     return Raw(200, json.dumps(json.loads(raw(reply).body) | {"usage": usage}))
 
 
 def one_choice(**fields):
+    """A response whose only choice has just these fields."""
     return Raw(200, json.dumps({"object": "chat.completion", "choices": [{"index": 0, **fields}]}))
 
 
@@ -78,11 +82,13 @@ VLLM_LONG_TEXT = error(400, "This model's maximum context length is 512 tokens. 
 
 
 def late(reply, seconds):
+    """`reply`, sent after a delay."""
     return raw(reply)._replace(delay=seconds)
 
 
 def vectors(rows):
-    data = [{"object": "embedding", "index": at, "embedding": row} for at, row in enumerate(rows)]
+    """A response with these embeddings."""
+    data = [{"object": "embedding", "index": index, "embedding": row} for index, row in enumerate(rows)]
     return Raw(200, json.dumps({"object": "list", "data": data, "usage": {"prompt_tokens": 10, "total_tokens": 10}}))
 
 
@@ -93,11 +99,13 @@ def word_counts(request):
 
 
 def step(action, times=1, **args):
+    """One step of a plan."""
     return {"action": action, "args": args, "times": times}
 
 
-def plan(*steps, **more):
-    return {"note": "", "plan": list(steps), "expect": [], "conclusion": None, **more}
+def plan(*steps, **fields):
+    """A model's reply when it is asked for a plan."""
+    return {"note": "", "plan": list(steps), "expect": [], "conclusion": None, **fields}
 
 
 def choice(action, **args):
@@ -106,6 +114,8 @@ def choice(action, **args):
 
 
 class Request(NamedTuple):
+    """What the server was sent, with ways to read the prompt."""
+
     body: dict
     authorization: str
     path: str = "/v1/chat/completions"
@@ -145,11 +155,17 @@ class Request(NamedTuple):
 
 
 class ModelServer:
-    """`script(request)` gives a Raw, a reply's text, or data to send as the reply's JSON; `embed`, the vectors."""
+    """A model server that answers from two functions, and keeps every request in `requests`.
+
+    `script(request)` gives a Raw, a reply's text, or data to send as the reply's JSON. `embed(request)` gives vectors.
+    """
 
     def __init__(self, script, embed=word_counts):
-        self.script, self.embed, self.requests = script, embed, []
-        self.stopped, self.connections = threading.Event(), set()
+        self.script = script
+        self.embed = embed
+        self.requests = []
+        self.stopped = threading.Event()
+        self.connections = set()
         self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.owner = self
         self.url = f"http://127.0.0.1:{self._http.server_port}/v1"
@@ -183,7 +199,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.owner.connections.discard(self.connection)
 
     def do_POST(self):
-        size, owner = int(self.headers["Content-Length"]), self.server.owner
+        owner = self.server.owner
+        size = int(self.headers["Content-Length"])
         if len(sent := self.rfile.read(size)) < size:
             raise ConnectionError
         reply = owner.answer(

@@ -3,29 +3,44 @@
 import selectors
 import socket
 import threading
+from dataclasses import dataclass
 
 _FIELDS = b"SFATAL\0VFATAL\0C57P01\0Mthe relay's server is shutting down\0\0"
 _FAREWELL = b"E" + (len(_FIELDS) + 4).to_bytes(4) + _FIELDS
 
 
+@dataclass
+class _Connection:
+    client: socket.socket
+    server: socket.socket
+    is_doomed: bool = False  # the fault has struck its last request
+    answer: bytes = b""  # to that request, held back from the client
+
+
 class Relay:
-    """`fault` strikes at the `at`th request that waits for an answer, counted from when `trips` was last reset.
+    """Passes connections on to the server at `port`, and counts their round trips in `trips`.
+
+    `fault` strikes at the `at`th request that waits for an answer, counted from when `trips` was last reset.
 
     "request" loses the request, "answer" loses its answer, and "silence" loses the answer and never tells the server.
     With "farewell" the answer breaks off with the notice of a server that is shutting down.
     """
 
     def __init__(self, port):
-        self._port, self._listener = port, socket.create_server(("127.0.0.1", 0))
-        self.trips, self.at, self.fault, self.faults = 0, None, None, 0
+        self._port = port
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.trips = self.faults = 0
+        self.at = self.fault = None
         self._events = selectors.DefaultSelector()
         self._events.register(self._listener, selectors.EVENT_READ)
-        self._sockets, self._stopping = [self._listener], False
+        self._sockets = [self._listener]
+        self._stopping = False
         self._thread = threading.Thread(target=self._serve)
 
     def url(self, direct):
-        own = direct.replace(f":{self._port}/", f":{self._listener.getsockname()[1]}/")
-        return f"{own}&sslmode=disable&gssencmode=disable"
+        """The same place as the URL `direct`, through the relay."""
+        relayed = direct.replace(f":{self._port}/", f":{self._listener.getsockname()[1]}/")
+        return f"{relayed}&sslmode=disable&gssencmode=disable"
 
     def __enter__(self):
         self._thread.start()
@@ -46,44 +61,47 @@ class Relay:
                     self._pass_on(key.fileobj, key.data)
 
     def _accept(self):
-        client, server = self._listener.accept()[0], socket.create_connection(("127.0.0.1", self._port))
-        pair = {"client": client, "server": server, "doomed": False, "answer": b""}
+        client, _ = self._listener.accept()
+        server = socket.create_connection(("127.0.0.1", self._port))
+        connection = _Connection(client, server)
         for end in (client, server):
             end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            self._events.register(end, selectors.EVENT_READ, pair)
+            self._events.register(end, selectors.EVENT_READ, connection)
             self._sockets.append(end)
 
-    def _pass_on(self, end, pair):
+    def _pass_on(self, end, connection):
         try:
             data = end.recv(1 << 20)
             if not data:
-                self._cut(pair)
-            elif end is pair["server"]:
-                self._answer(pair, data)
+                self._cut(connection)
+            elif end is connection.server:
+                self._answer(connection, data)
             else:
                 if b"S\0\0\0\4" in data[-10:]:  # the protocol's Sync, after which the client waits
                     self.trips += 1
                     if self.trips == self.at:
-                        pair["doomed"], self.faults = True, self.faults + 1
-                if pair["doomed"] and self.fault == "request":
-                    self._cut(pair)
+                        connection.is_doomed = True
+                        self.faults += 1
+                if connection.is_doomed and self.fault == "request":
+                    self._cut(connection)
                 else:
-                    pair["server"].sendall(data)
+                    connection.server.sendall(data)
         except ConnectionError:
-            self._cut(pair)
+            self._cut(connection)
 
-    def _answer(self, pair, data):
-        if not pair["doomed"]:
-            pair["client"].sendall(data)
+    def _answer(self, connection, data):
+        if not connection.is_doomed:
+            connection.client.sendall(data)
             return
-        pair["answer"] += data
-        if pair["answer"][-6:-1] == b"Z\0\0\0\5":  # the server has done all that was asked
+        connection.answer += data
+        if connection.answer[-6:-1] == b"Z\0\0\0\5":  # the server has done all that was asked
             if self.fault == "farewell":
-                pair["client"].sendall(pair["answer"][:-6] + _FAREWELL)
-            self._cut(pair, self.fault == "silence")
+                connection.client.sendall(connection.answer[:-6] + _FAREWELL)
+            self._cut(connection, self.fault == "silence")
 
-    def _cut(self, pair, silently=False):
-        for side in ("client", "server"):
-            self._events.unregister(pair[side])
-            if side == "client" or not silently:
-                pair[side].close()
+    def _cut(self, connection, silently=False):
+        self._events.unregister(connection.client)
+        self._events.unregister(connection.server)
+        connection.client.close()
+        if not silently:
+            connection.server.close()

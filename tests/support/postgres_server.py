@@ -27,7 +27,9 @@ _SETTINGS = {
 
 def binaries():
     """The folder with the server's programs, or None."""
-    folders = [Path(found).resolve().parent for found in [shutil.which("initdb")] if found]
+    folders = []
+    if initdb := shutil.which("initdb"):
+        folders.append(Path(initdb).resolve().parent)
     if shutil.which("pg_config"):
         folders.append(Path(subprocess.run(["pg_config", "--bindir"], capture_output=True, text=True).stdout.strip()))
     folders += sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
@@ -35,6 +37,8 @@ def binaries():
 
 
 class PostgresServer:
+    """Runs for the length of a `with` block, and skips the test if PostgreSQL is not installed."""
+
     user = "owner"
 
     def __init__(self, durable=False):
@@ -72,8 +76,9 @@ class PostgresServer:
             for path in (self._folder, self._folder / "password"):
                 os.chown(path, nobody.pw_uid, nobody.pw_gid)
         options = f"-D data -U {self.user} --pwfile password -A scram-sha-256 -E UTF8 --no-sync".split()
-        done = subprocess.run([self._binaries / "initdb", *options], capture_output=True, text=True, **self._options)
-        assert done.returncode == 0, done.stderr
+        command = [self._binaries / "initdb", *options]
+        initdb = subprocess.run(command, capture_output=True, text=True, **self._options)
+        assert initdb.returncode == 0, initdb.stderr
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
 
@@ -84,13 +89,14 @@ class PostgresServer:
         with open(self._folder / "log", "a") as log:
             command = [self._binaries / "postgres", "-D", "data", *settings]
             self._process = subprocess.Popen(command, stdout=log, stderr=log, **self._options)
-        deadline, pq = time.monotonic() + 60, self._psycopg.pq
+        pq = self._psycopg.pq
+        deadline = time.monotonic() + 60
         while pq.PGconn.ping(self.url().encode()) != pq.Ping.OK:
             assert self._process.poll() is None and time.monotonic() < deadline, (self._folder / "log").read_text()
             time.sleep(0.02)
 
     def stop(self, mode="fast"):
-        """`immediate` is as a crash: what the server has only in memory is lost."""
+        """Stops the server. The mode `immediate` is like a crash: what the server has only in memory is lost."""
         if self._process is not None:
             self._process.send_signal(_SIGNALS[mode])
             self._process.wait(60)
@@ -125,6 +131,7 @@ class PostgresServer:
         return self._psycopg.connect(address, autocommit=True, options=f"-c search_path={schema or 'worldcode'}")
 
     def sql(self, url, statement, *values):
+        """Runs one statement, and gives its rows or the number that it changed."""
         with self.connect(url) as link:
             cursor = link.execute(statement, values or None)
             return cursor.fetchall() if cursor.description else cursor.rowcount

@@ -1,3 +1,5 @@
+"""A tiny world of two shoppers, for tests of the gate and of proposals."""
+
 import pytest
 
 SHOP = """

@@ -1,3 +1,5 @@
+"""The fixture that starts worlds/tavern.py, for tests of the game master."""
+
 import itertools
 import textwrap
 
@@ -11,7 +13,8 @@ from worldcode.patches.fragments import apply_fragment
 @pytest.fixture
 def tavern(tmp_path):
     """Gives the main branch of a tavern, with `more` applied as a patch is. A `server` is the model called "wise"."""
-    repositories, numbers = [], itertools.count()
+    repositories = []
+    numbers = itertools.count()
 
     def tavern(scenario="", more="", server=None, **params):
         folder = tmp_path / f"tavern-{next(numbers)}"

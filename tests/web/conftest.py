@@ -1,3 +1,5 @@
+"""Repositories to show, and three ways to visit them: a client in this process, the real command, and Chromium."""
+
 import json
 import shutil
 import signal
@@ -186,7 +188,7 @@ ASK_A_PERSON = QUICK_GATE + '[game_master]\nask_person = ["please"]\n'
 
 
 def _marked_up_replies(request):
-    """It fails three times, which is flagged, and then proposes a patch."""
+    """A script for a model whose plans fail three times, which is flagged, and which then proposes a patch."""
     if request.form == "patch":
         return {"why": "mended" + MARKUP, "patch": "EXTRA = 1"}
     if request.form == "reflection":
@@ -194,7 +196,8 @@ def _marked_up_replies(request):
     if request.tick == 6:
         return choice("propose-patch")
     speech = step("say", 3, words="planned" + MARKUP)
-    return plan(*[step("fail")] * (request.tick < 6), speech, note="note" + MARKUP)
+    steps = [step("fail"), speech] if request.tick < 6 else [speech]
+    return plan(*steps, note="note" + MARKUP)
 
 
 def _play_by_a_model(main, folder):
@@ -219,7 +222,7 @@ def _furnish(repo, folder):
 
 
 @contextmanager
-def _founded(folder, world, name, scenario=QUICK_GATE):
+def _new_repository(folder, world, name, scenario=QUICK_GATE):
     (folder / "world.py").write_text(world, encoding="utf-8")
     (folder / "scenario.toml").write_text(scenario)
     with pytest.MonkeyPatch.context() as patch:
@@ -230,7 +233,7 @@ def _founded(folder, world, name, scenario=QUICK_GATE):
 
 @pytest.fixture(scope="session")
 def bank_file(tmp_path_factory):
-    with _founded(tmp_path_factory.mktemp("bank"), PRELUDE + BANK, "bank.worldcode") as repository:
+    with _new_repository(tmp_path_factory.mktemp("bank"), PRELUDE + BANK, "bank.worldcode") as repository:
         repository.branch().run(5)
     return repository.location
 
@@ -246,7 +249,10 @@ def bank(bank_file, tmp_path):
 def tavern_file(tmp_path_factory):
     world = (ROOT / "tests/support/worlds/tavern.py").read_text() + TAVERN
     folder = tmp_path_factory.mktemp("tavern")
-    with _founded(folder, world, "tavern.worldcode", ASK_A_PERSON) as repository, pytest.raises(worldcode.Paused):
+    with (
+        _new_repository(folder, world, "tavern.worldcode", ASK_A_PERSON) as repository,
+        pytest.raises(worldcode.Paused),
+    ):
         repository.branch().run(17)
     return repository.location
 
@@ -269,7 +275,7 @@ def marked_up(tmp_path_factory):
     """A repository with markup wherever anyone can put text, and an address for each route with the fields it shows."""
     folder, agent = tmp_path_factory.mktemp("marked-up"), "agent" + MARKUP[:-1]
     rule = "@rule\ndef {}(world, ctx):\n    {}  # code" + MARKUP[:-1] + "\n"
-    with _founded(folder, PRELUDE + MARKED_UP, "<img id=evil>.worldcode") as repo:
+    with _new_repository(folder, PRELUDE + MARKED_UP, "<img id=evil>.worldcode") as repo:
         main = repo.branch()
         main.run(2)
         main.fork("other", intervene=f"world.notes['key' + X] = {'meddled' + MARKUP!r}")
@@ -341,12 +347,14 @@ def visit(app):
 
         def visit(path, read_only=False):
             site = stack.enter_context(closing(Site(stack.enter_context(worldcode.open(path)), read_only)))
-            app.state.site, access = site, Access(8000, "the-token", read_only)
+            app.state.site = site
+            access = Access(8000, "the-token", read_only)
             origin = "http://127.0.0.1:8000"
             client = TestClient(Guard(app, access), origin, headers={"origin": origin})
             client.auth = ("worldcode", access.token)
             client.portal = stack.enter_context(start_blocking_portal())  # else each request starts an event loop
-            client.site, client.routes = site, app.openapi()["paths"]
+            client.site = site
+            client.routes = app.openapi()["paths"]
             return client
 
         yield visit
@@ -391,17 +399,23 @@ def browser():
     expect.set_options(timeout=30_000)
     with (
         sync_playwright() as playwright,
-        closing(playwright.chromium.launch(executable_path=program, args=OFFLINE)) as it,
+        closing(playwright.chromium.launch(executable_path=program, args=OFFLINE)) as chromium,
     ):
-        yield it
+        yield chromium
 
 
 @pytest.fixture
 def page(browser, serve):
-    """A script's error, or anything that the content policy blocks, fails the test."""
+    """A tab in Chromium. A script's error, or anything that the content policy blocks, fails the test."""
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        page, errors = context.new_page(), []
+        page = context.new_page()
+        errors = []
+
+        def note_if_blocked(message):
+            if "Content Security Policy" in message.text:
+                errors.append(message.text)
+
         page.on("pageerror", lambda error: errors.append(error))
-        page.on("console", lambda said: "Content Security Policy" in said.text and errors.append(said.text))
+        page.on("console", note_if_blocked)
         yield page
     assert errors == []

@@ -13,7 +13,7 @@ def shared_cluster(tmp_path_factory):
 @pytest.fixture
 def cluster(shared_cluster):
     """A scheduler with two worker processes."""
-    return shared_cluster.staff()
+    return shared_cluster.start_workers()
 
 
 @pytest.fixture

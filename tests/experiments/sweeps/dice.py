@@ -56,14 +56,16 @@ def coins(world: World) -> dict[str, int]:
 """
 
 
-def design(arms, **more):
+def design(arms, **settings):
+    """Writes the world to dice.py, and gives a small sweep of it."""
     Path("dice.py").write_text(WORLD)
-    return {"name": "s", "source": "dice.py", "ticks": 4, "seeds": 3, "arms": arms} | more
+    return {"name": "s", "source": "dice.py", "ticks": 4, "seeds": 3, "arms": arms} | settings
 
 
 def row(result, metric, arm):
-    (found,) = [found for found in result["metrics"] if (found["metric"], found["arm"]) == (metric, arm)]
-    return found
+    """The one row of a sweep's table for that metric and arm."""
+    (match,) = [entry for entry in result["metrics"] if (entry["metric"], entry["arm"]) == (metric, arm)]
+    return match
 
 
 def statuses(result):

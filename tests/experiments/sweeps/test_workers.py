@@ -81,7 +81,7 @@ def test_a_lost_dask_worker_costs_only_its_tick_in_flight(serve, cluster, postgr
         for worker in cluster.workers:
             worker.kill()
             worker.wait()
-        cluster.staff()
+        cluster.start_workers()
 
     trap = Trap(serve, replace_the_workers)
     result = worldcode.sweep(trap.design, postgres_url, scheduler=cluster.address)
@@ -155,7 +155,7 @@ def test_a_class_that_reads_and_prints_does_not_disturb_its_worker(capfd, monkey
 def test_a_scheduler_that_goes_away_pauses_the_sweep(serve, tmp_path, cli, monkeypatch, in_threads):
     monkeypatch.setenv("DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT", "2s")
     with DaskCluster(tmp_path) as own:
-        trap = Trap(serve, own.staff(1).scheduler.kill)
+        trap = Trap(serve, own.start_workers(1).scheduler.kill)
         said = cli("sweep", as_file(trap), "--scheduler", own.address, code=3).stderr
         assert "scheduler" in said and "Traceback" not in said
     trap.check(worldcode.sweep("s.toml", workers=1), lost=1)
