@@ -292,14 +292,14 @@ class Branch:
 
         An arm may have a `proposal` (one that passed the gate on this program, or its id), `intervene` and `silence`.
         """
-        from ..experiments import comparison, impact
+        from ..experiments import impact, side_by_side
         from ..runs.forks import Changes
 
         start, made = self.repository.resolve(self._ref(at)), {}
         for name, arm in arms.items():
             if not arm.keys() <= {"proposal", "intervene", "silence"}:
                 raise UsageError(f"the arm {name} may have only proposal, intervene and silence")
-            patched = comparison.Arm()
+            patched = side_by_side.Arm()
             if "proposal" in arm:
                 given = arm["proposal"]
                 if not isinstance(given, str | Proposal):
@@ -309,11 +309,11 @@ class Branch:
                 patched = impact.patch_arm(self._store, start, proposal)
             changes = Changes(intervention=arm.get("intervene"), silence=_names(arm.get("silence", ())))
             made[name] = patched._replace(inputs=[*patched.inputs, *changes.inputs()])
-        each, minds = comparison.listed_seeds(seeds), self._run().workflow.rules.minds
+        each, minds = side_by_side.listed_seeds(seeds), self._run().workflow.rules.minds
         if not (made and each and type(ticks) is int and ticks >= 1):
             raise UsageError("a comparison needs at least one arm, one seed and one tick")
         with self.repository._worker(self.name) as worker:
-            return Result(comparison.compare(self._store, worker, start, made, each, ticks, minds))
+            return Result(side_by_side.compare(self._store, worker, start, made, each, ticks, minds))
 
     @translated
     def propose(

@@ -7,7 +7,7 @@ from typing import Any
 
 from worldcode_library.errors import Busy
 
-from ..experiments.sweeps import crews, leader, preparation, results
+from ..experiments.sweeps import coordinator, preparation, results, worker_pools
 from ..experiments.sweeps import design as designs
 from ..history import export
 from ..protocol.errors import HistoryError, Paused
@@ -59,7 +59,7 @@ def sweep(
         model, base_url, spending.budget(calls=max_calls, tokens=max_tokens, cost=max_cost), trust
     )
     with ExitStack() as stack:
-        crew = stack.enter_context(crews.hired(workers, scheduler))
+        crew = stack.enter_context(worker_pools.hired(workers, scheduler))
         store = stack.enter_context(open(repo, create=found is not None))._store
         if out is not None:
             check_output(Path(out), store.file)
@@ -70,7 +70,7 @@ def sweep(
         prepared = preparation.Preparation(store, read, found, options)
         prepared.record()
         jobs = prepared.jobs()
-        result = results.gather(store, jobs, leader.lead(store, crew, jobs, progress), prepared.scripted_arms())
+        result = results.gather(store, jobs, coordinator.lead(store, crew, jobs, progress), prepared.scripted_arms())
     if out is not None:
         groups, more = sweep_chart.by_metric(result["metrics"], _MOST_ON_A_PAGE)
         shown = {"groups": groups, "more": more, "amiss": sweep_chart.amiss(result["runs"])}

@@ -19,9 +19,9 @@ from ..history.metrics import Gap, Metric, Sample, flat
 from ..history.writer import position
 from ..protocol.errors import UsageError
 from ..protocol.steps import Position
-from .comparison import Arm, unattended
 from .intervals import interval
 from .novelty import novelty
+from .side_by_side import Arm, unattended
 
 MOST_SEEDS, MOST_TICKS = 1_000, 100_000
 _LARGEST = 1e100  # so that no mean or variance overflows

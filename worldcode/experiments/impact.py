@@ -13,7 +13,7 @@ from ..history.writer import check_out, position
 from ..proposals import proposal_log
 from ..proposals.workflow import PatchRules
 from ..protocol.errors import HistoryError
-from .comparison import Arm, compare
+from .side_by_side import Arm, compare
 
 _AGENT_STEPS = 60_000  # for each arm by default, so that a review of a large world still opens in seconds
 _TICKS, _SEEDS = 30, 5

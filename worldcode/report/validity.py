@@ -20,10 +20,10 @@ from ..runs import degeneracy, uncounted
 from ..scenario import settings
 from ..text.arguments import check_output
 from . import page
-from .cast import Cast, models
-from .papers import Papers
+from .degenerate_stretches import Stretches
+from .minds_used import Cast, models
 from .series import Series
-from .stretches import Stretches
+from .side_records import Papers
 
 ADJUDICATORS = ("rule", "model", "person")
 Rows = list[dict[str, Any]]

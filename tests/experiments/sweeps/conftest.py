@@ -1,7 +1,7 @@
 import pytest
 
 from support.dask_cluster import DaskCluster
-from worldcode.experiments.sweeps import crews, jobs
+from worldcode.experiments.sweeps import jobs, worker_pools
 
 
 @pytest.fixture(scope="session")
@@ -19,4 +19,4 @@ def cluster(shared_cluster):
 @pytest.fixture
 def in_threads(monkeypatch):
     """Local runs are done in threads, as on a Dask worker that has several, which saves starting Python for each."""
-    monkeypatch.setattr(crews.Local, "_do", lambda crew, envelope: jobs.open_and_work(envelope))
+    monkeypatch.setattr(worker_pools.Local, "_do", lambda crew, envelope: jobs.open_and_work(envelope))

@@ -8,10 +8,10 @@ from itertools import count
 from uuid import uuid4
 
 from ...protocol.errors import Paused, UsageError, WorldcodeError, missing_extra
-from . import outcomes
-from .crews import lost
+from . import endings
+from .endings import Outcome
 from .jobs import Envelope, open_and_work
-from .outcomes import Outcome
+from .worker_pools import lost
 
 try:
     import distributed
@@ -24,7 +24,7 @@ _RESUME = "every finished tick is committed; run the sweep again to resume"
 
 
 def _dropped() -> Outcome:
-    return outcomes.of_error(Paused("the Dask scheduler dropped the run, or went away", _RESUME))
+    return endings.of_error(Paused("the Dask scheduler dropped the run, or went away", _RESUME))
 
 
 def _outcome(done: "distributed.Future[Outcome]") -> Outcome:
@@ -40,7 +40,7 @@ def _outcome(done: "distributed.Future[Outcome]") -> Outcome:
         return _dropped()
     except Exception as error:
         hint = "install the same worldcode, with the same extras, on the scheduler and every worker"
-        return outcomes.of_error(WorldcodeError(f"the cluster cannot run it: {type(error).__name__}: {error}", hint))
+        return endings.of_error(WorldcodeError(f"the cluster cannot run it: {type(error).__name__}: {error}", hint))
 
 
 def _is_news(record: logging.LogRecord) -> bool:

@@ -24,8 +24,8 @@ from ...runs.run import Run
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import Scenario
 from ...scenario.settings import Settings
-from . import mind_identity, outcomes
-from .outcomes import Outcome
+from . import endings, mind_identity
+from .endings import Outcome
 from .shared_budget import SharedBudgetTracker
 
 _LOOK_EVERY = 2  # seconds
@@ -153,7 +153,7 @@ def _play(store: Store, job: Job) -> Outcome:
     minds = _at_servers(settings.scenario, job.base_urls)
     tracker = SharedBudgetTracker(store, job, minds.calls_per_minute)
     with _holding(run, lookout):
-        if known := outcomes.known(store, job.branch, job.last_tick):
+        if known := endings.known(store, job.branch, job.last_tick):
             return known
         mind_identity.begin(store, job.branch, settings, job.modules)
         tracker.take_over()
@@ -162,8 +162,8 @@ def _play(store: Store, job: Job) -> Outcome:
         except Abandoned:
             raise
         except WorldcodeError as error:
-            return outcomes.record_stop(run, job.first_tick, job.last_tick, error)
-        return outcomes.record_end(run, job.first_tick, job.last_tick, job.start.get("at"), bool(job.changes["patch"]))
+            return endings.record_stop(run, job.first_tick, job.last_tick, error)
+        return endings.record_end(run, job.first_tick, job.last_tick, job.start.get("at"), bool(job.changes["patch"]))
 
 
 def _check_machine(job: Job) -> None:
@@ -184,9 +184,9 @@ def work(content: str) -> Outcome:
     except Abandoned:
         return Outcome(status="waiting")
     except (WorldcodeError, StoreError) as error:
-        return outcomes.of_error(error)
+        return endings.of_error(error)
     except Exception as error:
-        return outcomes.of_error(WorldcodeError(f"{type(error).__name__}: {error}", "this is a bug in worldcode"))
+        return endings.of_error(WorldcodeError(f"{type(error).__name__}: {error}", "this is a bug in worldcode"))
 
 
 def open_and_work(envelope: Envelope) -> Outcome:

@@ -29,7 +29,7 @@ from ...scenario import scenario_file, spending
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import LoadedScenario, Scenario
 from ...scenario.settings import Settings
-from .. import comparison, impact
+from .. import impact, side_by_side
 from . import arm_scenarios, mind_identity
 from .design import Arm, Sweep
 from .jobs import Job
@@ -217,7 +217,7 @@ class Preparation:
                     return self._tried(scratch, "main", refs.head(scratch, "main"), arm)
 
     def _tried(self, store: Store, branch: str, at: str, arm: _Arm) -> Pass | None:
-        rules, passed, trial = arm.settings.scenario.rules(), None, comparison.Arm()
+        rules, passed, trial = arm.settings.scenario.rules(), None, side_by_side.Arm()
         if arm.changes.patch is not None:
             patch = proposal_log.rebased(arm.changes.patch, at)
             report = ProposalWorkflow(store, branch, rules).judge(patch, at, for_fork=True, limits=arm.changes.limits)
@@ -228,11 +228,11 @@ class Preparation:
             trial = impact.patch_arm(store, at, patch | report)
         if limits := arm.changes.limits:
             program = trial.program and with_limits(trial.program, limits)
-            trial = comparison.Arm([{"kind": "limits", "limits": limits}, *trial.inputs], program)
+            trial = side_by_side.Arm([{"kind": "limits", "limits": limits}, *trial.inputs], program)
         if (inputs := arm.changes.inputs()) or limits:
             trial = trial._replace(inputs=[*trial.inputs, *inputs])
             with Worker(rules.allowance) as worker:
-                for stop in comparison.compare(store, worker, at, {"": trial}, [None], 0, [])["stopped"]:
+                for stop in side_by_side.compare(store, worker, at, {"": trial}, [None], 0, [])["stopped"]:
                     raise WorldError(f"a change fails, so no run was started: {stop['problem']}")
         return passed
 

@@ -16,8 +16,8 @@ from ...runs import uncounted
 from ...scenario import settings
 from .. import metric_rows
 from ..intervals import paired
+from .endings import Outcome
 from .jobs import Job
-from .outcomes import Outcome
 from .shared_budget import charged
 
 _COUNTED = ("finished", "degenerate")

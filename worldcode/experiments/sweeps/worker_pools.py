@@ -11,8 +11,8 @@ from typing import Protocol
 
 from ...protocol import frames
 from ...protocol.errors import UsageError
+from .endings import Outcome
 from .jobs import Envelope, work
-from .outcomes import Outcome
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 _LOSSES = 3  # of one run's workers, after which the run itself is the likely cause

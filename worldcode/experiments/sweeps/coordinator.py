@@ -11,11 +11,11 @@ from worldcode_library.store import Store
 
 from ...engine import sandbox
 from ...protocol.progress import SweepProgress
-from . import outcomes
-from .crews import Crew
+from . import endings
+from .endings import Outcome
 from .jobs import Envelope, Job
-from .outcomes import Outcome
 from .shared_budget import charged
+from .worker_pools import Crew
 
 _BEAT = 0.5  # seconds
 _LONGEST_LOOK = 60  # seconds to wait for workers that are looking whether their arm has halted
@@ -58,7 +58,7 @@ def lead(
 def _follow(
     store: Store, crew: Crew, jobs: list[Job], progress: Callable[[SweepProgress], None] | None, halts: ExitStack
 ) -> dict[str, Outcome]:
-    ended = {job.branch: known for job in jobs if (known := outcomes.known(store, job.branch, job.last_tick))}
+    ended = {job.branch: known for job in jobs if (known := endings.known(store, job.branch, job.last_tick))}
     queue, halted = deque(job for job in jobs if job.branch not in ended), set[str]()
     running: dict[Future[Outcome], Job] = {}
     meter = _Meter(store, jobs, ended)
