@@ -138,8 +138,8 @@ def parallel_env(
     record: Place | None = None,
 ) -> "WorldParallelEnv":
     """A PettingZoo ParallelEnv for the `agents` of a world with a @reward. docs/rl.md explains each option."""
-    from ..rl.envs.arena import Arena
     from ..rl.envs.parallel import WorldParallelEnv
+    from ..rl.envs.shared_world import Arena
 
     arena = Arena(scenario_file.find(os.fspath(source)), params or {})
     return WorldParallelEnv(arena, agents, ticks, observations, idle, names, None if record is None else locate(record))
@@ -158,8 +158,8 @@ def gym_env(
     record: Place | None = None,
 ) -> "WorldEnv":
     """A Gymnasium Env for one agent, by default the first. The world's policies play the others."""
-    from ..rl.envs.arena import Arena
     from ..rl.envs.parallel import WorldParallelEnv
+    from ..rl.envs.shared_world import Arena
     from ..rl.envs.single import WorldEnv
 
     arena = Arena(scenario_file.find(os.fspath(source)), params or {})

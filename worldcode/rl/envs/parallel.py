@@ -18,9 +18,9 @@ from ...protocol.errors import UsageError, WorldError
 from ...protocol.requests.rl import GetActionShapes, GetViewShape, ObserveWithRewards
 from ..planner import whole
 from .actions import Actions
-from .arena import Arena, Recorder
 from .codecs import Codec, Misfit, WholeJson
 from .shapes import codec_for
+from .shared_world import Arena, Recorder
 
 ByAgent = dict[str, Any]
 
