@@ -52,7 +52,7 @@ def test_an_example_matches_the_whole_table_as_a_model_and_plays_alike_as_a_worl
     with Worker() as worker:
         loaded = Loaded(worker, assemble((EXAMPLES / example / "world.py").read_text()))
         predicted = loaded.send(PredictSteps([cases]))[0]
-    assert [[(1.0, *found)] for found in predicted] == [table[state][action] for state, action in cases]
+    assert [[(1.0, *prediction)] for prediction in predicted] == [table[state][action] for state, action in cases]
 
     with worldcode.gym_env(example) as env, gymnasium.make(name) as real:
         assert (env.observation_space, env.action_space) == (real.observation_space, real.action_space)
@@ -68,17 +68,17 @@ def test_an_example_matches_the_whole_table_as_a_model_and_plays_alike_as_a_worl
 def test_planning_wins_with_the_best_return_and_searches_once_an_episode(wc, example, name):
     real, count = gymnasium.make(name), 5 if example == "taxi" else 1
     best = best_returns(real.unwrapped.P)
-    found = wc.json("plan", example, "--env", name, "--episodes", count, "--seed", 5)
-    assert (found["done"], found["searches"], found["surprises"], found["failures"]) == (count, count, 0, 0)
-    assert [row["return"] for row in found["episodes"]] == [best[real.reset(seed=5 + at)[0]] for at in range(count)]
+    played = wc.json("plan", example, "--env", name, "--episodes", count, "--seed", 5)
+    assert (played["done"], played["searches"], played["surprises"], played["failures"]) == (count, count, 0, 0)
+    assert [row["return"] for row in played["episodes"]] == [best[real.reset(seed=5 + at)[0]] for at in range(count)]
 
 
 def test_a_wrong_prediction_makes_a_new_plan_and_a_branch_can_be_the_model(wc):
     wc("init", "cliff", "--branch", "walk")
-    found = wc.json(
+    played = wc.json(
         "plan", "walk", "--env", "CliffWalking-v1", "--set", "is_slippery=True", "--episodes", 1, "--steps", 12
     )
-    assert found["surprises"] > 0 and found["searches"] == found["surprises"] + 1
+    assert played["surprises"] > 0 and played["searches"] == played["surprises"] + 1
     assert "0 of 1 episodes done" in wc(
         "plan", "walk", "--env", "CliffWalking-v1", "--depth", 1, "--episodes", 1, "--steps", 20
     )

@@ -12,7 +12,8 @@ from ..history import reader, refs
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inputs import WORLD_FILE
 from ..rl import recorder
-from ..rl.planner import DEPTH, NODES, Model, Planner, whole
+from ..rl.checks import check_count
+from ..rl.planner import DEPTH, NODES, EnvironmentModel, Planner
 from ..runs import init
 from ..scenario import scenario_file, settings
 from .branch import Branch
@@ -28,19 +29,19 @@ STEPS = 200
 _MOST = 10**9
 
 
-def _model(source: Place | Branch) -> Model:
+def _model(source: Place | Branch) -> EnvironmentModel:
     if isinstance(source, Branch):
         allowance = settings.load(source._store, source.name).scenario.rules().allowance
-        return Model(reader.program_at(source._store, source.commit), WORLD_FILE, allowance)
+        return EnvironmentModel(reader.program_at(source._store, source.commit), WORLD_FILE, allowance)
     found = scenario_file.find(os.fspath(source))
     program = init.program_of(found)
-    return Model(program, str(found.file), found.scenario.rules().allowance)
+    return EnvironmentModel(program, str(found.file), found.scenario.rules().allowance)
 
 
 def _seeds(seed: int, episodes: int) -> range:
     if type(seed) is not int or seed < 0:
         raise UsageError("an environment's seed must be a whole number, 0 or more")
-    return range(seed, seed + whole("episodes", episodes, _MOST))
+    return range(seed, seed + check_count("episodes", episodes, _MOST))
 
 
 @translated
@@ -65,14 +66,15 @@ def plan(
     """Play the Gymnasium environment `env` by planning on `model`. `options` go to `gymnasium.make`."""
     from ..rl.envs import episodes as playing
 
-    seeds, steps = _seeds(seed, episodes), whole("steps", steps, _MOST)
+    seeds, steps = _seeds(seed, episodes), check_count("steps", steps, _MOST)
     with (
         playing.make(env, options or {}, text) as made,
         planner(model, playing.actions_of(made), depth=depth, nodes=nodes) as chooser,
     ):
+        played = (playing.play(made, chooser, each, steps, 0, text) for each in seeds)
         rows = [
-            {"seed": at, "steps": len(one.transitions), "return": one.total_reward, "done": one.transitions[-1]["done"]}
-            for at, one in zip(seeds, playing.episodes(made, chooser, seeds, steps, as_text=text), strict=True)
+            {"seed": at, "steps": len(one.transitions), "return": one.total_reward, "done": one.transitions[-1].done}
+            for at, one in zip(seeds, played, strict=True)
         ]
     return Result(
         env=env,
@@ -101,13 +103,14 @@ def record_env(
     """Actions are random; or planned on `model`, with the share `explore` of them random."""
     from ..rl.envs import episodes as playing
 
-    seeds, steps = _seeds(seed, episodes), whole("steps", steps, _MOST)
+    seeds, steps = _seeds(seed, episodes), check_count("steps", steps, _MOST)
     if not 0 <= explore <= 1:
         raise UsageError("explore must be from 0 to 1")
     with ExitStack() as stack:
         made = stack.enter_context(playing.make(env, options or {}, text))
         chooser = None if model is None else stack.enter_context(planner(model, playing.actions_of(made)))
-        return Result(recorder.save(Path(out), env, playing.episodes(made, chooser, seeds, steps, explore, text)))
+        played = (playing.play(made, chooser, each, steps, explore, text) for each in seeds)
+        return Result(recorder.save(Path(out), env, played))
 
 
 @translated
@@ -117,7 +120,7 @@ def record_agent(
     """What `agent` saw and did on the branch, up to the tick or ref `at`, in episodes of at most `steps` ticks."""
     store, name = branch._store, refs.resolve(branch._store, branch._ref(at))
     with branch.repository._worker(branch.name) as worker:
-        episodes = recorder.of_agent(store, worker, name, agent, whole("steps", steps, _MOST), text)
+        episodes = recorder.agent_episodes(store, worker, name, agent, check_count("steps", steps, _MOST), text)
         try:
             return Result(recorder.save(Path(out), f"{branch.name}/{agent}", episodes))
         except Stopped as stopped:
@@ -139,10 +142,10 @@ def parallel_env(
 ) -> "WorldParallelEnv":
     """A PettingZoo ParallelEnv for the `agents` of a world with a @reward. docs/rl.md explains each option."""
     from ..rl.envs.parallel import WorldParallelEnv
-    from ..rl.envs.shared_world import Arena
+    from ..rl.envs.shared_world import SharedWorld
 
-    arena = Arena(scenario_file.find(os.fspath(source)), params or {})
-    return WorldParallelEnv(arena, agents, ticks, observations, idle, names, None if record is None else locate(record))
+    world = SharedWorld(scenario_file.find(os.fspath(source)), params or {})
+    return WorldParallelEnv(world, agents, ticks, observations, idle, names, None if record is None else locate(record))
 
 
 @translated
@@ -159,9 +162,9 @@ def gym_env(
 ) -> "WorldEnv":
     """A Gymnasium Env for one agent, by default the first. The world's policies play the others."""
     from ..rl.envs.parallel import WorldParallelEnv
-    from ..rl.envs.shared_world import Arena
+    from ..rl.envs.shared_world import SharedWorld
     from ..rl.envs.single import WorldEnv
 
-    arena = Arena(scenario_file.find(os.fspath(source)), params or {})
-    agents, place = arena.first_agent() if agent is None else [agent], None if record is None else locate(record)
-    return WorldEnv(WorldParallelEnv(arena, agents, ticks, observations, idle, names, place))
+    world = SharedWorld(scenario_file.find(os.fspath(source)), params or {})
+    agents, place = world.first_agent() if agent is None else [agent], None if record is None else locate(record)
+    return WorldEnv(WorldParallelEnv(world, agents, ticks, observations, idle, names, place))

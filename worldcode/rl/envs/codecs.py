@@ -1,12 +1,12 @@
-"""A codec is a Gymnasium space, with the way from plain data into it and back."""
+"""Codecs for single values. A codec is a Gymnasium space, with the way from plain data into it and back."""
 
 import copy
 import json
 import math
 import string
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from gymnasium import spaces
@@ -17,30 +17,34 @@ from . import shared_text
 
 _LONGEST_SAMPLE = 64
 LONGEST_TEXT = 4_096  # where no max_length is declared
+T = TypeVar("T")
 
 
-class Misfit(Exception):
-    def __init__(self, value: Any, wanted: str) -> None:
-        super().__init__(f"is {gist(value) if _is_plain(value) else repr(value)[:60]}, and not {wanted}")
+class OutOfSpace(Exception):
+    """A value or a sample does not fit a space. `path` leads to the part that does not."""
+
+    def __init__(self, value: Any, expected: str) -> None:
+        super().__init__(f"is {gist(value) if _is_json(value) else repr(value)[:60]}, and not {expected}")
         self.path: list[str] = []
 
 
-def _is_plain(value: Any) -> bool:
+def _is_json(value: Any) -> bool:
     with suppress(TypeError, ValueError, RecursionError):
         return bool(json.dumps(value))
     return False
 
 
-def under(key: Any, convert: Any, value: Any) -> Any:
+def convert_part(key: str | int, convert: Callable[[Any], T], value: Any) -> T:
+    """Encode or decode the part of a container at `key`. If it does not fit, the error's path gains the key."""
     try:
         return convert(value)
-    except Misfit as misfit:
-        misfit.path.insert(0, str(key))
+    except OutOfSpace as error:
+        error.path.insert(0, str(key))
         raise
 
 
 class AnyText(spaces.Text):
-    """It holds any character. Samples are short, and ASCII."""
+    """A Text space that holds any character. Its samples are short, and ASCII."""
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "AnyText":
         """The tables of characters never change, and copying them is slow."""
@@ -64,7 +68,7 @@ write_to_shared_memory.register(AnyText, shared_text.write)
 
 
 class EndlessText(spaces.Space[str]):
-    """It is no Text, as Gymnasium would set aside room for the longest one to flatten or share it."""
+    """A space of text of any length. It is no Text, as Gymnasium sets aside room for the longest one of those."""
 
     @property
     def is_np_flattenable(self) -> bool:
@@ -84,6 +88,8 @@ class EndlessText(spaces.Space[str]):
 
 
 class Codec:
+    """A space, and how a world's value is encoded as a sample of it and decoded again."""
+
     space: spaces.Space[Any]
     values: Sequence[Any] | None = None  # all of them, if they are few
 
@@ -99,34 +105,38 @@ class Codec:
 
 
 class Choice(Codec):
-    """A value is given by its place among the choices, counted from `start`."""
+    """One of a few values, encoded as its position among them, counted from `start`."""
 
     values: Sequence[Any]
 
     def __init__(self, values: Sequence[Any], start: int = 0) -> None:
-        self.values, self._start, self.space = values, start, spaces.Discrete(len(values), start=start)
-        self._places = {(type(value), value): start + at for at, value in enumerate(values)}
+        self.values, self._start = values, start
+        self.space = spaces.Discrete(len(values), start=start)
+        self._numbers = {(type(value), value): number for number, value in enumerate(values, start)}
 
     def encode(self, value: Any) -> np.int64:
-        if isinstance(value, list | dict) or (type(value), value) not in self._places:
-            raise Misfit(value, f"one of {gist(list(self.values))}")
-        return np.int64(self._places[type(value), value])  # of the space's own dtype, as PettingZoo checks
+        if isinstance(value, list | dict) or (type(value), value) not in self._numbers:
+            raise OutOfSpace(value, f"one of {gist(list(self.values))}")
+        return np.int64(self._numbers[type(value), value])  # of the space's own dtype, as PettingZoo checks
 
     def decode(self, sample: Any) -> Any:
-        return self.values[place(sample, self._start, len(self.values))]
+        return self.values[index_of(sample, self._start, len(self.values))]
 
     def blank(self) -> np.int64:
         return np.int64(self._start)
 
 
-def place(sample: Any, start: int, count: int) -> int:
+def index_of(sample: Any, start: int, count: int) -> int:
+    """A sample of a Discrete space of `count` numbers from `start`, as an index from 0."""
     number = sample.tolist() if isinstance(sample, np.ndarray | np.generic) else sample
     if not isinstance(number, int) or not start <= number < start + count:
-        raise Misfit(number, f"a whole number from {start} to {start + count - 1}")
+        raise OutOfSpace(number, f"a whole number from {start} to {start + count - 1}")
     return number - start
 
 
 class Number(Codec):
+    """A number between two bounds, encoded as an array of one."""
+
     def __init__(self, is_whole: bool, low: float, high: float) -> None:
         self._is_whole, self._low, self._high = is_whole, low, high
         # Gymnasium cannot sample a batch of integer Boxes that lack a bound.
@@ -137,7 +147,8 @@ class Number(Codec):
         if type(value) in ((int,) if self._is_whole else (int, float)) and self._low <= value <= self._high:
             with suppress(OverflowError):
                 return np.array([value], self._type)
-        raise Misfit(value, f"a 64-bit {'whole ' * self._is_whole}number from {self._low} to {self._high}")
+        kind = "whole number" if self._is_whole else "number"
+        raise OutOfSpace(value, f"a 64-bit {kind} from {self._low} to {self._high}")
 
     def decode(self, sample: Any) -> Any:
         """Bounds are left to the world, whose refusal is an outcome."""
@@ -145,32 +156,35 @@ class Number(Codec):
             number = np.asarray(sample).item()
             if type(number) is int or (type(number) is float and math.isfinite(number)):
                 return round(number) if self._is_whole else number
-        raise Misfit(sample, "one finite number")
+        raise OutOfSpace(sample, "one finite number")
 
     def blank(self) -> Any:
         return self.encode(min(max(0, self._low), self._high))
 
 
 class Text(Codec):
+    """Text whose length has bounds."""
+
     def __init__(self, shortest: int, longest: int) -> None:
-        self.space, self._lengths = AnyText(longest, min_length=shortest, charset=string.printable), (shortest, longest)
+        self._shortest, self._longest = shortest, longest
+        self.space = AnyText(longest, min_length=shortest, charset=string.printable)
 
     def encode(self, value: Any) -> Any:
         if value not in self.space:
-            raise Misfit(value, "text of {:,} to {:,} characters".format(*self._lengths))
+            raise OutOfSpace(value, f"text of {self._shortest:,} to {self._longest:,} characters")
         return value
 
     def decode(self, sample: Any) -> Any:
         if not isinstance(sample, str):
-            raise Misfit(sample, "text")
+            raise OutOfSpace(sample, "text")
         return str(sample)
 
     def blank(self) -> str:
-        return " " * self._lengths[0]
+        return " " * self._shortest
 
 
 class Json(Text):
-    """Any short value. Text that is not JSON stands for itself."""
+    """Any short value, encoded as JSON. A sample that is not JSON is decoded as the text that it is."""
 
     def __init__(self) -> None:
         super().__init__(0, LONGEST_TEXT)
@@ -186,7 +200,7 @@ class Json(Text):
 
 
 class WholeJson(Codec):
-    """Any view at all."""
+    """A whole view of any size, encoded as JSON."""
 
     def __init__(self) -> None:
         self.space = EndlessText()

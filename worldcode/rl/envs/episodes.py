@@ -1,20 +1,23 @@
 """Plays episodes of a Gymnasium environment, at random or by a planner."""
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 from gymnasium.spaces import Discrete
 
+from ...learning.trajectories import Transition
 from ...protocol.errors import UsageError
-from ..planner import Planner, plain
-from ..recorder import Episode, transition
+from ..checks import plain_data
+from ..planner import Planner
+from ..recorder import PlayedEpisode
 
 Env = gymnasium.Env[Any, Any]
 
 
 def make(name: str, options: Mapping[str, Any], as_text: bool) -> Env:
+    """The Gymnasium environment called `name`. With `as_text`, it renders itself as text."""
     try:
         env = gymnasium.make(name, **options)
         if not as_text:
@@ -28,6 +31,7 @@ def make(name: str, options: Mapping[str, Any], as_text: bool) -> Env:
 
 
 def actions_of(env: Env) -> range:
+    """Every action of an environment, for a planner to try."""
     space = env.action_space
     if not isinstance(space, Discrete):
         hint = "in Python, give worldcode.planner a list of the actions to try"
@@ -35,32 +39,28 @@ def actions_of(env: Env) -> range:
     return range(int(space.start), int(space.start + space.n))
 
 
-def _episode(env: Env, planner: Planner | None, seed: int, steps: int, explore: float, as_text: bool) -> Episode:
-    def seen(observation: Any) -> Any:
-        return plain(env.render() if as_text else observation, "the environment's observation")
+def play(env: Env, planner: Planner | None, seed: int, steps: int, explore: float, as_text: bool) -> PlayedEpisode:
+    """Play one episode of at most `steps` steps. `explore` is the share of a planner's actions that are random."""
+
+    def as_recorded(observation: Any) -> Any:
+        return plain_data(env.render() if as_text else observation, "the environment's observation")
 
     # The environment, the sampler and the coin each have their own stream, or their draws would move together.
-    luck = random.Random(f"actions/{seed}")
-    env.action_space.seed(luck.getrandbits(64))
-    before, transitions = seen(env.reset(seed=seed)[0]), []
+    coin = random.Random(f"actions/{seed}")
+    env.action_space.seed(coin.getrandbits(64))
+    before = as_recorded(env.reset(seed=seed)[0])
+    transitions: list[Transition] = []
     if planner:
         planner.reset()
         planner.observe(before)
-    for left in reversed(range(steps)):
-        action = planner.choose() if planner and luck.random() >= explore else env.action_space.sample()
-        observation, reward, done, cut, info = env.step(action)
-        after, earned = seen(observation), plain(float(reward), "the environment's reward")
-        transitions.append(transition(before, plain(action, "the action"), after, earned, bool(done)))
-        if done or cut or not left:
-            break
+    while True:
+        action = planner.choose() if planner and coin.random() >= explore else env.action_space.sample()
+        observation, reward, done, truncated, info = env.step(action)
+        after = as_recorded(observation)
+        earned = plain_data(float(reward), "the environment's reward")
+        transitions.append(Transition(before, plain_data(action, "the action"), after, earned, bool(done)))
+        if done or truncated or len(transitions) == steps:
+            return PlayedEpisode(transitions, bool(info.get("is_success", done)))
         before = after
         if planner:
             planner.observe(after, action)
-    return Episode(transitions, bool(info.get("is_success", done)))
-
-
-def episodes(
-    env: Env, planner: Planner | None, seeds: range, steps: int, explore: float = 0, as_text: bool = False
-) -> Iterator[Episode]:
-    """`explore` is the share of a planner's actions that are taken at random instead."""
-    return (_episode(env, planner, seed, steps, explore, as_text) for seed in seeds)

@@ -15,25 +15,23 @@ from ...engine.engine import Engine
 from ...history.writer import Writer
 from ...protocol import inputs
 from ...protocol.errors import UsageError, WorldError
-from ...protocol.requests.rl import GetActionShapes, GetViewShape, ObserveWithRewards
-from ..planner import whole
-from .actions import Actions
-from .codecs import Codec, Misfit, WholeJson
+from ...protocol.requests.rl import AgentResult, GetActionShapes, GetViewShape, ObserveWithRewards
+from ..checks import check_count
+from .actions import ActionCodec
+from .codecs import Codec, OutOfSpace, WholeJson
 from .shapes import codec_for
-from .shared_world import Arena, Recorder
-
-ByAgent = dict[str, Any]
+from .shared_world import EpisodeBranches, SharedWorld
 
 
 class WorldParallelEnv(ParallelEnv[str, Any, Any]):
-    """`agents` is a pattern or a list of names. The world's policies play all the others."""
+    """A world in which a trainer plays `agents`, a pattern or a list of names. Its policies play all the others."""
 
     metadata = {"name": "worldcode", "render_modes": []}
     render_mode = None
 
     def __init__(
         self,
-        arena: Arena,
+        world: SharedWorld,
         agents: str | Sequence[str],
         ticks: int,
         observations: str,
@@ -43,44 +41,55 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
     ) -> None:
         if observations not in ("typed", "json"):
             raise UsageError(f'observations must be "typed" or "json", not {observations!r}')
-        self.ticks, self._as_json = whole("ticks", ticks, 10**12), observations == "json"
-        self._arena, self._wanted = arena, agents if isinstance(agents, str) else list(agents)
+        self.ticks = check_count("ticks", ticks, 10**12)
+        self._as_json = observations == "json"
+        self._world = world
+        self._selection = agents if isinstance(agents, str) else list(agents)
         self.agents, self.observation_spaces, self.action_spaces = [], {}, {}
         self._codecs: dict[str, Codec] = {}
-        self._views: ByAgent = {}  # the last of each agent that has had a part in this episode
+        self._views: dict[str, Any] = {}  # the last of each agent that has had a part in this episode
         self._writer: Writer | None = None
         self._random = np.random.default_rng()
-        with arena.explaining("the world cannot start"):
-            self._hold(arena.start(arena.found.scenario.seed)[0])  # only to learn the spaces
-            self._survey(names, idle)
-            self._recorder = record and Recorder(record, arena.found)
-        self._is_open, arena.users = True, arena.users + 1
+        with world.user_errors("the world cannot start"):
+            self._use_session(world.start(world.source.scenario.seed)[0])  # only to learn the spaces
+            self._make_spaces(names, idle)
+            self._branches = EpisodeBranches(record, world.source) if record else None
+        self._is_open = True
+        world.open_envs += 1
 
-    def _hold(self, engine: Engine) -> None:
-        self._engine, self._let_go = engine, weakref.finalize(self, self._arena.dropped.append, engine)
+    def _use_session(self, engine: Engine) -> None:
+        """Play on `engine` from now on. It is given up even if this environment is never closed."""
+        self._engine = engine
+        self._abandon_session = weakref.finalize(self, self._world.abandoned.append, engine)
 
-    def _is_ours(self, agent: str) -> bool:
-        return fnmatchcase(agent, self._wanted) if isinstance(self._wanted, str) else agent in self._wanted
+    def _is_selected(self, agent: str) -> bool:
+        return fnmatchcase(agent, self._selection) if isinstance(self._selection, str) else agent in self._selection
 
-    def _survey(self, names: Sequence[str], idle: bool | None) -> None:
-        present, named = self._engine.agents(), [] if isinstance(self._wanted, str) else self._wanted
-        self.possible_agents = list(filter(self._is_ours, dict.fromkeys([*present, *named, *names])))
-        first = next(filter(self._is_ours, present), None)
+    def _make_spaces(self, names: Sequence[str], idle: bool | None) -> None:
+        """Set `possible_agents`, `choices` and each agent's spaces, from the world as setup left it."""
+        present = self._engine.agents()
+        selected = [] if isinstance(self._selection, str) else self._selection
+        all_names = list(dict.fromkeys([*present, *selected, *names]))
+        self.possible_agents = list(filter(self._is_selected, all_names))
+        first = next(filter(self._is_selected, present), None)
         if not present:
             raise UsageError("the world starts with no agents", "give it an @agents that names one")
         if first is None:
             hint = f"its agents are {', '.join(present[:10])}"
-            raise UsageError(f"the world starts with no agent that matches {self._wanted!r}", hint)
+            raise UsageError(f"the world starts with no agent that matches {self._selection!r}", hint)
         shapes = self._engine.send(GetActionShapes())
         may_idle = (not shapes.always if idle is None else idle) or not shapes.actions
-        self._actions = Actions(shapes.actions, list(dict.fromkeys([*present, *named, *names])), may_idle)
-        self.choices, here = self._actions.choices, set(present)
+        self._actions = ActionCodec(shapes.actions, all_names, may_idle)
+        self.choices = self._actions.choices
+        existing = set(present)
         for agent in self.possible_agents:
-            self._admit(agent, agent if agent in here else first)
+            self._add_spaces(agent, agent if agent in existing else first)
 
-    def _admit(self, agent: str, like: str) -> None:
+    def _add_spaces(self, agent: str, like: str) -> None:
+        """Give `agent` its spaces. Its view is taken to have the shape of that of the agent `like`."""
         codec = WholeJson() if self._as_json else codec_for(self._engine.send(GetViewShape(like)))
-        self._codecs[agent], self.observation_spaces[agent] = codec, codec.space
+        self._codecs[agent] = codec
+        self.observation_spaces[agent] = codec.space
         self.action_spaces[agent] = copy.deepcopy(self._actions.space())  # its own, so that each can be seeded
 
     def observation_space(self, agent: str) -> Space[Any]:
@@ -97,87 +106,104 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
 
     @property
     def branch(self) -> str | None:
-        """On which this episode is recorded."""
+        """The branch on which this episode is recorded, if it is."""
         return self._writer.branch if self._writer else None
 
     def _newcomers(self) -> list[str]:
-        """PettingZoo lets no agent return, so one that does is left to the policies."""
-        found = [agent for agent in self._engine.agents() if agent not in self._views and self._is_ours(agent)]
-        for agent in found:
+        """The selected agents that are new to this episode. One that returns is left to the policies, as PettingZoo
+        lets none return."""
+        newcomers = [agent for agent in self._engine.agents() if agent not in self._views and self._is_selected(agent)]
+        for agent in newcomers:
             if agent not in self._codecs:
-                self._admit(agent, agent)
+                self._add_spaces(agent, agent)
                 self.possible_agents.append(agent)
                 self.action_space(agent).seed(int(self._random.integers(1 << 32)))  # nobody could seed it before now
-        return found
+        return newcomers
 
     def _observation(self, agent: str) -> Any:
+        """The agent's last view, as a sample of its space."""
         try:
             return self._codecs[agent].encode(self._views[agent])
-        except Misfit as misfit:
-            message = f"the view of {agent} does not fit its space: {'.'.join(misfit.path) or 'it'} {misfit}"
+        except OutOfSpace as error:
+            message = f"the view of {agent} does not fit its space: {'.'.join(error.path) or 'it'} {error}"
             hint = 'put what varies in a Record with declared types, or pass observations="json"'
             raise WorldError(message, hint) from None
 
-    def _sense(self, agents: list[str], tick: int) -> tuple[ByAgent, ByAgent, ByAgent]:
-        sensed = self._engine.send(ObserveWithRewards(agents))
-        self._views |= {agent: found["view"] for agent, found in sensed.items() if "view" in found}
-        infos = {
-            agent: {"tick": tick, "action_mask": self._actions.mask(found.get("actions", ()))}
-            | {key: value for key, value in found.items() if key in ("outcomes", "events", "no_reward")}
-            for agent, found in sensed.items()
-        }
-        return sensed, {agent: self._observation(agent) for agent in agents}, infos
+    def _observe(self, agents: list[str]) -> dict[str, AgentResult]:
+        """Ask how these agents stand, and keep the view of each that still has one."""
+        states = self._engine.send(ObserveWithRewards(agents))
+        self._views |= {agent: state["view"] for agent, state in states.items() if "view" in state}
+        return states
+
+    def _info(self, state: AgentResult, tick: int) -> dict[str, Any]:
+        info = {"tick": tick, "action_mask": self._actions.mask(state.get("actions", ()))}
+        return info | {key: value for key, value in state.items() if key in ("outcomes", "events", "no_reward")}
 
     def _require_open(self) -> None:
         if not self._is_open:
             raise UsageError("this environment has been closed")
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
-        """`seed` is the world's own, as in `worldcode init`. Later episodes draw theirs from it."""
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+        """Start an episode. `seed` is the world's own, as in `worldcode init`. Later episodes draw theirs from it."""
         self._require_open()
-        self.agents, self._views, self._writer = [], {}, None
+        self.agents = []
+        self._views = {}
+        self._writer = None
         seed = int(seed) if isinstance(seed, np.integer) else seed
-        with self._arena.explaining("the world cannot start"):
-            engine, setup = self._arena.start(int(self._random.integers(1 << 63)) if seed is None else seed)
-            self._random = self._random if seed is None else np.random.default_rng(abs(seed))
-            self._let_go()
-            self._hold(engine)
-            self._writer = self._recorder.begin(engine, setup) if self._recorder else None
+        with self._world.user_errors("the world cannot start"):
+            engine, setup = self._world.start(int(self._random.integers(1 << 63)) if seed is None else seed)
+            if seed is not None:
+                self._random = np.random.default_rng(abs(seed))
+            self._abandon_session()
+            self._use_session(engine)
+            self._writer = self._branches.begin(engine, setup) if self._branches else None
             agents = self._newcomers()
-            _, observations, infos = self._sense(agents, 0)
+            states = self._observe(agents)
+        observations = {agent: self._observation(agent) for agent in agents}
         self.agents = agents
-        return observations, infos
+        return observations, {agent: self._info(state, 0) for agent, state in states.items()}
 
-    def _acts(self, actions: Mapping[str, Any]) -> list[Any]:
-        for agent in actions.keys() - self._views.keys():
-            raise UsageError(f"there is an action for {agent!r}, who has no part in this episode")
-        acts: list[Any] = []
+    def _inputs(self, actions: Mapping[str, Any]) -> list[inputs.Act]:
+        """The inputs of a tick in which each agent takes its action."""
+        strangers = [agent for agent in actions if agent not in self._views]
+        if strangers:
+            raise UsageError(f"there is an action for {strangers[0]!r}, who has no part in this episode")
+        acts: list[inputs.Act] = []
         for agent in self.agents:
             try:
-                acts += [inputs.act(agent, *found) for found in self._actions.decode(actions.get(agent))]
-            except Misfit as misfit:
-                where = "".join(f" at {path}" for path in [".".join(misfit.path)] if path)
-                raise UsageError(f"the action of {agent}{where} {misfit}") from None
+                acts += [inputs.act(agent, *act) for act in self._actions.decode(actions.get(agent))]
+            except OutOfSpace as error:
+                path = ".".join(error.path)
+                where = f" at {path}" if path else ""
+                raise UsageError(f"the action of {agent}{where} {error}") from None
         return acts
 
-    def step(self, actions: Mapping[str, Any]) -> tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]:
-        """An agent that is given no action lets the tick pass."""
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], dict[str, dict[str, Any]]]:
+        """Play one tick. An agent that is given no action lets it pass."""
         self._require_open()
         if not self.agents:
             raise UsageError("no episode is under way", "call reset() first")
-        acts, playing = self._acts(actions), self.agents
-        with self._arena.explaining("the world stopped"):
-            step = self._engine.step(acts, minds=self._arena.minds, chosen=playing)
+        playing = self.agents
+        with self._world.user_errors("the world stopped"):
+            step = self._engine.step(self._inputs(actions), minds=self._world.minds, chosen=playing)
             self.agents = []  # the tick is taken, so after a failure below the episode cannot go on
             if self._writer:
                 self._writer.commit(step)
-            is_late = step.tick >= self.ticks
-            playing = playing + ([] if step.done or is_late else self._newcomers())
-            sensed, observations, infos = self._sense(playing, step.tick)
-        ended = {agent: step.done or "view" not in found for agent, found in sensed.items()}
-        self.agents = [agent for agent in playing if not (ended[agent] or is_late)]
-        cut = {agent: is_late and not ended[agent] for agent in playing}
-        return observations, {agent: found["reward"] for agent, found in sensed.items()}, ended, cut, infos
+            is_last = step.tick >= self.ticks
+            if not (step.done or is_last):
+                playing = playing + self._newcomers()
+            states = self._observe(playing)
+        observations = {agent: self._observation(agent) for agent in playing}
+        rewards = {agent: state["reward"] for agent, state in states.items()}
+        terminations = {agent: step.done or "view" not in state for agent, state in states.items()}
+        truncations = {agent: is_last and not terminations[agent] for agent in playing}
+        infos = {agent: self._info(state, step.tick) for agent, state in states.items()}
+        self.agents = [agent for agent in playing if not (terminations[agent] or is_last)]
+        return observations, rewards, terminations, truncations, infos
 
     def render(self) -> None:
         """There is no render mode."""
@@ -186,12 +212,12 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
         """Another environment at the same point, in the same worker. It records nothing."""
         self._require_open()
         other = copy.copy(self)
-        other._hold(self._arena.clone(self._engine))
+        other._use_session(self._world.clone(self._engine))
         for name in ("agents", "possible_agents", "observation_spaces", "_codecs", "_views"):
             setattr(other, name, copy.copy(getattr(self, name)))
         other.action_spaces, other._random = copy.deepcopy((self.action_spaces, self._random))
-        other._writer = other._recorder = None
-        self._arena.users += 1
+        other._writer = other._branches = None
+        self._world.open_envs += 1
         return other
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -199,12 +225,13 @@ class WorldParallelEnv(ParallelEnv[str, Any, Any]):
 
     def close(self) -> None:
         if self._is_open:
-            self._is_open, self._arena.users = False, self._arena.users - 1
-            self._let_go()
-            if self._recorder:
-                self._recorder.close()
-            if not self._arena.users:
-                self._arena.worker.close()
+            self._is_open = False
+            self._world.open_envs -= 1
+            self._abandon_session()
+            if self._branches:
+                self._branches.close()
+            if not self._world.open_envs:
+                self._world.worker.close()
 
     def __enter__(self) -> Self:
         return self

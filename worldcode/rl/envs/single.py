@@ -10,9 +10,14 @@ from .parallel import WorldParallelEnv
 
 
 class WorldEnv(gymnasium.Env[Any, Any]):
+    """A view of a WorldParallelEnv that has one agent."""
+
     def __init__(self, world: WorldParallelEnv) -> None:
-        self._world, self.agent, self.choices = world, world.possible_agents[0], world.choices
-        self.observation_space, self.action_space = world.observation_space(self.agent), world.action_space(self.agent)
+        self._world = world
+        self.agent = world.possible_agents[0]
+        self.choices = world.choices
+        self.observation_space = world.observation_space(self.agent)
+        self.action_space = world.action_space(self.agent)
 
     @property
     def branch(self) -> str | None:
@@ -27,8 +32,9 @@ class WorldEnv(gymnasium.Env[Any, Any]):
         return observations[self.agent], infos[self.agent]
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        observation, reward, ended, cut, info = (part[self.agent] for part in self._world.step({self.agent: action}))
-        return observation, reward, ended, cut, info
+        agent = self.agent
+        observations, rewards, terminations, truncations, infos = self._world.step({agent: action})
+        return observations[agent], rewards[agent], terminations[agent], truncations[agent], infos[agent]
 
     def render(self) -> None:
         """There is no render mode."""
@@ -36,7 +42,8 @@ class WorldEnv(gymnasium.Env[Any, Any]):
     def clone(self) -> Self:
         """Another environment at the same point, in the same worker. It records nothing."""
         other = copy.copy(self)
-        other._world, other._np_random = self._world.clone(), copy.deepcopy(self._np_random)
+        other._world = self._world.clone()
+        other._np_random = copy.deepcopy(self._np_random)
         other.action_space = other._world.action_space(self.agent)
         return other
 
