@@ -4,7 +4,7 @@ from ...protocol.requests.gamemaster import Attempt, Briefing, GetBriefing, List
 from ...protocol.requests.sessions import StepReply
 from ..requests import choose_by_policies, step_and_keep
 from ..worker_state import WorkerState
-from . import hearings
+from . import briefings
 from .tally import Tally
 
 
@@ -17,17 +17,17 @@ def list_attempts(worker: WorkerState, request: ListAttempts) -> list[Attempt]:
         worker.casting(request.minds).has_game_master = True
         with session.undone():
             acts += choose_by_policies(worker, request.minds, request.chosen)[0]
-    return hearings.attempts(session, acts)
+    return briefings.attempts(session, acts)
 
 
 @GetBriefing.handler
 def get_briefing(worker: WorkerState, request: GetBriefing) -> Briefing:
-    return hearings.briefing(worker.session, request.agents)
+    return briefings.briefing(worker.session, request.agents)
 
 
 @TryRuling.handler
 def try_ruling(worker: WorkerState, request: TryRuling) -> str | None:
-    return hearings.rehearse(worker.session, list(request.inputs))
+    return briefings.rehearse(worker.session, list(request.inputs))
 
 
 @TakeTalliedStep.handler
