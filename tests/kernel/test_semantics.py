@@ -9,8 +9,10 @@ from worldcode.engine.engine import Engine
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Stopped, Worker
 from worldcode.kernel import policies, transition
+from worldcode.kernel.artifacts.state import artifacts_of
+from worldcode.kernel.features import load_program
 from worldcode.kernel.gate import examples
-from worldcode.kernel.program import Program
+from worldcode.kernel.worker import FEATURES
 from worldcode.protocol.inputs import act
 from worldcode_vm import SEMANTICS, meter
 from worldcode_vm.limits import Limits
@@ -83,8 +85,8 @@ TICKS = [
 
 @pytest.fixture
 def session():
-    program = Program(assemble(PRELUDE + WORLD), print, (), "")
-    with closing(program), closing(examples.start(program, 7, {})) as session:
+    program = load_program(assemble(PRELUDE + WORLD), FEATURES, print)
+    with closing(program), closing(examples.start_session(program, 7, {})) as session:
         yield session
     meter.limits = Limits()
 
@@ -103,16 +105,16 @@ def test_each_tick_has_its_pinned_fuel_and_outcomes(session):
 
 
 def test_views_policies_and_artifacts_have_their_pinned_fuel(session):
-    kind, call = session.program.kinds["pump"], session.program.machine.call
+    kind, call = artifacts_of(session.program).kinds["pump"], session.program.machine.call
     transition.step(session, [act("a", "shout")])
-    found = [
+    costs = [
         costed(session.view, "b")[0],
-        costed(policies.choose, session, policies.Casting(session, []), ["a"])[0],
+        costed(policies.choose_acts, session, policies.MindAssignment(session, []), ["a"])[0],
         costed(call, lambda: kind.examine("flow = level")[1], (), "action_fuel"),
         costed(call, kind.measure, (kind.compile("flow = level / 2"), 7, False), "action_fuel"),
         costed(call, kind.measure, (kind.compile("flow = level / 2"), 7, True), "action_fuel"),
     ]
-    assert found == [
+    assert costs == [
         13,
         572,
         (305, "it breaks the property is_gentle: with level = 1.0, it gives flow = 1.0"),

@@ -282,6 +282,6 @@ def writes(sim): sim.world.log.append("x")
 @example(sise=2)
 def misspelt(sim): pass
 """
-    problems = [problem for found in run_examples(LOG + source).values() for problem in found]
+    problems = [problem for of_example in run_examples(LOG + source).values() for problem in of_example]
     assert [problem.call for problem in problems] == ["example fails", "example writes", "example misspelt"]
     assert all(problem.line and problem.hint for problem in problems)

@@ -5,7 +5,7 @@ import inspect
 import pytest
 
 import worldcode.lang as lang
-from worldcode.kernel import context, handles, policies
+from worldcode.kernel import handles, policies, writing_context
 from worldcode.kernel.artifacts import kinds
 from worldcode.kernel.definitions import SIGNATURES
 from worldcode.kernel.gate import examples
@@ -34,7 +34,7 @@ def test_the_names_are_the_same():
 @pytest.mark.parametrize(
     ("declared", "real"),
     [
-        (lang.Context, (context.WritingContext, policies.PolicyContext)),
+        (lang.Context, (writing_context.WritingContext, policies.PolicyContext)),
         (lang.Sim, (examples.Sim,)),
         (lang.Random, (Random,)),
         (lang.Outcome, (handles.Outcome,)),

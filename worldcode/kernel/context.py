@@ -1,113 +1,50 @@
-"""The `ctx` that a world's functions are handed."""
+"""The read-only `ctx` that a world's functions are handed. Policies and calls that may write get subclasses of it."""
 
 import json
-from collections.abc import Iterable
-from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from worldcode_vm import meter
-from worldcode_vm.errors import Misuse
 from worldcode_vm.exposure import Exposed
 from worldcode_vm.runtime.random import Random
-from worldcode_vm.state.shapes import kind_of
 
-from ..protocol.steps import Event
-from .data import files
-from .handles import Proposal, export
+from ..protocol.steps import Standing
+from .definitions import Definition
+from .handles import Proposal
+from .program import Program
 
-if TYPE_CHECKING:
-    from .definitions import Definition
-    from .session import Session
+
+class _Session(Protocol):
+    """What a read-only ctx needs of its session."""
+
+    program: Program
+    standing: Standing
 
 
 class Context(Exposed):
-    """Read-only, as views have it."""
+    """The `ctx` of views and other calls that only read."""
 
     __slots__ = ("_calls", "_definition", "_memory", "_random", "_session", "actor", "tick")
 
-    def __init__(self, session: "Session", definition: "Definition", tick: int, actor: Any = None, calls: int = 0):
-        self._session, self._definition, self._calls = session, definition, calls
+    def __init__(self, session: _Session, definition: Definition, tick: int, actor: Any = None, calls: int = 0):
+        self._session = session
+        self._definition = definition
+        self._calls = calls  # tells apart the random streams of one actor's calls of this definition in a tick
         self._random: Random | None = None
         self._memory: Any = None
-        self.tick, self.actor = tick, actor
+        self.tick = tick
+        self.actor = actor
 
-    def _key(self) -> str:
+    def _random_key(self) -> str:
         return json.dumps([self._session.standing["seed"], self.tick, self._definition.name, self.actor, self._calls])
 
     @property
     def random(self) -> Random:
         if self._random is None:
-            self._random = Random(self._key())
+            self._random = Random(self._random_key())
         return self._random
 
     @property
     def proposals(self) -> list[Proposal]:
-        entries = self._session.proposals
+        entries = self._session.standing.get("proposals", [])
         meter.charge(4 * len(entries))
         return [Proposal(entry) for entry in entries if "hidden" not in entry]
-
-
-def _recipients(to: Any) -> list[str]:
-    names = meter.drain(to) if type(to) is not str and isinstance(to, Iterable) else [to]
-    if not {str}.issuperset(map(type, names)):
-        raise Misuse("to must be an agent's name, or a list of names", "leave it out to tell everyone")
-    meter.charge(sum(map(len, names)) // meter.CHARS)
-    return names
-
-
-class WritingContext(Context):
-    """As setup, actions and rules have it."""
-
-    __slots__ = ()
-
-    def emit(self, text: Any, to: Any = None, **data: Any) -> None:
-        session = self._session
-        if type(text) is not str:
-            raise Misuse(f"an event's text must be a str, not {kind_of(text)}")
-        if len(text) >= meter.CHARS:
-            meter.charge(len(text) // meter.CHARS)
-        if len(text) > meter.limits.event_bytes:
-            meter.exceed("event_bytes", "the length of an event")
-        if len(session.events) >= meter.limits.events:
-            meter.exceed("events", "the number of events in one tick")
-        event: Event = {"by": self._definition.name, "text": text}
-        if self.actor is not None:
-            event["actor"] = self.actor
-        if to is not None:
-            event["to"] = [to] if type(to) is str and len(to) < meter.CHARS else _recipients(to)
-        if data:
-            event["data"] = export(data, session.secrets.shown_to_all(event.get("to")))[0]
-        session.events.append(event)
-
-    def data(self, name: Any, record: Any = None) -> Any:
-        if self._definition.role != "setup":
-            raise Misuse("only setup can read a data file", "keep what is needed later in World")
-        return files.read(self._session.program.data, name, record)
-
-    def propose(self, source: Any, why: Any) -> str:
-        if type(source) is not str or type(why) is not str:
-            raise Misuse("propose takes the patch's source and a reason, both as text")
-        if max(len(source), len(why)) > meter.limits.event_bytes:
-            meter.exceed("event_bytes", "the length of a proposal")
-        entries = self._session.proposals
-        meter.charge(len(entries) + len(source) // meter.CHARS)
-        if sum(entry["tick"] == self.tick for entry in entries) >= meter.limits.proposals:
-            meter.exceed("proposals", "the number of proposals in one tick")
-        name = sha256(json.dumps([self._key(), len(entries), source]).encode()).hexdigest()[:12]
-        self._session.enter(name, self.actor, self.tick, source, why, "submitted")
-        return name
-
-    def _decide(self, name: Any, status: str, why: Any) -> None:
-        if self._definition.role != "rule":
-            raise Misuse("only a rule can endorse or decline a proposal")
-        entries = self._session.proposals
-        meter.charge(len(entries))
-        if type(why) is not str or not any(entry["id"] == name and entry["status"] == "pending" for entry in entries):
-            raise Misuse("endorse and decline take a pending proposal's id", "check proposal.status first")
-        self._session.decide(name, status, why[: meter.limits.event_bytes])
-
-    def endorse(self, id: Any) -> None:
-        self._decide(id, "endorsed", "")
-
-    def decline(self, id: Any, why: Any) -> None:
-        self._decide(id, "declined", why)

@@ -15,9 +15,19 @@ from worldcode_vm.state.shapes import Shape
 
 # What each kind of definition is called with, before any arguments of its own.
 SIGNATURES = {
-    **dict.fromkeys(("setup", "action", "rule", "view", "brief", "reward", "disturbance"), ("world", "ctx")),
-    **dict.fromkeys(("agents", "invariant", "metric", "done"), ("world",)),
-    **dict.fromkeys(("policy", "belief"), ("seen", "ctx")),
+    "setup": ("world", "ctx"),
+    "action": ("world", "ctx"),
+    "rule": ("world", "ctx"),
+    "view": ("world", "ctx"),
+    "brief": ("world", "ctx"),
+    "reward": ("world", "ctx"),
+    "disturbance": ("world", "ctx"),
+    "agents": ("world",),
+    "invariant": ("world",),
+    "metric": ("world",),
+    "done": ("world",),
+    "policy": ("seen", "ctx"),
+    "belief": ("seen", "ctx"),
     "artifact": ("world", "ctx", "machine"),
     "artifact_property": ("before", "after"),
     "game_master": ("world", "ctx", "text"),
@@ -27,23 +37,29 @@ SIGNATURES = {
     "example": ("sim",),
     "migration": ("world", "old"),
 }
+# The roles of which a program may have only one definition.
 SINGLE = ("setup", "agents", "view", "brief", "belief", "game_master", "reward", "correct", "predict", "migration")
 _OPTIONS = {
     "action": ("when", "free"),
     "rule": ("every",),
     "artifact": ("sensors", "actuators", "memory", "instructions", "threshold", "needs_test"),
-    **dict.fromkeys(("artifact_property", "trial"), ("of",)),
+    "artifact_property": ("of",),
+    "trial": ("of",),
 }
 _LEAST = {"free": 0, "every": 1}
 
 
 class Parameter(NamedTuple):
+    """A typed argument of an action or of setup."""
+
     shape: Shape
     default: Any  # as plain data, or MISSING
-    names_agents: bool
+    names_agents: bool  # whether a value of it can hold an agent's name
 
 
 class Definition(NamedTuple):
+    """A function of the world. Its role is the name of its decorator, and its options are what that was given."""
+
     role: str
     name: str
     function: Any
@@ -63,16 +79,16 @@ class Definition(NamedTuple):
         line: int = self.function.__code__.co_firstlineno
         return line
 
-    def bind(self, given: dict[str, Any]) -> dict[str, Any]:
+    def bind(self, args: dict[str, Any]) -> dict[str, Any]:
         """Checked values for plain arguments, with defaults filled in. Raises Misuse."""
-        for name in given:
+        for name in args:
             if name not in self.parameters:
                 guess = closest(name, self.parameters)
                 hint = f"did you mean {guess}?" if guess else f"it takes {', '.join(self.parameters) or 'none'}"
                 raise Misuse(f"{self.name} has no argument {literal(name[:80])}", hint)
         values = {}
         for name, (shape, default, _) in self.parameters.items():
-            plain = given.get(name, default)
+            plain = args.get(name, default)
             if plain is MISSING:
                 raise Misuse(f"{self.name} needs the argument {name}")
             try:
@@ -86,6 +102,7 @@ class Definition(NamedTuple):
 
 
 def _takes_two(function: Any) -> bool:
+    """Whether `function` can be called with two positional arguments."""
     if not isinstance(function, FunctionType):
         return False
     code = function.__code__
@@ -94,12 +111,12 @@ def _takes_two(function: Any) -> bool:
 
 
 def _check_options(role: str, options: dict[str, Any]) -> None:
+    if role == "example":  # its options are setup's parameters
+        return
     allowed = _OPTIONS.get(role, ())
     for key, value in options.items():
-        if key not in allowed and role != "example":
+        if key not in allowed:
             raise Misuse(f"@{role} has no option {key}", f"it takes {', '.join(allowed) or 'none'}")
-        if role == "example":
-            continue
         if key in _LEAST and (type(value) is not int or value < _LEAST[key]):
             raise Misuse(f"{key} must be a whole number, at least {_LEAST[key]}", f"write, for example, {key}=2")
         if key == "when" and value is not None and not _takes_two(value):
@@ -107,6 +124,8 @@ def _check_options(role: str, options: dict[str, Any]) -> None:
 
 
 def decorator(role: str, register: Callable[[str, Any, dict[str, Any]], None]) -> Callable[..., Any]:
+    """Make the decorator for a role. It works with or without options, and passes each function to `register`."""
+
     def decorate(function: Any = None, /, **options: Any) -> Any:
         _check_options(role, options)
 
@@ -122,8 +141,9 @@ def decorator(role: str, register: Callable[[str, Any, dict[str, Any]], None]) -
 
 
 def define(role: str, function: Any, options: dict[str, Any]) -> Definition:
-    """Check a decorated function's signature. Raises Misuse."""
-    code, fixed = function.__code__, SIGNATURES[role]
+    """Check a decorated function's signature, and give its definition. Raises Misuse."""
+    code = function.__code__
+    fixed = SIGNATURES[role]
     names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     takes_more = role in ("setup", "action")
     if (
@@ -131,8 +151,10 @@ def define(role: str, function: Any, options: dict[str, Any]) -> Definition:
         or not code.co_posonlyargcount <= len(fixed) <= code.co_argcount
         or (len(names) > len(fixed) and not takes_more)
     ):
-        wanted = ", ".join(fixed) + ", then named and typed arguments" * takes_more
-        raise Misuse(f"@{role} {function.__name__} has the wrong arguments", f"it takes ({wanted})")
+        expected = ", ".join(fixed)
+        if takes_more:
+            expected += ", then named and typed arguments"
+        raise Misuse(f"@{role} {function.__name__} has the wrong arguments", f"it takes ({expected})")
     if code.co_flags & CO_GENERATOR:
         raise Misuse(f"@{role} {function.__name__} cannot yield", "use return")
     defaults = dict(zip(reversed(names[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False))
@@ -154,14 +176,14 @@ def define(role: str, function: Any, options: dict[str, Any]) -> Definition:
             )
         if default is MISSING and role == "setup":
             raise Misuse(f"the parameter {name} needs a default", "examples and the gate run setup with its defaults")
-        parameters[name] = Parameter(shape, default, names_agents(shape))
+        parameters[name] = Parameter(shape, default, _may_name_agents(shape))
     return Definition(role, function.__name__, function, options, parameters)
 
 
 def _holds_sealed(shape: Shape) -> bool:
     records = [part.record for part in shape.walk() if isinstance(part, RecordOf)]
-    return any(found._vm_seal for record in records for found in (record, *reachable(record)))
+    return any(inner._vm_seal for record in records for inner in (record, *reachable(record)))
 
 
-def names_agents(shape: Shape) -> bool:
+def _may_name_agents(shape: Shape) -> bool:
     return any("agent" in part.marks or part.kind == "record" for part in shape.walk())

@@ -1,4 +1,4 @@
-"""A failure that stops a step, with the call to blame."""
+"""`Stopped`, the failure that ends a step, and how the VM's failures become problems with a place and a hint."""
 
 import re
 from collections.abc import Iterator
@@ -28,14 +28,16 @@ _HINTS = {
     "None has no attribute": "the value is None here: test it with `is None` first",
 }
 _UNFIT = re.compile(r" must (be|have) ")
-_NOT_IN_THIS_CTX = {
-    **dict.fromkeys(("emit", "propose"), "only setup, actions and rules have ctx.{}"),
-    **dict.fromkeys(("endorse", "decline"), "only rules have ctx.{}"),
-    **dict.fromkeys(("memory", "events", "outcome", "params"), "only a policy has ctx.{}; others keep facts in World"),
+_WHO_HAS_IT = {  # the hint for attributes that only some kinds of ctx have
+    ("emit", "propose"): "only setup, actions and rules have ctx.{}",
+    ("endorse", "decline"): "only rules have ctx.{}",
+    ("memory", "events", "outcome", "params"): "only a policy has ctx.{}; others keep facts in World",
 }
 
 
 class Stopped(Exception):
+    """A step, or the loading of a program, cannot go on. The host is sent its problems."""
+
     def __init__(self, *problems: Problem) -> None:
         super().__init__(problems[0].message)
         self.problems = problems
@@ -43,18 +45,20 @@ class Stopped(Exception):
 
 
 def problems_of(failure: Failed) -> list[Problem]:
-    """For a failure outside any action."""
-    return [_hinted(_unrefused(Problem(*problem))) for problem in failure.problems]
+    """The problems of a failure outside any action, with hints."""
+    return [_with_hint(_refusal_as_mistake(Problem(*problem))) for problem in failure.problems]
 
 
-def _unrefused(problem: Problem) -> Problem:
+def _refusal_as_mistake(problem: Problem) -> Problem:
+    """Reword a `require` that failed where nothing can be refused."""
     if problem.kind != "refused":
         return problem
     hint = "only an action can be refused; test the condition with if first"
     return problem._replace(message=f"a requirement failed: {problem.message}", hint=hint)
 
 
-def _hinted(problem: Problem) -> Problem:
+def _with_hint(problem: Problem) -> Problem:
+    """Add the usual advice for this kind of error, unless the problem has its own."""
     if problem.kind == "call_depth" and not problem.hint:
         return problem._replace(hint="look for a function that calls itself without end, or use a loop")
     if problem.kind != "error":
@@ -62,7 +66,7 @@ def _hinted(problem: Problem) -> Problem:
     owner, _, missing = problem.message.partition(" has no attribute ")
     if owner in ("Context", "PolicyContext", "WritingContext"):
         name = missing.strip("'")
-        hint = _NOT_IN_THIS_CTX[name].format(name) if name in _NOT_IN_THIS_CTX else problem.hint
+        hint = next((text.format(name) for names, text in _WHO_HAS_IT.items() if name in names), problem.hint)
         return problem._replace(message=f"ctx has no {missing} here", hint=hint)
     usual = (hint for start, hint in _HINTS.items() if problem.message.startswith(start))
     unfit = "types and bounds are checked at every write: test the value first, or widen the field"
@@ -71,7 +75,7 @@ def _hinted(problem: Problem) -> Problem:
 
 @contextmanager
 def unmetered() -> Iterator[None]:
-    """For the kernel's own work on a world's values. It is outside any call, but can still meet a limit."""
+    """Turn a limit that the kernel meets outside any call, while it works on a world's values, into Stopped."""
     try:
         yield
     except Halt as halt:
@@ -79,9 +83,12 @@ def unmetered() -> Iterator[None]:
         raise Stopped(Problem(halt.kind, halt.message, hint=halt.hint)) from None
 
 
-def blamed(failure: Failed, definition: Definition, actor: str | None, refusable: bool = True) -> Problem:
-    """An action's `when` is not `refusable`, though the action is."""
-    problem = _hinted(Problem(*failure.problems[0], call=definition.title, actor=actor or ""))
+def problem_in_call(failure: Failed, definition: Definition, actor: str | None, refusable: bool = True) -> Problem:
+    """The problem of a call that failed, naming the call and its actor.
+
+    Only an action can be refused. Its `when` cannot, and is marked as not `refusable`.
+    """
+    problem = _with_hint(Problem(*failure.problems[0], call=definition.title, actor=actor or ""))
     if not problem.line:  # the function returned, and what it returned was wrong
         problem = problem._replace(file=definition.function.__code__.co_filename, line=definition.line)
-    return problem if refusable and definition.role == "action" else _unrefused(problem)
+    return problem if refusable and definition.role == "action" else _refusal_as_mistake(problem)

@@ -1,6 +1,7 @@
 """The small objects that a world makes or is given. `worldcode.lang.handles` has their types."""
 
-from typing import Any, get_args
+from collections.abc import Mapping
+from typing import Any, cast, get_args
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Misuse
@@ -9,7 +10,8 @@ from worldcode_vm.plain_data import Exporter, SecretFilter
 from worldcode_vm.state.journal import mode
 from worldcode_vm.state.shapes import as_stored, kind_of
 
-from ..protocol.inputs import by_name
+from ..protocol import observations, steps
+from ..protocol.inputs import Fact, by_name
 from ..protocol.paths import Change
 from ..protocol.rulings import verdict_of
 
@@ -30,44 +32,52 @@ def export(value: Any, shown: SecretFilter) -> tuple[Any, int]:
 
 
 def _as_if_read(record: Any, field: str) -> bool:
-    """A view can call act(...) too, and must not learn a secret from its arguments."""
+    """Let a secret be exported if the running call may read it. A view must not learn one through act(...)."""
     if mode.on_secret is not None:
         mode.on_secret(record, field)
     return True
 
 
 class Act(Exposed):
+    """An action that a policy or a ruling has chosen, with its arguments as plain data."""
+
     __slots__ = ("_args", "_cost", "name")
 
     def __init__(self, name: str, args: dict[str, Any], cost: int = 0) -> None:
-        self.name, self._args, self._cost = name, args, cost
+        self.name = name
+        self._args = args
+        self._cost = cost
 
     @property
     def args(self) -> Any:
         return export(self._args, _as_if_read)[0]
 
 
-def choose_act(name: Any, /, **args: Any) -> Act:
+def make_act(name: Any, /, **args: Any) -> Act:
     if type(name) is not str or len(name) > 200:
         raise Misuse("act takes the action's name first", 'write act("work")')
     return Act(name, *export(by_name(args), _as_if_read)) if args else Act(name, args)
 
 
 class Goal(Exposed):
-    """A brief in full. It is checked when it is exported."""
+    """What goal(...) makes: a brief with its criteria. It is checked when it is exported."""
 
     __slots__ = ("check", "constraints", "evidence", "objective", "success")
 
     def __init__(self, objective: Any, success: Any, constraints: Any, evidence: Any, check: Any) -> None:
-        self.objective, self.success, self.constraints = objective, success, constraints
-        self.evidence, self.check = evidence, check
+        self.objective = objective
+        self.success = success
+        self.constraints = constraints
+        self.evidence = evidence
+        self.check = check
 
 
 def make_goal(objective: Any, success: Any = (), constraints: Any = (), evidence: Any = (), check: Any = None) -> Goal:
     return Goal(objective, success, constraints, evidence, {} if check is None else check)
 
 
-def checked_goal(goal: dict[str, Any]) -> dict[str, Any]:
+def checked_goal(goal: dict[str, Any]) -> observations.Goal:
+    """An exported Goal, once each part is known to have the right type. Raises Misuse."""
     if type(goal["objective"]) is not str:
         raise Misuse(f"a goal's objective must be a str, not {kind_of(goal['objective'])}")
     for part in ("success", "constraints", "evidence"):
@@ -78,13 +88,15 @@ def checked_goal(goal: dict[str, Any]) -> dict[str, Any]:
         raise Misuse(
             f"a goal's check maps paths in the view to {', '.join(changes)}", 'write check={"me.cash": "rises"}'
         )
-    return goal
+    return cast(observations.Goal, goal)
 
 
 class Ruling(Exposed):
+    """What ruling(...) makes. Its fields are plain data that nothing has checked yet."""
+
     __slots__ = ("_plain",)
 
-    def __init__(self, plain: dict[str, Any]) -> None:
+    def __init__(self, plain: Mapping[str, object]) -> None:
         self._plain = plain
 
 
@@ -95,33 +107,44 @@ def make_ruling(
     if any(type(act) is not Act for act in acts):
         raise Misuse("a ruling's acts must be act(...), or a list of them")
     calls = [{"action": act.name, "args": act._args} for act in acts]
-    facts, to = [facts] if type(facts) is dict else meter.drain(facts), [to] if type(to) is str else to
+    facts = [facts] if type(facts) is dict else meter.drain(facts)
+    to = [to] if type(to) is str else to
     verdict = verdict_of(calls, facts, patch is not None)
-    given = {"acts": calls, "facts": facts, "topic": topic, "verdict": verdict, "text": text, "to": to}
-    return Ruling(export(given | ({} if patch is None else {"patch": patch}), _as_if_read)[0])
+    fields = {"acts": calls, "facts": facts, "topic": topic, "verdict": verdict, "text": text, "to": to}
+    if patch is not None:
+        fields["patch"] = patch
+    return Ruling(export(fields, _as_if_read)[0])
 
 
-def make_fact(name: Any, value: Any, description: Any = "", audience: Any = None) -> dict[str, Any]:
+def make_fact(name: Any, value: Any, description: Any = "", audience: Any = None) -> Fact:
     audience = [audience] if type(audience) is str else audience
     return {"name": name, "value": value, "description": description, "audience": audience}
 
 
 class Outcome(Exposed):
+    """How an act ended, as its agent may know it."""
+
     __slots__ = ("action", "ok", "reason", "status")
 
-    def __init__(self, action: str, recorded: Any) -> None:
-        self.action, self.ok = action, recorded == "ok"
-        self.status = "ok" if self.ok else recorded[0]
-        # A fault's text could hold a secret, so its actor learns only that there was one.
-        self.reason = None if self.ok else as_stored(recorded[1]) if self.status == "refused" else "the action failed"
+    def __init__(self, action: str, recorded: steps.Outcome) -> None:
+        self.action = action
+        self.ok = recorded == "ok"
+        self.status = "ok" if self.ok else str(recorded[0])
+        self.reason: str | None = None
+        if self.status == "refused":
+            self.reason = as_stored(str(recorded[1]))
+        elif not self.ok:  # a fault's text could hold a secret, so its actor learns only that there was one
+            self.reason = "the action failed"
 
     def __repr__(self) -> str:
         return f"<{self.action}: {self.reason or self.status}>"
 
 
 class Proposal(Exposed):
+    """One entry of ctx.proposals."""
+
     __slots__ = ("author", "id", "source", "status", "tick", "verdict", "why")
 
-    def __init__(self, entry: dict[str, Any]) -> None:
+    def __init__(self, entry: steps.ProposalEntry) -> None:
         for key in self.__slots__:
-            setattr(self, key, entry[key])
+            setattr(self, key, entry.get(key))

@@ -1,4 +1,4 @@
-"""What `worldcode.lang` and its submodules give a program, less what each program binds for itself."""
+"""The names that a world imports from `worldcode.lang`, but for the decorators, which each program makes itself."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from worldcode_vm.state import hints, journal
 from worldcode_vm.state.records import Record, Sealed
 from worldcode_vm.state.shapes import Scalar, Unstorable
 
-from .handles import choose_act, make_fact, make_goal, make_ruling
+from .handles import make_act, make_fact, make_goal, make_ruling
 
 
 def _require(condition: Any, reason: Any) -> None:
@@ -20,21 +20,25 @@ def _require(condition: Any, reason: Any) -> None:
 
 
 # Python names a function when it is called wrongly, so these go by the names that worlds know.
-_require.__qualname__, choose_act.__qualname__ = "require", "act"
-make_fact.__qualname__, make_goal.__qualname__, make_ruling.__qualname__ = "fact", "goal", "ruling"
+_require.__qualname__ = "require"
+make_act.__qualname__ = "act"
+make_fact.__qualname__ = "fact"
+make_goal.__qualname__ = "goal"
+make_ruling.__qualname__ = "ruling"
 
 _HANDLES = ("Act", "Context", "Event", "Goal", "Machine", "Outcome", "Proposal", "Random", "Ruling", "Sim")
 LANGUAGE: dict[str, object] = {
-    **{name: hints.Hint(Unstorable(name)) for name in _HANDLES},
     "Agent": hints.Hint(Scalar(str).copy_with(name="Agent", marks=frozenset({"agent"}))),
     "Field": hints.Field,
     "Record": Record,
     "Secret": hints.Form(lambda hint: hints.marked(hint, "secret")),
     "Tunable": hints.Form(lambda hint: hints.marked(hint, "tunable")),
-    "act": choose_act,
+    "act": make_act,
     "fact": make_fact,
     "goal": make_goal,
     "ruling": make_ruling,
     "require": _require,
 }
+LANGUAGE.update({name: hints.Hint(Unstorable(name)) for name in _HANDLES})
+SEALING_MODULE = "worldcode.lang.sealing"
 SEALING: dict[str, object] = {"Sealed": Sealed, "founding": lambda: journal.mode.has_setup_rights}

@@ -9,8 +9,8 @@ from worldcode_vm.state import journal
 
 from ..protocol.errors import Problem
 from ..protocol.inputs import WORLD_FILE
-from .artifacts.workshops import changed_kinds
 from .failures import Stopped
+from .features import features_of
 from .program import Program
 from .session import Session
 
@@ -32,7 +32,7 @@ def _records(shape: Any) -> list[Any]:
 
 
 def _losses(old: Any, new: Any, seen: set[tuple[Any, Any]]) -> Iterator[tuple[str, bool]]:
-    """How the fields changed, each with whether a migration can make up for it."""
+    """Each change to a Record's fields that loses or lacks a value, with whether a migration can make up for it."""
     if (old, new) in seen:
         return
     seen.add((old, new))
@@ -65,18 +65,21 @@ def _carry(old: Any, new: Any, plain: Any) -> Any:
         return plain
     if new.kind == "record":
         before, after = old.record._vm_resolve_fields(), new.record._vm_resolve_fields()
-        return {
-            name: _carry(before[name].shape, after[name].shape, value) if kept else value
-            for name, value in plain.items()
-            if name in after
-            and ((kept := _widens(before[name].shape, after[name].shape)) or _fits(after[name].shape, value))
-        }
+        carried = {}
+        for name, value in plain.items():
+            if name not in after:
+                continue
+            if _widens(before[name].shape, after[name].shape):
+                carried[name] = _carry(before[name].shape, after[name].shape, value)
+            elif _fits(after[name].shape, value):
+                carried[name] = value
+        return carried
     if new.kind == "dict":
         return {key: _carry(old.item, new.item, value) for key, value in plain.items()}
     return [_carry(old.at(index), new.at(index), value) for index, value in enumerate(plain)]
 
 
-def carry_over(old: Session, program: Program, has_migration: bool, printed: list[str] | None) -> Session:
+def carry_over(old: Session, program: Program, has_migration: bool) -> Session:
     """A new session that is where `old` is, under `program`. Its patch input has yet to be stepped."""
     losses = list(_losses(old.program.world, program.world, set()))
     problems = [
@@ -86,15 +89,15 @@ def carry_over(old: Session, program: Program, has_migration: bool, printed: lis
     ]
     if problems:
         raise Stopped(*problems)
-    new = Session(program, printed)
+    new = Session(program, old.printed)
     plain = old.world._vm_dump()
     try:
-        new.plant(_carry(old.program.world._vm_shape, program.world._vm_shape, plain) if losses else plain)
+        new.load_state(_carry(old.program.world._vm_shape, program.world._vm_shape, plain) if losses else plain)
     except Mismatch as error:
         raise Stopped(Problem("state", f"the state no longer fits: {error}", hint="change the values first")) from None
-    new.tick, new.standing, new.roster, new.news = old.tick, old.standing, old.roster, old.news
-    new.memory, new.size = dict(old.memory), old.size
-    new.changed_kinds = changed_kinds(old.program, program)
+    new.continue_from(old)
+    for feature in features_of(program):
+        feature.on_carry_over(old, new)
     if has_migration:  # as a view would give it, with int keys still ints
         new.carried_from = Exporter("state_bytes", lambda record, field: True, strict=False)(old.world)
     return new

@@ -1,48 +1,56 @@
 """What the last tick told the agents."""
 
 import json
-from typing import Any
 
 from worldcode_vm import meter
 
+from ..protocol import steps
+from ..protocol.inputs import Act, Input
 from ..protocol.observations import ActOutcome, PerceivedEvent
 from ..protocol.steps import Event
 from .handles import Outcome
 
 
 class News:
-    def __init__(self, inputs: list[Any], outcomes: list[Any], events: list[Event]) -> None:
-        self.inputs, self.outcomes, self.events = inputs, outcomes, events
+    """The last tick's acts, outcomes and events, looked up by agent. Each index is built when it is first needed."""
+
+    def __init__(self, inputs: list[Input], outcomes: list[steps.Outcome], events: list[Event]) -> None:
+        self.inputs = inputs
+        self.outcomes = outcomes
+        self.events = events
         self._addressed: dict[str | None, list[int]] | None = None
-        self._results: dict[str, list[tuple[Any, Any]]] | None = None
+        self._results: dict[str, list[tuple[Act, steps.Outcome]]] | None = None
 
     def heard_by(self, agent: str) -> list[Event]:
-        """The events as they are recorded, with more in them than the agent may know."""
+        """The events that reach `agent`, as they are recorded: with more in them than it may know."""
         if self._addressed is None:
             self._addressed = {}
             for index, event in enumerate(self.events):
                 for name in dict.fromkeys(event.get("to", [None])):
                     self._addressed.setdefault(name, []).append(index)
-        return [self.events[at] for at in sorted(self._addressed.get(agent, []) + self._addressed.get(None, []))]
+        indexes = self._addressed.get(agent, []) + self._addressed.get(None, [])
+        return [self.events[index] for index in sorted(indexes)]
 
     def events_for(self, agent: str) -> list[PerceivedEvent]:
+        """The events that reach `agent`, as copies that hold only what it may know."""
         heard = self.heard_by(agent)
         copied = json.dumps([{"text": event["text"], "data": event.get("data", {})} for event in heard])
         meter.charge(len(copied) // 16)
         return list(json.loads(copied))
 
-    def results_for(self, agent: str) -> list[tuple[Any, Any]]:
+    def results_for(self, agent: str) -> list[tuple[Act, steps.Outcome]]:
         """Each of the agent's acts with its outcome."""
         if self._results is None:
             self._results = {}
-            for act, outcome in zip((i for i in self.inputs if i["kind"] == "act"), self.outcomes, strict=True):
+            acts = (act for act in self.inputs if act["kind"] == "act")
+            for act, outcome in zip(acts, self.outcomes, strict=True):
                 self._results.setdefault(act["agent"], []).append((act, outcome))
         return self._results.get(agent, [])
 
     def outcomes_for(self, agent: str) -> list[ActOutcome]:
-        """The same, as far as the agent may know them."""
+        """How each of the agent's acts ended, as far as it may know."""
         results = [(act, Outcome(act["action"], outcome)) for act, outcome in self.results_for(agent)]
         return [
-            {"action": got.action, "args": act.get("args", {}), "status": got.status, "reason": got.reason}
-            for act, got in results
+            {"action": outcome.action, "args": act.get("args", {}), "status": outcome.status, "reason": outcome.reason}
+            for act, outcome in results
         ]

@@ -18,13 +18,17 @@ from ..protocol.observations import Observation, ObservedEvent, PerceivedEvent
 from ..protocol.requests.sessions import Minds
 from .context import Context
 from .definitions import Definition
-from .failures import Stopped, blamed
+from .failures import Stopped, problem_in_call
+from .features import features_of
 from .handles import Act, Outcome
 from .session import Session
 
 
 class PolicyContext(Context):
+    """The `ctx` of a policy, which also has the agent's memory and what the last tick told it."""
+
     __slots__ = ()
+    _session: Session
 
     @property
     def memory(self) -> Any:
@@ -40,8 +44,9 @@ class PolicyContext(Context):
 
     @property
     def outcome(self) -> Outcome | None:
-        """Of the agent's main action in the last tick, or else of its last free one."""
-        actions, results = self._session.program.actions, self._session.news.results_for(self.actor)
+        """The outcome of the agent's main action in the last tick, or else of its last free one."""
+        actions = self._session.program.actions
+        results = self._session.news.results_for(self.actor)
         meter.charge(len(results))
         for act, outcome in results:
             name = act["action"]
@@ -51,23 +56,26 @@ class PolicyContext(Context):
 
     @property
     def params(self) -> dict[str, Any]:
-        setup = self._session.program.one("setup")
-        given = self._session.standing["params"]
-        return setup.bind({name: given[name] for name in setup.parameters if name in given}) if setup else {}
+        setup = self._session.program.first("setup")
+        params = self._session.standing["params"]
+        return setup.bind({name: params[name] for name in setup.parameters if name in params}) if setup else {}
 
 
-class Casting:
+class MindAssignment:
     """Which mind plays which agent: the first of `minds` that matches."""
 
     def __init__(self, session: Session, minds: Minds) -> None:
-        self.session, self.minds = session, minds
-        self.has_game_master = bool(session.program.roles["game_master"])  # or one on the host, once that asks
+        self.session = session
+        self.minds = minds
+        # Whether agents can act with no action of the world on offer. A feature's half on the host may turn it on.
+        self.can_always_act = any(feature.offers_an_action() for feature in features_of(session.program))
         self._patterns = [re.compile(translate(pattern)).match for pattern, _ in minds]
         self._known: dict[str, int | None] = {}
 
     def mind_of(self, agent: str) -> int | None:
+        """The index in `minds` of the agent's mind, or None if no pattern matches."""
         if agent not in self._known:
-            self._known[agent] = next((at for at, matches in enumerate(self._patterns) if matches(agent)), None)
+            self._known[agent] = next((index for index, matches in enumerate(self._patterns) if matches(agent)), None)
         return self._known[agent]
 
     def is_hosted(self, agent: str) -> bool:
@@ -75,11 +83,11 @@ class Casting:
         return mind is not None and self.minds[mind][1] is None
 
     def policy_of(self, agent: str) -> Definition | None:
-        """The default policy stands in for a mind on the host, in runs that call no model."""
+        """The policy that plays the agent. In runs that call no model, the default one stands in for a hosted mind."""
         mind = self.mind_of(agent)
         name = None if mind is None else self.minds[mind][1]
         if not name:
-            return self.session.program.one("policy")
+            return self.session.program.first("policy")
         if name not in self.session.program.policies:
             hint = f"its policies are: {', '.join(self.session.program.policies) or 'none'}"
             raise Stopped(
@@ -88,13 +96,15 @@ class Casting:
         return self.session.program.policies[name]
 
 
-def offered(session: Session, agent: str) -> list[Definition]:
+def offered_actions(session: Session, agent: str) -> list[Definition]:
+    """The actions that `agent` may take in the next tick."""
     if agent in session.silenced:
         return []
     return [action for action in session.program.roles["action"] if session.offers(action, agent, session.tick + 1)]
 
 
-def _decide(policy: Definition, seen: Any, ctx: PolicyContext, remembered: dict[str, str]) -> Collection[Act]:
+def _run_policy(policy: Definition, seen: Any, ctx: PolicyContext, remembered: dict[str, str]) -> Collection[Act]:
+    """Call a policy and check the acts that it returns. If its memory changed, that is put in `remembered`."""
     chosen = policy.function(seen, ctx)
     if type(chosen) is Act and ctx._memory is None:
         return (chosen,)
@@ -113,37 +123,45 @@ def _decide(policy: Definition, seen: Any, ctx: PolicyContext, remembered: dict[
     return acts
 
 
-def choose(
-    session: Session, casting: Casting, agents: Iterable[str], view_all: bool = False
+def choose_acts(
+    session: Session, assignment: MindAssignment, agents: Iterable[str], view_all: bool = False
 ) -> tuple[list[ActInput], dict[str, str]]:
-    """The acts of these agents' policies for the next tick, and each memory that changed."""
+    """The acts of these agents' policies for the next tick, and each memory that changed.
+
+    With `view_all`, every agent's view and every `when` runs, even where no policy needs it.
+    """
     inputs: list[ActInput] = []
     remembered: dict[str, str] = {}
-    program, tick = session.program, session.tick + 1
-    always = casting.has_game_master or any("when" not in action.options for action in program.roles["action"])
+    program = session.program
+    tick = session.tick + 1
+    always = assignment.can_always_act or any("when" not in action.options for action in program.roles["action"])
     silenced = session.silenced
-    if not (program.policies or casting.minds or view_all):
+    if not (program.policies or assignment.minds or view_all):
         return inputs, remembered
-    default, call = program.one("policy"), program.machine.call
+    default = program.first("policy")
+    call = program.machine.call
     for agent in agents:
-        policy = casting.policy_of(agent) if casting.minds else default
-        can_act = (view_all or not always) and offered(session, agent)  # the gate wants each `when` run regardless
+        policy = assignment.policy_of(agent) if assignment.minds else default
+        can_act = (view_all or not always) and offered_actions(
+            session, agent
+        )  # the gate wants each `when` run regardless
         if not (can_act or always) or agent in silenced or policy is None:
             if view_all:
                 session.view(agent)
             continue
-        seen, ctx = session.view(agent), PolicyContext(session, policy, tick, agent)
+        seen = session.view(agent)
+        ctx = PolicyContext(session, policy, tick, agent)
         session.calls += 1
         session.running = policy, ctx
         try:
-            acts = call(_decide, (policy, seen, ctx, remembered), "action_fuel")
+            acts = call(_run_policy, (policy, seen, ctx, remembered), "action_fuel")
         except Failed as failure:
-            raise Stopped(blamed(failure, policy, agent)) from None
+            raise Stopped(problem_in_call(failure, policy, agent)) from None
         for act in acts:
-            given: ActInput = {"kind": "act", "agent": agent, "action": act.name}
+            act_input: ActInput = {"kind": "act", "agent": agent, "action": act.name}
             if act._args:
-                given["args"] = act._args
-            inputs.append(given)
+                act_input["args"] = act._args
+            inputs.append(act_input)
     return inputs, remembered
 
 
@@ -151,8 +169,8 @@ def observe(session: Session, agent: str) -> Observation:
     """All that `agent` may know before the next tick."""
     goal = session.brief(agent)
     events: list[ObservedEvent] = [
-        {**told, "addressed": "to" in event and event.get("actor", agent) != agent}
-        for told, event in zip(session.news.events_for(agent), session.news.heard_by(agent), strict=True)
+        {**perceived, "addressed": "to" in event and event.get("actor", agent) != agent}
+        for perceived, event in zip(session.news.events_for(agent), session.news.heard_by(agent), strict=True)
     ]
     return {
         "agent": agent,
@@ -162,7 +180,7 @@ def observe(session: Session, agent: str) -> Observation:
         "view": session.view(agent),
         "events": events,
         "outcomes": session.news.outcomes_for(agent),
-        "actions": [action.name for action in offered(session, agent)],
+        "actions": [action.name for action in offered_actions(session, agent)],
         "silenced": agent in session.silenced,
         "proposals": session.proposed_by(agent),
     }

@@ -1,7 +1,7 @@
 """Answers the host's requests about programs and sessions. Each feature answers its own, in its folder."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -39,13 +39,12 @@ from ..protocol.requests.sessions import (
     TakeStep,
 )
 from ..protocol.steps import MetricValue, OutcomeCounts
-from . import belief_simulation, migration, policies, transition
-from .blame import explained
+from . import belief_simulation, features, migration, policies, transition
+from .blame import trace_to_cause
 from .failures import Stopped, problems_of
 from .news import News
-from .program import Program
 from .session import MOST_PRINTED, Session
-from .tracers import PathTracer, Tracer, written
+from .tracers import PathTracer, Tracer, written_fields
 from .worker_state import WorkerState
 
 _MOST_FAULTS = 20  # described in full in one step; all are recorded as outcomes
@@ -70,9 +69,14 @@ def load_program(worker: WorkerState, request: LoadProgram) -> Description:
         if request.printing and len(worker.printed) < MOST_PRINTED:
             worker.printed.append(f"[loading] {line[:10_000]}")
 
-    program = Program(request.program, on_print, set(request.watched), request.revision)
+    program = features.load_program(
+        request.program, worker.feature_types, on_print, set(request.watched), request.revision
+    )
     worker.programs[request.number] = program
-    return program.describe()
+    description = program.describe()
+    for feature in features.features_of(program):
+        feature.describe(description)
+    return description
 
 
 @CloseProgram.handler
@@ -82,14 +86,14 @@ def close_program(worker: WorkerState, request: CloseProgram) -> None:
 
 @SimulatePlan.handler
 def simulate_plan(worker: WorkerState, request: SimulatePlan) -> list[SimulatedTick]:
-    return belief_simulation.imagine(worker.program, request.agent, request.tick, request.view, request.plan)
+    return belief_simulation.simulate_plan(worker.program, request.agent, request.tick, request.view, request.plan)
 
 
 @OpenSession.handler
 def open_session(worker: WorkerState, request: OpenSession) -> None:
     session = Session(worker.program, worker.printed if request.printing else None)
     try:
-        session.plant(json.loads(request.state))
+        session.load_state(json.loads(request.state))
     except (Mismatch, ValueError) as error:
         raise Stopped(Problem("state", f"the stored state does not fit its program: {error}")) from None
     worker.sessions[request.number] = session
@@ -99,23 +103,22 @@ def open_session(worker: WorkerState, request: OpenSession) -> None:
     if request.news is not None:
         session.news = News(*request.news)
     if request.standing is not None:
-        session.standing = dict(request.standing)
-        session.call_roll()
+        session.standing = request.standing
+        session.refresh_roster()
 
 
 @MigrateSession.handler
 def migrate_session(worker: WorkerState, request: MigrateSession) -> None:
     old = worker.sessions[request.old_session]
-    worker.sessions[request.number] = migration.carry_over(old, worker.program, request.has_migration, old.printed)
+    worker.sessions[request.number] = migration.carry_over(old, worker.program, request.has_migration)
 
 
 @CloneSession.handler
 def clone_session(worker: WorkerState, request: CloneSession) -> None:
     session = worker.session
     clone = Session(session.program, session.printed)
-    clone.plant(json.loads(session.dump()))
-    clone.tick, clone.size, clone.standing, clone.news = session.tick, session.size, session.standing, session.news
-    clone.roster, clone.memory = dict(session.roster), dict(session.memory)
+    clone.load_state(json.loads(session.dump()))
+    clone.continue_from(session)
     worker.sessions[request.number] = clone
 
 
@@ -126,9 +129,10 @@ def close_session(worker: WorkerState, request: CloseSession) -> None:
 
 def choose_by_policies(worker: WorkerState, minds: Minds, chosen: Sequence[str]) -> tuple[list[Act], dict[str, str]]:
     """The acts of all but the `chosen` agents for the next tick, and each policy's memory that changed."""
-    session, excluded = worker.session, set(chosen)
+    session = worker.session
+    excluded = set(chosen)
     agents = [agent for agent in session.roster if agent not in excluded] if excluded else session.roster
-    return policies.choose(session, worker.casting(minds), agents)
+    return policies.choose_acts(session, worker.assignment(minds), agents)
 
 
 def _count_outcomes(result: transition.Result) -> OutcomeCounts:
@@ -142,20 +146,21 @@ def step_and_keep(worker: WorkerState, request: TakeStep, tracer: Tracer | None)
     session = worker.session
     inputs: list[Input] = json.loads(request.inputs) if isinstance(request.inputs, bytes) else list(request.inputs)
     remembered: dict[str, str] = {}
-    saved, old_standing = session.save(), session.standing
+    saved = session.save()
+    old_standing = session.standing
     try:
         if request.minds is not None:
             acts, remembered = choose_by_policies(worker, request.minds, request.chosen)
             inputs += acts
         with tracer.watching() if tracer else nullcontext():
             result = transition.step(session, inputs)
-        if request.fixed and (overwritten := written({tuple(name.split(".")) for name in request.fixed}, 0)):
+        if request.fixed and (overwritten := written_fields({tuple(name.split(".")) for name in request.fixed}, 0)):
             raise Stopped(Problem("protected", f"the migration writes {next(iter(overwritten))}, which is protected"))
         sections = {"state": session.dump()} if request.whole else {"change": session.change()}
         session.check_size()
     except Stopped as stopped:
         session.restore(saved)
-        failure = explained(session, inputs, stopped) if is_tick(inputs) else stopped
+        failure = trace_to_cause(session, inputs, stopped) if is_tick(inputs) else stopped
         failure.inputs = inputs
         raise failure from None
     journal.commit()
@@ -206,11 +211,12 @@ def observe(worker: WorkerState, request: Observe) -> Observation:
 
 @ObserveHosted.handler
 def observe_hosted(worker: WorkerState, request: ObserveHosted) -> list[tuple[int, Observation]]:
-    session, casting = worker.session, worker.casting(request.minds)
+    session = worker.session
+    assignment = worker.assignment(request.minds)
     return [
         (mind, policies.observe(session, agent))
         for agent in list(session.roster)
-        if (mind := casting.mind_of(agent)) is not None and casting.is_hosted(agent)
+        if (mind := assignment.mind_of(agent)) is not None and assignment.is_hosted(agent)
     ]
 
 
@@ -220,9 +226,9 @@ def evaluate_query(worker: WorkerState, request: EvaluateQuery) -> dict[str, Met
     key = session.program, request.source
     if key not in worker.queries:
         if request.is_condition:
-            worker.queries[key] = [session.program.statements("condition", request.source)]
+            worker.queries[key] = [session.program.compile_snippet("condition", request.source)]
         else:
             _, definitions = session.program.extend("<metrics>", request.source)
             worker.queries[key] = [definition for definition in definitions if definition.role == "metric"]
-    convert = bool if request.is_condition else transition.number_or_numbers
+    convert: Callable[[Any], MetricValue] = bool if request.is_condition else transition.as_metric
     return {query.name: session.read(query, convert) for query in worker.queries[key]}

@@ -8,7 +8,8 @@ from worldcode_vm.errors import Failed, Problem
 from worldcode_vm.limits import Limits
 
 
-def wrap(source: str, file: str, limits: Limits, is_expression: bool) -> str:
+def wrap_as_function(source: str, file: str, limits: Limits, is_expression: bool) -> str:
+    """The source of a function `run(world, ctx)` that runs these statements, or returns this expression."""
     body = parse(textwrap.dedent(source).strip(), file, limits).body
     if is_expression:
         if len(body) != 1 or not isinstance(body[0], ast.Expr):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from worldcode_vm.state import journal
 from worldcode_vm.state.containers import DROP, RESHAPE, SPLICE, SetNode
@@ -12,6 +12,7 @@ from worldcode_vm.state.records import SECRET_SLOTS, Record, secret_slot
 from ..protocol.frames import encode
 from ..protocol.steps import SetMember, StatePath, Write
 from .definitions import Definition
+from .features import features_of
 from .session import Session
 
 _DEEPEST = 300  # deeper than any state; it ends a walk round a cycle of Records that is not in state
@@ -19,20 +20,23 @@ _LARGE = 20_000  # bytes; to copy more at each write would cost the square of a 
 
 
 class Tracer:
-    """Hears of each write just before it happens."""
+    """The base of what watches a step. It is told of each call, and of each write just before it happens."""
 
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.call: tuple[str, str] = ("", "")
+        self.call = ("", "")  # the title and the actor of the running call
+        self._features = features_of(session.program)
 
     def begin(self, definition: Definition, actor: str | None) -> None:
         self.call = definition.title, actor or ""
 
     @property
     def adjudicator(self) -> str:
-        """Of the running call: "rule", "model" or "person"."""
-        session = self.session
-        return session.ruling["by"] if session.ruling else "person" if session.by_a_person else "rule"
+        """Who decided the running call: "rule", "model" or "person"."""
+        for feature in self._features:
+            if adjudicator := feature.adjudicator():
+                return adjudicator
+        return "person" if self.session.by_a_person else "rule"
 
     def on_write(self, node: Node, key: Any) -> None:
         raise NotImplementedError
@@ -42,11 +46,14 @@ class Tracer:
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        observer, self.session.observer, mode.on_write = self.session.observer, self, self.on_write
+        """Be told of the session's calls and writes while the block runs."""
+        observer, self.session.observer = self.session.observer, self
+        mode.on_write = self.on_write
         try:
             yield
         finally:
-            self.session.observer, mode.on_write = observer, None
+            self.session.observer = observer
+            mode.on_write = None
 
 
 class _Trail(NamedTuple):
@@ -66,8 +73,11 @@ class _Trail(NamedTuple):
 
     def contains(self, node: Any) -> bool:
         """Whether `node` is the value or lies within it. Half-way through a move, a node has several parents."""
-        target, level = node_of(self.value), {id(node): node}
-        for _ in range(_DEEPEST if target is not None else 0):
+        target = node_of(self.value)
+        if target is None:
+            return False
+        level = {id(node): node}
+        for _ in range(_DEEPEST):
             if id(target) in level or not level:
                 return bool(level)
             level = {id(parent): parent for child in level.values() for parent in _parents(child)}
@@ -80,10 +90,12 @@ def _parents(node: Node) -> list[Node]:
 
 
 def _member(plain: Any) -> Any:
+    """A set's member from its JSON form, in which tuples are lists."""
     return tuple(map(_member, plain)) if type(plain) is list else plain
 
 
 def _key(step: str | SetMember, shape: Any) -> Any:
+    """The key, index or member that one step of a path stands for in a value of this shape."""
     if isinstance(step, dict):
         return _member(step["member"])
     is_number = step.removeprefix("-").isdecimal() and len(step) < 4000
@@ -116,6 +128,17 @@ def _touched(node: Node, mark: int, steps: list[Any]) -> list[Any]:
     return sides
 
 
+class _PendingWrite(NamedTuple):
+    """A write that has been announced, and whose effect has yet to be seen."""
+
+    write: Write
+    is_direct: bool  # it sets the traced value itself, so it is listed even if that stays the same
+    before: Any  # the whole value; unused if there is a `part`
+    part: (
+        tuple[Node, int, list[Any]] | None
+    )  # in a large value: the node written, the journal's mark, and the way there
+
+
 class PathTracer(Tracer):
     """Lists the writes that reach one path, whether they set it, change a part of it or replace what holds it.
 
@@ -128,11 +151,12 @@ class PathTracer(Tracer):
         self.path = path
         self.writes: list[Write] = []
         self._of_call: list[Write] = []
-        self._open: dict[str, Any] | None = None
+        self._pending: _PendingWrite | None = None
         self._trail = self._follow()
         self._is_large = False
 
     def _follow(self) -> _Trail:
+        """Walk the path through the state as it is now."""
         holders: list[tuple[Node, Any]] = []
         value, shape = self.session.world, self.session.program.world._vm_shape
         node, key = None, None
@@ -156,20 +180,24 @@ class PathTracer(Tracer):
                 return _Trail(holders, None, MISSING, shape)
         return _Trail(holders, (node, key), value, shape)
 
-    def _close(self) -> None:
-        """A write's effect shows only afterwards, so it is judged when the next begins or its call ends."""
-        if self._open is not None:
-            write, self._open = self._open, None
-            self._trail = self._follow()
-            sides = _touched(*write.pop("part")) if "part" in write else (write.pop("before"), self._trail.plain())
-            old, new = (None if value is MISSING else encode(value) for value in sides)
-            if write.pop("direct") or old != new:
-                values = zip(("old", "new"), sides, strict=True)
-                write |= {side: value for side, value in values if value is not MISSING}
-                self._of_call.append(cast(Write, write))
+    def _finish_write(self) -> None:
+        """Record the pending write. Its effect shows only afterwards: when the next begins, or its call ends."""
+        if self._pending is None:
+            return
+        write, is_direct, before, part = self._pending
+        self._pending = None
+        self._trail = self._follow()
+        old, new = _touched(*part) if part else (before, self._trail.plain())
+        old_encoded, new_encoded = (None if value is MISSING else encode(value) for value in (old, new))
+        if is_direct or old_encoded != new_encoded:
+            if old is not MISSING:
+                write["old"] = old
+            if new is not MISSING:
+                write["new"] = new
+            self._of_call.append(write)
 
-    def _before(self, node: Node, is_within: bool) -> dict[str, Any]:
-        """What `_close` will need."""
+    def _begin_write(self, write: Write, node: Node, is_direct: bool, is_within: bool) -> _PendingWrite:
+        """Keep the value as it is before a write; or, within a large one, what is needed to find the part written."""
         # A part's path is unsure during a move; and the host needs the whole value as a patch carried it over.
         is_within = is_within and not any(others for _, others in journal.extra_places.values())
         is_within = is_within and (self.session.carried_from is None or bool(self._of_call))
@@ -177,20 +205,23 @@ class PathTracer(Tracer):
             before = self._trail.plain()
             self._is_large = is_within and len(encode(before)) > _LARGE
             if not self._is_large:
-                return {"before": before}
-        return {"partial": True, "part": (node, journal.savepoint(), journal.path_of(node)[len(self.path) :])}
+                return _PendingWrite(write, is_direct, before, None)
+        write["partial"] = True
+        part = node, journal.savepoint(), journal.path_of(node)[len(self.path) :]
+        return _PendingWrite(write, is_direct, None, part)
 
     def on_write(self, node: Node, key: Any) -> None:
-        self._close()
+        self._finish_write()
         trail = self._trail
         if (is_within := trail.contains(node)) or trail.is_cut_by(node, key):
             file, line = self.session.program.machine.place()
-            direct = trail.slot is not None and node is trail.slot[0] and key == trail.slot[1]
-            place = {"call": self.call[0], "actor": self.call[1] or None, "file": file, "line": line}
-            self._open = {**place, "adjudicator": self.adjudicator, "direct": direct, **self._before(node, is_within)}
+            title, actor = self.call
+            write = Write(call=title, actor=actor or None, file=file, line=line, adjudicator=self.adjudicator)
+            is_direct = trail.slot is not None and node is trail.slot[0] and key == trail.slot[1]
+            self._pending = self._begin_write(write, node, is_direct, is_within)
 
     def end(self, kept: bool) -> None:
-        self._close()
+        self._finish_write()
         if kept:
             self.writes += self._of_call
         else:
@@ -198,10 +229,10 @@ class PathTracer(Tracer):
         self._of_call = []
 
 
-def written(fixed: set[tuple[str, ...]], mark: int) -> set[str]:
-    """Which of the `fixed` (Record, field) pairs the journal shows a write to."""
+def written_fields(fixed: set[tuple[str, ...]], mark: int) -> set[str]:
+    """Which of the `fixed` (Record, field) pairs have been written since `mark`, each as "Record.field"."""
+    if not fixed:
+        return set()
     slots = {slot: field for _, field in fixed for slot in (field, secret_slot(field))}
-    hits = (
-        {(type(node).__name__, slots[key]) for node, key, _ in journal.entries[mark:] if key in slots} if fixed else ()
-    )
+    hits = {(type(node).__name__, slots[key]) for node, key, _ in journal.entries[mark:] if key in slots}
     return {".".join(hit) for hit in hits if hit in fixed}

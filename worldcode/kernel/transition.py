@@ -10,43 +10,46 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.shapes import kind_of
 
 from ..protocol.errors import Problem
-from ..protocol.inputs import WORLD_FILE, is_tick
-from ..protocol.steps import Event
-from .actions import Turns, in_order
-from .artifacts import workshops
-from .context import WritingContext
+from ..protocol.inputs import WORLD_FILE, Input, Intervention, Patch, Setup, is_tick
+from ..protocol.steps import Event, MetricValue, Outcome
+from .actions import Turns, shuffled_order
 from .definitions import Definition
 from .failures import Stopped, unmetered
-from .gamemaster import facts
+from .features import Task, features_of
 from .news import News
 from .session import Session
+from .writing_context import WritingContext
 
 
 class Result(NamedTuple):
-    outcomes: list[Any]
+    """What a step gives beside the new state."""
+
+    outcomes: list[Outcome]  # one for each act, in the order of the inputs
     events: list[Event]
-    metrics: dict[str, Any]
+    metrics: dict[str, MetricValue]
     done: bool
     faults: list[Problem]
 
 
-def step(session: Session, inputs: list[Any]) -> Result:
-    """Raises Stopped. What it wrote stays in the journal, for the caller to commit or roll back."""
+def step(session: Session, inputs: list[Input]) -> Result:
+    """Play a tick, or apply one input between ticks; then check the invariants and read the metrics.
+
+    What it wrote stays in the journal, for the caller to commit or roll back. Raises Stopped.
+    """
     saved = session.save()
-    outcomes: list[Any] = []
+    roles = session.program.roles
+    outcomes: list[Outcome] = []
     faults: list[Problem] = []
     try:
         if is_tick(inputs):
-            outcomes, faults = play(session, inputs)
+            outcomes, faults = play_tick(session, inputs)
         else:
-            session.program.now = session.tick
-            session.by_a_person = inputs[0]["kind"] != "setup" and not inputs[0].get("author")
-            _BETWEEN_TICKS[inputs[0]["kind"]](session, inputs[0])
-        session.call_roll()
-        for invariant in session.program.roles["invariant"]:
-            _uphold(session, invariant)
-        metrics = {found.name: session.read(found, number_or_numbers) for found in session.program.roles["metric"]}
-        done = any(session.read(found, bool) for found in session.program.roles["done"])
+            _apply_between_ticks(session, inputs[0])
+        session.refresh_roster()
+        for invariant in roles["invariant"]:
+            _check_invariant(session, invariant)
+        metrics = {metric.name: session.read(metric, as_metric) for metric in roles["metric"]}
+        done = any(session.read(ending, bool) for ending in roles["done"])
     except Stopped:
         session.restore(saved)
         raise
@@ -58,58 +61,65 @@ def step(session: Session, inputs: list[Any]) -> Result:
     return Result(outcomes, events, metrics, done, faults)
 
 
-def play(session: Session, inputs: list[Any], calls: int | None = None) -> tuple[list[Any], list[Problem]]:
-    """A tick's actions, then its rules; or only the first `calls` of them."""
+def play_tick(session: Session, inputs: list[Input], calls: int | None = None) -> tuple[list[Outcome], list[Problem]]:
+    """Run a tick's acts and then its rules, and give the acts' outcomes and faults.
+
+    With `calls`, only that many of them run, and the outcomes are not to be used.
+    """
     session.tick += 1
     session.by_a_person = False
     tick = session.tick
-    acts = [given for given in inputs if given["kind"] == "act"]
-    others = [given for given in inputs if given["kind"] != "act"] if len(acts) < len(inputs) else []
-    for given in others:
-        if "proposal" in given:
-            session.enter(given["proposal"], given["agent"], tick, given["patch"], given["why"], "pending")
-    rulings = {given["agent"]: given for given in others if given["kind"] == "ruling"}
-    turns, outcomes = Turns(session, tick, rulings), [None] * len(acts)
-    for index in in_order(session, acts, tick)[:calls]:
+    acts = [act for act in inputs if act["kind"] == "act"]
+    others: list[Input] = [other for other in inputs if other["kind"] != "act"] if len(acts) < len(inputs) else []
+    for other in others:
+        if other["kind"] == "feedback" and "proposal" in other:
+            session.add_proposal(other["proposal"], other["agent"], tick, other["patch"], other["why"], "pending")
+    turns = Turns(session, tick, others)
+    outcomes: list[Outcome] = ["ok"] * len(acts)
+    for index in shuffled_order(session, acts, tick)[:calls]:
         outcomes[index] = turns.take(acts[index])
     run_rules(session, None if calls is None else max(0, calls - len(acts)))
     return outcomes, turns.faults
 
 
-_OURS = {"artifact": workshops.run, "facts": facts.tend}
-
-
 def run_rules(session: Session, calls: int | None = None) -> None:
+    """Run what is due after this tick's acts, or only the first `calls` of it."""
     for rule in rules_due(session, session.tick)[:calls]:
-        if rule.role in _OURS:
-            _OURS[rule.role](session, rule)
-        else:
+        if isinstance(rule, Definition):
             ctx = WritingContext(session, rule, session.tick)
             session.must_write(rule, rule.function, ctx, session.world, ctx)
+        else:
+            rule(session)
 
 
-def rules_due(session: Session, tick: int) -> list[Definition]:
-    """All that runs after the actions: any disturbance, each kind of artifact, the rules, and the care of facts."""
+def rules_due(session: Session, tick: int) -> list[Definition | Task]:
+    """All that runs after a tick's acts, in order: any disturbance, then the rules between the features' tasks."""
     roles = session.program.roles
-    disturbances = [found for found in roles["disturbance"] if found.name == session.standing.get("disturbance")]
-    rules = [rule for rule in roles["rule"] if tick % rule.options.get("every", 1) == 0]
-    return disturbances + roles["artifact"] + rules + [facts.TENDING] * bool(session.program.facts)
+    features = features_of(session.program)
+    disturbance = session.standing.get("disturbance")
+    due: list[Definition | Task] = [rule for rule in roles["disturbance"] if rule.name == disturbance]
+    for feature in features:
+        due += feature.before_rules()
+    due += [rule for rule in roles["rule"] if tick % rule.options.get("every", 1) == 0]
+    for feature in features:
+        due += feature.after_rules()
+    return due
 
 
-def _uphold(session: Session, invariant: Definition) -> None:
-    if not session.read(invariant, _truth):
+def _check_invariant(session: Session, invariant: Definition) -> None:
+    if not session.read(invariant, _as_truth):
         message = f"the invariant {invariant.name} is broken"
         hint = "it must hold after setup, every tick and every patch"
         raise Stopped(Problem("invariant", message, WORLD_FILE, invariant.line, hint, invariant.title))
 
 
-def _truth(value: Any) -> bool:
+def _as_truth(value: Any) -> bool:
     if type(value) is not bool:
         raise Misuse(f"an invariant must return True or False, not {kind_of(value)}", "use all(...) or a comparison")
     return value
 
 
-def _number(value: Any) -> Any:
+def _as_number(value: Any) -> float | None:
     if value is None or type(value) is int or (type(value) is float and math.isfinite(value)):
         return value
     if type(value) is bool:
@@ -118,19 +128,21 @@ def _number(value: Any) -> Any:
     raise Misuse(f"a metric must be a finite number, None or a dict of them, not {shown}", "use None for no value")
 
 
-def number_or_numbers(value: Any) -> Any:
+def as_metric(value: Any) -> MetricValue:
+    """What a @metric returned, checked and in the form that is stored. Raises Misuse."""
     if not isinstance(value, dict):
-        return _number(value)
+        return _as_number(value)
     meter.charge(len(value))
     if not {str, int}.issuperset(map(type, value)):
         raise Misuse("a metric's keys must be str or int", "use str(key)")
-    numbers = {str(key): _number(item) for key, item in value.items()}
+    numbers = {str(key): _as_number(number) for key, number in value.items()}
     if len(numbers) < len(value):
         raise Misuse("two of a metric's keys are the same as text", "use only str keys, or only int")
     return numbers
 
 
-def with_full_powers(call: Callable[[], object], granted: bool = True) -> None:
+def with_setup_rights(call: Callable[[], object], granted: bool = True) -> None:
+    """Make a call that may do what the standard parts allow only in setup, unless the rights are not `granted`."""
     journal.mode.has_setup_rights = granted
     try:
         call()
@@ -138,55 +150,62 @@ def with_full_powers(call: Callable[[], object], granted: bool = True) -> None:
         journal.mode.has_setup_rights = False
 
 
-def _set_up(session: Session, given: Any) -> None:
-    setup = session.program.one("setup")
+def _apply_between_ticks(session: Session, step_input: Input) -> None:
+    session.program.now = session.tick
+    session.by_a_person = step_input["kind"] != "setup" and not step_input.get("author")
+    if step_input["kind"] == "setup":
+        _set_up(session, step_input)
+    elif step_input["kind"] == "patch":
+        _apply_patch(session, step_input)
+    elif step_input["kind"] == "intervention":
+        _intervene(session, step_input)
+    elif step_input["kind"] == "silence":
+        session.require_agent(step_input["agent"])
+        session.standing = session.standing | {"silenced": [*session.silenced, step_input["agent"]]}
+    elif step_input["kind"] == "memory":  # the minds are the host's to change
+        session.require_agent(step_input["agent"])
+    elif step_input["kind"] == "disturbance":
+        session.standing = session.standing | {"disturbance": step_input["name"]}
+    elif step_input["kind"] == "seed":
+        session.standing = session.standing | {"seed": step_input["seed"]}
+    elif step_input["kind"] == "verdict":
+        session.decide_proposal(step_input["proposal"], step_input["status"], step_input["text"])
+    elif step_input["kind"] == "limits":
+        pass  # the session already runs the program that has them
+    elif not any(feature.apply_input(session, step_input) for feature in features_of(session.program)):
+        raise KeyError(step_input["kind"])
+
+
+def _set_up(session: Session, setup_input: Setup) -> None:
+    setup = session.program.first("setup")
     try:
-        if setup is None and given["params"]:
-            raise Misuse(f"the world has no @setup, so it has no parameter {next(iter(given['params']))}")
+        if setup is None and setup_input["params"]:
+            raise Misuse(f"the world has no @setup, so it has no parameter {next(iter(setup_input['params']))}")
         with unmetered():
-            values = setup.bind(given["params"]) if setup else {}
+            values = setup.bind(setup_input["params"]) if setup else {}
     except Misuse as error:
         raise Stopped(Problem("parameter", str(error), hint=error.hint)) from None
     params = {name: setup.parameters[name].shape.dump(value) for name, value in values.items()} if setup else {}
-    session.standing = {"seed": given["seed"], "params": params}
+    session.standing = {"seed": setup_input["seed"], "params": params}
     if setup is not None:
         ctx = WritingContext(session, setup, 0)
-        with_full_powers(lambda: session.must_write(setup, lambda: setup.function(session.world, ctx, **values), ctx))
+        with_setup_rights(lambda: session.must_write(setup, lambda: setup.function(session.world, ctx, **values), ctx))
 
 
-def _patch(session: Session, given: Any) -> None:
-    """The session already runs the new program, on the state as carried over."""
-    session.decide(given["proposal"], "committed", "")
-    if "migration" in given:
-        (migration,) = session.program.extend("migration.py", given["migration"])[1]
+def _apply_patch(session: Session, patch: Patch) -> None:
+    """Run a patch's migration. The session already runs the new program, on the state as carried over."""
+    session.decide_proposal(patch["proposal"], "committed", "")
+    if "migration" in patch:
+        (migration,) = session.program.extend("migration.py", patch["migration"])[1]
         args = (migration, migration.function, None, session.world, session.carried_from)
-        with_full_powers(lambda: session.must_write(*args), given.get("amend", False))
-    workshops.recheck(session)
-    facts.tend(session, after_a_tick=False)
+        with_setup_rights(lambda: session.must_write(*args), patch.get("amend", False))
+    for feature in features_of(session.program):
+        feature.after_patch(session)
 
 
-def _intervene(session: Session, given: Any) -> None:
-    definition = session.program.statements("intervention", given["source"])
+def _intervene(session: Session, intervention: Intervention) -> None:
+    definition = session.program.compile_snippet("intervention", intervention["source"])
     ctx = WritingContext(session, definition, session.tick)
-    with_full_powers(lambda: session.must_write(definition, definition.function, ctx, session.world, ctx))
-    facts.tend(session, after_a_tick=False)
-
-
-def _silence(session: Session, given: Any) -> None:
-    session.require_agent(given["agent"])
-    session.amend(silenced=[*session.silenced, given["agent"]])
-
-
-_BETWEEN_TICKS: dict[str, Callable[[Session, Any], None]] = {
-    "setup": _set_up,
-    "patch": _patch,
-    "intervention": _intervene,
-    "silence": _silence,
-    "memory": lambda session, given: session.require_agent(given["agent"]),  # the minds are the host's to change
-    "skill": workshops.adopt,
-    "knockout": workshops.knock_out,
-    "disturbance": lambda session, given: session.amend(disturbance=given["name"]),
-    "seed": lambda session, given: session.amend(seed=given["seed"]),
-    "limits": lambda session, given: None,  # the session already runs the program that has them
-    "verdict": lambda session, given: session.decide(given["proposal"], given["status"], given["text"]),
-}
+    with_setup_rights(lambda: session.must_write(definition, definition.function, ctx, session.world, ctx))
+    for feature in features_of(session.program):
+        feature.after_intervention(session)

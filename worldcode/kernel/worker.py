@@ -16,8 +16,11 @@ from ..protocol import frames
 from ..protocol.messages import Greeting, Handler, Startup
 from . import requests
 from .artifacts import requests as artifact_requests
+from .artifacts.workshops import Workshops
 from .failures import Stopped
 from .gamemaster import requests as gamemaster_requests
+from .gamemaster.facts import FactKeeping
+from .gamemaster.rulings import Adjudication
 from .gate import requests as gate_requests
 from .learning import requests as learning_requests
 from .rl import requests as rl_requests
@@ -25,6 +28,9 @@ from .worker_state import WorkerState
 
 # Python imports these on first use, as when it compiles a non-ASCII name, and by then no file can be opened.
 _NEEDED_LATER = ("unicodedata", "encodings.ascii", "encodings.latin_1", "encodings.unicode_escape", "encodings.utf_8")
+
+# The features that hook into the tick. Their hooks run in this order, so to change it would change histories.
+FEATURES = (Workshops, FactKeeping, Adjudication)
 
 # Every handler in these modules, by the name that its request has on the wire.
 HANDLERS = {
@@ -68,7 +74,7 @@ def main() -> None:
     # The journal makes many short-lived tuples, and each collection would walk the whole state.
     gc.freeze()
     gc.set_threshold(200_000, 10, 100)
-    worker = WorkerState()
+    worker = WorkerState(FEATURES)
     while True:
         try:
             frame = frames.receive(incoming)

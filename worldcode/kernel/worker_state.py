@@ -1,10 +1,13 @@
 """What a worker holds between requests."""
 
+from collections.abc import Sequence
+
 from worldcode_vm.state import journal
 
 from ..protocol.requests.sessions import Minds
 from .definitions import Definition
-from .policies import Casting
+from .features import Feature
+from .policies import MindAssignment
 from .program import Program
 from .session import Session
 
@@ -12,13 +15,14 @@ from .session import Session
 class WorkerState:
     """The loaded programs and open sessions, by the numbers that the host picked. Each handler is given this."""
 
-    def __init__(self) -> None:
+    def __init__(self, feature_types: Sequence[type[Feature]]) -> None:
+        self.feature_types = feature_types  # every program is loaded with these
         self.programs: dict[int, Program] = {}
         self.sessions: dict[int, Session] = {}
         self.addressee = 0  # the number of the program or session that the request in hand is for
         self.printed: list[str] = []  # by world code, during the request in hand
         self.queries: dict[tuple[Program, str], list[Definition]] = {}  # compiled, by their source
-        self._castings: dict[int, Casting] = {}
+        self._assignments: dict[int, MindAssignment] = {}
 
     @property
     def program(self) -> Program:
@@ -32,17 +36,17 @@ class WorkerState:
         session.program.machine.on_print = session.print
         return session
 
-    def casting(self, minds: Minds) -> Casting:
+    def assignment(self, minds: Minds) -> MindAssignment:
         """Which of `minds` plays each agent of the addressed session. It is kept for as long as they stay the same."""
-        casting = self._castings.get(self.addressee)
-        if casting is None or casting.minds != minds:
-            casting = self._castings[self.addressee] = Casting(self.session, minds)
-        return casting
+        assignment = self._assignments.get(self.addressee)
+        if assignment is None or assignment.minds != minds:
+            assignment = self._assignments[self.addressee] = MindAssignment(self.session, minds)
+        return assignment
 
     def close_session(self, number: int) -> None:
         if number in self.sessions:
             self.sessions.pop(number).close()
-            self._castings.pop(number, None)
+            self._assignments.pop(number, None)
 
     def close_program(self, number: int) -> None:
         if number in self.programs:

@@ -52,7 +52,7 @@ class Feedback(TypedDict):
 
 
 class ActionCall(TypedDict):
-    """An action that a ruling takes for the agent who act_input the attempt."""
+    """An action that a ruling takes for the agent who made the attempt."""
 
     action: str
     args: NotRequired[dict[str, Any]]
@@ -80,6 +80,7 @@ class Ruling(TypedDict):
     acts: NotRequired[list[ActionCall]]
     facts: NotRequired[list[Fact]]
     reads: NotRequired[list[str]]  # the facts that it rests on
+    patch: NotRequired[str]  # the source that a scripted game master proposes
     proposed: NotRequired[str]  # a proposal's id
 
 

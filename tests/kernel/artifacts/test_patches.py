@@ -33,9 +33,9 @@ def test_a_change_to_what_a_kind_uses_makes_its_measurements_stale_and_no_others
     skills = {"pump": garden.built("ada", GOOD), "sail": garden.tested("ada", "trim = wind", "sail")}
     garden.patch(source := changed(WORLD, (old, new)))
     for kind, skill in skills.items():
-        found = garden.skill(skill)
-        assert [taken["stale"] for taken in found["measurements"]] == [kind == stale] * 2
-        assert (found["status"], found["score"] is None) == (
+        record = garden.skill(skill)
+        assert [taken["stale"] for taken in record["measurements"]] == [kind == stale] * 2
+        assert (record["status"], record["score"] is None) == (
             ("claimed", True) if kind == stale else ("verified", False)
         )
     assert garden.artifacts["a1"]["halted"] is None

@@ -34,8 +34,8 @@ def test_a_sustained_score_is_the_mean_of_the_worst_quarter(scores, expected):
 def test_a_peak_does_not_verify(garden):
     assert garden.skill(garden.tested("ada", "trim = wind", "sail"))["status"] == "verified"
     for lapse in ("day < 2", "day >= 6"):  # perfect for three quarters of the voyage
-        found = garden.skill(garden.tested("ada", f"trim = wind - 0.03 * ({lapse})", "sail"))
-        assert found["status"] == "measured" and found["score"] == pytest.approx(0.97)
+        record = garden.skill(garden.tested("ada", f"trim = wind - 0.03 * ({lapse})", "sail"))
+        assert record["status"] == "measured" and record["score"] == pytest.approx(0.97)
 
 
 def test_a_program_that_overfits_the_practice_seeds_does_not_verify(skills_worker, capfd):
@@ -44,8 +44,8 @@ def test_a_program_that_overfits_the_practice_seeds_does_not_verify(skills_worke
     winds = [float(line.split()[-1]) for line in capfd.readouterr().err.splitlines()]
     assert len(set(winds)) == 3
     learnt = "trim = " + " + ".join(f"{wind} * (wind == {wind})" for wind in winds)
-    found = garden.skill(garden.tested("ada", learnt, "sail"))
-    assert (found["status"], found["score"]) == ("measured", 1.0) and found["held_out_score"] < 0.9
+    record = garden.skill(garden.tested("ada", learnt, "sail"))
+    assert (record["status"], record["score"]) == ("measured", 1.0) and record["held_out_score"] < 0.9
 
 
 @pytest.mark.parametrize("held_out", [False, True])
@@ -115,5 +115,5 @@ def test_a_skill_that_one_does_not_know_is_like_one_that_does_not_exist(garden):
 
 def test_the_author_is_never_told_a_held_out_score(garden):
     skill = garden.tested("ada", GOOD)
-    told, found = json.dumps(garden.engine.send(Observe("ada"))), garden.skill(skill)
-    assert str(found["score"]) in told and str(found["held_out_score"])[:8] not in told
+    told, record = json.dumps(garden.engine.send(Observe("ada"))), garden.skill(skill)
+    assert str(record["score"]) in told and str(record["held_out_score"])[:8] not in told

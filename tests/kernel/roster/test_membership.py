@@ -7,9 +7,10 @@ import pytest
 
 from support.harness import PRELUDE
 from worldcode.engine.programs import assemble
-from worldcode.kernel.program import Program
+from worldcode.kernel.features import load_program
 from worldcode.kernel.session import Session
 from worldcode.kernel.transition import step
+from worldcode.kernel.worker import FEATURES
 from worldcode.protocol import inputs
 from worldcode_vm import meter
 
@@ -130,8 +131,8 @@ def begin():
 
     def begin(body):
         source = PRELUDE + WORLD.replace("BODY", body.replace("\n", "\n    "))
-        sessions.append(Session(Program(assemble(source), print, (), "")))
-        sessions[-1].plant({})
+        sessions.append(Session(load_program(assemble(source), FEATURES, print)))
+        sessions[-1].load_state({})
         step(sessions[-1], [{"kind": "setup", "seed": 0, "params": {"size": 6}}])
         return sessions[-1]
 
@@ -160,7 +161,7 @@ def test_outcomes_are_those_of_asking_agents_after_every_action(begin, body):
         with session.undone():
             outcomes = step(session, acts).outcomes
         with session.undone(), pytest.MonkeyPatch.context() as patch:
-            patch.setattr(session, "update_roster", lambda mark: session.call_roll())
+            patch.setattr(session, "update_roster", lambda mark: session.refresh_roster())
             assert outcomes == step(session, acts).outcomes
         refused += sum(outcome != "ok" for outcome in outcomes)
     assert 0 < refused < 80
@@ -171,7 +172,7 @@ def test_outcomes_are_those_of_asking_agents_after_every_action(begin, body):
 
 def fuel_per_act(session, size, by):
     """In a tick where every agent changes its own numbers."""
-    session.plant({})
+    session.load_state({})
     step(session, [{"kind": "setup", "seed": 0, "params": {"size": size}}])
     acts = [inputs.act(str(i), "pay", {"to": str(i), "by": by}) for i in range(size)]
     before = meter.spent

@@ -8,8 +8,9 @@ import pytest
 import worldcode
 from support.harness import PRELUDE
 from worldcode.engine.programs import assemble
-from worldcode.kernel.program import Program
+from worldcode.kernel.features import load_program
 from worldcode.kernel.session import Session
+from worldcode.kernel.worker import FEATURES
 
 # Every dict has the keys of the agents, "1" and "2". Each secret spells where it lies, so a view shows whose it is.
 FORUM = """
@@ -102,10 +103,10 @@ SOURCES = [
 
 
 def seen_by(agent, source):
-    session = Session(Program(assemble(PRELUDE + source), print, (), ""))
+    session = Session(load_program(assemble(PRELUDE + source), FEATURES, print))
     try:
-        session.plant({})
-        session.call_roll()
+        session.load_state({})
+        session.refresh_roster()
         return {text for text in json.dumps(session.view(agent)).split('"') if text[-2:] in (":1", ":2")}
     finally:
         session.close()

@@ -1,9 +1,10 @@
-"""What the Workshop part is built with. `worldcode.lang.machining` has their types and says what each does."""
+"""The kernel's functions that the Workshop part calls. `worldcode.lang.machining` says what each does."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import worldcode_artifacts as artifacts
 from worldcode_vm import meter
@@ -11,10 +12,13 @@ from worldcode_vm.errors import Misuse
 from worldcode_vm.state import journal
 from worldcode_vm.state.shapes import kind_of
 
-from ..context import Context, WritingContext
+from ..context import Context
+from ..program import Program
+from ..session import Session
+from ..writing_context import WritingContext
 from .kinds import Kind
+from .state import PART, artifacts_of
 
-PART = "worldcode.parts.workshop"
 _LANGUAGE = (
     "A program is lines of `name = value`. A value is made of numbers, sensors, earlier names, + - * /, comparisons, "
     "and, or, not, min(a, b), max(a, b), abs(x), clamp(x, low, high) and `a if c else b`. There are no loops, "
@@ -22,87 +26,127 @@ _LANGUAGE = (
 )
 
 
-def _session(ctx: Any, wanted: type[Context] = WritingContext) -> Any:
+class Examination(TypedDict):
+    """What `examine` tells the Workshop. A program that does not compile has no id and no source."""
+
+    flaw: str | None
+    program: str  # its id
+    source: NotRequired[str]
+
+
+class Terms(TypedDict):
+    """What a kind asks of its programs, and the world and seed under which they are measured."""
+
+    threshold: float | None
+    needs_test: bool
+    world: str
+    seed: int
+
+
+def _check_caller(ctx: Any, ctx_type: type[Context]) -> None:
     if not journal.inside(PART):
         raise Misuse("only the Workshop may use this", "call the Workshop's methods")
-    if not isinstance(ctx, wanted):
+    if not isinstance(ctx, ctx_type):
         raise Misuse("the first argument must be the ctx of setup, an action or a rule")
-    return ctx._session
 
 
-def _no_such_kind(session: Any) -> str:
-    return f"there is no such kind of artifact; the kinds are: {', '.join(session.program.kinds) or 'none'}"
+def _session(ctx: Any) -> Session:
+    """The session behind the ctx of a call that may write. Raises Misuse unless the Workshop is the caller."""
+    _check_caller(ctx, WritingContext)
+    session: Session = ctx._session
+    return session
 
 
-def _kind(session: Any, name: str) -> Kind:
-    kinds: dict[str, Kind] = session.program.kinds
+def _no_such_kind(program: Program) -> str:
+    return f"there is no such kind of artifact; the kinds are: {', '.join(artifacts_of(program).kinds) or 'none'}"
+
+
+def _kind(session: Session, name: str) -> Kind:
+    kinds = artifacts_of(session.program).kinds
     if name not in kinds:
-        meter.halt("refused", _no_such_kind(session))
+        meter.halt("refused", _no_such_kind(session.program))
     return kinds[name]
 
 
+def _cases(session: Session) -> Sequence[dict[str, float]]:
+    """The counterexamples that came with the input in hand, for any program that it holds."""
+    step_input = session.current_input
+    if step_input is not None and (step_input["kind"] == "act" or step_input["kind"] == "skill"):
+        return step_input.get("cases", ())
+    return ()
+
+
 def vouch(ctx: Any, workshop: Any, *texts: Any) -> None:
-    """A scratch Workshop is outside the state, where nothing is secret: it would give held-out scores away."""
+    """Check that `workshop` is the one in World, and that `texts` are text.
+
+    A scratch Workshop is outside the state, where nothing is secret: it would give held-out scores away.
+    """
     session = _session(ctx)
-    if workshop is not session.part(session.program.workshop):
+    if workshop is not session.part(artifacts_of(session.program).workshop_field):
         raise Misuse("a Workshop's methods work only on the Workshop in World", "call world.workshop's own")
     for text in texts:
         if type(text) is not str:
             raise Misuse(f"a Workshop takes names, programs and claims as str, not {kind_of(text)}")
 
 
-def examine(ctx: Any, kind: str, source: str, breaches: list[dict[str, float]]) -> dict[str, Any]:
+def examine(ctx: Any, kind: str, source: str, breaches: list[dict[str, float]]) -> Examination:
     session = _session(ctx)
-    if kind not in session.program.kinds:
-        return {"flaw": _no_such_kind(session), "program": ""}
-    found = session.program.kinds[kind]
-    at_rest = dict.fromkeys([*found.sensors, *found.cells], 0.0)  # for those that a patch has added since a breach
-    program, flaw = found.examine(source, [*(at_rest | readings for readings in breaches), *session.cases])
+    state = artifacts_of(session.program)
+    if kind not in state.kinds:
+        return {"flaw": _no_such_kind(session.program), "program": ""}
+    declared = state.kinds[kind]
+    at_rest = dict.fromkeys([*declared.sensors, *declared.cells], 0.0)  # for any that a patch has added since a breach
+    program, flaw = declared.examine(source, [*(at_rest | readings for readings in breaches), *_cases(session)])
     if program is None:
         return {"flaw": flaw, "program": ""}
-    if flaw is None and session.examined is not None:
-        session.examined.append([kind, source])
+    if flaw is None and state.accepted is not None:
+        state.accepted.append((kind, source))
     return {"flaw": flaw, "program": program.id, "source": program.source}
 
 
 def difference(ctx: Any, kind: str, old: str, new: str) -> str:
-    found = _kind(_session(ctx), kind)
+    declared = _kind(_session(ctx), kind)
     meter.charge(20 * (len(old) + len(new)) + 10 * old.count("\n") * new.count("\n"))
     with suppress(artifacts.Invalid):  # the kind may have changed under the old one
-        return artifacts.diff(found.compile(old), found.compile(new))
+        return artifacts.diff(declared.compile(old), declared.compile(new))
     return artifacts.diff_lines(old, new)
 
 
 def measure(ctx: Any, kind: str, source: str, held_out: bool) -> dict[str, float]:
     session = _session(ctx)
-    found = _kind(session, kind)
-    return found.measure(found.compile(source), session.standing["seed"], held_out)
+    declared = _kind(session, kind)
+    return declared.measure(declared.compile(source), session.standing["seed"], held_out)
 
 
-def terms(ctx: Any, kind: str) -> dict[str, Any]:
+def terms(ctx: Any, kind: str) -> Terms:
     session = _session(ctx)
-    found = _kind(session, kind)
-    setting = {"world": session.program.revision[:12], "seed": session.standing["seed"]}
-    return {"threshold": found.threshold, "needs_test": found.needs_test, **setting}
-
-
-def _ranges(title: str, ranges: dict[str, Any]) -> str:
-    listed = ", ".join(f"{name} ({low:g} to {high:g})" for name, (low, high) in ranges.items())
-    return f" {title}: {listed}." * bool(ranges)
-
-
-def _page(kind: Kind) -> str:
-    text = (
-        f"{kind.name}: {kind.definition.doc}" + _ranges("Sensors", kind.sensors) + _ranges("Actuators", kind.actuators)
+    declared = _kind(session, kind)
+    return Terms(
+        threshold=declared.threshold,
+        needs_test=declared.needs_test,
+        world=session.program.revision[:12],
+        seed=session.standing["seed"],
     )
-    text += _ranges("Memory cells, which last from tick to tick", kind.cells)
-    text += "".join(f" It must keep to this: {found.doc or found.name}" for found in kind.properties)
-    text += f" It is verified at a sustained score of {kind.threshold:g}." if kind.threshold is not None else ""
-    return text + (" It must be tested before it is built." if kind.needs_test else "")
+
+
+def _manual_page(kind: Kind) -> str:
+    text = f"{kind.name}: {kind.definition.doc}"
+    cells_title = "Memory cells, which last from tick to tick"
+    for title, ranges in (("Sensors", kind.sensors), ("Actuators", kind.actuators), (cells_title, kind.cells)):
+        if ranges:
+            listed = ", ".join(f"{name} ({low:g} to {high:g})" for name, (low, high) in ranges.items())
+            text += f" {title}: {listed}."
+    text += "".join(f" It must keep to this: {check.doc or check.name}" for check in kind.properties)
+    if kind.threshold is not None:
+        text += f" It is verified at a sustained score of {kind.threshold:g}."
+    if kind.needs_test:
+        text += " It must be tested before it is built."
+    return text
 
 
 def manual(ctx: Any) -> str:
-    pages = [_page(kind) for kind in _session(ctx, Context).program.kinds.values()]
+    _check_caller(ctx, Context)
+    pages = [_manual_page(kind) for kind in artifacts_of(ctx._session.program).kinds.values()]
     meter.charge(sum(map(len, pages)) // 8)
     return "\n".join([_LANGUAGE, *pages])
 

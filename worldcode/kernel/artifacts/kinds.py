@@ -25,7 +25,7 @@ _FUEL_PER_CHARACTER, _FUEL_PER_CASE = 20, 30  # the language draws no fuel itsel
 def sustained(scores: Sequence[float]) -> float:
     """The mean of the worst quarter of a trial, so that no peak can make up for a bad stretch."""
     count = min(_STRETCHES, len(scores))
-    stretches = [scores[len(scores) * at // count : len(scores) * (at + 1) // count] for at in range(count)]
+    stretches = [scores[len(scores) * part // count : len(scores) * (part + 1) // count] for part in range(count)]
     return min(math.fsum(stretch) / len(stretch) for stretch in stretches)
 
 
@@ -34,17 +34,22 @@ def _listed(values: dict[str, float]) -> str:
 
 
 class Kind:
+    """An @artifact with its properties and trials. Raises ValueError if its options are unsound."""
+
     def __init__(self, definition: Definition, properties: list[Definition], trials: list[Definition]) -> None:
-        """Raises ValueError."""
         options = definition.options
-        self.definition, self.name, self.properties, self.trials = definition, definition.name, properties, trials
+        self.definition = definition
+        self.name = definition.name
+        self.properties = properties
+        self.trials = trials
         self.interface = artifacts.interface(
             options.get("sensors", {}),
             options.get("actuators", {}),
             options.get("memory"),
             options.get("instructions", limits.USUAL_INSTRUCTIONS),
         )
-        self.threshold, self.needs_test = options.get("threshold"), options.get("needs_test", False)
+        self.threshold = options.get("threshold")
+        self.needs_test = options.get("needs_test", False)
         if self.threshold is not None and not (type(self.threshold) in (int, float) and abs(self.threshold) < 1e300):
             raise ValueError("threshold must be a finite number")
         if type(self.needs_test) is not bool:
@@ -55,31 +60,36 @@ class Kind:
 
     @property
     def roots(self) -> list[str]:
-        return [found.name for found in (self.definition, *self.properties, *self.trials)]
+        """The names of the kind's own function, then of its properties and trials."""
+        return [definition.name for definition in (self.definition, *self.properties, *self.trials)]
 
     def compile(self, source: str) -> artifacts.Program:
-        """Raises Invalid."""
+        """Compile a program for this kind's sensors and actuators. Raises Invalid."""
         return artifacts.compile_program(source, self.interface)
 
-    def broken(self, before: dict[str, float], after: dict[str, float]) -> Definition | None:
+    def _broken_property(self, before: dict[str, float], after: dict[str, float]) -> Definition | None:
         """The first property that does not hold of one run."""
-        for found in self.properties:
-            holds = found.function(dict(before), dict(after))
+        for check in self.properties:
+            holds = check.function(dict(before), dict(after))
             if type(holds) is not bool:
-                raise Misuse(f"the property {found.name} must return True or False, not {kind_of(holds)}")
+                raise Misuse(f"the property {check.name} must return True or False, not {kind_of(holds)}")
             if not holds:
-                return found
+                return check
         return None
 
     def breach(self, program: artifacts.Program, before: dict[str, float]) -> str | None:
         """In words, the property that `program` breaks on these readings."""
         after = dict(zip([*self.actuators, *self.cells], program.run(*before.values()), strict=True))
-        found = self.broken(before, after)
-        if found is None:
+        broken = self._broken_property(before, after)
+        if broken is None:
             return None
-        return f"it breaks the property {found.name}: with {_listed(before) or 'no sensors'}, it gives {_listed(after)}"
+        return (
+            f"it breaks the property {broken.name}: with {_listed(before) or 'no sensors'}, it gives {_listed(after)}"
+        )
 
-    def examine(self, source: str, cases: Sequence[Any] = ()) -> tuple[artifacts.Program | None, str | None]:
+    def examine(
+        self, source: str, cases: Sequence[dict[str, float]] = ()
+    ) -> tuple[artifacts.Program | None, str | None]:
         """The program if it compiles, and what is wrong with it. `cases` are counterexamples from outside."""
         meter.charge(_FUEL_PER_CHARACTER * min(len(source), limits.CHARACTERS))
         try:
@@ -91,16 +101,18 @@ class Kind:
 
         def holds(before: dict[str, float], after: dict[str, float]) -> bool:
             meter.charge(_FUEL_PER_CASE + program.instructions)
-            return self.broken(before, after) is None
+            return self._broken_property(before, after) is None
 
-        found = artifacts.falsify(program, self.interface, holds, given=cases)
-        return program, None if found is None else self.breach(program, found)
+        counterexample = artifacts.falsify(program, self.interface, holds, given=cases)
+        return program, None if counterexample is None else self.breach(program, counterexample)
 
-    def _play(self, trial: Definition, program: artifacts.Program, key: str, held_out: bool) -> float:
+    def _run_trial(self, trial: Definition, program: artifacts.Program, key: str, held_out: bool) -> float:
+        """A program's sustained score in one trial, on the random stream that `key` names."""
+
         def permit(before: dict[str, float]) -> bool:
             if flaw := self.breach(program, before):
-                told = flaw.partition(":")[0] if held_out else flaw  # the readings would give the seeds away
-                meter.halt("refused", f"in the trial {trial.name}, {told}")
+                reason = flaw.partition(":")[0] if held_out else flaw  # the readings would give the seeds away
+                meter.halt("refused", f"in the trial {trial.name}, {reason}")
             return True
 
         machine = Machine(self, program)
@@ -116,7 +128,7 @@ class Kind:
         means = {}
         for trial in self.trials:
             keys = [json.dumps([seed, pool, trial.name, number]) for number in range(count)]
-            means[trial.name] = math.fsum([self._play(trial, program, key, held_out) for key in keys]) / count
+            means[trial.name] = math.fsum([self._run_trial(trial, program, key, held_out) for key in keys]) / count
         return means
 
     def describe(self) -> KindDescription:
@@ -128,8 +140,8 @@ class Kind:
             "instructions": self.interface.instructions,
             "threshold": self.threshold,
             "needs_test": self.needs_test,
-            "properties": {found.name: found.doc for found in self.properties},
-            "trials": {found.name: found.doc for found in self.trials},
+            "properties": {check.name: check.doc for check in self.properties},
+            "trials": {trial.name: trial.doc for trial in self.trials},
         }
 
 
@@ -138,12 +150,13 @@ def _is_score(value: Any) -> bool:
 
 
 class Machine(Exposed):
-    """A program with its memory cells, as a trial or a kind's own function has it."""
+    """An artifact's program with its memory cells, as it is handed to a trial or to the kind's own function."""
 
     __slots__ = ("_cells", "_kind", "_on_run", "_program", "builder", "id", "site")
 
     def __init__(self, kind: Kind, program: artifacts.Program, cells: dict[str, float] | None = None) -> None:
-        self._kind, self._program = kind, program
+        self._kind = kind
+        self._program = program
         self._cells = [fit_to_range((cells or {}).get(name, 0.0), *ends) for name, ends in kind.cells.items()]
         self._on_run: Callable[[dict[str, float]], bool] | None = None  # says whether the run may take effect
         self.id = self.site = self.builder = None

@@ -4,17 +4,17 @@ from ...protocol.requests.gamemaster import Attempt, Briefing, GetBriefing, List
 from ...protocol.requests.sessions import StepReply
 from ..requests import choose_by_policies, step_and_keep
 from ..worker_state import WorkerState
-from . import briefings
+from . import briefings, dry_runs
 from .tally import Tally
 
 
 @ListAttempts.handler
 def list_attempts(worker: WorkerState, request: ListAttempts) -> list[Attempt]:
-    """Policies choose here only to be overheard, and will choose the same in the step."""
+    """Give the next tick's attempts. Policies are run to learn theirs, and will choose the same in the step."""
     session = worker.session
     acts = [act for act in request.inputs if act["kind"] == "act"]
     if request.minds is not None:
-        worker.casting(request.minds).has_game_master = True
+        worker.assignment(request.minds).can_always_act = True
         with session.undone():
             acts += choose_by_policies(worker, request.minds, request.chosen)[0]
     return briefings.attempts(session, acts)
@@ -27,7 +27,7 @@ def get_briefing(worker: WorkerState, request: GetBriefing) -> Briefing:
 
 @TryRuling.handler
 def try_ruling(worker: WorkerState, request: TryRuling) -> str | None:
-    return briefings.rehearse(worker.session, list(request.inputs))
+    return dry_runs.find_flaw(worker.session, list(request.inputs))
 
 
 @TakeTalliedStep.handler

@@ -33,7 +33,9 @@ class Dice:
         return items[self.below(len(items))]
 
 
-class Found(NamedTuple):
+class Sample(NamedTuple):
+    """A number or a text from the state, and where it lies."""
+
     value: Any
     label: str  # the name of the nearest field
     mine: bool  # it lies under the actor's key, or in a Record that names the actor
@@ -41,42 +43,47 @@ class Found(NamedTuple):
     field: RecordField | None = None
 
 
-def nearby(session: Session, cast: list[str], actor: str, dice: Dice) -> list[Found]:
-    """A sample of the state's scalars, keys, indexes and lengths."""
-    found: list[Found] = []
+def sample_state(session: Session, cast: list[str], actor: str, dice: Dice) -> list[Sample]:
+    """A sample of the state's scalars, keys, indexes and lengths, which favours what belongs to the cast."""
+    samples: list[Sample] = []
     queue: list[tuple[Any, str, bool]] = [(session.world, "", False)]
     for value, label, mine in islice(queue, _MOST_VALUES):
         if isinstance(value, Record):
-            items = [(field, getattr(value, field.slot)) for field in value._vm_fields.values()]
+            contents = [(field, getattr(value, field.slot)) for field in value._vm_fields.values()]
             if value is not session.world:
-                mine = mine or any(type(item) is str and item == actor for _, item in items)
-            for field, item in items:
-                if type(item) in _SCALARS:
-                    found.append(Found(item, field.name, mine, value, field))
+                mine = mine or any(type(content) is str and content == actor for _, content in contents)
+            for field, content in contents:
+                if type(content) in _SCALARS:
+                    samples.append(Sample(content, field.name, mine, value, field))
                 else:
-                    queue.append((item, field.name, mine))
+                    queue.append((content, field.name, mine))
         elif isinstance(value, dict):
             keys = [name for name in cast if name in value]
             others = [*islice(value, 3 if keys else 6), *islice(reversed(value), 2)]
             keys += [dice.pick(others) for _ in range(1 if keys else 3) if others]
             for key in dict.fromkeys(keys):
-                found.append(Found(key, label, mine))
+                samples.append(Sample(key, label, mine))
                 queue.append((value[key], label, mine or key == actor))
-            found.append(Found(len(value), label, mine))
+            samples.append(Sample(len(value), label, mine))
         elif isinstance(value, (list, tuple, AnySet)):
             members = list(islice(value, 8)) if isinstance(value, AnySet) else value
-            at = dict.fromkeys([0, dice.below(len(members)), len(members) - 1] if members else [])
-            found += [Found(index, label, mine) for index in (*at, len(value))]
-            queue += [(members[index], label, mine) for index in at]
+            indexes = dict.fromkeys([0, dice.below(len(members)), len(members) - 1] if members else [])
+            samples += [Sample(index, label, mine) for index in (*indexes, len(value))]
+            queue += [(members[index], label, mine) for index in indexes]
         elif type(value) in _SCALARS:
-            found.append(Found(value, label, mine))
-    return found
+            samples.append(Sample(value, label, mine))
+    return samples
 
 
-class Inventor:
+class ArgumentPicker:
+    """Draws arguments for one actor's actions."""
+
     def __init__(self, session: Session, cast: list[str], actor: str, dice: Dice) -> None:
-        self.session, self.cast, self.actor, self.dice = session, cast, actor, dice
-        self._near: list[Found] | None = None
+        self.session = session
+        self.cast = cast
+        self.actor = actor
+        self.dice = dice
+        self._samples: list[Sample] | None = None
         self._constants: list[Any] = []
 
     def arguments(self, action: Definition) -> dict[str, Any]:
@@ -88,14 +95,14 @@ class Inventor:
         }
 
     def _from_state(self, kinds: tuple[type, ...], name: str) -> Any:
-        if self._near is None:
-            self._near = nearby(self.session, self.cast, self.actor, self.dice)
-        pool = [found for found in self._near if type(found.value) in kinds]
+        if self._samples is None:
+            self._samples = sample_state(self.session, self.cast, self.actor, self.dice)
+        pool = [sample for sample in self._samples if type(sample.value) in kinds]
         roll = self.dice.roll()
         if roll < 0.45:
-            pool = [found for found in pool if found.mine] or pool
+            pool = [sample for sample in pool if sample.mine] or pool
         elif roll < 0.8:  # order_id, say, is likely to be among the keys of `orders`
-            pool = [found for found in pool if name[:3] in found.label] or pool
+            pool = [sample for sample in pool if name[:3] in sample.label] or pool
         return self.dice.pick(pool).value if pool else None
 
     def _from_source(self, kinds: tuple[type, ...]) -> Any:
@@ -103,6 +110,7 @@ class Inventor:
         return self.dice.pick(pool) if pool else None
 
     def _value(self, shape: Any, name: str, depth: int) -> Any:
+        """A value of this shape, as plain data, for the argument or field `name`."""
         dice = self.dice
         if "agent" in shape.marks:
             return dice.pick(self.cast)
@@ -142,11 +150,14 @@ class Inventor:
         return [self._value(shape.at(index), name, depth + 1) for index in range(size)]
 
     def _number(self, shape: Any, name: str) -> Any:
-        dice, bounds, whole = self.dice, shape.bounds, shape.kind == "int"
+        dice = self.dice
+        bounds = shape.bounds
+        whole = shape.kind == "int"
         gap = 1 if whole else 1e-6
         low = bounds["gt"] + gap if "gt" in bounds else bounds.get("ge")
         high = bounds["lt"] - gap if "lt" in bounds else bounds.get("le")
-        roll, value = dice.roll(), None
+        roll = dice.roll()
+        value = None
         if roll < 0.42:
             value = self._from_state((int, float), name)
         elif roll < 0.57:
@@ -158,7 +169,7 @@ class Inventor:
         elif roll < 0.7:
             value = dice.pick((-1 if low is None else low, 1000 if high is None else high))
         elif roll < 0.85 and low is not None and high is not None:
-            value = low + (high - low + whole) * dice.roll()
+            value = low + (high - low + (1 if whole else 0)) * dice.roll()
         else:
             value = (low or 0) + dice.pick(
                 (0, 1, 1, 2, 3, 5, 7, 13, 50, -2, 10**6) if whole else (0, 0.1, 0.5, 1, 2.5, -1)
@@ -170,8 +181,13 @@ class Inventor:
         return math.floor(value) if whole else float(value)
 
     def _text(self, shape: Any, name: str) -> str:
-        dice, roll = self.dice, self.dice.roll()
-        value = self._from_state((str,), name) if roll < 0.5 else self._from_source((str,)) if roll < 0.7 else None
+        dice = self.dice
+        roll = dice.roll()
+        value = None
+        if roll < 0.5:
+            value = self._from_state((str,), name)
+        elif roll < 0.7:
+            value = self._from_source((str,))
         if value is None:
             value = dice.pick(
                 (*self.cast, "a", "a", "b", "", "Two words", "x" * min(shape.bounds.get("max_length", 3), 500))

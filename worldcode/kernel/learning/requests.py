@@ -7,9 +7,9 @@ from . import predictions
 
 @PredictSteps.handler
 def predict_steps(worker: WorkerState, request: PredictSteps) -> list[list[Prediction]]:
-    return predictions.one_step(worker.program, request.episodes, request.patience)
+    return predictions.predict_steps(worker.program, request.episodes, request.patience)
 
 
 @PredictRollouts.handler
 def predict_rollouts(worker: WorkerState, request: PredictRollouts) -> list[list[list[Prediction]]]:
-    return predictions.rollouts(worker.program, request.episodes, request.length, request.stride)
+    return predictions.predict_rollouts(worker.program, request.episodes, request.length, request.stride)

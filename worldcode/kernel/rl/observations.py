@@ -3,22 +3,26 @@
 from ...protocol.requests.rl import AgentResult
 from ..failures import Stopped
 from ..learning.predictions import as_reward
-from ..policies import offered
+from ..policies import offered_actions
 from ..session import Session
 
 
 def reward(session: Session, agent: str) -> float:
-    for found in session.program.roles["reward"]:
-        return float(session.look(found, found.function, agent, session.tick, as_reward))
-    return 0.0
+    """What the world's @reward gives `agent` now, or 0 if there is none."""
+    definition = session.program.first("reward")
+    if definition is None:
+        return 0.0
+    return float(session.read_as(definition, definition.function, agent, session.tick, as_reward))
 
 
-def sense(session: Session, agent: str) -> AgentResult:
-    """An agent that has just left has no view. It has a reward if @reward can still give one."""
-    outcomes, events = session.news.outcomes_for(agent), session.news.events_for(agent)
+def observe_with_reward(session: Session, agent: str) -> AgentResult:
+    """What a trainer learns of an agent after a tick. One that has left has no view, and a reward only if it can."""
+    outcomes = session.news.outcomes_for(agent)
+    events = session.news.events_for(agent)
     if agent in session.roster:
-        actions = [action.name for action in offered(session, agent)]
-        view, earned = session.view(agent), reward(session, agent)
+        actions = [action.name for action in offered_actions(session, agent)]
+        view = session.view(agent)
+        earned = reward(session, agent)
         return {"outcomes": outcomes, "events": events, "view": view, "reward": earned, "actions": actions}
     try:
         return {"outcomes": outcomes, "events": events, "reward": reward(session, agent)}

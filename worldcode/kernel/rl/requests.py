@@ -19,23 +19,23 @@ from . import observations, search, space_shapes
 
 @SearchPlan.handler
 def search_plan(worker: WorkerState, request: SearchPlan) -> BestPlan:
-    return search.search(worker.program, request.belief, request.actions, request.depth, request.nodes)
+    return search.best_plan(worker.program, request.belief, request.actions, request.depth, request.nodes)
 
 
 @UpdateBelief.handler
 def update_belief(worker: WorkerState, request: UpdateBelief) -> bytes:
-    return search.follow(worker.program, request.belief, request.taken, request.observation)
+    return search.update_belief(worker.program, request.belief, request.taken, request.observation)
 
 
 @PredictPlan.handler
 def predict_plan(worker: WorkerState, request: PredictPlan) -> list[Prediction]:
-    return search.foresee(worker.program, request.past, request.observation, request.plan)
+    return search.predict_plan(worker.program, request.past, request.observation, request.plan)
 
 
 @ObserveWithRewards.handler
 def observe_with_rewards(worker: WorkerState, request: ObserveWithRewards) -> dict[str, AgentResult]:
     session = worker.session
-    return {agent: observations.sense(session, agent) for agent in request.agents}
+    return {agent: observations.observe_with_reward(session, agent) for agent in request.agents}
 
 
 @GetViewShape.handler

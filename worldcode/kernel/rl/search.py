@@ -15,6 +15,8 @@ from ..program import Program
 
 
 class Edge(NamedTuple):
+    """What the model predicts for one action, and the belief that follows."""
+
     action: int  # its index
     observation: Any
     reward: float
@@ -29,13 +31,14 @@ class Graph:
     """Where each action leads from each belief. A belief that is met again is not tried again."""
 
     def __init__(self, belief: Belief, actions: list[Any]) -> None:
-        self._belief, self._actions = belief, actions
+        self._belief = belief
+        self._actions = actions
         self.edges: dict[bytes, list[Edge]] = {}
         self.problems: list[Problem] = []  # only the first is kept
         self.failures = 0
 
     def _edge(self, index: int) -> Edge | Problem:
-        """The belief is corrected by its own prediction, so it is just what it will be if that comes true."""
+        """Predict one action. The belief is then corrected by the prediction, as it will be if that comes true."""
         predicted = self._belief.predict(self._actions[index])
         if isinstance(predicted, Problem):
             return predicted
@@ -45,19 +48,21 @@ class Graph:
         return self._belief.correct(observation) or Edge(index, observation, reward, False, self._belief.session.dump())
 
     def expand(self, state: bytes) -> None:
-        self._belief.session.plant(json.loads(state))
+        """Try every action from one belief."""
+        self._belief.session.load_state(json.loads(state))
         self.edges[state] = []
         for index in range(len(self._actions)):
             edge = self._edge(index)
             journal.rollback(0)
             if isinstance(edge, Problem):
-                self.problems, self.failures = self.problems or [edge], self.failures + 1
+                self.problems = self.problems or [edge]
+                self.failures += 1
             else:
                 self.edges[state].append(edge)
 
 
-def _best(graph: Graph, start: bytes, depth: int, nodes: int) -> Trail:
-    """Goes a whole step deeper at a time, so that the returns compared are of plans equally long, or ended."""
+def _best_trail(graph: Graph, start: bytes, depth: int, nodes: int) -> Trail:
+    """Search breadth first, a whole step at a time, so that the plans compared are equally long, or ended."""
     level: dict[bytes, tuple[float, Trail]] = {start: (0, None)}
     ended: tuple[float, Trail] | None = None
     for _ in range(depth):
@@ -77,16 +82,16 @@ def _best(graph: Graph, start: bytes, depth: int, nodes: int) -> Trail:
                     else:
                         deeper[edge.belief] = total, (edge, trail)
         if not deeper:
-            return ended[1] if ended else max(level.values(), key=lambda found: found[0])[1]
+            return ended[1] if ended else max(level.values(), key=lambda candidate: candidate[0])[1]
         level = deeper
-    return max([*filter(None, [ended]), *level.values()], key=lambda found: found[0])[1]
+    return max([*filter(None, [ended]), *level.values()], key=lambda candidate: candidate[0])[1]
 
 
-def search(program: Program, state: bytes, actions: list[Any], depth: int, nodes: int) -> BestPlan:
+def best_plan(program: Program, state: bytes, actions: list[Any], depth: int, nodes: int) -> BestPlan:
     """The plan of the highest return. Of equal ones it takes one that ends the episode, and the soonest."""
     with closing(Belief(program)) as belief:
         graph = Graph(belief, actions)
-        trail = _best(graph, state, depth, nodes)
+        trail = _best_trail(graph, state, depth, nodes)
     if trail is None:
         raise Stopped(*graph.problems)
     steps = []
@@ -96,10 +101,10 @@ def search(program: Program, state: bytes, actions: list[Any], depth: int, nodes
     return BestPlan(steps[::-1], graph.failures)
 
 
-def follow(program: Program, state: bytes, taken: list[Any], observation: Any) -> bytes:
+def update_belief(program: Program, state: bytes, taken: list[Any], observation: Any) -> bytes:
     """The belief after the actions `taken`, corrected by what was then observed."""
     with closing(Belief(program)) as belief:
-        belief.session.plant(json.loads(state))
+        belief.session.load_state(json.loads(state))
         for action in taken:
             belief.predict(action)  # if that fails, the observation alone moves the belief
         if problem := belief.correct(observation):
@@ -107,8 +112,8 @@ def follow(program: Program, state: bytes, taken: list[Any], observation: Any) -
         return belief.session.dump()
 
 
-def foresee(program: Program, past: EpisodeSteps, observation: Any, plan: list[Any]) -> list[Prediction]:
-    """After the [observation, action] pairs of `past`: each step's observation, up to the first that fails."""
+def predict_plan(program: Program, past: EpisodeSteps, observation: Any, plan: list[Any]) -> list[Prediction]:
+    """Predict each action of a plan, up to the first that fails, after the steps of `past` and one observation."""
     steps: list[Prediction] = []
     with closing(Belief(program)) as belief:
         for seen, action in past:

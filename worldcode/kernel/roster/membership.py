@@ -2,7 +2,7 @@
 
 import re
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed
@@ -11,11 +11,8 @@ from worldcode_vm.state.journal import node_of
 from worldcode_vm.state.records import Record
 
 from ..failures import Stopped
+from ..program import Program
 from .rewriter import ENTRY, narrowed_source
-
-if TYPE_CHECKING:
-    from ..program import Program
-    from ..session import Session
 
 _NUMBER_AT_END = re.compile(r"-?[0-9]{1,30}\Z")
 _SCALARS = (type(None), bool, int, float, str, range)
@@ -24,7 +21,16 @@ _SPARE_CHECKS = 4  # for the next actor and the agents that it names
 _SMALL_COST = 200  # in fuel
 
 
-def compile_narrowed(program: "Program") -> Any:
+class _Session(Protocol):
+    """What the search for an agent needs of its session."""
+
+    program: Program
+    world: Any
+    roster: dict[str, None]
+    calls: int
+
+
+def compile_narrowed(program: Program) -> Any:
     """The program's @agents as `rewriter` narrows it, or None if it cannot be rewritten."""
     source = narrowed_source(program.tree, program.roles["agents"][0].name)
     try:
@@ -69,9 +75,9 @@ class Membership:
     One is made when a write puts the roster in doubt, and serves until the whole of @agents next runs.
     """
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: _Session) -> None:
         self._session = session
-        self._narrowed = session.program.narrowed_agents
+        self._narrowed = session.program.attached(compile_narrowed)
         self._indexes: dict[int, tuple[Any, list[dict[Any, Any]]]] = {}  # only hints, so they may be out of date
         self._name = ""
         self._numbers: list[int] = []

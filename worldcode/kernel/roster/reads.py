@@ -2,7 +2,7 @@
 
 import ast
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from worldcode_vm.compiler.tree_walk import walk
 from worldcode_vm.state.records import reachable
@@ -10,9 +10,7 @@ from worldcode_vm.state.records import reachable
 from ...protocol.inputs import WORLD
 from ..analysis.dataflow import Dataflow
 from ..analysis.state_places import Place
-
-if TYPE_CHECKING:
-    from ..program import Program
+from ..program import Program
 
 _TAKES_KEYS = ("list", "sorted", "set", "frozenset", "tuple", "len", "reversed", "enumerate", "map", "filter")
 _parse = lru_cache(maxsize=32)(ast.parse)
@@ -66,7 +64,7 @@ class RosterReads:
     is compared with.
     """
 
-    def __init__(self, program: "Program", root: str) -> None:
+    def __init__(self, program: Program, root: str) -> None:
         records = [program.world, *reachable(program.world)]
         in_state = {record.__name__ for record in records}
         modules = [_parse(source.text) for name, source in program.machine.sources.items() if name != WORLD]
@@ -167,7 +165,7 @@ class RosterReads:
         return False
 
 
-def _read_whole(program: "Program", root: str) -> set[str]:
+def _read_whole(program: Program, root: str) -> set[str]:
     """The fields of the Records that @agents compares or formats, and so reads without naming."""
     flow = Dataflow(program.tree, program.names)
     flow.follow(root, [[Place(program.world._vm_shape)]])

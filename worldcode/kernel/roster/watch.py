@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from worldcode_vm.state import journal
 from worldcode_vm.state.containers import SPLICE, Container
 from worldcode_vm.state.records import RecordType, secret_slot
 
 from ...protocol.descriptions import ShapeDescription
+from ..program import Program
+from ..secrets.ownership import Ownership
 from .reads import RosterReads
-
-if TYPE_CHECKING:
-    from ..program import Program
 
 _NUMBERS = (int, float)
 
@@ -27,13 +26,13 @@ class Change(Enum):
 class RosterWatch:
     """Picks out the writes that can change what @agents gives."""
 
-    def __init__(self, program: "Program") -> None:
+    def __init__(self, program: Program) -> None:
         self._program = program
         self._slots = self._counted = self._computed = frozenset[str]()
         self._nested = False
         self._thresholds: set[float] = set()
         self._rivals: dict[str, set[str]] = {}
-        if (agents := program.one("agents")) is None:
+        if (agents := program.first("agents")) is None:
             return
         reads = RosterReads(program, agents.name)
         self._slots, self._counted, self._computed = map(_with_slots, (reads.fields, reads.counted, reads.computed))
@@ -67,7 +66,7 @@ class RosterWatch:
                     continue
                 is_decisive = type(old) not in _NUMBERS or _crosses(old, _item(node, key), self._thresholds)
             # Which secrets an event holds depends on who was present when the call that emits it began.
-            if is_decisive and self._program.ownership.emits_secrets:
+            if is_decisive and self._program.attached(Ownership).emits_secrets:
                 return Change.ASK_AGAIN
             if is_decisive or slot in self._computed:
                 change = Change.CHECK_EACH

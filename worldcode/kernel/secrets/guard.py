@@ -1,7 +1,8 @@
 """Decides who may see a secret field, and stops a view that reads one which its viewer may not see."""
 
 from collections.abc import Callable, Collection, Iterable
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Any, Protocol
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed
@@ -10,11 +11,11 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.containers import DictNode
 from worldcode_vm.state.journal import FROZEN, ROOT, mode
 
+from ..context import Context
+from ..definitions import Definition
 from ..failures import Stopped
-
-if TYPE_CHECKING:
-    from ..program import Program
-    from ..session import Session
+from ..program import Program
+from .ownership import Ownership
 
 # The agent who owns a Record, and its judge: the nearest Record at or above it that has a `visible_to` method.
 # Every read of a secret makes one, so it is a plain tuple.
@@ -27,28 +28,15 @@ _NO_OWNER = (
 )
 
 
-def _custody(record: Any, program: "Program") -> Custody | None:
-    """The agent who owns `record`, and the Record that decides who sees it. None if it is not in the state."""
-    node = record
-    owner = None
-    judges = program.judges
-    for _ in _LONGEST_PATH:
-        up = node._vm_up
-        if judges and type(node) in judges:
-            return (None, node) if journal.rooted(node) else None
-        if up is ROOT:
-            return owner, None
-        if up is None or up is FROZEN:
-            break
-        if type(up) is DictNode:
-            ownership = program.ownership
-            if up._vm_key in ownership.keyed_fields and getattr(up._vm_up, "_vm_up", None) is ROOT:
-                # The usual case, a dict in World itself. No key lies further out.
-                return f"{node._vm_key}", up._vm_up if judges and type(up._vm_up) in judges else None
-            if ownership.key_owns(node):
-                owner = f"{node._vm_key}"
-        node = up
-    return None
+class _Session(Protocol):
+    """What the guard needs of its session."""
+
+    program: Program
+    world: Any
+    roster: dict[str, None]
+    running: tuple[Definition | None, Context | None]
+
+    def list_agents(self) -> dict[str, None]: ...
 
 
 def _all_see(custody: Custody, field: str, agents: Iterable[str], ask: Callable[[Any, str, str], bool]) -> bool:
@@ -60,9 +48,36 @@ def _all_see(custody: Custody, field: str, agents: Iterable[str], ask: Callable[
 class Secrets:
     """Answers, for one session, whether a secret may be shown. `viewer` is the agent whose view is being made."""
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: _Session) -> None:
         self.session = session
         self.viewer = ""
+
+    @cached_property
+    def _ownership(self) -> Ownership:
+        return self.session.program.attached(Ownership)
+
+    def _custody(self, record: Any) -> Custody | None:
+        """The agent who owns `record`, and the Record that decides who sees it. None if it is not in the state."""
+        node = record
+        owner = None
+        judges = self.session.program.judges
+        for _ in _LONGEST_PATH:
+            up = node._vm_up
+            if judges and type(node) in judges:
+                return (None, node) if journal.rooted(node) else None
+            if up is ROOT:
+                return owner, None
+            if up is None or up is FROZEN:
+                break
+            if type(up) is DictNode:
+                ownership = self._ownership
+                if up._vm_key in ownership.keyed_fields and getattr(up._vm_up, "_vm_up", None) is ROOT:
+                    # The usual case, a dict in World itself. No key lies further out.
+                    return f"{node._vm_key}", up._vm_up if judges and type(up._vm_up) in judges else None
+                if ownership.key_owns(node):
+                    owner = f"{node._vm_key}"
+            node = up
+        return None
 
     def _ask(self, judge: Any, agent: str, field: str) -> bool:
         """Call the judge's `visible_to`, which may itself read any secret. Raises Failed."""
@@ -87,7 +102,7 @@ class Secrets:
 
     def shown(self, record: Any, field: str) -> bool:
         """Whether the viewer may see this field. Every view passes through here, so `_all_see` is written out."""
-        custody = _custody(record, self.session.program)
+        custody = self._custody(record)
         if custody is None:
             return True  # it is not in the state, so the caller made it
         owner, judge = custody
@@ -99,7 +114,7 @@ class Secrets:
             meter.halt(
                 "secret",
                 f"it reads the secret {journal.name_of(record, field)}, which {self.viewer} may not see",
-                _NO_OWNER if _custody(record, self.session.program) == (None, None) else _OWN_ONLY,
+                _NO_OWNER if self._custody(record) == (None, None) else _OWN_ONLY,
             )
 
     def is_peek(self, record: Any, field: str, agents: list[str]) -> bool:
@@ -107,7 +122,7 @@ class Secrets:
 
         The gate asks, for its own notes. It costs the running call nothing, and cannot make it fail.
         """
-        custody = _custody(record, self.session.program)
+        custody = self._custody(record)
         try:
             return custody is not None and not (agents and _all_see(custody, field, agents, self._ask))
         except Failed:  # it may be asked half-way through a call, where no view ever could be
@@ -124,7 +139,7 @@ class Secrets:
             nonlocal roster
             if roster is None:
                 roster = self._roster_for(agents)
-            custody = _custody(record, self.session.program)  # None if it has left the state, or is about to enter
+            custody = self._custody(record)  # None if it has left the state, or is about to enter
             hearers = roster if agents is None else agents
             if custody is None or not hearers or (agents is None and custody[1] is None):
                 return False
@@ -148,7 +163,7 @@ class Secrets:
         watcher = mode.on_secret
         mode.on_secret = None
         try:
-            return session.present()
+            return session.list_agents()
         except Stopped:  # the state is half made, and with no owner the secret stays hidden
             return ()
         finally:

@@ -1,16 +1,14 @@
 """Decides which dicts are keyed by agents, from a program's types and source. What a key spells plays no part."""
 
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from worldcode_vm.state.journal import ROOT
 
 from ..analysis.dataflow import ACTOR, CONTEXT, Dataflow, Values, members
 from ..analysis.state_places import KEY, Place
 from ..definitions import SIGNATURES
-
-if TYPE_CHECKING:
-    from ..program import Program
+from ..program import Program
 
 _MOST_PLACES = 20_000  # Records that each hold several of the next have exponentially many
 
@@ -18,11 +16,11 @@ _MOST_PLACES = 20_000  # Records that each hold several of the next have exponen
 class Ownership:
     """Knows which dicts in a program's state have agents' names as keys. A key owns the secrets beneath it."""
 
-    def __init__(self, program: "Program") -> None:
+    def __init__(self, program: Program) -> None:
         self._world = Place(program.world._vm_shape)
         self._judges = program.judges
         flow = Dataflow(program.tree, program.names)
-        agents = program.one("agents")
+        agents = program.first("agents")
         returned = members(flow.follow(agents.name, [[self._world]])) if agents else []
         self._roster = {place for place in returned if isinstance(place, Place)}  # where @agents gets its names
         has_secrets = any(field.secret for field in self._world.fields_beneath())
