@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import textwrap
+from dataclasses import replace
 
 import pytest
 
@@ -15,6 +16,7 @@ from worldcode.cli.app import output
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
 from worldcode.protocol.requests.gate import RunExamples
+from worldcode.scenario.scenario_file import Scenario
 
 pytest_plugins = [
     "support.garbage",
@@ -69,6 +71,16 @@ def wc(capsys, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     yield InProcess(capsys, monkeypatch)
     vars(output).pop("_consoles", None)
+
+
+@pytest.fixture
+def quick_demo(monkeypatch):
+    """Shrinks the demo's gate search and its comparison, for a test that runs it in this process for another reason."""
+    rules = Scenario.rules
+    monkeypatch.setattr(Scenario, "rules", lambda self: replace(rules(self), effort=0.01))
+    compare = worldcode.Branch.compare
+    small = {"seeds": range(2), "ticks": 2}
+    monkeypatch.setattr(worldcode.Branch, "compare", lambda *args, **options: compare(*args, **options | small))
 
 
 @pytest.fixture(scope="session")

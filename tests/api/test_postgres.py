@@ -115,7 +115,7 @@ def test_a_server_that_stays_away_pauses_the_run(server, postgres_url, wc):
 
 
 @pytest.mark.slow
-def test_every_kind_of_command_works_and_none_shows_or_stores_the_password(postgres, postgres_url, wc):
+def test_every_kind_of_command_works_and_none_shows_or_stores_the_password(postgres, postgres_url, wc, quick_demo):
     url, garden, told = postgres_url, postgres.place(), []
 
     def run(*args, repo=url, code=0):

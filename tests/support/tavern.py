@@ -7,12 +7,13 @@ import pytest
 
 import worldcode
 from support.harness import ROOT
-from worldcode.patches.fragments import apply_fragment
 
 
 @pytest.fixture
 def tavern(tmp_path):
     """Gives the main branch of a tavern, with `more` applied as a patch is. A `server` is the model called "wise"."""
+    from worldcode.patches.fragments import apply_fragment  # LibCST is slow to import, and most tests do without it
+
     repositories = []
     numbers = itertools.count()
 

@@ -9,7 +9,6 @@ import subprocess
 import threading
 import zlib
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,7 +18,6 @@ from support.harness import COMMAND
 from support.model_runs import DOWN, WORK, Outage, scenario, varied
 from support.model_server import Raw, choice, completion, error, late, raw
 from worldcode.engine.worker import Worker
-from worldcode.scenario.scenario_file import Scenario
 
 EVERY_PHASE = """
     may_propose = true
@@ -141,12 +139,7 @@ def test_the_same_whatif_again_goes_on_from_an_outage(start, serve):
 
 
 @pytest.mark.slow
-def test_the_demo_goes_on_from_an_outage(serve, wc, monkeypatch):
-    # Its gate and its comparison ask no model, and are tested at full size with the other commands.
-    rules, compare = Scenario.rules, worldcode.Branch.compare
-    monkeypatch.setattr(Scenario, "rules", lambda self: replace(rules(self), effort=0.01))
-    small = {"seeds": range(2), "ticks": 2}
-    monkeypatch.setattr(worldcode.Branch, "compare", lambda *args, **options: compare(*args, **options | small))
+def test_the_demo_goes_on_from_an_outage(serve, wc, quick_demo):
     outage = Outage(server := serve(None), lambda request: WORK)
     demo, outage.failure = ("demo", "--model", "scripted", "--base-url", server.url), error(401, "expired")
     for tick in (2, 6):
