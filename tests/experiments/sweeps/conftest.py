@@ -4,8 +4,9 @@ from support.dask_cluster import DaskCluster
 from worldcode.experiments.sweeps import jobs, worker_pools
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_cluster(tmp_path_factory):
+    """Not kept for the whole session, because an idle cluster uses about a twelfth of a core."""
     with DaskCluster(tmp_path_factory.mktemp("dask")) as cluster:
         yield cluster
 
