@@ -25,7 +25,7 @@ from ..minds.steps import observation, plans, recall
 from ..minds.user_modules import UserModules
 from ..protocol.errors import Paused, UsageError
 from ..protocol.requests.sessions import Observe
-from ..runs.host import Stage
+from ..runs.hosted_minds import Stage
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from ..text.quotes import quoted

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
 from worldcode_vm.characters import with_stand_ins
 
 from ..minds.agent import Agent
-from ..minds.prompt_builder import Part, Prompt, template
+from ..minds.prompt_builder import Part, Prompt, fill_template
 from ..minds.questions import Question, ask
 from ..minds.replies import schemas
 from ..minds.replies.forms import Intent, ReplyForm, Unusable
@@ -20,6 +21,7 @@ from ..protocol.rulings import EVERYONE, flaw_in, verdict_of
 
 _REVIVABLE, _MOST_EVENTS, _LATEST = 5, 20, 5
 Rehearse = Callable[[dict[str, Any]], str | None]  # gives what is wrong with a ruling
+template = partial(fill_template, __package__)
 
 
 class NewFact(ReplyForm):

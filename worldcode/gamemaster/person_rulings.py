@@ -13,7 +13,7 @@ from ..protocol.errors import UsageError, WorldError
 from ..protocol.rulings import flaw_in, verdict_of
 from ..runs.run import Run
 from . import pending_attempts
-from .hosted import rehearse
+from .hosted_game_master import rehearse
 
 
 def _calls(acts: Sequence[Any], actions: dict[str, Any]) -> list[dict[str, Any]]:

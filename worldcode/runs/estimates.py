@@ -10,7 +10,7 @@ from worldcode_library.store import Store
 
 from ..engine.engine import Engine
 from ..engine.worker import Worker
-from ..gamemaster import hosted, model_rulings
+from ..gamemaster import hosted_game_master, model_rulings
 from ..history import records, refs
 from ..history.tick_records import EXCHANGE
 from ..history.writer import check_out
@@ -26,7 +26,7 @@ from ..protocol.requests.gamemaster import GetBriefing
 from ..protocol.requests.sessions import ObserveHosted
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
-from .host import Stage
+from .hosted_minds import Stage
 
 _MEMORY_CHARS = 90  # of a usual memory's line in a prompt
 _PRECEDENT_CHARS = 300
@@ -104,7 +104,9 @@ def _game_master(
     if not able:
         return 0, 0, []
     briefing = engine.send(GetBriefing(able[:1]))
-    master = hosted.seat(mind_factory.resources_for(scenario, _offline(table), None, client), stage, tick, briefing)
+    master = hosted_game_master.seat(
+        mind_factory.resources_for(scenario, _offline(table), None, client), stage, tick, briefing
+    )
     prompt = prompt_for(master, model_rulings.question(master, {"agent": able[0], "text": ""}, briefing))
     chars = min(prompt.size + min(table.memory.top, ticks) * _PRECEDENT_CHARS, table.prompt_chars)
     return len(able) * ticks, chars, master.resources.speakers("rule")

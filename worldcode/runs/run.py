@@ -30,10 +30,10 @@ from ..scenario import mind_factory, spending
 from ..scenario.scenario_file import Scenario
 from ..scenario.settings import Settings, load
 from . import uncounted
-from .between_ticks import Docket
 from .degeneracy import Watch
-from .host import Host, Round
+from .hosted_minds import Host, Round
 from .property_tests import with_counterexamples
+from .proposal_queue import Docket
 
 _FAULTS_SHOWN = 5
 

@@ -10,7 +10,7 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..engine.engine import Engine, Step
-from ..gamemaster.hosted import AS_AN_ACTION, HostedGameMaster
+from ..gamemaster.hosted_game_master import AS_AN_ACTION, HostedGameMaster
 from ..gate.reports import feedback
 from ..history import tick_records
 from ..history.writer import Writer
