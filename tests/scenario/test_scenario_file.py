@@ -36,7 +36,7 @@ def read(text):
 def test_every_table_is_read():
     scenario = read(DESIGNED)
     assert (scenario.seed, scenario.params, scenario.models["town"].name) == (7, {"residents": 12}, "some-model")
-    assert scenario.policies() == [["r[0-2]", None], ["*", "get_by"]]
+    assert scenario.policies() == [("r[0-2]", None), ("*", "get_by")]
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import html
 
-from worldcode.gamemaster.facts import lifetimes
-from worldcode.gamemaster.recent_rulings import RecentRulings, facts_in
+from worldcode.gamemaster.facts import by_last_use, lifetimes
+from worldcode.gamemaster.recent_rulings import RecentRulings
 
 
 def test_each_verdict_is_given_from_the_form(tavern, visit):
@@ -44,7 +44,7 @@ def test_each_verdict_is_given_from_the_form(tavern, visit):
         "ben": ("deny", "person", ["ben"]),
         "cy": ("patch", "person", None),
     }
-    known = {fact["name"]: (fact["value"], fact["audience"]) for fact in facts_in(tavern.state())}
+    known = {fact["name"]: (fact["value"], fact["audience"]) for fact in by_last_use(tavern.state())}
     assert [known[name] for name in facts["names"]] == [(9, ["ada"]), (2, None), ("1", ["ben", "cy"])]
     page = html.unescape(client.get("/history/moment").text)
     assert page.count(">by person<") == 3 and 'pay(to="cy", coins=1)' in page and tavern.proposals()[0].id in page
@@ -63,7 +63,7 @@ def test_any_stretch_of_ticks_has_the_lifetimes_and_rulings_of_the_whole_history
             assert stretch.since == since and stretch.rulings[::-1] == [row for row in rulings if row["tick"] >= since]
             for fact in facts:
                 spans = [[max(first, since), end] for first, end in fact["lifetimes"] if end is None or end >= since]
-                assert lifetimes(fact, stretch.tendings.get(fact["name"], []), stretch.since) == spans, (
+                assert lifetimes(fact, stretch.status_changes.get(fact["name"], []), stretch.since) == spans, (
                     tick,
                     back,
                     fact["name"],

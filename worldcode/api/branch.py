@@ -13,6 +13,8 @@ from ..gamemaster import pending_attempts
 from ..history import refs
 from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
+from ..protocol.facts import FactRow
+from ..protocol.inbox import InboxAttempt
 from ..text.arguments import check_effort
 from ..text.files import read_text, tidy
 from .proposal import Proposal
@@ -92,7 +94,7 @@ class Branch:
     def rulings(self, at: At = None) -> "Rows":
         return self.repository.rulings(self._ref(at))
 
-    def facts(self, at: At = None) -> "Rows":
+    def facts(self, at: At = None) -> list[FactRow]:
         return self.repository.facts(self._ref(at))
 
     def flags(self, at: At = None) -> "Rows":
@@ -139,7 +141,7 @@ class Branch:
         flag_inbox.dismiss(self._store, self.name, flag, dismissed=not undo)
 
     @translated
-    def waiting(self) -> "Rows":
+    def waiting(self) -> list[InboxAttempt]:
         """The attempts that a paused run needs a person to rule on."""
         return pending_attempts.on_branch(self._store, self.name)
 
@@ -384,9 +386,11 @@ class Branch:
         """
         from ..gamemaster import person_rulings
 
-        run, found = self._run(), pending_attempts.find(self._store, self.name, attempt)
-        more = {"to": None if to is None else list(_names(to)), "reads": list(_names(reads)), "topic": topic}
-        ruling = person_rulings.tried(run, found, text, acts, facts, patch is not None, **more)
+        allowance = self._run().workflow.rules.allowance
+        waiting = pending_attempts.find(self._store, self.name, attempt)
+        audience = None if to is None else list(_names(to))
+        draft = person_rulings.RulingDraft(text, acts, facts, patch is not None, audience, list(_names(reads)), topic)
+        ruling = person_rulings.checked(self._store, allowance, waiting, draft)
         if patch is not None:
             proposal = self.propose(patch, text)
             if proposal.status == "refused":
@@ -394,7 +398,7 @@ class Branch:
                     "the gate refused the patch, so the attempt still waits", f"see worldcode review {proposal.id}"
                 )
             ruling["proposed"] = proposal.id
-        person_rulings.give(run, found, ruling, by)
+        pending_attempts.answer(self._store, waiting, ruling, by)
         return Result(ruling)
 
     def add_skill(
@@ -422,7 +426,7 @@ class Branch:
         from ..skills import revisions
 
         with self._run().holding() as run:
-            name = revisions.add(run, source, kind, claim, _names(to), origin)
+            name = revisions.add(run.writer.engine, run.between_ticks, source, kind, claim, _names(to), origin)
         return self.repository.skill(name, self.name)
 
     def _submit(self, draft: proposal_log.Proposal, effort: float | None) -> Proposal:

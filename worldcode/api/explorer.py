@@ -10,7 +10,7 @@ from ..history import refs
 from ..proposals import proposal_log
 from ..proposals.summaries import Summaries
 from ..protocol.errors import UsageError
-from ..protocol.inbox import InboxFlag, Summary
+from ..protocol.inbox import InboxAttempt, InboxFlag, Summary
 from ..runs.flag_inbox import FlagInbox
 from ..scenario import settings
 from .caches import Caches
@@ -77,7 +77,7 @@ class Explorer:
         return self._summaries.all()
 
     @translated
-    def waiting(self) -> Rows:
+    def waiting(self) -> list[InboxAttempt]:
         """The attempts that wait for a person's ruling, on every branch."""
         attempts = []
         for branch in self.heads():

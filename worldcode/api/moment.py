@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 from worldcode_library import commits
 from worldcode_library.skills import Artifact, Skill, Skills, workshop_in
 
-from ..gamemaster.recent_rulings import facts_in
+from ..gamemaster.facts import by_last_use
 from ..history import reader, tables
 from ..history.activity import ActionRows
 from ..history.metrics import Metrics, flat
 from ..history.why import MOST_VALUES, why
 from ..minds.memory.snapshots import Snapshot
+from ..protocol.facts import FactRow
 from ..protocol.observations import Observation
 from ..protocol.steps import Event
 from .caches import Caches
@@ -143,9 +144,9 @@ class Moment:
         return [describe(action, world["records"]).removeprefix("- ") for action in actions]
 
     @translated
-    def facts(self) -> Rows:
+    def facts(self) -> list[FactRow]:
         """The live facts first, and in each group the latest used."""
-        return facts_in(self._state) if self.has_part("facts") else []
+        return by_last_use(self._state) if self.has_part("facts") else []
 
     @translated
     def recent_rulings(self, ticks: int | None = None) -> Result:

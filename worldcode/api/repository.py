@@ -16,6 +16,7 @@ from worldcode_library.store import Store
 from ..gamemaster import facts
 from ..history import reader, records, refs, tables, tick_records
 from ..protocol.errors import UsageError
+from ..protocol.facts import FactRow
 from ..protocol.inputs import WORLD
 from ..text.arguments import check_effort, table_format
 from ..text.files import read_text
@@ -44,7 +45,7 @@ def init(
     from ..scenario import scenario_file as scenario
 
     return Repository(
-        founding.found_history(locate(repo), branch, scenario.find(os.fspath(source)), seed, dict(params or {}))
+        founding.create_history(locate(repo), branch, scenario.find(os.fspath(source)), seed, dict(params or {}))
     )
 
 
@@ -147,7 +148,7 @@ class Repository:
 
     @translated
     def view(self, agent: str, ref: str = "main") -> Any:
-        from ..runs.run import view
+        from ..runs.agent_views import view
 
         with self._worker(ref) as worker:
             return view(self._store, worker, ref, agent)
@@ -199,7 +200,7 @@ class Repository:
         return tables.rulings(self._store, self.resolve(ref))
 
     @translated
-    def facts(self, ref: str = "main") -> Rows:
+    def facts(self, ref: str = "main") -> list[FactRow]:
         """Live and pruned, each with its lifetimes."""
         return facts.with_lifetimes(self._store, self.resolve(ref))
 

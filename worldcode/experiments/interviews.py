@@ -25,7 +25,7 @@ from ..minds.steps import observation, plans, recall
 from ..minds.user_modules import UserModules
 from ..protocol.errors import Paused, UsageError
 from ..protocol.requests.sessions import Observe
-from ..runs.hosted_minds import Stage
+from ..runs.surroundings import CommitSurroundings
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from ..text.quotes import quoted
@@ -83,7 +83,7 @@ def interview(
         raise UsageError(f"no model plays {agents}, so there is nobody to answer", "add --model NAME --base-url URL")
     client, stage = (
         Client(scenario.models, None, BudgetTracker()),
-        Stage(MindStore(store), engine, head, scenario, None),
+        CommitSurroundings(MindStore(store), engine, head, scenario, None),
     )
     tables = {id(table): table for table in played.values()}
     modules = UserModules(folder, scenario.classes)

@@ -1,56 +1,71 @@
-"""A person's ruling on an attempt that waits."""
+"""Makes a ruling from what a person gives, and checks that it would apply."""
 
 import json
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from ..engine.worker import Worker
+from worldcode_library.store import Store
+
+from ..engine.worker import Allowance, Worker
+from ..history import refs
 from ..history.writer import check_out
 from ..minds.person import typed_plan
 from ..minds.replies.forms import Unusable
-from ..proposals import proposal_log
+from ..protocol.descriptions import DefinitionDescription
 from ..protocol.errors import UsageError, WorldError
+from ..protocol.inbox import InboxAttempt
+from ..protocol.inputs import ActionCall, Ruling
 from ..protocol.rulings import flaw_in, verdict_of
-from ..runs.run import Run
-from . import pending_attempts
-from .hosted_game_master import rehearse
+from .attempts import try_ruling
 
 
-def _calls(acts: Sequence[Any], actions: dict[str, Any]) -> list[dict[str, Any]]:
-    """Each act is a pair of an action and its arguments, or a line as a person types it."""
-    calls: list[dict[str, Any]] = []
-    for act in [acts] if isinstance(acts, str) else acts:
+class RulingDraft(NamedTuple):
+    """A ruling as a person gives it. Nothing in it has been checked."""
+
+    text: str
+    acts: Sequence[Any]  # each is a pair of an action and its arguments, or a line such as "pay r1 5"
+    facts: Sequence[Mapping[str, object]]
+    has_patch: bool
+    to: list[str] | None
+    reads: list[str]
+    topic: str
+
+
+def _calls(draft: RulingDraft, actions: dict[str, DefinitionDescription]) -> list[ActionCall]:
+    calls: list[ActionCall] = []
+    for act in [draft.acts] if isinstance(draft.acts, str) else draft.acts:
+        if not isinstance(act, str):
+            calls.append({"action": act[0], "args": act[1]})
+            continue
         try:
-            calls += typed_plan(act, actions)["plan"] if isinstance(act, str) else [{"action": act[0], "args": act[1]}]
+            calls += typed_plan(act, actions)["plan"]
         except Unusable as unusable:
             raise UsageError(f"the act {act!r} cannot be used: {unusable}") from None
     return calls
 
 
-def tried(
-    run: Run, attempt: dict[str, Any], text: str, acts: Sequence[Any], facts: Any, has_patch: bool, **more: Any
-) -> dict[str, Any]:
-    """The ruling as an input, once it is known to apply. `more` has `to`, `topic` and `reads`."""
-    with Worker(run.workflow.rules.allowance) as worker:
-        engine = check_out(run.store, worker, run.head.id)
-        try:
-            calls = _calls(acts, {found["name"]: found for found in engine.loaded.definitions("action")})
-            verdict, details = verdict_of(calls, facts, has_patch), {"acts": calls, "facts": facts, **more}
-            made = {"kind": "ruling", "agent": attempt["agent"], "by": "person", "verdict": verdict, "text": text}
-            made |= {key: value for key, value in details.items() if value or key == "to"}
-            ruling = dict(json.loads(json.dumps(made, allow_nan=False)))
-        except (TypeError, ValueError, LookupError, RecursionError):
-            raise UsageError("a ruling's acts and facts must be plain data, with finite numbers") from None
-        if flaw := flaw_in(ruling):
-            raise UsageError(f"in the ruling, {flaw}")
-        if flaw := rehearse(engine, [], {"agent": attempt["agent"], "text": attempt["text"]}, ruling):
-            raise WorldError(f"the ruling cannot be applied: {flaw}", "the attempt still waits; mend it, or deny it")
+def _well_formed(draft: RulingDraft, agent: str, actions: dict[str, DefinitionDescription]) -> Ruling:
+    """The draft as an input, in plain data and without its empty fields. Raises UsageError if it is malformed."""
+    try:
+        calls = _calls(draft, actions)
+        verdict = verdict_of(calls, draft.facts, draft.has_patch)
+        required = {"kind": "ruling", "agent": agent, "by": "person", "verdict": verdict, "text": draft.text}
+        details = {"acts": calls, "facts": draft.facts, "to": draft.to, "reads": draft.reads, "topic": draft.topic}
+        filled = {key: value for key, value in details.items() if value or key == "to"}
+        ruling: Ruling = json.loads(json.dumps(required | filled, allow_nan=False))
+    except (TypeError, ValueError, LookupError, RecursionError):
+        raise UsageError("a ruling's acts and facts must be plain data, with finite numbers") from None
+    if flaw := flaw_in(ruling):
+        raise UsageError(f"in the ruling, {flaw}")
     return ruling
 
 
-def give(run: Run, attempt: dict[str, Any], given: dict[str, Any], by: str | None) -> None:
-    with run.store.transaction(durable=True):
-        pending_attempts.find(run.store, run.branch, attempt["id"])  # somebody else may have answered meanwhile
-        pending_attempts.answer(
-            run.store, run.branch, attempt["id"], given, by or proposal_log.this_person(), proposal_log.now()
-        )
+def checked(store: Store, allowance: Allowance, attempt: InboxAttempt, draft: RulingDraft) -> Ruling:
+    """The draft as an input, once a trial at the head of the attempt's branch has shown that it applies."""
+    with Worker(allowance) as worker:
+        engine = check_out(store, worker, refs.head(store, attempt["branch"]))
+        actions = {action["name"]: action for action in engine.loaded.definitions("action")}
+        ruling = _well_formed(draft, attempt["agent"], actions)
+        if flaw := try_ruling(engine, [], attempt, ruling):
+            raise WorldError(f"the ruling cannot be applied: {flaw}", "the attempt still waits; mend it, or deny it")
+    return ruling

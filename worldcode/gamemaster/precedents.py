@@ -1,52 +1,59 @@
 """The game master remembers its rulings. When similar ones recur, it is asked to turn them into code."""
 
-from typing import Any
-
 from ..minds.agent import Agent
 from ..minds.memory.storage import Streak
 from ..minds.prompt_builder import Part
 from ..minds.steps.patch_drafts import propose
+from ..protocol.inputs import Feedback, Ruling
 from ..protocol.requests.gamemaster import Attempt
 from ..text.quotes import quoted
 from .model_rulings import words_in
 
-_MOST_TOPICS, _SHOWN = 30, 5
-_IMPORTANCE = 2
+_MOST_TOPICS = 30
+_MEMORIES_PER_TOPIC = 5
+_IMPORTANCE = 2  # of the memory of a ruling
 _ALIKE = 0.75  # the share of an attempt's words that an earlier one must have
+_BEFORE_VERDICT = '. The ruling was "'  # in such a memory, it ends the part about the attempt
 
 
-def _topic(master: Agent, attempt: str, ruling: dict[str, Any]) -> str:
+def _topic(master: Agent, attempt: str, ruling: Ruling) -> str:
     """The ruling's own label if it is a known one; else that of a ruling on nearly the same words; else a new one."""
-    streaks, asked = master.state.streaks, words_in(attempt)
-    if ruling.get("topic") not in streaks and len(asked) >= 3:
-        for topic, streak in streaks.items():
+    attempt_words = words_in(attempt)
+    if ruling.get("topic") not in master.state.streaks and len(attempt_words) >= 3:
+        for topic, streak in master.state.streaks.items():
             for memory in master.memories.named(streak.memories[-1:]):
-                if len(asked & words_in(memory.text.partition('. The ruling was "')[0])) >= _ALIKE * len(asked):
+                earlier_words = words_in(memory.text.partition(_BEFORE_VERDICT)[0])
+                if len(attempt_words & earlier_words) >= _ALIKE * len(attempt_words):
                     return topic
-    return str(ruling.get("topic") or " ".join(attempt.casefold().split())[:40])
+    return ruling.get("topic") or " ".join(attempt.casefold().split())[:40]
 
 
-def file(master: Agent, attempt: Attempt, ruling: dict[str, Any]) -> str:
-    """Gives the topic that it is filed under."""
+def remember(master: Agent, attempt: Attempt, ruling: Ruling) -> str:
+    """Add a ruling to the game master's memories, and count it under a topic. Gives that topic."""
     topic = _topic(master, attempt["text"], ruling)
-    effects = {key: ruling[key] for key in ("acts", "facts") if key in ruling}
-    text = f'{attempt["agent"]} attempted {quoted(attempt["text"][:500])}. The ruling was "{ruling["verdict"]}": '
+    effects = {key: ruling.get(key) for key in ("acts", "facts") if key in ruling}
+    text = f'{attempt["agent"]} attempted {quoted(attempt["text"][:500])}{_BEFORE_VERDICT}{ruling["verdict"]}": '
     memory = master.remember("note", f"{text}{quoted(ruling['text'][:300])} {quoted(effects)}", _IMPORTANCE)
     streaks = dict(master.state.streaks)
-    old = streaks.pop(topic, Streak())
-    streak = Streak(times=old.times + 1, memories=(*old.memories, memory.id)[-_SHOWN:])
-    master.update(streaks=dict([*streaks.items(), (topic, streak)][-_MOST_TOPICS:]))
+    streak = streaks.pop(topic, Streak())  # it goes to the end, so the topics that are dropped are the stalest
+    streaks[topic] = Streak(times=streak.times + 1, memories=(*streak.memories, memory.id)[-_MEMORIES_PER_TOPIC:])
+    master.update(streaks=dict(list(streaks.items())[-_MOST_TOPICS:]))
     return topic
 
 
-def is_due(master: Agent, topic: str, recur: int) -> bool:
-    """After `recur` rulings, and again each time that their number has doubled."""
-    times, left = divmod(master.state.streaks[topic].times, recur) if recur else (0, 1)
-    return not left and times.bit_count() == 1
+def is_due_for_a_rule(master: Agent, topic: str, recur: int) -> bool:
+    """Whether the topic has just had `recur` rulings, or twice that, or four times, and so on. 0 is never."""
+    if not recur:
+        return False
+    multiple, remainder = divmod(master.state.streaks[topic].times, recur)
+    return not remainder and multiple.bit_count() == 1
 
 
-def legislate(master: Agent, topic: str) -> list[Any]:
-    """Gives what the gate said, as inputs. A person, or a model that may not propose, gets a flag in its place."""
+def propose_rule(master: Agent, topic: str) -> list[Feedback]:
+    """Ask the model for a patch that does what the topic's rulings did. Gives what the gate said, as inputs.
+
+    For a person, or a model that may not propose, a flag is raised instead.
+    """
     streak = master.state.streaks[topic]
     memories = master.memories.named(streak.memories)
     if master.resources.patch_tries and master.settings.model:

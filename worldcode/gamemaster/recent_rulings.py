@@ -1,36 +1,41 @@
 """The rulings of the latest ticks, and the lifetimes of facts in them. A fixed amount is read, however long the run."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ..history import tables
 from ..history.cache import Memo
+from ..history.rows import RulingRow
+from ..protocol.facts import FactRow, Lifetime
 from . import facts
+from .facts import StatusChange
 
-_TICKS, _BYTES = 500, 10_000_000  # of events, unless more ticks are asked for
+# How far back to read, unless a number of ticks is asked for.
+_MOST_TICKS = 500
+_MOST_EVENT_BYTES = 10_000_000
 
 
-class _Entry(NamedTuple):
+class _CommitDigest(NamedTuple):
     """What is kept of one commit."""
 
     parent: str | None
     tick: int
-    size: int
-    rulings: list[dict[str, Any]]
-    tendings: list[tuple[int, str, bool]]
+    event_bytes: int
+    rulings: list[RulingRow]
+    status_changes: list[StatusChange]
 
 
 class Stretch(NamedTuple):
     """The rulings, and the prunings and revivals of facts, from the tick `since` on."""
 
     since: int
-    rulings: list[dict[str, Any]]  # newest first
-    tendings: dict[str, list[tuple[int, bool]]]  # by fact, oldest first
+    rulings: list[RulingRow]  # newest first
+    status_changes: dict[str, list[StatusChange]]  # by fact, oldest first
 
-    def lifetimes(self, fact: dict[str, Any]) -> list[list[Any]]:
-        return facts.lifetimes(fact, self.tendings.get(fact["name"], []), self.since)
+    def lifetimes(self, fact: FactRow) -> list[Lifetime]:
+        return facts.lifetimes(fact, self.status_changes.get(fact["name"], []), self.since)
 
 
 class RecentRulings:
@@ -38,32 +43,32 @@ class RecentRulings:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._entries: Memo[_Entry] = Memo(20_000)
+        self._digests: Memo[_CommitDigest] = Memo(20_000)
 
-    def _read(self, name: str) -> _Entry:
-        store, commit = self._store, commits.read(self._store, name)
-        body = store.get(commit.events) if commit.events else b""
-        rulings = tables.rulings_of(store, commit) if b'"ruling"' in body else []
-        events = tables.events_of(store, commit) if b'"tending"' in body else []
-        return _Entry(commit.parent, commit.tick, len(body), rulings, facts.tendings(events))
+    def _read(self, name: str) -> _CommitDigest:
+        commit = commits.read(self._store, name)
+        encoded = self._store.get(commit.events) if commit.events else b""
+        # Most commits have neither, and searching the bytes is far quicker than parsing them.
+        rulings = tables.rulings_of(self._store, commit) if b'"ruling"' in encoded else []
+        events = tables.events_of(self._store, commit) if b'"tending"' in encoded else []
+        return _CommitDigest(commit.parent, commit.tick, len(encoded), rulings, facts.status_changes(events))
 
-    def _entry(self, name: str) -> _Entry:
-        return self._entries.get(name, lambda: self._read(name))
+    def _digest(self, name: str) -> _CommitDigest:
+        return self._digests.get(name, lambda: self._read(name))
 
-    def before(self, name: str, back: int | None) -> Stretch:
-        """The last `back` whole ticks up to the commit `name`, or else as many as are quick to read."""
-        entries = [self._entry(name)]
-        size, last = entries[0].size, entries[0].tick
-        while (here := entries[-1]).parent is not None:
-            above = self._entry(here.parent)
-            if above.tick < here.tick and (last - above.tick > (back or _TICKS) or (not back and size > _BYTES)):
+    def before(self, commit: str, ticks: int | None) -> Stretch:
+        """The last `ticks` whole ticks up to a commit, or else as many as are quick to read."""
+        newest = oldest = self._digest(commit)
+        digests = [newest]
+        event_bytes = newest.event_bytes
+        while oldest.parent is not None:
+            parent = self._digest(oldest.parent)
+            is_too_old = newest.tick - parent.tick > (ticks or _MOST_TICKS)
+            is_too_much = not ticks and event_bytes > _MOST_EVENT_BYTES
+            if parent.tick < oldest.tick and (is_too_old or is_too_much):
                 break
-            entries.append(above)
-            size += above.size
-        tendings = facts.by_fact(tending for entry in reversed(entries) for tending in entry.tendings)
-        return Stretch(here.tick, [row for entry in entries for row in reversed(entry.rulings)], tendings)
-
-
-def facts_in(state: dict[str, Any]) -> list[dict[str, Any]]:
-    """The facts of a state: the live ones first, and in each group the latest used."""
-    return sorted(facts.listed(state), key=lambda fact: (fact["status"] == "pruned", -fact["used"]))
+            digests.append(parent)
+            event_bytes += parent.event_bytes
+            oldest = parent
+        changes = facts.by_fact(change for digest in reversed(digests) for change in digest.status_changes)
+        return Stretch(oldest.tick, [row for digest in digests for row in reversed(digest.rulings)], changes)

@@ -1,6 +1,8 @@
 """The rows of the inbox: what asks for a person, on any branch."""
 
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple
+
+from .side_records import Dismissal, Flag, WaitingAttempt
 
 
 class Summary(NamedTuple):
@@ -19,24 +21,20 @@ class Summary(NamedTuple):
     waits: tuple[str, ...] = ()
 
 
-class Dismissal(TypedDict):
-    """The side record by which a person takes a flag out of the inbox, or puts it back."""
+class InboxAttempt(WaitingAttempt):
+    """An attempt that waits for a person's ruling, with its branch."""
 
-    dismissed: bool
-    by: str
-    time: str
+    branch: str
 
 
-class InboxFlag(TypedDict):
+class InboxFlag(Flag):
     """A flag, with the first branch that has it."""
 
-    id: str
-    tick: int
-    commit: str
-    kind: str
-    agent: str | None
-    text: str
-    evidence: NotRequired[list[str]]
     branch: str
     number: int  # of its record, so a newer flag has a higher one
-    dismissal: NotRequired[Dismissal]
+
+
+class DismissedFlag(InboxFlag):
+    """A flag that a person has taken out of the inbox."""
+
+    dismissal: Dismissal

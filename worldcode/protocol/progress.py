@@ -1,6 +1,8 @@
 """What a run and a sweep pass to their `progress` callbacks."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from .side_records import Flag
 
 
 class Progress(NamedTuple):
@@ -12,7 +14,7 @@ class Progress(NamedTuple):
     tokens: int
     cost: float
     seconds_left: float  # at the pace so far
-    flags: list[dict[str, Any]]  # raised in this tick
+    flags: list[Flag]  # raised in this tick
 
 
 class SweepProgress(NamedTuple):

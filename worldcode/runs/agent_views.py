@@ -1,7 +1,7 @@
-"""What one agent saw, from a worker that stays up between requests."""
+"""What one agent saw at a commit: asked once with `view`, or often with `AgentViews`, which keeps its worker."""
 
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic_core import PydanticSerializationError, to_json
 
@@ -11,20 +11,40 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine
 from ..engine.programs import Loaded, in_world
 from ..engine.worker import Stopped, Worker
-from ..history import reader
+from ..history import reader, refs
 from ..history.activity import ActivityCache
 from ..history.cache import Memo
 from ..history.state_cache import StateCache
+from ..history.writer import check_out
 from ..protocol.descriptions import Description
 from ..protocol.errors import WorldError
 from ..protocol.observations import Observation
 from ..protocol.requests.sessions import Observe
 from ..protocol.steps import LastTick, Position
 from ..scenario import settings
+from .failures import relabel
+
+
+def view(store: Store, worker: Worker, ref: str, agent: str) -> Any:
+    """What the world's @view shows to an agent at `ref`."""
+    commit = refs.resolve(store, ref)
+    try:
+        return check_out(store, worker, commit, printing=True).view(agent)
+    except Stopped as stopped:
+        place = relabel(store, commit, settings.load(store, refs.branch_of(store, ref)))
+        raise WorldError("the view failed", problems=tuple(map(place, stopped.problems))) from None
+
+
+class _OpenSession(NamedTuple):
+    """The session that the worker has open."""
+
+    commit: str
+    agent: str | None  # whose news it was given
+    engine: Engine
 
 
 def _encoded(state: Any) -> bytes:
-    """Nothing is hashed here, so the quickest JSON will do. That one refuses lone surrogates."""
+    """The state as JSON. Nothing is hashed here, so the quickest encoder will do, but it refuses lone surrogates."""
     try:
         return to_json(state)
     except PydanticSerializationError:
@@ -36,13 +56,17 @@ class AgentViews:
 
     def __init__(self, store: Store, states: StateCache, activity: ActivityCache) -> None:
         self._activity = activity
-        self._store, self._states, self._lock = store, states, threading.Lock()
+        self._store = store
+        self._states = states
+        self._lock = threading.Lock()
         self._seen: Memo[Observation] = Memo(16)
         self._worker: Worker | None = None
-        self._loaded: tuple[str, Loaded] | None = None
-        self._engine: tuple[str, str | None, Engine] | None = None  # at a commit, with one agent's news
+        self._loaded: Loaded | None = None
+        self._program = ""  # the name of the one that is loaded
+        self._session: _OpenSession | None = None
 
     def agents(self, branch: str, name: str) -> list[str]:
+        """The agents that exist at the commit `name`."""
         with self._lock:
             return self._engine_at(branch, name, None).agents()
 
@@ -67,48 +91,49 @@ class AgentViews:
 
     def _news(self, commit: commits.Commit, agent: str | None) -> LastTick:
         """As `reader.news_at`, less what is for other agents alone: in a large world that is nearly all."""
-        recent = [self._activity.of(each) for each in reader.walk(self._store, commit.id, commit.tick)]
+        recent = [self._activity.of(walked) for walked in reader.walk(self._store, commit.id, commit.tick)]
         acts = [pair for pair in recent[0].acts if pair[0]["agent"] == agent]
-        events = [event for each in recent for event in each.events if agent in event.get("to", [agent])]
+        events = [event for activity in recent for event in activity.events if agent in event.get("to", [agent])]
         return [act for act, _ in acts], [outcome for _, outcome in acts], events
 
     def _load(self, branch: str, commit: commits.Commit) -> Loaded:
+        """The commit's program, in a worker that is alive."""
         if self._worker is None or self._worker.process.poll() is not None:
             self.close()
             self._worker = Worker(settings.load(self._store, branch).scenario.rules().allowance)
-        if self._loaded and self._loaded[0] != commit.program:
-            self._close_engine()
-            self._loaded[1].close()
+        if self._loaded and self._program != commit.program:
+            self._close_session()
+            self._loaded.close()
             self._loaded = None
-        self._loaded = self._loaded or (
-            commit.program,
-            Loaded(self._worker, reader.program_at(self._store, commit.id)),
-        )
-        return self._loaded[1]
+        if self._loaded is None:
+            self._loaded = Loaded(self._worker, reader.program_at(self._store, commit.id))
+            self._program = commit.program
+        return self._loaded
 
-    def _close_engine(self) -> None:
-        if self._engine:
-            self._engine[2].close_session()
-            self._engine = None
+    def _close_session(self) -> None:
+        if self._session:
+            self._session.engine.close_session()
+            self._session = None
 
     def _engine_at(self, branch: str, name: str, agent: str | None) -> Engine:
-        store, commit = self._store, commits.read(self._store, name)
+        """An engine at the commit `name`, with the news of `agent`. With no agent, any news will do."""
+        commit = commits.read(self._store, name)
         loaded = self._load(branch, commit)
-        if self._engine and self._engine[0] == name and agent in (None, self._engine[1]):
-            return self._engine[2]
+        if self._session and self._session.commit == name and agent in (None, self._session.agent):
+            return self._session.engine
         # A view reads no mind's memory, so that is left out.
         position: Position = {
             "state": _encoded(self._states.at(name)),
-            "standing": reader.section(store, commit, "standing", None),
+            "standing": reader.section(self._store, commit, "standing", None),
             "news": self._news(commit, agent) if agent is not None else ([], [], []),
             "tick": commit.tick,
             "memory": {},
         }
-        self._close_engine()
-        self._engine = name, agent, Engine(loaded, position)
-        return self._engine[2]
+        self._close_session()
+        self._session = _OpenSession(name, agent, Engine(loaded, position))
+        return self._session.engine
 
     def close(self) -> None:
         if self._worker is not None:
             self._worker.close()
-        self._worker = self._loaded = self._engine = None
+        self._worker = self._loaded = self._session = None

@@ -1,41 +1,38 @@
 """What a run would cost, from the prompts that it would begin with. No model is called."""
 
 import math
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..engine.engine import Engine
 from ..engine.worker import Worker
-from ..gamemaster import hosted_game_master, model_rulings
+from ..gamemaster.estimates import estimate_rulings
 from ..history import records, refs
-from ..history.tick_records import EXCHANGE
 from ..history.writer import check_out
 from ..minds.agent import Agent
 from ..minds.memory.storage import MindStore
 from ..minds.models.budgets import CHARS_PER_TOKEN, USUAL_REPLY, BudgetTracker, cost_of
 from ..minds.models.client import Client
 from ..minds.questions import prompt_for
-from ..minds.settings import PERSON, GameMaster
-from ..minds.steps import observation, recall
-from ..minds.steps import plans as planning
-from ..protocol.requests.gamemaster import GetBriefing
+from ..minds.settings import PERSON, Model
+from ..minds.steps import observation, plans, recall
 from ..protocol.requests.sessions import ObserveHosted
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
-from .hosted_minds import Stage
+from .surroundings import CommitSurroundings
 
 _MEMORY_CHARS = 90  # of a usual memory's line in a prompt
-_PRECEDENT_CHARS = 300
+_Number = TypeVar("_Number", int, float)
 
 
 class Estimate(NamedTuple):
-    """Each pair is for plans that all last their macroturn, and for plans that never last past one tick.
+    """The least and the most that a run would take.
 
-    A model as game master adds nothing to the first, and to the second a ruling in each tick for all who may attempt.
+    Each pair is for plans that all last their macroturn, and for plans that never last past one tick. A model as game
+    master adds nothing to the first, and to the second a ruling in each tick for all who may attempt.
     """
 
     ticks: int
@@ -48,6 +45,15 @@ class Estimate(NamedTuple):
     rulings: int  # the most that a model could be asked for
 
 
+class _Calls(NamedTuple):
+    """One mind's calls to one model for one purpose, over the whole run."""
+
+    model: str
+    prompt_chars: int
+    fewest: int
+    most: int
+
+
 class _Measures(NamedTuple):
     """What the branch's latest plans took. With none, these are assumed."""
 
@@ -58,97 +64,94 @@ class _Measures(NamedTuple):
     cache_write: float = 0
     is_capped: bool = True  # some servers do not hold thinking to max_tokens
 
+    def of_one_call(self, model: Model, prompt_chars: int) -> tuple[int, float | None]:
+        """A call's tokens, and its cost if the model has a price."""
+        prompt = prompt_chars / self.chars_per_token
+        completion = min(self.reply, model.max_tokens or self.reply) if self.is_capped else self.reply
+        cost = cost_of(model, prompt, completion, self.cached * prompt, self.cache_write * prompt)
+        return round(prompt + completion), cost
 
-def _measures(store: Store, branch: str) -> _Measures:
-    recent = [record.body for record in records.checked(store.newest(branch, EXCHANGE, 200))]
-    plans = [call for call in recent if call["purpose"] == "plan" and call["tokens"]["prompt"]]
-    plans = [call for call in plans if call.get("prompt_whole", True)]
-    if not plans:
+
+def _measure(store: Store, branch: str) -> _Measures:
+    recent = [record.body for record in records.EXCHANGE.checked(store.newest(branch, records.EXCHANGE.name, 200))]
+    calls = [
+        call
+        for call in recent
+        if call["purpose"] == "plan" and call["tokens"]["prompt"] and call.get("prompt_whole", True)
+    ]
+    if not calls:
         return _Measures()
-    chars = sum(len(message["content"]) for call in plans for message in call["request"].get("messages", ()))
-    prompt, cached, written = (
-        sum(call["tokens"].get(kind, 0) for call in plans) for kind in ("prompt", "cached", "cache_write")
+    chars = sum(len(message["content"]) for call in calls for message in call["request"].get("messages", ()))
+    prompt_tokens = sum(call["tokens"]["prompt"] for call in calls)
+    return _Measures(
+        plans=len(calls),
+        reply=round(fmean(call["tokens"]["completion"] for call in calls)),
+        chars_per_token=max(chars, 1) / prompt_tokens,
+        cached=sum(call["tokens"].get("cached", 0) for call in calls) / prompt_tokens,
+        cache_write=sum(call["tokens"].get("cache_write", 0) for call in calls) / prompt_tokens,
+        is_capped=all(call["tokens"]["completion"] <= call["request"].get("max_tokens", math.inf) for call in calls),
     )
-    reply = round(fmean(call["tokens"]["completion"] for call in plans))
-    is_capped = all(call["tokens"]["completion"] <= call["request"].get("max_tokens", math.inf) for call in plans)
-    return _Measures(len(plans), reply, max(chars, 1) / prompt, cached / prompt, written / prompt, is_capped)
 
 
 def _prompt_chars(agent: Agent, ticks: int) -> int:
-    """The first prompt, with room for the memories that it gathers as the run goes on."""
+    """The size of the agent's first prompt, with room for the memories that it gathers as the run goes on."""
     observation.observe(agent, agent.seen)
     older = list(agent.memories)[: agent.state.known][-agent.settings.memory.top :]
     parts = recall.as_parts(older, recall.news(agent, agent.state.known))
-    prompt = prompt_for(agent, planning.question(agent, "macroturn", parts))
+    prompt = prompt_for(agent, plans.question(agent, "macroturn", parts))
     to_come = min(max(agent.settings.memory.top + agent.settings.macroturn - len(prompt.memories), 0), ticks // 2)
     return min(prompt.size + to_come * _MEMORY_CHARS, agent.settings.prompt_chars)
 
 
-def _calls(agent: Agent, ticks: int) -> list[tuple[str, int, int]]:
-    """Each model that the agent calls, with the fewest and the most times."""
-    resources, table = agent.resources, agent.settings
-    planners = resources.speakers("plan")
-    planners += planners[-2:][:1] if table.simulate == "model" else []
-    plans = [(name, math.ceil(ticks / table.macroturn), ticks) for name in planners]
-    return plans + [(name, 0, math.ceil(ticks / table.macroturn)) for name in resources.speakers("reflect")]
+def _calls_of(agent: Agent, ticks: int) -> list[_Calls]:
+    chars = _prompt_chars(agent, ticks)
+    macroturns = math.ceil(ticks / agent.settings.macroturn)
+    planners = agent.resources.speakers("plan")
+    if agent.settings.simulate == "model":  # one more call, to the model that writes the plan: a pair's author
+        planners += planners[-2:][:1]
+    planning = [_Calls(model, chars, macroturns, ticks) for model in planners]
+    return planning + [_Calls(model, chars, 0, macroturns) for model in agent.resources.speakers("reflect")]
 
 
-def _game_master(
-    scenario: Scenario, client: Client, engine: Engine, stage: Stage, tick: int, ticks: int
-) -> tuple[int, int, list[str]]:
-    """The most rulings that a model could give, the characters in a prompt for one, and the models that each takes."""
-    table = scenario.game_master
-    if table is None or not table.model:
-        return 0, 0, []
-    able = [agent for agent in engine.agents() if fnmatchcase(agent, table.agents)]
-    if not able:
-        return 0, 0, []
-    briefing = engine.send(GetBriefing(able[:1]))
-    master = hosted_game_master.seat(
-        mind_factory.resources_for(scenario, _offline(table), None, client), stage, tick, briefing
-    )
-    prompt = prompt_for(master, model_rulings.question(master, {"agent": able[0], "text": ""}, briefing))
-    chars = min(prompt.size + min(table.memory.top, ticks) * _PRECEDENT_CHARS, table.prompt_chars)
-    return len(able) * ticks, chars, master.resources.speakers("rule")
-
-
-def _offline(table: GameMaster) -> GameMaster:
-    """It retrieves nothing, since that could call for embeddings."""
-    return table.model_copy(update={"memory": table.memory.model_copy(update={"top": 0})})
+def _totals(calls: list[_Calls], per_call: Sequence[_Number]) -> tuple[_Number, _Number]:
+    """The sum of an amount over the fewest calls, and over the most."""
+    pairs = list(zip(calls, per_call, strict=True))
+    return sum(call.fewest * amount for call, amount in pairs), sum(call.most * amount for call, amount in pairs)
 
 
 def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, ticks: int) -> Estimate:
-    """It imports none of the scenario's classes and opens no connection, so a stranger's scenario is safe here."""
-    measures = _measures(store, branch)
-    reply = measures.reply
+    """Estimate the calls, tokens and cost of `ticks` more on a branch.
+
+    It imports none of the scenario's classes and opens no connection, so a stranger's scenario is safe here.
+    """
+    measures = _measure(store, branch)
     head = commits.read(store, refs.head(store, branch))
-    engine, client = check_out(store, worker, head.id), Client(scenario.models, None, BudgetTracker())
-    stage = Stage(MindStore(store), engine, head, scenario, None)
-    made = {
-        at: mind_factory.resources_for(scenario, table, None, client)
-        for at, table in enumerate(scenario.minds)
-        if table.model
+    engine = check_out(store, worker, head.id)
+    client = Client(scenario.models, None, BudgetTracker())
+    surroundings = CommitSurroundings(MindStore(store), engine, head, scenario, None)
+    resources = {
+        index: mind_factory.resources_for(scenario, settings, None, client)
+        for index, settings in enumerate(scenario.minds)
+        if settings.model
     }
-    observed = [(at, seen) for at, seen in engine.send(ObserveHosted(scenario.policies())) if at in made]
-    callers = []
-    for at, seen in observed:
-        agent = Agent(made[at], seen, stage)
-        callers.append((_prompt_chars(agent, ticks), _calls(agent, ticks)))
-    rulings, chars, judges = _game_master(scenario, client, engine, stage, head.tick + 1, ticks)
-    callers += [(chars, [(name, 0, rulings) for name in judges])] if judges else []
-    rows: list[tuple[int, int, float, Any]] = []
-    for chars, calls in callers:
-        prompt = chars / measures.chars_per_token
-        for name, fewest, most in calls:
-            if name != PERSON:
-                model = scenario.models[name]
-                completion = min(reply, model.max_tokens or reply) if measures.is_capped else reply
-                cost = cost_of(model, prompt, completion, measures.cached * prompt, measures.cache_write * prompt)
-                rows.append((fewest, most, prompt + completion, cost))
-
-    def total(each: Any) -> Any:
-        return tuple(sum(row[side] * each(row) for row in rows) for side in (0, 1))
-
-    tokens = total(lambda row: round(row[2]))
-    cost = None if any(row[3] is None for row in rows) else total(lambda row: row[3])
-    return Estimate(ticks, len(callers), total(lambda _: 1), tokens, cost, reply, measures.plans, rulings)
+    by_mind = [
+        _calls_of(Agent(resources[index], seen, surroundings), ticks)
+        for index, seen in engine.send(ObserveHosted(scenario.policies()))
+        if index in resources
+    ]
+    master = estimate_rulings(scenario, client, engine, surroundings, head.tick + 1, ticks)
+    if master:
+        by_mind.append([_Calls(model, master.prompt_chars, 0, master.rulings) for model in master.models])
+    calls = [call for calls in by_mind for call in calls if call.model != PERSON]
+    sizes = [measures.of_one_call(scenario.models[call.model], call.prompt_chars) for call in calls]
+    costs = [cost for _, cost in sizes if cost is not None]
+    return Estimate(
+        ticks=ticks,
+        agents=len(by_mind),
+        calls=(sum(call.fewest for call in calls), sum(call.most for call in calls)),
+        tokens=_totals(calls, [tokens for tokens, _ in sizes]),
+        cost=_totals(calls, costs) if len(costs) == len(calls) else None,
+        reply_tokens=measures.reply,
+        replies_measured=measures.plans,
+        rulings=master.rulings if master else 0,
+    )

@@ -1,8 +1,9 @@
-"""What another scenario's file means for a history that has begun. Each key takes effect, or is refused."""
+"""Gives a fork another scenario's file. Each key that differs either takes effect, or is refused."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from worldcode_library import commits
 from worldcode_library.store import Store
@@ -18,6 +19,7 @@ from ..text.files import read_text
 
 
 def with_scenario(settings: Settings, file: Path) -> Settings:
+    """A branch's settings with the scenario in `file`. Its world's file and its pool of replies stay."""
     return Settings(read(file), settings.world_file, str(file.parent.resolve()), settings.pool, str(file.resolve()))
 
 
@@ -31,54 +33,59 @@ def stated_keys(parent: Settings, new: Settings) -> set[str]:
     return keys
 
 
-def changed_limits(store: Store, at: str, parent: Settings, new: Settings) -> dict[str, int]:
-    """The limits that the new file sets otherwise than the program at the commit `at` has them."""
+def changed_limits(store: Store, commit: str, parent: Settings, new: Settings) -> dict[str, int]:
+    """The limits that the new file sets otherwise than the program at `commit` has them."""
     if "limits" not in stated_keys(parent, new):
         return {}
-    present = reader.program_at(store, at)["limits"]
-    wanted = Limits()._asdict() | new.scenario.limits
-    return {name: value for name, value in wanted.items() if present.get(name) != value}
+    present = reader.program_at(store, commit)["limits"]
+    limits = Limits()._asdict() | new.scenario.limits
+    return {name: value for name, value in limits.items() if present.get(name) != value}
 
 
-def _is_another_world(store: Store, at: str, parent: Settings, new: Settings) -> bool:
+def _is_another_world(store: Store, commit: str, parent: Settings, new: Settings) -> bool:
+    """Whether the new file names a world that is neither the history's first nor its present one."""
     file = Path(new.folder, new.scenario.world)
     if str(file.resolve()) == parent.world_file:  # edits to this file are for propose, and run tells of them
         return False
     if not os.path.isfile(file):  # the repository may have moved without its world's file
         return new.scenario.world != parent.scenario.world
-    revisions = (reader.program_at(store, name)["modules"][WORLD] for name in (at, refs.at_tick(store, at, 0)))
+    revisions = (reader.program_at(store, name)["modules"][WORLD] for name in (commit, refs.at_tick(store, commit, 0)))
     return read_text(file) not in revisions
 
 
-def _setup_differences(store: Store, at: str, parent: Settings, new: Settings) -> Iterator[str]:
-    """`init --seed` and `--set` override a file, so a value that the parent's file has too is no difference."""
-    keys, old, wanted = stated_keys(parent, new), parent.scenario, new.scenario
-    standing = reader.section(store, commits.read(store, at), "standing", {})
-    if "world" in keys and _is_another_world(store, at, parent, new):
+def _setup_differences(store: Store, commit: str, parent: Settings, new: Settings) -> Iterator[str]:
+    """Each key that only setup reads, and that the new file sets otherwise than the history has it.
+
+    `init --seed` and `--set` override a file, so a value that the parent's file has too is no difference.
+    """
+    keys = stated_keys(parent, new)
+    standing = reader.section(store, commits.read(store, commit), "standing", {})
+    if "world" in keys and _is_another_world(store, commit, parent, new):
         yield "world"
-    if "seed" in keys and wanted.seed not in (old.seed, standing["seed"]):
+    if "seed" in keys and new.scenario.seed not in (parent.scenario.seed, standing["seed"]):
         yield "seed"
     if "params" in keys:
-        yield from (f"params.{name}" for name in _other_params(old, wanted, standing["params"]))
+        yield from (f"params.{name}" for name in _other_params(parent.scenario, new.scenario, standing["params"]))
     if "data" in keys:
-        modules = reader.program_at(store, refs.at_tick(store, at, 0))["modules"]
+        modules = reader.program_at(store, refs.at_tick(store, commit, 0))["modules"]
         stored = [name.removeprefix(DATA) for name in modules if name.startswith(DATA)]
-        dropped = [name for name in stored if name not in wanted.data]
-        yield from (f"data.{name}" for name in dropped + edited(Path(new.folder), wanted.data, modules))
+        dropped = [name for name in stored if name not in new.scenario.data]
+        yield from (f"data.{name}" for name in dropped + edited(Path(new.folder), new.scenario.data, modules))
 
 
-def _other_params(old: Scenario, wanted: Scenario, in_use: dict[str, object]) -> list[str]:
+def _other_params(old: Scenario, new: Scenario, in_use: dict[str, Any]) -> list[str]:
+    """The parameters whose new value is neither the old file's nor the one in use."""
     absent = object()
     return [
         name
-        for name in old.params | wanted.params
-        if wanted.params.get(name, absent) not in (old.params.get(name, absent), in_use.get(name, absent))
+        for name in old.params | new.params
+        if new.params.get(name, absent) not in (old.params.get(name, absent), in_use.get(name, absent))
     ]
 
 
-def require_same_setup(store: Store, at: str, parent: Settings, new: Settings, is_reseeded: bool) -> None:
+def require_same_setup(store: Store, commit: str, parent: Settings, new: Settings, is_reseeded: bool) -> None:
     """Refuse a file that asks for another setup. A seed that is given apart from the file overrides the file's."""
-    keys = [key for key in _setup_differences(store, at, parent, new) if not (key == "seed" and is_reseeded)]
+    keys = [key for key in _setup_differences(store, commit, parent, new) if not (key == "seed" and is_reseeded)]
     if keys:
         hint = "start a history from it, with worldcode init FILE --branch NAME or a sweep's source; or take that out"
         if "seed" in keys:
@@ -88,11 +95,12 @@ def require_same_setup(store: Store, at: str, parent: Settings, new: Settings, i
 
 
 def require_same_minds(parent: Settings, file: str | os.PathLike[str] | None, replicate: bool) -> None:
-    """For a what-if on the recorded actions, in which no mind is asked."""
+    """Refuse a change of minds in a what-if on the recorded actions, in which no mind is asked."""
     hint = "add --actions minds, so that they choose anew"
     if replicate:
         raise UsageError("--replicate asks models afresh, but the recorded actions would be played", hint)
     if file is not None:
-        wanted, keys = read(Path(file)), ("minds", "models", "pairs", "game_master")
-        if changed := [key for key in keys if getattr(wanted, key) != getattr(parent.scenario, key)]:
+        scenario = read(Path(file))
+        keys = ("minds", "models", "pairs", "game_master")
+        if changed := [key for key in keys if getattr(scenario, key) != getattr(parent.scenario, key)]:
             raise UsageError(f"{file} changes {', '.join(changed)}, but the recorded actions would be played", hint)

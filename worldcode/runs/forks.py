@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from worldcode_library import encoding
 from worldcode_library.store import Store
@@ -17,13 +17,17 @@ from ..minds.memory.memories import LONGEST
 from ..proposals import proposal_log
 from ..proposals.workflow import ProposalWorkflow
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
+from ..protocol.gate_reports import GatedReport
+from ..protocol.inputs import Input, MemoryChange
+from ..protocol.side_records import ForkOrigin
 from ..scenario import settings as branch_settings
 from ..scenario.settings import Settings
 from ..text.invisible import printable
 from . import fork_scenario
-from .init import check_seed, failure
+from .failures import error_for, relabel
+from .init import check_seed
 from .interventions import require_effect
-from .run import commit_between_ticks, relabel
+from .run import commit_between_ticks
 
 
 class Changes(NamedTuple):
@@ -39,31 +43,43 @@ class Changes(NamedTuple):
     replicate: bool = False
     limits: dict[str, int] | None = None  # those that change, which `fork` takes from the scenario
 
-    def recipe(self, parent: str, at: str) -> str:
-        given = [parent, at, self.patch and self.patch["id"], self.inputs(), str(self.scenario), self.replicate]
-        return encoding.name("recipe", encoding.encode(given))[:20]
+    def recipe(self, parent: str, commit: str) -> str:
+        """A digest of where the fork starts and how it differs, by which a paused what-if is known again."""
+        parts = [parent, commit, self.patch and self.patch["id"], self.inputs(), str(self.scenario), self.replicate]
+        return encoding.name("recipe", encoding.encode(parts))[:20]
 
-    def inputs(self) -> list[Any]:
-        given: list[Any] = [] if self.seed is None else [{"kind": "seed", "seed": check_seed(self.seed)}]
+    def inputs(self) -> list[Input]:
+        """The steps between ticks that make these changes, apart from the limits and the patch."""
+        inputs: list[Input] = []
+        if self.seed is not None:
+            inputs.append({"kind": "seed", "seed": check_seed(self.seed)})
         if self.intervention is not None:
             require_effect(self.intervention)
-            given.append({"kind": "intervention", "source": self.intervention})
-        for verb, pairs in (("forget", self.forget), ("remember", self.remember)):
-            for agent, text in pairs:
-                if not (isinstance(text, str) and 0 < len(text.strip()) <= LONGEST):
-                    raise UsageError(f"what {agent} is to {verb} must be text of 1 to {LONGEST:,} characters")
-                given.append({"kind": "memory", "agent": agent, verb: text.strip()})
-        return given + [{"kind": "silence", "agent": agent} for agent in self.silence]
+            inputs.append({"kind": "intervention", "source": self.intervention})
+        for agent, text in self.forget:
+            inputs.append(MemoryChange(kind="memory", agent=agent, forget=_memory_text(agent, "forget", text)))
+        for agent, text in self.remember:
+            inputs.append(MemoryChange(kind="memory", agent=agent, remember=_memory_text(agent, "remember", text)))
+        for agent in self.silence:
+            inputs.append({"kind": "silence", "agent": agent})
+        return inputs
 
 
-class Pass(NamedTuple):
-    """What lets the patch among some changes land."""
+def _memory_text(agent: str, verb: str, text: object) -> str:
+    if not (isinstance(text, str) and 0 < len(text.strip()) <= LONGEST):
+        raise UsageError(f"what {agent} is to {verb} must be text of 1 to {LONGEST:,} characters")
+    return text.strip()
 
-    report: dict[str, Any]  # the gate's
+
+class PassedPatch(NamedTuple):
+    """The gate's report on a fork's patch, and the reason that is recorded for its approval."""
+
+    report: GatedReport
     why: str
 
 
-def require_passed(report: dict[str, Any], consequence: str) -> None:
+def require_passed(report: GatedReport, consequence: str) -> None:
+    """Raise WorldError if the gate refused the patch, and warn of its doubts if it passed."""
     if stage := failed_stage(report):
         steps = "".join(f"\n  {step}" for step in stage.get("counterexample", {}).get("steps", ()))
         message = f"the gate refused the patch at the stage '{stage['name']}', so {consequence}{steps}"
@@ -76,30 +92,31 @@ def require_passed(report: dict[str, Any], consequence: str) -> None:
 
 
 def is_unfinished(store: Store, branch: str) -> bool:
-    """Whether the branch is a what-if that has ticks left to live."""
-    return "reached" in (records.latest(store, branch, "whatif") or {})
+    """Whether the branch is a what-if that has ticks left to play."""
+    return "reached" in (records.WHATIF.latest(store, branch) or {})
 
 
 @contextmanager
-def _explained(store: Store, at: str, settings: Settings, changes: Changes) -> Iterator[None]:
+def _placing_failures(store: Store, commit: str, settings: Settings, changes: Changes) -> Iterator[None]:
+    """Turn a change that the worker refuses into an error that points at the intervention or the program."""
     try:
         yield
     except Stopped as stopped:
-        in_program = relabel(store, at, settings)
+        in_program = relabel(store, commit, settings)
 
         def place(problem: Problem) -> Problem:
             if problem.file == "<intervention>":
                 return problem._replace(file="the intervention", line=0, code=(changes.intervention or "").strip())
             return in_program(problem)
 
-        raise failure(stopped, "the change failed, so there is no fork", place) from None
+        raise error_for(stopped, "the change failed, so there is no fork", place) from None
 
 
-def apply(writer: Writer, settings: Settings, changes: Changes, passed: Pass | None) -> None:
+def apply(writer: Writer, settings: Settings, changes: Changes, passed: PassedPatch | None) -> None:
     """Commit the changes on a branch that has just been made, in the transaction that made it."""
     assert writer.head is not None
     store, branch, patch = writer.store, writer.branch, changes.patch
-    with _explained(store, writer.head.id, settings, changes):
+    with _placing_failures(store, writer.head.id, settings, changes):
         if changes.limits:  # first, as the other changes may need them
             commit_between_ticks(writer, {"kind": "limits", "limits": changes.limits})
         if patch is not None:
@@ -110,48 +127,64 @@ def apply(writer: Writer, settings: Settings, changes: Changes, passed: Pass | N
                 store, branch, patch["id"], "approved", proposal_log.this_person(), passed.why, person=True
             )
             workflow.land(writer, workflow.get(patch["id"]), passed.report)
-        for given in changes.inputs():
-            commit_between_ticks(writer, given)
+        for change in changes.inputs():
+            commit_between_ticks(writer, change)
 
 
 def branch_off(
-    store: Store, name: str, at: str, parent: str, settings: Settings, changes: Changes, passed: Pass | None = None
+    store: Store,
+    name: str,
+    commit: str,
+    parent: str,
+    settings: Settings,
+    changes: Changes,
+    passed: PassedPatch | None = None,
 ) -> None:
-    """All or nothing: if a change fails, there is no new branch."""
-    origin = {"from": parent, "at": at, "recipe": changes.recipe(parent, at)}
+    """Make the branch `name` at `commit`, with changes that have been checked. If one fails, there is no branch."""
+    recipe = changes.recipe(parent, commit)
     with ExitStack() as stack:
         writer = None
         if changes.patch or changes.limits or changes.inputs():  # a plain fork needs no worker, at any size
             worker = stack.enter_context(Worker(settings.scenario.rules().allowance))
-            with _explained(store, at, settings, changes):
-                writer = Writer(store, name, check_out(store, worker, at, printing=True), at)
+            with _placing_failures(store, commit, settings, changes):
+                writer = Writer(store, name, check_out(store, worker, commit, printing=True), commit)
         stack.enter_context(store.transaction(durable=True))
-        store.move(name, None, at)
+        store.move(name, None, commit)
         branch_settings.save(store, name, settings)
-        store.append(name, "fork", "", origin | {"by": proposal_log.this_person(), "time": proposal_log.now()})
-        proposal_log.inherit(store, parent, name, at)
+        origin: ForkOrigin = {
+            "from": parent,
+            "at": commit,
+            "recipe": recipe,
+            "by": proposal_log.this_person(),
+            "time": proposal_log.now(),
+        }
+        records.FORK.append(store, name, "", origin)
+        proposal_log.inherit(store, parent, name, commit)
         if writer is not None:
             apply(writer, settings, changes, passed)
 
 
-def fork(store: Store, name: str, at: str, parent: str, changes: Changes) -> None:
+def fork(store: Store, name: str, commit: str, parent: str, changes: Changes) -> None:
+    """Check the changes, gate the patch among them, and make the branch `name` at a commit of `parent`."""
     refs.check_branch_name(name)
-    recipe = changes.recipe(parent, at)
+    recipe = changes.recipe(parent, commit)
     if store.head(name) is not None:
-        if is_unfinished(store, name) and (records.latest(store, name, "fork") or {}).get("recipe") == recipe:
+        if is_unfinished(store, name) and (origin := records.FORK.latest(store, name)) and origin["recipe"] == recipe:
             return  # the same what-if again, which goes on from where it paused
         raise HistoryError(f"the branch {name} already exists", "choose another name")
-    settings, passed = branch_settings.load(store, parent), None
+    settings = branch_settings.load(store, parent)
+    passed = None
     if changes.scenario is not None:
-        before, settings = settings, fork_scenario.with_scenario(settings, changes.scenario)
-        fork_scenario.require_same_setup(store, at, before, settings, changes.seed is not None)
-        changes = changes._replace(limits=fork_scenario.changed_limits(store, at, before, settings))
+        before = settings
+        settings = fork_scenario.with_scenario(before, changes.scenario)
+        fork_scenario.require_same_setup(store, commit, before, settings, changes.seed is not None)
+        changes = changes._replace(limits=fork_scenario.changed_limits(store, commit, before, settings))
     if changes.replicate or changes.seed is not None:
         settings = settings._replace(pool=branch_settings.new_pool())
     if changes.patch is not None:
         report = ProposalWorkflow(store, parent, settings.scenario.rules()).judge(
-            changes.patch, at, for_fork=True, limits=changes.limits
+            changes.patch, commit, for_fork=True, limits=changes.limits
         )
         require_passed(report, "there is no fork")
-        passed = Pass(report, "given to fork")
-    branch_off(store, name, at, parent, settings, changes, passed)
+        passed = PassedPatch(report, "given to fork")
+    branch_off(store, name, commit, parent, settings, changes, passed)

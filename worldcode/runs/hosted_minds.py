@@ -1,163 +1,123 @@
 """Takes the turns of the minds that run on the host. If one cannot answer, it raises Paused and nothing is kept."""
 
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import takewhile
-from typing import Any, NamedTuple, TypeVar
-
-from worldcode_library.commits import Commit
-from worldcode_library.store import Store
+from typing import NamedTuple, TypeVar
 
 from ..engine.engine import Engine, Step
-from ..gamemaster.hosted_game_master import AS_AN_ACTION, HostedGameMaster
-from ..gate.reports import feedback
+from ..gamemaster.hosted_game_master import HostedGameMaster
 from ..history import tick_records
 from ..history.writer import Writer
-from ..minds.belief_worker import Beliefs
 from ..minds.concurrency import run_concurrently
 from ..minds.memory.storage import MindStore
-from ..minds.mind import Choice, Turn, TurnResult
+from ..minds.mind import Turn, TurnResult
 from ..minds.models.client import Client
-from ..minds.replies.repair import Verdict
 from ..minds.user_modules import UserModules
-from ..proposals import proposal_log
 from ..proposals.workflow import ProposalWorkflow
-from ..protocol.descriptions import Description
-from ..protocol.inputs import ATTEMPT, WORLD
+from ..protocol.inputs import ATTEMPT, Act, Input, Ruling
 from ..protocol.observations import Observation
 from ..protocol.requests.gamemaster import ListAttempts
-from ..protocol.requests.programs import SimulatedTick, SimulatePlan
-from ..protocol.requests.sessions import ObserveHosted
+from ..protocol.requests.sessions import Minds, ObserveHosted
+from ..protocol.side_records import Flag
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
-from ..text.files import tidy
-from .degeneracy import Watch
+from .degeneracy import DegeneracyWatch
 from .desertion import DesertionWatch
+from .surroundings import CommitSurroundings
 
 T = TypeVar("T")
 
 
-class Stage:
-    """The minds' surroundings at one commit."""
-
-    def __init__(
-        self, mind_store: MindStore, engine: Engine, head: Commit, scenario: Scenario, workflow: ProposalWorkflow | None
-    ) -> None:
-        self.mind_store, self.commit, described = mind_store.open(head.minds), head.id, engine.loaded.description
-        self._attempts_are_ours = all(found["name"] != ATTEMPT for found in engine.loaded.definitions("action"))
-        self.description: Description = {
-            **described,
-            "definitions": described["definitions"] + [AS_AN_ACTION] * self._attempts_are_ours,
-        }
-        self._loaded, self._scenario, self._workflow = engine.loaded, scenario, workflow
-        self._tick, self._worker_is_free = head.tick + 1, threading.Lock()
-        self.beliefs = Beliefs(scenario.limits, scenario.rules().allowance)
-
-    def source(self) -> str:
-        return self._loaded.program["modules"][WORLD]
-
-    def simulate(self, seen: Observation, plan: list[list[Any]]) -> list[SimulatedTick]:
-        if self._attempts_are_ours:  # nobody can foresee a ruling, or what follows from it
-            plan = list(takewhile(lambda acts: all(act["action"] != ATTEMPT for act in acts), plan))
-        with self._worker_is_free:
-            return self._loaded.send(SimulatePlan(seen["agent"], seen["tick"] - 1, seen["view"], plan))
-
-    def submit(self, agent: str, patch: str, why: str, evidence: list[str]) -> tuple[Verdict, str]:
-        assert self._workflow is not None
-        draft = proposal_log.draft(self.commit, tidy(patch), why, agent) | {
-            "may_change": self._scenario.may_change(agent)
-        }
-        proposal = self._workflow.submit_once(
-            draft | {"in_tick": self._tick} | ({"evidence": evidence} if evidence else {})
-        )
-        return Verdict(proposal["ok"], feedback(proposal)), proposal["id"]
-
-
-class Round(NamedTuple):
-    """The hosted minds' part in one tick, between their choices and what they make of the outcome."""
+class HostedChoices(NamedTuple):
+    """The hosted minds' part in one tick, after they have chosen and before they see the outcome."""
 
     turns: dict[str, tuple[int, Turn]]  # by agent, with the index of its mind
-    inputs: list[Any]
-    kept: list[TurnResult]  # by the game master, whose turn is over before the step
+    inputs: list[Input]
+    finished: list[TurnResult]  # the game master's, whose turn is over before the step
 
 
 def _finish(turn: Turn, after: Observation | None) -> TurnResult:
+    """End a turn by showing the mind what its agent observes after the tick."""
     try:
         turn.send(after)
     except StopIteration as end:
-        kept: TurnResult = end.value
-        return kept
+        result: TurnResult = end.value
+        return result
     raise AssertionError("a turn makes one choice")
 
 
-class Host:
+class HostedMinds:
+    """A scenario's models, classes and people, and its game master. Each tick calls `choose`, and then `commit`."""
+
     def __init__(self, scenario: Scenario, folder: str, workflow: ProposalWorkflow, client: Client) -> None:
-        self.scenario, self.workflow, self.client, self.mind_store = (
-            scenario,
-            workflow,
-            client,
-            MindStore(workflow.store),
-        )
+        self.client = client
+        self._scenario = scenario
+        self._workflow = workflow
+        self._mind_store = MindStore(workflow.store)
         modules = UserModules(folder, scenario.classes)
         self._minds = {
-            at: mind_factory.mind(scenario, table, modules, client)
-            for at, table in enumerate(scenario.minds)
-            if table.is_hosted
+            index: mind_factory.mind(scenario, settings, modules, client)
+            for index, settings in enumerate(scenario.minds)
+            if settings.is_hosted
         }
         self._game_master = HostedGameMaster(scenario, modules, workflow.store, workflow.branch, client)
         self.desertion = DesertionWatch(workflow.store, workflow.branch, scenario)
-        self._observed: tuple[str, list[tuple[int, Observation]]] = (
-            "",
-            [],
-        )  # what one tick ends with, the next begins with
+        # By commit, for the latest alone: the observations that one tick ends with, the next begins with.
+        self._observed: dict[str, list[tuple[int, Observation]]] = {}
 
     def _observe(self, engine: Engine) -> list[tuple[int, Observation]]:
-        return engine.send(ObserveHosted(self.scenario.policies())) if self._minds else []
+        """For each agent whose mind is on the host, the index of that mind and the agent's observation."""
+        return engine.send(ObserveHosted(self._scenario.policies())) if self._minds else []
 
-    def _each(self, jobs: list[tuple[int, Callable[[], T]]]) -> list[T]:
-        """Those that may run at once go first. A person is asked last, with the terminal to themselves."""
-        at_once = [job for mind, job in jobs if self._minds[mind].is_concurrent]
+    def _run_jobs(self, jobs: list[tuple[int, Callable[[], T]]]) -> list[T]:
+        """Run each job, which comes with the index of its mind, and give the results in the same order.
+
+        Those that may run at once go first. A person is asked last, with the terminal to themselves.
+        """
+        concurrent = [job for mind, job in jobs if self._minds[mind].is_concurrent]
         self.client.halt.clear()
-        results = iter(run_concurrently(at_once, self.scenario.concurrency, self.client.halt))
+        results = iter(run_concurrently(concurrent, self._scenario.concurrency, self.client.halt))
         return [next(results) if self._minds[mind].is_concurrent else job() for mind, job in jobs]
 
-    def choose(self, writer: Writer, given: list[Any], policies: list[Any] | None) -> Round:
-        """Agents choose, and then the game master rules. An agent whose action is already `given` only watches."""
-        assert writer.head is not None
-        stage = Stage(self.mind_store, writer.engine, writer.head, self.scenario, self.workflow)
-        (at, observed), self._observed = self._observed, ("", [])
-        turns, busy = {}, {act["agent"] for act in given}
-        for mind, seen in observed if at == stage.commit else self._observe(writer.engine):
-            may_attempt = not seen["silenced"] and self._game_master.is_open_to(
-                seen["agent"], writer.engine.loaded.description
-            )
-            offer: Observation = {
-                **seen,
-                "actions": [] if seen["agent"] in busy else seen["actions"] + [ATTEMPT] * may_attempt,
-            }
-            turns[seen["agent"]] = mind, self._minds[mind].turn(offer, stage)
-        choices: list[Choice] = self._each([(mind, turn.__next__) for mind, turn in turns.values()])
-        inputs = [made for choice in choices for made in [*choice.inputs, *(choice.then() if choice.then else ())]]
-        attempts = ListAttempts(given + inputs, policies, chosen=[*busy, *turns])
-        sitting = self._game_master.sit(writer.engine, stage, writer.head.tick + 1, attempts)
-        return Round(turns, inputs + sitting.inputs, sitting.kept)
+    def choose(self, writer: Writer, scripted: Sequence[Act | Ruling], policies: Minds | None) -> HostedChoices:
+        """Agents choose, and then the game master rules. An agent whose action is `scripted` only watches."""
+        engine, head = writer.engine, writer.head
+        assert head is not None
+        surroundings = CommitSurroundings(self._mind_store, engine, head, self._scenario, self._workflow)
+        observed = self._observed.pop(head.id) if head.id in self._observed else self._observe(engine)
+        watching = {act["agent"] for act in scripted}
+        turns = {}
+        for mind, seen in observed:
+            agent = seen["agent"]
+            actions = list(seen["actions"])
+            if agent in watching:
+                actions = []
+            elif not seen["silenced"] and self._game_master.is_open_to(agent, engine.loaded.description):
+                actions.append(ATTEMPT)
+            turns[agent] = mind, self._minds[mind].turn(seen | {"actions": actions}, surroundings)
+        inputs: list[Input] = []
+        for choice in self._run_jobs([(mind, turn.__next__) for mind, turn in turns.values()]):
+            inputs += choice.inputs
+            if choice.then:
+                inputs += choice.then()
+        attempts = ListAttempts([*scripted, *inputs], policies, chosen=[*watching, *turns])
+        rulings, finished = self._game_master.take_turn(engine, surroundings, head.tick + 1, attempts)
+        return HostedChoices(turns, inputs + rulings, finished)
 
-    def commit(self, writer: Writer, played: Round, step: Step, watch: Watch) -> list[dict[str, Any]]:
+    def commit(self, writer: Writer, choices: HostedChoices, step: Step, degeneracy: DegeneracyWatch) -> list[Flag]:
         """Let each mind see the outcome, then commit the tick with what they remember. Gives the flags raised."""
         observed = self._observe(writer.engine)
         after = {seen["agent"]: seen for _, seen in observed}
-        kept = played.kept + self._each(
-            [(at, partial(_finish, turn, after.get(agent))) for agent, (at, turn) in played.turns.items()]
+        finished = choices.finished + self._run_jobs(
+            [(mind, partial(_finish, turn, after.get(agent))) for agent, (mind, turn) in choices.turns.items()]
         )
-        store: Store = writer.store
-        with store.transaction():
-            changes = {key: value for found in kept for key, value in found.save().items()}
+        with writer.store.transaction():
+            changes = {key: value for turn in finished for key, value in turn.save().items()}
             commit = writer.commit(step, changes)
-            flags = [
-                tick_records.raise_flag(store, writer.branch, commit, flag) for found in kept for flag in found.flags
-            ]
-            flags += watch.see(commit) + self.desertion.see(commit, (mind for mind, _ in observed))
-        self.mind_store.advance(commit.minds, changes)
-        self._observed = commit.id, observed
+            by_minds = [flag for turn in finished for flag in turn.flags]
+            flags = [tick_records.raise_flag(writer.store, writer.branch, commit, flag) for flag in by_minds]
+            flags += degeneracy.raise_flags(commit)
+            flags += self.desertion.raise_flags(commit, (mind for mind, _ in observed))
+        self._mind_store.advance(commit.minds, changes)
+        self._observed = {commit.id: observed}
         return flags

@@ -11,81 +11,80 @@ from ..engine.programs import Loaded, Relabel, assemble, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import refs
 from ..history.writer import Writer
-from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
+from ..protocol.errors import HistoryError, Problem, UsageError
 from ..protocol.inputs import Program
 from ..scenario import settings as branch_settings
 from ..scenario.data.files import contents, located
 from ..scenario.scenario_file import LoadedScenario, Scenario
 from ..scenario.settings import Settings
 from ..text.arguments import Typed, literal
+from .failures import error_for
 
 
-def parameters(loaded: Loaded, given: dict[str, Any]) -> dict[str, Any]:
-    values = dict(given)
-    for name, value in given.items():
+def parameters(loaded: Loaded, values: dict[str, Any]) -> dict[str, Any]:
+    """Parameters as setup takes them. One typed on the command line is read as a literal, unless setup wants text."""
+    parsed = dict(values)
+    for name, value in values.items():
         shape = loaded.parameters[name]["shape"] if name in loaded.parameters else None
         is_text = shape is not None and (shape["kind"] == "str" or value in shape.get("values", ()))
         if isinstance(value, Typed) and not is_text:
-            values[name] = literal(value)
-    return plain(values)
+            parsed[name] = literal(value)
+    return plain_parameters(parsed)
 
 
-def plain(values: dict[str, Any]) -> dict[str, Any]:
+def plain_parameters(values: dict[str, Any]) -> dict[str, Any]:
+    """A copy as JSON would give it back. Raises UsageError if JSON cannot hold it."""
     try:
         return dict(json.loads(json.dumps(values, allow_nan=False)))
     except (TypeError, ValueError, RecursionError):
         raise UsageError("parameters must be plain data: finite numbers, text, lists and dicts") from None
 
 
-def bad_parameter(problem: Problem) -> UsageError:
-    sources = "parameters come from --set, and from [params] in scenario.toml"
-    return UsageError(problem.message, "; ".join(filter(None, [problem.hint, sources])))
-
-
-def failure(stopped: Stopped, message: str, place: Relabel) -> UsageError | WorldError:
-    first = stopped.problems[0]
-    if first.kind == "parameter":
-        return bad_parameter(first)
-    return WorldError(message, problems=tuple(map(place, stopped.problems)))
-
-
 def check_seed(seed: int) -> int:
+    """The seed itself. Raises UsageError if it cannot be one."""
     if type(seed) is not int or abs(seed) >= 1 << 64:
         raise UsageError("a seed must be a whole number of at most 64 bits")
     return seed
 
 
 def check_policies(loaded: Loaded, scenario: Scenario) -> None:
+    """Raise UsageError if the scenario names a policy that the world lacks."""
     policies = [definition["name"] for definition in loaded.definitions("policy")]
     for mind in scenario.minds:
         if mind.policy and mind.policy not in policies:
             raise UsageError(f"the world has no policy {mind.policy}", f"it has: {', '.join(policies) or 'none'}")
 
 
-def program_of(found: LoadedScenario) -> Program:
-    return assemble(found.source, found.scenario.limits, data=contents(found.data))
+def program_of(source: LoadedScenario) -> Program:
+    """The program that a scenario starts with: its world, limits and data files."""
+    return assemble(source.source, source.scenario.limits, data=contents(source.data))
 
 
-def settings_of(found: LoadedScenario) -> Settings:
-    places = str(found.file.resolve()), str(found.folder.resolve())
-    written = "" if found.scenario_file is None else str(found.scenario_file.resolve())
-    return Settings(found.scenario, *places, branch_settings.new_pool(), written)
+def settings_of(source: LoadedScenario) -> Settings:
+    """The settings of a new branch that starts from this scenario."""
+    scenario_file = "" if source.scenario_file is None else str(source.scenario_file.resolve())
+    world_file = str(source.file.resolve())
+    return Settings(
+        source.scenario, world_file, str(source.folder.resolve()), branch_settings.new_pool(), scenario_file
+    )
 
 
 def set_up(
     worker: Worker, program: Program, scenario: Scenario, seed: int, params: dict[str, Any], place: Relabel
 ) -> tuple[Engine, Step]:
+    """Load a program and run its setup. Nothing is stored. `place` names the file of each problem."""
     try:
         loaded = Loaded(worker, program, printing=True)
         check_policies(loaded, scenario)
-        engine, values = Engine(loaded, printing=True), parameters(loaded, params)
+        engine = Engine(loaded, printing=True)
+        values = parameters(loaded, params)
         return engine, engine.step([{"kind": "setup", "seed": check_seed(seed), "params": values}])
     except Stopped as stopped:
-        raise failure(stopped, "the world cannot start", place) from None
+        raise error_for(stopped, "the world cannot start", place) from None
 
 
 def begin(store: Store, branch: str, engine: Engine, setup: Step, settings: Settings) -> Writer:
-    """Commit tick 0."""
+    """Make the branch, with the `setup` step as its tick 0."""
     with store.transaction(durable=True):
         if store.head(branch) is not None:
             hint = "start another history in it with --branch NAME, or name another with --repo"
@@ -96,22 +95,23 @@ def begin(store: Store, branch: str, engine: Engine, setup: Step, settings: Sett
     return writer
 
 
-def found_history(
-    place: str | Path, branch: str, found: LoadedScenario, seed: int | None, params: dict[str, Any]
+def create_history(
+    place: str | Path, branch: str, source: LoadedScenario, seed: int | None, params: dict[str, Any]
 ) -> Store:
-    """The repository is made only once setup has succeeded."""
+    """Run setup and commit tick 0 in the repository at `place`. No file is made if setup fails."""
     refs.check_branch_name(branch)
-    scenario, program = found.scenario, program_of(found)
+    scenario = source.scenario
+    program = program_of(source)
 
     def in_files(problem: Problem) -> Problem:
-        return in_world(program, str(found.file))(problem._replace(message=located(problem.message, found.data)))
+        return in_world(program, str(source.file))(problem._replace(message=located(problem.message, source.data)))
 
     with Worker(scenario.rules().allowance) as worker:
         seed = scenario.seed if seed is None else seed
         engine, setup = set_up(worker, program, scenario, seed, scenario.params | params, in_files)
         store = Store(place, create=True)
         try:
-            begin(store, branch, engine, setup, settings_of(found))
+            begin(store, branch, engine, setup, settings_of(source))
         except BaseException:
             store.close()
             raise

@@ -6,6 +6,7 @@ from ..protocol.errors import UsageError
 
 
 def require_effect(source: str) -> None:
+    """Raise UsageError for a statement that only compares, or only sets a variable that nothing reads."""
     try:
         tree = ast.parse(source.strip())
     except (SyntaxError, ValueError, RecursionError, MemoryError):

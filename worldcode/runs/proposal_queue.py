@@ -1,7 +1,5 @@
 """What happens between ticks: the world's own proposals are gated, it hears the verdicts, and approved patches land."""
 
-from typing import Any
-
 from worldcode_library.commits import Commit
 
 from ..gate.reports import feedback
@@ -10,6 +8,7 @@ from ..history.writer import Writer
 from ..proposals import proposal_log
 from ..proposals.workflow import ProposalWorkflow
 from ..protocol.inputs import Verdict
+from ..protocol.steps import ProposalEntry
 from ..scenario.scenario_file import Scenario
 from ..text.files import tidy
 
@@ -20,85 +19,111 @@ def _is_early(proposal: proposal_log.Proposal, writer: Writer) -> bool:
     return proposal.get("in_tick", 0) > writer.head.tick and not proposal["decisions"][-1].get("person")
 
 
-class Docket:
+class ProposalQueue:
+    """Follows a branch's proposals, and does for each what is due.
+
+    A proposal is known in two places: the side records have its decisions, and the world's standing has an entry for
+    each that the world knows of. `settle` brings the two into line.
+    """
+
     def __init__(self, workflow: ProposalWorkflow, scenario: Scenario) -> None:
-        self.workflow, self.scenario = workflow, scenario
-        self._statuses: dict[str, str] = {}
-        self._read_up_to = 0
-        self._standing: Any = None
-        self._put_off: Commit | None = None  # the head at which an approved proposal had to wait for its tick
-        self._waiting: set[str] = set()  # for a person, so not worth reading again at each tick
+        self._workflow = workflow
+        self._scenario = scenario
+        self._statuses: dict[str, str] = {}  # by id, in the order of their latest decisions
+        self._read_up_to = 0  # the number of the newest decision that has been read
+        self._settled_standing: object = None  # the writer's `standing` at the last pass, compared by identity
+        self._put_off_at: Commit | None = None  # the head at which an approved proposal had to wait for its tick
+        self._left_to_a_person: set[str] = set()  # so not worth reading again at each tick
         self._debated: set[str] = set()  # those that the world has yet to endorse or decline
 
-    def _refresh(self) -> bool:
-        """Read the decisions that are new, whoever made them."""
-        new = records.read(self.workflow.store, self.workflow.branch, "decision", after=self._read_up_to)
-        for record in new:
+    def _read_new_decisions(self) -> bool:
+        """Read the decisions that are new, whoever made them. Says whether there were any."""
+        decisions = records.DECISION.read(self._workflow.store, self._workflow.branch, after=self._read_up_to)
+        for record in decisions:
             self._statuses.pop(record.subject, None)  # so that patches land in the order of their approval
-            self._statuses[record.subject], self._read_up_to = record.body["status"], record.number
-        return bool(new)
+            self._statuses[record.subject] = record.body["status"]
+            self._read_up_to = record.number
+        return bool(decisions)
+
+    def _known_with_status(self, status: str) -> list[str]:
+        return [name for name, latest in self._statuses.items() if latest == status]
 
     def with_status(self, status: str) -> list[str]:
-        self._refresh()
-        self._standing = None
-        return [name for name, found in self._statuses.items() if found == status]
+        """The ids of the proposals that have this status now."""
+        self._read_new_decisions()
+        self._settled_standing = None  # what was just read is no longer new, so `settle` must be made to look
+        return self._known_with_status(status)
 
     def waiting_for_a_person(self, writer: Writer) -> list[str]:
-        pending = [name for name in self.with_status("pending") if not _is_early(self.workflow.get(name), writer)]
-        if self.scenario.patches.approval != "world":
+        """The ids of the pending proposals that neither a later tick nor the world's own vote will decide."""
+        pending = [name for name in self.with_status("pending") if not _is_early(self._workflow.get(name), writer)]
+        if self._scenario.patches.approval != "world":
             return pending
         return [name for name in pending if name not in self._debated]
 
     def settle(self, writer: Writer) -> None:
-        """Each pass does one thing, so that a run killed at any point resumes to the same history."""
-        while self._refresh() or writer.standing is not self._standing or self._put_off not in (None, writer.head):
-            self._put_off = None
-            self._standing = writer.standing
+        """Do all that is due. Each pass does one thing, so a run killed at any point resumes to the same history."""
+        while (
+            self._read_new_decisions()
+            or writer.standing is not self._settled_standing
+            or self._put_off_at not in (None, writer.head)
+        ):
+            self._put_off_at = None
+            self._settled_standing = writer.standing
             entries = writer.standing.get("proposals", [])
             self._debated = {entry["id"] for entry in entries if entry["status"] == "pending" and "hidden" not in entry}
-            if not any(self._follow(writer, entry) for entry in entries):
-                approved = [name for name, status in self._statuses.items() if status == "approved"]
-                ready = (found for found in map(self.workflow.get, approved) if not _is_early(found, writer))
-                if proposal := next(ready, None):
-                    self.workflow.land(writer, proposal)
-                elif approved:
-                    self._put_off = writer.head
+            if not any(self._reconcile(writer, entry) for entry in entries):
+                self._land_next(writer)
 
-    def _follow(self, writer: Writer, entry: dict[str, Any]) -> bool:
+    def _land_next(self, writer: Writer) -> None:
+        """Land the proposal that was approved first, of those that need not wait for their tick."""
+        approved = self._known_with_status("approved")
+        ready = (proposal for proposal in map(self._workflow.get, approved) if not _is_early(proposal, writer))
+        if proposal := next(ready, None):
+            self._workflow.land(writer, proposal)
+        elif approved:
+            self._put_off_at = writer.head
+
+    def _reconcile(self, writer: Writer, entry: ProposalEntry) -> bool:
         """Bring the world's entry and the record into line. Says whether anything was done."""
-        told, status = entry["status"], self._statuses.get(entry["id"])
-        if told == "submitted" and status is None:
+        in_world = entry["status"]
+        on_record = self._statuses.get(entry["id"])
+        if in_world == "submitted" and on_record is None:
             self._submit(writer, entry)
-        elif told == "submitted" or (told in ("pending", "endorsed") and status in ("refused", "rejected")):
-            self._tell(writer, self.workflow.get(entry["id"]))
-        else:
-            return status == "pending" and self._decide(entry)
-        return True
+            return True
+        if in_world == "submitted" or (in_world in ("pending", "endorsed") and on_record in ("refused", "rejected")):
+            self._tell_the_world(writer, self._workflow.get(entry["id"]))
+            return True
+        return on_record == "pending" and self._decide(entry)
 
-    def _submit(self, writer: Writer, entry: dict[str, Any]) -> None:
+    def _submit(self, writer: Writer, entry: ProposalEntry) -> None:
         assert writer.head is not None
         draft = proposal_log.draft(writer.head.id, tidy(entry["source"]), entry["why"], entry["author"])
-        self.workflow.submit(draft | {"id": entry["id"], "may_change": self.scenario.may_change(entry["author"])})
+        self._workflow.submit(draft | {"id": entry["id"], "may_change": self._scenario.may_change(entry["author"])})
 
-    def _tell(self, writer: Writer, proposal: proposal_log.Proposal) -> None:
+    def _tell_the_world(self, writer: Writer, proposal: proposal_log.Proposal) -> None:
         status = "pending" if proposal["status"] in proposal_log.OPEN else proposal["status"]
         text = proposal["decisions"][-1]["why"] if status == "rejected" else feedback(proposal)
         verdict: Verdict = {"kind": "verdict", "proposal": proposal["id"], "status": status, "text": text}
         writer.commit(writer.engine.step([verdict]))
 
-    def _decide(self, entry: dict[str, Any]) -> bool:
-        workflow, name, approval = self.workflow, entry["id"], self.scenario.patches.approval
+    def _decide(self, entry: ProposalEntry) -> bool:
+        """Approve or reject a pending proposal, if the scenario leaves that to no person. Says whether it did."""
+        workflow = self._workflow
+        name = entry["id"]
+        approval = self._scenario.patches.approval
         if approval == "world" and entry["status"] == "declined":
             proposal_log.decide(workflow.store, workflow.branch, name, "rejected", "world", entry["verdict"])
             return True
-        if name in self._waiting:
+        if name in self._left_to_a_person:
             return False
         if approval == "world" and entry["status"] == "endorsed":
-            approved = workflow.approve_unless_it_waits(workflow.get(name), "world", "the world's rules endorsed it")
+            why = "the world's rules endorsed it"
         elif approval == "auto":  # a fork inherits the proposal, but not its parent's approval
-            approved = workflow.approve_unless_it_waits(workflow.get(name), "auto", "the scenario approves what passes")
+            why = "the scenario approves what passes"
         else:
             return False
-        if not approved:
-            self._waiting.add(name)
-        return approved
+        is_approved = workflow.approve_unless_it_waits(workflow.get(name), approval, why)
+        if not is_approved:
+            self._left_to_a_person.add(name)
+        return is_approved

@@ -1,20 +1,19 @@
-"""The loop: choose, step, commit."""
+"""The loop of a run: minds choose, the world takes a step, and the step is committed."""
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.errors import Busy
 from worldcode_library.store import Store
 
 from ..engine.engine import Step
-from ..engine.programs import Relabel, in_world
 from ..engine.worker import Stopped, Worker
-from ..history import reader, refs
+from ..history import reader, records, refs
 from ..history.writer import Writer, check_out
 from ..minds.memory.storage import MindStore
 from ..minds.models.budgets import BudgetTracker
@@ -24,21 +23,27 @@ from ..minds.settings import Budget
 from ..proposals import proposal_log
 from ..proposals.workflow import ProposalWorkflow
 from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldError
+from ..protocol.inputs import Act, Input, Ruling
 from ..protocol.progress import Progress
+from ..protocol.requests.sessions import Minds
+from ..protocol.side_records import Flag, StoppedTick
 from ..protocol.uncounted import Uncounted
 from ..scenario import mind_factory, spending
 from ..scenario.scenario_file import Scenario
-from ..scenario.settings import Settings, load
+from ..scenario.settings import Settings
 from . import uncounted
-from .degeneracy import Watch
-from .hosted_minds import Host, Round
+from .degeneracy import DegeneracyWatch
+from .failures import relabel
+from .hosted_minds import HostedChoices, HostedMinds
 from .property_tests import with_counterexamples
-from .proposal_queue import Docket
+from .proposal_queue import ProposalQueue
 
 _FAULTS_SHOWN = 5
 
 
 class Summary(NamedTuple):
+    """Where a run has left its branch, and what happened in it."""
+
     branch: str
     tick: int
     commit: str
@@ -52,68 +57,58 @@ class Summary(NamedTuple):
     cut_prompts: int
     done: bool
     first_faults: list[Problem]
-    pending: list[str]
+    pending: list[str]  # the ids of proposals
     calls: int  # to models, and paid for
     reused: int  # replies that another branch had paid for
     tokens: int
     cost: float
-    flags: list[dict[str, Any]]  # raised just now
+    flags: list[Flag]  # raised just now
     degenerate: list[str]  # what is amiss at the last tick
 
 
-def relabel(store: Store, head: str, settings: Settings) -> Relabel:
-    """Line numbers are those of the user's file only until the first patch."""
-    first, program = (reader.program_at(store, name) for name in (refs.at_tick(store, head, 0), head))
-    is_original = first["modules"] == program["modules"]
-    return in_world(program, settings.world_file if is_original else "world.py (patched)")
-
-
-def view(store: Store, worker: Worker, ref: str, agent: str) -> Any:
-    name = refs.resolve(store, ref)
-    try:
-        return check_out(store, worker, name, printing=True).view(agent)
-    except Stopped as stopped:
-        place = relabel(store, name, load(store, refs.branch_of(store, ref)))
-        raise WorldError("the view failed", problems=tuple(map(place, stopped.problems))) from None
-
-
-def _hosted_in(minds: Scenario | None) -> Callable[[str], bool] | None:
-    if minds is None or not any(mind.is_hosted for mind in minds.minds):
+def _hosted_test(scenario: Scenario | None) -> Callable[[str], bool] | None:
+    """A function that says whether an agent's mind is on the host. None if no mind is."""
+    if scenario is None or not any(mind.is_hosted for mind in scenario.minds):
         return None
-    return cache(lambda agent: minds.mind_of(agent).is_hosted)
+    return cache(lambda agent: scenario.mind_of(agent).is_hosted)
 
 
-def commit_between_ticks(writer: Writer, given: Any) -> None:
+def commit_between_ticks(writer: Writer, change: Input) -> Step:
+    """Apply and commit an input that is no tick, with what it does to the minds' memories."""
     assert writer.head is not None
-    step = writer.engine.step([given])
+    step = writer.engine.step([change])
     with writer.store.transaction():
-        writer.commit(step, MindStore(writer.store).open(writer.head.minds).intervene(given, step.tick))
+        writer.commit(step, MindStore(writer.store).open(writer.head.minds).intervene(change, step.tick))
+    return step
 
 
 class Run:
-    """One process's hold on a branch."""
+    """Moves one branch forward, tick by tick. Whatever commits must be called inside `holding`."""
 
     def __init__(self, store: Store, branch: str, settings: Settings) -> None:
-        self.store, self.branch, self.settings = store, branch, settings
+        self.store = store
+        self.branch = branch
+        self.settings = settings
         self.workflow = ProposalWorkflow(store, branch, settings.scenario.rules())
-        self.docket = Docket(self.workflow, settings.scenario)
-        self.counts: Counter[str] = Counter()
-        self.faults: dict[tuple[str, int], Problem] = {}
+        self.proposal_queue = ProposalQueue(self.workflow, settings.scenario)
+        self.counts: Counter[str] = Counter()  # of ticks, and of acts by how they ended
         self.tracker = BudgetTracker()
-        self.flags: list[dict[str, Any]] = []
-        self._watch: Watch | None = None
-        self._hosting: Host | None = None
+        self._first_faults: dict[tuple[str, int], Problem] = {}  # by call and line
+        self._flags: list[Flag] = []
+        self._degeneracy: DegeneracyWatch | None = None
+        self._hosted: HostedMinds | None = None
         self._asks_models = False
         self._writer: Writer | None = None
         self._worker: Worker | None = None
 
     @property
     def writer(self) -> Writer:
+        """The writer at the branch's head. The first use starts a worker."""
         if self._writer is None:
-            self._worker, head = Worker(self.workflow.rules.allowance), refs.head(self.store, self.branch)
-            self._writer = Writer(
-                self.store, self.branch, check_out(self.store, self._worker, head, printing=True), head
-            )
+            self._worker = Worker(self.workflow.rules.allowance)
+            head = refs.head(self.store, self.branch)
+            engine = check_out(self.store, self._worker, head, printing=True)
+            self._writer = Writer(self.store, self.branch, engine, head)
         return self._writer
 
     @property
@@ -122,41 +117,43 @@ class Run:
             return self._writer.head
         return commits.read(self.store, refs.head(self.store, self.branch))
 
-    def _let_go(self) -> None:
+    def _close_worker(self) -> None:
         if self._worker is not None:
             self._worker.close()
         self._worker = self._writer = None
 
     @contextmanager
     def holding(self, wait: float = 0) -> Iterator["Run"]:
-        refs.head(self.store, self.branch)
+        """Lock the branch against other processes. Raises Busy if one still holds it after `wait` seconds."""
+        refs.head(self.store, self.branch)  # there must be such a branch
         with self.store.hold(self.branch, wait):
             try:
                 yield self
             finally:
-                self._let_go()
-                if self._hosting:
-                    self._hosting.client.close()
-                self._hosting = None
+                self._close_worker()
+                if self._hosted:
+                    self._hosted.client.close()
+                self._hosted = None
 
-    def _surviving(self, work: Callable[[], None]) -> None:
-        """A dead worker costs only the step in flight, which a new one tries once more."""
+    def _retry_if_killed(self, work: Callable[[], None]) -> None:
+        """Do `work`. A killed worker costs only the step in flight, which a new one tries once more."""
         try:
             work()
         except WorkerDied as died:
-            self._let_go()
+            self._close_worker()
             if not died.from_outside:  # out of time or memory, and it would be again
                 raise
             work()
 
     def settle(self) -> None:
-        self._surviving(lambda: self.docket.settle(self.writer))
+        """Gate the world's own proposals, tell it the verdicts, and land what is approved."""
+        self._retry_if_killed(lambda: self.proposal_queue.settle(self.writer))
 
     def land_approved(self) -> None:
         """Land what is approved, unless a run holds the branch: then that run does it."""
         with suppress(Busy):
             tried: list[str] = []
-            while (approved := self.docket.with_status("approved")) and approved != tried:
+            while (approved := self.proposal_queue.with_status("approved")) and approved != tried:
                 tried = approved  # one that a mind made in a frozen tick stays approved until that tick
                 with self.holding():
                     self.settle()
@@ -171,115 +168,132 @@ class Run:
             check_out(self.store, worker, draft["base"]).require_agent(agent)
         return draft | {"may_change": self.settings.scenario.may_change(agent)}
 
-    def between_ticks(self, given: Any) -> None:
+    def between_ticks(self, change: Input) -> Step:
+        """Apply and commit an input that is no tick. Raises WorldError if the world refuses it."""
         try:
-            commit_between_ticks(self.writer, given)
+            return commit_between_ticks(self.writer, change)
         except Stopped as stopped:
-            raise WorldError(
-                f"the {given['kind']} failed, and was not applied", problems=self._placed(stopped.problems)
-            ) from None
+            message = f"the {change['kind']} failed, and was not applied"
+            raise WorldError(message, problems=self._placed(stopped.problems)) from None
 
-    def _placed(self, problems: Any) -> tuple[Problem, ...]:
+    def _placed(self, problems: Iterable[Problem]) -> tuple[Problem, ...]:
         return tuple(map(relabel(self.store, self.head.id, self.settings), problems))
 
-    def _tick(self, given: list[Any], host: Host | None, policies: list[Any] | None, recorded: bool) -> None:
-        """With no `policies`, agents that have no given action idle."""
-        writer, chosen = self.writer, list(dict.fromkeys(act["agent"] for act in given))
-        inputs = given
+    def _tick(
+        self, scripted: Sequence[Act | Ruling], hosted: HostedMinds | None, policies: Minds | None, recorded: bool
+    ) -> None:
+        """Play and commit one tick. With no `policies`, agents that have no scripted action idle."""
+        writer = self.writer
+        inputs: list[Input] = [*scripted]
         try:
-            played = host.choose(writer, given, policies) if host else Round({}, [], [])
-            settled, fresh = (given, played.inputs) if recorded else ([], given + played.inputs)
-            inputs = settled + with_counterexamples(writer.engine, fresh)
-            step = writer.engine.step(inputs, minds=policies, chosen=chosen + list(played.turns))
-            self._commit(host, played, step)
+            choices = hosted.choose(writer, scripted, policies) if hosted else HostedChoices({}, [], [])
+            if recorded:
+                inputs = inputs + with_counterexamples(writer.engine, choices.inputs)
+            else:
+                inputs = with_counterexamples(writer.engine, inputs + choices.inputs)
+            chosen = [*dict.fromkeys(act["agent"] for act in scripted), *choices.turns]
+            step = writer.engine.step(inputs, minds=policies, chosen=chosen)
+            self._commit(hosted, choices, step)
         except Stopped as stopped:
-            head, problems = self.head, self._placed(stopped.problems)
-            kept = {
-                "inputs": stopped.inputs or inputs,
-                "policies": policies is not None,
-                "problem": problems[0].to_json(),
-            }
-            if problems[0].kind != "parameter":
-                self.store.append(self.branch, "stopped", "", {"head": head.id, **kept})
-            message = f"tick {head.tick + 1} failed, so {self.branch} stays at tick {head.tick}"
-            hint = "mend the world with worldcode propose, then run again"
-            if "[limits]" in problems[0].hint:
-                hint += "; a limit that you raise takes effect on a fork: worldcode fork NAME --scenario FILE"
-            raise WorldError(message, hint, problems) from None
+            raise self._record_failed_tick(stopped, inputs, has_policies=policies is not None) from None
         self.counts.update(step.counts, ticks=1)
         for fault in step.faults:
-            if len(self.faults) < _FAULTS_SHOWN and (fault.call, fault.line) not in self.faults:
-                self.faults[fault.call, fault.line] = self._placed([fault])[0]
+            if len(self._first_faults) < _FAULTS_SHOWN and (fault.call, fault.line) not in self._first_faults:
+                self._first_faults[fault.call, fault.line] = self._placed([fault])[0]
 
-    def _commit(self, host: Host | None, played: Round, step: Step) -> None:
-        assert self._watch is not None
+    def _record_failed_tick(self, stopped: Stopped, inputs: list[Input], has_policies: bool) -> WorldError:
+        """Store the tick's inputs, which the gate tries on each later patch. Gives the error to raise."""
+        head = self.head
+        problems = self._placed(stopped.problems)
+        if problems[0].kind != "parameter":
+            record = StoppedTick(
+                head=head.id, inputs=stopped.inputs or inputs, policies=has_policies, problem=problems[0].to_json()
+            )
+            records.STOPPED.append(self.store, self.branch, "", record)
+        message = f"tick {head.tick + 1} failed, so {self.branch} stays at tick {head.tick}"
+        hint = "mend the world with worldcode propose, then run again"
+        if "[limits]" in problems[0].hint:
+            hint += "; a limit that you raise takes effect on a fork: worldcode fork NAME --scenario FILE"
+        return WorldError(message, hint, problems)
+
+    def _commit(self, hosted: HostedMinds | None, choices: HostedChoices, step: Step) -> None:
+        assert self._degeneracy is not None
         try:
-            if host and (played.turns or played.kept):
-                self.flags += host.commit(self.writer, played, step, self._watch)
-            else:
-                with self.store.transaction():  # a flag is raised only once, so it must not be lost apart from its tick
-                    commit = self.writer.commit(step)
-                    self.flags += self._watch.see(commit) + (host.desertion.see(commit, ()) if host else [])
+            if hosted and (choices.turns or choices.finished):
+                self._flags += hosted.commit(self.writer, choices, step, self._degeneracy)
+                return
+            with self.store.transaction():  # a flag is raised only once, so it must not be lost apart from its tick
+                commit = self.writer.commit(step)
+                flags = self._degeneracy.raise_flags(commit)
+                if hosted:
+                    flags += hosted.desertion.raise_flags(commit, ())
+                self._flags += flags
         except BaseException:
-            self._let_go()  # the worker has taken a tick that the history has not
+            self._close_worker()  # the worker has taken a tick that the history has not
             raise
 
-    def _host(self, minds: Scenario, tracker: BudgetTracker | None) -> Host:
-        """The same one for as long as the branch is held, since a what-if plays one tick at a time."""
-        if self._hosting is None:
-            self._asks_models |= any(mind.model or mind.person for mind in minds.all_minds)
-            self.tracker = tracker or spending.budget_tracker(self.store, self.branch, minds, Budget())
-            client = Client(minds.models, ExchangeLog(self.store, self.branch, self.settings.pool), self.tracker)
-            self._hosting = Host(minds, self.settings.folder, self.workflow, client)
-        return self._hosting
+    def _hosted_minds(self, scenario: Scenario, tracker: BudgetTracker | None) -> HostedMinds:
+        """The minds on the host. They last while the branch is held, since a what-if plays one tick at a time."""
+        if self._hosted is None:
+            self._asks_models |= any(mind.model or mind.person for mind in scenario.all_minds)
+            self.tracker = tracker or spending.budget_tracker(self.store, self.branch, scenario, Budget())
+            client = Client(scenario.models, ExchangeLog(self.store, self.branch, self.settings.pool), self.tracker)
+            self._hosted = HostedMinds(scenario, self.settings.folder, self.workflow, client)
+        return self._hosted
 
     def play(
         self,
         ticks: int,
-        script: dict[int, list[Any]],
+        script: Mapping[int, Sequence[Act | Ruling]],
         minds: Scenario | None,
         progress: Callable[[Progress], None] | None = None,
         tracker: BudgetTracker | None = None,
         idle: bool = False,
         recorded: bool = False,
     ) -> None:
-        """With `minds`, those of that scenario choose for the agents that the script leaves out, unless they `idle`.
+        """Play `ticks` more, or until the world is done. `script` has inputs by tick.
 
+        With `minds`, those of that scenario choose for the agents that the script leaves out, unless they `idle`.
         A script that is `recorded` history gets no new counterexamples, which would pass for an effect of a change.
         """
         policies = None if minds is None or idle else minds.policies()
-        host = None if minds is None else self._host(minds, tracker)
+        hosted = None if minds is None else self._hosted_minds(minds, tracker)
         self.settle()
-        if minds and not self._watch:
-            self._surviving(lambda: mind_factory.notice_unmatched(minds, self.writer.engine.agents))
-        self._watch = self._watch or Watch(self.store, self.branch, self.head.id, _hosted_in(minds))
-        began, last = time.monotonic(), self.head.tick + ticks
-        while self.head.tick < last and not self.head.done:
+        if self._degeneracy is None:
+            if minds:
+                self._retry_if_killed(lambda: mind_factory.notice_unmatched(minds, self.writer.engine.agents))
+            self._degeneracy = DegeneracyWatch(self.store, self.branch, self.head.id, _hosted_test(minds))
+        began = time.monotonic()
+        last_tick = self.head.tick + ticks
+        while self.head.tick < last_tick and not self.head.done:
             if self.settings.scenario.patches.pause_while_pending:
-                self._pause_for_a_person()
-            flagged = len(self.flags)
+                self._pause_if_a_proposal_waits()
+            earlier_flags = len(self._flags)
+            scripted = script.get(self.head.tick + 1, [])
             try:
-                self._surviving(partial(self._tick, script.get(self.head.tick + 1, []), host, policies, recorded))
+                self._retry_if_killed(partial(self._tick, scripted, hosted, policies, recorded))
             except Paused as paused:
-                where = {"branch": self.branch, "tick": self.head.tick, "commit": self.head.id}
-                paused.details |= {**where, "ticks_left": last - self.head.tick, **self.tracker.spent._asdict()}
+                paused.details.update(branch=self.branch, tick=self.head.tick, commit=self.head.id)
+                paused.details.update(ticks_left=last_tick - self.head.tick, **self.tracker.spent._asdict())
                 raise
             self.settle()
             if progress:
-                left = last - self.head.tick
-                seconds = (time.monotonic() - began) / (ticks - left) * left
-                progress(Progress(self.head.tick, left, *self.tracker.spent, seconds, self.flags[flagged:]))
+                left = last_tick - self.head.tick
+                seconds_left = (time.monotonic() - began) / (ticks - left) * left
+                progress(Progress(self.head.tick, left, *self.tracker.spent, seconds_left, self._flags[earlier_flags:]))
 
-    def _pause_for_a_person(self) -> None:
-        for waiting in self.docket.waiting_for_a_person(self.writer):
-            message = f"{self.branch} is at tick {self.head.tick}, and proposal {waiting} waits for a person"
-            raise Paused(message, f"see worldcode review {waiting}, approve or reject it, then run again")
+    def _pause_if_a_proposal_waits(self) -> None:
+        if waiting := self.proposal_queue.waiting_for_a_person(self.writer):
+            message = f"{self.branch} is at tick {self.head.tick}, and proposal {waiting[0]} waits for a person"
+            raise Paused(message, f"see worldcode review {waiting[0]}, approve or reject it, then run again")
 
     def symptoms(self) -> list[str]:
-        return list(self._watch.symptoms().values()) if self._watch else []
+        """In words, each way in which the run is degenerate at its last tick."""
+        return list(self._degeneracy.symptoms().values()) if self._degeneracy else []
 
     def summary(self) -> Summary:
-        head, listed = self.head, proposal_log.on_branch(self.store, self.branch)
+        head = self.head
+        proposals = proposal_log.on_branch(self.store, self.branch)
         lost = Uncounted()
         if self._asks_models:
             lost = uncounted.count_for_models(self.store, self.branch, head.id, head.tick - self.counts["ticks"])
@@ -289,8 +303,8 @@ class Run:
             commit=head.id,
             state_hash=reader.state_hash(reader.state_at(self.store, head.id)),
             done=bool(head.done),
-            first_faults=list(self.faults.values()),
-            pending=[found["id"] for found in listed if found["status"] == "pending"],
+            first_faults=list(self._first_faults.values()),
+            pending=[proposal["id"] for proposal in proposals if proposal["status"] == "pending"],
             ticks=self.counts["ticks"],
             ok=self.counts["ok"],
             refused=self.counts["refused"],
@@ -300,6 +314,6 @@ class Run:
             cut_prompts=lost.cut_prompts,
             **self.tracker.spent._asdict(),
             reused=self.tracker.reused,
-            flags=self.flags,
+            flags=self._flags,
             degenerate=self.symptoms(),
         )

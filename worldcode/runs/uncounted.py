@@ -1,9 +1,11 @@
-"""Counts what did not count in a stretch of history. A difference between two arms may come from nothing else."""
+"""Counts the replies, actions and calls that were lost in a stretch of history.
+
+A difference between two arms of an experiment may come from nothing else.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import groupby
-from typing import Any
 
 from worldcode_library import commits
 from worldcode_library.commits import Commit
@@ -13,15 +15,17 @@ from ..history import reader, records, tick_records
 from ..history.tick_records import EXCHANGE
 from ..minds.memory.storage import MindStore
 from ..minds.models.answers import PROMPT_CUT
+from ..protocol.side_records import Exchange
 from ..protocol.uncounted import Uncounted
 
 
 def total(parts: Iterable[Uncounted]) -> Uncounted:
+    """The sum of each count."""
     return Uncounted(*map(sum, zip(*parts, strict=True)))
 
 
 def count(store: Store, branch: str, head: str, after_tick: int) -> Uncounted:
-    """Over the ticks after `after_tick`, up to the commit `head` of `branch`."""
+    """Count over the ticks after `after_tick`, up to the commit `head` of `branch`."""
     return total(
         part
         for commit in _ticks(store, head, after_tick)
@@ -35,9 +39,10 @@ def count_for_models(store: Store, branch: str, head: str, after_tick: int) -> U
 
 
 def count_in_flight(store: Store, branch: str, head: str) -> Uncounted:
-    """In the tick after `head`, at which the run has stopped, as it does when the server cuts a prompt."""
-    kept = records.checked(store.records_with_prefix(branch, EXCHANGE, f"{commits.link(store, head).tick + 1}/"))
-    return _by_servers([record.body for record in kept if record.body["commit"] == head])
+    """Count in the tick after `head`, at which the run has stopped, as it does when the server cuts a prompt."""
+    prefix = f"{commits.link(store, head).tick + 1}/"
+    stored = records.EXCHANGE.checked(store.records_with_prefix(branch, records.EXCHANGE.name, prefix))
+    return _by_servers([record.body for record in stored if record.body["commit"] == head])
 
 
 def _ticks(store: Store, head: str, after_tick: int) -> Iterator[Commit]:
@@ -46,11 +51,13 @@ def _ticks(store: Store, head: str, after_tick: int) -> Iterator[Commit]:
 
 
 def _by_world(store: Store, commit: Commit) -> Uncounted:
+    """The acts of one tick that faulted or were refused."""
     statuses = Counter(outcome[0] for outcome in reader.section(store, commit, "outcomes", []) if outcome != "ok")
     return Uncounted(faults=statuses["fault"], refused=statuses["refused"])
 
 
 def _by_models(store: Store, branch: str, commit: Commit) -> Uncounted:
+    """The invalid replies, failed calls and cut prompts of one tick."""
     if commit.minds is None:
         return Uncounted()
     exchanges = [
@@ -66,8 +73,8 @@ def _by_models(store: Store, branch: str, commit: Commit) -> Uncounted:
     return total([in_turns, _by_servers(exchanges)])
 
 
-def _by_servers(exchanges: list[dict[str, Any]]) -> Uncounted:
-    """A probe only tests the server, so no agent loses anything by it."""
+def _by_servers(exchanges: list[Exchange]) -> Uncounted:
+    """The calls that failed or were cut. A probe only tests the server, so no agent loses anything by it."""
     flaws = [exchange["flaw"] for exchange in exchanges if exchange["flaw"] and exchange["purpose"] != "probe"]
     cut = sum(flaw.startswith(PROMPT_CUT) for flaw in flaws)
     return Uncounted(failed_calls=len(flaws) - cut, cut_prompts=cut)

@@ -1,18 +1,29 @@
-"""The gate on a whole world, with no repository."""
+"""Puts a whole world through the gate, with no repository, for `worldcode check`."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..gate.stages import Case, Gate
 from ..protocol.errors import Problem
+from ..protocol.gate_reports import StageReport
 from ..scenario.data.files import located
 from ..scenario.scenario_file import LoadedScenario
-from .init import bad_parameter, check_policies, check_seed, parameters, program_of
+from .failures import bad_parameter
+from .init import check_policies, check_seed, parameters, program_of
 
 
-def check(found: LoadedScenario, seed: int | None, params: dict[str, Any], effort: float | None) -> dict[str, Any]:
-    scenario, program = found.scenario, program_of(found)
+class CheckReport(TypedDict):
+    """Whether a world passed, and what each stage of the gate said."""
+
+    ok: bool
+    stages: list[StageReport]
+
+
+def check(source: LoadedScenario, seed: int | None, params: dict[str, Any], effort: float | None) -> CheckReport:
+    """Run the gate's stages on a scenario's world. Raises UsageError for a parameter that setup does not accept."""
+    scenario = source.scenario
+    program = program_of(source)
     with Worker(scenario.rules().allowance) as worker:
         try:
             loaded = Loaded(worker, program)
@@ -20,11 +31,12 @@ def check(found: LoadedScenario, seed: int | None, params: dict[str, Any], effor
             params = parameters(loaded, scenario.params | params)
         except Stopped:
             params = {}  # the first stage says why it does not load
-        case = Case(program, check_seed(scenario.seed if seed is None else seed), params, file=str(found.file))
-        case.minds, case.effort = scenario.policies(), effort or scenario.patches.effort
+        case = Case(program, check_seed(scenario.seed if seed is None else seed), params, file=str(source.file))
+        case.minds = scenario.policies()
+        case.effort = effort or scenario.patches.effort
         report = Gate(worker, case).run()
     for problem in (problem for stage in report["stages"] for problem in stage.get("problems", ())):
         if problem["kind"] == "parameter":
             raise bad_parameter(Problem(**problem))
-        problem["message"] = located(problem["message"], found.data)
+        problem["message"] = located(problem["message"], source.data)
     return {"ok": report["ok"], "stages": report["stages"]}

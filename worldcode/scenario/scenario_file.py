@@ -17,6 +17,7 @@ from ..minds.settings import PERSON, Budget, GameMaster, MindSettings, Model, Pa
 from ..proposals.workflow import PatchRules
 from ..protocol.errors import UsageError
 from ..protocol.inputs import GAME_MASTER
+from ..protocol.requests.sessions import Minds
 from ..text.files import read_text
 from . import toml_files
 from .data.files import DataFile, read_all
@@ -116,9 +117,9 @@ class Scenario(Section):
             return self.game_master or _SCRIPTED
         return next((mind for mind in self.minds if agent is not None and fnmatchcase(agent, mind.agents)), _SCRIPTED)
 
-    def policies(self) -> list[Any]:
+    def policies(self) -> Minds:
         """The minds as the worker takes them: a pattern, and a policy's name, "" for the default, or None if hosted."""
-        return [[mind.agents, None if mind.is_hosted else mind.policy or ""] for mind in self.minds]
+        return [(mind.agents, None if mind.is_hosted else mind.policy or "") for mind in self.minds]
 
     def may_change(self, agent: str | None) -> list[str] | None:
         """The definitions that `agent` may touch, as patterns, or None for any."""

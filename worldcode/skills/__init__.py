@@ -1,1 +1,1 @@
-"""Skills on the host: comparing two revisions, and adding one."""
+"""Skills and artifacts on the host: testing a program against its kind, comparing two revisions, and adding one."""

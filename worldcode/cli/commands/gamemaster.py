@@ -21,7 +21,8 @@ def rulings(
 ) -> None:
     """List the rulings so far, and the attempts that wait for yours."""
     line = session.repo.branch_of(ref)
-    found = {"rulings": session.repo.rulings(ref), "waiting": line.waiting() if line.name == ref else []}
+    past = session.repo.rulings(ref)
+    waiting = line.waiting() if line.name == ref else []
 
     def tell() -> None:
         rows: list[list[Part]] = [
@@ -33,21 +34,21 @@ def rulings(
                 ("failed", "red") if row["flaw"] else row["verdict"],
                 one_line(row["flaw"] or row["text"], 80),
             ]
-            for row in found["rulings"][-limit:]
+            for row in past[-limit:]
         ]
         if rows:
             output.table(["tick", "agent", "attempt", "by", "verdict", ""], rows)
         else:
             output.say("no rulings so far")
-        if found["waiting"]:
-            run_output.heading(f"Waiting for you, in tick {found['waiting'][0]['tick']}")
-            for attempt in found["waiting"]:
+        if waiting:
+            run_output.heading(f"Waiting for you, in tick {waiting[0]['tick']}")
+            for attempt in waiting:
                 said = f" {one_line(attempt['agent'])}: {shown(attempt['text'], 2_100)}"
                 output.say((attempt["id"], "yellow"), said, indent=2)
             form = "worldcode rule ID" + f" --branch {ref}" * (ref != "main") + ' -m "what happens"'
             output.say((f"next: {form}, with --act, --fact or --patch; or with none, to deny", "dim"))
 
-    output.answer(found, tell)
+    output.answer({"rulings": past, "waiting": waiting}, tell)
 
 
 def _fact(given: str, audience: Names, fallback: str) -> dict[str, Any]:

@@ -86,7 +86,7 @@ def record_stop(run: Run, first_tick: int, last_tick: int, error: WorldcodeError
     store, head = run.store, run.head.id
     outcome = of_error(error) | _tally(run, head, first_tick)
     if isinstance(error, Paused):
-        awaited = run.settings.scenario.patches.pause_while_pending and run.docket.with_status("pending")
+        awaited = run.settings.scenario.patches.pause_while_pending and run.proposal_queue.with_status("pending")
         return outcome | {"needs_a_person": bool(awaited or pending_attempts.on_branch(store, run.branch))}
     if (records.latest(store, run.branch, "stopped") or {}).get("head") == head:
         store.append(run.branch, _ENDING, str(last_tick), outcome)

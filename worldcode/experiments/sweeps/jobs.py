@@ -19,7 +19,7 @@ from ...engine.worker import Worker
 from ...proposals import proposal_log
 from ...protocol.errors import Paused, UsageError, WorldcodeError
 from ...runs import forks, init
-from ...runs.forks import Changes, Pass
+from ...runs.forks import Changes, PassedPatch
 from ...runs.run import Run
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import Scenario
@@ -93,7 +93,7 @@ class _Lookout:
 
 
 def _begin(store: Store, job: Job, settings: Settings) -> None:
-    changes, passed = Changes(**job.changes), job.passed and Pass(*job.passed)
+    changes, passed = Changes(**job.changes), job.passed and PassedPatch(*job.passed)
     if "at" in job.start:
         at, parent = job.start["at"], job.start["parent"]
         return forks.branch_off(store, job.branch, at, parent, settings, changes._replace(seed=job.seed), passed)

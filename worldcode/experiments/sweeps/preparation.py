@@ -24,7 +24,7 @@ from ...proposals import proposal_log
 from ...proposals.workflow import ProposalWorkflow
 from ...protocol.errors import HistoryError, UsageError, WorldcodeError, WorldError
 from ...runs import fork_scenario, forks, init
-from ...runs.forks import Changes, Pass
+from ...runs.forks import Changes, PassedPatch
 from ...scenario import scenario_file, spending
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import LoadedScenario, Scenario
@@ -154,7 +154,7 @@ class Preparation:
         changes = Changes(draft, intervention=arm.intervene, silence=tuple(arm.silence), limits=limits, **memories)
         params = source.scenario.params | design.params | arm.params if source else {}
         settings = settings._replace(scenario=minds, scenario_file="")
-        return _Arm(settings, init.plain(params), changes, source, start, mind_identity.modules_of(settings))
+        return _Arm(settings, init.plain_parameters(params), changes, source, start, mind_identity.modules_of(settings))
 
     def _recipe(self, name: str) -> dict[str, str]:
         arm = self.arms[name]
@@ -203,7 +203,7 @@ class Preparation:
             hint = 'put that back to resume; or start afresh, with another name for the arm or name = "another"'
             raise HistoryError(f"runs were made before a change to its {what}", hint)
 
-    def _rehearse(self, name: str) -> Pass | None:
+    def _rehearse(self, name: str) -> PassedPatch | None:
         """Gates the arm's patch once for all its seeds, and tries its other changes. Nothing is kept."""
         arm = self.arms[name]
         with _in_arm(name):
@@ -212,11 +212,11 @@ class Preparation:
             for_setup = {"params": arm.params, "limits": arm.source.scenario.limits}
             source = arm.source._replace(scenario=arm.settings.scenario.model_copy(update=for_setup))
             with TemporaryDirectory() as folder:
-                scratch = init.found_history(Path(folder, "scratch"), "main", source, self.settings.scenario.seed, {})
+                scratch = init.create_history(Path(folder, "scratch"), "main", source, self.settings.scenario.seed, {})
                 with closing(scratch):
                     return self._tried(scratch, "main", refs.head(scratch, "main"), arm)
 
-    def _tried(self, store: Store, branch: str, at: str, arm: _Arm) -> Pass | None:
+    def _tried(self, store: Store, branch: str, at: str, arm: _Arm) -> PassedPatch | None:
         rules, passed, trial = arm.settings.scenario.rules(), None, side_by_side.Arm()
         if arm.changes.patch is not None:
             patch = proposal_log.rebased(arm.changes.patch, at)
@@ -224,7 +224,7 @@ class Preparation:
             if report["ok"] and "setup" in report["waits"]:
                 raise WorldError(f"the patch lands after setup, and {report['waits']['setup']}", setup_only.REMEDY)
             forks.require_passed(report, "no run was started")
-            passed = Pass(report, "given to the sweep, which gated it once for all seeds")
+            passed = PassedPatch(report, "given to the sweep, which gated it once for all seeds")
             trial = impact.patch_arm(store, at, patch | report)
         if limits := arm.changes.limits:
             program = trial.program and with_limits(trial.program, limits)

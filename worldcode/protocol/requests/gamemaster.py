@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, TypedDict
 
+from ..facts import FactsState
 from ..inputs import Input
 from ..messages import SessionRequest
 from ..observations import ProposalStatus
@@ -43,7 +44,7 @@ class Briefing(TypedDict):
     """What a game master is told before it rules."""
 
     state: dict[str, Any]  # the true state, less its facts
-    facts: dict[str, Any] | None  # the state of the world's Facts, if it has that part
+    facts: FactsState | None  # the state of the world's Facts, if it has that part
     agents: list[str]
     events: list[BriefedEvent]
     proposals: list[ProposalStatus]  # the game master's own
