@@ -1,13 +1,12 @@
 """The rulings of the latest ticks, and the lifetimes of facts in them. A fixed amount is read, however long the run."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ..history import tables
 from ..history.cache import Memo
-from ..history.rows import RulingRow
 from ..protocol.facts import FactRow, Lifetime
 from . import facts
 from .facts import StatusChange
@@ -23,7 +22,7 @@ class _CommitDigest(NamedTuple):
     parent: str | None
     tick: int
     event_bytes: int
-    rulings: list[RulingRow]
+    rulings: list[Any]
     status_changes: list[StatusChange]
 
 
@@ -31,7 +30,7 @@ class Stretch(NamedTuple):
     """The rulings, and the prunings and revivals of facts, from the tick `since` on."""
 
     since: int
-    rulings: list[RulingRow]  # newest first
+    rulings: list[Any]  # newest first
     status_changes: dict[str, list[StatusChange]]  # by fact, oldest first
 
     def lifetimes(self, fact: FactRow) -> list[Lifetime]:

@@ -4,7 +4,7 @@ import json
 from collections import Counter, deque
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.commits import Commit
@@ -12,7 +12,6 @@ from worldcode_library.store import Store
 
 from ..history import reader, tick_records
 from ..protocol.inputs import Act, Input
-from ..protocol.side_records import Flag, NewFlag
 
 KINDS = ("still", "loop", "invalid")  # of the flags that it raises
 _WINDOW = 20  # ticks
@@ -125,13 +124,13 @@ class DegeneracyWatch:
         """Move the window on by a tick, and record nothing."""
         self._ticks.append(self._digest(commit))
 
-    def raise_flags(self, commit: Commit) -> list[Flag]:
+    def raise_flags(self, commit: Commit) -> list[Any]:
         """Move the window on by a tick, and flag each symptom that begins with it."""
         self.add_tick(commit)
         before = self._flagged
         self._flagged = self.symptoms()
         return [
-            tick_records.raise_flag(self._store, self._branch, commit, NewFlag(kind=kind, agent=agent, text=text))
+            tick_records.raise_flag(self._store, self._branch, commit, {"kind": kind, "agent": agent, "text": text})
             for (kind, agent), text in self._flagged.items()
             if (kind, agent) not in before
         ]

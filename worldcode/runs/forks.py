@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from worldcode_library import encoding
 from worldcode_library.store import Store
@@ -17,7 +17,6 @@ from ..minds.memory.memories import LONGEST
 from ..proposals import proposal_log
 from ..proposals.workflow import ProposalWorkflow
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
-from ..protocol.gate_reports import GatedReport
 from ..protocol.inputs import Input, MemoryChange
 from ..protocol.side_records import ForkOrigin
 from ..scenario import settings as branch_settings
@@ -74,11 +73,11 @@ def _memory_text(agent: str, verb: str, text: object) -> str:
 class PassedPatch(NamedTuple):
     """The gate's report on a fork's patch, and the reason that is recorded for its approval."""
 
-    report: GatedReport
+    report: Any
     why: str
 
 
-def require_passed(report: GatedReport, consequence: str) -> None:
+def require_passed(report: Any, consequence: str) -> None:
     """Raise WorldError if the gate refused the patch, and warn of its doubts if it passed."""
     if stage := failed_stage(report):
         steps = "".join(f"\n  {step}" for step in stage.get("counterexample", {}).get("steps", ()))

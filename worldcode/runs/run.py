@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.errors import Busy
@@ -73,7 +73,7 @@ def _hosted_test(scenario: Scenario | None) -> Callable[[str], bool] | None:
     return cache(lambda agent: scenario.mind_of(agent).is_hosted)
 
 
-def commit_between_ticks(writer: Writer, change: Input) -> Step:
+def commit_between_ticks(writer: Writer, change: Any) -> Step:
     """Apply and commit an input that is no tick, with what it does to the minds' memories."""
     assert writer.head is not None
     step = writer.engine.step([change])
@@ -168,7 +168,7 @@ class Run:
             check_out(self.store, worker, draft["base"]).require_agent(agent)
         return draft | {"may_change": self.settings.scenario.may_change(agent)}
 
-    def between_ticks(self, change: Input) -> Step:
+    def between_ticks(self, change: Any) -> Step:
         """Apply and commit an input that is no tick. Raises WorldError if the world refuses it."""
         try:
             return commit_between_ticks(self.writer, change)

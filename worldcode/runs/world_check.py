@@ -20,7 +20,7 @@ class CheckReport(TypedDict):
     stages: list[StageReport]
 
 
-def check(source: LoadedScenario, seed: int | None, params: dict[str, Any], effort: float | None) -> CheckReport:
+def check(source: LoadedScenario, seed: int | None, params: dict[str, Any], effort: float | None) -> Any:
     """Run the gate's stages on a scenario's world. Raises UsageError for a parameter that setup does not accept."""
     scenario = source.scenario
     program = program_of(source)
@@ -32,7 +32,7 @@ def check(source: LoadedScenario, seed: int | None, params: dict[str, Any], effo
         except Stopped:
             params = {}  # the first stage says why it does not load
         case = Case(program, check_seed(scenario.seed if seed is None else seed), params, file=str(source.file))
-        case.minds = scenario.policies()
+        case.minds = list(scenario.policies())
         case.effort = effort or scenario.patches.effort
         report = Gate(worker, case).run()
     for problem in (problem for stage in report["stages"] for problem in stage.get("problems", ())):
