@@ -11,7 +11,7 @@ from worldcode_artifacts.case_search import point_between
 from worldcode_artifacts.interfaces import rest_value
 from worldcode_library.skills import Skill, Skills
 
-from ..runs.property_tests import interface_of
+from ..skills.property_tests import interface_of
 
 _READINGS = 64
 

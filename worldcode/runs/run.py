@@ -31,11 +31,11 @@ from ..protocol.uncounted import Uncounted
 from ..scenario import mind_factory, spending
 from ..scenario.scenario_file import Scenario
 from ..scenario.settings import Settings
+from ..skills.property_tests import with_counterexamples
 from . import uncounted
 from .degeneracy import DegeneracyWatch
 from .failures import relabel
 from .hosted_minds import HostedChoices, HostedMinds
-from .property_tests import with_counterexamples
 from .proposal_queue import ProposalQueue
 
 _FAULTS_SHOWN = 5

@@ -10,7 +10,7 @@ from ..protocol.descriptions import KindDescription
 from ..protocol.errors import Problem, UsageError, WorldError
 from ..protocol.inputs import Input, NewSkill
 from ..protocol.skills import PROGRAM
-from ..runs.property_tests import interface_of, with_counterexamples
+from .property_tests import interface_of, with_counterexamples
 
 
 def difference(kinds: dict[str, KindDescription], old: Skill, new: Skill) -> str:

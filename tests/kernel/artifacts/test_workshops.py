@@ -7,7 +7,7 @@ from worldcode.engine.worker import Stopped
 from worldcode.kernel.artifacts.kinds import Kind, Machine
 from worldcode.kernel.definitions import Definition
 from worldcode.protocol.inputs import act
-from worldcode.runs.property_tests import with_counterexamples
+from worldcode.skills.property_tests import with_counterexamples
 from worldcode_vm import meter
 from worldcode_vm.limits import Limits
 from worldcode_vm.machine import Machine as VirtualMachine
