@@ -54,7 +54,7 @@ def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
 
 def found_branch(store: Store, branch: str, start: Start, engine: Engine, step: Step) -> None:
     own = scenario_file.Scenario(worker=start.worker)
-    init.begin(store, branch, engine, step, settings.Settings(own, WORLD_FILE, "", settings.new_pool()))
+    init.commit_setup(store, branch, engine, step, settings.Settings(own, WORLD_FILE, "", settings.new_pool()))
 
 
 def require_resumable(store: Store, branch: str, worker: Worker, start: Start | None) -> None:

@@ -83,7 +83,7 @@ def set_up(
         raise error_for(stopped, "the world cannot start", place) from None
 
 
-def begin(store: Store, branch: str, engine: Engine, setup: Step, settings: Settings) -> Writer:
+def commit_setup(store: Store, branch: str, engine: Engine, setup: Step, settings: Settings) -> Writer:
     """Make the branch, with the `setup` step as its tick 0."""
     with store.transaction(durable=True):
         if store.head(branch) is not None:
@@ -111,7 +111,7 @@ def create_history(
         engine, setup = set_up(worker, program, scenario, seed, scenario.params | params, in_files)
         store = Store(place, create=True)
         try:
-            begin(store, branch, engine, setup, settings_of(source))
+            commit_setup(store, branch, engine, setup, settings_of(source))
         except BaseException:
             store.close()
             raise

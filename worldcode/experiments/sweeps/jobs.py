@@ -102,7 +102,7 @@ def _begin(store: Store, job: Job, settings: Settings) -> None:
         place = in_world(program, settings.world_file)
         engine, setup = init.set_up(worker, program, scenario, job.seed, job.start["params"], place)
         with store.transaction(durable=True):
-            writer = init.begin(store, job.branch, engine, setup, settings)
+            writer = init.commit_setup(store, job.branch, engine, setup, settings)
             assert writer.head is not None
             if changes.patch and passed:  # the gate saw the same program and parameters, on the scenario's seed
                 changes = changes._replace(patch=proposal_log.rebased(changes.patch, writer.head.id))

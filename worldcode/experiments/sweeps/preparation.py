@@ -262,7 +262,7 @@ class Preparation:
         with Worker(settings.scenario.rules().allowance) as worker:
             place, seed = in_world(program, settings.world_file), settings.scenario.seed
             engine, setup = init.set_up(worker, program, settings.scenario, seed, control.params, place)
-            init.begin(store, name, engine, setup, settings)
+            init.commit_setup(store, name, engine, setup, settings)
 
     def _base_urls(self, minds: Scenario) -> dict[str, str]:
         """A worker's own OPENAI_BASE_URL may be unset, and its prompts must not go to another server for that."""

@@ -90,4 +90,4 @@ class EpisodeBranches:
         """Commit tick 0 to the first branch name that is free."""
         with self._store.transaction(durable=True):
             branch = next(name for name in self._names if self._store.head(name) is None)
-            return init.begin(self._store, branch, engine, setup, init.settings_of(self._source))
+            return init.commit_setup(self._store, branch, engine, setup, init.settings_of(self._source))
