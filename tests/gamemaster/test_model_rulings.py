@@ -129,3 +129,12 @@ def test_a_strangers_game_master_is_not_called_until_trusted(tavern, serve, monk
                 repo.branch().run(1, actions=one_a_tick("bribe"), others=others)
         assert not server.requests
         assert repo.branch().run(1, actions=one_a_tick("bribe"), trust=True).calls == 1
+
+
+@pytest.mark.parametrize("name", ["referee", "attempt"])
+def test_a_model_is_offered_attempts_whatever_the_worlds_own_game_master_is_called(tavern, serve, name):
+    master = f'del landlord\n\n@game_master\ndef {name}(world, ctx, text):\n    return ruling("nothing comes of it")\n'
+    server = serve(lambda request: plan(step("attempt", text="I sing")))
+    main = tavern('[[minds]]\nagents = "ada"\nmodel = "wise"\nsimulate = "never"\n', master, server)
+    main.run(1)
+    assert [(row["attempt"], row["by"]) for row in main.rulings() if row["agent"] == "ada"] == [("I sing", "rule")]

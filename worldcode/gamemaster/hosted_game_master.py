@@ -14,7 +14,7 @@ from ..minds.models.client import Client
 from ..minds.user_modules import UserModules
 from ..protocol.descriptions import Description
 from ..protocol.errors import Paused
-from ..protocol.inputs import ATTEMPT, Input, Ruling
+from ..protocol.inputs import Input, Ruling
 from ..protocol.requests.gamemaster import Attempt, ListAttempts
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
@@ -54,12 +54,9 @@ class HostedGameMaster:
 
     def is_open_to(self, agent: str, description: Description) -> bool:
         """Whether `agent` is offered the action `attempt`, in the program with this description."""
-        is_scripted = any(
-            definition["role"] == "game_master" and definition["name"] != ATTEMPT
-            for definition in description["definitions"]
-        )
         if is_shadowed(description):
             return False
+        is_scripted = any(definition["role"] == "game_master" for definition in description["definitions"])
         if self._settings is None:
             return is_scripted
         return (is_scripted or self._settings.is_hosted) and fnmatchcase(agent, self._settings.agents)
