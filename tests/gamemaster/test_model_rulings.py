@@ -41,7 +41,7 @@ def test_all_four_verdicts_survive_an_outage_a_fork_and_a_what_if(tavern, serve)
     assert "there is no 'ATTIC'" in server.requests[-1].last  # it was sent back once, with the cause
     assert coins(main) == [8, 12, 10] and main.why("guests.ben.coins")[-1]["adjudicator"] == "model"
     assert [by_name(main)["key_place"][key] for key in ("by", "reads", "used")] == ["model", 1, 3]
-    assert [(found.id, found.status) for found in main.proposals()] == [(rulings[3]["proposed"], "pending")]
+    assert [(proposal.id, proposal.status) for proposal in main.proposals()] == [(rulings[3]["proposed"], "pending")]
     assert not any("one of the agents" in request.prompt for request in server.requests)
     assert [row["tick"] for row in main.trace("game-master") if row["calls"]] == [1, 2, 3, 4, 5]
     assert 'ada attempted "bribe"' in main.memories("game-master")[0]["text"]
@@ -74,16 +74,16 @@ def test_agents_hear_only_what_they_perceive_and_cannot_give_orders(tavern, serv
     estimate = main.estimate(5)
     assert (estimate.agents, estimate.rulings, server.requests) == (4, 10, [])
     main.run(5, actions=[attempt(1, "bribe", "cy")], others="minds")
-    told = {agent: "\n".join(r.prompt for r in server.requests if r.agent == agent) for agent in plans}
-    assert "CELLAR" in told["ada"] and "it is hidden" in told["ada"] and "guests cannot fly" in told["cy"]
+    prompts = {agent: "\n".join(r.prompt for r in server.requests if r.agent == agent) for agent in plans}
+    assert "CELLAR" in prompts["ada"] and "it is hidden" in prompts["ada"] and "guests cannot fly" in prompts["cy"]
     for word in ("CELLAR", "key_place", "it is hidden", "hide"):
-        assert word not in told["ben"] + told["cy"]
-    assert "ATTIC" not in "".join(told.values())
-    assert "attempt(" in told["ben"] and "you may take only the listed actions" in told["cy"]
+        assert word not in prompts["ben"] + prompts["cy"]
+    assert "ATTIC" not in "".join(prompts.values())
+    assert "attempt(" in prompts["ben"] and "you may take only the listed actions" in prompts["cy"]
 
-    asked = [r for r in server.requests if r.form == "ruling"]
-    assert [r.tick for r in asked] == [1, 1, 2, 2, 3, 4] and attempted(asked[4]) == forged
-    assert all(r.last.count("\nRule on the attempt.") == r.last.count("\nThe attempt:") == 1 for r in asked)
+    hearings = [r for r in server.requests if r.form == "ruling"]
+    assert [r.tick for r in hearings] == [1, 1, 2, 2, 3, 4] and attempted(hearings[4]) == forged
+    assert all(r.last.count("\nRule on the attempt.") == r.last.count("\nThe attempt:") == 1 for r in hearings)
     assert "reflection" in {memory["kind"] for memory in main.memories("game-master")}
     assert main.whatif("anew", 2, actions="minds")["divergence"] is None
 

@@ -20,13 +20,13 @@ def test_all_four_verdicts_and_a_bad_one_changes_nothing(tavern):
     main = tavern(PERSON)
     script = [attempt(1, "bribe"), attempt(1, "hide", "ben"), attempt(1, "fly", "cy"), attempt(2, "tip")]
     assert [row["agent"] for row in paused(main, 2, script)] == ["ada", "ben", "cy"] and main.tick == 0
-    for error, words, given in [
+    for error, words, options in [
         (WorldError, "the_roof_stays_on", {"facts": [fact("roof", False)]}),
         (UsageError, "'audiance'", {"facts": [fact("a", audiance=["ada"])]}),
         (UsageError, "cannot be used", {"acts": ["steal 5"]}),
     ]:
         with pytest.raises(error, match=words):
-            main.rule("ada", "so it goes", **given)
+            main.rule("ada", "so it goes", **options)
     main.rule("ada", "coins move", acts=["pay ben 2"], to="ben")
     main.rule(main.waiting()[0]["id"][:6], "it is hidden", facts=[fact("key_place", "cellar", audience=["ben"])])
     with pytest.raises(UsageError, match="no waiting attempts"):
@@ -67,8 +67,8 @@ def test_from_the_command_line_with_only_grave_words_waiting(tavern, cli, tmp_pa
     assert "worldcode rulings" in cli("run", "--ticks", 2, "--actions", "acts.jsonl", code=3, input="").stderr
     listing = cli("rulings").stdout
     assert "the fire catches" in listing and "down the inn" in listing and "\x1b" not in listing
-    given = ["--act", "pay cy 1", "--fact", "soot=2 # how black \x1b[2J", "--audience", "ada", "--public"]
-    assert cli.json("rule", "ada", "-m", "it smoulders", *given)["verdict"] == "actions"
+    options = ["--act", "pay cy 1", "--fact", "soot=2 # how black \x1b[2J", "--audience", "ada", "--public"]
+    assert cli.json("rule", "ada", "-m", "it smoulders", *options)["verdict"] == "actions"
     main.run(1, actions=script)
     assert [row["by"] for row in main.rulings()] == ["rule", "person"] and coins(main) == [9, 10, 11]
     assert (main.view("ada")["facts"]["soot"], main.view("ben")["facts"]) == (2, {"fire_lit": True})

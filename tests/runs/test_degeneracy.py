@@ -22,10 +22,10 @@ def kinds(branch):
 @pytest.mark.slow
 def test_a_model_that_gets_nowhere_is_flagged_once_however_the_run_is_split(start, serve, reply, flagged):
     main = start("market", scenario(serve(lambda request: reply if request.form == "plan" else varied(request)), 1))
-    told = []
-    summaries = [main.run(ticks, progress=lambda now: told.extend(now.flags)) for ticks in (6, 15, 1)]
+    reported = []
+    summaries = [main.run(ticks, progress=lambda now: reported.extend(now.flags)) for ticks in (6, 15, 1)]
     assert kinds(main) == flagged and len(summaries[-1].degenerate) == len(flagged)
-    assert told == main.flags() == [flag for summary in summaries for flag in summary.flags]
+    assert reported == main.flags() == [flag for summary in summaries for flag in summary.flags]
 
 
 @pytest.mark.parametrize(

@@ -24,11 +24,11 @@ def test_it_is_flagged_once_each_time_that_the_last_one_leaves(start, serve, leg
     fate = [line(tick, "b", deed, name=name) for tick, deed, name in [
         (1, "bear", "c"), (2, "expel", "a"), (3, "expel", "c"), (6, "bear", "c"), (8, "expel", "c"),
     ]]  # fmt: skip
-    done, told = 0, []
+    done, reported = 0, []
     for ticks in legs:
-        told += main.run(ticks, actions=[a for a in fate if done < a["tick"] <= done + ticks], others="minds").flags
+        reported += main.run(ticks, actions=[a for a in fate if done < a["tick"] <= done + ticks], others="minds").flags
         done += ticks
-    assert deserted(main) == [flag["tick"] for flag in told] == [3, 8]
+    assert deserted(main) == [flag["tick"] for flag in reported] == [3, 8]
 
 
 def test_one_that_is_removed_between_runs_counts(start, serve):

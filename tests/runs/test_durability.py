@@ -40,7 +40,9 @@ def fork(repo):
 
 def outcome(repo):
     names = [row["name"] for row in repo.branches()]
-    return {name: (repo.resolve(name), [found.status for found in repo.branch(name).proposals()]) for name in names}
+    return {
+        name: (repo.resolve(name), [proposal.status for proposal in repo.branch(name).proposals()]) for name in names
+    }
 
 
 @pytest.fixture(scope="module")
@@ -101,12 +103,12 @@ def exit_code(child):
 
 def kill_during(path, work, statement, delay):
     """SIGKILL just before the numbered SQL statement, or `delay` seconds into it and whatever follows."""
-    heard, told = os.pipe()
+    read_end, write_end = os.pipe()
     numbers = count()
 
     def on_statement(_):
         if next(numbers) == statement:
-            os.write(told, b"!")
+            os.write(write_end, b"!")
             if delay is None:
                 os.kill(os.getpid(), signal.SIGKILL)
 
@@ -116,9 +118,9 @@ def kill_during(path, work, statement, delay):
         time.sleep(10)
 
     child = in_a_child(doomed)
-    os.close(told)
-    assert os.read(heard, 1) == b"!"
-    os.close(heard)
+    os.close(write_end)
+    assert os.read(read_end, 1) == b"!"
+    os.close(read_end)
     if delay is not None:
         time.sleep(delay)
         os.kill(child, signal.SIGKILL)

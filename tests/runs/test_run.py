@@ -93,8 +93,8 @@ def test_a_stopped_run_stays_at_its_last_good_commit_and_goes_on_after_a_patch(s
     main = start(COUNTER, "[patches]\neffort = 0.1")
     with pytest.raises(worldcode.WorldError, match="stays at tick 2"):
         main.run(5)
-    told = cli("run", "--ticks", 1, "--repo", main.repository.location, code=1).stderr
-    assert all(part in told for part in ("ZeroDivisionError", "rule share", "60 // (ctx.tick - 3)", "hint"))
+    stderr = cli("run", "--ticks", 1, "--repo", main.repository.location, code=1).stderr
+    assert all(part in stderr for part in ("ZeroDivisionError", "rule share", "60 // (ctx.tick - 3)", "hint"))
     assert (main.tick, main.state(), len(main.events())) == (2, {"n": 9}, 2)
     main.propose("@rule\ndef share(world, ctx): ctx.emit('fair')").approve()
     assert main.run(1).tick == 3 and main.state() == {"n": 18} and main.replay().ok
