@@ -161,7 +161,8 @@ class PathTracer(Tracer):
         value, shape = self.session.world, self.session.program.world._vm_shape
         node, key = None, None
         for step in self.path:
-            shape, node = shape.required(), node_of(value)
+            shape = shape.required()
+            node = node_of(value)
             key = _key(step, shape)
             if node is not None:
                 holders.append((node, key))
