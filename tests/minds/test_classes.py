@@ -84,7 +84,7 @@ def test_a_retriever_of_ones_own_picks_the_older_memories(start, serve, tmp_path
     retriever("[m for m in memories if m.tick == query.tick - 4]")
     main.run(6)
     assert server.requests[-1].memories == ["m2", "m6"]
-    assert [[found["id"] for found in row] for row in main.trace("a")[-1]["retrievals"]] == [["m2"]]
+    assert [[memory["id"] for memory in row] for row in main.trace("a")[-1]["retrievals"]] == [["m2"]]
     for returned in ("None", "[memories[0]._replace(text='forged')]", "1 // 0"):
         retriever(returned)
         with pytest.raises(worldcode.Paused, match="own_retriever:Mine failed for a"):

@@ -46,16 +46,16 @@ def test_ranking_agrees_with_a_plain_computation(weighed):
         scores = {
             memory.id: weights.recency * 0.995 ** (700 - memory.tick)
             + weights.importance * memory.importance / 10
-            + weights.relevance * found / max(relevance)
+            + weights.relevance * match / max(relevance)
             + weights.place * (memory.place == "attic")
             + weights.usefulness * (memories.helped[at] + 1) / (memories.retrieved[at] + 2)
-            for memory, found in zip(kept, relevance, strict=True)
+            for memory, match in zip(kept, relevance, strict=True)
             for at in [memory.tick // 10]
         }
         best = rank(memories, Query(" ".join(query).upper(), "a", 700, "attic", 10), Recall(weights=weights))
         expected = sorted(scores, key=lambda name: (-round(scores[name], 9), -int(name[1:])))[:10]
-        assert [found.memory.id for found in best] == expected
-        assert [found.scores["score"] for found in best] == pytest.approx([scores[n] for n in expected], abs=6e-4)
+        assert [recalled.memory.id for recalled in best] == expected
+        assert [recalled.scores["score"] for recalled in best] == pytest.approx([scores[n] for n in expected], abs=6e-4)
 
 
 def test_memories_that_differ_only_in_their_numbers_do_not_crowd_out_the_rest():
@@ -63,7 +63,7 @@ def test_memories_that_differ_only_in_their_numbers_do_not_crowd_out_the_rest():
     for text in ["r1 owes me", "r2 owes me", "r3 owes me", *(f"I did work: cash {n} -> {n + 1}" for n in range(40))]:
         memories.add(1, "observation", text, 1)
     best = rank(memories, Query("work cash", "a", 2, None, 10), Recall())
-    assert [found.memory.id for found in best] == ["m43", "m42", "m3", "m2", "m1"]
+    assert [recalled.memory.id for recalled in best] == ["m43", "m42", "m3", "m2", "m1"]
 
 
 def whim(request):
@@ -78,8 +78,9 @@ def whim(request):
 
 
 def bodies(server):
-    found, server.requests = sorted(repr(request.body) for request in server.requests), []
-    return found
+    bodies = sorted(repr(request.body) for request in server.requests)
+    server.requests = []
+    return bodies
 
 
 @pytest.mark.slow

@@ -82,15 +82,16 @@ def aim(world, ctx): return f"{ctx.actor} wants $5."
 
 def breaks_of_strictness(schema):
     if isinstance(schema, list):
-        return [found for part in schema for found in breaks_of_strictness(part)]
-    found = [key for key in schema if key in ("default", "oneOf", "allOf", "prefixItems")]
-    found += ["a long string"] * (schema.get("maxLength", 0) >= 2000)
+        return [fault for part in schema for fault in breaks_of_strictness(part)]
+    faults = [key for key in schema if key in ("default", "oneOf", "allOf", "prefixItems")]
+    if schema.get("maxLength", 0) >= 2000:
+        faults.append("a long string")
     if schema.get("type") == "object" and (
         schema["additionalProperties"] is not False or schema["required"] != list(schema["properties"])
     ):
-        found.append("an open object")
+        faults.append("an open object")
     inner = [*schema.get("properties", {}).values(), *schema.get("anyOf", []), *filter(None, [schema.get("items")])]
-    return found + breaks_of_strictness(inner)
+    return faults + breaks_of_strictness(inner)
 
 
 def test_the_schema_claims_to_be_strict_only_when_it_is_and_offers_only_what_is_open(start, serve):

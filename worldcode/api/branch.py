@@ -15,6 +15,7 @@ from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.facts import FactRow
 from ..protocol.inbox import InboxAttempt
+from ..protocol.traces import MemoryRow, TurnRow
 from ..text.arguments import check_effort
 from ..text.files import read_text, tidy
 from .proposal import Proposal
@@ -100,10 +101,10 @@ class Branch:
     def flags(self, at: At = None) -> "Rows":
         return self.repository.flags(self._ref(at))
 
-    def memories(self, agent: str, at: At = None) -> "Rows":
+    def memories(self, agent: str, at: At = None) -> list[MemoryRow]:
         return self.repository.memories(agent, self._ref(at))
 
-    def trace(self, agent: str, at: At = None, *, since: int = 0) -> "Rows":
+    def trace(self, agent: str, at: At = None, *, since: int = 0) -> list[TurnRow]:
         return self.repository.trace(agent, self._ref(at), since=since)
 
     def interview(self, agents: str, questions: str | Sequence[str], at: At = None, **options: Any) -> "Rows":

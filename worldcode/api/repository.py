@@ -18,6 +18,7 @@ from ..history import reader, records, refs, tables, tick_records
 from ..protocol.errors import UsageError
 from ..protocol.facts import FactRow
 from ..protocol.inputs import WORLD
+from ..protocol.traces import MemoryRow, TurnRow
 from ..text.arguments import check_effort, table_format
 from ..text.files import read_text
 from .branch import Branch
@@ -210,13 +211,13 @@ class Repository:
         return tick_records.flags(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
 
     @translated
-    def memories(self, agent: str, ref: str = "main") -> Rows:
+    def memories(self, agent: str, ref: str = "main") -> list[MemoryRow]:
         from ..minds.memory import traces
 
         return traces.memories(self._store, self.resolve(ref), agent)
 
     @translated
-    def trace(self, agent: str, ref: str = "main", *, since: int = 0) -> Rows:
+    def trace(self, agent: str, ref: str = "main", *, since: int = 0) -> list[TurnRow]:
         """One row a tick: the agent's capsule, retrievals, prompts, replies and cost."""
         from ..minds.memory import traces
 

@@ -22,6 +22,7 @@ from ..patches.forms import Unappliable, unfenced
 from ..patches.revisions import revise
 from ..protocol.errors import Paused, UsageError, WorkerDied
 from ..protocol.inputs import WORLD_FILE
+from ..protocol.side_records import Message
 from ..runs import world_check
 from ..scenario import scenario_file
 from ..text.files import tidy
@@ -43,7 +44,7 @@ class _Attempt(NamedTuple):
     flaw: str = ""
 
 
-def _schema(may_patch: bool) -> dict[str, Any]:
+def _schema(may_patch: bool) -> schemas.NamedSchema:
     keys = {"source": {"type": "string"}} | ({"whole": {"type": "boolean"}} if may_patch else {})
     return schemas.named("repair" if may_patch else "world", keys)
 
@@ -81,7 +82,7 @@ class _Drafting:
         else:
             task = f"{told}\n\n{template('write', description=self.description)}".lstrip()
         guide = template("guide", example=template("example"))
-        messages = [{"role": "system", "content": guide}, {"role": "user", "content": task}]
+        messages: list[Message] = [{"role": "system", "content": guide}, {"role": "user", "content": task}]
         reply = self.client.complete(self.model, messages, _schema(may_patch), Occasion("", 0, "", "draft"))
         try:
             written = forms.source_in(reply.text, reply.flaw)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from worldcode_vm.characters import with_stand_ins
 
@@ -52,7 +52,7 @@ class Judgement(ReplyForm):
     perceived_by: list[str] = []
 
 
-def _schema(actions: list[DefinitionDescription], records: Records, verdicts: list[str]) -> dict[str, Any]:
+def _schema(actions: list[DefinitionDescription], records: Records, verdicts: list[str]) -> schemas.NamedSchema:
     """The JSON schema of a Judgement, narrowed to these actions and verdicts."""
     agents = list_of(text_of(100), 20)
     fields = {"topic": text_of(40), "reads": list_of(text_of(40), 8), "verdict": {"type": "string", "enum": verdicts}}

@@ -37,7 +37,7 @@ def remember(master: Agent, attempt: Attempt, ruling: Ruling) -> str:
     streaks = dict(master.state.streaks)
     streak = streaks.pop(topic, Streak())  # it goes to the end, so the topics that are dropped are the stalest
     streaks[topic] = Streak(times=streak.times + 1, memories=(*streak.memories, memory.id)[-_MEMORIES_PER_TOPIC:])
-    master.update(streaks=dict(list(streaks.items())[-_MOST_TOPICS:]))
+    master.state.streaks = dict(list(streaks.items())[-_MOST_TOPICS:])
     return topic
 
 

@@ -4,10 +4,11 @@ from functools import partial
 from typing import Any
 
 from ..gate.reports import failed_stage
-from ..minds.models.client import Messages, Reply
+from ..minds.models.client import Reply
 from ..minds.prompt_builder import fill_template
 from ..minds.replies import forms, schemas
 from ..protocol.errors import Problem
+from ..protocol.side_records import Message
 from ..text.files import tidy
 from ..text.quotes import fence_for, quoted
 from . import judge
@@ -38,7 +39,7 @@ def _refusal(report: dict[str, Any]) -> str:
     return "\n".join([quoted(stage["summary"][:1000]), *problems])
 
 
-def messages(source: str | None, cases: str, about: str, refused: list[dict[str, Any]]) -> Messages:
+def messages(source: str | None, cases: str, about: str, refused: list[dict[str, Any]]) -> list[Message]:
     """With no `source`, it asks for a first draft. `refused` are the candidates since the program last changed."""
     parts = [template("about", about=quoted(about))] if about else []
     if source is None:

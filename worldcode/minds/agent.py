@@ -1,9 +1,12 @@
 """One agent in the course of one turn: what it sees, holds and remembers."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..protocol.inputs import Feedback
 from ..protocol.observations import Observation
+from ..protocol.side_records import NewFlag
+from ..protocol.traces import TurnTrace
 from .memory.capsule import Step
 from .memory.memories import Memory
 from .mind import Surroundings, TurnResult
@@ -17,7 +20,7 @@ _MOST_CITED = 20
 
 
 class Resources(NamedTuple):
-    """What the agents of one [[minds]] table think with."""
+    """What the agents of one [[minds]] table share: its settings, and the models or the person that they ask."""
 
     settings: MindSettings
     pairs: dict[str, Pair]
@@ -27,7 +30,7 @@ class Resources(NamedTuple):
     patch_tries: int = 0  # none, if they may not propose
 
     def name_for(self, role: Role) -> str:
-        """The name of a model or a pair."""
+        """The name of the model or the pair that has this role, or else PERSON."""
         return self.settings.roles.get(role) or self.settings.model or PERSON
 
     def speakers(self, role: Role) -> list[str]:
@@ -35,13 +38,16 @@ class Resources(NamedTuple):
         pair = self.pairs.get(self.name_for(role))
         if pair is None:
             return [self.name_for(role)]
-        return [*filter(None, [pair.guide]), *[pair.author] * pair.candidates, pair.critic]
+        guides = [pair.guide] if pair.guide else []
+        return [*guides, *[pair.author] * pair.candidates, pair.critic]
 
     def all_models(self) -> set[str]:
+        """The name of each model that these agents may call, and PERSON if one may be asked."""
         roles: list[Role] = ["plan", "reflect", *self.settings.roles]
-        return {name for role in roles for name in self.speakers(role)} | {
-            *filter(None, [self.settings.memory.embeddings])
-        }
+        names = {name for role in roles for name in self.speakers(role)}
+        if self.settings.memory.embeddings:
+            names.add(self.settings.memory.embeddings)
+        return names
 
     @property
     def asks_a_person(self) -> bool:
@@ -49,17 +55,21 @@ class Resources(NamedTuple):
 
 
 class Agent:
+    """A working copy of one agent's mind. The steps of the loop change it, and `store` hands it to the commit."""
+
     def __init__(self, resources: Resources, seen: Observation, surroundings: Surroundings) -> None:
-        self.resources, self.settings, self.surroundings = resources, resources.settings, surroundings
-        self.seen, self.name, self.tick = seen, seen["agent"], seen["tick"]
-        self.state, self.memories = (
-            surroundings.mind_store.state(self.name),
-            surroundings.mind_store.memories(self.name),
-        )
+        self.resources = resources
+        self.settings = resources.settings
+        self.surroundings = surroundings
+        self.seen = seen  # its latest observation
+        self.name = seen["agent"]
+        self.tick = seen["tick"]
+        self.state = surroundings.mind_store.state(self.name)
+        self.memories = surroundings.mind_store.memories(self.name)
         self.capsule = self.state.capsule
-        self.trace: dict[str, Any] = {"tick": self.tick}
-        self.feedback: list[Any] = []  # inputs that record what it was told of its own replies
-        self.flags: list[dict[str, Any]] = []
+        self.trace: TurnTrace = {"tick": self.tick}
+        self.feedback: list[Feedback] = []  # inputs that record what it was told of its own replies
+        self.flags: list[NewFlag] = []
         self.step: Step | None = None  # the one taken in this tick
         self.note = ""  # on the plan just made, until that is adopted
         if self.settings.person:
@@ -69,36 +79,33 @@ class Agent:
 
     @property
     def place(self) -> str | None:
+        """Where the agent is: the text under its view's key `place`, if any."""
         place = self.seen["view"].get("place") if isinstance(self.seen["view"], dict) else None
         return place[:200] if isinstance(place, str) else None
 
     def occasion(self, purpose: str) -> Occasion:
         return Occasion(self.surroundings.commit, self.tick, self.name, purpose)
 
-    def update(self, **changes: Any) -> None:
-        self.state = self.state.model_copy(update=changes)
-
-    def revise(self, **changes: Any) -> None:
-        self.capsule = self.capsule.model_copy(update=changes)
-
-    def note_in_trace(self, key: str, entry: Any) -> None:
-        self.trace.setdefault(key, []).append(entry)
-
     def remember(self, kind: str, text: str, importance: int, evidence: Iterable[str] = (), ago: int = 0) -> Memory:
+        """Add a memory, dated `ago` ticks before this one. Its importance brings the next reflection nearer."""
         memory = self.memories.add(self.tick - ago, kind, text, importance, self.place, evidence)
-        self.update(weight=self.state.weight + importance)
+        self.state.weight += importance
         if kind in ("reflection", "conclusion"):
-            self.revise(cited=tuple(dict.fromkeys([*self.capsule.cited, *memory.evidence]))[-_MOST_CITED:])
+            self.capsule.cited = tuple(dict.fromkeys([*self.capsule.cited, *memory.evidence]))[-_MOST_CITED:]
         return memory
 
     def drop_plan(self) -> None:
-        self.revise(plan=(), expected=(), conclusion=None, check=())
-        self.update(consulted=())
+        """Forget the plan, and all that was expected of it."""
+        self.capsule.plan = self.capsule.expected = self.capsule.check = ()
+        self.capsule.conclusion = None
+        self.state.consulted = ()
 
     def record_invalid(self, reason: str) -> None:
+        """Note that a reply was of no use, in the tick's inputs and in the trace."""
         self.feedback.append({"kind": "feedback", "agent": self.name, "status": "invalid", "text": reason})
-        self.note_in_trace("invalid", reason)
+        self.trace.setdefault("invalid", []).append(reason)
 
     def store(self) -> TurnResult:
-        self.update(capsule=self.capsule, trace=self.trace)
-        return TurnResult(lambda: self.surroundings.mind_store.keep(self.name, self.state, self.memories), self.flags)
+        """End the turn. Nothing is written until the run calls the result's `save`."""
+        self.state.trace = self.trace
+        return TurnResult(lambda: self.surroundings.mind_store.save(self.name, self.state, self.memories), self.flags)

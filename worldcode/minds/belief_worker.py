@@ -1,16 +1,16 @@
 """Runs and patches agents' learned programs, in a worker that holds nothing of the true state."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Allowance, Stopped, Worker
 from ..protocol.errors import Problem, WorkerDied, WorldError
-from ..protocol.inputs import WORLD_FILE
+from ..protocol.inputs import WORLD_FILE, ActionCall
 from ..protocol.messages import ProgramRequest, Reply
-from ..protocol.requests.learning import PredictSteps
+from ..protocol.requests.learning import EpisodeSteps, Prediction, PredictSteps
 from ..protocol.requests.rl import PredictPlan
 from ..text.files import tidy
 
@@ -18,7 +18,7 @@ _one_at_a_time = threading.Lock()  # or each agent that thinks at once would sta
 
 
 class Beliefs:
-    """Each method raises WorldError if the program is refused."""
+    """Runs the learned program whose `source` it is given. Each method raises WorldError if that is refused."""
 
     def __init__(self, limits: dict[str, int], allowance: Allowance, file: str = "belief.py") -> None:
         self._limits, self._allowance, self._file = limits, allowance, file
@@ -41,19 +41,25 @@ class Beliefs:
         with self._worker(source) as worker:
             return Loaded(worker, assemble(source, self._limits)).send(request)
 
-    def _placed(self, prediction: Any) -> Any:
-        is_placed = isinstance(prediction, dict) and prediction.get("file") == WORLD_FILE
-        return prediction | {"file": self._file} if is_placed else prediction
+    def _with_own_file(self, prediction: Prediction) -> Prediction:
+        """A problem names the belief's file, and not the world's."""
+        if isinstance(prediction, dict) and prediction.get("file") == WORLD_FILE:
+            return prediction | {"file": self._file}
+        return prediction
 
-    def predict(self, source: str, episodes: list[Any]) -> list[Any]:
-        found = self._send(source, PredictSteps(episodes))
-        return [self._placed(prediction) for episode in found for prediction in episode]
+    def predict(self, source: str, episodes: Sequence[EpisodeSteps]) -> list[Prediction]:
+        """Predict what follows each step of the episodes, in one list."""
+        by_episode = self._send(source, PredictSteps(episodes))
+        return [self._with_own_file(prediction) for episode in by_episode for prediction in episode]
 
-    def foresee(self, source: str, past: list[Any], observation: Any, plan: list[Any]) -> list[Any]:
-        steps = self._send(source, PredictPlan(past, observation, plan))
-        return list(map(self._placed, steps))
+    def predict_plan(
+        self, source: str, past: EpisodeSteps, view: Any, plan: list[list[ActionCall]]
+    ) -> list[Prediction]:
+        """Predict each tick of a plan that starts from `view`, up to the first failure."""
+        return list(map(self._with_own_file, self._send(source, PredictPlan(past, view, plan))))
 
     def patched(self, source: str, patch: str) -> str:
+        """The source with the patch applied."""
         from ..patches.forms import Unappliable  # libcst is slow to import
         from ..patches.revisions import revise
 

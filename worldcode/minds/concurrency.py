@@ -13,7 +13,10 @@ class Halted(Exception):
 
 
 def run_concurrently(jobs: Sequence[Callable[[], T]], limit: int, halt: threading.Event) -> list[T]:
-    """After a failure no job starts, but those under way finish, as their replies are already paid for."""
+    """Run the jobs in up to `limit` threads, and give their results in order.
+
+    A failure sets `halt`. After that no job starts, but those under way finish, as their replies are already paid for.
+    """
     waiting = deque(enumerate(jobs))
     results: dict[int, T] = {}
     failures: dict[int, Exception] = {}
@@ -21,15 +24,15 @@ def run_concurrently(jobs: Sequence[Callable[[], T]], limit: int, halt: threadin
     def work() -> None:
         while not halt.is_set():
             try:
-                at, job = waiting.popleft()
+                index, job = waiting.popleft()
             except IndexError:
                 return
             try:
-                results[at] = job()
+                results[index] = job()
             except Halted:
                 return
             except Exception as error:
-                failures[at] = error
+                failures[index] = error
                 halt.set()
 
     threads: list[threading.Thread] = []
@@ -45,4 +48,4 @@ def run_concurrently(jobs: Sequence[Callable[[], T]], limit: int, halt: threadin
         raise
     if failures:
         raise failures[min(failures)]
-    return [results[at] for at in range(len(jobs))]
+    return [results[index] for index in range(len(jobs))]

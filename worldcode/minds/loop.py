@@ -1,4 +1,4 @@
-"""The agent loop."""
+"""The agent loop: the steps that an agent played by a model or a person takes in each tick."""
 
 from ..protocol.observations import Observation
 from .agent import Agent, Resources
@@ -22,7 +22,7 @@ class AgentMind:
             plans.plan(agent, reason, recalled)
             simulation.simulate(agent, recalled)
             plans.adopt(agent)
-        agent.update(offered=tuple(seen["actions"]))
+        agent.state.offered = tuple(seen["actions"])
         after = yield execute(agent)  # the world takes its tick here
         divergences = verification.verify(agent, after)
         learned_belief.learn(agent, seen, after)

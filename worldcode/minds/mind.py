@@ -1,20 +1,24 @@
-"""A mind is a function of what an agent sees and remembers. It gives inputs, and then what to remember."""
+"""The interface between a run and a mind: a function of what an agent sees and remembers, which chooses inputs."""
 
 from collections.abc import Callable, Generator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..protocol.descriptions import Description
+from ..protocol.inputs import Act, ActionCall, Input
 from ..protocol.observations import Observation
+from ..protocol.requests.learning import EpisodeSteps, Prediction
 from ..protocol.requests.programs import SimulatedTick
-from .memory.storage import MindStore
+from .memory.storage import MindStore, TreeChanges
 from .replies.repair import Verdict
 
 
-class Beliefs(Protocol):
-    """Runs a learned program. A prediction is [observation, reward, done], or a problem as a dict."""
+class BeliefRunner(Protocol):
+    """Runs and patches the programs that agents learn as their beliefs. See `belief_worker.Beliefs`."""
 
-    def predict(self, source: str, episodes: list[Any]) -> list[Any]: ...
-    def foresee(self, source: str, past: list[Any], observation: Any, plan: list[Any]) -> list[Any]: ...
+    def predict(self, source: str, episodes: Sequence[EpisodeSteps]) -> list[Prediction]: ...
+    def predict_plan(
+        self, source: str, past: EpisodeSteps, view: Any, plan: list[list[ActionCall]]
+    ) -> list[Prediction]: ...
     def patched(self, source: str, patch: str) -> str: ...
 
 
@@ -24,37 +28,48 @@ class Surroundings(Protocol):
     mind_store: MindStore
 
     @property
-    def beliefs(self) -> Beliefs: ...
+    def beliefs(self) -> BeliefRunner: ...
     @property
-    def commit(self) -> str: ...
+    def commit(self) -> str:
+        """The id of the commit that the tick starts from."""
+
     @property
     def description(self) -> Description:
-        """Of the program."""
+        """The definitions and Records of the world's program."""
 
-    def source(self) -> str: ...
-    def simulate(self, seen: Observation, plan: list[list[Any]]) -> list[SimulatedTick]:
+    def source(self) -> str:
+        """The source of the world's main module."""
+
+    def simulate(self, seen: Observation, plan: list[list[Act]]) -> list[SimulatedTick]:
         """Try a plan on the world's @belief. Raises WorldError if that fails."""
 
     def submit(self, agent: str, patch: str, why: str, evidence: list[str]) -> tuple[Verdict, str]:
-        """Gives the gate's verdict, in words that the agent may read, and the proposal's id."""
+        """Propose a patch. Gives the gate's verdict, in words that the agent may read, and the proposal's id."""
 
 
 class Choice(NamedTuple):
-    inputs: list[Any]
+    """What an agent does in a tick."""
+
+    inputs: list[Input]
     # Work that must be done one agent at a time and in order, such as proposing. It gives more inputs.
-    then: Callable[[], list[Any]] | None = None
+    then: Callable[[], Sequence[Input]] | None = None
 
 
 class TurnResult(NamedTuple):
-    save: Callable[[], dict[str, Any]]  # called in the commit's transaction; it gives the changes to the minds tree
-    flags: Sequence[dict[str, Any]] = ()
+    """What a finished turn adds to the tick's commit."""
+
+    save: Callable[[], TreeChanges]  # called in the commit's transaction
+    flags: Sequence[Any] = ()
 
 
-# It yields its choice, and is sent what the agent observes after the tick, or None if the agent is gone.
+# One agent's part in a tick. It yields its choice, and is sent what the agent observes after the tick,
+# or None if the agent is gone.
 Turn = Generator[Choice, Observation | None, TurnResult]
 
 
 class Mind(Protocol):
+    """Plays the agents that one [[minds]] table matches."""
+
     @property
     def is_concurrent(self) -> bool:
         """Whether its turns may run in several threads at once."""

@@ -8,10 +8,12 @@ from typing import Any, Generic
 from .agent import Agent
 from .models import answers
 from .models.client import Reply
+from .models.requests import Sampling
 from .prompt_builder import Part, Prompt, render, template
 from .replies import schemas
 from .replies.forms import Draft, Form, Instruction, Pick, Unusable, parse
 from .replies.repair import Verdict, repair
+from .replies.schemas import NamedSchema
 from .settings import PERSON, Pair, Role
 
 _TRIES = 2
@@ -19,27 +21,34 @@ _TRIES = 2
 
 @dataclass(frozen=True)
 class Question(Generic[Form]):
-    purpose: str
-    task: str
+    """What an agent asks of a model or a person, and the form that the answer must take."""
+
+    purpose: str  # such as "plan"; it is stored with the exchange
+    task: str  # the end of the prompt, which is never cut
     parts: list[Part]
     form: type[Form]
-    schema: dict[str, Any]
-    standing: str = ""
+    schema: NamedSchema
+    standing: str = ""  # text for the system message, such as the list of actions
     check: Callable[[Form, Prompt], None] = lambda reply, prompt: None  # raises Unusable
-    sampling: dict[str, Any] = field(default_factory=dict)
+    sampling: Sampling = field(default_factory=Sampling)
     typed: Callable[[str], Any] | None = None  # reads a person's line as a reply; raises Unusable
 
-    def with_parts(self, *more: Part) -> "Question[Form]":
-        return replace(self, parts=[*self.parts, *more])
+    def with_parts(self, *parts: Part) -> "Question[Form]":
+        return replace(self, parts=[*self.parts, *parts])
 
 
 def prompt_for(agent: Agent, question: Question[Form], to_person: bool = False) -> Prompt:
-    parts, budget = question.parts, agent.settings.prompt_chars
-    return render(agent.name, agent.tick, agent.capsule, question.standing, parts, question.task, budget, to_person)
+    """Render the prompt in which the agent asks this question."""
+    budget = agent.settings.prompt_chars
+    return render(
+        agent.name, agent.tick, agent.capsule, question.standing, question.parts, question.task, budget, to_person
+    )
 
 
-def _hear(agent: Agent, speaker: str, question: Question[Form], prompt: Prompt) -> Reply:
-    client, occasion = agent.resources.client, agent.occasion(question.purpose)
+def _get_reply(agent: Agent, speaker: str, question: Question[Form], prompt: Prompt) -> Reply:
+    """Send the prompt to a model, or show it to the person until they type a usable line."""
+    client = agent.resources.client
+    occasion = agent.occasion(question.purpose)
     if speaker != PERSON:
         return client.complete(speaker, prompt.messages, question.schema, occasion, **question.sampling)
 
@@ -53,99 +62,105 @@ def _hear(agent: Agent, speaker: str, question: Question[Form], prompt: Prompt) 
 
 
 def ask_one(agent: Agent, speaker: str, question: Question[Form]) -> tuple[Form, Prompt]:
-    """Raises Unusable if a second try is no better."""
+    """Ask one model or the person, and once more if the reply is of no use. Raises Unusable if that is no better."""
     usable: list[tuple[Form, Prompt]] = []
-    heard: list[Reply] = []
+    replies: list[Reply] = []
 
-    def judge(asked: Question[Form]) -> Verdict:
-        prompt = prompt_for(agent, asked, speaker == PERSON)
-        reply = _hear(agent, speaker, asked, prompt)
-        shown = {"memories": prompt.memories, "cut": prompt.cut}
-        agent.note_in_trace("calls", {"purpose": asked.purpose, "request": reply.request, **shown})
-        heard.append(reply)
+    def judge(attempt: Question[Form]) -> Verdict:
+        prompt = prompt_for(agent, attempt, speaker == PERSON)
+        reply = _get_reply(agent, speaker, attempt, prompt)
+        agent.trace.setdefault("calls", []).append(
+            {"purpose": attempt.purpose, "request": reply.request, "memories": prompt.memories, "cut": prompt.cut}
+        )
+        replies.append(reply)
         try:
             if reply.flaw:
                 raise Unusable(reply.flaw)
-            asked.check(answer := parse(reply.text, asked.form), prompt)
+            attempt.check(answer := parse(reply.text, attempt.form), prompt)
         except Unusable as unusable:
             return Verdict(False, str(unusable))
         usable.append((answer, prompt))
         return Verdict(True, "")
 
-    def object_to(_: object, reason: str) -> Question[Form] | None:
-        if answers.kind_of(heard[-1].flaw) == answers.PROMPT_REFUSED:  # a repair holds the same prompt
+    def with_objection(_: object, reason: str) -> Question[Form] | None:
+        if answers.kind_of(replies[-1].flaw) == answers.PROMPT_REFUSED:  # a repair holds the same prompt
             return None
-        objection = {"your reply": heard[-1].text[:4_000], "what is wrong": reason}
+        objection = {"your reply": replies[-1].text[:4_000], "what is wrong": reason}
         return question.with_parts(Part("objection", template("invalid"), objection))
 
-    verdict = repair(question, judge, object_to, _TRIES)[-1][1]
+    verdict = repair(question, judge, with_objection, _TRIES)[-1][1]
     if not verdict.ok:
         raise Unusable(verdict.text)
     return usable[-1]
 
 
-def _instruct(agent: Agent, guide: str, question: Question[Form]) -> Part:
+def _instruction(agent: Agent, guide: str, question: Question[Form]) -> Part:
+    """Ask a pair's guide what its author should do."""
     parts = [*question.parts, Part("task", "The task:", text=question.task)]
-    asked = Question("guide", template("guide"), parts, Instruction, schemas.INSTRUCTION, question.standing)
-    return Part("instruction", "Your guide's instruction:", ask_one(agent, guide, asked)[0].instruction)
+    for_guide = Question("guide", template("guide"), parts, Instruction, schemas.INSTRUCTION, question.standing)
+    return Part("instruction", "Your guide's instruction:", ask_one(agent, guide, for_guide)[0].instruction)
 
 
-def _write(agent: Agent, pair: Pair, question: Question[Form]) -> list[tuple[Form, Prompt]]:
-    """Each candidate is written in sight of the earlier ones, so that they differ."""
+def _write_candidates(agent: Agent, pair: Pair, question: Question[Form]) -> list[tuple[Form, Prompt]]:
+    """Have a pair's author write its candidates. It is shown the earlier ones each time, so that they differ."""
     if pair.guide:
-        question = question.with_parts(_instruct(agent, pair.guide, question))
-    written: list[tuple[Form, Prompt]] = []
+        question = question.with_parts(_instruction(agent, pair.guide, question))
+    candidates: list[tuple[Form, Prompt]] = []
     for number in range(1, pair.candidates + 1):
-        earlier = [reply.model_dump(exclude_defaults=True) for reply, _ in written]
+        earlier = [reply.model_dump(exclude_defaults=True) for reply, _ in candidates]
         title = template("candidate", number=number, count=pair.candidates)
         try:
-            written.append(ask_one(agent, pair.author, question.with_parts(Part("candidates", title, earlier))))
+            candidates.append(ask_one(agent, pair.author, question.with_parts(Part("candidates", title, earlier))))
         except Unusable as unusable:
-            if not written:
+            if not candidates:
                 raise
-            agent.note_in_trace("invalid", f"candidate {number}: {unusable}")
-    return written
+            agent.trace.setdefault("invalid", []).append(f"candidate {number}: {unusable}")
+    return candidates
 
 
-def _typed_pick(line: str) -> dict[str, Any]:
+def _typed_pick(line: str) -> dict[str, int | str]:
+    """Read a person's line, a candidate's number and then a reason, as a Pick."""
     number, _, why = line.strip().partition(" ")
     if not (number.isascii() and number.isdecimal() and len(number) < 3):
         raise Unusable("begin with a number")
     return {"choice": int(number), "why": why.strip()}
 
 
-def _candidate(number: int, reply: Form) -> list[Part]:
+def _candidate_parts(number: int, reply: Form) -> list[Part]:
     name, title = f"candidate {number}", f"Candidate {number}:"
     if isinstance(reply, Draft):
         return [Part(name, title, {"why": reply.why}), Part(f"patch {number}", "Its patch:", text=reply.patch)]
     return [Part(name, title, reply.model_dump(exclude_defaults=True))]
 
 
-def _criticise(agent: Agent, critic: str, question: Question[Form], written: list[Form]) -> Pick:
+def _ask_critic(agent: Agent, critic: str, question: Question[Form], candidates: list[Form]) -> Pick:
     def check(pick: Pick, _: Prompt) -> None:
-        if not 0 <= pick.choice <= len(written):
-            raise Unusable(f"the choice must be from 0 to {len(written)}")
+        if not 0 <= pick.choice <= len(candidates):
+            raise Unusable(f"the choice must be from 0 to {len(candidates)}")
 
     parts = [*question.parts, Part("task", "The task:", text=question.task)]
-    parts += [part for number, reply in enumerate(written, 1) for part in _candidate(number, reply)]
-    task = template("critic_person" if critic == PERSON else "critic", count=len(written))
-    asked = Question("critic", task, parts, Pick, schemas.pick(len(written)), question.standing, check)
-    return ask_one(agent, critic, replace(asked, typed=_typed_pick))[0]
+    parts += [part for number, reply in enumerate(candidates, 1) for part in _candidate_parts(number, reply)]
+    task = template("critic_person" if critic == PERSON else "critic", count=len(candidates))
+    for_critic = Question("critic", task, parts, Pick, schemas.pick(len(candidates)), question.standing, check)
+    return ask_one(agent, critic, replace(for_critic, typed=_typed_pick))[0]
 
 
 def _ask_pair(agent: Agent, pair: Pair, question: Question[Form]) -> tuple[Form, Prompt]:
-    """If the critic takes none in any round, there is no answer: none is ever picked at random."""
+    """Give the candidate that the critic picks. If it takes none in any round, none is picked at random."""
     picked: list[tuple[Form, Prompt]] = []
 
-    def judge(asked: Question[Form]) -> Verdict:
-        written = _write(agent, pair, asked)
-        pick = _criticise(agent, pair.critic, asked, [reply for reply, _ in written])
-        agent.note_in_trace("picks", {"purpose": question.purpose, "of": len(written), **pick.model_dump()})
-        picked.extend(written[pick.choice - 1 : pick.choice] if pick.choice else ())
+    def judge(attempt: Question[Form]) -> Verdict:
+        candidates = _write_candidates(agent, pair, attempt)
+        pick = _ask_critic(agent, pair.critic, attempt, [reply for reply, _ in candidates])
+        agent.trace.setdefault("picks", []).append(
+            {"purpose": question.purpose, "of": len(candidates), "why": pick.why, "choice": pick.choice}
+        )
+        if pick.choice:
+            picked.append(candidates[pick.choice - 1])
         return Verdict(bool(picked), pick.why)
 
-    def send_back(asked: Question[Form], why: str) -> Question[Form]:
-        return asked.with_parts(Part("criticism", "Your critic took none of the last candidates:", {"why": why}))
+    def send_back(attempt: Question[Form], why: str) -> Question[Form]:
+        return attempt.with_parts(Part("criticism", "Your critic took none of the last candidates:", {"why": why}))
 
     verdict = repair(question, judge, send_back, pair.rounds)[-1][1]
     if not verdict.ok:
@@ -154,7 +169,7 @@ def _ask_pair(agent: Agent, pair: Pair, question: Question[Form]) -> tuple[Form,
 
 
 def ask(agent: Agent, role: Role, question: Question[Form]) -> tuple[Form, Prompt]:
-    """The answer, and the prompt that drew it. Raises Unusable."""
+    """Ask whoever has the role. Gives the answer and the prompt that drew it, or raises Unusable."""
     name = agent.resources.name_for(role)
     pair = agent.resources.pairs.get(name)
     return ask_one(agent, name, question) if pair is None else _ask_pair(agent, pair, question)

@@ -15,11 +15,13 @@ _SET_BY_US |= {"max_tokens", "max_completion_tokens", "encoding_format"}
 
 
 class Section(BaseModel):
+    """The base of each table in a TOML file. Unknown keys and values of the wrong type are errors."""
+
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class Price(Section):
-    """For a million tokens, in the user's own currency."""
+    """What a million tokens cost, in the user's own currency."""
 
     input: Amount
     output: Amount = 0
@@ -28,6 +30,8 @@ class Price(Section):
 
 
 class Model(Section):
+    """A table under [models]: one model on one server."""
+
     name: str
     base_url: str | None = None
     api_key_env: str = "OPENAI_API_KEY"  # the variable that holds the key; a key itself is never stored
@@ -75,6 +79,8 @@ class Pair(Section):
 
 
 class Weights(Section):
+    """How much each part of a memory's score counts in retrieval."""
+
     recency: Amount = 1
     importance: Amount = 1
     relevance: Amount = 2
@@ -83,6 +89,8 @@ class Weights(Section):
 
 
 class Recall(Section):
+    """The `memory` table of a mind: how memories are retrieved, and when the agent reflects."""
+
     top: Annotated[int, Field(ge=0, le=1000)] = 10
     decay: Annotated[float, Field(gt=0, le=1)] = 0.995  # for each tick
     weights: Weights = Weights()
@@ -92,6 +100,8 @@ class Recall(Section):
 
 
 class MindSettings(Section):
+    """A [[minds]] table: who plays the matching agents, and how."""
+
     agents: str = "*"
     model: str | None = None
     policy: str | None = None
@@ -120,15 +130,20 @@ class MindSettings(Section):
 
     @property
     def is_hosted(self) -> bool:
+        """Whether the mind runs on the host. A policy runs in the worker."""
         return bool(self.model or self.mind_class or self.person)
 
     @property
     def imports(self) -> list[str]:
+        """The user's classes that it names, each as "module:Class"."""
         return [name for name in (self.mind_class, self.memory.retriever) if name]
 
 
 class GameMaster(MindSettings):
-    """`agents` are those who may attempt anything. With no model or person, the world's own @game_master rules."""
+    """The [game_master] table.
+
+    `agents` are those who may attempt anything. With no model or person, the world's own @game_master rules.
+    """
 
     may_propose: bool | None = True
     ask_person: list[Annotated[str, Field(min_length=1)]] = []  # an attempt with any of these words waits for one
@@ -144,6 +159,8 @@ class GameMaster(MindSettings):
 
 
 class Budget(Section):
+    """The [budget] table: the most that may be spent on models."""
+
     calls: Annotated[int, Field(ge=0)] | None = None
     tokens: Annotated[int, Field(ge=0)] | None = None
     cost: Amount | None = None

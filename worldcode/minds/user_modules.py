@@ -22,7 +22,10 @@ _importing = threading.RLock()  # sys.path and sys.modules belong to the process
 
 
 class _SourceLoader(SourceFileLoader):
-    """Never reads cached bytecode, which passes for current after an edit of the same size in the same second."""
+    """Loads a module from source that was read earlier.
+
+    It never reads cached bytecode, which passes for current after an edit of the same size in the same second.
+    """
 
     def __init__(self, name: str, path: str, source: bytes) -> None:
         super().__init__(name, path)
@@ -33,7 +36,10 @@ class _SourceLoader(SourceFileLoader):
 
 
 def _is_installed(path: Path) -> bool:
-    """It goes by the folder's name, as a .pth file or PYTHONPATH can bring in another environment's packages."""
+    """Whether a file belongs to an installed package or to the standard library.
+
+    It goes by the folder's name, as a .pth file or PYTHONPATH can bring in another environment's packages.
+    """
     in_packages = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
     return in_packages or path.is_relative_to(sysconfig.get_path("stdlib"))
 
@@ -75,16 +81,16 @@ class UserModules:
 
     def __init__(self, folder: str, classes: Iterable[str]) -> None:
         self.folder = folder
-        self._homes = sorted({name.partition(":")[0] for name in classes})
+        self._class_modules = sorted({name.partition(":")[0] for name in classes})
         self._sources: dict[str, bytes] = {}  # a namespace package has an empty one
         self._loaded: dict[str, ModuleType] = {}
-        if self._homes:
+        if self._class_modules:
             with self._on_path():
                 importlib.invalidate_caches()
-                self._read_all(self._homes)
+                self._read_all(self._class_modules)
 
     def digests(self) -> dict[str, str]:
-        """Of each module's source, by name. They are the same on any machine that has the same code."""
+        """A hash of each module's source, by name. They are the same on any machine that has the same code."""
         return {
             name: sha256(source.replace(b"\r\n", b"\n")).hexdigest()[:20]
             for name, source in sorted(self._sources.items())
@@ -100,6 +106,7 @@ class UserModules:
                 sys.path.remove(self.folder)
 
     def _read_all(self, names: Iterable[str]) -> None:
+        """Read the source of these modules, of their packages, and of all the user's modules that they import."""
         waiting, seen = list(names), set[str]()
         for name in waiting:
             if name not in seen:
@@ -127,25 +134,26 @@ class UserModules:
             spec.name = name
         return spec
 
-    def _search(self, name: str, asked: str, path: Sequence[str] | None) -> ModuleSpec | None:
+    def _search(self, name: str, lookup_name: str, path: Sequence[str] | None) -> ModuleSpec | None:
+        """The spec that Python's finders give for `lookup_name`, if the module `name` is the user's."""
         top = name.partition(".")[0]
-        if not asked or top in (*_WORLDCODE, "__main__"):
+        if not lookup_name or top in (*_WORLDCODE, "__main__"):
             return None
         finders = [importlib.machinery.PathFinder] if path is not None else sys.meta_path
-        specs = (finder.find_spec(asked, path) for finder in finders if not isinstance(finder, UserModules))
+        specs = (finder.find_spec(lookup_name, path) for finder in finders if not isinstance(finder, UserModules))
         spec = next(filter(None, specs), None)
         if spec is None or not (spec.origin is None or spec.origin.endswith(".py")):
             return None
         places = [spec.origin] if spec.origin else list(spec.submodule_search_locations or ())
         is_installed = any(_is_installed(Path(place)) for place in places)
-        holds_a_class = any(home.partition(".")[0] == top for home in self._homes)
+        holds_a_class = any(module.partition(".")[0] == top for module in self._class_modules)
         is_beside = any(
             Path(place).is_relative_to(Path(self.folder, top + end)) for place in places for end in ("", ".py")
         )
         return spec if places and (holds_a_class or is_beside or not is_installed) else None
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        """As a finder on sys.meta_path."""
+        """Python calls this for each import while the object is on sys.meta_path."""
         spec = self._search(name, name, path)
         if spec is not None:
             source = self._source_of(name, spec)
@@ -154,8 +162,11 @@ class UserModules:
         return spec
 
     def _take_out(self) -> dict[str, ModuleType]:
-        """A file that has the name of a standard module must not take that one from the rest of the process."""
-        names = [name for name in self._sources if name in self._homes or name not in sys.stdlib_module_names]
+        """Remove the user's modules from sys.modules, and give them.
+
+        A file that has the name of a standard module must not take that one from the rest of the process.
+        """
+        names = [name for name in self._sources if name in self._class_modules or name not in sys.stdlib_module_names]
         return {name: sys.modules.pop(name) for name in names if name in sys.modules}
 
     @contextmanager

@@ -33,7 +33,7 @@ def test_forks_and_siblings_reuse_replies_and_replicates_never_do(start, serve):
     replicates = [main.fork(name, at=0, replicate=True) for name in ("a", "b")]
     replicates += [main.fork(name, at=0, seed=1) for name in ("c", "d")] + [main.repository.branch("second")]
     summaries = [branch.run(1) for branch in replicates]
-    assert [(found.calls, found.reused) for found in summaries] == [(2, 0)] * 5
+    assert [(summary.calls, summary.reused) for summary in summaries] == [(2, 0)] * 5
     assert replicates[0].fork("of-a", at=0).run(1).commit == summaries[0].commit
 
 

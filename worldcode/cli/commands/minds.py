@@ -1,13 +1,14 @@
 """Commands that look into agents' minds."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from ...protocol.errors import Paused, UsageError
+from ...protocol.traces import RecordedCall, TracedSimulation, TurnRow, UnrecordedCall
 from ...text.arguments import check_output, questionnaire
 from ...text.files import decode, read_text
 from .. import run_output
@@ -16,43 +17,47 @@ from ..output import one_line
 from ..progress import printing_aside
 
 
-def _is_paid(call: dict[str, Any]) -> bool:
+def _is_paid(call: RecordedCall | UnrecordedCall) -> bool:
     return call["request"] is not None and not call["reused"] and call["seconds"] is not None  # a person's has none
 
 
-def _call(call: dict[str, Any], in_full: bool) -> None:
+def _call(call: RecordedCall | UnrecordedCall, in_full: bool) -> None:
     if call["request"] is None:
         return output.say((f"{call['purpose']}: this repository does not hold the exchange", "dim"), indent=2)
     tokens = f"{call['tokens']['prompt']:,} + {call['tokens']['completion']:,} tokens"
     notes = [call["request"]["model"], tokens + " (estimated)" * ("estimated" in call["tokens"])]
     notes += ["reused"] if call["reused"] else [f"cost {run_output.money(call['cost'])}"] if call["cost"] else []
-    notes += [f"{call['retries']} retries"] * bool(call["retries"]) + [call["flaw"]] * bool(call["flaw"])
+    if call["retries"]:
+        notes.append(f"{call['retries']} retries")
+    if call["flaw"]:
+        notes.append(call["flaw"])
     notes += [f"cut to fit: {', '.join(call['cut'])}"] if call.get("cut") else []
     output.say((f"{call['purpose']}: ", "cyan"), (", ".join(notes), "dim"), indent=2)
     if call["purpose"] != "embed":
-        # The bar marks every line that is not ours.
-        for message in [*(call["request"]["messages"] if in_full else ()), {"role": "reply", "content": call["reply"]}]:
+        messages = [*call["request"]["messages"]] if in_full else []
+        messages.append({"role": "reply", "content": call["reply"]})
+        for message in messages:  # the bar marks every line that is not ours
             output.say((message["role"], "dim"), indent=4)
             output.say("| " + message["content"].replace("\n", "\n| "), indent=4)
 
 
-def _simulation(found: dict[str, Any]) -> str:
-    if "skipped" in found:
-        return f"skipped, as {found['skipped']}"
-    if "failed" in found:
-        return f"the trial by {found['by']} failed: {found['failed']}"
-    ending = f"step {found['step']} is refused: {found['refused']}" if "refused" in found else "no step is refused"
-    return f"by {found['by']}; {ending}"
+def _simulation(trial: TracedSimulation) -> str:
+    if "skipped" in trial:
+        return f"skipped, as {trial['skipped']}"
+    if "failed" in trial:
+        return f"the trial by {trial['by']} failed: {trial['failed']}"
+    ending = f"step {trial['step']} is refused: {trial['refused']}" if "refused" in trial else "no step is refused"
+    return f"by {trial['by']}; {ending}"
 
 
-def _turn(turn: dict[str, Any], in_full: bool) -> None:
+def _turn(turn: TurnRow, in_full: bool) -> None:
     run_output.heading(f"Tick {turn['tick']}" + (f": it planned ({turn['planned']})" if turn["planned"] else ""))
     for found in (found for retrieval in turn["retrievals"] for found in retrieval):
         score = f" ({found['score']:.2f})" if "score" in found else ""
         output.say(("retrieved ", "cyan"), f"{found['id']}{score}: {one_line(found['text'], 200)}", indent=2)
     for call in turn["calls"]:
         _call(call, in_full)
-    facts = {
+    facts: dict[str, Sequence[str | None]] = {
         "picked": [f"{pick['choice'] or 'none'} of {pick['of']}: {pick['why']}" for pick in turn["picks"]],
         "simulated": list(map(_simulation, turn["simulations"])),
         "invalid": turn["invalid"],

@@ -7,23 +7,29 @@ from pydantic import BaseModel, ConfigDict
 from worldcode_library import encoding
 
 from ...protocol import inputs, paths
+from ...protocol.inputs import ActionCall
 from ...protocol.paths import Change
 from ...text.quotes import bare
 
 
 class Frozen(BaseModel):
+    """The base of the stored values that never change."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
 class Call(Frozen):
+    """An action with its arguments."""
+
     action: str
     args: dict[str, Any] = {}
 
     @classmethod
     def of(cls, action: str, args: dict[str, Any]) -> "Call":
+        """A Call with its arguments sorted by name."""
         return cls(action=action, args=inputs.by_name(args))
 
-    def as_data(self) -> dict[str, Any]:
+    def as_data(self) -> ActionCall:
         return {"action": self.action, "args": self.args}
 
     def __str__(self) -> str:
@@ -36,16 +42,17 @@ class Expectation(Frozen):
 
     path: str
     change: Change
-    was: str
-    size: int | float | None = None
+    was: str  # abridged, if it is long
+    size: int | float | None = None  # its number or its length then
 
     @classmethod
     def of(cls, view: Any, path: str, change: Change) -> "Expectation":
+        """Expect that the value at `path` changes so, from what it is in `view`."""
         value = paths.at(view, path)
         return cls(path=path, change=change, was=paths.gist(value), size=paths.size(value))
 
     def missed_in(self, view: Any) -> str | None:
-        """What happened instead, or None if it came true."""
+        """A sentence on what happened instead, or None if the expectation came true in `view`."""
         value = paths.at(view, self.path)
         now, size = paths.gist(value), paths.size(value)
         if self.change in ("stays", "changes"):
@@ -55,7 +62,7 @@ class Expectation(Frozen):
         return None if came_true else f"I expected that {self}, but {self._what_happened(now, size)}"
 
     def _what_happened(self, now: str, size: int | float | None) -> str:
-        """A long value is not quoted here. The memory of what was seen has it."""
+        """How the value changed. A long one is not quoted, as the memory of what was seen has it."""
         is_long = paths.is_abridged(now) or paths.is_abridged(self.was)
         if now == self.was:
             return "it did not change" if is_long else f"it is still {now}"
@@ -80,11 +87,17 @@ class Step(Frozen):
 
 
 class Conclusion(Frozen):
+    """Something to remember if the plan works, with the ids of the memories that it rests on."""
+
     text: str
     evidence: tuple[str, ...]
 
 
-class Capsule(Frozen):
+class Capsule(BaseModel):
+    """An agent's goal and its plan. The names of the fields are stored data."""
+
+    model_config = ConfigDict(extra="forbid")
+
     objective: str = ""
     success: tuple[str, ...] = ()
     constraints: tuple[str, ...] = ()
@@ -97,4 +110,5 @@ class Capsule(Frozen):
 
     @property
     def id(self) -> str:
+        """A hash of its content."""
         return encoding.name("capsule", encoding.encode(self.model_dump(mode="json", exclude_defaults=True)))

@@ -9,27 +9,30 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable
 from itertools import filterfalse
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from worldcode_vm.floats import log
 
+from ...protocol.traces import Scores
 from ..settings import Recall
 from .memories import Memories, Memory, index_of
 
-Scores = NDArray[np.float64]
+Floats = NDArray[np.float64]
 
 # Each of these is a word by itself: scripts with no spaces, and the planes on which versions of Python disagree.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\U00010000-\U0010ffff"
 _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
-_K1, _B = 1.2, 0.75
+_K1, _B = 1.2, 0.75  # the usual constants of BM25
 _MOST_TERMS = 32  # the rarest in a query; common ones cost the most and tell the least
 _MOST_ALIKE = 2  # in one retrieval, of memories that differ only in their numbers
 
 
 class Query(NamedTuple):
+    """What memory is searched for, and for whom. A user's retriever is given this."""
+
     text: str
     agent: str
     tick: int
@@ -38,8 +41,10 @@ class Query(NamedTuple):
 
 
 class Recalled(NamedTuple):
+    """A memory that a search found."""
+
     memory: Memory
-    scores: dict[str, float]  # the total as "score", and each part before it was weighed
+    scores: Scores
 
 
 def _words(text: str) -> list[str]:
@@ -51,31 +56,34 @@ def _numbers(column: "array[int] | bytearray") -> NDArray[Any]:
 
 
 class Index:
-    """Built as memories are first searched, and never stored."""
+    """One agent's memories as columns of numbers. It is built as they are first searched, and never stored."""
 
     def __init__(self) -> None:
         self.ticks, self.importance, self.places, self.lengths, self.likeness = (array("q") for _ in range(5))
-        self.wordings: dict[str, int] = {}
+        self.wordings: dict[str, int] = {}  # the first memory with each wording, numbers aside; see `likeness`
         self.place_numbers: dict[str | None, int] = {}
-        self.postings: dict[str, tuple[array[int], array[int]]] = {}
+        self.postings: dict[str, tuple[array[int], array[int]]] = {}  # by word: its memories, and its count in each
         self.vectors: dict[str, tuple[bytearray, array[int]]] = {}  # by model: all in a row, and their squared lengths
 
     def catch_up(self, memories: Memories) -> None:
-        for at in range(len(self.ticks), len(memories.ever)):
-            memory = memories.ever[at]
+        """Add the memories that are new since the last search."""
+        for position in range(len(self.ticks), len(memories.ever)):
+            memory = memories.ever[position]
             words = _words(memory.text)
             self.ticks.append(memory.tick)
             self.importance.append(memory.importance)
             self.places.append(self.place_numbers.setdefault(memory.place, len(self.place_numbers)))
             self.lengths.append(len(words))
-            self.likeness.append(self.wordings.setdefault(" ".join(filterfalse(str.isdecimal, words)), at))
+            self.likeness.append(self.wordings.setdefault(" ".join(filterfalse(str.isdecimal, words)), position))
             for word, count in Counter(words).items():
                 holders, counts = self.postings.get(word) or self.postings.setdefault(word, (array("q"), array("q")))
-                holders.append(at)
+                holders.append(position)
                 counts.append(count)
 
-    def bm25(self, text: str, kept: NDArray[np.bool_]) -> Scores:
-        total, lengths = int(kept.sum()), _numbers(self.lengths)
+    def bm25(self, text: str, kept: NDArray[np.bool_]) -> Floats:
+        """Each memory's relevance to `text`, by the words that they share."""
+        total = int(kept.sum())
+        lengths = _numbers(self.lengths)
         damping = _K1 * (1 - _B + _B * lengths / ((int(lengths[kept].sum()) or 1) / total))
         holding = {word: len(self.postings[word][0]) for word in _words(text) if word in self.postings}
         if total < len(kept):  # what is forgotten must weigh on nothing
@@ -87,40 +95,43 @@ class Index:
             scores[holders] += rarity * (_K1 + 1) * counts / (counts + damping[holders])
         return scores
 
-    def cosines(self, memories: Memories, model: str, vector: str) -> Scores:
-        wanted = np.frombuffer(base64.b64decode(vector), np.int8).astype(np.int32)
+    def cosines(self, memories: Memories, model: str, vector: str) -> Floats:
+        """Each memory's relevance to a query's `vector`, by the embeddings of `model`."""
+        query = np.frombuffer(base64.b64decode(vector), np.int8).astype(np.int32)
         rows, squares = self.vectors.setdefault(model, (bytearray(), array("q")))
         for memory in memories.ever[len(squares) :]:
-            row = base64.b64decode(memories.vectors.get((model, memory.id), "")) or bytes(len(wanted))
+            row = base64.b64decode(memories.vectors.get((model, memory.id), "")) or bytes(len(query))
             rows += row
             squares.append(int(np.square(np.frombuffer(row, np.int8).astype(np.int64)).sum()))
-        if len(rows) != len(squares) * len(wanted):
+        if len(rows) != len(squares) * len(query):
             raise ValueError(f"the model {model} now gives vectors of another length")
-        products = np.einsum("ij,j->i", np.frombuffer(rows, np.int8).reshape(len(squares), -1), wanted)
-        cosines: Scores = products / np.sqrt(np.maximum(_numbers(squares), 1) * max(int(wanted @ wanted), 1))
+        products = np.einsum("ij,j->i", np.frombuffer(rows, np.int8).reshape(len(squares), -1), query)
+        cosines: Floats = products / np.sqrt(np.maximum(_numbers(squares), 1) * max(int(query @ query), 1))
         return cosines
 
 
-def _decayed(ages: NDArray[Any], decay: float) -> Scores:
+def _decayed(ages: NDArray[Any], decay: float) -> Floats:
     """`decay ** ages`, by squaring, as the platform's own power differs between processors."""
     powers = np.ones(1)
     for _ in range(int(ages.max()).bit_length()):
         powers = np.concatenate([powers, powers * decay])
         decay *= decay
-    decayed: Scores = powers[ages]
+    decayed: Floats = powers[ages]
     return decayed
 
 
-def _best(total: Scores, likeness: NDArray[Any], top: int) -> list[int]:
-    """Of equals, the newer. A score below 0 is out of the running."""
-    left, likeness, taken = total[::-1].copy(), likeness[::-1], Counter[int]()
+def _best(total: Floats, likeness: NDArray[Any], top: int) -> list[int]:
+    """The positions of the `top` highest scores; of equals, the newer. A score below 0 is out of the running."""
+    remaining, likeness = total[::-1].copy(), likeness[::-1]  # reversed, as argmax gives the first of equals
+    taken = Counter[int]()
     best: list[int] = []
-    while len(best) < top and left[at := int(left.argmax())] >= 0:
-        best.append(len(left) - 1 - at)
-        left[at], wording = -1, int(likeness[at])
+    while len(best) < top and remaining[position := int(remaining.argmax())] >= 0:
+        best.append(len(remaining) - 1 - position)
+        remaining[position] = -1
+        wording = int(likeness[position])
         taken[wording] += 1
         if taken[wording] == _MOST_ALIKE:
-            left[likeness == wording] = -1
+            remaining[likeness == wording] = -1
     return best
 
 
@@ -141,12 +152,12 @@ def rank(
     index = memories.index = memories.index or Index()
     index.catch_up(memories)
     relevance = index.cosines(memories, *embedded) if embedded else index.bm25(query.text, kept)
-    low = relevance[candidates].min() if embedded else 0.0  # unrelated texts have cosines well above 0
+    floor = relevance[candidates].min() if embedded else 0.0  # unrelated texts have cosines well above 0
     here = -1 if query.place is None else index.place_numbers.get(query.place, -1)
     parts = {
         "recency": _decayed(np.maximum(query.tick - _numbers(index.ticks), 0), recall.decay),
         "importance": _numbers(index.importance) / 10,
-        "relevance": (relevance - low) / ((relevance[candidates].max() - low) or 1),
+        "relevance": (relevance - floor) / ((relevance[candidates].max() - floor) or 1),
         "place": (_numbers(index.places) == here).astype(float),
         "usefulness": (_numbers(memories.helped) + 1) / (_numbers(memories.retrieved) + 2),
     }
@@ -154,7 +165,11 @@ def rank(
     for name, part in parts.items():
         total += getattr(recall.weights, name) * part
     best = _best(np.where(eligible, total, -1), _numbers(index.likeness), query.top)
-    shown = {"score": total, **parts}
+    columns = {"score": total, **parts}
     return [
-        Recalled(memories.ever[at], {name: round(float(part[at]), 3) for name, part in shown.items()}) for at in best
+        Recalled(
+            memories.ever[position],
+            cast(Scores, {name: round(float(part[position]), 3) for name, part in columns.items()}),
+        )
+        for position in best
     ]

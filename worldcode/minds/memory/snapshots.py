@@ -1,20 +1,27 @@
 """An agent's mind at one commit: its capsule and plan, its latest turn with each prompt, and its memories."""
 
-from typing import Any, TypedDict
+from typing import Any, TypedDict, cast
 
 from worldcode_library import commits, trees
 from worldcode_library.store import Store
 
 from ...history.cache import Memo
 from ...protocol.errors import UsageError
+from ...protocol.traces import CapsuleFields, MemoryRow, TurnRow
 from . import traces
-from .storage import MindStore, State
+from .storage import MindState, MindStore
+
+
+class CapsuleText(CapsuleFields):
+    """A capsule with each step of its plan as a line of text."""
+
+    plan: list[str]
 
 
 class PlanState(TypedDict):
-    """What an agent means to do, with each step and expectation as a line of text."""
+    """What an agent means to do."""
 
-    capsule: dict[str, Any]
+    capsule: CapsuleText
     planned: int  # the tick of the last plan
     replan: str | None  # why the next tick must plan
 
@@ -23,8 +30,8 @@ class Snapshot(TypedDict, total=False):
     """An agent that a model or a person has played has the first three, and any other agent the last two."""
 
     state: PlanState
-    turn: dict[str, Any] | None  # a row of its trace
-    memories: list[dict[str, Any]]  # newest first
+    turn: TurnRow | None  # its latest
+    memories: list[MemoryRow]  # newest first
     policy: Any  # what a scripted policy remembers
     own: Any  # what a user's own class remembers
 
@@ -42,14 +49,14 @@ class _LinkCachingStore(Store):
         return self._links.get(name, lambda: value) if is_link else value
 
 
-def _plan_state(state: State) -> PlanState:
+def _plan_state(state: MindState) -> PlanState:
     capsule = state.capsule
     fields = capsule.model_dump(exclude={"plan", "expected", "check"})
     fields["id"] = capsule.id
     fields["plan"] = list(map(str, capsule.plan))
     fields["expected"] = list(map(str, capsule.expected))
     fields["check"] = list(map(str, capsule.check))
-    return PlanState(capsule=fields, planned=state.planned, replan=state.replan)
+    return PlanState(capsule=cast(CapsuleText, fields), planned=state.planned, replan=state.replan)
 
 
 def _read(store: Store, branch: str, commit: commits.Commit, agent: str) -> Snapshot:
@@ -57,7 +64,7 @@ def _read(store: Store, branch: str, commit: commits.Commit, agent: str) -> Snap
     try:
         memories = traces.memories(store, commit.id, agent)[::-1]
     except UsageError:  # no model or person has played it
-        return Snapshot(policy=trees.get(store, commit.minds, f"policy/{agent}"), own=mind_store.own(agent))
+        return Snapshot(policy=trees.get(store, commit.minds, f"policy/{agent}"), own=mind_store.class_memory(agent))
     state = mind_store.state(agent)
     turn = None
     if (tick := state.trace.get("tick")) is not None:  # its latest turn may be long past

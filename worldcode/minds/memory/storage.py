@@ -2,24 +2,30 @@
 
 import json
 from itertools import takewhile
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, GetPydanticSchema, ValidationError
 
 from worldcode_library import chains, encoding, trees
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from ...protocol.errors import UsageError
+from ...protocol.inputs import ActionCall, Input
+from ...protocol.traces import TurnTrace
 from .capsule import Capsule, Frozen
-from .memories import Memories, holds
+from .memories import Memories, mentions
 
-_GOAL = {"objective", "success", "constraints", "evidence"}  # stored apart from the rest, as they seldom change
-_PLANTED = 8  # the importance of a memory that a person adds
+_GOAL_FIELDS = {"objective", "success", "constraints", "evidence"}  # stored apart from the rest, as they seldom change
+_ADDED_IMPORTANCE = 8  # of a memory that a person adds
+# Pydantic would put a TypedDict's keys in the order of its fields, and stored bytes must not change.
+_AS_WRITTEN = GetPydanticSchema(lambda _, handler: handler(dict[str, Any]))
+
+TreeChanges = dict[str, dict[str, str]]  # each key of the minds tree that changes, with the link to its new value
 
 
 class Streak(Frozen):
-    """One way in which things have gone otherwise than expected."""
+    """A count of one kind of divergence, or of a game master's rulings on one topic."""
 
     times: int = 0
     last: int = 0  # the tick of the latest
@@ -32,15 +38,20 @@ class Transition(Frozen):
 
     tick: int
     observation: Any
-    action: list[dict[str, Any]]
+    action: list[Annotated[ActionCall, _AS_WRITTEN]]
     next_observation: Any
     refused: bool = False
 
     def leads_to(self, tick: int, observation: Any) -> bool:
+        """Whether a tick that starts from this observation follows straight on from this one."""
         return self.tick + 1 == tick and self.next_observation == observation
 
 
-class State(Frozen):
+class MindState(BaseModel):
+    """All that an agent carries from turn to turn, but for its memories. The names of the fields are stored data."""
+
+    model_config = ConfigDict(extra="forbid")
+
     capsule: Capsule = Capsule()
     planned: int = 0  # the tick of the last plan
     replan: str | None = None  # why the next tick must plan
@@ -53,27 +64,28 @@ class State(Frozen):
     offered: tuple[str, ...] = ()  # the actions that were on offer in its last turn
     streaks: dict[str, Streak] = {}
     verdicts: dict[str, str] = {}  # the last known status of each of its proposals
-    trace: dict[str, Any] = {}  # of the last turn
+    trace: Annotated[TurnTrace, _AS_WRITTEN] = {}  # of the last turn
     program: str = ""  # its learned belief; stored apart, as it seldom changes
     transitions: tuple[Transition, ...] = ()  # the latest, by which a patch to that is judged
     repaired: int | None = None  # the tick at which it was last asked for one
 
 
-def _mentions(data: Any, words: str) -> bool:
-    return holds(json.dumps(data, ensure_ascii=False), words)
+def _data_mentions(data: Any, words: str) -> bool:
+    return mentions(json.dumps(data, ensure_ascii=False), words)
 
 
-def _without(capsule: Capsule, names: set[str], words: str) -> Capsule:
-    """So that what is forgotten does not come back by way of a plan, or a conclusion that is not yet stored."""
-    changes: dict[str, Any] = {"cited": tuple(name for name in capsule.cited if name not in names)}
+def _forget_in_capsule(capsule: Capsule, memory_ids: set[str], words: str) -> None:
+    """Cut what would bring forgotten memories back: citations, steps of the plan, and a conclusion not yet stored."""
+    capsule.cited = tuple(cited for cited in capsule.cited if cited not in memory_ids)
     plan, conclusion = capsule.plan, capsule.conclusion
-    if words not in names:
-        plan = tuple(takewhile(lambda step: not any(_mentions(call.args, words) for call in step.calls), plan))
+    if words not in memory_ids:
+        plan = tuple(takewhile(lambda step: not any(_data_mentions(call.args, words) for call in step.calls), plan))
     if plan != capsule.plan:
-        changes |= {"plan": plan, "expected": (), "conclusion": None}
-    elif conclusion and (names.intersection(conclusion.evidence) or holds(conclusion.text, words)):
-        changes |= {"conclusion": None}
-    return capsule.model_copy(update=changes)
+        capsule.plan = plan
+        capsule.expected = ()
+        capsule.conclusion = None
+    elif conclusion and (memory_ids.intersection(conclusion.evidence) or mentions(conclusion.text, words)):
+        capsule.conclusion = None
 
 
 class MindStore:
@@ -82,16 +94,17 @@ class MindStore:
     def __init__(self, store: Store) -> None:
         self.store = store
         self.root: str | None = None
-        self._links: dict[str, Any] = {}
-        self._loaded: dict[str, tuple[str | None, Memories]] = {}
+        self._links: dict[str, str | None] = {}  # by key of the tree: the name of its object
+        self._loaded: dict[str, tuple[str | None, Memories]] = {}  # by agent, with the name of their chain
 
     def open(self, root: str | None) -> "MindStore":
         """Read the minds of one commit from now on."""
         if root != self.root:
-            self.root, self._links = root, {}
+            self.root = root
+            self._links = {}
         return self
 
-    def advance(self, root: str | None, changes: dict[str, Any]) -> None:
+    def advance(self, root: str | None, changes: TreeChanges) -> None:
         """As `open`, for the commit that has just stored `changes`."""
         self.root = root
         self._links |= {key: trees.linked(value) for key, value in changes.items()}
@@ -99,33 +112,37 @@ class MindStore:
     def _link(self, key: str) -> str | None:
         if key not in self._links:
             self._links[key] = trees.linked(trees.get(self.store, self.root, key))
-        name: str | None = self._links[key]
-        return name
+        return self._links[key]
 
     def _read(self, key: str) -> Any:
         name = self._link(key)
         return {} if name is None else self.store.get_json(name)
 
-    def _write(self, key: str, value: Any) -> dict[str, Any]:
+    def _write(self, key: str, value: Any) -> TreeChanges:
+        """Store a value, unless the key has it already. An empty value needs no key."""
         body = encoding.encode(value)
         is_same = encoding.name("mind", body) == self._link(key) if self._link(key) else not value
         return {} if is_same else {key: trees.link(self.store.put("mind", body))}
 
-    def own(self, agent: str) -> dict[str, Any]:
-        """The memory of a user's class."""
+    def class_memory(self, agent: str) -> dict[str, Any]:
+        """The `memory` of an agent that a user's class plays."""
         return dict(self._read(f"class/{agent}"))
 
-    def keep_own(self, agent: str, memory: dict[str, Any]) -> dict[str, Any]:
+    def save_class_memory(self, agent: str, memory: dict[str, Any]) -> TreeChanges:
         return self._write(f"class/{agent}", memory)
 
-    def state(self, agent: str) -> State:
+    def state(self, agent: str) -> MindState:
+        """A fresh copy of the agent's state, which the caller may change."""
         try:
-            kept = self._read(f"mind/{agent}") | self._read(f"belief/{agent}")
-            return State.model_validate(kept | {"capsule": kept.get("capsule", {}) | self._read(f"goal/{agent}")})
+            stored = self._read(f"mind/{agent}") | self._read(f"belief/{agent}")
+            return MindState.model_validate(
+                stored | {"capsule": stored.get("capsule", {}) | self._read(f"goal/{agent}")}
+            )
         except (ValidationError, TypeError, AttributeError):
             raise Damaged(f"the mind of {json.dumps(agent)} is malformed") from None
 
     def memories(self, agent: str) -> Memories:
+        """The agent's memories. The same object is given again while it matches what is stored."""
         chain = self._link(f"memory/{agent}")
         loaded = self._loaded.get(agent)
         if loaded is None or loaded[0] != chain or loaded[1].unsaved:  # what is unsaved is of a tick that failed
@@ -135,35 +152,38 @@ class MindStore:
                 raise Damaged(f"the memories of {json.dumps(agent)} are malformed") from None
         return loaded[1]
 
-    def keep_memories(self, agent: str, memories: Memories) -> dict[str, Any]:
+    def _save_memories(self, agent: str, memories: Memories) -> TreeChanges:
         if not memories.unsaved:
             return {}
         chain = chains.extend(self.store, self._link(f"memory/{agent}"), memories.unsaved)
-        memories.unsaved, self._loaded[agent] = [], (chain, memories)
+        memories.unsaved = []
+        self._loaded[agent] = chain, memories
         return {f"memory/{agent}": trees.link(chain)}
 
-    def keep(self, agent: str, state: State, memories: Memories) -> dict[str, Any]:
+    def save(self, agent: str, state: MindState, memories: Memories) -> TreeChanges:
         """Store what changed, and give the changes to the tree."""
-        goal = state.capsule.model_dump(mode="json", include=_GOAL, exclude_defaults=True)
-        rest = state.model_dump(mode="json", exclude={"capsule": _GOAL, "program": True}, exclude_defaults=True)
+        goal = state.capsule.model_dump(mode="json", include=_GOAL_FIELDS, exclude_defaults=True)
+        rest = state.model_dump(mode="json", exclude={"capsule": _GOAL_FIELDS, "program": True}, exclude_defaults=True)
         changes = self._write(f"goal/{agent}", goal) | self._write(f"mind/{agent}", rest)
         changes |= self._write(f"belief/{agent}", state.model_dump(include={"program"}, exclude_defaults=True))
-        return changes | self.keep_memories(agent, memories)
+        return changes | self._save_memories(agent, memories)
 
-    def intervene(self, given: dict[str, Any], tick: int) -> dict[str, Any]:
-        """The changes to the tree that a between-tick input makes."""
-        if given["kind"] != "memory":
+    def intervene(self, step_input: Input, tick: int) -> TreeChanges:
+        """Apply an input between ticks to the agent's memories, if it concerns them."""
+        if step_input["kind"] != "memory":
             return {}
-        agent = given["agent"]
+        agent = step_input["agent"]
         state, memories = self.state(agent), self.memories(agent)
-        if "forget" in given:
-            found = memories.matching(given["forget"])
-            if not found:
-                raise UsageError(f"{agent} has no memory of {given['forget']!r}", f"see worldcode memories {agent}")
-            memories.change("forget", *(memory.id for memory in found))
-            capsule = _without(state.capsule, {memory.id for memory in found}, given["forget"])
-            lived = [one for one in state.transitions if not _mentions(one.model_dump(), given["forget"])]
-            state = state.model_copy(update={"capsule": capsule, "transitions": tuple(lived)})
-        if "remember" in given:
-            memories.add(tick, "observation", given["remember"], _PLANTED)
-        return self.keep(agent, state, memories)
+        if "forget" in step_input:
+            words = step_input["forget"]
+            memory_ids = [memory.id for memory in memories.matching(words)]
+            if not memory_ids:
+                raise UsageError(f"{agent} has no memory of {words!r}", f"see worldcode memories {agent}")
+            memories.change("forget", *memory_ids)
+            _forget_in_capsule(state.capsule, set(memory_ids), words)
+            state.transitions = tuple(
+                transition for transition in state.transitions if not _data_mentions(transition.model_dump(), words)
+            )
+        if "remember" in step_input:
+            memories.add(tick, "observation", step_input["remember"], _ADDED_IMPORTANCE)
+        return self.save(agent, state, memories)

@@ -3,7 +3,8 @@
 import base64
 from typing import Any, NamedTuple
 
-from .usage import Tokens, tokens_in
+from ...protocol.side_records import Tokens
+from .usage import tokens_in
 
 # An exchange's flaw begins with one of these, its kind. After a colon comes the server's cause, if it gave one.
 CUT, REFUSED, NOT_IN_FORM = "it was cut short", "it was a refusal", "it was not of the form asked for"
@@ -13,6 +14,8 @@ _LONGEST_REPLY = 1_000_000
 
 
 class Answer(NamedTuple):
+    """What a server gave for one request."""
+
     reply: str
     flaw: str | None  # why the reply is of no use, if the server says so
     tokens: Tokens
@@ -20,19 +23,27 @@ class Answer(NamedTuple):
 
 
 def flaw(kind: str, cause: object) -> str:
+    """The flaw of this kind, with the server's cause on one short line."""
     text = " ".join(str(cause or "").encode("utf-8", "replace").decode().split())[:300]
     return f"{kind}: {text}" if text else kind
 
 
 def kind_of(flaw: str | None) -> str | None:
+    """The kind that a flaw begins with."""
     return flaw and flaw.partition(":")[0]
 
 
-def completion(answer: Any) -> Answer:
-    choice, tokens = answer["choices"][0], tokens_in(answer.get("usage"))
-    message, ending = choice.get("message"), choice.get("finish_reason")
-    if message is None and isinstance(ending, str):  # Gemini, when it blocked the prompt or thought to its limit
-        return Answer("", CUT if ending in _CUT_BY else flaw(REFUSED, f"no message, for the reason {ending}"), tokens)
+def completion(body: Any) -> Answer:
+    """Read the answer to a request for a reply."""
+    choice = body["choices"][0]
+    tokens = tokens_in(body.get("usage"))
+    message, finish_reason = choice.get("message"), choice.get("finish_reason")
+    if message is None and isinstance(finish_reason, str):  # Gemini, when it blocked the prompt or thought to its limit
+        return Answer(
+            "",
+            CUT if finish_reason in _CUT_BY else flaw(REFUSED, f"no message, for the reason {finish_reason}"),
+            tokens,
+        )
     content = message.get("content") or ""
     thinking = len(str(message.get("reasoning_content") or message.get("reasoning") or ""))
     if isinstance(content, list):  # some servers give it in parts, with the model's thinking among them
@@ -42,22 +53,23 @@ def completion(answer: Any) -> Answer:
     if not isinstance(content, str):
         raise TypeError(content)
     problem = None
-    if ending in _CUT_BY or len(content) > _LONGEST_REPLY:
+    if finish_reason in _CUT_BY or len(content) > _LONGEST_REPLY:
         problem = CUT
-    elif message.get("refusal") or str(ending).startswith(("content_filter", "refusal")):
-        problem = flaw(REFUSED, message.get("refusal") or ending)
+    elif message.get("refusal") or str(finish_reason).startswith(("content_filter", "refusal")):
+        problem = flaw(REFUSED, message.get("refusal") or finish_reason)
     return Answer(content[:_LONGEST_REPLY], problem, tokens, thinking)
 
 
 def _packed(vector: list[float]) -> str:
-    """As whole numbers, whose products add up to the same on any machine."""
+    """A vector as base64 of signed bytes. Products of whole numbers add up to the same on any machine."""
     scale = 127 / (max(map(abs, vector)) or 1)
     return base64.b64encode(bytes(round(part * scale) & 255 for part in vector)).decode()
 
 
-def vectors(answer: Any, count: int) -> Answer:
-    rows = sorted(answer["data"], key=lambda row: row.get("index", 0))
+def vectors(body: Any, count: int) -> Answer:
+    """Read the answer to a request for `count` embeddings."""
+    rows = sorted(body["data"], key=lambda row: row.get("index", 0))
     if len(rows) != count or len({len(row["embedding"]) for row in rows}) != 1:
         raise ValueError("not one vector for each text")
     reply = " ".join(_packed(row["embedding"]) for row in rows)
-    return Answer(reply, None, tokens_in(answer.get("usage")))
+    return Answer(reply, None, tokens_in(body.get("usage")))

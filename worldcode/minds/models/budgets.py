@@ -4,9 +4,10 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...protocol.errors import Paused
+from ...protocol.side_records import Exchange
 from ..settings import Model
 
 CHARS_PER_TOKEN = 3  # on the dear side for English, and about right for JSON and code
@@ -14,17 +15,20 @@ USUAL_REPLY = 300  # tokens, where max_tokens does not say
 
 
 class Spend(NamedTuple):
+    """An amount of model calls, with their tokens and their cost."""
+
     calls: int = 0
     tokens: int = 0
     cost: float = 0
 
     def plus(self, other: "Spend", times: int = 1) -> "Spend":
+        """This with `other` added so many times. With -1, it subtracts."""
         cost = round(self.cost + times * other.cost, 12)
         return Spend(self.calls + times * other.calls, self.tokens + times * other.tokens, cost)
 
 
 def cost_of(model: Model, prompt: float, completion: float, cached: float = 0, cache_write: float = 0) -> float | None:
-    """`cached` and `cache_write` are parts of `prompt`."""
+    """The cost of so many tokens, or None if the model has no price. The cache's tokens are part of `prompt`."""
     price = model.price
     if price is None:
         return None
@@ -41,11 +45,14 @@ def most_for(model: Model, prompt: int, completion: int) -> Spend:
     return Spend(1, prompt + completion, max(costs))
 
 
-def spent_on(exchanges: Iterable[dict[str, Any]]) -> Spend:
+def spent_on(exchanges: Iterable[Exchange]) -> Spend:
+    """What these exchanges took, leaving out reused replies and a person's."""
     total = Spend()
-    for found in exchanges:
-        if not found["reused"] and found["seconds"] is not None:  # a person's answer has no time
-            total = total.plus(Spend(1, found["tokens"]["prompt"] + found["tokens"]["completion"], found["cost"] or 0))
+    for exchange in exchanges:
+        if not exchange["reused"] and exchange["seconds"] is not None:  # a person's answer has no time
+            total = total.plus(
+                Spend(1, exchange["tokens"]["prompt"] + exchange["tokens"]["completion"], exchange["cost"] or 0)
+            )
     return total
 
 
@@ -54,6 +61,8 @@ class OverBudget(Paused):
 
 
 class Limit(NamedTuple):
+    """One cap of a budget: on calls, on tokens or on cost."""
+
     kind: str  # a field of Spend
     most: float
     before: float  # what counted against it before this run
@@ -64,16 +73,22 @@ class Limit(NamedTuple):
         return float(self.before + getattr(spent, self.kind))
 
     def pause(self, spent: Spend, most: Spend) -> Paused:
-        size = f", of up to {getattr(most, self.kind):,.10g}," * (self.kind != "calls")
+        """The error for a call that could take `most`, and so pass this limit."""
+        size = "" if self.kind == "calls" else f", of up to {getattr(most, self.kind):,.10g},"
         message = f"the next call{size} could pass the budget {self.name}, of which {self.used(spent):,.10g} is spent"
         return OverBudget(message, f"replies already received are kept; {self.advice}")
 
 
 class BudgetTracker:
+    """Counts what one run's calls spend, and holds them to its limits and its rate. Threads may share it."""
+
     def __init__(self, limits: Iterable[Limit] = (), calls_per_minute: float | None = None) -> None:
-        self.limits, self.spent, self.reused = list(limits), Spend(), 0
-        self._gap, self._next_call = 60 / calls_per_minute if calls_per_minute else 0, 0.0
-        self._promised = Spend()
+        self.limits = list(limits)
+        self.spent = Spend()
+        self.reused = 0  # how many replies were found in the store
+        self._gap = 60 / calls_per_minute if calls_per_minute else 0  # seconds between requests
+        self._next_call = 0.0
+        self._promised = Spend()  # set aside for the calls under way
         self._excess: dict[str, Spend] = {}  # by model: the most by which a call has cost more than was foreseen
         self._changed = threading.Condition()
 
@@ -81,6 +96,7 @@ class BudgetTracker:
         return next((limit for limit in self.limits if limit.used(total) > limit.most), None)
 
     def _set_aside(self, model: str, foreseen: Spend) -> Spend:
+        """Reserve the most that a call may take, and give that. It waits while calls under way may yet leave room."""
         # Only the server knows how it counts tokens, so a model's first call goes alone.
         needs_measure = any(limit.kind != "calls" for limit in self.limits)
         while True:
@@ -91,25 +107,21 @@ class BudgetTracker:
             elif limit:
                 raise limit.pause(self.spent, most)
             else:
-                self._charge(most)
                 self._promised = self._promised.plus(most)
                 return most
 
-    def _charge(self, most: Spend) -> None:
-        """A tracker that is shared tells the others here, and may yet pause."""
-
     def _correct(self, by: Spend) -> None:
-        """And here, what the call truly cost, less what was charged for it."""
+        """A hook for a tracker that runs share: `by` is what a call truly took, less what was set aside for it."""
 
     @contextmanager
-    def reserving(self, model: str, foreseen: Spend) -> Iterator[Callable[[dict[str, Any]], None]]:
+    def reserving(self, model: str, foreseen: Spend) -> Iterator[Callable[[Exchange], None]]:
         """Set aside what a call may cost, so that calls made at once cannot pass a budget between them.
 
         It gives a function that takes the exchange, once there is one.
         """
         paid = Spend()
 
-        def pay(exchange: dict[str, Any]) -> None:
+        def pay(exchange: Exchange) -> None:
             nonlocal paid
             paid = spent_on([exchange])
             with self._changed:
@@ -128,6 +140,7 @@ class BudgetTracker:
                 self._correct(paid.plus(most, -1))
 
     def _book(self) -> float:
+        """Take the next free moment for a request."""
         with self._changed:
             slot = max(time.time(), self._next_call)
             self._next_call = slot + self._gap

@@ -2,88 +2,97 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack, cast
 
+from ...protocol.side_records import Exchange, Message, Tokens
+from ..replies.schemas import NamedSchema
 from ..settings import PERSON, Model
 from . import answers
 from .budgets import BudgetTracker
 from .calls import Caller
-from .exchanges import ExchangeLog, Occasion, digest
-
-Messages = list[dict[str, str]]
+from .exchanges import ExchangeLog, Occasion, digest, new_exchange
+from .requests import Request, Sampling
 
 _SENDINGS = 3  # of one request, while its reply is cut short or a refusal: either may be the server's passing fault
 
 
 class Reply(NamedTuple):
+    """What a model or a person answered."""
+
     text: str
     flaw: str | None  # why the text is of no use, if the server says so
     request: str  # a digest, by which the trace finds the exchange
 
 
 class Client:
-    """With no `exchanges`, nothing is looked up or saved."""
+    """Calls a scenario's models by their names in it. With no `exchanges`, nothing is looked up or saved."""
 
     def __init__(self, models: dict[str, Model], exchanges: ExchangeLog | None, tracker: BudgetTracker) -> None:
-        self.models, self.exchanges, self.tracker = models, exchanges, tracker
-        self.halt = threading.Event()
+        self.models = models
+        self.exchanges = exchanges
+        self.tracker = tracker
+        self.halt = threading.Event()  # once it is set, no request is sent
         self._callers: dict[str, Caller] = {}
 
     def connect(self, model: str) -> None:
+        """Get ready to call a model. Raises UsageError if its server or its key is set wrongly."""
         from .provider import Provider  # the openai package is slow to import
 
         if model not in self._callers:
             self._callers[model] = Caller(model, Provider(self.models[model]), self.tracker, self.halt, self.exchanges)
 
-    def complete(self, model: str, messages: Messages, schema: Any, occasion: Occasion, **sampling: Any) -> Reply:
+    def complete(
+        self, model: str, messages: list[Message], schema: NamedSchema, occasion: Occasion, **sampling: Unpack[Sampling]
+    ) -> Reply:
+        """Ask a model for a reply in the form of `schema`."""
         settings = self.models[model]
-        sampling = {
-            **settings.extra,
-            "temperature": settings.temperature,
-            "max_tokens": settings.max_tokens,
-            **sampling,
-        }
-        request: dict[str, Any] = {"model": settings.name, "messages": messages}
-        request |= {key: value for key, value in sampling.items() if value is not None}
-        request |= {"response_format": {"type": "json_schema", "json_schema": schema}}
+        options = {**settings.extra, "temperature": settings.temperature, "max_tokens": settings.max_tokens, **sampling}
+        options = {key: value for key, value in options.items() if value is not None}
+        request = cast(Request, {"model": settings.name, "messages": messages, **options})
+        request["response_format"] = {"type": "json_schema", "json_schema": schema}
         name = digest(request)
         for attempt in range(_SENDINGS):
-            exchange = self._once(occasion, name, attempt, lambda: self._callers[model].call(request, occasion))
+            exchange = self._find_or_send(occasion, name, attempt, lambda: self._callers[model].call(request, occasion))
             at_our_cap = exchange["tokens"]["completion"] >= (settings.max_tokens or float("inf"))
             if at_our_cap or answers.kind_of(exchange["flaw"]) in (None, answers.PROMPT_REFUSED, answers.NOT_IN_FORM):
                 break
         return Reply(exchange["reply"], exchange["flaw"], name)
 
     def embed(self, model: str, texts: list[str], occasion: Occasion) -> Reply:
-        """The reply is each text's vector, as base64 of signed bytes, with spaces between.
+        """Embed texts. The reply is each text's vector, as base64 of signed bytes, with spaces between.
 
         It has a flaw, and no vectors, if the server refuses these texts and embeds others.
         """
-        request = {"model": self.models[model].name, "input": texts, **self.models[model].extra}
-        exchange = self._once(occasion, digest(request), 0, lambda: self._callers[model].call(request, occasion))
+        request = cast(Request, {"model": self.models[model].name, "input": texts, **self.models[model].extra})
+        exchange = self._find_or_send(
+            occasion, digest(request), 0, lambda: self._callers[model].call(request, occasion)
+        )
         return Reply(exchange["reply"], exchange["flaw"], digest(request))
 
-    def consult(self, messages: Messages, answer: Callable[[], str], occasion: Occasion) -> Reply:
-        """A person's answer is kept like a model's, so that a resumed tick does not ask again. A fork does ask."""
-        request = {"model": PERSON, "messages": messages}
-        free = {"flaw": None, "tokens": {"prompt": 0, "completion": 0}, "cost": None, "seconds": None, "retries": 0}
-        exchange = self._once(
-            occasion, digest(request), 0, lambda: {"request": request, "reply": answer(), **free}, shared=False
-        )
+    def consult(self, messages: list[Message], answer: Callable[[], str], occasion: Occasion) -> Reply:
+        """Get a person's `answer`. It is kept like a model's, so a resumed tick does not ask again. A fork does ask."""
+        request: Request = {"model": PERSON, "messages": messages}
+
+        def ask() -> Exchange:
+            typed = answers.Answer(answer(), None, Tokens(prompt=0, completion=0))
+            return new_exchange(occasion, request, typed, cost=None, seconds=None, retries=0)
+
+        exchange = self._find_or_send(occasion, digest(request), 0, ask, shared=False)
         return Reply(exchange["reply"], None, digest(request))
 
-    def _once(
-        self, occasion: Occasion, request: str, attempt: int, send: Callable[[], Any], shared: bool = True
-    ) -> dict[str, Any]:
+    def _find_or_send(
+        self, occasion: Occasion, request: str, attempt: int, send: Callable[[], Exchange], shared: bool = True
+    ) -> Exchange:
+        """The stored exchange for this attempt at a request, or else the one that `send` makes, which is stored."""
         if self.exchanges is None:
-            return dict(send())
+            return send()
         subject = self.exchanges.subject(occasion, request, attempt)
-        found = self.exchanges.find(subject, occasion, shared)
-        exchange, is_new = found or ({**occasion._asdict(), "reused": False, **send()}, True)
-        if is_new:
+        earlier = self.exchanges.find(subject, occasion, shared)
+        exchange, is_new_here = earlier or (send(), True)
+        if is_new_here:
             self.exchanges.save(subject, exchange)
-        if is_new and found:
-            self.tracker.count_reuse()
+            if earlier:
+                self.tracker.count_reuse()
         return exchange
 
     def close(self) -> None:

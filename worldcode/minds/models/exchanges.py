@@ -1,66 +1,103 @@
 """Keeps each reply from the moment that it arrives, so that nothing is paid for twice."""
 
 import threading
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from worldcode_library import encoding
 from worldcode_library.store import Store
 
 from ...history import records
-from ...history.tick_records import EXCHANGE, turn_prefix
+from ...history.tick_records import turn_prefix
+from ...protocol.side_records import Exchange
 from . import truncation
+from .answers import Answer
+from .requests import Request
 
 
 class Occasion(NamedTuple):
+    """Who makes a call, when and what for. It is stored with the exchange."""
+
     commit: str  # the one that the agent's tick starts from
     tick: int
     agent: str
     purpose: str
 
 
-def digest(request: Any) -> str:
+def digest(request: Request | str) -> str:
+    """A short hash that names a request, or a pool."""
     return encoding.name("request", encoding.encode(request))[:20]
 
 
-def _is_reusable(exchange: dict[str, Any]) -> bool:
-    """An exchange without `prompt_whole` was never checked for a cut prompt, so its count has to decide."""
+def new_exchange(
+    occasion: Occasion, request: Request, answer: Answer, cost: float | None, seconds: float | None, retries: int
+) -> Exchange:
+    """The record of a call that has just been answered."""
+    return {
+        "commit": occasion.commit,
+        "tick": occasion.tick,
+        "agent": occasion.agent,
+        "purpose": occasion.purpose,
+        "reused": False,
+        "request": request,
+        "reply": answer.reply,
+        "flaw": answer.flaw,
+        "tokens": answer.tokens,
+        "cost": cost,
+        "seconds": seconds,
+        "retries": retries,
+    }
+
+
+def _is_reusable(exchange: Exchange) -> bool:
+    """Whether the server read the whole prompt. Without `prompt_whole` that was never checked, so the count decides."""
     if "prompt_whole" in exchange:
         return bool(exchange["prompt_whole"])
     return not truncation.looks_cut(exchange["request"].get("messages", []), exchange["tokens"]["prompt"])
 
 
 class ExchangeLog:
-    """Branches share replies if they share a `pool`. A fork has its parent's, and a replicate one of its own."""
+    """One branch's stored exchanges with models.
+
+    Branches share replies if they share a `pool`. A fork has its parent's, and a replicate one of its own.
+    """
 
     def __init__(self, store: Store, branch: str, pool: str) -> None:
-        self.store, self.branch, self.pool = store, branch, digest(pool)
-        self._unsaved: list[tuple[str, dict[str, Any]]] = []
+        self.store = store
+        self.branch = branch
+        self.pool = digest(pool)
+        self._unsaved: list[tuple[str, Exchange]] = []
         self._saving = threading.Lock()
 
     def subject(self, occasion: Occasion, request: str, attempt: int) -> str:
+        """The key under which one sending of a request is stored and looked up."""
         return f"{turn_prefix(occasion.tick, occasion.agent)}{request}/{attempt}/{self.pool}"
 
-    def find(self, subject: str, occasion: Occasion, shared: bool) -> tuple[dict[str, Any], bool] | None:
+    def find(self, subject: str, occasion: Occasion, shared: bool) -> tuple[Exchange, bool] | None:
         """An earlier exchange, and whether it is new to this branch. Only a `shared` one may be another branch's."""
-        kept = records.checked(self.store.records_on_all_branches(EXCHANGE, subject))
-        found = [record for record in kept if (shared or record.branch == self.branch) and _is_reusable(record.body)]
-        for record in found:
+        stored = records.EXCHANGE.checked(self.store.records_on_all_branches(records.EXCHANGE.name, subject))
+        usable = [record for record in stored if (shared or record.branch == self.branch) and _is_reusable(record.body)]
+        for record in usable:
             if record.branch == self.branch and record.body["commit"] == occasion.commit:
                 return record.body, False
-        if not found:
+        if not usable:
             return None
-        body = {key: value for key, value in found[0].body.items() if key != "inherited"}
-        return body | occasion._asdict() | {"reused": True}, True
+        exchange = usable[0].body.copy()
+        exchange.pop("inherited", None)
+        exchange["commit"], exchange["tick"], exchange["agent"], exchange["purpose"] = occasion
+        exchange["reused"] = True
+        return exchange, True
 
-    def latest(self, count: int) -> list[dict[str, Any]]:
-        return [record.body for record in records.checked(self.store.newest(self.branch, EXCHANGE, count))]
+    def latest(self, count: int) -> list[Exchange]:
+        """The branch's newest exchanges."""
+        newest = self.store.newest(self.branch, records.EXCHANGE.name, count)
+        return [record.body for record in records.EXCHANGE.checked(newest)]
 
-    def save(self, subject: str, exchange: dict[str, Any]) -> None:
-        """Replies that arrive while one is being written share the next wait for the disk."""
+    def save(self, subject: str, exchange: Exchange) -> None:
+        """Store an exchange durably. Those that arrive while one is being written share the next wait for the disk."""
         self._unsaved.append((subject, exchange))
         with self._saving:
             if batch := self._unsaved[:]:
                 with self.store.transaction(durable=True):
                     for about, body in batch:
-                        self.store.append(self.branch, EXCHANGE, about, body)
+                        records.EXCHANGE.append(self.store, self.branch, about, body)
                 del self._unsaved[: len(batch)]

@@ -5,13 +5,15 @@ An error that neither explains is doubtful: `probes` finds out whether it belong
 
 import json
 import re
+from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from time import time
 from typing import Any, NamedTuple
 
 from ...protocol.errors import Paused
+from ...protocol.side_records import Tokens
 from . import answers
-from .usage import Tokens
+from .requests import Option, Request
 
 RESUME = "nothing of this tick was applied, and replies already received are kept; run again to resume"
 
@@ -35,9 +37,9 @@ _UNSUPPORTED = ("unsupported", "not support", "deprecated")
 
 
 class Failure(Exception):
-    """One that `passes` is worth another try, after at least `wait` seconds.
+    """One try at a request failed. If that `is_transient`, it is worth another, after at least `wait` seconds.
 
-    One that has a `complaint` may belong to the prompt, and not to the server or the settings.
+    A failure that has a `complaint` may belong to the prompt, and not to the server or the settings.
     """
 
     def __init__(
@@ -45,11 +47,15 @@ class Failure(Exception):
         what: str,
         detail: object,
         advice: str = "",
-        passes: bool = False,
+        is_transient: bool = False,
         wait: float = 0,
         complaint: "Complaint | None" = None,
     ) -> None:
-        self.what, self.detail, self.advice, self.passes, self.wait = what, detail, advice, passes, wait
+        self.what = what  # the server did, as in "refused the key"
+        self.detail = detail
+        self.advice = advice
+        self.is_transient = is_transient
+        self.wait = wait
         self.complaint = complaint
 
 
@@ -61,6 +67,8 @@ class Doubtful(Exception):
 
 
 class Complaint(NamedTuple):
+    """A server's error as it came: the HTTP status, the body, and the seconds that the headers ask to wait."""
+
     status: int
     text: str
     wait: float = 0
@@ -71,6 +79,7 @@ class Complaint(NamedTuple):
 
     @property
     def gist(self) -> str:
+        """The body, or only its title if it is a web page."""
         title = re.search(r"(?i)<title>([^<]+)", self.text) if self.is_a_page else None
         return f"(a web page: {title[1].strip()})" if title else self.text
 
@@ -103,11 +112,13 @@ class Complaint(NamedTuple):
         return max(self.wait, float(in_body[1]) if in_body else 0)
 
     def says(self, *signs: str) -> bool:
+        """Whether the error has any of these phrases, which are in lower case."""
         words = str(self.error or self.text).lower()
         return any(sign in words for sign in signs)
 
 
-def asked_wait(headers: Any) -> float:
+def asked_wait(headers: Mapping[str, str]) -> float:
+    """The seconds that a response's headers ask the client to wait, or 0."""
     for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         value = headers.get(header, "")
         if value.isascii() and value.replace(".", "", 1).isdecimal():
@@ -118,8 +129,8 @@ def asked_wait(headers: Any) -> float:
         return 0
 
 
-def hidden_in(answer: Any) -> Complaint | None:
-    """A server that has already said 200 tells of a failure in the body."""
+def complaint_in(answer: Any) -> Complaint | None:
+    """The error in the body of an answer, if any. A server that has already said 200 can tell of one only there."""
     match answer:
         case {"choices": [{"error": dict(error)}, *_]} | {"error": dict(error)} if error:
             code = str(error.get("code"))
@@ -129,8 +140,11 @@ def hidden_in(answer: Any) -> Complaint | None:
     return None
 
 
-def unusable_reply(complaint: Complaint, request: dict[str, Any]) -> answers.Answer | None:
-    """Some servers send an error where others send a reply that is refused, cut short or malformed."""
+def unusable_reply(complaint: Complaint, request: Request) -> answers.Answer | None:
+    """The flawed reply that an error stands for, if it does.
+
+    Some servers send an error where others send a reply that is refused, cut short or malformed.
+    """
     if complaint.status not in (400, 403) or complaint.is_a_page or "messages" not in request:
         return None
     if complaint.says("json_validate_failed"):  # Groq
@@ -148,21 +162,23 @@ def unusable_reply(complaint: Complaint, request: dict[str, Any]) -> answers.Ans
     return None
 
 
-def objection(complaint: Complaint, request: dict[str, Any]) -> str | None:
+def rejected_option(complaint: Complaint, request: Request) -> Option | None:
     """The option that the server says it cannot take, if the request can do without it."""
     if complaint.status not in (400, 422, 500, 501) or complaint.is_a_page or complaint.says(*_TOO_LONG, *_FILTERED):
         return None
-    objects_to = {
+    objects_to: dict[Option, bool] = {
         "max_tokens": complaint.says("max_completion_tokens"),
         # Reasoning models have only one. A value that is out of range is the user's to mend.
         "temperature": complaint.says("temperature") and complaint.says(*_UNSUPPORTED),
         "response_format": complaint.says("response_format", "schema", "grammar"),
     }
-    return next((key for key, does in objects_to.items() if does and key in request), None)
+    return next((key for key, is_named in objects_to.items() if is_named and key in request), None)
 
 
-def meaning(complaint: Complaint, key_variable: str, is_embedding: bool) -> Failure:
-    status, detail, wait = complaint.status, f"{complaint.status} {complaint.gist}", complaint.delay
+def failure_for(complaint: Complaint, key_variable: str, is_embedding: bool) -> Failure:
+    """What an error means, with advice for the user and whether to try again."""
+    status, wait = complaint.status, complaint.delay
+    detail = f"{status} {complaint.gist}"
     if (status == 402 and not wait) or (status < 500 and complaint.says(*_NO_CREDIT)):
         return Failure("says that the quota is used up", detail, "add credit, or use another key")
     if status == 401 or (status in (400, 403) and complaint.says(*_BAD_KEY)):
@@ -182,11 +198,13 @@ def meaning(complaint: Complaint, key_variable: str, is_embedding: bool) -> Fail
         return Failure("does not offer this", detail, "for embeddings, start it with them switched on")
     if status in (402, 429):
         advice = "lower concurrency in scenario.toml, or raise retries"
-        return Failure("is over a rate limit", detail, advice, True, wait)
+        return Failure("is over a rate limit", detail, advice, is_transient=True, wait=wait)
     if status in (408, 409) or status >= 500:
         # The other statuses say that the server is busy or away, which is never a prompt's fault.
         may_be_the_prompts = status in (500, 502) and not complaint.is_a_page and not wait
-        return Failure("failed", detail, "", True, wait, complaint if may_be_the_prompts else None)
+        return Failure(
+            "failed", detail, is_transient=True, wait=wait, complaint=complaint if may_be_the_prompts else None
+        )
     what = "would not embed a text" if is_embedding else "refused the request"
     advice = "check the model's name and settings, and that its context holds prompt_chars"
     return Failure(what, detail, advice, complaint=complaint)

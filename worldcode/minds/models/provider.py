@@ -23,10 +23,12 @@ from ..settings import Model
 from . import failures
 from .answers import Answer
 from .failures import RESUME, Complaint, Doubtful, Failure
+from .requests import Option, Request
 
 _LONGEST_BACKOFF, _LONGEST_WAIT = 60, 300  # seconds between tries: of our choosing, and at the server's asking
 _QUIET = 30  # seconds before the same notice is given again
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minItems", "maxItems", "maxLength"}
+_OPTIONS: tuple[Option, ...] = ("max_tokens", "temperature", "response_format")
 _USUAL_KEY = "OPENAI_API_KEY"
 _log = logging.getLogger("worldcode")
 
@@ -41,11 +43,14 @@ def _is_url(url: str) -> bool:
 
 @cache
 def _certificates() -> ssl.SSLContext:
-    """A client would load them afresh, which takes longer than a short run, and plain HTTP seldom needs them."""
+    """Loaded once. Each client would load them afresh, which takes longer than a short run.
+
+    Plain HTTP seldom needs them.
+    """
     return ssl.create_default_context()
 
 
-def _only(key: str) -> dict[str, Any]:
+def _headers_for(key: str) -> dict[str, Any]:
     """Headers that leave out what the client would add from the environment, which belongs with the usual key."""
     lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").split("\n")
     names = ["OpenAI-Organization", "OpenAI-Project", *(line.partition(":")[0].strip() for line in lines)]
@@ -54,21 +59,37 @@ def _only(key: str) -> dict[str, Any]:
 
 
 def _unbounded(schema: Any) -> Any:
+    """A JSON Schema without its bounds on numbers and lengths."""
     if isinstance(schema, dict):  # a property may have a bound's name, but its value is then a schema
         return {key: _unbounded(part) for key, part in schema.items() if key not in _BOUNDS or isinstance(part, dict)}
     return list(map(_unbounded, schema)) if isinstance(schema, list) else schema
 
 
-def _instead_of(key: str, value: Any) -> dict[str, Any]:
-    """The next best thing. The prompt gives the form of the reply too, and every reply is checked."""
-    if key == "max_tokens":
-        return {"max_completion_tokens": value}
-    if key == "response_format" and value["type"] == "json_schema":
-        return {key: plainer if (plainer := _unbounded(value)) != value else {"type": "json_object"}}
-    return {}
+def _plainer_form(form: dict[str, Any]) -> dict[str, Any] | None:
+    """The next simpler `response_format`: the schema without its bounds, then any JSON, then none."""
+    if form["type"] != "json_schema":
+        return None
+    unbounded: dict[str, Any] = _unbounded(form)
+    return unbounded if unbounded != form else {"type": "json_object"}
+
+
+def _without_option(request: Request, option: Option) -> Request:
+    """The request with the next best thing for an option that the server rejects, if there is one.
+
+    The prompt gives the form of the reply too, and every reply is checked.
+    """
+    simpler = request.copy()
+    del simpler[option]
+    if option == "max_tokens":
+        simpler["max_completion_tokens"] = request["max_tokens"]
+    elif option == "response_format" and (form := _plainer_form(request["response_format"])):
+        simpler["response_format"] = form
+    return simpler
 
 
 class Provider:
+    """The connection to one model's server."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         url = model.base_url or os.environ.get("OPENAI_BASE_URL") or None
@@ -84,18 +105,21 @@ class Provider:
         self._client = openai.OpenAI(
             base_url=url,
             api_key=self._key or "unused",
-            default_headers=None if model.api_key_env == _USUAL_KEY else _only(self._key or "unused"),
+            default_headers=None if model.api_key_env == _USUAL_KEY else _headers_for(self._key or "unused"),
             timeout=model.timeout,
             max_retries=0,  # its own retries would also repeat a request that failed for lack of quota
             http_client=openai.DefaultHttpxClient(verify=_certificates()) if url and url.startswith("http:") else None,
         )
         self._name = f"the model server at {self._client.base_url.netloc.decode()}"
-        # With its value, so that one schema which the server rejects does not change how others are sent.
+        # Each rejected option with its value, so that one rejected schema does not change how others are sent.
         self._rejected: set[bytes] = set()
-        self._noticed: dict[str, float] = {}
+        self._noticed: dict[str, float] = {}  # by notice: when it may be given again
 
     def _without_key(self, text: str, however_short: bool = False) -> str:
-        """A short key is mostly a placeholder, such as "x", and must not spoil the words that happen to hold it."""
+        """Blank out the API key in text from the server.
+
+        A short key is mostly a placeholder, such as "x", and must not spoil the words that happen to hold it.
+        """
         for spelling in (self._key, json.dumps(self._key)[1:-1], self._key.replace("/", "\\/")):
             if len(self._key) >= 8:
                 text = text.replace(spelling, "[key]")
@@ -104,42 +128,42 @@ class Provider:
         return text
 
     def notice(self, what: str) -> None:
+        """Warn the user of what the server does, unless the same was said just now."""
         if self._noticed.get(what, 0) < (now := time.monotonic()):
             self._noticed[what] = now + _QUIET
             _log.warning("%s %s", self._name, what)
 
-    def _adapted(self, request: dict[str, Any]) -> dict[str, Any]:
-        sent = dict(request)
-        for key in ("max_tokens", "temperature", "response_format") if self._rejected else ():
-            while key in sent and encoding.encode([key, sent[key]]) in self._rejected:
-                sent |= _instead_of(key, sent.pop(key))
-        return sent
+    def _adapted(self, request: Request) -> Request:
+        """The request without whatever this server has rejected before."""
+        if self._rejected:
+            for option in _OPTIONS:
+                while option in request and encoding.encode([option, request[option]]) in self._rejected:
+                    request = _without_option(request, option)
+        return request
 
-    def plainer(self, request: dict[str, Any]) -> list[dict[str, Any]]:
+    def plainer(self, request: Request) -> list[Request]:
         """The request with each simpler form of reply that is left to try, down to none at all."""
         requests = [self._adapted(request)]
         while "response_format" in requests[-1]:
-            simpler = dict(requests[-1])
-            simpler |= _instead_of("response_format", simpler.pop("response_format"))
-            requests.append(self._adapted(simpler))
+            requests.append(self._adapted(_without_option(requests[-1], "response_format")))
         return requests[1:]
 
-    def settle_for(self, taken: dict[str, Any], request: dict[str, Any]) -> None:
-        """From now on, send the form of reply in `request` as it is in `taken`, which is one of the `plainer`."""
+    def settle_for(self, accepted: Request, request: Request) -> None:
+        """From now on, send the form of reply in `request` as it is in `accepted`, which is one of the `plainer`."""
         form = request.get("response_format")
-        while form is not None and form != taken.get("response_format"):
+        while form is not None and form != accepted.get("response_format"):
             self._rejected.add(encoding.encode(["response_format", form]))
-            form = _instead_of("response_format", form).get("response_format")
+            form = _plainer_form(form)
 
     def send(
         self,
         path: str,
-        request: dict[str, Any],
+        request: Request,
         read: Callable[[Any], Answer],
         halt: threading.Event,
         delay: Callable[[], float],
         retry_doubtful: bool = True,
-    ) -> tuple[dict[str, Any], Answer, int]:
+    ) -> tuple[Request, Answer, int]:
         """The request as it was sent, what `read` made of the answer, and how many tries had failed.
 
         Each try first waits for as long as `delay` says, as the server counts failed ones too.
@@ -150,7 +174,7 @@ class Provider:
             try:
                 return *self._try(path, request, read), failed
             except Failure as failure:
-                is_final = not failure.passes or failed == self.model.retries or failure.wait > _LONGEST_WAIT
+                is_final = not failure.is_transient or failed == self.model.retries or failure.wait > _LONGEST_WAIT
                 if failure.complaint and (is_final or not retry_doubtful):
                     cause = self._without_key(failure.complaint.cause, however_short=True)
                     raise Doubtful(failure.complaint.status, cause, self._paused(failure, failed + 1)) from None
@@ -162,7 +186,8 @@ class Provider:
                 failed += 1
         raise Halted
 
-    def _post(self, path: str, request: dict[str, Any]) -> str | Complaint:
+    def _post(self, path: str, request: Request) -> str | Complaint:
+        """Send the request once. Gives the body of the answer, or the server's error."""
         try:
             # Given data, the client walks every message and the schema, which costs more than all the rest of a call.
             return self._without_key(self._client.post(path, content=encoding.encode(request), cast_to=str))
@@ -170,43 +195,52 @@ class Provider:
             text = self._without_key(error.response.text)
             return Complaint(error.status_code, text, failures.asked_wait(error.response.headers))
         except openai.APITimeoutError as error:
-            raise Failure("did not answer", error, f"raise timeout, which is {self.model.timeout:g} s", True) from None
+            raise Failure(
+                "did not answer", error, f"raise timeout, which is {self.model.timeout:g} s", is_transient=True
+            ) from None
         except openai.APIConnectionError as error:
-            raise Failure("did not answer", error, "check that it is running", True) from None
+            raise Failure("did not answer", error, "check that it is running", is_transient=True) from None
         except (openai.OpenAIError, ValueError) as error:
             raise Failure("failed", error) from None
 
-    def _try(self, path: str, request: dict[str, Any], read: Callable[[Any], Answer]) -> tuple[dict[str, Any], Answer]:
-        came = self._post(path, sent := self._adapted(request))
-        if isinstance(came, str):
+    def _try(self, path: str, request: Request, read: Callable[[Any], Answer]) -> tuple[Request, Answer]:
+        """Send the request, and again at once without any option that the server rejects. Raises Failure."""
+        sent = self._adapted(request)
+        response = self._post(path, sent)
+        if isinstance(response, str):
             body = None
             try:
-                body = json.loads(came)
-                if (hidden := failures.hidden_in(body)) is None:
+                body = json.loads(response)
+                if (complaint := failures.complaint_in(body)) is None:
                     return sent, read(body)
             except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
                 # JSON without a reply, such as an empty list of choices, is how some servers block a prompt.
-                complaint = Complaint(200, came) if isinstance(body, dict) else None
+                blocked = Complaint(200, response) if isinstance(body, dict) else None
                 raise Failure(
-                    "sent something other than an answer", came, "check the URL", True, 0, complaint
+                    "sent something other than an answer",
+                    response,
+                    "check the URL",
+                    is_transient=True,
+                    complaint=blocked,
                 ) from None
-            came = hidden
-        if unusable := failures.unusable_reply(came, sent):
+            response = complaint
+        if unusable := failures.unusable_reply(response, sent):
             return sent, unusable
-        if (key := failures.objection(came, sent)) is None:
-            raise failures.meaning(came, self.model.api_key_env, is_embedding="messages" not in sent)
-        self._rejected.add(encoding.encode([key, sent[key]]))
-        if not _instead_of(key, sent[key]):
-            self.notice(f"takes no {key}, so it is left out")
+        if (option := failures.rejected_option(response, sent)) is None:
+            raise failures.failure_for(response, self.model.api_key_env, is_embedding="messages" not in sent)
+        self._rejected.add(encoding.encode([option, sent[option]]))
+        if option != "max_tokens" and option not in _without_option(sent, option):  # max_tokens only changes its name
+            self.notice(f"takes no {option}, so it is left out")
         return self._try(path, request, read)
 
     def _paused(self, failure: Failure, tries: int) -> Paused:
-        shown = self._without_key(str(failure.detail), however_short=True)
-        message = f"{self._name} {failure.what}{f' in {tries} tries' * (tries > 1)}: {' '.join(shown.split())[:300]}"
-        wait = f"it asks for a wait of {failure.wait:,.0f} s" * (failure.wait > _LONGEST_WAIT)
-        return Paused(message, "; ".join(filter(None, [wait or failure.advice, RESUME])))
+        what = f"{failure.what} in {tries} tries" if tries > 1 else failure.what
+        detail = " ".join(self._without_key(str(failure.detail), however_short=True).split())[:300]
+        advice = f"it asks for a wait of {failure.wait:,.0f} s" if failure.wait > _LONGEST_WAIT else failure.advice
+        return Paused(f"{self._name} {what}: {detail}", f"{advice}; {RESUME}" if advice else RESUME)
 
     def cut_prompt(self, characters: int, tokens: int) -> Paused:
+        """The error for a prompt that the server cut."""
         message = (
             f"{self._name} cut a prompt to fit its context: of {characters:,} characters, it read {tokens:,} tokens"
         )

@@ -9,8 +9,9 @@ import secrets
 import threading
 from collections.abc import Callable
 
-Messages = list[dict[str, str]]
-Count = Callable[[Messages], int]  # sends a prompt, and gives the server's count of its tokens, or 0
+from ...protocol.side_records import Message
+
+Count = Callable[[list[Message]], int]  # sends a prompt, and gives the server's count of its tokens, or 0
 
 # Tokenizers split a text about here before they look anything up, so each piece takes a token or more.
 _PIECE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\w\s]?[^\W\d_]{1,12}|\d{1,3}|[^\w\s]+")
@@ -22,23 +23,24 @@ _LONG = 1_000  # tokens
 _SLACK = 24  # tokens, for the seams between the halves
 
 
-def _pieces(messages: Messages) -> int:
+def _pieces(messages: list[Message]) -> int:
+    """About the fewest tokens that any tokenizer would make of the prompt."""
     return sum(len(_PIECE.findall(message["content"])) for message in messages)
 
 
 def _is_a_context_size(tokens: int) -> bool:
-    """Give or take the few tokens that a server keeps for itself."""
+    """Whether a count is a usual size of context, give or take the few tokens that a server keeps for itself."""
     if tokens <= _LONG:
         return abs(tokens - 512) <= 5
     return (tokens + 5) % 1024 <= 10 or tokens % 1000 == 0
 
 
-def looks_cut(messages: Messages, tokens: int) -> bool:
-    """The verdict from the count alone, for when the server cannot be asked."""
+def looks_cut(messages: list[Message], tokens: int) -> bool:
+    """Guess from the count alone whether the prompt was cut, for when the server cannot be asked."""
     return _is_a_context_size(tokens) and tokens < _LOW * _pieces(messages)
 
 
-def _slice(messages: Messages, start: float, end: float) -> Messages:
+def _slice(messages: list[Message], start: float, end: float) -> list[Message]:
     """That share of each message. A number goes first, so that no cache can take part of the count away."""
     parts = [message["content"] for message in messages]
     parts = [text[int(start * len(text)) : int(end * len(text))] for text in parts]
@@ -48,7 +50,7 @@ def _slice(messages: Messages, start: float, end: float) -> Messages:
 
 
 class CutDetector:
-    """What one run has learned of how one model's server counts."""
+    """Tells whether one model's server cut a prompt. It learns in the course of a run how that server counts."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()  # one prompt is measured at a time, and its result spares the others
@@ -58,14 +60,15 @@ class CutDetector:
         self._verdicts: dict[int, bool] = {}  # for counts that say the same of any prompt
 
     def _is_doubtful(self, tokens: int, pieces: int, fewest: float) -> bool:
+        """Whether the count is suspect enough to pay for measuring the prompt."""
         shorter = self._pieces_by_count[tokens] = min(pieces, self._pieces_by_count.get(tokens, pieces))
         if pieces <= self._longest_whole:
             return False
         has_stopped_growing = pieces > shorter + _SLACK and tokens < _HIGH * pieces
         return tokens < self._efficiency * fewest or _is_a_context_size(tokens) or has_stopped_growing
 
-    def was_cut(self, messages: Messages, tokens: int, count: Count) -> bool:
-        """`tokens` is the server's count for the prompt."""
+    def was_cut(self, messages: list[Message], tokens: int, count: Count) -> bool:
+        """Whether the server, which counted `tokens`, read only a part of the prompt. It may call `count`."""
         text = "".join(message["content"] for message in messages)
         if not _SMALLEST_CONTEXT <= tokens < len(text.encode("utf-8", "replace")):  # a token holds a byte or more
             return False

@@ -1,6 +1,8 @@
 """Reads the `usage` of a server's answer into one count of tokens, whichever way the server splits it."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any
+
+from ...protocol.side_records import Tokens
 
 _DETAILS = "prompt_tokens_details"
 _CACHED = (f"{_DETAILS}.cached_tokens", "cache_read_input_tokens", "prompt_cache_hit_tokens", "cached_tokens")
@@ -12,14 +14,6 @@ _CACHE_WRITE = (
     "cache_write_tokens",
 )
 _REASONING = ("completion_tokens_details.reasoning_tokens", "reasoning_tokens")
-
-
-class Tokens(TypedDict):
-    prompt: int  # all of it, with what was read from a cache or written to one
-    completion: int  # with the model's thinking
-    cached: NotRequired[int]
-    cache_write: NotRequired[int]
-    estimated: NotRequired[bool]  # the server left a count out
 
 
 def _count(usage: Any, *paths: str) -> int:
@@ -34,9 +28,10 @@ def _count(usage: Any, *paths: str) -> int:
 
 
 def tokens_in(usage: Any) -> Tokens:
-    """A count that the server does not give is 0."""
+    """The tokens that a server's `usage` reports. A count that it does not give is 0."""
     prompt = _count(usage, "prompt_tokens", "input_tokens")
-    completion, total = _count(usage, "completion_tokens", "output_tokens"), _count(usage, "total_tokens")
+    completion = _count(usage, "completion_tokens", "output_tokens")
+    total = _count(usage, "total_tokens")
     cached, written, reasoning = _count(usage, *_CACHED), _count(usage, *_CACHE_WRITE), _count(usage, *_REASONING)
     unexplained = total - prompt - completion
     # Most servers count the cache's tokens within the prompt's. Anthropic's way is to count them apart.

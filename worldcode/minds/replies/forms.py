@@ -16,6 +16,8 @@ class Unusable(Exception):
 
 
 class ReplyForm(BaseModel):
+    """The base of each form. A key whose value is null counts as absent."""
+
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, reply: Any) -> Any:
@@ -23,22 +25,30 @@ class ReplyForm(BaseModel):
 
 
 class Intent(ReplyForm):
+    """One line of a plan: an action, and how many times in a row to take it."""
+
     action: str
     args: dict[str, Any] = {}
     times: Annotated[int, Field(ge=1)] = 1
 
 
 class Forecast(ReplyForm):
+    """How the model expects one value in the view to change."""
+
     path: str
     change: Change
 
 
 class Claim(ReplyForm):
+    """A statement, with the ids of the memories that it rests on."""
+
     text: str
     evidence: list[str] = []
 
 
 class Plan(ReplyForm):
+    """What an agent will do in the next ticks, and what should come of it."""
+
     note: str = ""
     plan: Annotated[list[Intent], Field(min_length=1)]
     expect: list[Forecast] = []
@@ -53,20 +63,28 @@ class Plan(ReplyForm):
         return {"plan": [reply]} if isinstance(reply, dict) and "action" in reply and "plan" not in reply else reply
 
 
-class Foreseen(ReplyForm):
+class PredictedStep(ReplyForm):
+    """What the model predicts of one step of a plan."""
+
     refused: str | None = None
     expect: list[Forecast] = []
 
 
 class Simulation(ReplyForm):
-    steps: list[Foreseen]
+    """The model's prediction for a plan, step by step."""
+
+    steps: list[PredictedStep]
 
 
 class Reflection(Claim):
+    """A lesson drawn from memories."""
+
     importance: Annotated[int, Field(ge=1, le=10)] = 6
 
 
 class Draft(ReplyForm):
+    """A patch, with the reason for it. An empty patch gives up."""
+
     why: str
     patch: str
 
@@ -80,15 +98,21 @@ class Source(ReplyForm):
 
 
 class Instruction(ReplyForm):
+    """What a pair's guide tells its author."""
+
     instruction: str
 
 
 class Pick(ReplyForm):
+    """A critic's choice: a candidate's number, or 0 for none."""
+
     why: str = ""
     choice: int
 
 
 class Answer(ReplyForm):
+    """The answer to a question in an interview."""
+
     answer: str | int | float
 
 
@@ -103,7 +127,9 @@ def _answer_in(text: str, form: type[ReplyForm]) -> Any:
     candidates, has_thinking = scanner.scan(text)
     if not candidates:
         raise Unusable("it has thinking, and no answer after it" if has_thinking else "it is not valid JSON")
-    fields = {*form.model_fields, *(["action"] if form is Plan else [])}
+    fields = set(form.model_fields)
+    if form is Plan:
+        fields.add("action")  # of one step alone
     meant = [value for value, keys in candidates if keys & fields or (value is None and not keys)]
     meant = meant or [candidates[-1].value]
     if None in meant:
@@ -114,11 +140,12 @@ def _answer_in(text: str, form: type[ReplyForm]) -> Any:
 
 
 def _place(location: tuple[int | str, ...]) -> str:
-    """Only our own fields and positions: pydantic adds a label for each member of a union."""
+    """The path of a field that failed validation, without the label that pydantic adds for a member of a union."""
     return ".".join(map(str, takewhile(lambda step: step not in ("bool", "int", "float", "str"), location)))
 
 
 def parse(text: str, form: type[Form]) -> Form:
+    """Read a reply's text as this form, or raise Unusable."""
     try:
         value = _answer_in(text, form)
         if inputs.is_too_deep(value):
@@ -128,15 +155,14 @@ def parse(text: str, form: type[Form]) -> Form:
     except ValidationError as error:
         # Only our own words are recorded, as pydantic's may change between its releases.
         first = error.errors()[0]
-        raise Unusable(
-            f"{_place(first['loc']) or 'it'} {'is missing' if first['type'] == 'missing' else 'is not of that form'}"
-        ) from None
+        fault = "is missing" if first["type"] == "missing" else "is not of that form"
+        raise Unusable(f"{_place(first['loc']) or 'it'} {fault}") from None
     except (ValueError, RecursionError):
         raise Unusable("it is not valid JSON") from None
 
 
 def source_in(text: str, flaw: str | None) -> Source:
-    """`flaw` is what the server said against the reply."""
+    """Read a reply that gives source, or raise Unusable. `flaw` is what the server said against the reply."""
     if flaw:
         raise Unusable(flaw)
     written = parse(text, Source)

@@ -7,6 +7,8 @@ T = TypeVar("T")
 
 
 class Verdict(NamedTuple):
+    """Whether an attempt passed, and what its writer is told."""
+
     ok: bool
     text: str
 
@@ -14,7 +16,10 @@ class Verdict(NamedTuple):
 def repair(
     first: T, judge: Callable[[T], Verdict], mend: Callable[[T, str], T | None], tries: int
 ) -> list[tuple[T, Verdict]]:
-    """Every attempt with its verdict. It ends on a pass, after `tries` attempts, or when `mend` gives up."""
+    """Judge `first`, and mend it until it passes, `tries` attempts are made, or `mend` gives up by returning None.
+
+    Gives every attempt with its verdict.
+    """
     attempts = [(first, judge(first))]
     while not attempts[-1][1].ok and len(attempts) < tries:
         mended = mend(attempts[-1][0], attempts[-1][1].text)

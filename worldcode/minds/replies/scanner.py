@@ -42,6 +42,8 @@ class Candidate(NamedTuple):
 
 
 class Scan(NamedTuple):
+    """What a reply holds."""
+
     candidates: list[Candidate]
     has_thinking: bool
 
@@ -82,7 +84,8 @@ class _Scanner:
         """Reads what begins with the brace at `start`, and gives the position at which to go on."""
         opening = _OBJECT_START.match(self.text, start)
         if not opening:
-            self.depth += 1 if self.depth else 0
+            if self.depth:
+                self.depth += 1
             return start + 1
         is_candidate = self.open_tag is None and not self.depth
         try:
@@ -104,13 +107,18 @@ class _Scanner:
 
     def _begin_thinking(self, tag: str) -> None:
         if self.open_tag is None and not self.depth:
-            self.open_tag, self.inner_tags, self.has_thinking = tag, set(), True
+            self.open_tag = tag
+            self.inner_tags = set()
+            self.has_thinking = True
         else:
             self.inner_tags.add(tag)
 
     def _end_unopened_thinking(self) -> None:
-        """All so far was thinking. A chat template often puts the opening tag in the prompt."""
-        self.candidates, self.open_tag, self.depth, self.has_thinking = [], None, 0, True
+        """Count all so far as thinking. A chat template often puts the opening tag in the prompt."""
+        self.candidates = []
+        self.open_tag = None
+        self.depth = 0
+        self.has_thinking = True
 
     def _fence(self, language: str) -> None:
         if _THINKING.search(language):
@@ -119,6 +127,7 @@ class _Scanner:
             self.open_tag = None
 
     def _tag(self, mark: re.Match[str]) -> None:
+        """Begin or end a stretch of thinking, if this tag does so."""
         name = re.sub(r"[ ▁-]", "_", (mark["tag"] or mark["bracket"]).lower())
         if mark[0].endswith("/>"):  # it holds nothing
             return
@@ -148,6 +157,6 @@ def _holds_thinking(tag: str) -> bool:
 
 
 def scan(text: str) -> Scan:
-    """Raises ValueError or RecursionError for a text that is beyond reading."""
+    """Find the candidate answers in a reply. Raises ValueError or RecursionError if it is beyond reading."""
     wrapped = _WRAPPED.fullmatch(text.strip())
     return _Scanner(wrapped[2] if wrapped else text.strip()).scan()

@@ -1,7 +1,7 @@
 """A world's actions, and the forms of replies, as a model sees them: as JSON Schema, and in words."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any, TypedDict, get_args
 
 from ...protocol.descriptions import DefinitionDescription, FieldDescription, Records, ShapeDescription
 from ...protocol.paths import Change
@@ -11,7 +11,7 @@ BUILT_IN = IDLE, PROPOSE = "do-nothing", "propose-patch"  # the hyphens keep the
 
 _TYPES = {"int": "integer", "float": "number", "str": "string", "bool": "boolean", "None": "null"}
 _NUMBER_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
-_WORDS = {
+_BOUND_WORDS = {
     "ge": ">=",
     "le": "<=",
     "gt": ">",
@@ -23,19 +23,31 @@ _WORDS = {
 _LONGEST_GRAMMAR_STRING = 1_000  # llama.cpp fails on a maxLength of 2,000; the world checks lengths anyway
 
 
+class NamedSchema(TypedDict):
+    """The form of a reply, as a server's `response_format` takes it."""
+
+    name: str
+    schema: dict[str, Any]
+    strict: bool
+
+
 def object_of(properties: dict[str, Any]) -> dict[str, Any]:
+    """The schema of an object that has exactly these properties."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
 def _schema(shape: ShapeDescription, records: Records, within: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The schema of a type of the world language. `within` names the enclosing Records, to stop at a recursive one."""
     kind, bounds = shape["kind"], shape.get("bounds", {})
     inner = [_schema(part, records, within) for part in shape.get("inner", ())]
     if kind == "choice":
         kinds = list(dict.fromkeys(_TYPES.get(type(value).__name__, "null") for value in shape["values"]))
         listed = {"enum": shape["values"]} if len(shape["values"]) <= 200 else {}
         return {"type": kinds[0] if len(kinds) == 1 else kinds, **listed}
-    if kind in ("optional", "union"):
-        return {"anyOf": inner + [{"type": "null"}] * (kind == "optional")}
+    if kind == "optional":
+        return {"anyOf": [*inner, {"type": "null"}]}
+    if kind == "union":
+        return {"anyOf": inner}
     if kind == "record":
         if shape["name"] in within:
             return {"type": "object", "additionalProperties": True}
@@ -57,20 +69,25 @@ def _schema(shape: ShapeDescription, records: Records, within: tuple[str, ...] =
 
 
 def _is_strict(schema: Any) -> bool:
+    """Whether no object in it allows further properties, as a server's strict mode requires."""
     if isinstance(schema, dict):
         return schema.get("additionalProperties", False) is False and all(map(_is_strict, schema.values()))
     return not isinstance(schema, list) or all(map(_is_strict, schema))
 
 
-def named(name: str, properties: dict[str, Any]) -> dict[str, Any]:
+def named(name: str, properties: dict[str, Any]) -> NamedSchema:
+    """The form of a reply that is an object with these properties."""
     return {"name": name, "schema": object_of(properties), "strict": _is_strict(properties)}
 
 
-def built_in(may_propose: bool) -> list[dict[str, Any]]:
-    choices = [{"name": IDLE, "doc": "Let this tick pass.", "parameters": {}}]
-    return (
-        choices + [{"name": PROPOSE, "doc": "Propose a change to the world's rules.", "parameters": {}}] * may_propose
-    )
+def built_in(may_propose: bool) -> list[DefinitionDescription]:
+    """The actions that a mind offers beside the world's own."""
+    actions = [DefinitionDescription(name=IDLE, role="action", doc="Let this tick pass.", parameters={})]
+    if may_propose:
+        actions.append(
+            {"name": PROPOSE, "role": "action", "doc": "Propose a change to the world's rules.", "parameters": {}}
+        )
+    return actions
 
 
 def text_of(longest: int) -> dict[str, Any]:
@@ -95,11 +112,12 @@ INSTRUCTION = named("instruction", {"instruction": text_of(800)})
 
 def call(action: DefinitionDescription, records: Records) -> dict[str, Any]:
     """The properties of an object that names this action and gives its arguments."""
-    arguments = {name: _schema(found["shape"], records) for name, found in action["parameters"].items()}
+    arguments = {name: _schema(parameter["shape"], records) for name, parameter in action["parameters"].items()}
     return {"action": {"type": "string", "enum": [action["name"]]}, "args": object_of(arguments)}
 
 
-def plan(actions: list[DefinitionDescription], records: Records, ticks: int) -> dict[str, Any]:
+def plan(actions: list[DefinitionDescription], records: Records, ticks: int) -> NamedSchema:
+    """The form of a plan that takes these actions, for up to `ticks` ticks."""
     times = {"times": {"type": "integer", "minimum": 1, "maximum": ticks}}
     most = ticks * (1 + sum(action.get("free", 0) for action in actions))
     steps = list_of(
@@ -109,24 +127,29 @@ def plan(actions: list[DefinitionDescription], records: Records, ticks: int) -> 
     return named("plan", {"note": text_of(300), "plan": steps, "expect": _FORECASTS, "conclusion": conclusion})
 
 
-def pick(candidates: int) -> dict[str, Any]:
+def pick(candidates: int) -> NamedSchema:
+    """The form of a critic's choice."""
     return named("pick", {"why": text_of(500), "choice": {"type": "integer", "minimum": 0, "maximum": candidates}})
 
 
-def answer(choices: Sequence[str]) -> dict[str, Any]:
+def answer(choices: Sequence[str]) -> NamedSchema:
+    """The form of an answer in an interview: one of `choices`, or any text if there are none."""
     return named("answer", {"answer": {"type": "string", "enum": list(choices)} if choices else text_of(1_000)})
 
 
 def _in_words(shape: ShapeDescription, records: Records) -> str:
-    notes = [f"{_WORDS[key]} {bound}" for key, bound in shape.get("bounds", {}).items()]
-    notes += ["an agent's name"] * ("agent" in shape.get("marks", ()))
-    notes += [quoted(shape["description"])] if shape.get("description") else []
+    """A type's name, followed by its bounds and the fields of each Record in it."""
+    notes = [f"{_BOUND_WORDS[key]} {bound}" for key, bound in shape.get("bounds", {}).items()]
+    if "agent" in shape.get("marks", ()):
+        notes.append("an agent's name")
+    if shape.get("description"):
+        notes.append(quoted(shape["description"]))
+    type_names = shape["name"].replace("[", " ").replace("]", " ").replace(",", " ").split()
     for name, fields in records.items():
-        if name in shape["name"].replace("[", " ").replace("]", " ").replace(",", " ").split():
-            notes.append(
-                f"{name} is an object with " + ", ".join(f"{key}: {f['shape']['name']}" for key, f in fields.items())
-            )
-    return str(shape["name"]) + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
+        if name in type_names:
+            field_list = ", ".join(f"{key}: {field['shape']['name']}" for key, field in fields.items())
+            notes.append(f"{name} is an object with {field_list}")
+    return f"{shape['name']} ({'; '.join(notes)})" if notes else shape["name"]
 
 
 def _argument(name: str, parameter: FieldDescription, records: Records) -> str:
@@ -135,8 +158,11 @@ def _argument(name: str, parameter: FieldDescription, records: Records) -> str:
 
 
 def describe(action: DefinitionDescription, records: Records) -> str:
-    """Some servers enforce the schema but never show it to the model. Another agent may have written the docstring."""
+    """An action as one line of a prompt, since some servers enforce the schema but never show it to the model.
+
+    The docstring is quoted, as another agent may have written it.
+    """
     doc = f": {quoted(' '.join(action['doc'].split()))}" if action["doc"] else ""
-    arguments = ", ".join(_argument(name, found, records) for name, found in action["parameters"].items())
+    arguments = ", ".join(_argument(name, parameter, records) for name, parameter in action["parameters"].items())
     free = f" (Free: up to {action['free']} a tick, before the tick's main action.)" if action.get("free") else ""
     return f"- {action['name']}({arguments}){doc}{free}"

@@ -2,11 +2,13 @@
 
 import json
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from ...protocol import paths
 from ...protocol.errors import Problem, WorldError
+from ...protocol.inputs import ActionCall
 from ...protocol.observations import Observation
+from ...protocol.requests.learning import Prediction
 from ...protocol.requests.programs import SimulatedTick
 from ..agent import Agent
 from ..memory.storage import Transition
@@ -19,35 +21,45 @@ from ..replies.repair import Verdict, repair
 _MOST_TRANSITIONS, _MOST_CHARS = 16, 100_000
 _TRIES, _MOST_SHOWN = 3, 4
 
-Prediction = list[Any] | dict[str, Any]  # observation, reward and done; or a problem
+
+class _Miss(TypedDict):
+    """A transition that was predicted wrongly, as the model is shown it. The transition's other fields follow."""
+
+    wrong: list[str]
+    tick: int
 
 
 def cause(problem: Problem) -> str:
-    """The trace is committed, and the words of Python's own errors differ between its versions."""
+    """A problem in words for the trace.
+
+    The trace is committed, so the words of Python's own errors, which differ between its versions, are left out.
+    """
     message = "an error" if problem.kind in ("error", "syntax") else problem.message
     return str(problem._replace(message=message, hint="", code=""))
 
 
 def _program(agent: Agent) -> str:
+    """The agent's belief now: what it has learned, or else the program that it starts from."""
     return agent.state.program or agent.settings.belief_source or template("first_belief") + "\n"
 
 
 def _episodes(transitions: tuple[Transition, ...]) -> list[list[list[Any]]]:
     """Runs of [observation, action] in which each tick follows on from the last."""
     episodes: list[list[list[Any]]] = []
-    for last, found in zip((None, *transitions), transitions, strict=False):
-        if last is None or not last.leads_to(found.tick, found.observation):
+    for last, transition in zip((None, *transitions), transitions, strict=False):
+        if last is None or not last.leads_to(transition.tick, transition.observation):
             episodes.append([])
-        episodes[-1].append([found.observation, found.action])
+        episodes[-1].append([transition.observation, transition.action])
     return episodes
 
 
-def foresee(agent: Agent, plan: list[list[Any]]) -> list[SimulatedTick]:
-    """Each step's refusal, or its effects on the view. Raises WorldError if the program fails."""
-    known, before = agent.state.transitions, agent.seen["view"]
-    past = _episodes(known)[-1] if known and known[-1].leads_to(agent.tick, before) else []
+def simulate(agent: Agent, plan: list[list[ActionCall]]) -> list[SimulatedTick]:
+    """Predict each step of a plan: its refusal, or its effects on the view. Raises WorldError if the program fails."""
+    recent = agent.state.transitions
+    before = agent.seen["view"]
+    past = _episodes(recent)[-1] if recent and recent[-1].leads_to(agent.tick, before) else []
     steps: list[SimulatedTick] = []
-    for predicted in agent.surroundings.beliefs.foresee(_program(agent), past, before, plan):
+    for predicted in agent.surroundings.beliefs.predict_plan(_program(agent), past, before, plan):
         if isinstance(predicted, dict):
             if predicted["kind"] != "refused":
                 raise WorldError("the belief failed", problems=(Problem(**predicted),))
@@ -64,13 +76,13 @@ def _is_right(truth: Transition, predicted: Prediction) -> bool:
     return bool(predicted[0] == truth.next_observation)
 
 
-def _misses(agent: Agent, program: str) -> dict[int, dict[str, Any]]:
+def _misses(agent: Agent, program: str) -> dict[int, _Miss]:
     """Each recent transition that `program` gets wrong, by its tick."""
-    known = agent.state.transitions
-    predictions = agent.surroundings.beliefs.predict(program, _episodes(known))
+    recent = agent.state.transitions
+    predictions = agent.surroundings.beliefs.predict(program, _episodes(recent))
     return {
-        truth.tick: {"wrong": _differences(truth, predicted), **truth.model_dump(exclude_defaults=True)}
-        for truth, predicted in zip(known, predictions, strict=True)
+        truth.tick: cast(_Miss, {"wrong": _differences(truth, predicted), **truth.model_dump(exclude_defaults=True)})
+        for truth, predicted in zip(recent, predictions, strict=True)
         if not _is_right(truth, predicted)
     }
 
@@ -84,10 +96,12 @@ def _differences(truth: Transition, predicted: Prediction) -> list[str]:
     ][:8]
 
 
-def _patch(agent: Agent, misses: dict[int, dict[str, Any]]) -> list[str]:
-    """Keeps the first patch that is better. Gives what became of each."""
-    program, known, told = _program(agent), agent.state.transitions, []
-    right = [found.model_dump(exclude_defaults=True) for found in known if found.tick not in misses]
+def _patch(agent: Agent, misses: dict[int, _Miss]) -> list[str]:
+    """Ask for patches to the belief, and keep the first that is better. Gives a line on what became of each."""
+    program = _program(agent)
+    recent = agent.state.transitions
+    log: list[str] = []
+    right = [transition.model_dump(exclude_defaults=True) for transition in recent if transition.tick not in misses]
     parts = [
         Part("model", "Your model of the world is this Python program:", text=program),
         Part("misses", "It predicts these ticks wrongly:", list(misses.values())[::-1][:_MOST_SHOWN]),
@@ -95,69 +109,80 @@ def _patch(agent: Agent, misses: dict[int, dict[str, Any]]) -> list[str]:
     ]
     question = Question("belief", template("belief"), parts, Draft, schemas.PATCH)
 
-    def write(*more: Part) -> Draft | None:
+    def write(*extra_parts: Part) -> Draft | None:
         try:
-            draft = ask(agent, "patch", question.with_parts(*more))[0]
+            draft = ask(agent, "patch", question.with_parts(*extra_parts))[0]
         except Unusable as unusable:
-            told.append(f"the reply was invalid: {unusable}")
+            log.append(f"the reply was invalid: {unusable}")
             return None
-        told.extend([] if draft.patch.strip() else ["it gave up"])
-        return draft if draft.patch.strip() else None
+        if not draft.patch.strip():
+            log.append("it gave up")
+            return None
+        return draft
 
     def judge(draft: Draft) -> Verdict:
         try:
             patched = agent.surroundings.beliefs.patched(program, draft.patch)
-            left = _misses(agent, patched)
+            still_missed = _misses(agent, patched)
         except WorldError as error:
-            told.append(f"a patch was refused: {cause(error.problems[0])}")
+            log.append(f"a patch was refused: {cause(error.problems[0])}")
             return Verdict(False, str(error.problems[0]))
-        broken = [miss for tick, miss in left.items() if tick not in misses]
-        if broken or len(left) == len(misses):
+        broken = [miss for tick, miss in still_missed.items() if tick not in misses]
+        if broken or len(still_missed) == len(misses):
             ticks = ", ".join(str(miss["tick"]) for miss in broken)
             flaw = f"it breaks the prediction of tick {ticks}" if broken else "it predicts no more than before"
-            told.append(f"a patch was refused: {flaw}")
-            return Verdict(False, f"{flaw}: {json.dumps((broken or list(left.values()))[-1], ensure_ascii=False)}")
-        agent.update(program=patched)
-        told.append(f"a patch was kept, which predicts {len(known) - len(left)}")
+            log.append(f"a patch was refused: {flaw}")
+            return Verdict(
+                False, f"{flaw}: {json.dumps((broken or list(still_missed.values()))[-1], ensure_ascii=False)}"
+            )
+        agent.state.program = patched
+        log.append(f"a patch was kept, which predicts {len(recent) - len(still_missed)}")
         return Verdict(True, "")
 
     def mend(draft: Draft, refusal: str) -> Draft | None:
-        tried = {"draft": len(told), "patch": draft.patch, "what is wrong": refusal}
+        tried = {"draft": len(log), "patch": draft.patch, "what is wrong": refusal}
         return write(Part("refusal", "Your last patch was not kept. Mend it, and send all of it again:", tried))
 
     if first := write():
         repair(first, judge, mend, _TRIES)
-    return told
+    return log
 
 
-def _take_note(agent: Agent, before: Observation, after: Observation) -> None:
+def _record_transition(agent: Agent, before: Observation, after: Observation) -> None:
+    """Add this tick to the recent transitions, dropping the oldest that do not fit."""
     latest = Transition(
         tick=agent.tick,
         observation=before["view"],
-        action=[{"action": found["action"], "args": found["args"]} for found in after["outcomes"]],
+        action=[{"action": outcome["action"], "args": outcome["args"]} for outcome in after["outcomes"]],
         next_observation=after["view"],
-        refused=any(found["status"] != "ok" for found in after["outcomes"]),
+        refused=any(outcome["status"] != "ok" for outcome in after["outcomes"]),
     )
     recent = (*agent.state.transitions, latest)[-_MOST_TRANSITIONS:]
-    sizes = accumulate(len(json.dumps(found.model_dump())) for found in reversed(recent))
-    agent.update(program=_program(agent), transitions=recent[-max(1, sum(size <= _MOST_CHARS for size in sizes)) :])
+    sizes = accumulate(len(json.dumps(transition.model_dump())) for transition in reversed(recent))
+    fitting = sum(size <= _MOST_CHARS for size in sizes)
+    agent.state.transitions = recent[-max(1, fitting) :]
+    agent.state.program = _program(agent)
 
 
 def learn(agent: Agent, before: Observation, after: Observation | None) -> None:
-    """A wrong prediction prompts a patch at most once a macroturn, so that a world of chance costs a bounded sum."""
+    """Test the belief against the tick that has just ended, and patch it if it predicted wrongly.
+
+    That happens at most once a macroturn, so that a world of chance costs a bounded sum.
+    """
     if agent.settings.simulate != "learned" or agent.settings.person or after is None:
         return
-    _take_note(agent, before, after)
+    _record_transition(agent, before, after)
     try:
         misses = _misses(agent, _program(agent))
     except WorldError as error:
-        return agent.note_in_trace("belief", f"it failed: {cause(error.problems[0])}")
+        agent.trace.setdefault("belief", []).append(f"it failed: {cause(error.problems[0])}")
+        return
     if agent.tick not in misses:
         return
-    known, last = len(agent.state.transitions), agent.state.repaired
-    told = [f"it mispredicted this tick, and predicts {known - len(misses)} of the last {known}"]
+    total = len(agent.state.transitions)
+    last = agent.state.repaired
+    log = [f"it mispredicted this tick, and predicts {total - len(misses)} of the last {total}"]
     if agent.step is not None and (last is None or agent.tick - last >= agent.settings.macroturn):
-        agent.update(repaired=agent.tick)
-        told += _patch(agent, misses)
-    for line in told:
-        agent.note_in_trace("belief", line)
+        agent.state.repaired = agent.tick
+        log += _patch(agent, misses)
+    agent.trace.setdefault("belief", []).extend(log)

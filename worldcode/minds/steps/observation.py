@@ -10,19 +10,21 @@ from ..memory.capsule import Call
 from ..memory.memories import LONGEST, Memory
 from . import view_changes
 
-ADDRESSED = 6  # an event at least this important makes its hearer plan again
-_OVERHEARD, _ROUTINE, _SETBACK = 3, 1, 4
+_ADDRESSED = 6  # an event at least this important makes its hearer plan again
+_OVERHEARD, _ROUTINE, _SETBACK, _VERDICT = 3, 1, 4, 7  # the importance of other memories
 _MOST_EVENTS = 50  # remembered of one tick
 _CONTINUED = "(continued) "
 
 
 def _importance(event: ObservedEvent) -> int:
-    given = event["data"].get("importance")
-    return min(max(given, 1), 10) if type(given) is int else ADDRESSED if event["addressed"] else _OVERHEARD
+    stated = event["data"].get("importance")
+    if type(stated) is int:
+        return min(max(stated, 1), 10)
+    return _ADDRESSED if event["addressed"] else _OVERHEARD
 
 
 def _remember_in_full(agent: Agent, text: str, importance: int, ago: int) -> Memory:
-    """A long observation takes several memories, and the first is returned. It stops at what one prompt could show."""
+    """Remember an observation, up to what one prompt could show. A long one takes several memories; gives the first."""
     most = agent.settings.prompt_chars
     if len(text) > most:
         text = f"{text[:most]}... I missed {len(text) - most:,} more characters."
@@ -37,19 +39,22 @@ def _remember_in_full(agent: Agent, text: str, importance: int, ago: int) -> Mem
     return first
 
 
-def _hear(agent: Agent, events: list[ObservedEvent], ago: int) -> None:
-    kept = sorted(range(len(events)), key=lambda at: -_importance(events[at]))[:_MOST_EVENTS]
-    for event in (events[at] for at in sorted(kept)):
+def _remember_events(agent: Agent, events: list[ObservedEvent], ago: int) -> None:
+    """Remember the most important events, in their order."""
+    kept = sorted(range(len(events)), key=lambda index: -_importance(events[index]))[:_MOST_EVENTS]
+    for event in (events[index] for index in sorted(kept)):
         data = {key: value for key, value in event["data"].items() if key != "importance"}
-        text = f"I heard: {event['text']}" + f" {quoted(data)}" * bool(data)
+        text = f"I heard: {event['text']}"
+        if data:
+            text += f" {quoted(data)}"
         _remember_in_full(agent, text, _importance(event), ago)
-        if _importance(event) >= ADDRESSED:
-            agent.update(replan=agent.state.replan or "addressed")
+        if _importance(event) >= _ADDRESSED:
+            agent.state.replan = agent.state.replan or "addressed"
     if len(events) > len(kept):
         agent.remember("observation", f"I missed {len(events) - len(kept)} more events.", _ROUTINE, ago=ago)
 
 
-def _own_deeds(outcomes: list[ActOutcome]) -> list[str]:
+def _describe_outcomes(outcomes: list[ActOutcome]) -> list[str]:
     calls = [str(Call.of(outcome["action"], outcome["args"])) for outcome in outcomes]
     return [
         f"I did {call}." if outcome["status"] == "ok" else f"I tried {call}, but: {outcome['reason']}."
@@ -58,11 +63,11 @@ def _own_deeds(outcomes: list[ActOutcome]) -> list[str]:
 
 
 def _remember_tick(agent: Agent, before: Any, seen: Observation, ago: int) -> None:
-    """What the agent did in the tick that has just ended, and how its view changed from `before`."""
+    """Remember what the agent did in the tick that has just ended, and how its view changed from `before`."""
     if not ago and view_changes.fingerprint(before) not in ("", agent.state.last_view):
         # Its first view, or one that changed between ticks: no change that it remembers tells of it.
         _remember_in_full(agent, f"I saw at first: {'; '.join(view_changes.whole(before))}.", _ROUTINE, ago)
-    lines = _own_deeds(seen["outcomes"])
+    lines = _describe_outcomes(seen["outcomes"])
     if changes := view_changes.changes(before, seen["view"]):
         lines.append(f"I saw: {'; '.join(changes)}.")
     if lines:
@@ -71,31 +76,33 @@ def _remember_tick(agent: Agent, before: Any, seen: Observation, ago: int) -> No
         if not ago:
             agent.trace["observed"] = memory.id
     if not ago:
-        agent.update(last_view=view_changes.fingerprint(seen["view"]))
+        agent.state.last_view = view_changes.fingerprint(seen["view"])
 
 
-def _hear_verdicts(agent: Agent, proposals: list[ProposalStatus], ago: int) -> None:
-    for found in proposals:
-        if agent.state.verdicts.get(found["id"]) != found["status"] and found["status"] != "submitted":
-            text = f"My proposal {quoted(found['why'])} is {found['status']}. {found['verdict']}"
-            _remember_in_full(agent, text.strip(), 7, ago)
-            agent.update(verdicts=agent.state.verdicts | {found["id"]: found["status"]})
+def _remember_verdicts(agent: Agent, proposals: list[ProposalStatus], ago: int) -> None:
+    """Remember each change in the status of the agent's proposals."""
+    for proposal in proposals:
+        if agent.state.verdicts.get(proposal["id"]) != proposal["status"] and proposal["status"] != "submitted":
+            text = f"My proposal {quoted(proposal['why'])} is {proposal['status']}. {proposal['verdict']}"
+            _remember_in_full(agent, text.strip(), _VERDICT, ago)
+            agent.state.verdicts[proposal["id"]] = proposal["status"]
 
 
 def observe(agent: Agent, seen: Observation) -> None:
-    """It is called before and after each tick, and nothing is remembered twice."""
-    before, agent.seen = agent.seen["view"], seen
-    goal, settings = seen["goal"], agent.settings
-    agent.revise(
-        objective="\n".join(filter(None, [goal["objective"], settings.objective])),
-        success=(*goal.get("success", ()), *settings.success),
-        constraints=(*goal.get("constraints", ()), *settings.constraints),
-        evidence=tuple(goal.get("evidence", ())),
-    )
-    past, (last, heard) = seen["tick"] - 1, agent.state.heard
-    ago = agent.tick - past
-    if past != last:
+    """Take in an observation. It is called before and after each tick, and nothing is remembered twice."""
+    before = agent.seen["view"]
+    agent.seen = seen
+    goal, capsule = seen["goal"], agent.capsule
+    capsule.objective = "\n".join(filter(None, [goal["objective"], agent.settings.objective]))
+    capsule.success = (*goal.get("success", ()), *agent.settings.success)
+    capsule.constraints = (*goal.get("constraints", ()), *agent.settings.constraints)
+    capsule.evidence = tuple(goal.get("evidence", ()))
+    ended_tick = seen["tick"] - 1
+    ago = agent.tick - ended_tick
+    observed_tick, events_heard = agent.state.heard
+    if ended_tick != observed_tick:
         _remember_tick(agent, before, seen, ago)
-    _hear(agent, seen["events"][heard if past == last else 0 :], ago)
-    _hear_verdicts(agent, seen["proposals"], ago)
-    agent.update(heard=(past, len(seen["events"])))
+        events_heard = 0
+    _remember_events(agent, seen["events"][events_heard:], ago)
+    _remember_verdicts(agent, seen["proposals"], ago)
+    agent.state.heard = ended_tick, len(seen["events"])

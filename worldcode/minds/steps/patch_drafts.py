@@ -1,7 +1,6 @@
-"""A mind drafts a patch, hears the gate, and mends it."""
+"""Propose: a mind drafts a patch to the world, and mends it for as long as the gate refuses it."""
 
-from typing import Any
-
+from ...protocol.inputs import Feedback
 from ..agent import Agent
 from ..prompt_builder import Part, template
 from ..questions import Question, ask
@@ -12,8 +11,11 @@ from . import recall
 from .plans import view_part
 
 
-def propose(agent: Agent, grounds: Part) -> list[Any]:
-    """The memories in `grounds` go with the proposal as its evidence. Gives what the agent was told, as inputs."""
+def propose(agent: Agent, grounds: Part) -> list[Feedback]:
+    """Ask for a patch and submit it. Gives what the agent was told, as inputs.
+
+    The memories in `grounds` go with the proposal as its evidence.
+    """
     allowed = agent.settings.may_change
     limits = "" if allowed is None else f"\nYou may change only: {', '.join(allowed)}."
     source = Part("source", "The world is this Python program:", text=agent.surroundings.source())
@@ -21,9 +23,9 @@ def propose(agent: Agent, grounds: Part) -> list[Any]:
     question = Question("patch", template("patch", limits=limits), parts, Draft, schemas.PATCH)
     agent.feedback = []
 
-    def write(*more: Part) -> Draft | None:
+    def write(*extra_parts: Part) -> Draft | None:
         try:
-            draft = ask(agent, "patch", question.with_parts(*more))[0]
+            draft = ask(agent, "patch", question.with_parts(*extra_parts))[0]
         except Unusable as unusable:
             agent.record_invalid(str(unusable))
             return None
@@ -32,10 +34,14 @@ def propose(agent: Agent, grounds: Part) -> list[Any]:
     def judge(draft: Draft) -> Verdict:
         evidence = [f"tick {memory.tick}: {memory.text}" for memory in grounds.memories]
         verdict, proposal = agent.surroundings.submit(agent.name, draft.patch, draft.why, evidence)
-        told = {"kind": "feedback", "agent": agent.name, "status": "pending" if verdict.ok else "refused"}
-        agent.feedback.append(told | {"text": verdict.text, **draft.model_dump()})
-        agent.feedback[-1] |= {"proposal": proposal} if verdict.ok else {}
-        agent.note_in_trace("proposals", {"id": proposal, "status": told["status"]})
+        status = "pending" if verdict.ok else "refused"
+        feedback = Feedback(
+            kind="feedback", agent=agent.name, status=status, text=verdict.text, why=draft.why, patch=draft.patch
+        )
+        if verdict.ok:
+            feedback["proposal"] = proposal
+        agent.feedback.append(feedback)
+        agent.trace.setdefault("proposals", []).append({"id": proposal, "status": status})
         return verdict
 
     def mend(draft: Draft, refusal: str) -> Draft | None:

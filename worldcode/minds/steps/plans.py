@@ -1,9 +1,9 @@
-"""Plan: when to, and the queue of typed actions that comes of it."""
+"""Plan: decide whether the agent needs a new plan, ask for one, and turn the reply into a queue of steps."""
 
 from collections import Counter
-from typing import Any
 
 from ...protocol import paths
+from ...protocol.descriptions import DefinitionDescription
 from ...text.quotes import bare, quoted
 from ..agent import Agent
 from ..memory.capsule import Call, Conclusion, Expectation, Step
@@ -24,24 +24,28 @@ _REASONS = {
     "offer": "An action has come on offer that was not before.",
     "simulation": "In a trial, your first plan was refused.",
 }
-_NOTE = 3  # its importance
+_NOTE_IMPORTANCE = 3
 
 
-def actions(agent: Agent) -> dict[str, Any]:
-    """Those on offer now, by name."""
+def actions(agent: Agent) -> dict[str, DefinitionDescription]:
+    """The actions on offer to the agent now, with the built-in ones, by name."""
     definitions = agent.surroundings.description["definitions"]
-    offered = [found for found in definitions if found["role"] == "action" and found["name"] in agent.seen["actions"]]
+    offered = [
+        action for action in definitions if action["role"] == "action" and action["name"] in agent.seen["actions"]
+    ]
     may_propose = bool(agent.resources.patch_tries) and not agent.settings.person
-    return {found["name"]: found for found in offered + schemas.built_in(may_propose)}
+    return {action["name"]: action for action in offered + schemas.built_in(may_propose)}
 
 
 def reason_to_plan(agent: Agent) -> str | None:
-    """A plan's macroturn comes when it runs out, or when the ticks that it could cover have passed."""
+    """Why the agent must plan in this tick, as a key of _REASONS, or None if it can follow its plan."""
     state, queue = agent.state, agent.capsule.plan
     if not agent.seen["actions"]:
         return None
-    if state.replan or not state.planned:
-        return state.replan if state.planned else "start"
+    if not state.planned:
+        return "start"
+    if state.replan:
+        return state.replan
     if not queue or agent.tick - state.planned >= agent.settings.macroturn:
         return "macroturn"
     next_actions = {call.action for call in queue[0].calls}
@@ -57,16 +61,21 @@ def topic(agent: Agent) -> str:
     return "\n".join([*latest, agent.capsule.objective[:1_000], quoted(agent.seen["view"])[:1_000]])
 
 
-def listing(agent: Agent) -> str:
+def action_listing(agent: Agent) -> str:
+    """The actions on offer, in words for the system message."""
     records = agent.surroundings.description["records"]
-    return template("actions", actions="\n".join(schemas.describe(found, records) for found in actions(agent).values()))
+    return template(
+        "actions", actions="\n".join(schemas.describe(action, records) for action in actions(agent).values())
+    )
 
 
 def view_part(agent: Agent) -> Part:
+    """The section of a prompt that shows the agent's view."""
     return Part("view", "What you see now:", agent.seen["view"])
 
 
 def check_evidence(claim: Claim, prompt: Prompt) -> None:
+    """Raise Unusable unless the claim has text, and cites only memories that were in the prompt."""
     if not claim.text.strip():
         raise Unusable("text is empty")
     unseen = [name for name in claim.evidence if name not in prompt.memories]
@@ -75,63 +84,71 @@ def check_evidence(claim: Claim, prompt: Prompt) -> None:
         raise Unusable(f"evidence must list ids of the memories shown ({shown})")
 
 
-def _check_steps(reply: Plan, known: dict[str, Any]) -> None:
-    """Names only: the world checks types and bounds, and its refusal is an outcome to learn from."""
+def _check_steps(reply: Plan, offered: dict[str, DefinitionDescription]) -> None:
+    """Check the names of the actions and of their arguments.
+
+    The world checks types and bounds, and its refusal is an outcome to learn from.
+    """
     for intent in reply.plan:
-        if intent.action not in known:
-            raise Unusable(f"each action must be one of {', '.join(known)}")
-        parameters = known[intent.action]["parameters"]
-        needed = {name for name, found in parameters.items() if "default" not in found}
+        if intent.action not in offered:
+            raise Unusable(f"each action must be one of {', '.join(offered)}")
+        parameters = offered[intent.action]["parameters"]
+        needed = {name for name, parameter in parameters.items() if "default" not in parameter}
         if not needed <= intent.args.keys() <= parameters.keys():
             raise Unusable(f"the args of {intent.action} are: {', '.join(parameters) or 'none'}")
 
 
-def _queue(reply: Plan, known: dict[str, Any], ticks: int) -> tuple[tuple[Step, ...], bool]:
+def _queue(reply: Plan, offered: dict[str, DefinitionDescription], ticks: int) -> tuple[tuple[Step, ...], bool]:
     """The steps of the first `ticks`, and whether they are all. Free actions go with the next main one."""
     steps: list[list[Call]] = [[]]
     for intent in reply.plan:
         if len(steps) > ticks + 1:
             break
-        call, free = Call.of(intent.action, intent.args), known[intent.action].get("free")
+        call = Call.of(intent.action, intent.args)
+        free = offered[intent.action].get("free")
         for _ in range(min(intent.times, ticks + 1)):
-            if free and Counter(found.action for found in steps[-1])[call.action] >= free:
+            if free and Counter(earlier.action for earlier in steps[-1])[call.action] >= free:
                 steps.append([])
             steps[-1].append(call)
-            steps += [] if free else [[]]
+            if not free:
+                steps.append([])
     queue = [Step(calls=tuple(calls)) for calls in steps if calls]
     return tuple(queue[:ticks]), len(queue) <= ticks
 
 
-def forecasts(agent: Agent, given: list[Forecast]) -> list[Forecast]:
-    """Those that the view can bear out."""
+def testable(agent: Agent, forecasts: list[Forecast]) -> list[Forecast]:
+    """The forecasts that the view can bear out. The others are noted in the trace."""
 
     def is_testable(forecast: Forecast) -> bool:
         value = paths.at(agent.seen["view"], forecast.path)
         return value is not paths.ABSENT and (forecast.change in ("stays", "changes") or paths.size(value) is not None)
 
-    for forecast in given:
+    for forecast in forecasts:
         if not is_testable(forecast):
-            agent.note_in_trace("untestable", f"{forecast.path[:100]} {forecast.change}")
-    return list(filter(is_testable, given))[:10]
+            agent.trace.setdefault("untestable", []).append(f"{forecast.path[:100]} {forecast.change}")
+    return list(filter(is_testable, forecasts))[:10]
 
 
 def question(agent: Agent, reason: str, parts: list[Part]) -> Question[Plan]:
-    known, ticks = actions(agent), agent.settings.macroturn
+    """The question that asks for a plan. `parts` are the sections of memories."""
+    offered = actions(agent)
+    ticks = agent.settings.macroturn
     check = ", ".join(f"{bare(path)} {change}" for path, change in agent.seen["goal"].get("check", {}).items())
-    task = template("plan", reason=_REASONS[reason], ticks=ticks, check=f", and {check}" * bool(check))
+    task = template("plan", reason=_REASONS[reason], ticks=ticks, check=f", and {check}" if check else "")
     return Question(
         "plan",
         template("plan_person") if agent.settings.person else task,
         [*parts, recurring(agent), view_part(agent)],
         Plan,
-        schemas.plan(list(known.values()), agent.surroundings.description["records"], ticks),
-        listing(agent),
-        lambda reply, _: _check_steps(reply, known),
-        typed=lambda line: typed_plan(line, known),
+        schemas.plan(list(offered.values()), agent.surroundings.description["records"], ticks),
+        action_listing(agent),
+        lambda reply, _: _check_steps(reply, offered),
+        typed=lambda line: typed_plan(line, offered),
     )
 
 
 def _conclusion(agent: Agent, claim: Claim | None, prompt: Prompt, is_whole: bool) -> Conclusion | None:
+    """The conclusion to hold until the plan ends, or None if it could never be stored."""
     if claim is None or not claim.text.strip():
         return None
     if not is_whole:
@@ -156,23 +173,24 @@ def plan(agent: Agent, reason: str, parts: list[Part]) -> None:
         agent.record_invalid(str(unusable))
         agent.drop_plan()
         return
-    view, (queue, is_whole) = agent.seen["view"], _queue(reply, actions(agent), agent.settings.macroturn)
-    expected = forecasts(agent, reply.expect) if is_whole else []  # of an end that it will not reach
-    agent.revise(
-        plan=queue,
-        expected=tuple(Expectation.of(view, found.path, found.change) for found in expected),
-        conclusion=_conclusion(agent, reply.conclusion, prompt, is_whole),
-        check=tuple(Expectation.of(view, *wanted) for wanted in agent.seen["goal"].get("check", {}).items()),
-    )
+    view, capsule = agent.seen["view"], agent.capsule
+    capsule.plan, is_whole = _queue(reply, actions(agent), agent.settings.macroturn)
+    expected = testable(agent, reply.expect) if is_whole else []  # of an end that it will not reach
+    capsule.expected = tuple(Expectation.of(view, forecast.path, forecast.change) for forecast in expected)
+    capsule.conclusion = _conclusion(agent, reply.conclusion, prompt, is_whole)
+    check = agent.seen["goal"].get("check", {})
+    capsule.check = tuple(Expectation.of(view, path, change) for path, change in check.items())
     recalled = {memory.id for part in parts if part.name == "memories" for memory in part.memories}
-    agent.update(consulted=tuple(name for name in prompt.memories if name in recalled))
+    agent.state.consulted = tuple(name for name in prompt.memories if name in recalled)
     agent.note = reply.note.strip()
 
 
 def adopt(agent: Agent) -> None:
-    """Only the plan that stands after its trial leaves a mark on memory."""
+    """Settle on the plan. Only the one that stands after its trial leaves a mark on memory."""
     if agent.capsule.plan:
         agent.memories.change("retrieved", *agent.state.consulted)
-        agent.update(planned=agent.tick, replan=None, known=len(agent.memories.ever))
+        agent.state.planned = agent.tick
+        agent.state.replan = None
+        agent.state.known = len(agent.memories.ever)
         if agent.note:
-            agent.remember("note", agent.note, _NOTE)
+            agent.remember("note", agent.note, _NOTE_IMPORTANCE)

@@ -22,9 +22,9 @@ def news(agent: Agent, since: int) -> list[Memory]:
 
 
 def _vectors(agent: Agent, model: str, texts: list[str]) -> list[str]:
-    """One for each text. A text that the server refuses gets the vector of its beginning, or else an empty one."""
+    """Embed each text. One that the server refuses gets the vector of its beginning, or else an empty one."""
     reply = agent.resources.client.embed(model, texts, agent.occasion("embed"))
-    agent.note_in_trace("calls", {"purpose": "embed", "request": reply.request})
+    agent.trace.setdefault("calls", []).append({"purpose": "embed", "request": reply.request})
     if not reply.flaw:
         return reply.text.split()
     if len(texts) > 1:
@@ -33,12 +33,13 @@ def _vectors(agent: Agent, model: str, texts: list[str]) -> list[str]:
     return _vectors(agent, model, [texts[0][: len(texts[0]) // 2]]) if len(texts[0]) > _SHORTEST_PART else [""]
 
 
-def _embedded(agent: Agent, model: str, topic: str) -> tuple[str, str] | None:
+def _embed_for_search(agent: Agent, model: str, topic: str) -> tuple[str, str] | None:
     """Give each memory its vector, which is kept with it. Returns the model's name and the topic's vector, if any."""
-    client, memories = agent.resources.client, agent.memories
-    name = client.models[model].name
+    memories = agent.memories
+    name = agent.resources.client.models[model].name
     lacking = [memory for memory in memories if (name, memory.id) not in memories.vectors]
-    texts, vectors = [*(memory.text for memory in lacking), topic[:2_000] or "now"], []
+    texts = [*(memory.text for memory in lacking), topic[:2_000] or "now"]
+    vectors: list[str] = []
     for start in range(0, len(texts), _BATCH):
         sendable = [text.encode("utf-8", "replace").decode() for text in texts[start : start + _BATCH]]
         vectors += _vectors(agent, model, sendable)
@@ -48,13 +49,15 @@ def _embedded(agent: Agent, model: str, topic: str) -> tuple[str, str] | None:
 
 
 def _search(agent: Agent, topic: str, besides: list[Memory]) -> list[Recalled]:
-    recall, retriever = agent.settings.memory, agent.resources.retriever
+    """The best memories on a topic `besides` some, by the user's retriever or the built-in ranking."""
+    recall = agent.settings.memory
+    retriever = agent.resources.retriever
     query = Query(topic, agent.name, agent.tick, agent.place, recall.top)
     if retriever is not None:
-        return [Recalled(found, {}) for found in retriever.retrieve(agent.memories, query) if found not in besides]
+        return [Recalled(memory, {}) for memory in retriever.retrieve(agent.memories, query) if memory not in besides]
     if not recall.top or agent.memories.kept.count(1) == len(besides):
         return []
-    embedded = _embedded(agent, recall.embeddings, topic) if recall.embeddings else None
+    embedded = _embed_for_search(agent, recall.embeddings, topic) if recall.embeddings else None
     try:
         return rank(agent.memories, query, recall, besides, embedded)
     except ValueError as error:
@@ -62,14 +65,19 @@ def _search(agent: Agent, topic: str, besides: list[Memory]) -> list[Recalled]:
 
 
 def retrieve(agent: Agent, topic: str, since: int | None = None) -> list[Part]:
-    """The memories after the first `since` are news, and are shown whatever their rank. By default the latest are."""
+    """The two sections of memories for a prompt: older ones on the topic, and the news.
+
+    The memories after the first `since` are news, and are shown whatever their rank. By default the latest are.
+    """
     if since is None:
         since = min(agent.state.known, max(len(agent.memories.ever) - _MOST_NEWS, 0))
     latest = news(agent, since)
-    found = [] if agent.settings.person else _search(agent, topic, latest)  # a person has a memory already
-    if found:
-        agent.note_in_trace("retrievals", [{"id": recalled.memory.id, **recalled.scores} for recalled in found])
-    return as_parts([recalled.memory for recalled in found], latest)
+    older = [] if agent.settings.person else _search(agent, topic, latest)  # a person has a memory already
+    if older:
+        agent.trace.setdefault("retrievals", []).append(
+            [{"id": recalled.memory.id, **recalled.scores} for recalled in older]
+        )
+    return as_parts([recalled.memory for recalled in older], latest)
 
 
 def as_parts(older: list[Memory], latest: list[Memory]) -> list[Part]:

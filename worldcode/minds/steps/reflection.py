@@ -9,20 +9,21 @@ from ..replies.forms import Reflection, Unusable
 from . import plans, recall
 
 
-def _unpondered(agent: Agent, divergences: dict[str, Memory]) -> list[Memory]:
-    """One kind of divergence prompts at most one reflection a macroturn, so that a stuck agent does not pay twice."""
-    streaks, found = dict(agent.state.streaks), []
+def _due_for_reflection(agent: Agent, divergences: dict[str, Memory]) -> list[Memory]:
+    """The divergences to reflect on now: each kind at most once a macroturn, or a stuck agent would pay every tick."""
+    streaks = agent.state.streaks
+    due = []
     for key, memory in divergences.items():
         last = streaks[key].reflected
         if last is None or agent.tick - last >= agent.settings.macroturn:
             streaks[key] = streaks[key].model_copy(update={"reflected": agent.tick})
-            found.append(memory)
-    agent.update(streaks=streaks)
-    return found
+            due.append(memory)
+    return due
 
 
 def reflect(agent: Agent, divergences: dict[str, Memory]) -> None:
-    surprises = _unpondered(agent, divergences)
+    """Ask the model for a lesson and remember it, if there is a reason to."""
+    surprises = _due_for_reflection(agent, divergences)
     is_due = 0 < agent.settings.memory.reflect_after <= agent.state.weight
     if agent.settings.person or agent.step is None or not (surprises or is_due):
         return
@@ -37,5 +38,6 @@ def reflect(agent: Agent, divergences: dict[str, Memory]) -> None:
         agent.trace["reflection"] = f"stored as {stored.id}"
     except Unusable as unusable:
         agent.trace["reflection"] = f"invalid: {unusable}"
-        agent.note_in_trace("invalid", str(unusable))
-    agent.update(pondered=len(agent.memories.ever), weight=0)
+        agent.trace.setdefault("invalid", []).append(str(unusable))
+    agent.state.pondered = len(agent.memories.ever)
+    agent.state.weight = 0

@@ -1,0 +1,27 @@
+"""The body of a request to an OpenAI-compatible server."""
+
+from typing import Any, Literal, TypedDict
+
+from ...protocol.side_records import Message, ModelRequest
+
+Option = Literal["max_tokens", "temperature", "response_format"]  # those that a request can do without
+
+
+class Sampling(TypedDict, total=False):
+    """Options for one call, in place of the model's own."""
+
+    temperature: float
+    seed: int
+
+
+class Request(ModelRequest, total=False):
+    """A request for a reply, which has `messages`, or for embeddings. A model's `extra` settings add further keys."""
+
+    input: list[str]  # the texts to embed
+    temperature: float
+    max_completion_tokens: int  # for servers that take no max_tokens
+    response_format: dict[str, Any]
+
+
+def characters_in(messages: list[Message]) -> int:
+    return sum(len(message["content"]) for message in messages)
