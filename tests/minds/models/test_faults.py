@@ -133,7 +133,9 @@ def test_the_same_whatif_again_goes_on_from_an_outage(start, serve):
     with pytest.raises(worldcode.HistoryError, match="already exists"):
         main.whatif("stormy", 1, actions="minds", seed=6)
     outage.end()
-    assert main.whatif("stormy", 1, **change) == calm | {"branch": "stormy"} and set(outage.answered.values()) == {1}
+    uncounted = {"gift": calm["uncounted"]["gift"], "stormy": calm["uncounted"]["calm"]}
+    assert main.whatif("stormy", 1, **change) == calm | {"branch": "stormy", "uncounted": uncounted}
+    assert set(outage.answered.values()) == {1}
     with pytest.raises(worldcode.HistoryError, match="already exists"):
         main.whatif("stormy", 1, **change)
 
