@@ -19,7 +19,7 @@ from support.dask_cluster import LOOPBACK, DaskCluster
 from support.harness import EXAMPLES
 from support.model_server import plan, step
 from support.postgres_server import binaries
-from worldcode.drafting.loop import words
+from worldcode.drafting.loop import template
 from worldcode.gate import search
 from worldcode_artifacts import compile_program
 
@@ -140,7 +140,7 @@ def artifacts(page, fixture):
 
 @walk
 def drafting(page, fixture):
-    page.server.script = lambda request: {"source": words("example")}
+    page.server.script = lambda request: {"source": template("example")}
     page.sh()
     assert Path("canal/world.py").exists() and "Five farmers" in page.server.requests[0].prompt
 

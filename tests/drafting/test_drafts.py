@@ -9,13 +9,13 @@ import pytest
 import worldcode
 from support.harness import InProcess
 from support.model_server import ModelServer, completion, error
-from worldcode.drafting.loop import words
+from worldcode.drafting.loop import template
 from worldcode.drafting.promises import changes
 from worldcode.drafting.requirements import shortfalls
 from worldcode.engine.worker import Worker
 from worldcode.scenario import scenario_file
 
-WELL = words("example") + "\n"
+WELL = template("example") + "\n"
 LEAKY = WELL.replace("            world.well += 1\n", "")
 SEEP = re.search(r"@rule\n.*?\n\n\n", WELL, re.DOTALL)[0]
 
