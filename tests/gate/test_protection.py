@@ -5,7 +5,7 @@ import pytest
 from support.harness import PRELUDE
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Allowance, Stopped, Worker
-from worldcode.gate.anatomy import Anatomy
+from worldcode.gate.analysis import Anatomy
 from worldcode.gate.cautions import cautions
 from worldcode.gate.changes import Comparison
 from worldcode.gate.protection import outside, violations

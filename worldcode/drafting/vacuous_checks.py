@@ -11,7 +11,7 @@ from worldcode_library import encoding
 from ..engine.engine import Engine
 from ..engine.programs import Loaded, assemble
 from ..engine.worker import Stopped
-from ..gate.anatomy import Anatomy
+from ..gate.analysis import Anatomy
 from ..protocol.inputs import WORLD, Reseed
 from ..protocol.requests.gate import RunExamples
 from ..protocol.requests.sessions import OpenSession

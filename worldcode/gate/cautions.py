@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from ..patches.revisions import Revision
 from ..text.invisible import positions
-from .anatomy import Anatomy
+from .analysis import Anatomy
 from .changes import Comparison
 
 

@@ -1,6 +1,6 @@
 """Which pieces differ between two programs."""
 
-from .anatomy import Anatomy
+from .analysis import Anatomy
 
 
 class Comparison:

@@ -9,7 +9,7 @@ from ..engine.programs import Loaded, assemble
 from ..protocol.descriptions import ShapeDescription
 from ..protocol.inputs import WORLD
 from ..protocol.outlines import Reach
-from .anatomy import Anatomy
+from .analysis import Anatomy
 from .changes import Comparison
 
 _RUNNING = (

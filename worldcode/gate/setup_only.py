@@ -1,6 +1,6 @@
 """Finds the parts of a patch that only setup would use. Setup has run before any patch lands, and never runs again."""
 
-from .anatomy import Anatomy
+from .analysis import Anatomy
 from .changes import Comparison
 
 REMEDY = (

@@ -17,7 +17,7 @@ from ..protocol.requests.programs import CheckSyntax
 from ..protocol.steps import Position
 from ..text.plurals import counted
 from . import setup_only
-from .anatomy import WRITERS, Anatomy
+from .analysis import WRITERS, Anatomy
 from .cautions import cautions, invisible_text
 from .changes import Comparison
 from .overview import Migration, outlined, overview
