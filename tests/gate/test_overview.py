@@ -67,8 +67,8 @@ def test_a_migration_keeps_int_keys_and_shows_in_the_review(start):
     proposal = main.propose(MIGRATION, effort=0.05)
     (row,) = proposal.to_json()["definitions"]
     assert (row["role"], row["writes"], row["secrets"]) == ("migration", ["tags", "team"], ["amount"])
-    found = proposal.impact(ticks=3, seeds=1)["divergence"]
-    assert (found["tick"], found["path"], found["new"]) == (3, "state.bids.2.team", "team 1")
+    divergence = proposal.impact(ticks=3, seeds=1)["divergence"]
+    assert (divergence["tick"], divergence["path"], divergence["new"]) == (3, "state.bids.2.team", "team 1")
 
 
 @pytest.mark.parametrize("secret", ["world.bids[2].amount", "old['bids'][2]['amount']"])

@@ -5,9 +5,9 @@ import pytest
 from support.harness import PRELUDE
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Allowance, Stopped, Worker
-from worldcode.gate.analysis import Anatomy
+from worldcode.gate.analysis import ProgramAnalysis
 from worldcode.gate.cautions import cautions
-from worldcode.gate.changes import Comparison
+from worldcode.gate.changes import ProgramChange
 from worldcode.gate.protection import outside, violations
 from worldcode.patches.revisions import revise
 
@@ -129,13 +129,13 @@ def a_rule(*lines):
 def compare():
     with Worker(Allowance()) as worker:
         base = assemble(SOURCE)
-        old = Anatomy(Loaded(worker, base))
+        old = ProgramAnalysis(Loaded(worker, base))
 
         def compare(text):
             """Text that starts with + is appended to the whole file."""
             whole = text.startswith("+")
             revision = revise(worker, base, SOURCE + text[1:] if whole else text, whole)
-            return Comparison(old, Anatomy(Loaded(worker, assemble(revision.source))))
+            return ProgramChange(old, ProgramAnalysis(Loaded(worker, assemble(revision.source))))
 
         yield compare
 

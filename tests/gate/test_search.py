@@ -48,7 +48,7 @@ def test_a_forged_report_lands_nothing(start, hidden, status):
     shown = main.propose("RENT = 19")._record
     forged = proposal_log.draft(main.commit, hidden, "trust me", None)
     report = {key: value for key, value in shown.items() if key not in {*forged, "status", "decisions"}}
-    proposal_log.file(main._store, "main", forged, report)
+    proposal_log.save(main._store, "main", forged, report)
     before = main.commit
     with pytest.raises(HistoryError):
         main.proposal(forged["id"]).approve()

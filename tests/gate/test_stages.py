@@ -7,7 +7,10 @@ import pytest
 import worldcode
 from support.harness import EXAMPLES
 from worldcode import UsageError, WorldError
+from worldcode.cli import review_output
 from worldcode.gate import stages
+from worldcode.gate.reports import StageFailure
+from worldcode.protocol.errors import Problem
 
 PATCHES = EXAMPLES / "market" / "patches"
 REFUSALS = {
@@ -140,7 +143,7 @@ def test_an_inherited_fault_is_reported_and_hides_no_new_one(shop):
     main = shop(more="@action\ndef trip(world, ctx):\n    world.till //= 0\n")
     proposal = main.propose("PRICE = 3", effort=0.1)
     assert proposal.status == "pending"
-    assert [found["problem"]["call"] for found in proposal.stages[4]["inherited"]] == ["action trip"]
+    assert [failure["problem"]["call"] for failure in proposal.stages[4]["inherited"]] == ["action trip"]
     assert "conserved" in failed(main.propose(a_rule("world.till += ctx.tick == 4")))["summary"]
 
 
@@ -164,21 +167,41 @@ def test_lines_that_never_ran_are_listed(shop):
 )
 def test_a_statement_has_not_run_because_another_on_its_line_has(shop, line, is_listed):
     proposal = shop().propose(a_rule(line))
-    assert [found["code"] for found in proposal.stages[5]["lines"]] == [line] * is_listed
-    assert list(proposal.waits) == ["unexercised"] * is_listed
+    assert [listed["code"] for listed in proposal.stages[5]["lines"]] == ([line] if is_listed else [])
+    assert list(proposal.waits) == (["unexercised"] if is_listed else [])
 
 
 def test_a_dead_worker_refuses_the_patch_and_harms_nothing(shop, monkeypatch):
     main = shop()
 
-    def killed(self):
-        self.worker.process.kill()
-        return self.searches()
+    def killed(gate):
+        gate.worker.process.kill()
+        return stages.check_search(gate)
 
     with monkeypatch.context() as patch:
-        patch.setitem(stages.STAGES, "search", killed)
+        patch.setattr(stages, "STAGES", [*stages.STAGES[:4], stages.Stage("search", killed)])
         assert failed(main.propose("PRICE = 3"))["problems"][0]["kind"] == "worker"
     assert main.propose("PRICE = 3").approve().status == "committed"
+
+
+def test_one_function_in_the_list_is_a_whole_stage(shop, monkeypatch, capsys):
+    def check_manners(gate):
+        if "RUDE" in gate.revision.source:
+            raise StageFailure("it is rude", Problem("manners", "RUDE is a rude name"))
+        gate.waits["manners"] = "nobody has read it aloud"
+        return {"summary": "it is polite"}
+
+    monkeypatch.setattr(stages, "STAGES", [*stages.STAGES])
+    stages.STAGES.insert(1, stages.Stage("good manners", check_manners))
+    main = shop()
+    polite = main.propose("PRICE = 3\n@migration\ndef nothing(world, old):\n    pass\n")
+    assert polite.stages[1] == {"name": "good manners", "ok": True, "summary": "it is polite"}
+    assert polite.waits["manners"] == "nobody has read it aloud"
+    rude = main.propose("RUDE = 1")
+    assert (rude.status, [stage["ok"] for stage in rude.stages[:3]]) == ("refused", [True, False, None])
+    review_output.stages(rude.stages)
+    printed = capsys.readouterr().out
+    assert "2 good manners it is rude" in printed and "RUDE is a rude name" in printed
 
 
 def test_a_patch_that_hangs_the_worker_is_refused(start):

@@ -14,7 +14,7 @@ def bill(patch, why="for the lake", tick=1):
 
 
 def statuses(branch):
-    return [found.status for found in branch.proposals()]
+    return [proposal.status for proposal in branch.proposals()]
 
 
 @pytest.mark.slow
@@ -22,7 +22,7 @@ def test_the_council_passes_one_law_turns_one_down_and_has_one_refused(start):
     whole, split = start("council", scenario()), start("council", scenario())
     whole.run(30)
     assert statuses(whole) == ["committed", "rejected", "refused"]
-    assert [found.decisions[1]["by"] for found in whole.proposals()[:2]] == ["world", "world"]
+    assert [proposal.decisions[1]["by"] for proposal in whole.proposals()[:2]] == ["world", "world"]
     assert whole.view("ada")["laws"] == {"QUOTA": 4, "MAJORITY": 0.5, "DEBATE": 2}
     assert "every_fish_was_hatched" in whole.view("cy")["my_refused_bills"][0]
     for ticks in (4, 2, 14, 10):  # each ends on a tick at which something is proposed or decided

@@ -30,7 +30,7 @@ def test_every_decision_records_who_when_and_why(shop):
     landed = main.propose("PRICE = 3", "dearer").approve("fair", by="ann")
     rejected = main.propose("PRICE = 9").reject("too dear", by="ben")
     refused = main.propose("del conserved")
-    assert [found.status for found in main.proposals()] == ["committed", "rejected", "refused"]
+    assert [proposal.status for proposal in main.proposals()] == ["committed", "rejected", "refused"]
     assert [(row["status"], row["by"]) for row in landed.decisions] == [
         ("pending", "gate"),
         ("approved", "ann"),

@@ -50,7 +50,7 @@ def test_an_approval_fails_if_the_diff_changed_or_another_patch_is_about_to_land
         assert f"{fee.id} is about to change the program" in client.post("/proposal/approve", json=seen).text
         fee.reject("on second thoughts")
     report = store.latest("main", "decision", wage.id)["report"]
-    proposal_log.judged(store, "main", wage.id, report | {"diff": report["diff"].replace("5", "3")})
+    proposal_log.save_report(store, "main", wage.id, report | {"diff": report["diff"].replace("5", "3")})
     assert "no longer the one that you saw" in client.post("/proposal/approve", json=seen).text
     assert "does not show what its patch does" in client.post("/proposal/approve", json=form(client, wage)).text
     assert bank.proposal(wage.id).status == "pending" and "WAGE = 2" in bank.source()

@@ -11,10 +11,12 @@ from worldcode_library import commits
 
 from ..gamemaster import pending_attempts
 from ..history import refs
+from ..history.rows import ActionRow, EventRow, LogEntry, RulingRow, WhyRow
 from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.facts import FactRow
 from ..protocol.inbox import InboxAttempt
+from ..protocol.side_records import Draft, Flag
 from ..protocol.traces import MemoryRow, TurnRow
 from ..text.arguments import check_effort
 from ..text.files import read_text, tidy
@@ -77,28 +79,28 @@ class Branch:
     def source(self, at: At = None) -> str:
         return self.repository.source(self._ref(at))
 
-    def log(self, at: At = None, *, limit: int | None = None) -> "Rows":
+    def log(self, at: At = None, *, limit: int | None = None) -> list[LogEntry]:
         return self.repository.log(self._ref(at), limit=limit)
 
     def metrics(self, at: At = None) -> "Rows":
         return self.repository.metrics(self._ref(at))
 
-    def events(self, at: At = None) -> "Rows":
+    def events(self, at: At = None) -> list[EventRow]:
         return self.repository.events(self._ref(at))
 
-    def actions(self, at: At = None) -> "Rows":
+    def actions(self, at: At = None) -> list[ActionRow]:
         return self.repository.actions(self._ref(at))
 
-    def why(self, path: str, at: At = None, *, since: int = 0) -> "Rows":
+    def why(self, path: str, at: At = None, *, since: int = 0) -> list[WhyRow]:
         return self.repository.why(path, self._ref(at), since=since)
 
-    def rulings(self, at: At = None) -> "Rows":
+    def rulings(self, at: At = None) -> list[RulingRow]:
         return self.repository.rulings(self._ref(at))
 
     def facts(self, at: At = None) -> list[FactRow]:
         return self.repository.facts(self._ref(at))
 
-    def flags(self, at: At = None) -> "Rows":
+    def flags(self, at: At = None) -> list[Flag]:
         return self.repository.flags(self._ref(at))
 
     def memories(self, agent: str, at: At = None) -> list[MemoryRow]:
@@ -204,7 +206,7 @@ class Branch:
             scenario = run.settings.scenario.played_by(model, base_url)
             return result(estimates.estimate(self._store, worker, self.name, scenario, ticks))
 
-    def _draft(self, base: str, patch: Text, why: str, **options: Any) -> proposal_log.Proposal:
+    def _draft(self, base: str, patch: Text, why: str, **options: Any) -> Draft:
         if isinstance(patch, str):
             if patch.endswith((".py", ".diff", ".patch")) and os.path.isfile(patch):
                 raise UsageError(f"{patch} is a file's name, but a str is a patch's text", f"pass Path({patch!r})")
@@ -307,9 +309,9 @@ class Branch:
                 given = arm["proposal"]
                 if not isinstance(given, str | Proposal):
                     raise UsageError(f"the proposal of the arm {name} must be a Proposal or its id")
-                proposal = (self.proposal(given) if isinstance(given, str) else given).to_json()
+                proposal = (self.proposal(given) if isinstance(given, str) else given)._record
                 impact.require_fit(self._store, start, proposal, name)
-                patched = impact.patch_arm(self._store, start, proposal)
+                patched = impact.patch_arm(self._store, start, proposal, proposal)
             changes = Changes(intervention=arm.get("intervene"), silence=_names(arm.get("silence", ())))
             made[name] = patched._replace(inputs=[*patched.inputs, *changes.inputs()])
         each, minds = side_by_side.listed_seeds(seeds), self._run().workflow.rules.minds
@@ -430,7 +432,7 @@ class Branch:
             name = revisions.add(run.writer.engine, run.between_ticks, source, kind, claim, _names(to), origin)
         return self.repository.skill(name, self.name)
 
-    def _submit(self, draft: proposal_log.Proposal, effort: float | None) -> Proposal:
+    def _submit(self, draft: Draft, effort: float | None) -> Proposal:
         check_effort(effort)
         run = self._run()
         name = run.workflow.submit({"by": proposal_log.this_person(), **draft}, effort)["id"]

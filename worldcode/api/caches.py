@@ -7,7 +7,7 @@ from worldcode_library.store import Store
 
 from ..gamemaster.recent_rulings import RecentRulings
 from ..history.activity import ActivityCache
-from ..history.cache import Memo
+from ..history.cache import LruCache
 from ..history.metric_samples import MetricSampler
 from ..history.state_cache import StateCache
 from ..minds.memory.snapshots import SnapshotCache
@@ -24,6 +24,6 @@ class Caches:
         self.rulings = RecentRulings(store)
         self.minds = SnapshotCache(store)
         self.views = AgentViews(store, self.states, self.activity)
-        self.skills: Memo[Skills] = Memo(3)  # by commit
-        self.modules: Memo[set[str]] = Memo(64)  # the names of a program's modules
-        self.results: Memo[Any] = Memo(24)  # of slow work, keyed by all that it depends on
+        self.skills: LruCache[Skills] = LruCache(3)  # by commit
+        self.modules: LruCache[set[str]] = LruCache(64)  # the names of a program's modules
+        self.results: LruCache[Any] = LruCache(24)  # of slow work, keyed by all that it depends on

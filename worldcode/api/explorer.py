@@ -109,7 +109,7 @@ class Explorer:
 
         counterexample = proposal._require_counterexample()
         branch = proposal.branch.name
-        record = proposal.to_json()
+        record = proposal._record
 
         def play() -> "Reenactment":
             minds = settings.load(self._store, branch).scenario.rules().minds

@@ -10,14 +10,15 @@ from worldcode_library.skills import Artifact, Skill, Skills, workshop_in
 from ..gamemaster.facts import by_last_use
 from ..history import reader, tables
 from ..history.activity import ActionRows
-from ..history.metrics import Metrics, flat
+from ..history.metrics import flat
+from ..history.rows import Metrics, WhyRow
 from ..history.why import MOST_VALUES, why
 from ..minds.memory.snapshots import Snapshot
 from ..protocol.facts import FactRow
 from ..protocol.observations import Observation
 from ..protocol.steps import Event
 from .caches import Caches
-from .repository import Repository, Rows
+from .repository import Repository
 from .result import Result
 from .translation import translated
 
@@ -102,7 +103,7 @@ class Moment:
     @translated
     def metrics(self) -> Result:
         """This commit's metrics, with each key of a dict as `name.key`."""
-        return Result(flat(reader.section(self._store, self._commit, "metrics", {})))
+        return Result(flat(reader.metrics(self._store, self._commit)))
 
     @translated
     def series(self, ticks: Iterable[int], reduce: Callable[[Metrics], Any] = flat) -> dict[int, Any]:
@@ -110,14 +111,14 @@ class Moment:
         return self._caches.metrics.sample(self.commit.id, ticks, reduce)
 
     @translated
-    def why(self, keys: Sequence[str], *, since: int = 0, most: int = MOST_VALUES) -> Rows:
+    def why(self, keys: Sequence[str], *, since: int = 0, most: int = MOST_VALUES) -> list[WhyRow]:
         """As `Repository.why`, for a path given as its keys. It refuses a container of more than `most` values."""
 
-        def trace() -> Rows:
+        def trace() -> list[WhyRow]:
             with self._repository._worker(self.branch) as worker:
                 return why(self._store, worker, self.commit.id, list(keys), since, most)
 
-        writes: Rows = self._caches.results.get(("why", self.commit.id, since, most, *keys), trace)
+        writes: list[WhyRow] = self._caches.results.get(("why", self.commit.id, since, most, *keys), trace)
         return writes
 
     @translated

@@ -8,6 +8,7 @@ from worldcode_library import commits, encoding
 
 from ..proposals import proposal_log
 from ..protocol.errors import HistoryError, UsageError
+from ..protocol.gate_reports import Counterexample
 from .result import Result
 from .translation import translated
 
@@ -31,8 +32,8 @@ class Proposal:
         self.author: str | None = record["author"]  # None for a person
         self.why: str = record["why"]
         self.diff: str = record["diff"]
-        self.stages: list[dict[str, Any]] = record["stages"]
-        self.decisions: list[dict[str, Any]] = record["decisions"]
+        self.stages = record["stages"]
+        self.decisions = record["decisions"]
         self.waits: dict[str, str] = record["waits"]
 
     def __repr__(self) -> str:
@@ -65,10 +66,11 @@ class Proposal:
         """The steps by which the gate made the patch fail, if it did."""
         return next((Result(stage["counterexample"]) for stage in self.stages if "counterexample" in stage), None)
 
-    def _require_counterexample(self) -> Result:
-        if self.counterexample is None:
+    def _require_counterexample(self) -> Counterexample:
+        counterexample = next((stage["counterexample"] for stage in self.stages if "counterexample" in stage), None)
+        if counterexample is None:
             raise UsageError(f"the proposal {self.id} has no counterexample")
-        return self.counterexample
+        return counterexample
 
     def _require_revision(self, revision: str) -> None:
         branch, now = self.branch, self.branch.proposal(self.id)
@@ -111,7 +113,7 @@ class Proposal:
         with store.transaction(durable=True):
             if (status := workflow.get(self.id)["status"]) != "pending":
                 raise HistoryError(f"the proposal {self.id} is {status}, so it cannot be gated again")
-            proposal_log.judged(store, self.branch.name, self.id, report)
+            proposal_log.save_report(store, self.branch.name, self.id, report)
         self._take(workflow.get(self.id))
         return self
 

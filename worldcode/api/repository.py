@@ -15,9 +15,11 @@ from worldcode_library.store import Store
 
 from ..gamemaster import facts
 from ..history import reader, records, refs, tables, tick_records
+from ..history.rows import ActionRow, EventRow, GraphRow, LogEntry, RulingRow, WhyRow
 from ..protocol.errors import UsageError
 from ..protocol.facts import FactRow
 from ..protocol.inputs import WORLD
+from ..protocol.side_records import Exchange, Flag
 from ..protocol.traces import MemoryRow, TurnRow
 from ..text.arguments import check_effort, table_format
 from ..text.files import read_text
@@ -132,7 +134,7 @@ class Repository:
     def branches(self) -> Rows:
         rows = []
         for name, head in self._store.branches().items():
-            commit, fork = commits.read(self._store, head), records.latest(self._store, name, "fork")
+            commit, fork = commits.read(self._store, head), records.FORK.latest(self._store, name)
             origin = fork and f"{fork['from']}@{commits.link(self._store, fork['at']).tick}"
             rows.append(
                 {"name": name, "tick": commit.tick, "commit": head, "program": commit.program, "forked_from": origin}
@@ -159,12 +161,12 @@ class Repository:
         return reader.program_at(self._store, self.resolve(ref))["modules"][WORLD]
 
     @translated
-    def log(self, ref: str = "main", *, limit: int | None = None) -> Rows:
+    def log(self, ref: str = "main", *, limit: int | None = None) -> list[LogEntry]:
         """Newest first."""
         return tables.log(self._store, self.resolve(ref), limit)
 
     @translated
-    def graph(self) -> Rows:
+    def graph(self) -> list[GraphRow]:
         """The log of all branches, children before parents, with each run of plain ticks as one row."""
         from ..history.graph import graph
 
@@ -184,20 +186,20 @@ class Repository:
         return tables.metrics(self._store, self.resolve(ref))
 
     @translated
-    def events(self, ref: str = "main") -> Rows:
+    def events(self, ref: str = "main") -> list[EventRow]:
         return tables.events(self._store, self.resolve(ref))
 
     @translated
-    def actions(self, ref: str = "main") -> Rows:
+    def actions(self, ref: str = "main") -> list[ActionRow]:
         return tables.actions(self._store, self.resolve(ref))
 
     @translated
-    def exchanges(self, ref: str = "main") -> Rows:
+    def exchanges(self, ref: str = "main") -> list[Exchange]:
         """Every request to a model that led up to `ref`, with its reply."""
         return tick_records.exchanges(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
 
     @translated
-    def rulings(self, ref: str = "main") -> Rows:
+    def rulings(self, ref: str = "main") -> list[RulingRow]:
         return tables.rulings(self._store, self.resolve(ref))
 
     @translated
@@ -206,7 +208,7 @@ class Repository:
         return facts.with_lifetimes(self._store, self.resolve(ref))
 
     @translated
-    def flags(self, ref: str = "main") -> Rows:
+    def flags(self, ref: str = "main") -> list[Flag]:
         """Agents' repeated divergences, and each point at which the run began to degenerate."""
         return tick_records.flags(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
 
@@ -312,7 +314,7 @@ class Repository:
         return text
 
     @translated
-    def why(self, path: str, ref: str = "main", *, since: int = 0) -> Rows:
+    def why(self, path: str, ref: str = "main", *, since: int = 0) -> list[WhyRow]:
         """Each write to a path such as "residents.r3.cash", oldest first."""
         from ..history.why import why
 

@@ -1,12 +1,14 @@
 """Commits as a list, or as a graph."""
 
+from collections.abc import Mapping
 from typing import Any
 
+from ..history.rows import GraphRow, LogEntry
 from .app import output
 from .output import Part, one_line
 
 
-def line(row: dict[str, Any]) -> list[Part]:
+def line(row: Mapping[str, Any]) -> list[Part]:
     first = row.get("first_tick", row["tick"])
     ticks = f"tick {row['tick']}" if first == row["tick"] else f"ticks {first}-{row['tick']}"
     kind = "" if row["kind"] == "tick" else f"{row['kind']}{' ' + row['proposal'] if row['kind'] == 'patch' else ''}: "
@@ -23,12 +25,12 @@ def line(row: dict[str, Any]) -> list[Part]:
     ]
 
 
-def log(rows: list[dict[str, Any]]) -> None:
+def log(rows: list[LogEntry]) -> None:
     for row in rows:
         output.say(*line(row))
 
 
-def graph(rows: list[dict[str, Any]]) -> None:
+def graph(rows: list[GraphRow]) -> None:
     lanes: list[str | None] = []  # the commit that each is waiting for
     for row in rows:
         if row["commit"] not in lanes:

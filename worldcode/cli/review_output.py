@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..protocol.errors import Problem
+from ..protocol.gate_reports import Counterexample, StageReport
 from ..protocol.inputs import GAME_MASTER
 from . import run_output
 from .app import output
@@ -16,28 +17,28 @@ def status(name: str) -> Part:
     return name, f"bold {_STYLES.get(name, '')}"
 
 
-def _counterexample(found: dict[str, Any], title: str = "counterexample") -> None:
+def _counterexample(counterexample: Counterexample, title: str = "counterexample") -> None:
     output.say((f"{title}:", "bold"), indent=4)
-    for number, step in enumerate(found["steps"], 1):
+    for number, step in enumerate(counterexample["steps"], 1):
         output.say(f"{number}. {one_line(step, 600)}", indent=6)
-    output.problem(Problem(**found["problem"]), indent=6)
+    output.problem(Problem(**counterexample["problem"]), indent=6)
 
 
-def stages(report: list[dict[str, Any]]) -> None:
+def stages(report: list[StageReport]) -> None:
     for number, stage in enumerate(report, 1):
         mark = {True: ("ok  ", "green"), False: ("FAIL", "bold red"), None: ("-   ", "dim")}[stage["ok"]]
         mark = ("note", "yellow") if stage.get("lines") or stage.get("inherited") else mark
         is_said_below = any(problem["message"] == stage["summary"] for problem in stage.get("problems", [])[:1])
         words = "" if is_said_below and "counterexample" not in stage else one_line(stage["summary"], 300)
         summary = words, "dim" * (stage["ok"] is None)
-        output.say(mark, f" {number} {stage['name']:<10}", summary, indent=2)
+        output.say(mark, f" {number} {stage['name']:<9} ", summary, indent=2)
         if "counterexample" in stage:
             _counterexample(stage["counterexample"])
         else:
             for problem in stage.get("problems", [])[:_MOST]:
                 output.problem(Problem(**problem), indent=6)
-        for found in stage.get("inherited", ()):
-            _counterexample(found, "the world had this fault before the patch")
+        for failure in stage.get("inherited", ()):
+            _counterexample(failure, "the world had this fault before the patch")
         lines = stage.get("lines", [])
         for line in lines[: 3 * _MOST]:
             output.say((f"{line['file']}:{line['line']}: ", "dim"), line["code"], indent=6)

@@ -2,6 +2,7 @@
 
 import math
 import shlex
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ..api.result import Result
@@ -28,7 +29,7 @@ def on_branch(name: str) -> str:
     return "" if name == "main" else f" --branch {shlex.quote(name)}"
 
 
-def change(row: dict[str, Any]) -> str:
+def change(row: Mapping[str, Any]) -> str:
     return " -> ".join(shown(row[side], 60) if side in row else "(absent)" for side in ("old", "new"))
 
 

@@ -10,7 +10,7 @@ from worldcode_vm.limits import Limits
 
 from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Stopped, Worker
-from ..gate.reports import feedback
+from ..gate.reports import refusal_in_words
 from ..minds.models.budgets import BudgetTracker
 from ..minds.models.client import Client
 from ..minds.models.exchanges import Occasion
@@ -21,6 +21,7 @@ from ..minds.settings import Model
 from ..patches.forms import Unappliable, unfenced
 from ..patches.revisions import revise
 from ..protocol.errors import Paused, UsageError, WorkerDied
+from ..protocol.gate_reports import StageReport
 from ..protocol.inputs import WORLD_FILE
 from ..protocol.side_records import Message
 from ..runs import world_check
@@ -56,7 +57,7 @@ class _Drafting:
         self.verdicts: list[Verdict] = []
         self._of_draft = Verdict(False, "")
         self._worker: Worker | None = None
-        self._stages: list[dict[str, Any]] = []
+        self._stages: list[StageReport] = []
 
     @property
     def worker(self) -> Worker:
@@ -112,7 +113,8 @@ class _Drafting:
             report = world_check.check(found, None, {}, self.effort)
             self._stages = report["stages"]
             if not report["ok"]:
-                return Verdict(False, feedback(report | {"private": False}).replace("the patch", "the draft", 1))
+                failed = next(stage for stage in self._stages if stage["ok"] is False)
+                return Verdict(False, refusal_in_words(failed).replace("the patch", "the draft", 1))
             lacks = shortfalls(self.worker, found)
         except Stopped as stopped:
             placed = map(in_world(assemble(found.source)), stopped.problems[:5])

@@ -11,7 +11,7 @@ from worldcode_library import encoding
 from ..engine.engine import Engine
 from ..engine.programs import Loaded, assemble
 from ..engine.worker import Stopped
-from ..gate.analysis import Anatomy
+from ..gate.analysis import ProgramAnalysis
 from ..protocol.inputs import WORLD, Reseed
 from ..protocol.requests.gate import RunExamples
 from ..protocol.requests.sessions import OpenSession
@@ -58,11 +58,11 @@ def _breaks(alone: Loaded, state: Any, standing: Any) -> bool:
 
 def hollow_invariants(loaded: Loaded, engine: Engine, standing: Any) -> list[str]:
     """Those that held on every state tried. `engine` is just after setup, and is played on."""
-    anatomy, agents, states = Anatomy(loaded), engine.agents(), _real_states(engine)
-    names, hollow = anatomy.named("invariant"), []
+    analysis, agents, states = ProgramAnalysis(loaded), engine.agents(), _real_states(engine)
+    names, hollow = analysis.named("invariant"), []
     for name in names:
-        reach = anatomy.reach([name])
-        pieces = [anatomy.pieces[found] for found in sorted(reach.names & anatomy.pieces.keys())]
+        reach = analysis.reach([name])
+        pieces = [analysis.pieces[found] for found in sorted(reach.names & analysis.pieces.keys())]
         texts, numbers = [t for piece in pieces for t in piece.texts], [n for piece in pieces for n in piece.numbers]
         variations = Variations(loaded.description, [*agents[:3], *texts], numbers)
         alone = _load(loaded, _with_bodies(loaded, {other: "return True" for other in names if other != name}))

@@ -58,10 +58,10 @@ def first_difference(one: Moment, other: Moment, whole: bool = False) -> dict[st
     """With `whole`, the states are compared even if this tick changed both in the same way."""
     if whole or one.sections.get("change") != other.sections.get("change"):
         for found in differences(_comparable(one, other), _comparable(other, one), "state"):
-            return found
+            return {**found}
     for kind in ("inputs", "outcomes", "events"):
         if one.sections.get(kind) != other.sections.get(kind):
             sides = [_essentials(kind, side) for side in (one, other)]
             for found in differences(sides[0], sides[1], kind):
-                return found | (_actor(one, found["path"]) if kind == "outcomes" else {})
+                return {**found} | (_actor(one, found["path"]) if kind == "outcomes" else {})
     return None

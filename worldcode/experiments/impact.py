@@ -13,17 +13,17 @@ from ..history.writer import check_out, position
 from ..proposals import proposal_log
 from ..proposals.workflow import PatchRules
 from ..protocol.errors import HistoryError
+from ..protocol.gate_reports import Report
+from ..protocol.side_records import Draft
 from .side_by_side import Arm, compare
 
 _AGENT_STEPS = 60_000  # for each arm by default, so that a review of a large world still opens in seconds
 _TICKS, _SEEDS = 30, 5
 
 
-def patch_arm(store: Store, start: str, proposal: proposal_log.Proposal) -> Arm:
-    given = patch_input(
-        proposal["id"], proposal["author"], proposal["why"], "", proposal["migration"], proposal["amend"]
-    )
-    return Arm([given], assemble(proposal["source"], base=reader.program_at(store, start)))
+def patch_arm(store: Store, start: str, draft: Draft, report: Report) -> Arm:
+    patch = patch_input(draft["id"], draft["author"], draft["why"], "", report["migration"], draft["amend"])
+    return Arm([patch], assemble(report["source"], base=reader.program_at(store, start)))
 
 
 def require_fit(store: Store, start: str, proposal: proposal_log.Proposal, arm: str) -> None:
@@ -49,7 +49,7 @@ def impact(
     head, gated = refs.head(store, branch), commits.read(store, proposal["gated_at"])
     is_current = proposal["status"] in proposal_log.OPEN and commits.read(store, head).program == gated.program
     start = head if is_current else gated.id
-    arms = {"without": Arm(), "with": patch_arm(store, start, proposal)}
+    arms = {"without": Arm(), "with": patch_arm(store, start, proposal, proposal)}
     with Worker(rules.allowance) as worker:
         engine = check_out(store, worker, start)
         affordable = max(1, _AGENT_STEPS // max(1, len(engine.agents()), len(engine.dump()) // 200))

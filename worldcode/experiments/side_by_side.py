@@ -13,7 +13,8 @@ from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..history import reader
-from ..history.metrics import Cell, Metric, Metrics, Sample, mean, metrics_of
+from ..history.metrics import Cell, Metric, Sample, mean, metrics_of
+from ..history.rows import Metrics
 from ..history.writer import position
 from ..protocol.errors import UsageError
 from ..protocol.inputs import Program
@@ -106,7 +107,7 @@ def compare(
     arms: Mapping[str, Arm],
     seeds: Sequence[int | None],
     ticks: int,
-    minds: list[Any],
+    minds: Minds,
     recorded: Mapping[int, list[list[Any]]] | None = None,
     until_divergence: bool = False,
     series: bool = False,

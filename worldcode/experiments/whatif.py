@@ -14,7 +14,7 @@ from ..engine.worker import Worker
 from ..history import metrics, reader, records, refs, tables
 from ..proposals import derived_drafts, proposal_log
 from ..protocol.errors import WorldError
-from ..protocol.inputs import is_tick
+from ..protocol.inputs import Input, Patch, Verdict, is_tick
 from ..runs import uncounted
 from ..runs.forks import is_unfinished
 from ..runs.run import Run
@@ -59,7 +59,7 @@ def relive(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bo
 
 
 def _repeat(
-    run: Run, commit: Commit, given: dict[str, Any], by_minds: set[str], keep_seed: bool, keep: Callable[[], None]
+    run: Run, commit: Commit, given: Input, by_minds: set[str], keep_seed: bool, keep: Callable[[], None]
 ) -> list[str]:
     """A patch or a rejection can safely be repeated twice. Anything else is marked as done in its own transaction."""
     if given["kind"] == "patch":
@@ -84,13 +84,13 @@ def _is_up_to_the_world(run: Run, proposal: proposal_log.Proposal) -> bool:
     return run.workflow.rules.approval == "world" and not run.workflow.reasons_to_wait(proposal)
 
 
-def _repeat_rejection(run: Run, verdict: dict[str, Any]) -> None:
+def _repeat_rejection(run: Run, verdict: Verdict) -> None:
     proposal = proposal_log.load(run.store, run.branch, verdict["proposal"])
     if verdict["status"] == "rejected" and proposal is not None and not _is_up_to_the_world(run, proposal):
         _decide(run, proposal, "rejected", verdict["text"])
 
 
-def _repeat_patch(run: Run, commit: Commit, given: dict[str, Any], by_minds: set[str]) -> str | None:
+def _repeat_patch(run: Run, commit: Commit, given: Patch, by_minds: set[str]) -> str | None:
     """Gives the reason, if it did not land."""
     store, name = run.store, given["proposal"]
     entries = reader.section(store, commit, "standing", {}).get("proposals", [])

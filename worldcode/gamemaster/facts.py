@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, cast
 from worldcode_library.store import Store
 
 from ..history import reader, tables
+from ..history.rows import EventRow
 from ..protocol.facts import FactRow, FactsState, FactState, Lifetime
 
 
@@ -45,7 +46,7 @@ def by_last_use(state: dict[str, Any]) -> list[FactRow]:
     return sorted(in_state(state), key=lambda fact: (fact["status"] == "pruned", -fact["used"]))
 
 
-def status_changes(events: Iterable[Any]) -> list[StatusChange]:
+def status_changes(events: Iterable[EventRow]) -> list[StatusChange]:
     """The prunings and revivals that these events tell of."""
     return [
         StatusChange(event["tick"], str(event["data"]["fact"]), event["data"]["change"] == "pruned")

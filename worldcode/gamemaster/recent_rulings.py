@@ -1,12 +1,13 @@
 """The rulings of the latest ticks, and the lifetimes of facts in them. A fixed amount is read, however long the run."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.store import Store
 
 from ..history import tables
-from ..history.cache import Memo
+from ..history.cache import LruCache
+from ..history.rows import RulingRow
 from ..protocol.facts import FactRow, Lifetime
 from . import facts
 from .facts import StatusChange
@@ -22,7 +23,7 @@ class _CommitDigest(NamedTuple):
     parent: str | None
     tick: int
     event_bytes: int
-    rulings: list[Any]
+    rulings: list[RulingRow]
     status_changes: list[StatusChange]
 
 
@@ -30,7 +31,7 @@ class Stretch(NamedTuple):
     """The rulings, and the prunings and revivals of facts, from the tick `since` on."""
 
     since: int
-    rulings: list[Any]  # newest first
+    rulings: list[RulingRow]  # newest first
     status_changes: dict[str, list[StatusChange]]  # by fact, oldest first
 
     def lifetimes(self, fact: FactRow) -> list[Lifetime]:
@@ -42,7 +43,7 @@ class RecentRulings:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._digests: Memo[_CommitDigest] = Memo(20_000)
+        self._digests: LruCache[_CommitDigest] = LruCache(20_000)
 
     def _read(self, name: str) -> _CommitDigest:
         commit = commits.read(self._store, name)

@@ -9,23 +9,26 @@ from ..protocol.descriptions import Description, ShapeDescription
 from ..protocol.outlines import Piece, Reach, reach
 from ..protocol.requests.gate import GetOutline
 
-WRITERS = ("action", "rule", "artifact")
+WRITERS = ("action", "rule", "artifact")  # the roles that can write the state in a tick
 _SCALARS = {"int", "float", "str", "bool", "choice", "union", "optional"}
 _KINDS = {"def": "function", "value": "constant", "class": "record"}
 _MOST_PATHS = 10_000  # Records that hold each other can be reached by very many paths
 
 
 def _parts(shape: ShapeDescription) -> Iterator[ShapeDescription]:
+    """A type, and every type inside it."""
     yield shape
     for inner in shape.get("inner", ()):
         yield from _parts(inner)
 
 
 class Field(NamedTuple):
+    """A field of a Record in the state."""
+
     record: str
     name: str
     shape: ShapeDescription
-    default: Any
+    default: Any  # ... if it has none
 
     @property
     def title(self) -> str:
@@ -36,7 +39,7 @@ class Field(NamedTuple):
         return "secret" in self.shape.get("marks", ())
 
     @property
-    def bounds(self) -> list[Any]:
+    def bounds(self) -> list[object]:
         return [part["bounds"] for part in _parts(self.shape) if "bounds" in part]
 
     @property
@@ -49,48 +52,57 @@ class Field(NamedTuple):
 
 
 def _fields_by_path(description: Description) -> dict[str, Field]:
-    """By path in the state, so that renaming a Record hides nothing."""
+    """Every field of the state, by its path, so that renaming a Record hides nothing."""
     fields: dict[str, Field] = {}
     queue: list[tuple[str, list[str]]] = [("", [description["root"]])]
     for path, records in queue:
         for name, declared in description["records"][records[-1]].items():
             field = fields[path + name] = Field(records[-1], name, declared["shape"], declared.get("default", ...))
-            for at, held in enumerate(field.records):
-                if held not in records and len(queue) < _MOST_PATHS:
-                    queue.append((f"{path}{name}.{'+' * at}", [*records, held]))
+            for index, record in enumerate(field.records):
+                if record not in records and len(queue) < _MOST_PATHS:
+                    queue.append((f"{path}{name}.{'+' * index}", [*records, record]))
     return fields
 
 
-class Anatomy:
+class ProgramAnalysis:
+    """What the source of one program shows: its pieces, its definitions and the fields of its state."""
+
     def __init__(self, loaded: Loaded) -> None:
         outline = loaded.send(GetOutline())
         self.pieces = outline.pieces
         self.protected = outline.protected
         self.tunables = outline.tunables
-        self.owners = outline.owners  # by each secret's path, the dict whose key owns it, or ""
-        self.definitions = {(found["role"], found["name"]): found for found in loaded.description["definitions"]}
+        self.owners = outline.owners
+        self.definitions = {
+            (definition["role"], definition["name"]): definition for definition in loaded.description["definitions"]
+        }
         self.root: str = loaded.description["root"]
         self.fields = _fields_by_path(loaded.description)
 
     def named(self, *roles: str) -> list[str]:
+        """The names of the definitions that have one of these roles."""
         return [name for role, name in self.definitions if role in roles]
 
     def reach(self, roots: Iterable[str]) -> Reach:
+        """All that running the pieces `roots` can involve."""
         return reach(self.pieces, roots)
 
     def role_of(self, name: str) -> str:
+        """The word for a piece: its decorator, such as "rule", or else its kind, such as "constant"."""
         kind = self.pieces[name].kind
         plain = "method" if kind == "def" and "." in name else _KINDS.get(kind, kind)
-        return next((role for role, found in self.definitions if found == name), plain)
+        return next((role for role, defined in self.definitions if defined == name), plain)
 
     def classes(self) -> set[str]:
         return {name for name, piece in self.pieces.items() if piece.kind == "class"}
 
-    def seers(self) -> list[str]:
+    def visibility_methods(self) -> list[str]:
+        """Each `visible_to` method. They decide who sees secrets."""
         return [name for name in self.pieces if name.endswith(".visible_to")]
 
     def judges(self) -> list[str]:
-        return [*self.named("invariant", "metric", "reward"), *self.seers()]
+        """The code that a patch is judged by, and so may not change."""
+        return [*self.named("invariant", "metric", "reward"), *self.visibility_methods()]
 
     def is_shared(self, field: Field) -> bool:
         """Whether another Record has a field of this name, so that `x.name = ...` could mean either."""
@@ -99,6 +111,7 @@ class Anatomy:
         return bool(declared - {field.title} - {f"{base}.{field.name}" for base in self.reach([field.record]).names})
 
     def surely_writes(self, code: Piece | Reach, field: Field) -> bool:
+        """Whether `code` writes this very field, and not just one of the same name."""
         if {field.title, f"{field.record}.*"} & {*code.makes}:
             return True
         return field.name in code.writes and not self.is_shared(field)
@@ -124,12 +137,13 @@ class Anatomy:
         return list({field.title: field for field in [*fixed.values(), *holders]}.values())
 
     @cached_property
-    def played(self) -> Reach:
+    def in_play(self) -> Reach:
+        """All that the actions, rules and artifacts can involve."""
         return self.reach(self.named(*WRITERS))
 
     def _only_setup_writes(self, field: Field) -> bool:
         if not any(name.endswith(f".{field.name}") for name in self.pieces):
             return False  # a standard part's own field, which its methods may write
         # The world is nearly always written by name, so a write to a shared name elsewhere is the other Record's.
-        may_write = field.name in self.played.writes and field.record != self.root
-        return not (may_write or self.surely_writes(self.played, field))
+        may_write = field.name in self.in_play.writes and field.record != self.root
+        return not (may_write or self.surely_writes(self.in_play, field))

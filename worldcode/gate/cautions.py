@@ -5,16 +5,19 @@ from difflib import get_close_matches
 
 from ..patches.revisions import Revision
 from ..text.invisible import positions
-from .analysis import Anatomy
-from .changes import Comparison
+from .analysis import ProgramAnalysis
+from .changes import ProgramChange
 
 
-def cautions(change: Comparison, migrated: Container[str] = ()) -> dict[str, str]:
-    """By the name that a scenario waives each with. Nothing waives "protected". A migration names `migrated`."""
+def cautions(change: ProgramChange, migrated: Container[str] = ()) -> dict[str, str]:
+    """Each reason to wait, by the name that a scenario waives it with. Nothing waives "protected".
+
+    `migrated` holds the words that the patch's migration mentions.
+    """
     old, new = change.old, change.new
     invariants = [name for name in new.named("invariant") if name not in old.named("invariant")]
     secrets = [field.title for field in old.fields.values() if field.secret and field.name in migrated]
-    found = {
+    reasons = {
         "policy": ("it changes the policy", _touched(change, "policy") + _touched(change, "game_master")),
         "agents": ("it changes who the agents are, in", _touched(change, "agents")),
         "artifacts": ("it changes how artifacts are judged, in", _judges_of_artifacts(change)),
@@ -24,7 +27,7 @@ def cautions(change: Comparison, migrated: Container[str] = ()) -> dict[str, str
         "secrets": ("its migration reads every agent's secret", secrets),
         "protected": ("it writes a field that has the same name as the protected", _namesakes(change)),
     }
-    return {name: f"{lead} {', '.join(dict.fromkeys(items))}" for name, (lead, items) in found.items() if items}
+    return {name: f"{lead} {', '.join(dict.fromkeys(names))}" for name, (lead, names) in reasons.items() if names}
 
 
 def invisible_text(before: str, revision: Revision) -> dict[str, str]:
@@ -37,7 +40,8 @@ def invisible_text(before: str, revision: Revision) -> dict[str, str]:
     return {"invisible": f"it has characters that cannot be seen: {listed}"} if codes else {}
 
 
-def _touched(change: Comparison, role: str) -> list[str]:
+def _touched(change: ProgramChange, role: str) -> list[str]:
+    """The definitions of one role whose code, or code that they use, has changed."""
     before, after = change.old.named(role), change.new.named(role)
     if before[:1] != after[:1]:  # the first is the default
         return before + after
@@ -45,49 +49,58 @@ def _touched(change: Comparison, role: str) -> list[str]:
     return [name for name in before + after if not change.new.reach([name]).names.isdisjoint(code)]
 
 
-def _judges_of_artifacts(change: Comparison) -> list[str]:
-    """An inventor who could weaken these could verify anything. A kind's own decorator holds its threshold."""
+def _judges_of_artifacts(change: ProgramChange) -> list[str]:
+    """The changed definitions that decide whether an artifact passes.
+
+    An inventor who could weaken these could verify anything. A kind's own decorator holds its threshold.
+    """
     code = {name for name in change.changed if not change.is_only("field", name)}
-    found = []
+    names = []
     for side in (change.old, change.new):
-        found += [name for name in side.named("artifact", "disturbance") if code & side.reach([name]).names]
-        found += [
+        names += [name for name in side.named("artifact", "disturbance") if code & side.reach([name]).names]
+        names += [
             name for name in side.named("artifact_property", "trial") if _with_fields(side, name) & {*change.changed}
         ]
-    return found
-
-
-def _with_fields(side: Anatomy, name: str) -> set[str]:
-    """A trial has no world. The Records that it makes are its own, and their defaults are its constants."""
-    names, more = set[str](), {name}
-    while more:
-        names |= side.reach(more).names
-        fields = {key for key, piece in side.pieces.items() if piece.kind == "field" and key.partition(".")[0] in names}
-        names |= fields
-        more = {used for key in fields for used in side.pieces[key].uses} - names
     return names
 
 
-def _unused(change: Comparison, migrated: Container[str]) -> list[str]:
-    """Most often the misspelt name of a constant that it was meant to replace, or a forgotten decorator."""
+def _with_fields(side: ProgramAnalysis, name: str) -> set[str]:
+    """The pieces that a definition uses, with the fields of the Records among them.
+
+    A trial has no world. The Records that it makes are its own, and their defaults are its constants.
+    """
+    names: set[str] = set()
+    unvisited = {name}
+    while unvisited:
+        names |= side.reach(unvisited).names
+        fields = {key for key, piece in side.pieces.items() if piece.kind == "field" and key.partition(".")[0] in names}
+        names |= fields
+        unvisited = {used for key in fields for used in side.pieces[key].uses} - names
+    return names
+
+
+def _unused(change: ProgramChange, migrated: Container[str]) -> list[str]:
+    """New constants, and former definitions, that nothing uses.
+
+    Most often that is the misspelt name of a constant that it was meant to replace, or a forgotten decorator.
+    """
     pieces = change.new.pieces
     used = {name for piece in pieces.values() for name in (*piece.uses, *piece.needs)}
-    added = [name for name, piece in pieces.items() if piece.kind == "value" and name not in change.old.pieces]
-    known = {name.lower(): name for name, piece in change.old.pieces.items() if piece.kind == "value"}
-    found = {
-        name: f"its new constant {name}"
-        + "".join(f" (did you mean {known[guess]}?)" for guess in get_close_matches(name.lower(), known, 1))
-        for name in added
-    }
-    found |= {
-        name: f"{name} (it has lost its @{role})"
-        for role, name in change.old.definitions
-        if name in pieces and change.new.role_of(name) == "function"
-    }
-    return [text for name, text in found.items() if not ("." in name or name in used or name in migrated)]
+    old_constants = {name.lower(): name for name, piece in change.old.pieces.items() if piece.kind == "value"}
+    suspects = {}
+    for name, piece in pieces.items():
+        if piece.kind == "value" and name not in change.old.pieces:
+            suspects[name] = f"its new constant {name}"
+            if guesses := get_close_matches(name.lower(), old_constants, 1):
+                suspects[name] += f" (did you mean {old_constants[guesses[0]]}?)"
+    for role, name in change.old.definitions:
+        if name in pieces and change.new.role_of(name) == "function":
+            suspects[name] = f"{name} (it has lost its @{role})"
+    return [text for name, text in suspects.items() if not ("." in name or name in used or name in migrated)]
 
 
-def _defaults(change: Comparison) -> list[str]:
+def _defaults(change: ProgramChange) -> list[str]:
+    """The fields whose default has changed."""
     return [
         before.title
         for path, before in change.old.fields.items()
@@ -96,15 +109,15 @@ def _defaults(change: Comparison) -> list[str]:
 
 
 def _agree(before: object, after: object, records: list[str]) -> bool:
-    """A default that is a Record gains and loses fields when that Record does, though nobody changed it."""
+    """Whether two defaults are the same. One that is a Record may gain and lose fields with that Record."""
     if records and isinstance(before, dict) and isinstance(after, dict) and before and after:
         return all(_agree(before[key], after[key], records) for key in before.keys() & after.keys())
     return before == after
 
 
-def _namesakes(change: Comparison) -> list[str]:
+def _namesakes(change: ProgramChange) -> list[str]:
     """Protected fields that new code may write, where the source cannot tell and the search may not get there."""
     old, new = change.old, change.new
-    fresh = (new.played.names - old.played.names) | new.played.names.intersection(change.rewritten)
+    fresh = (new.in_play.names - old.in_play.names) | new.in_play.names.intersection(change.rewritten)
     writes = {field for name in fresh & new.pieces.keys() for field in new.pieces[name].writes}
     return [field.title for field in old.fixed() if field.name in writes]

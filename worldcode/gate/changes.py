@@ -1,15 +1,19 @@
 """Which pieces differ between two programs."""
 
-from .analysis import Anatomy
+from .analysis import ProgramAnalysis
 
 
-class Comparison:
-    def __init__(self, old: Anatomy, new: Anatomy) -> None:
+class ProgramChange:
+    """A program before and after a patch, and the names of the pieces that differ."""
+
+    def __init__(self, old: ProgramAnalysis, new: ProgramAnalysis) -> None:
         self.old, self.new = old, new
+        self.fields = [*old.fields.values(), *new.fields.values()]
         names = list(old.pieces | new.pieces)
-        self.rewritten = [name for name in names if self._differs(name, "code")]
+        self.rewritten = [name for name in names if self._differs(name, "code")]  # with those added or removed
         # A constant also changes when what it is computed from does, or when another statement alters it.
         self.changed = [name for name in names if self._differs(name, "code") or self._differs(name, "value")]
+        # The Tunables that have a new value, and the same type and bounds.
         self.tuned = {
             name for name in self.changed if name in old.tunables and old.tunables[name] == new.tunables.get(name)
         }
@@ -23,6 +27,7 @@ class Comparison:
         return [name for name in self.new.named(*roles) if not self.new.reach([name]).names.isdisjoint(self.changed)]
 
     def verb(self, name: str) -> str:
+        """What the patch does to a changed piece: "adds", "changes" or "removes"."""
         if name not in self.old.pieces:
             return "adds"
         return "changes" if name in self.new.pieces else "removes"

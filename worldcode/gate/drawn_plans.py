@@ -1,4 +1,4 @@
-"""The plans that Hypothesis draws."""
+"""Random plans for the search, which Hypothesis draws."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -10,24 +10,25 @@ from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed
 from hypothesis import strategies as st
 
 from ..protocol.requests.gate import Plan
-from .plans import Aim, scene
+from .plans import SearchTarget, scene
 
 
 class _Enough(BaseException):
-    """Ends the drawing. Hypothesis lets it through."""
+    """Ends the drawing. It is no Exception, so Hypothesis lets it through."""
 
 
-def _plans(aim: Aim) -> st.SearchStrategy[Plan]:
+def _plans(target: SearchTarget) -> st.SearchStrategy[Plan]:
+    """The strategy for a plan. It takes the changed actions about as often as all the others."""
     # Every range stays under 100. Above that, Hypothesis mixes in constants from whatever modules the
     # host has imported, and the same patch would be searched differently in different programs.
     small = st.integers(0, 99)
-    favoured = aim.changed * max(1, len(aim.actions) // max(1, len(aim.changed))) + aim.actions
-    one = st.tuples(small, small).map(lambda pair: favoured[(pair[0] * 100 + pair[1]) % len(favoured)])
+    favoured = target.changed * max(1, len(target.actions) // max(1, len(target.changed))) + target.actions
+    action = st.tuples(small, small).map(lambda pair: favoured[(pair[0] * 100 + pair[1]) % len(favoured)])
     scenes = st.builds(
         scene,
-        actions=st.lists(one, min_size=1, max_size=3) | st.just(favoured) if favoured else st.just([]),
+        actions=st.lists(action, min_size=1, max_size=3) | st.just(favoured) if favoured else st.just([]),
         repeat=st.sampled_from([1, 2, 4, 8, 12, 25, 40]),
-        wait=st.sampled_from([0, 0, 0, 0, 1, 3, min(aim.horizon, 400)]),
+        wait=st.sampled_from([0, 0, 0, 0, 1, 3, min(target.horizon, 400)]),
         vary=st.sampled_from([True, True, False]),
         actors=st.sampled_from([3, 1, 2]),
         push=st.sampled_from([None] * 42 + [0, 0, 1, 2, 3, 4, 5]),
@@ -45,8 +46,8 @@ def _plans(aim: Aim) -> st.SearchStrategy[Plan]:
 
 
 @contextmanager
-def _no_litter() -> Iterator[None]:
-    """Hypothesis would leave a folder of caches wherever the user happens to be."""
+def _caches_at_home() -> Iterator[None]:
+    """Keep Hypothesis's caches in the user's cache folder, and out of the current one."""
     before = configuration.storage_directory(intent_to_write=False)
     caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     configuration.set_hypothesis_home_dir(Path(caches, "worldcode", "hypothesis"))
@@ -56,8 +57,8 @@ def _no_litter() -> Iterator[None]:
         configuration.set_hypothesis_home_dir(before.path)
 
 
-def draw(aim: Aim, dice: int, count: int, take: Callable[[Plan], bool]) -> None:
-    """Call `take` with up to `count` plans, or until it says False."""
+def draw(target: SearchTarget, dice: int, count: int, accept: Callable[[Plan], bool]) -> None:
+    """Call `accept` with up to `count` plans, or until it returns False."""
     drawn = 0
 
     # Shrinking is done on the concrete steps instead: a plan's arguments shift whenever an earlier step changes.
@@ -71,12 +72,12 @@ def draw(aim: Aim, dice: int, count: int, take: Callable[[Plan], bool]) -> None:
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
-    @given(_plans(aim))
+    @given(_plans(target))
     def search(plan: Plan) -> None:
         nonlocal drawn
         drawn += 1  # Hypothesis often varies one part of an earlier plan; the arguments should differ even so
-        if not take({**plan, "dice": plan["dice"] + (drawn << 24) + (dice << 48)}):
+        if not accept({**plan, "dice": plan["dice"] + (drawn << 24) + (dice << 48)}):
             raise _Enough
 
-    with _no_litter(), suppress(_Enough):
+    with _caches_at_home(), suppress(_Enough):
         search()

@@ -7,17 +7,19 @@ from contextlib import contextmanager
 from queue import SimpleQueue
 
 from ..protocol.requests.gate import Plan
-from .plans import Aim
+from .plans import SearchTarget
 
 _AHEAD = 24  # plans; a great effort asks for thousands, and the fuel often runs out long before
 
 
 @contextmanager
-def drawn(aim: Aim, dice: int, count: int) -> Iterator[Iterator[Plan]]:
+def drawn(target: SearchTarget, dice: int, count: int) -> Iterator[Iterator[Plan]]:
+    """Give an iterator of up to `count` random plans. The drawing stops when the block ends."""
     ready: SimpleQueue[Plan | None] = SimpleQueue()
-    room, is_wanted = threading.Semaphore(_AHEAD), True
+    room = threading.Semaphore(_AHEAD)
+    is_wanted = True
 
-    def take(plan: Plan) -> bool:
+    def accept(plan: Plan) -> bool:
         ready.put(plan)
         return room.acquire() and is_wanted
 
@@ -26,11 +28,11 @@ def drawn(aim: Aim, dice: int, count: int) -> Iterator[Iterator[Plan]]:
             from .drawn_plans import draw  # Hypothesis takes as long to import as the first plans take to play
 
             if is_wanted:
-                draw(aim, dice, count, take)
+                draw(target, dice, count, accept)
         finally:
             ready.put(None)
 
-    def each() -> Iterator[Plan]:
+    def plans() -> Iterator[Plan]:
         for plan in iter(ready.get, None):
             room.release()
             yield plan
@@ -39,7 +41,7 @@ def drawn(aim: Aim, dice: int, count: int) -> Iterator[Iterator[Plan]]:
     with ThreadPoolExecutor(1) as pool:
         try:
             drawing = pool.submit(work)
-            yield each()
+            yield plans()
         finally:
             is_wanted = False
             room.release()

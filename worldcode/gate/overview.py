@@ -3,14 +3,15 @@
 import ast
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..engine.programs import Loaded, assemble
 from ..protocol.descriptions import ShapeDescription
+from ..protocol.gate_reports import TouchedDefinition
 from ..protocol.inputs import WORLD
 from ..protocol.outlines import Reach
-from .analysis import Anatomy
-from .changes import Comparison
+from .analysis import ProgramAnalysis
+from .changes import ProgramChange
 
 _RUNNING = (
     "action",
@@ -33,59 +34,67 @@ _PAST_TENSE = {"adds": "added", "removes": "removed", "changes": "changed"}
 
 
 class Migration(NamedTuple):
+    """What a patch's @migration touches."""
+
     name: str
     words: set[str]  # it reads `old` by key, so a field that it or a helper names in any way counts as read
     writes: set[str]
 
 
-def outlined(patched: Loaded, migration: str) -> Migration:
-    """A world may hold no @migration, so it is loaded as one more plain function, which nothing calls."""
-    function, source = ast.parse(migration).body[-1], patched.program["modules"][WORLD]
+def outline_migration(patched: Loaded, migration: str) -> Migration:
+    """Analyse a migration. A world may hold none, so it is loaded as one more plain function, which nothing calls."""
+    source = patched.program["modules"][WORLD]
+    function = ast.parse(migration).body[-1]
     assert isinstance(function, ast.FunctionDef)
-    name, words = function.name, set(re.findall(r"\w+", ast.unparse(function)))
+    name = function.name
+    words = set(re.findall(r"\w+", ast.unparse(function)))
     function.decorator_list = []
     while function.name in source:
         function.name += "_"
     loaded = Loaded(patched.worker, assemble(f"{source}\n\n{ast.unparse(function)}\n", base=patched.program))
-    anatomy = Anatomy(loaded)
+    analysis = ProgramAnalysis(loaded)
     loaded.close()
-    reach = anatomy.reach([function.name])
-    texts = {text for used in reach.names & anatomy.pieces.keys() for text in anatomy.pieces[used].texts}
+    reach = analysis.reach([function.name])
+    texts = {text for used in reach.names & analysis.pieces.keys() for text in analysis.pieces[used].texts}
     return Migration(name, words | texts | reach.reads, _written(reach))
 
 
-def overview(change: Comparison, migration: Migration | None) -> dict[str, Any]:
-    fields = [*change.old.fields.values(), *change.new.fields.values()]
-    names, secrets = {field.name for field in fields}, {field.name for field in fields if field.secret}
+def touched_definitions(change: ProgramChange, migration: Migration | None) -> list[TouchedDefinition]:
+    """A row for each piece that the patch changes, each definition that it affects, and its migration."""
+    fields = {field.name for field in change.fields}
+    secrets = {field.name for field in change.fields if field.secret}
     rows = []
     for name in dict.fromkeys(change.changed + change.affected(*_RUNNING)):
         side = change.new if name in change.new.pieces else change.old
         if side.pieces[name].kind != "import":
             used = side.reach([name])
-            reads, writes = used.reads & names, _written(used) & names
-            rows.append(
-                {
-                    "name": name,
-                    "role": side.role_of(name),
-                    "change": _PAST_TENSE[change.verb(name)] if name in change.changed else "affected",
-                    "reads": sorted(reads),
-                    "writes": sorted(writes),
-                    "secrets": sorted(secrets & (reads | writes) | _through_parts(side, reads | writes)),
-                }
-            )
+            reads, writes = used.reads & fields, _written(used) & fields
+            verb = _PAST_TENSE[change.verb(name)] if name in change.changed else "affected"
+            touched_secrets = secrets & (reads | writes) | _through_parts(side, reads | writes)
+            rows.append(_row(name, side.role_of(name), verb, reads, writes, touched_secrets))
     if migration is not None:
-        rows.append(_migration_row(migration, names, secrets))
-    return {"definitions": rows, "powers": [*_to_act(change, names), *_to_see(change, names)]}
+        reads, writes = migration.words & fields, migration.writes & fields
+        rows.append(_row(migration.name, "migration", "runs once", reads, writes, secrets & (reads | writes)))
+    return rows
 
 
-def _migration_row(migration: Migration, fields: set[str], secrets: set[str]) -> dict[str, Any]:
-    named, writes = migration.words & fields, migration.writes & fields
-    touched = {"reads": sorted(named), "writes": sorted(writes), "secrets": sorted((named | writes) & secrets)}
-    return {"name": migration.name, "role": "migration", "change": "runs once", **touched}
+def new_powers(change: ProgramChange) -> list[str]:
+    """What agents can do or see after the patch and could not before, in words."""
+    fields = {field.name for field in change.fields}
+    return [*_powers_to_act(change, fields), *_powers_to_see(change, fields)]
 
 
-def _through_parts(side: Anatomy, touched: set[str]) -> set[str]:
-    """A part's methods are not in the world's source, so whoever uses the part is taken to touch its secrets."""
+def _row(name: str, role: str, change: str, reads: set[str], writes: set[str], secrets: set[str]) -> TouchedDefinition:
+    return TouchedDefinition(
+        name=name, role=role, change=change, reads=sorted(reads), writes=sorted(writes), secrets=sorted(secrets)
+    )
+
+
+def _through_parts(side: ProgramAnalysis, touched: set[str]) -> set[str]:
+    """The secrets inside the standard parts among the fields `touched`.
+
+    A part's methods are not in the world's source, so whoever uses the part is taken to touch its secrets.
+    """
     holders = [(path, field) for path, field in side.fields.items() if field.name in touched]
     return {
         f"{holder.name}.{field.name}"
@@ -100,11 +109,11 @@ def _written(used: Reach) -> set[str]:
     return used.writes | used.alters
 
 
-def _to_act(change: Comparison, fields: set[str]) -> Iterator[str]:
+def _powers_to_act(change: ProgramChange, fields: set[str]) -> Iterator[str]:
     for name in change.affected("action"):
         before, after = change.old.definitions.get(("action", name)), change.new.definitions["action", name]
         then, now = change.old.reach([name]), change.new.reach([name])
-        arguments = ", ".join(f"{key}: {_typed(found['shape'])}" for key, found in after["parameters"].items())
+        arguments = ", ".join(f"{key}: {_typed(parameter['shape'])}" for key, parameter in after["parameters"].items())
         free = f", with {after['free']} free a tick" if after.get("free") else ""
         if before is None:
             yield f"agents can now {name}({arguments}){free}"
@@ -119,10 +128,10 @@ def _to_act(change: Comparison, fields: set[str]) -> Iterator[str]:
 
 def _typed(shape: ShapeDescription) -> str:
     bounds = ", ".join(f"{key}={value}" for key, value in shape.get("bounds", {}).items())
-    return f"{shape['name']}[{bounds}]" if bounds else str(shape["name"])
+    return f"{shape['name']}[{bounds}]" if bounds else shape["name"]
 
 
-def _to_see(change: Comparison, fields: set[str]) -> Iterator[str]:
+def _powers_to_see(change: ProgramChange, fields: set[str]) -> Iterator[str]:
     for name in change.affected("view", "brief"):
         if gained := (change.new.reach([name]).reads - change.old.reach([name]).reads) & fields:
             yield f"agents now see {', '.join(sorted(gained))}, through {name}"

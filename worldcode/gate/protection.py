@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from ..protocol.errors import Problem
 from ..protocol.inputs import WORLD_FILE
 from ..protocol.outlines import reach
-from .changes import Comparison
+from .changes import ProgramChange
 
 _AMEND = "leave it as it is; only a person can change it, with --amend"
 _SETUP = (
@@ -18,14 +18,15 @@ _PROTECTED_ROLES = ("setup", "invariant", "metric", "reward", "example")
 Finding = tuple[str, str]  # the piece to point at, and what is wrong
 
 
-def violations(change: Comparison) -> list[Problem]:
+def violations(change: ProgramChange) -> list[Problem]:
+    """Each change to something protected. Only an amendment may make one."""
     checks = (_definitions, _marked, _used_by_judges, _fields, _owners, _fixed_fields)
-    found = {message: name for check in checks for name, message in check(change)}
+    findings = {message: name for check in checks for name, message in check(change)}
     setups = {*change.old.named("setup"), *change.new.named("setup")}
-    return [_problem(change, name, message, _SETUP if name in setups else _AMEND) for message, name in found.items()]
+    return [_problem(change, name, message, _SETUP if name in setups else _AMEND) for message, name in findings.items()]
 
 
-def outside(change: Comparison, allowed: list[str], has_migration: bool = False) -> list[Problem]:
+def outside(change: ProgramChange, allowed: list[str], has_migration: bool = False) -> list[Problem]:
     """Changes to anything but the definitions that the author may touch. A migration goes by the name "migration"."""
     old, new = change.old, change.new
     touched = {
@@ -36,7 +37,8 @@ def outside(change: Comparison, allowed: list[str], has_migration: bool = False)
     in_use = old.reach(old.pieces).names
     for name in [name for name in touched if allowed and change.is_only("import", name) and name not in in_use]:
         del touched[name]  # a new import does nothing by itself, unless it hides a built-in
-    before, after = ([name for name in a.named("rule") if name in b.named("rule")] for a, b in ((old, new), (new, old)))
+    before = [name for name in old.named("rule") if name in new.named("rule")]
+    after = [name for name in new.named("rule") if name in before]
     touched |= {name: "moves" for name, other in zip(before, after, strict=True) if name != other}
     if has_migration:
         touched["migration"] = "adds a"
@@ -48,13 +50,15 @@ def outside(change: Comparison, allowed: list[str], has_migration: bool = False)
     ]
 
 
-def _problem(change: Comparison, name: str, message: str, hint: str) -> Problem:
+def _problem(change: ProgramChange, name: str, message: str, hint: str) -> Problem:
+    """A problem at the first line of the piece `name`, if the patched program has it."""
     pieces = change.new.pieces
     piece = pieces.get(name) or pieces.get(name.partition(".")[0])
     return Problem("protected", message, WORLD_FILE if piece else "", piece.lines[0] if piece else 0, hint)
 
 
-def _definitions(change: Comparison) -> Iterator[Finding]:
+def _definitions(change: ProgramChange) -> Iterator[Finding]:
+    """Changes to a definition whose role is protected."""
     old, new = change.old, change.new
     for role, name in old.definitions:
         if role in _PROTECTED_ROLES and (name in change.changed or (role, name) not in new.definitions):
@@ -64,7 +68,8 @@ def _definitions(change: Comparison) -> Iterator[Finding]:
             yield name, f"it adds the setup {name}, and setup is protected"
 
 
-def _marked(change: Comparison) -> Iterator[Finding]:
+def _marked(change: ProgramChange) -> Iterator[Finding]:
+    """Changes to what is marked @protected, to a `visible_to`, or to the bounds of a Tunable."""
     old = change.old
     for name in change.changed:
         owner, _, member = name.partition(".")
@@ -80,7 +85,8 @@ def _marked(change: Comparison) -> Iterator[Finding]:
             yield name, f"it takes @protected off {name}"
 
 
-def _used_by_judges(change: Comparison) -> Iterator[Finding]:
+def _used_by_judges(change: ProgramChange) -> Iterator[Finding]:
+    """Changes to code that an invariant, a metric, a reward or a `visible_to` uses."""
     for judge in change.old.judges():
         title = judge if "." in judge else f"the {change.old.role_of(judge)} {judge}"
         used = _what_it_uses(change, judge) - {judge} - change.tuned
@@ -89,8 +95,11 @@ def _used_by_judges(change: Comparison) -> Iterator[Finding]:
                 yield name, f"it {change.verb(name)} {name}, which {title} uses, so it is protected"
 
 
-def _what_it_uses(change: Comparison, judge: str) -> set[str]:
-    """Before and after the patch. A field holds data, not code, so it counts only where it can stand in for code."""
+def _what_it_uses(change: ProgramChange, judge: str) -> set[str]:
+    """The pieces that `judge` uses, before or after the patch.
+
+    A field holds data, not code, so it counts only where it can stand in for code.
+    """
     old, new = change.old, change.new
     before = old.reach([judge])
     used = set(before.names)
@@ -105,19 +114,22 @@ def _what_it_uses(change: Comparison, judge: str) -> set[str]:
         ancestry = new.reach([owner]).names
         if any(f"{base}.{member}" in code for base in ancestry):  # it hides a method or a property
             code.add(name)
-        elif name in old.pieces and any(owner in old.reach([made]).names for made in old.classes() & before.makes):
+        elif name in old.pieces and any(
+            owner in old.reach([constructed]).names for constructed in old.classes() & before.makes
+        ):
             code |= {name} | old.reach(old.pieces[name].uses).names  # the judge makes one, and reads its default
     return code
 
 
-def _unrelated_classes(change: Comparison) -> set[str]:
+def _unrelated_classes(change: ProgramChange) -> set[str]:
     """New classes that are no kin of an old one. A judge never meets one, whatever its methods are called."""
     known = change.old.classes()
     ancestors = change.new.reach(known).names
     return {name for name in change.new.classes() - ancestors if known.isdisjoint(change.new.reach([name]).names)}
 
 
-def _fields(change: Comparison) -> Iterator[Finding]:
+def _fields(change: ProgramChange) -> Iterator[Finding]:
+    """Changes to a field's secrecy or bounds, or to the type of one that a judge reads."""
     old, new = change.old, change.new
     judged = old.reach(old.judges()).reads
     for path, before in old.fields.items():
@@ -132,15 +144,22 @@ def _fields(change: Comparison) -> Iterator[Finding]:
             yield after.title, f"it changes the bounds of {before.title}, which are protected"
         elif is_judged and before.types != after.types:
             yield after.title, f"it retypes {before.title}, which an invariant or a metric reads"
-        elif before.record != after.record and old.seers():
+        elif before.record != after.record and old.visibility_methods():
             yield after.record, f"it replaces {before.record}, which could change who sees secrets"
     for name in sorted(old.classes().intersection(change.rewritten)):
-        if any(seer.partition(".")[0] in side.reach([name]).names for side in (old, new) for seer in side.seers()):
+        if any(
+            seer.partition(".")[0] in side.reach([name]).names
+            for side in (old, new)
+            for seer in side.visibility_methods()
+        ):
             yield name, f"it {change.verb(name)} {name} or its bases, which could change who sees secrets"
 
 
-def _owners(change: Comparison) -> Iterator[Finding]:
-    """Which dicts are keyed by agents follows from the source, so any new or dropped line can hand a secret over."""
+def _owners(change: ProgramChange) -> Iterator[Finding]:
+    """Secrets that change hands.
+
+    Which dicts are keyed by agents follows from the source, so any new or dropped line can hand a secret over.
+    """
     for secret, before in change.old.owners.items():
         after = change.new.owners.get(secret, before)
         if after != before:
@@ -148,12 +167,15 @@ def _owners(change: Comparison) -> Iterator[Finding]:
             yield next(iter(change.changed), ""), f"it changes the owner of the secret {secret} from {was} to {now}"
 
 
-def _fixed_fields(change: Comparison) -> Iterator[Finding]:
-    """What the source shows for certain. The search catches a write through a name that several Records share."""
+def _fixed_fields(change: ProgramChange) -> Iterator[Finding]:
+    """Writes to a field that only setup wrote and an invariant reads, where the source shows them for certain.
+
+    The search catches a write through a name that several Records share.
+    """
     new = change.new
-    played = {name: piece for name, piece in new.pieces.items() if name in new.played.names and piece.kind != "field"}
+    in_play = {name: piece for name, piece in new.pieces.items() if name in new.in_play.names and piece.kind != "field"}
     for field in change.old.fixed():
-        for name, piece in played.items():
+        for name, piece in in_play.items():
             if new.surely_writes(piece, field):
                 reason = "which an invariant reads and only setup wrote, so it is protected"
                 yield name, f"{name} writes {field.title}, {reason}"

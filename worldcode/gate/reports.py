@@ -1,68 +1,102 @@
-"""A report on a patch: its stages, the input that commits it, and what an agent may be told of it."""
+"""Runs a list of stages and makes a report of them. The gate and the learner's judge both do."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import cast
 
 from ..protocol.errors import Problem
+from ..protocol.gate_reports import Counterexample, GatedReport, Report, StageReport, StageResult
 from ..protocol.inputs import Patch
 from ..text.differences import source_diff
 
-Stage = dict[str, Any]
 
+class StageFailure(Exception):
+    """A stage raises this to refuse the patch. Give at least one problem, as that is what an agent is told.
 
-class Failure(Exception):
-    def __init__(self, summary: str, *problems: Problem, private: bool = False, **details: Any) -> None:
-        """A `private` one may tell of the live state, the run's parameters or its data, so an agent may not read it."""
-        self.summary, self.problems, self.private, self.details = summary, problems, private, details
+    A `private` failure may tell of the live state, the run's parameters or its data, so no agent is told of it.
+    """
+
+    def __init__(
+        self, summary: str, *problems: Problem, private: bool = False, counterexample: Counterexample | None = None
+    ) -> None:
+        self.summary = summary
+        self.problems = problems
+        self.private = private
+        self.counterexample = counterexample
 
 
 def run_stages(
-    work: Mapping[str, Callable[[], Stage]], place: Callable[[Problem], Problem]
-) -> tuple[list[Stage], Failure | None]:
-    """In order, up to the first that raises Failure."""
-    stages: list[Stage] = [{"name": name, "ok": None, "summary": "not run"} for name in work]
-    for stage in stages:
+    stages: Mapping[str, Callable[[], StageResult]], locate: Callable[[Problem], Problem]
+) -> tuple[list[StageReport], StageFailure | None]:
+    """Run the stages in order, up to the first that fails. `locate` gives each problem its place in the user's file."""
+    reports: list[StageReport] = []
+    failure = None
+    for name, stage in stages.items():
+        if failure is not None:
+            reports.append({"name": name, "ok": None, "summary": "not run"})
+            continue
         try:
-            stage.update(ok=True, **work[stage["name"]]())
-        except Failure as failure:
-            problems = [place(problem).to_json() for problem in failure.problems]
-            stage.update(ok=False, summary=failure.summary, problems=problems, **failure.details)
-            return stages, failure
-    return stages, None
+            reports.append({"name": name, "ok": True, **stage()})
+        except StageFailure as raised:
+            failure = raised
+            problems = [locate(problem).to_json() for problem in failure.problems]
+            reports.append({"name": name, "ok": False, "summary": failure.summary, "problems": problems})
+            if failure.counterexample is not None:
+                reports[-1]["counterexample"] = failure.counterexample
+    return reports, failure
 
 
-def report(
-    stages: list[Stage], failure: Failure | None, before: str, source: str, migration: str | None
-) -> dict[str, Any]:
-    """With nothing yet for a reviewer to weigh."""
+def make_report(
+    stages: list[StageReport], failure: StageFailure | None, before: str, source: str, migration: str | None
+) -> Report:
+    """The report on a patch from the source `before` to `source`, with nothing yet for a reviewer to weigh."""
     return {
-        **{"ok": failure is None, "stages": stages, "private": bool(failure and failure.private), "waits": {}},
-        **{"source": source, "proposed_source": source, "migration": migration},
-        **{"diff": source_diff(before, source), "definitions": [], "powers": []},
+        "ok": failure is None,
+        "stages": stages,
+        "private": failure is not None and failure.private,
+        "waits": {},
+        "source": source,
+        "proposed_source": source,
+        "migration": migration,
+        "diff": source_diff(before, source),
+        "definitions": [],
+        "powers": [],
     }
 
 
-def failed_stage(report: dict[str, Any]) -> Stage:
-    """Or an empty one, if none failed."""
-    return next((stage for stage in report["stages"] if stage["ok"] is False), {})
+def gated_at(report: Report, commit: str) -> GatedReport:
+    """The report, with the commit at which it was made."""
+    return cast(GatedReport, {**report, "gated_at": commit})  # mypy cannot tell that the optional keys are absent
+
+
+def failed_stage(report: Report) -> StageReport | None:
+    """The stage that refused the patch, if one did."""
+    return next((stage for stage in report["stages"] if stage["ok"] is False), None)
 
 
 def patch_input(proposal: str, author: str | None, why: str, text: str, migration: str | None, amend: bool) -> Patch:
-    given: Patch = {"kind": "patch", "proposal": proposal, "author": author, "why": why, "text": text}
+    """The input of the step that applies a patch."""
+    patch: Patch = {"kind": "patch", "proposal": proposal, "author": author, "why": why, "text": text}
     if migration is not None:
-        given["migration"] = migration
+        patch["migration"] = migration
     if amend:
-        given["amend"] = True
-    return given
+        patch["amend"] = True
+    return patch
 
 
-def feedback(report: dict[str, Any]) -> str:
+def feedback(report: Report) -> str:
     """What an agent may be told of a report on its patch."""
     if report["ok"]:
         return "The patch passed the gate."
     stage = failed_stage(report)
-    if report["private"] or not stage:
+    if report["private"] or stage is None:
         return "The gate refused the patch: it fails on the world as it is now. The details are not yours to see."
-    steps = stage.get("counterexample", {}).get("steps", [])
-    told = [f"The gate refused the patch at the stage '{stage['name']}'.", *(f"  {step}" for step in steps)]
-    return "\n".join(told + [str(Problem(**problem)) for problem in stage.get("problems", [])[:5]])
+    return refusal_in_words(stage)
+
+
+def refusal_in_words(stage: StageReport) -> str:
+    """Why a stage failed: its counterexample's steps, and its first problems."""
+    lines = [f"The gate refused the patch at the stage '{stage['name']}'."]
+    if "counterexample" in stage:
+        lines += [f"  {step}" for step in stage["counterexample"]["steps"]]
+    lines += [str(Problem(**problem)) for problem in stage.get("problems", [])[:5]]
+    return "\n".join(lines)

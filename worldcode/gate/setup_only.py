@@ -1,7 +1,7 @@
 """Finds the parts of a patch that only setup would use. Setup has run before any patch lands, and never runs again."""
 
-from .analysis import Anatomy
-from .changes import Comparison
+from .analysis import ProgramAnalysis
+from .changes import ProgramChange
 
 REMEDY = (
     "to start from the edited world, use worldcode init FILE --branch NAME, or in a sweep an arm's scenario; "
@@ -9,7 +9,7 @@ REMEDY = (
 )
 
 
-def _used_only_by_setup(program: Anatomy) -> set[str]:
+def _used_only_by_setup(program: ProgramAnalysis) -> set[str]:
     """Setup, and what nothing uses but setup and the defaults of the world's own fields."""
     at_start = program.named("setup")
     in_play = [name for role, name in program.definitions if role not in ("setup", "example")]
@@ -24,7 +24,7 @@ def _used_only_by_setup(program: Anatomy) -> set[str]:
     return {name for name in unused_in_play & program.pieces.keys() if program.pieces[name].kind in ("def", "value")}
 
 
-def _new_defaults(change: Comparison) -> list[str]:
+def _new_defaults(change: ProgramChange) -> list[str]:
     """The world's own fields that differ in nothing but their default. The world has been made, so it keeps theirs."""
     old, new = change.old, change.new
     if new.root in new.reach(name for role, name in new.definitions if role not in ("setup", "example")).makes:
@@ -39,14 +39,14 @@ def _new_defaults(change: Comparison) -> list[str]:
     ]
 
 
-def without_effect(change: Comparison) -> list[str]:
+def without_effect(change: ProgramChange) -> list[str]:
     """The changed pieces that can make no difference to a history that has begun."""
     before, after = _used_only_by_setup(change.old), _used_only_by_setup(change.new)
     code = [name for name in change.changed if name in after and (name in before or name not in change.old.pieces)]
     return code + _new_defaults(change)
 
 
-def is_all_without_effect(change: Comparison) -> bool:
+def is_all_without_effect(change: ProgramChange) -> bool:
     """Whether the patch changes such pieces, and besides them only imports, examples and what it removes with them."""
     idle = set(without_effect(change))
     if not idle:

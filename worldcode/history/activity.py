@@ -7,38 +7,41 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..protocol.inputs import Act
-from ..protocol.steps import Event
+from ..protocol.steps import Event, Outcome
 from . import tables
-from .cache import Memo
+from .cache import LruCache
+from .rows import ActResult
 
 
 class Activity(NamedTuple):
-    """A commit's sections, as they are stored."""
+    """A commit's acts and events, as they are stored."""
 
-    acts: list[tuple[Act, Any]]  # each with its outcome
+    acts: list[tuple[Act, Outcome]]  # each with its outcome
     events: list[Event]
 
 
-class ActionRows(Sequence[dict[str, Any]]):
+class ActionRows(Sequence[ActResult]):
     """The actions of an Activity whose agent or name has the text `search`, as rows of the actions table."""
 
     def __init__(self, activity: Activity, search: str) -> None:
         self._acts = activity.acts
         if search := search.casefold():
-            self._acts = [pair for pair in self._acts if search in f"{pair[0]['agent']} {pair[0]['action']}".casefold()]
+            self._acts = [
+                (act, outcome) for act, outcome in self._acts if search in f"{act['agent']} {act['action']}".casefold()
+            ]
 
     def __len__(self) -> int:
         return len(self._acts)
 
     @overload
-    def __getitem__(self, index: int) -> dict[str, Any]: ...
+    def __getitem__(self, index: int) -> ActResult: ...
     @overload
-    def __getitem__(self, index: slice) -> Sequence[dict[str, Any]]: ...
+    def __getitem__(self, index: slice) -> Sequence[ActResult]: ...
     def __getitem__(self, index: int | slice) -> object:
         if isinstance(index, slice):
-            return [tables.action_row(dict(act), outcome) for act, outcome in self._acts[index]]
+            return [tables.act_result(act, outcome) for act, outcome in self._acts[index]]
         act, outcome = self._acts[index]
-        return tables.action_row(dict(act), outcome)
+        return tables.act_result(act, outcome)
 
 
 class ActivityCache:
@@ -46,7 +49,7 @@ class ActivityCache:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._activities: Memo[Activity] = Memo(4)
+        self._activities: LruCache[Activity] = LruCache(4)
 
     def of(self, commit: Commit) -> Activity:
         def read() -> Activity:

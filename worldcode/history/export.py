@@ -1,9 +1,10 @@
-"""Tables as tidy CSV or JSON Lines."""
+"""Writes a table as CSV or JSON Lines, with one value in each cell."""
 
 import csv
 import io
 import json
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,8 @@ from ..protocol.errors import UsageError
 from ..text.arguments import check_output, write_output
 from ..text.invisible import escape, printable
 from .metrics import NAMED_TICK
+
+Row = Mapping[str, Any]  # of any table, so its keys are the columns below
 
 _COLUMNS = {
     "metrics": ["tick", "metric", "key", "value"],
@@ -48,15 +51,16 @@ _MIXED = ("key", "answer")  # these are kept as text, whether they were given as
 
 
 def check(table: str, format: str) -> None:
+    """Raise UsageError unless a history has this table, and it can be written in this format."""
     if table not in _RECORDED:
         raise UsageError(f"there is no table {table!r}", f"the tables are {', '.join(_RECORDED)}")
     if format not in ("csv", "jsonl"):
         raise UsageError(f"there is no format {format!r}", "use csv or jsonl")
 
 
-def _long(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """One row for each value of each metric."""
-    long = []
+def _one_per_value(rows: Sequence[Row]) -> list[Row]:
+    """Turn a row for each tick into a row for each value of each metric."""
+    long: list[Row] = []
     for row in rows:
         for column, value in row.items():
             name, dot, key = ("tick" if column == NAMED_TICK else column).partition(".")
@@ -75,7 +79,10 @@ def _as_number(text: str) -> int | float | str:
 
 
 def _cell(column: str, value: Any) -> Any:
-    """A spreadsheet would run text that looks like a formula, so an apostrophe goes before it. A number needs none."""
+    """A value as CSV should hold it.
+
+    A spreadsheet would run text that looks like a formula, so an apostrophe goes before it. A number needs none.
+    """
     if isinstance(value, list | dict):
         text = json.dumps(value, ensure_ascii=False)
         return text if printable(text) == text else json.dumps(value)  # JSON's own escapes, so that it still parses
@@ -88,8 +95,10 @@ def _cell(column: str, value: Any) -> Any:
     return f"'{text}" if is_formula else text
 
 
-def render(table: str, rows: list[dict[str, Any]], format: str) -> str:
-    rows = _long(rows) if table == "metrics" else rows
+def render(table: str, rows: Sequence[Row], format: str) -> str:
+    """The text of a table, in the format "csv" or "jsonl"."""
+    if table == "metrics":
+        rows = _one_per_value(rows)
     if format == "jsonl":
         return "".join(json.dumps(row) + "\n" for row in rows)
     text = io.StringIO()

@@ -9,19 +9,19 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
 from . import reader
-from .cache import Memo
-from .metrics import Metrics
+from .cache import LruCache
+from .rows import Metrics
 
 T = TypeVar("T")
 
 
 class MetricSampler:
-    """Remembers each sample, and the links that led to it."""
+    """Reads the metrics at chosen ticks. It caches each sample, and the links that led to it."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._samples: Memo[tuple[str, Any]] = Memo(20_000)
-        self._links: Memo[Link] = Memo(20_000)
+        self._samples: LruCache[tuple[str, Any]] = LruCache(20_000)
+        self._links: LruCache[Link] = LruCache(20_000)
 
     def sample(self, head: str, ticks: Iterable[int], reduce: Callable[[Metrics], T]) -> dict[int, T]:
         """The metrics at those of `ticks` that the history up to `head` has, the latest first.
@@ -37,9 +37,11 @@ class MetricSampler:
         return samples
 
     def _sample(self, descendant: str, tick: int, reduce: Callable[[Metrics], T]) -> tuple[str, T]:
+        """The commit of `tick` among the ancestors of `descendant`, and its reduced metrics."""
+
         def read() -> tuple[str, T]:
             name = self._at_tick(descendant, tick)
-            return name, reduce(reader.section(self._store, commits.read(self._store, name), "metrics", {}))
+            return name, reduce(reader.metrics(self._store, commits.read(self._store, name)))
 
         return self._samples.get((descendant, tick, reduce), read)
 

@@ -13,13 +13,12 @@ That is for sums and differences. A table or chart of one history has only what 
 from collections.abc import Iterable, Sequence, Set
 from enum import StrEnum
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..protocol.metrics import LARGEST
+from .rows import Difference, MetricColumns, Metrics
 
 NAMED_TICK = "tick (metric)"  # the column of a metric named tick, beside that of the tick itself
-
-Metrics = dict[str, float | dict[str, float | None] | None]  # as a commit records them
 
 
 class Gap(StrEnum):
@@ -34,6 +33,8 @@ class Gap(StrEnum):
 
 
 class Cell(NamedTuple):
+    """The value of a metric in one sample, and if none was recorded, why."""
+
     value: float | None
     gap: Gap | None = None
 
@@ -81,6 +82,7 @@ class Metric:
         return Cell(None, Gap.ABSENT)
 
     def cells(self, key: str | None) -> list[Cell]:
+        """The cell under `key` in each sample."""
         return [self.cell(sample, key) for sample in self.samples]
 
     def mean_over_keys(self, sample: Sample) -> Cell:
@@ -105,39 +107,47 @@ def metrics_of(samples: Sequence[Sample], everyone: Set[str] = frozenset()) -> l
 
 
 def label(name: str, key: str | None) -> str:
+    """The name of the column for one key of a metric."""
     return name if key is None else f"{name}.{key}"
 
 
 def mean(cells: Iterable[Cell]) -> float | None:
+    """The mean of the cells that have a value, or None if none has."""
     numbers = [cell.value for cell in cells if cell.value is not None]
     return fmean(numbers) if numbers else None
 
 
-def flat(metrics: dict[str, Any]) -> dict[str, Any]:
+def flat(metrics: Metrics) -> MetricColumns:
     """What was recorded, with a column for each key of a dict, as `name.key`."""
-    columns: dict[str, Any] = {}
+    columns: MetricColumns = {}
     for name, value in metrics.items():
-        parts = value if isinstance(value, dict) else {None: value}
-        columns |= {label(name, key): part for key, part in parts.items()}
+        if isinstance(value, dict):
+            columns |= {label(name, key): number for key, number in value.items()}
+        else:
+            columns[name] = value
     return columns
 
 
-def by_tick(recorded: Sequence[tuple[int, dict[str, Any]]]) -> list[dict[str, Any]]:
+def by_tick(recorded: Sequence[tuple[int, Metrics]]) -> list[MetricColumns]:
     """A row for each tick. A dict that never has a key is a column of None, so that no metric is left out."""
     with_keys = {name for _, metrics in recorded for name, value in metrics.items() if value != {}}
-    rows = []
+    rows: list[MetricColumns] = []
     for tick, metrics in recorded:
         columns = flat({name: value if name in with_keys else None for name, value in metrics.items()})
-        rows.append({"tick": tick} | {NAMED_TICK if name == "tick" else name: value for name, value in columns.items()})
+        columns = {NAMED_TICK if name == "tick" else name: value for name, value in columns.items()}
+        rows.append({"tick": tick, **columns})
     return rows
 
 
-def changes(old: dict[str, Any], new: dict[str, Any]) -> list[dict[str, Any]]:
-    """Rows of `path`, `old` and `new` for each metric or key that differs. A side that lacks it is left out."""
+def changes(old: Metrics, new: Metrics) -> list[Difference]:
+    """Each metric, or key of one, that differs."""
     before, after = flat(old), flat(new)
-    rows = []
+    rows: list[Difference] = []
     for path in before | after:
-        sides = {side: values[path] for side, values in (("old", before), ("new", after)) if path in values}
-        if len(sides) == 1 or sides["old"] != sides["new"]:
-            rows.append({"path": path, **sides})
+        if path not in after:
+            rows.append({"path": path, "old": before[path]})
+        elif path not in before:
+            rows.append({"path": path, "new": after[path]})
+        elif before[path] != after[path]:
+            rows.append({"path": path, "old": before[path], "new": after[path]})
     return rows

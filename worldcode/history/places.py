@@ -11,17 +11,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ..protocol.descriptions import Description
+from ..protocol.descriptions import Description, Records, ShapeDescription
 from ..protocol.errors import UsageError
 from ..protocol.paths import ABSENT
 from ..protocol.steps import SetMember, StatePath
 from ..text.differences import parts
 
-Place = StatePath
-Shape = dict[str, Any]  # as a program's description gives it
-
 _STEP = re.compile(r"""\.?(?:\[\s*"(.*?)"\s*\]|\[\s*'(.*?)'\s*\]|\[\s*(\[.*?\]|[^\[\]]*?)\s*\]|([^.\[]+))""", re.DOTALL)
-_UNKNOWN: Shape = {"kind": "unknown"}
+_UNKNOWN: ShapeDescription = {"kind": "unknown", "name": ""}
 
 
 def _first_steps(path: str, value: Any) -> Iterator[tuple[str, str]]:
@@ -63,15 +60,17 @@ def spellings(path: str, state: Any) -> list[list[str]]:
     return [known + steps]
 
 
-def _shape_below(shape: Shape, step: str, records: dict[str, Any]) -> Shape:
+def _shape_below(shape: ShapeDescription, step: str, records: Records) -> ShapeDescription:
+    """The type of what lies one step into a value of the type `shape`."""
     kind, inner = shape["kind"], shape.get("inner", [])
-    if kind == "record":
-        below = records[shape["name"]].get(step, {}).get("shape", _UNKNOWN)
-    elif kind == "tuple":
-        below = next((item for at, item in enumerate(inner) if step == str(at)), inner[-1] if inner else _UNKNOWN)
-    else:
-        below = inner[-1] if kind in ("list", "set", "dict") else _UNKNOWN
-    return dict(below["inner"][0] if below["kind"] == "optional" else below)
+    below = _UNKNOWN
+    if kind == "record" and step in records[shape["name"]]:
+        below = records[shape["name"]][step]["shape"]
+    elif kind == "tuple" and inner:
+        below = parts(inner).get(step, inner[-1])
+    elif kind in ("list", "set", "dict"):
+        below = inner[-1]
+    return below["inner"][0] if below["kind"] == "optional" else below
 
 
 def _members_spelt(step: str) -> list[Any]:
@@ -84,8 +83,8 @@ def _members_spelt(step: str) -> list[Any]:
     return [step]
 
 
-def _members(step: str, members: list[Any], shape: Shape, by_name: bool) -> list[Any]:
-    """Those that `step` may name: by their own spelling, and then by position."""
+def _members(step: str, members: list[Any], shape: ShapeDescription, by_name: bool) -> list[Any]:
+    """The members of a set that `step` may name: by their own spelling, and then by position."""
     at_position = [parts(members)[step]] if step in parts(members) else []
     if not by_name:
         return at_position
@@ -98,10 +97,10 @@ def _members(step: str, members: list[Any], shape: Shape, by_name: bool) -> list
     return present[:1] or spelt + at_position
 
 
-def places(keys: list[str], state: Any, description: Description, by_name: bool) -> list[Place]:
+def places(keys: list[str], state: Any, description: Description, by_name: bool) -> list[StatePath]:
     """The places that `keys` may name, likeliest first. Without `by_name`, a set's key is only a position."""
 
-    def below(keys: list[str], value: Any, shape: Shape) -> Iterator[Place]:
+    def below(keys: list[str], value: Any, shape: ShapeDescription) -> Iterator[StatePath]:
         if not keys:
             yield []
             return
@@ -118,7 +117,7 @@ def places(keys: list[str], state: Any, description: Description, by_name: bool)
     return list(below(keys, state, {"kind": "record", "name": description["root"]}))
 
 
-def value_at(value: Any, place: Place) -> Any:
+def value_at(value: Any, place: StatePath) -> Any:
     """What plain data has at `place`, or ABSENT."""
     for step in place:
         if isinstance(step, str):
@@ -129,6 +128,7 @@ def value_at(value: Any, place: Place) -> Any:
 
 
 def no_such_place(keys: list[str], state: Any) -> UsageError:
+    """The error for a path that leads nowhere. It lists what there is at the last step that exists."""
     depth = 0
     while depth < len(keys) - 1 and keys[depth] in parts(state):
         state, depth = parts(state)[keys[depth]], depth + 1

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from worldcode_library import commits
+from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..engine.programs import quoted
@@ -13,12 +13,13 @@ from ..protocol.errors import UsageError, WorldError
 from ..protocol.requests.sessions import EvaluateQuery
 from .metrics import by_tick
 from .replay import revisit
+from .rows import CommitPlace, MetricColumns, Metrics
 
 
 def _answers(
     store: Store, worker: Worker, head: str, since: int, source: str, file: str, is_condition: bool
-) -> Iterator[Any]:
-    """Each tick's own commit, with the values there."""
+) -> Iterator[tuple[Commit, Metrics]]:
+    """Each tick's own commit, with what the metrics or the condition in `source` give there."""
     last = -1
     for commit, engine in revisit(store, worker, head, since):
         if commit.tick > last:
@@ -28,26 +29,29 @@ def _answers(
             except Stopped as stopped:
                 problem = stopped.problems[0]
                 if problem.file.startswith("<"):
-                    problem = quoted(problem, source, file, problem.line - (is_condition and problem.line > 1))
+                    line = problem.line - 1 if is_condition and problem.line > 1 else problem.line  # less its wrapper
+                    problem = quoted(problem, source, file, line)
                 hint = "if it needs something that a later patch added, start there with --since TICK"
                 is_patched_later = commit.program != commits.read(store, head).program
                 message = f"it cannot be evaluated at tick {commit.tick}"
                 raise WorldError(message, hint if is_patched_later else "", (problem._replace(call=""),)) from None
 
 
-def measure(store: Store, worker: Worker, head: str, source: str, file: str, since: int) -> list[dict[str, Any]]:
+def measure(store: Store, worker: Worker, head: str, source: str, file: str, since: int) -> list[MetricColumns]:
+    """A row for each tick from `since` on, of the metrics that `source` defines."""
     recorded = []
-    for commit, values in _answers(store, worker, head, since, source, file, False):
+    for commit, values in _answers(store, worker, head, since, source, file, is_condition=False):
         if not values:
             raise UsageError(f"{file} defines no metric", "write @metric above each function of (world)")
         recorded.append((commit.tick, values))
     return by_tick(recorded)
 
 
-def find(store: Store, worker: Worker, head: str, condition: str, since: int) -> dict[str, Any] | None:
+def find(store: Store, worker: Worker, head: str, condition: str, since: int) -> CommitPlace | None:
+    """The first tick from `since` on at which `condition` is true, if there is one."""
     if condition.strip() and not re.search(r"\b(world|ctx)\b", condition):  # a metric's name would compare a function
         raise UsageError("the condition does not read the world", "start a path with world, as in world.treasury < 100")
-    for commit, values in _answers(store, worker, head, since, condition, "the condition", True):
+    for commit, values in _answers(store, worker, head, since, condition, "the condition", is_condition=True):
         if any(values.values()):
             return {"tick": commit.tick, "commit": commit.id}
     return None

@@ -1,4 +1,4 @@
-"""Reads any commit back as plain data, with no worker."""
+"""Reads any commit back as plain data, with no worker. A commit is given as itself, or by its id as `name`."""
 
 from collections.abc import Callable, Iterator
 from itertools import takewhile
@@ -10,24 +10,72 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 from worldcode_vm import SEMANTICS, deltas
 
-from ..protocol.inputs import Program
-from ..protocol.steps import LastTick
+from ..protocol.inputs import WORLD, Input, Patch, Program
+from ..protocol.steps import Event, LastTick, Outcome, Standing
 from . import validation
+from .rows import Metrics
 
-_MISFITS = (LookupError, TypeError, ValueError, AttributeError)
+_MISFITS = (LookupError, TypeError, ValueError, AttributeError)  # what a change raises on the wrong state
 
 
 def section(store: Store, commit: Commit, name: str, default: Any) -> Any:
-    found = getattr(commit, name)
-    if found is None:
+    """One section of a commit, checked for its form; or `default` if the commit has none. The next five are typed."""
+    object_id = getattr(commit, name)
+    if object_id is None:
         return default
-    value = store.get_json(found)
+    value = store.get_json(object_id)
     if not validation.fits(name, value):
         raise Damaged(f"the commit {commit.id[:12]} has malformed {name}")
     return value
 
 
+def inputs(store: Store, commit: Commit) -> list[Input]:
+    """What the commit's step was given."""
+    stored: list[Input] = section(store, commit, "inputs", [])
+    return stored
+
+
+def outcomes(store: Store, commit: Commit) -> list[Outcome]:
+    """How each act among the inputs ended, in their order."""
+    stored: list[Outcome] = section(store, commit, "outcomes", [])
+    return stored
+
+
+def events(store: Store, commit: Commit) -> list[Event]:
+    """What the commit's step emitted."""
+    stored: list[Event] = section(store, commit, "events", [])
+    return stored
+
+
+def metrics(store: Store, commit: Commit) -> Metrics:
+    """The value of each metric after the commit's step."""
+    stored: Metrics = section(store, commit, "metrics", {})
+    return stored
+
+
+def standing(store: Store, commit: Commit) -> Standing:
+    """The seed, the parameters and whatever else lasts outside the world's own state."""
+    stored: Standing | None = section(store, commit, "standing", None)
+    if stored is None:
+        raise Damaged(f"the commit {commit.id[:12]} has no seed, or malformed minds")
+    return stored
+
+
+def patch_of(store: Store, commit: Commit) -> Patch:
+    """The input of a commit that must be a patch."""
+    step_inputs = inputs(store, commit)
+    if not step_inputs or step_inputs[0]["kind"] != "patch":
+        raise Damaged(f"the commit {commit.id[:12]} has malformed inputs")
+    return step_inputs[0]
+
+
+def source_at(store: Store, name: str) -> str:
+    """The source of the world's main module at a commit."""
+    return program_at(store, name)["modules"][WORLD]
+
+
 def program_at(store: Store, name: str) -> Program:
+    """The program in force at a commit."""
     program: Program = programs.load(store, commits.read(store, name).program)
     if program["semantics"] == SEMANTICS and not validation.is_runnable(program):  # the worker refuses others by name
         raise Damaged(f"the commit {name[:12]} has a malformed program")
@@ -45,11 +93,14 @@ def advance(store: Store, state: Any, commit: Commit) -> Any:
     return state
 
 
-def state_at(store: Store, name: str, known: Callable[[str], Any] = lambda _: None) -> Any:
-    """`known` may give a copy of some commit's state, to start from in place of a snapshot."""
+def state_at(store: Store, name: str, cached_state: Callable[[str], Any] = lambda _: None) -> Any:
+    """The state at a commit: the nearest snapshot before it, with each later change applied.
+
+    `cached_state` may give a copy of some commit's state, to start from in place of a snapshot.
+    """
     later: list[Commit] = []
     for link in commits.ancestry(store, name):
-        state = known(link.id)
+        state = cached_state(link.id)
         if state is not None or link.snapshot is not None:
             break
         later.append(commits.read(store, link.id))
@@ -68,6 +119,7 @@ def state_at(store: Store, name: str, known: Callable[[str], Any] = lambda _: No
 
 
 def state_hash(state: Any) -> str:
+    """The id that a state would have as a stored object."""
     return encoding.name("state", encoding.encode(state))
 
 
@@ -77,11 +129,12 @@ def lineage(store: Store, name: str, since: int = 0) -> list[str]:
 
 
 def walk(store: Store, name: str, since: int = 0) -> Iterator[Commit]:
-    return (commits.read(store, found) for found in lineage(store, name, since))
+    """The commits that `lineage` names."""
+    return (commits.read(store, ancestor) for ancestor in lineage(store, name, since))
 
 
 def news_at(store: Store, name: str) -> LastTick:
     """The last tick's inputs and outcomes, and every event since it began."""
     recent = list(walk(store, name, commits.link(store, name).tick))
-    events = [event for commit in recent for event in section(store, commit, "events", [])]
-    return section(store, recent[0], "inputs", []), section(store, recent[0], "outcomes", []), events
+    emitted = [event for commit in recent for event in events(store, commit)]
+    return inputs(store, recent[0]), outcomes(store, recent[0]), emitted

@@ -1,4 +1,4 @@
-"""Names for commits: a branch, an id prefix, or `branch@N`."""
+"""Finds the commit that a ref names. A ref is a branch, the start of an id, or `ref@N` for a tick."""
 
 import re
 from difflib import get_close_matches
@@ -18,35 +18,37 @@ def check_branch_name(name: str) -> None:
 
 
 def head(store: Store, branch: str) -> str:
-    found = store.head(branch) if _BRANCH.fullmatch(branch) else None
-    if found is None:
+    """The id of a branch's latest commit."""
+    commit = store.head(branch) if _BRANCH.fullmatch(branch) else None
+    if commit is None:
         known = list(store.branches())
         guess = get_close_matches(branch, known, 1)
         hint = f"did you mean {guess[0]}?" if guess else f"the branches are: {', '.join(known[:20]) or 'none'}"
         raise UsageError(f"there is no branch {branch!r}", hint)
-    return found
+    return commit
 
 
 def at_tick(store: Store, name: str, tick: int) -> str:
-    """Tick N's own commit, before any patch that followed it."""
-    found = commits.earliest(store, name, lambda link: link.tick >= tick)
-    if found.tick != tick:
+    """Among the ancestors of `name`, the tick's own commit, before any patch that followed it."""
+    link = commits.earliest(store, name, lambda link: link.tick >= tick)
+    if link.tick != tick:
         raise UsageError(f"there is no tick {tick}", f"this history has ticks 0 to {commits.link(store, name).tick}")
-    return found.id
+    return link.id
 
 
 def resolve(store: Store, ref: str) -> str:
-    name, at, tick = ref.partition("@")
-    if at:
+    """The id of the commit that `ref` names."""
+    name, at_sign, tick = ref.partition("@")
+    if at_sign:
         if not (tick.isascii() and tick.isdecimal() and len(tick) < 18):
             raise UsageError(f"{ref!r} does not name a tick", "write branch@N, as in main@10")
         return at_tick(store, resolve(store, name), int(tick))
     if _PREFIX.fullmatch(ref.lower()) and store.head(ref) is None:
-        found = commits.links(store, ref.lower())
-        if len(found) == 1:
-            return found[0].id
-        if found:
-            raise UsageError(f"{len(found)} commits start with {ref}", "give more of the id")
+        matches = commits.links(store, ref.lower())
+        if len(matches) == 1:
+            return matches[0].id
+        if matches:
+            raise UsageError(f"{len(matches)} commits start with {ref}", "give more of the id")
         raise UsageError(f"there is no branch or commit {ref!r}", "see worldcode log")
     return head(store, ref)
 

@@ -13,9 +13,10 @@ from ..engine.engine import Engine, Step, Tracing
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..protocol.errors import HistoryError, WorkerDied
-from ..protocol.inputs import is_tick
+from ..protocol.inputs import Input, is_tick
 from ..text.differences import differences
 from . import reader
+from .rows import Difference
 from .writer import check_out, successor
 
 _CORRECTED = (
@@ -24,6 +25,8 @@ _CORRECTED = (
 
 
 class Divergence(NamedTuple):
+    """The first place at which a replay differs from what was recorded."""
+
     tick: int
     commit: str
     path: str  # such as "state.residents.r3.cash" or "outcomes.4"
@@ -32,6 +35,8 @@ class Divergence(NamedTuple):
 
 
 class Replay(NamedTuple):
+    """How far a replay got, and whether it gave the recorded history."""
+
     ok: bool
     tick: int
     commit: str  # the id that re-execution reached
@@ -41,30 +46,32 @@ class Replay(NamedTuple):
     hint: str = ""  # what may have caused the divergence
 
 
-def _check_kinds(commit: Commit, parent: Commit | None, inputs: list[Any]) -> None:
+def _check_kinds(commit: Commit, parent: Commit | None, inputs: list[Input]) -> None:
+    """Raise Damaged unless a tick has only a tick's inputs, and any other commit has one, with setup first."""
     if parent is not None and commit.tick > parent.tick:
-        fit = all(is_tick([given]) for given in inputs)
+        fit = all(is_tick([step_input]) for step_input in inputs)
     else:
         fit = len(inputs) == 1 and not is_tick(inputs) and (inputs[0]["kind"] == "setup") == (parent is None)
     if not fit:
         raise Damaged(f"the commit {commit.id[:12]} has inputs that cannot stand at tick {commit.tick}")
 
 
-def apply(store: Store, engine: Engine, commit: Commit, parent: Commit | None, **tracing: Unpack[Tracing]) -> Step:
+def _apply(store: Store, engine: Engine, commit: Commit, parent: Commit | None, **tracing: Unpack[Tracing]) -> Step:
     """Step `engine` with the inputs that `commit` recorded."""
     if parent is not None and commit.tick > parent.tick:
         try:
             return engine.step(store.get(commit.inputs) if commit.inputs else [], **tracing)
         except WorkerDied:  # a tick's inputs are passed on unread, for speed, so see whether they were the cause
-            _check_kinds(commit, parent, reader.section(store, commit, "inputs", []))
+            _check_kinds(commit, parent, reader.inputs(store, commit))
             raise
-    inputs = reader.section(store, commit, "inputs", [])
+    inputs = reader.inputs(store, commit)
     _check_kinds(commit, parent, inputs)
     is_patch = inputs[0]["kind"] == "patch"
     return engine.step(inputs, reader.program_at(store, commit.id) if is_patch else None, **tracing)
 
 
 def _engine_before(store: Store, worker: Worker, commit: Commit) -> Engine:
+    """An engine that is ready to take the step of `commit`."""
     if commit.parent is None:
         return Engine(Loaded(worker, reader.program_at(store, commit.id)))
     return check_out(store, worker, commit.parent)
@@ -78,6 +85,7 @@ def _with_parents(store: Store, name: str, since: int) -> Iterator[tuple[Commit,
 
 
 def _commit_of(step: Step, parent: Commit | None, program: str, minds: str | None) -> Commit:
+    """The commit that `step` would make. Nothing is stored."""
     sections = {kind: encoding.name(kind, body) for kind, body in step.sections.items()}
     return successor(parent, step, sections, program, minds)
 
@@ -87,7 +95,7 @@ def _repeat(
 ) -> Step | None:
     """The step that made `commit`, or None if its inputs now give something else or fail."""
     try:
-        step = apply(store, engine, commit, parent, **tracing)
+        step = _apply(store, engine, commit, parent, **tracing)
     except Stopped:
         return None
     return step if _commit_of(step, parent, commit.program, commit.minds) == commit else None
@@ -128,38 +136,43 @@ def revisit(store: Store, worker: Worker, name: str, since: int = 0) -> Iterator
 
 
 def replay(store: Store, worker: Worker, name: str) -> Replay:
+    """Run the whole history up to `name` again, and compare each commit's id and each stored state."""
     parent: Commit | None = None
-    engine, count, state = None, 0, b""
+    engine = None
+    count = 0  # of the commits that have been run again
+    state = b""
     try:
         for commit in reader.walk(store, name):
             engine = engine or _engine_before(store, worker, commit)
-            step = apply(store, engine, commit, parent)
+            step = _apply(store, engine, commit, parent)
             count += 1
-            again = _commit_of(step, parent, programs.name(step.program), commit.minds)
+            replayed = _commit_of(step, parent, programs.name(step.program), commit.minds)
             snapshot = commits.link(store, commit.id).snapshot
-            if again != commit or snapshot is not None or commit.id == name:
+            if replayed != commit or snapshot is not None or commit.id == name:
                 state = engine.dump()
-                stored = reader.state_hash(reader.state_at(store, commit.id))
-                if again != commit or stored != encoding.name("state", state):
-                    found = _divergence(store, commit, step, state)
-                    return Replay(False, commit.tick, again.id, encoding.name("state", state), count, found, _CORRECTED)
+                stored_hash = reader.state_hash(reader.state_at(store, commit.id))
+                state_hash = encoding.name("state", state)
+                if replayed != commit or stored_hash != state_hash:
+                    divergence = _divergence(store, commit, step, state)
+                    return Replay(False, commit.tick, replayed.id, state_hash, count, divergence, _CORRECTED)
             parent = commit
     except Stopped as stopped:
         failed = commits.read(store, reader.lineage(store, name)[count])
-        found = Divergence(failed.tick, failed.id, "step", "committed", str(stopped.problems[0]))
-        return Replay(False, failed.tick, parent.id if parent else "", "", count, found, _CORRECTED)
+        divergence = Divergence(failed.tick, failed.id, "step", "committed", str(stopped.problems[0]))
+        return Replay(False, failed.tick, parent.id if parent else "", "", count, divergence, _CORRECTED)
     assert parent is not None
     return Replay(True, parent.tick, parent.id, encoding.name("state", state), count)
 
 
 def _divergence(store: Store, commit: Commit, step: Step, state: bytes) -> Divergence:
+    """Where a replayed step, and the state after it, first differ from `commit`."""
     kinds = ("outcomes", "events", "metrics", "inputs", "standing", "change")
-    recorded = {
-        "state": reader.state_at(store, commit.id),
-        **{k: reader.section(store, commit, k, None) for k in kinds},
-    }
-    replayed = {"state": json.loads(state), **{kind: step.read(kind, None) for kind in kinds}}
+    recorded = {"state": reader.state_at(store, commit.id)}
+    replayed = {"state": json.loads(state)}
+    for kind in kinds:
+        recorded[kind] = reader.section(store, commit, kind, None)
+        replayed[kind] = step.read(kind, None)
     if "standing" not in step.sections and commit.parent is not None:  # unchanged, so it is the parent's
         replayed["standing"] = reader.section(store, commits.read(store, commit.parent), "standing", None)
-    first = next(differences(recorded, replayed), {"path": "commit"})
+    first = next(differences(recorded, replayed), Difference(path="commit"))
     return Divergence(commit.tick, commit.id, first["path"], first.get("old"), first.get("new"))

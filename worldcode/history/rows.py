@@ -4,10 +4,17 @@ from typing import Any, NotRequired, TypedDict
 
 from ..protocol.inputs import ActionCall, Fact, Input
 from ..protocol.steps import MetricValue, Write
-from ..text.differences import Difference
 
 Metrics = dict[str, MetricValue]  # as a commit records them
 MetricColumns = dict[str, float | None]  # with a column `name.key` for each key of a dict
+
+
+class Difference(TypedDict):
+    """One place at which two values differ. A side that has nothing there is left out."""
+
+    path: str
+    old: NotRequired[Any]
+    new: NotRequired[Any]
 
 
 class CommitPlace(TypedDict):

@@ -1,4 +1,4 @@
-"""StateCache that were read lately, so that the next tick costs one change and not a walk from a snapshot."""
+"""States that were read lately, so that reading the next tick costs one change and not a walk from a snapshot."""
 
 import marshal
 from typing import Any
@@ -7,7 +7,7 @@ from worldcode_library import commits
 from worldcode_library.store import Store
 
 from . import reader
-from .cache import Memo
+from .cache import LruCache
 
 _NEAR = 500_000  # bytes of changes since a snapshot
 
@@ -20,12 +20,13 @@ class StateCache:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._packed: Memo[bytes] = Memo(32)
+        self._packed: LruCache[bytes] = LruCache(32)
 
     def at(self, name: str) -> Any:
-        state = self._known(name)
+        """The state at a commit, as a copy that the caller may change."""
+        state = self._cached(name)
         if state is None:
-            state = reader.state_at(self._store, name, self._known)
+            state = reader.state_at(self._store, name, self._cached)
             self._packed.get(name, lambda: marshal.dumps(state))
         return state
 
@@ -38,8 +39,8 @@ class StateCache:
         return self._packed.peek(name) is not None or commits.link(self._store, name).backlog < _NEAR
 
     def _pack(self, name: str) -> bytes:
-        return self._packed.get(name, lambda: marshal.dumps(reader.state_at(self._store, name, self._known)))
+        return self._packed.get(name, lambda: marshal.dumps(reader.state_at(self._store, name, self._cached)))
 
-    def _known(self, name: str) -> Any:
+    def _cached(self, name: str) -> Any:
         packed = self._packed.peek(name)
         return None if packed is None else marshal.loads(packed)

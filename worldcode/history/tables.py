@@ -1,20 +1,35 @@
-"""A history as tables: lists of dicts, one fact a row."""
+"""A history as tables: its log, metrics, events, actions and rulings. `rows` has the type of each row.
+
+A function that ends in `_of` gives the rows of one commit. The others give those of all commits up to the id `name`.
+"""
 
 from collections.abc import Iterator
-from typing import Any
 
 from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
-from ..protocol.inputs import WORLD, is_tick
+from ..protocol.inputs import Act, Input, is_tick
+from ..protocol.steps import Outcome
 from ..text.differences import differences, source_diff
 from . import reader
 from .metrics import by_tick, changes, flat
+from .rows import ActionRow, ActResult, CommitDetails, CommitDiff, EventRow, LogEntry, MetricColumns, RulingRow
+
+_SUMMARIES = {  # for the log, of each kind of input between ticks
+    "setup": "seed {seed}",
+    "patch": "{why}",
+    "verdict": "proposal {proposal} is {status}",
+    "seed": "the seed becomes {seed}",
+    "limits": "they become {limits}",
+    "intervention": "{source}",
+    "skill": "a person adds a program for a {of}",
+    "silence": "{agent} is silenced",
+}
 
 
 def ticks(store: Store, name: str) -> Iterator[Commit]:
-    """Each tick's own commit."""
+    """Each tick's own commit, without the commits between ticks."""
     last = -1
     for commit in reader.walk(store, name):
         if commit.tick > last:
@@ -22,11 +37,11 @@ def ticks(store: Store, name: str) -> Iterator[Commit]:
             yield commit
 
 
-def metrics(store: Store, name: str) -> list[dict[str, Any]]:
-    return by_tick([(commit.tick, reader.section(store, commit, "metrics", {})) for commit in ticks(store, name)])
+def metrics(store: Store, name: str) -> list[MetricColumns]:
+    return by_tick([(commit.tick, reader.metrics(store, commit)) for commit in ticks(store, name)])
 
 
-def events_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
+def events_of(store: Store, commit: Commit) -> list[EventRow]:
     return [
         {
             "tick": commit.tick,
@@ -36,85 +51,98 @@ def events_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
             "text": event["text"],
             "data": event.get("data", {}),
         }
-        for event in reader.section(store, commit, "events", [])
+        for event in reader.events(store, commit)
     ]
 
 
-def action_row(act: dict[str, Any], outcome: Any) -> dict[str, Any]:
-    status, reason = ("ok", None) if outcome == "ok" else outcome[:2]
-    what = {"agent": act["agent"], "action": act["action"], "args": act.get("args", {})}
-    return what | {"status": status, "reason": f"{reason} at line {outcome[-1]}" if status == "fault" else reason}
+def events(store: Store, name: str) -> list[EventRow]:
+    return [row for commit in reader.walk(store, name) for row in events_of(store, commit)]
 
 
-def acts_of(store: Store, commit: Commit) -> list[tuple[dict[str, Any], Any]]:
-    """Each with its outcome."""
-    acts = (given for given in reader.section(store, commit, "inputs", []) if given["kind"] == "act")
-    return list(zip(acts, reader.section(store, commit, "outcomes", []), strict=False))
+def act_result(act: Act, outcome: Outcome) -> ActResult:
+    """An act and its outcome as one row."""
+    if outcome == "ok":
+        status, reason = "ok", None
+    elif outcome[0] == "fault":
+        status, reason = "fault", f"{outcome[1]} at line {outcome[-1]}"
+    else:
+        status, reason = str(outcome[0]), str(outcome[1])
+    args = act.get("args", {})
+    return {"agent": act["agent"], "action": act["action"], "args": args, "status": status, "reason": reason}
 
 
-def actions_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
-    return [{"tick": commit.tick, **action_row(*pair)} for pair in acts_of(store, commit)]
+def acts_of(store: Store, commit: Commit) -> list[tuple[Act, Outcome]]:
+    """The commit's acts, each with its outcome."""
+    acts = (act for act in reader.inputs(store, commit) if act["kind"] == "act")
+    return list(zip(acts, reader.outcomes(store, commit), strict=False))
 
 
-def rulings_of(store: Store, commit: Commit) -> list[dict[str, Any]]:
-    blank: dict[str, Any] = {"topic": "", "acts": [], "facts": [], "reads": [], "proposed": None, "flaw": None}
+def actions_of(store: Store, commit: Commit) -> list[ActionRow]:
+    return [{"tick": commit.tick, **act_result(act, outcome)} for act, outcome in acts_of(store, commit)]
+
+
+def actions(store: Store, name: str) -> list[ActionRow]:
+    return [row for commit in reader.walk(store, name) for row in actions_of(store, commit)]
+
+
+def rulings_of(store: Store, commit: Commit) -> list[RulingRow]:
     return [
         {
             "tick": commit.tick,
             "agent": event.get("actor"),
             "text": event["text"],
             "to": event.get("to"),
-            **blank,
+            "topic": "",  # a stored ruling leaves out its empty fields
+            "acts": [],
+            "facts": [],
+            "reads": [],
+            "proposed": None,
+            "flaw": None,
             **event["ruling"],
         }
-        for event in reader.section(store, commit, "events", [])
+        for event in reader.events(store, commit)
         if isinstance(event.get("ruling"), dict)
     ]
 
 
-def rulings(store: Store, name: str) -> list[dict[str, Any]]:
+def rulings(store: Store, name: str) -> list[RulingRow]:
     return [row for commit in reader.walk(store, name) for row in rulings_of(store, commit)]
 
 
-def events(store: Store, name: str) -> list[dict[str, Any]]:
-    return [row for commit in reader.walk(store, name) for row in events_of(store, commit)]
+def _tick_summary(outcomes: list[Outcome]) -> str:
+    statuses = [outcome if outcome == "ok" else outcome[0] for outcome in outcomes]
+    counts = [f"{statuses.count(status)} {status}" for status in ("ok", "refused", "fault") if status in statuses]
+    return ", ".join(counts) or "no actions"
 
 
-def actions(store: Store, name: str) -> list[dict[str, Any]]:
-    return [row for commit in reader.walk(store, name) for row in actions_of(store, commit)]
+def _input_summary(step_input: Input) -> str:
+    if step_input["kind"] == "memory":
+        verbs = [f"{verb} {step_input.get(verb)!r}" for verb in ("forget", "remember") if verb in step_input]
+        return f"{step_input['agent']} is made to {' and '.join(verbs)}"
+    return _SUMMARIES.get(step_input["kind"], "").format_map(step_input)
 
 
-_SUMMARIES = {
-    "setup": "seed {seed}",
-    "patch": "{why}",
-    "verdict": "proposal {proposal} is {status}",
-    "seed": "the seed becomes {seed}",
-    "limits": "they become {limits}",
-    "intervention": "{source}",
-    "skill": "a person adds a program for a {of}",
-    "silence": "{agent} is silenced",
-    "memory": "{agent} is made to {change}",
-}
-
-
-def entry(store: Store, commit: Commit) -> dict[str, Any]:
+def entry(store: Store, commit: Commit) -> LogEntry:
     """A commit's line in the log."""
-    row: dict[str, Any] = {"commit": commit.id, "parent": commit.parent, "tick": commit.tick, "program": commit.program}
+    row = LogEntry(
+        commit=commit.id, parent=commit.parent, tick=commit.tick, program=commit.program, kind="tick", summary=""
+    )
     if commit.parent is not None and commits.link(store, commit.parent).tick < commit.tick:
-        outcomes = [found if found == "ok" else found[0] for found in reader.section(store, commit, "outcomes", [])]
-        counts = [f"{outcomes.count(status)} {status}" for status in ("ok", "refused", "fault") if status in outcomes]
-        return row | {"kind": "tick", "summary": ", ".join(counts) or "no actions"}
-    inputs = reader.section(store, commit, "inputs", [])
-    given: Any = {"kind": "tick"} if is_tick(inputs) else inputs[0]
-    if given["kind"] == "memory":
-        given["change"] = " and ".join(f"{verb} {given[verb]!r}" for verb in ("forget", "remember") if verb in given)
-    extra = {key: given[key] for key in ("proposal", "author") if key in given}
-    return row | {"kind": given["kind"], "summary": _SUMMARIES.get(given["kind"], "").format_map(given), **extra}
+        row["summary"] = _tick_summary(reader.outcomes(store, commit))
+    elif not is_tick(inputs := reader.inputs(store, commit)):
+        step_input = inputs[0]
+        row["kind"] = step_input["kind"]
+        row["summary"] = _input_summary(step_input)
+        if step_input["kind"] == "verdict" or step_input["kind"] == "patch":
+            row["proposal"] = step_input["proposal"]
+        if step_input["kind"] == "patch":
+            row["author"] = step_input["author"]
+    return row
 
 
-def log(store: Store, name: str, limit: int | None = None) -> list[dict[str, Any]]:
-    """Newest first."""
-    rows: list[dict[str, Any]] = []
+def log(store: Store, name: str, limit: int | None = None) -> list[LogEntry]:
+    """The latest `limit` commits, newest first."""
+    rows: list[LogEntry] = []
     for link in commits.ancestry(store, name):
         if len(rows) == limit:
             break
@@ -122,29 +150,30 @@ def log(store: Store, name: str, limit: int | None = None) -> list[dict[str, Any
     return rows
 
 
-def diff(store: Store, old: str, new: str) -> dict[str, Any]:
-    pair = [commits.read(store, name) for name in (old, new)]
-    before, after = (reader.section(store, commit, "metrics", {}) for commit in pair)
+def diff(store: Store, old: str, new: str) -> CommitDiff:
+    """How the source, the state and the metrics differ between two commits."""
+    before, after = commits.read(store, old), commits.read(store, new)
     return {
-        "old": {"commit": old, "tick": pair[0].tick},
-        "new": {"commit": new, "tick": pair[1].tick},
-        "diff": source_diff(*(reader.program_at(store, name)["modules"][WORLD] for name in (old, new))),
+        "old": {"commit": old, "tick": before.tick},
+        "new": {"commit": new, "tick": after.tick},
+        "diff": source_diff(reader.source_at(store, old), reader.source_at(store, new)),
         "changes": list(differences(reader.state_at(store, old), reader.state_at(store, new))),
-        "metrics": changes(before, after),
+        "metrics": changes(reader.metrics(store, before), reader.metrics(store, after)),
     }
 
 
-def show(store: Store, name: str) -> dict[str, Any]:
+def show(store: Store, name: str) -> CommitDetails:
+    """All that happened in the one commit `name`."""
     commit = commits.read(store, name)
     changed = diff(store, commit.parent or name, name)
-    recorded = reader.section(store, commit, "metrics", {})
+    recorded = reader.metrics(store, commit)
     return {
         **entry(store, commit),
         "state_hash": reader.state_hash(reader.state_at(store, name)),
-        "inputs": [given for given in reader.section(store, commit, "inputs", []) if given["kind"] != "act"],
+        "inputs": [step_input for step_input in reader.inputs(store, commit) if step_input["kind"] != "act"],
         "actions": actions_of(store, commit),
         "events": events_of(store, commit),
-        "metrics": flat({name: None if value == {} else value for name, value in recorded.items()}),
+        "metrics": flat({metric: None if value == {} else value for metric, value in recorded.items()}),
         "changes": changed["changes"],
         "diff": changed["diff"],
     }

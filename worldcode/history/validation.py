@@ -1,4 +1,4 @@
-"""What each section of a commit must look like. A hash proves only that its writer meant it, and that may be anyone."""
+"""Checks the form of each section of a commit. A hash proves only that its writer meant it, and that may be anyone."""
 
 from collections.abc import Callable
 from typing import Any, get_args, get_origin
@@ -9,15 +9,16 @@ from ..protocol.inputs import WORLD, Input, Program
 from ..protocol.rulings import flaw_in
 
 
-def _required(form: Any) -> dict[str, Any]:
+def _required(form: Any) -> dict[str, type]:
+    """The type of each key that one kind of input must have."""
     hints = {key: form.__annotations__[key] for key in form.__required_keys__ - {"kind"}}
     return {key: dict if get_origin(hint) is dict else hint for key, hint in hints.items()}
 
 
-_INPUTS = {get_args(form.__annotations__["kind"])[0]: _required(form) for form in get_args(Input)}
+_REQUIRED_BY_KIND = {get_args(form.__annotations__["kind"])[0]: _required(form) for form in get_args(Input)}
 
 
-def _has(value: Any, fields: dict[str, Any]) -> bool:
+def _has(value: Any, fields: dict[str, type]) -> bool:
     return type(value) is dict and all(key in value and isinstance(value[key], kind) for key, kind in fields.items())
 
 
@@ -29,21 +30,21 @@ def _is_text(value: Any) -> bool:
     return type(value) is str
 
 
-def _are_limits(limits: dict[str, Any]) -> bool:
+def _are_limits(limits: dict[str, int]) -> bool:
     return all(
         name in Limits._fields and type(value) is int and 0 < value <= CEILINGS.get(name, 1 << 50)
         for name, value in limits.items()
     )
 
 
-def _is_input(given: Any) -> bool:
-    if not _has(given, {"kind": str}) or given["kind"] not in _INPUTS:
+def _is_input(value: Any) -> bool:
+    if not _has(value, {"kind": str}) or value["kind"] not in _REQUIRED_BY_KIND:
         return False
-    if given["kind"] == "ruling" and flaw_in(given):
+    if value["kind"] == "ruling" and flaw_in(value):
         return False
-    if given["kind"] == "limits":
-        return type(given.get("limits")) is dict and _are_limits(given["limits"])
-    return _has(given, _INPUTS[given["kind"]]) and type(given.get("args", {})) is dict
+    if value["kind"] == "limits":
+        return type(value.get("limits")) is dict and _are_limits(value["limits"])
+    return _has(value, _REQUIRED_BY_KIND[value["kind"]]) and type(value.get("args", {})) is dict
 
 
 def _is_outcome(outcome: Any) -> bool:
@@ -71,8 +72,10 @@ _SECTIONS: dict[str, Callable[[Any], bool]] = {
 
 
 def fits(section: str, value: Any) -> bool:
+    """Whether `value` has the form of the section with this name."""
     return _SECTIONS[section](value) if section in _SECTIONS else type(value) is dict
 
 
 def is_runnable(program: Program) -> bool:
+    """Whether a stored program has a main module, and limits that are allowed."""
     return WORLD in program["modules"] and _are_limits(program["limits"])

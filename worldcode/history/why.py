@@ -1,6 +1,4 @@
-"""Why a value is what it is."""
-
-from typing import Any
+"""Finds the writes that made a value what it is, by running the history again with a tracer."""
 
 from worldcode_library import commits
 from worldcode_library.commits import Commit
@@ -11,23 +9,25 @@ from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..protocol.errors import UsageError
 from ..protocol.paths import ABSENT
-from ..protocol.steps import Write
+from ..protocol.steps import StatePath, Write
 from ..text.differences import has_at_most
 from . import reader
-from .places import Place, no_such_place, places, spellings, value_at
+from .places import no_such_place, places, spellings, value_at
 from .replay import rerun
+from .rows import WhyRow
 
 MOST_VALUES = 2_000  # in a container; each write's row has all of it, before and after
 
 
 def why(
     store: Store, worker: Worker, name: str, path: str | list[str], since: int = 0, most: int = MOST_VALUES
-) -> list[dict[str, Any]]:
+) -> list[WhyRow]:
     """Each kept write to `path`, oldest first, found by traced re-execution.
 
     A list gives the path's keys exactly, with a set's member by its position, as the page's tree has it.
     """
-    state, parent = reader.state_at(store, name), commits.link(store, name).parent
+    state = reader.state_at(store, name)
+    parent = commits.link(store, name).parent
     loaded = Loaded(worker, reader.program_at(store, name))
     loaded.close()
     spelt = spellings(path, state) if isinstance(path, str) else [path]
@@ -46,24 +46,34 @@ def why(
     raise no_such_place(spelt[0], state)
 
 
-def _writes(store: Store, worker: Worker, name: str, place: Place, since: int) -> list[dict[str, Any]]:
-    rows = []
+def _writes(store: Store, worker: Worker, name: str, place: StatePath, since: int) -> list[WhyRow]:
+    """Each write to `place` in the commits up to `name`."""
+    rows: list[WhyRow] = []
     for commit, step, _ in rerun(store, worker, name, since, trace=place):
-        where = {"tick": commit.tick, "commit": commit.id, "program": commit.program}
         for write in [*_carried_over(store, commit, step, place), *step.writes]:
-            rows.append({**where, **write, **_quote(store, commit, step, write)})
+            line, code = _source_line(store, commit, step, write)
+            rows.append(
+                {
+                    "tick": commit.tick,
+                    "commit": commit.id,
+                    "program": commit.program,
+                    **write,
+                    "line": line,
+                    "code": code,
+                }
+            )
     return rows
 
 
-def _carried_over(store: Store, commit: Commit, step: Step, place: Place) -> list[Write]:
-    """A patch that adds, drops or retypes a field changes the state before any line runs."""
+def _carried_over(store: Store, commit: Commit, step: Step, place: StatePath) -> list[Write]:
+    """The write that a patch makes to `place` before any line runs, by adding, dropping or retyping a field."""
     if commit.parent is None or "state" not in step.sections:
         return []
     carried = step.writes[0].get("old", ABSENT) if step.writes else value_at(step.read("state", None), place)
     before = value_at(reader.state_at(store, commit.parent), place)
     if before == carried:
         return []
-    (patch,) = reader.section(store, commit, "inputs", [])
+    patch = reader.patch_of(store, commit)
     write: Write = {
         "call": f"patch {patch['proposal']}",
         "actor": patch["author"],
@@ -78,13 +88,14 @@ def _carried_over(store: Store, commit: Commit, step: Step, place: Place) -> lis
     return [write]
 
 
-def _quote(store: Store, commit: Commit, step: Step, write: Write) -> dict[str, Any]:
+def _source_line(store: Store, commit: Commit, step: Step, write: Write) -> tuple[int, str]:
+    """The number and the text of the line that made a write."""
     file, line = write["file"], write["line"]
     source = step.program["modules"].get(file.removesuffix(".py").replace("/", "."))
     if source is None:  # it came with the commit's input
-        given: dict[str, Any] = next(iter(reader.section(store, commit, "inputs", [])), {})
-        if given.get("kind") == "intervention":
-            return {"line": max(1, line - 1), "code": given["source"].strip()}  # less the line that wraps it
-        source = given.get("migration", "")
+        first = next(iter(reader.inputs(store, commit)), None)
+        if first and first["kind"] == "intervention":
+            return max(1, line - 1), first["source"].strip()  # less the line that wraps it
+        source = first.get("migration", "") if first and first["kind"] == "patch" else ""
     lines = source.split("\n", line)
-    return {"code": lines[line - 1].strip() if 0 < line <= len(lines) else ""}
+    return line, lines[line - 1].strip() if 0 < line <= len(lines) else ""

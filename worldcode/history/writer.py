@@ -11,50 +11,54 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
-from ..protocol.steps import Position
+from ..protocol.steps import Position, Standing
 from . import reader
 
 _POLICY = "policy/"  # the prefix, in the minds tree, of each policy's memory
 _COMMIT_COST = 1_000  # what reading one more commit costs, in bytes of change
-_LEAST_BACKLOG, _BACKLOG_RATIO = 400_000, 4
+_LEAST_BACKLOG = 400_000  # bytes of change since the last snapshot, below which no new one is due
+_BACKLOG_RATIO = 4  # nor is one due before those changes are this many times the size of the state
 
 
 def position(store: Store, name: str) -> Position:
-    """All that a worker needs to stand at a commit."""
+    """All that a worker needs to go on from a commit."""
     commit = commits.read(store, name)
-    memory = {
-        key.removeprefix(_POLICY): kept for key, kept in trees.items(store, commit.minds) if key.startswith(_POLICY)
-    }
-    state = encoding.encode(reader.state_at(store, name))
-    standing = reader.section(store, commit, "standing", None)
-    if standing is None or not all(isinstance(kept, str) for kept in memory.values()):
+    minds = trees.items(store, commit.minds)
+    memory = {key.removeprefix(_POLICY): packed for key, packed in minds if key.startswith(_POLICY)}
+    if not all(isinstance(packed, str) for packed in memory.values()):
         raise Damaged(f"the commit {name[:12]} has no seed, or malformed minds")
     return {
-        "state": state,
+        "state": encoding.encode(reader.state_at(store, name)),
         "tick": commit.tick,
-        "standing": standing,
+        "standing": reader.standing(store, commit),
         "news": reader.news_at(store, name),
         "memory": memory,
     }
 
 
 def check_out(store: Store, worker: Worker, name: str, printing: bool = False) -> Engine:
-    at = position(store, name)
-    return Engine(Loaded(worker, reader.program_at(store, name)), at, printing=printing)
+    """An engine in `worker` that stands at a commit."""
+    start = position(store, name)
+    return Engine(Loaded(worker, reader.program_at(store, name)), start, printing=printing)
 
 
 def successor(parent: Commit | None, step: Step, sections: dict[str, str], program: str, minds: str | None) -> Commit:
-    names: dict[str, Any] = {"standing": parent and parent.standing, **sections}
-    return Commit(parent and parent.id, step.tick, program, minds=minds, done=step.done or None, **names)
+    """The commit for `step`, given the ids of its stored parts. A standing that did not change is the parent's."""
+    object_ids = {"standing": parent.standing if parent else None, **sections}
+    parent_id = parent.id if parent else None
+    return Commit(parent_id, step.tick, program, minds=minds, done=step.done or None, **object_ids)
 
 
 class Writer:
-    """Moves one branch forward. The caller holds the branch."""
+    """Commits steps to one branch. The caller must hold the branch's lock."""
+
+    standing: Standing  # at the head; a new branch has none until its first commit
 
     def __init__(self, store: Store, branch: str, engine: Engine, head: str | None) -> None:
         self.store, self.branch, self.engine = store, branch, engine
         self.head = commits.read(store, head) if head else None
-        self.standing: dict[str, Any] = reader.section(store, self.head, "standing", {}) if self.head else {}
+        if self.head:
+            self.standing = reader.standing(store, self.head)
         self._backlog = commits.link(store, head).backlog if head else 0
         self._state_size: int | None = None
         self._program = engine.loaded.program if head else None
@@ -62,14 +66,14 @@ class Writer:
     def commit(self, step: Step, minds: dict[str, Any] | None = None) -> Commit:
         """Store `step`, with what minds on the host now remember, and move the branch to it: all or nothing."""
         store, parent = self.store, self.head
-        remembered = {_POLICY + agent: kept for agent, kept in step.remembered.items()} | (minds or {})
+        remembered = {_POLICY + agent: packed for agent, packed in step.remembered.items()} | (minds or {})
         backlog = self._backlog + len(step.sections.get("change", b"")) + _COMMIT_COST
         snapshot = step.sections.get("state") or self._snapshot_if_due(backlog)
         with store.transaction():
             program = parent.program if parent and step.program is self._program else programs.save(store, step.program)
-            root = trees.update(store, parent.minds if parent else None, remembered)
-            names = {kind: store.put(kind, body) for kind, body in step.sections.items()}
-            commit = successor(parent, step, names, program, root)
+            minds_tree = trees.update(store, parent.minds if parent else None, remembered)
+            sections = {kind: store.put(kind, body) for kind, body in step.sections.items()}
+            commit = successor(parent, step, sections, program, minds_tree)
             backlog = 0 if snapshot else backlog
             name = commits.add(store, commit, store.put("state", snapshot) if snapshot else None, backlog)
             store.move(self.branch, commit.parent, name)
@@ -79,7 +83,10 @@ class Writer:
         return commit
 
     def _snapshot_if_due(self, backlog: int) -> bytes | None:
-        """Snapshots take a fixed share of the store, and bound the work of reaching any tick."""
+        """The whole state, if enough has changed since it was last stored.
+
+        So snapshots take a fixed share of the store, and bound the work of reaching any tick.
+        """
         if backlog < max(_LEAST_BACKLOG, _BACKLOG_RATIO * (self._state_size or 0)):
             return None
         state = self.engine.dump()

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 from ..engine.engine import Engine
 from ..engine.programs import Loaded, assemble, in_world
 from ..engine.worker import Stopped
-from ..gate.reports import Failure, patch_input, report, run_stages
+from ..gate.reports import StageFailure, make_report, patch_input, run_stages
 from ..patches.forms import Unappliable, refuse
 from ..patches.revisions import is_same, revise
 from ..protocol.errors import Problem, WorkerDied
+from ..protocol.gate_reports import BrokenTransition, Report, StageResult
 from ..protocol.inputs import WORLD
 from ..text.predictions import described
 from . import literals, scores
@@ -60,28 +61,28 @@ class Judge:
         self.loaded: Loaded | None = None
         self.after = Standing([], [])
 
-    def _attempt(self, stage: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+    def _attempt(self, stage: Callable[[], StageResult]) -> StageResult:
         try:
             return stage()
         except (Unappliable, Stopped) as failed:
-            raise Failure(failed.problems[0].message, *failed.problems) from None
+            raise StageFailure(failed.problems[0].message, *failed.problems) from None
         except WorkerDied as died:
             if died.from_outside:
                 raise
-            raise Failure(died.message) from None
+            raise StageFailure(died.message) from None
 
-    def run(self, candidate: Candidate) -> dict[str, Any]:
+    def run(self, candidate: Candidate) -> Report:
         work = {"loads": lambda: self._loads(candidate), "predicts": self._predicts, "helps": self._helps}
         work |= {"general": self._is_general, "breaks": self._breaks}
         guarded = {name: partial(self._attempt, stage) for name, stage in work.items()}
         stages, failure = run_stages(guarded, lambda problem: in_world(self.program)(problem))
         if self.loaded is not None and self.loaded.worker.alive:
             self.loaded.close()
-        return report(stages, failure, self.old_source, self.source, self.migration)
+        return make_report(stages, failure, self.old_source, self.source, self.migration)
 
-    def _loads(self, candidate: Candidate) -> dict[str, Any]:
+    def _loads(self, candidate: Candidate) -> StageResult:
         if candidate.flaw:
-            raise Failure(f"the reply could not be used: {candidate.flaw}")
+            raise StageFailure(f"the reply could not be used: {candidate.flaw}")
         self.source = revise(self.head.worker, self.program, candidate.text, candidate.whole).source
         if is_same(self.old_source, self.source):
             refuse("the patch changes nothing")
@@ -96,28 +97,28 @@ class Judge:
             raise Unappliable(*(p._replace(hint=hint) if p.kind == "state" else p for p in stopped.problems)) from None
         return {"summary": "it applies, passes the language policy and loads"}
 
-    def _predicts(self) -> dict[str, Any]:
+    def _predicts(self) -> StageResult:
         assert self.loaded is not None
         train = scores.one_step(self.loaded, self.lessons.train, _PATIENCE)
         problems = [Problem(**found.problem) for found in train if found.problem]
         if 2 * len(problems) > len(train):
-            raise Failure(f"it fails on {len(problems):,} of {len(train):,} training transitions", problems[0])
+            raise StageFailure(f"it fails on {len(problems):,} of {len(train):,} training transitions", problems[0])
         try:
             validation = scores.one_step(self.loaded, self.lessons.validation, _PATIENCE)
         except Stopped:
-            raise Failure(f"it runs out of fuel on more than {_PATIENCE} validation transitions") from None
+            raise StageFailure(f"it runs out of fuel on more than {_PATIENCE} validation transitions") from None
         failed = sum(found.problem is not None for found in validation)
         if 2 * failed > len(validation):
-            raise Failure(f"it fails on {failed:,} of {len(validation):,} validation transitions")
+            raise StageFailure(f"it fails on {failed:,} of {len(validation):,} validation transitions")
         made = [found for found in train + validation if not found.problem]
         if all(_is_empty(found.prediction[0]) for found in made) and not all(found.observation for found in made):
-            raise Failure("it predicts an empty observation whatever happens")
+            raise StageFailure("it predicts an empty observation whatever happens")
         if all(found.prediction[0] == made[0].prediction[0] for found in made) and not all(f.observation for f in made):
-            raise Failure("it predicts the same observation whatever happens")
+            raise StageFailure("it predicts the same observation whatever happens")
         self.after = Standing(train, validation)
         return {"summary": f"it fails on {len(problems) + failed:,} of {len(train) + len(validation):,} transitions"}
 
-    def _helps(self) -> dict[str, Any]:
+    def _helps(self) -> StageResult:
         sides = self.before.validation, self.after.validation
         (was, will), (exact, now) = map(_merit, sides), (sum(found.observation for found in side) for side in sides)
         count = len(sides[0])
@@ -127,10 +128,10 @@ class Judge:
             f"{will[1] / count:.3f}"
         )
         if now < exact or will <= was:
-            raise Failure(f"it does not help: {told}")
+            raise StageFailure(f"it does not help: {told}")
         return {"summary": told}
 
-    def _is_general(self) -> dict[str, Any]:
+    def _is_general(self) -> StageResult:
         added = literals.added(self.old_source, self.source, literals.vocabulary(self.lessons.train))
         both = list(zip(self.before.validation, self.after.validation, strict=True))
         unshown = [(old, new) for old, new in both if old.truth.pair not in self.shown]
@@ -138,11 +139,13 @@ class Judge:
         fixed = len({new.truth.pair for old, new in both if new.right > old.right})
         lead = f"it looks like a table: it adds {added:,} literals, and"
         if added > FEW_LITERALS and unshown and not gains:
-            raise Failure(f"{lead} gains nothing on the {len(unshown):,} validation transitions that no prompt showed")
+            raise StageFailure(
+                f"{lead} gains nothing on the {len(unshown):,} validation transitions that no prompt showed"
+            )
         if added > MANY_LITERALS and fixed < PAIRS_PER_LITERAL * added:
-            raise Failure(f"{lead} fixes {fixed:,} distinct validation cases, not {PAIRS_PER_LITERAL} for each")
+            raise StageFailure(f"{lead} fixes {fixed:,} distinct validation cases, not {PAIRS_PER_LITERAL} for each")
         if fixed > _MANY_CASES and added >= _LITERALS_PER_PAIR * fixed and self._only_recalls(both):
-            raise Failure(f"{lead} fixes {fixed:,} distinct validation cases, but none that training lacks")
+            raise StageFailure(f"{lead} fixes {fixed:,} distinct validation cases, but none that training lacks")
         untestable = "" if unshown else "; prompts have shown every validation case, so a small table would pass"
         return {"summary": f"literals added: {added:,}; distinct validation cases fixed: {fixed:,}{untestable}"}
 
@@ -152,14 +155,26 @@ class Judge:
         beyond = [(old, new) for old, new in both if old.wrong and old.truth.pair not in trained]
         return bool(beyond) and all(new.right <= old.right for old, new in beyond)
 
-    def _breaks(self) -> dict[str, Any]:
+    def _breaks(self) -> StageResult:
         places = [(e.file, line, at) for e in self.lessons.validation for at, line in enumerate(e.lines, 1)]
         broke = [
-            {"file": file, "line": line, "step": step, "parts": parts, **new.truth._asdict()}
-            | {"predicted": new.problem["message"] if new.problem else new.prediction}
+            BrokenTransition(
+                file=file,
+                line=line,
+                step=step,
+                parts=parts,
+                observation=new.truth.observation,
+                action=new.truth.action,
+                next_observation=new.truth.next_observation,
+                reward=new.truth.reward,
+                done=new.truth.done,
+                predicted=new.problem["message"] if new.problem else new.prediction,
+            )
             for (file, line, step), old, new in zip(places, self.before.validation, self.after.validation, strict=True)
             if (parts := [part for part in new.wrong if part not in old.wrong])
         ]
         broke.sort(key=itemgetter("file", "line", "step"))
-        listed = [Problem("broken", described(case), case["file"], case["line"]).to_json() for case in broke[:_LISTED]]
+        listed = [
+            Problem("broken", described({**case}), case["file"], case["line"]).to_json() for case in broke[:_LISTED]
+        ]
         return {"summary": f"validation transitions that it breaks: {len(broke):,}", "problems": listed, "broke": broke}

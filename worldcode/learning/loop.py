@@ -10,14 +10,16 @@ from worldcode_library.store import Store
 from ..engine.engine import Engine
 from ..engine.programs import Loaded
 from ..engine.worker import Allowance, Worker
-from ..gate.reports import failed_stage, patch_input
+from ..gate.reports import failed_stage, gated_at, patch_input
 from ..history import reader, records, refs
 from ..history.writer import Writer, check_out
 from ..minds.models.client import Client
 from ..minds.models.exchanges import Occasion
 from ..minds.replies.repair import Verdict, repair
 from ..proposals import proposal_log
+from ..protocol.gate_reports import GatedReport
 from ..protocol.inputs import WORLD, Program
+from ..protocol.side_records import Draft
 from . import counterexamples, prompt_builder, scores
 from .evidence import Lessons
 from .judge import Candidate, Judge, Standing
@@ -26,13 +28,13 @@ AUTHOR = "learner"
 Progress = Callable[[dict[str, Any]], None]
 
 
-def rounds_of(store: Store, branch: str) -> list[dict[str, Any]]:
+def rounds_of(store: Store, branch: str) -> list[GatedReport]:
     """The judge's reports, oldest first. A reply that came twice is one proposal, and two rounds."""
-    reports = (record.body.get("report", {}) for record in records.read(store, branch, "decision"))
+    reports = (record.body["report"] for record in records.DECISION.read(store, branch) if "report" in record.body)
     return [report for report in reports if "round" in report]
 
 
-def round_row(report: dict[str, Any]) -> dict[str, Any]:
+def round_row(report: GatedReport) -> dict[str, Any]:
     stages = {stage["name"]: stage for stage in report["stages"]}
     deciding = failed_stage(report) or stages["helps"]
     row = {"id": report["round"]["proposal"], "kept": report["ok"], "stage": deciding["name"]}
@@ -60,7 +62,7 @@ class Round:
         loop, source = self.loop, self.program["modules"][WORLD]
         here = self.head, self.lessons.digest
         earlier = [one for one in loop.reports if (one["gated_at"], one["round"]["lessons"]) == here]
-        refused = [one | {"text": loop.text_of(one)} for one in earlier]
+        refused = [(loop.text_of(report), report) for report in earlier]
         is_draft = source in prompt_builder.baselines().values()
         choose = counterexamples.samples if is_draft else counterexamples.counterexamples
         shown = choose(self.lessons.train, self.standing.train, len(refused))
@@ -76,7 +78,7 @@ class Round:
         engine = check_out(self.store, loop.worker, self.head)
         judge = Judge(engine, before, self.lessons, shown)
         proposal = proposal_log.draft(self.head, candidate.text, candidate.why, AUTHOR, candidate.whole)
-        report: dict[str, Any] = judge.run(candidate) | {"gated_at": self.head}
+        report = gated_at(judge.run(candidate), self.head)
         report["round"] = {"proposal": proposal["id"], "lessons": self.lessons.digest, "shown": pairs}
         self._file(proposal, report, engine, judge.program)
         engine.close()
@@ -85,12 +87,12 @@ class Round:
         loop.progress(round_row(report))
         return Verdict(report["ok"], round_row(report)["summary"])
 
-    def _file(self, proposal: proposal_log.Proposal, report: dict[str, Any], engine: Engine, program: Program) -> None:
+    def _file(self, proposal: Draft, report: GatedReport, engine: Engine, program: Program) -> None:
         """The verdict and the commit are one step, so a candidate is never left pending for the gate to approve."""
         store, branch, name = self.store, self.branch, proposal["id"]
         with store.transaction(durable=True):
             report["program"] = programs.save(store, program)
-            proposal_log.keep(store, branch, proposal)
+            proposal_log.save_draft(store, branch, proposal)
             if report["ok"]:
                 given = patch_input(name, AUTHOR, proposal["why"], proposal["text"], report["migration"], False)
                 Writer(store, branch, engine, self.head).commit(engine.step([given], program))
@@ -117,8 +119,11 @@ class Loop:
             self._worker = Worker(self._worker.allowance)
         return self._worker
 
-    def text_of(self, report: dict[str, Any]) -> str:
-        return str(records.latest(self.store, self.branch, "proposal", report["round"]["proposal"])["text"])
+    def text_of(self, report: GatedReport) -> str:
+        draft = records.PROPOSAL.latest(self.store, self.branch, report["round"]["proposal"])
+        if draft is None:
+            raise records.PROPOSAL.malformed(self.branch)
+        return draft["text"]
 
     def _improve(self, work: Round, tries: int) -> list[tuple[Any, Verdict]]:
         return repair(work.write(), work.judge, lambda *_: work.write(), tries)

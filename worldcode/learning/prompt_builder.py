@@ -1,13 +1,14 @@
 """What the model is told, and how its reply is read."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from ..gate.reports import failed_stage
 from ..minds.models.client import Reply
 from ..minds.prompt_builder import fill_template
 from ..minds.replies import forms, schemas
 from ..protocol.errors import Problem
+from ..protocol.gate_reports import Report
 from ..protocol.side_records import Message
 from ..text.files import tidy
 from ..text.quotes import fence_for, quoted
@@ -33,22 +34,25 @@ def baseline(episodes: list[Episode]) -> str:
     return programs.get(kinds.pop() if len(kinds) == 1 else None, programs[None])
 
 
-def _refusal(report: dict[str, Any]) -> str:
+def _refusal(report: Report) -> str:
     stage = failed_stage(report)
+    assert stage is not None
     problems = [quoted(str(Problem(**problem))[:1000]) for problem in stage["problems"][:3]]
     return "\n".join([quoted(stage["summary"][:1000]), *problems])
 
 
-def messages(source: str | None, cases: str, about: str, refused: list[dict[str, Any]]) -> list[Message]:
-    """With no `source`, it asks for a first draft. `refused` are the candidates since the program last changed."""
+def messages(source: str | None, cases: str, about: str, refused: Sequence[tuple[str, Report]]) -> list[Message]:
+    """With no `source`, it asks for a first draft. `refused` has the text and the report of each candidate since the
+    program last changed.
+    """
     parts = [template("about", about=quoted(about))] if about else []
     if source is None:
         parts.append(template("draft", cases=cases))
     else:
         parts.append(template("repair", source=source.rstrip(), fence=fence_for(source), cases=cases))
     if refused:
-        last = refused[-1]["text"][:3_000].rstrip()
-        told = _refusal(refused[-1])
+        last = refused[-1][0][:3_000].rstrip()
+        told = _refusal(refused[-1][1])
         parts.append(template("refused", count=len(refused), text=last, fence=fence_for(last), told=told))
     guide = template("guide", few=judge.FEW_LITERALS, many=judge.MANY_LITERALS)
     return [{"role": "system", "content": guide}, {"role": "user", "content": "\n\n".join(parts)}]

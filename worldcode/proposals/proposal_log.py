@@ -1,131 +1,158 @@
-"""Proposals and the decisions on them. Both are only ever appended; a status is the last decision's."""
+"""Stores proposals and the decisions on them. Both are only ever appended; a status is the last decision's."""
 
 import getpass
 from datetime import UTC, datetime
-from typing import Any
 
 from worldcode_library import commits, encoding
 from worldcode_library.store import Store
 
 from ..gate.reports import failed_stage
-from ..history import records
+from ..history.records import COUNTEREXAMPLE, DECISION, PROPOSAL
 from ..protocol.errors import UsageError
+from ..protocol.gate_reports import GatedReport
+from ..protocol.side_records import Decision, Draft, StoredDecision, StoredDraft
 
-Proposal = dict[str, Any]
-OPEN = ("pending", "approved")
+OPEN = ("pending", "approved")  # the statuses of a proposal that may yet land
+
+
+class Proposal(StoredDraft, GatedReport):
+    """A proposal as it stands on one branch: its draft, the latest report on it, and every decision so far."""
+
+    status: str
+    branch: str
+    decisions: list[Decision]
 
 
 def now() -> str:
+    """The time, as side records give it."""
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def this_person() -> str:
+    """The login name, with which a person's records are signed."""
     try:
         return getpass.getuser()
     except (KeyError, OSError, ImportError):
         return "unknown"
 
 
-def draft(base: str, text: str, why: str, author: str | None, whole: bool = False, amend: bool = False) -> Proposal:
-    """The id follows from the content alone, since the commit that applies the patch names it."""
+def draft(base: str, text: str, why: str, author: str | None, whole: bool = False, amend: bool = False) -> Draft:
+    """A new draft. Its id follows from its content alone, since the commit that applies the patch names it."""
     content = {"base": base, "text": text, "why": why, "author": author, "whole": whole, "amend": amend}
-    return {"id": encoding.name("proposal", encoding.encode(content))[:12], **content, "file": "patch"}
+    name = encoding.name("proposal", encoding.encode(content))[:12]
+    return Draft(id=name, base=base, text=text, why=why, author=author, whole=whole, amend=amend, file="patch")
 
 
-def rebased(proposal: Proposal, base: str) -> Proposal:
+def rebased(patch: Draft, base: str) -> Draft:
     """The same draft, made on another commit."""
-    content = (proposal[key] for key in ("text", "why", "author", "whole", "amend"))
-    return draft(base, *content) | {"file": proposal["file"]}
+    moved = draft(base, patch["text"], patch["why"], patch["author"], patch["whole"], patch["amend"])
+    moved["file"] = patch["file"]
+    return moved
 
 
-def decide(store: Store, branch: str, proposal: str, status: str, by: str, why: str = "", **more: Any) -> None:
-    decision = {"status": status, "by": by, "time": now(), "why": why, "head": store.head(branch), **more}
-    store.append(branch, "decision", proposal, decision)
+def decide(
+    store: Store,
+    branch: str,
+    proposal: str,
+    status: str,
+    by: str,
+    why: str = "",
+    *,
+    person: bool = False,
+    report: GatedReport | None = None,
+) -> None:
+    """Append a decision, which gives the proposal with this id a new status."""
+    head = store.head(branch)
+    assert head is not None
+    decision: StoredDecision = {"status": status, "by": by, "time": now(), "why": why, "head": head}
+    if person:
+        decision["person"] = True
+    if report is not None:
+        decision["report"] = report
+    DECISION.append(store, branch, proposal, decision)
 
 
-def keep(store: Store, branch: str, proposal: Proposal) -> None:
-    """One that comes again is stored once."""
-    if not records.read(store, branch, "proposal", proposal["id"]):
-        store.append(branch, "proposal", proposal["id"], proposal | {"time": now()})
+def save_draft(store: Store, branch: str, patch: Draft) -> None:
+    """Store a draft, unless the branch has it already."""
+    if not PROPOSAL.read(store, branch, patch["id"]):
+        PROPOSAL.append(store, branch, patch["id"], {**patch, "time": now()})
 
 
-def file(store: Store, branch: str, proposal: Proposal, report: dict[str, Any]) -> None:
-    with store.transaction(durable=True):
-        keep(store, branch, proposal)
-        judged(store, branch, proposal["id"], report)
-
-
-def judged(store: Store, branch: str, proposal: str, report: dict[str, Any]) -> None:
+def save_report(store: Store, branch: str, proposal: str, report: GatedReport) -> None:
+    """Store the gate's decision, pending or refused. A counterexample from the search is kept for later patches."""
     failed = failed_stage(report)
+    status = "pending" if report["ok"] else "refused"
+    why = failed["summary"] if failed else "it passed every stage"
     with store.transaction(durable=True):
-        status = "pending" if report["ok"] else "refused"
-        decide(store, branch, proposal, status, "gate", failed.get("summary", "it passed every stage"), report=report)
-        found = failed.get("counterexample")
-        if found and failed["name"] == "search" and found["script"]["ticks"]:
-            store.append(branch, "counterexample", "", {"start": found["start"], "script": found["script"]})
+        decide(store, branch, proposal, status, "gate", why, report=report)
+        if failed and failed["name"] == "search" and "counterexample" in failed:
+            start, script = failed["counterexample"]["start"], failed["counterexample"]["script"]
+            if script["ticks"]:
+                COUNTEREXAMPLE.append(store, branch, "", {"start": start, "script": script})
 
 
-def _assembled(branch: str, proposal: Proposal, decisions: list[dict[str, Any]]) -> Proposal:
-    reports = [decision["report"] for decision in decisions if "report" in decision]
+def save(store: Store, branch: str, patch: Draft, report: GatedReport) -> None:
+    """Store a draft and the gate's report on it: both or neither."""
+    with store.transaction(durable=True):
+        save_draft(store, branch, patch)
+        save_report(store, branch, patch["id"], report)
+
+
+def _assemble(branch: str, patch: StoredDraft, decisions: list[StoredDecision]) -> Proposal:
+    """Join a draft to its decisions. The reports are taken out of those, and only the last is kept."""
+    decisions = [decision.copy() for decision in decisions]
+    reports = [decision.pop("report") for decision in decisions if "report" in decision]
     if not reports:
-        raise records.malformed(branch, "decision")
-    plain = [{key: value for key, value in decision.items() if key != "report"} for decision in decisions]
-    return {
-        "id": proposal["id"],
-        "status": decisions[-1]["status"],
-        "branch": branch,
-        **proposal,
-        **reports[-1],
-        "decisions": plain,
-    }
+        raise DECISION.malformed(branch)
+    status = decisions[-1]["status"]
+    return {"id": patch["id"], "status": status, "branch": branch, **patch, **reports[-1], "decisions": [*decisions]}
 
 
 def load(store: Store, branch: str, proposal: str) -> Proposal | None:
-    body = records.latest(store, branch, "proposal", proposal)
-    return body and _assembled(
-        branch, body, [found.body for found in records.read(store, branch, "decision", proposal)]
-    )
+    """The proposal with this whole id, if the branch has it."""
+    patch = PROPOSAL.latest(store, branch, proposal)
+    if patch is None:
+        return None
+    return _assemble(branch, patch, [record.body for record in DECISION.read(store, branch, proposal)])
 
 
 def on_branch(store: Store, branch: str) -> list[Proposal]:
-    decisions: dict[str, list[Any]] = {}
-    for found in records.read(store, branch, "decision"):
-        decisions.setdefault(found.subject, []).append(found.body)
-    return [
-        _assembled(branch, found.body, decisions.get(found.subject, []))
-        for found in records.read(store, branch, "proposal")
-    ]
+    """Every proposal of a branch, oldest first."""
+    decisions: dict[str, list[StoredDecision]] = {}
+    for decision in DECISION.read(store, branch):
+        decisions.setdefault(decision.subject, []).append(decision.body)
+    return [_assemble(branch, patch.body, decisions.get(patch.subject, [])) for patch in PROPOSAL.read(store, branch)]
 
 
 def find(store: Store, branch: str, prefix: str) -> Proposal:
-    def matching(name: str) -> list[str]:
-        return [
-            found.subject
-            for found in records.read(store, name, "proposal")
-            if prefix and found.subject.startswith(prefix.lower())
-        ]
+    """The one proposal whose id starts with `prefix`. Raises UsageError if there is none, or more than one."""
 
-    found = matching(branch)
-    if len(found) > 1:
-        raise UsageError(f"{len(found)} proposals start with {prefix}", "give more of the id")
-    proposal = load(store, branch, found[0]) if found else None
+    def matches_on(name: str) -> list[str]:
+        ids = [record.subject for record in PROPOSAL.read(store, name)]
+        return [proposal_id for proposal_id in ids if prefix and proposal_id.startswith(prefix.lower())]
+
+    matches = matches_on(branch)
+    if len(matches) > 1:
+        raise UsageError(f"{len(matches)} proposals start with {prefix}", "give more of the id")
+    proposal = load(store, branch, matches[0]) if matches else None
     if proposal is None:
-        elsewhere = [name for name in store.branches() if matching(name)]
-        hint = (
-            f"it is on the branch {elsewhere[0]}: add --branch {elsewhere[0]}" if elsewhere else "see worldcode review"
-        )
+        other = next((name for name in store.branches() if matches_on(name)), None)
+        hint = f"it is on the branch {other}: add --branch {other}" if other else "see worldcode review"
         raise UsageError(f"there is no proposal {prefix!r} on the branch {branch}", hint)
     return proposal
 
 
-def inherit(store: Store, parent: str, fork: str, at: str) -> None:
-    """Give a fork what its parent branch knew at the commit `at`. An approval that had not landed is not passed on."""
-    known: set[str] = set()
-    for found in records.read(store, parent, "decision"):
-        if found.body["status"] != "approved" and commits.descends(store, at, found.body["head"]):
-            if found.subject not in known:
-                known.add(found.subject)
-                store.append(fork, "proposal", found.subject, records.latest(store, parent, "proposal", found.subject))
-            store.append(fork, "decision", found.subject, found.body)
-    for found in records.read(store, parent, "counterexample"):
-        store.append(fork, "counterexample", "", found.body)
+def inherit(store: Store, parent: str, fork: str, commit: str) -> None:
+    """Give a fork what its parent branch knew at `commit`. An approval that had not landed is not passed on."""
+    copied: set[str] = set()
+    for decision in DECISION.read(store, parent):
+        if decision.body["status"] != "approved" and commits.descends(store, commit, decision.body["head"]):
+            if decision.subject not in copied:
+                copied.add(decision.subject)
+                patch = PROPOSAL.latest(store, parent, decision.subject)
+                if patch is None:
+                    raise PROPOSAL.malformed(parent)
+                PROPOSAL.append(store, fork, decision.subject, patch)
+            DECISION.append(store, fork, decision.subject, decision.body)
+    for counterexample in COUNTEREXAMPLE.read(store, parent):
+        COUNTEREXAMPLE.append(store, fork, "", counterexample.body)

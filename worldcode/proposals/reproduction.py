@@ -4,17 +4,18 @@ import json
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from worldcode_library.store import Store
 
 from ..history import reader
 from ..protocol.errors import UsageError
+from ..protocol.gate_reports import Counterexample
+from ..protocol.requests.sessions import Minds
 from .proposal_log import Proposal
 
 
-def save(store: Store, proposal: Proposal, counterexample: dict[str, Any], minds: list[Any], folder: Path) -> list[str]:
-    """Gives the commands that show the failure."""
+def save(store: Store, proposal: Proposal, counterexample: Counterexample, minds: Minds, folder: Path) -> list[str]:
+    """Write the world, the scenario and the actions into `folder`, and give the commands that show the failure."""
     if counterexample["start"] == "live":
         hint = f"its steps are in worldcode review {proposal['id']}, and the gate plays them on each later proposal"
         raise UsageError("this counterexample starts from the live state, which a refused patch cannot enter", hint)
@@ -37,16 +38,18 @@ def save(store: Store, proposal: Proposal, counterexample: dict[str, Any], minds
     return [shlex.join(["worldcode", *command, "--repo", repository]) for command in _commands(counterexample, folder)]
 
 
-def _actions(counterexample: dict[str, Any]) -> str:
+def _actions(counterexample: Counterexample) -> str:
+    """The text of actions.jsonl."""
     rows = [
-        {"tick": tick, **{key: value for key, value in act.items() if key != "kind"}}
+        {"tick": tick} | {key: value for key, value in act.items() if key != "kind"}
         for tick, acts in enumerate(counterexample["script"]["ticks"], counterexample["tick"] + 1)
         for act in acts
     ]
     return "".join(json.dumps(row) + "\n" for row in rows)
 
 
-def _scenario(seed: int, limits: dict[str, int], minds: list[Any]) -> str:
+def _scenario(seed: int, limits: dict[str, int], minds: Minds) -> str:
+    """The text of scenario.toml."""
     lines = [f"seed = {seed}", "", "[limits]", *(f"{key} = {value}" for key, value in limits.items())]
     for pattern, policy in minds:
         lines += ["", "[[minds]]", f"agents = {json.dumps(pattern, ensure_ascii=False)}"]
@@ -55,9 +58,10 @@ def _scenario(seed: int, limits: dict[str, int], minds: list[Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _commands(counterexample: dict[str, Any], folder: Path) -> Iterator[list[str]]:
+def _commands(counterexample: Counterexample, folder: Path) -> Iterator[list[str]]:
+    """The arguments of each worldcode command, in order."""
     script, problem = counterexample["script"], counterexample["problem"]
-    params = counterexample["params"].items()
+    params = (counterexample["params"] or {}).items()
     sets = [f"--set={name}={value if isinstance(value, str) else json.dumps(value)}" for name, value in params]
     yield ["init", str(folder / "scenario.toml"), *sets]
     branch = "main"

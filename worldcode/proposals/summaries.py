@@ -2,40 +2,44 @@
 
 import threading
 
-from worldcode_library.store import Record, Store
+from worldcode_library.store import Store
 
 from ..history import records
 from ..protocol.inbox import Summary
+from ..protocol.side_records import StoredDecision
 
 
 class Summaries:
     """A Summary of every proposal. `stamp` is the number of the newest decision that has been read."""
 
     def __init__(self, store: Store) -> None:
-        self._store, self._lock = store, threading.Lock()
+        self._store = store
+        self._lock = threading.Lock()
         self._rows: dict[tuple[str, str], Summary] = {}
         self._read_up_to: dict[str, int] = {}
         self.stamp = 0
 
     def all(self) -> list[Summary]:
-        """Branch by branch, and on each the oldest first."""
+        """Every summary, branch by branch, and on each the oldest first."""
         with self._lock:
             for branch in self._store.branches():
-                for record in records.read(self._store, branch, "decision", after=self._read_up_to.get(branch, 0)):
+                for record in records.DECISION.read(self._store, branch, after=self._read_up_to.get(branch, 0)):
                     self._rows[branch, record.subject] = self._after(record)
                     self._read_up_to[branch] = record.number
                     self.stamp = max(self.stamp, record.number)
             return list(self._rows.values())
 
-    def _after(self, record: Record) -> Summary:
+    def _after(self, record: records.SideRecord[StoredDecision]) -> Summary:
         """The summary of a proposal once the decision in `record` is taken into account."""
-        decision, row = record.body, self._rows.get((record.branch, record.subject))
+        decision = record.body
+        row = self._rows.get((record.branch, record.subject))
         if row is None:
-            proposal = records.latest(self._store, record.branch, "proposal", record.subject)
+            proposal = records.PROPOSAL.latest(self._store, record.branch, record.subject)
             if proposal is None:
-                raise records.malformed(record.branch, "proposal")
-            author = proposal["author"] or proposal.get("by", "a person"), bool(proposal["author"])
-            row = Summary(record.subject, record.branch, "", *author, proposal["why"], proposal["time"], "")
+                raise records.PROPOSAL.malformed(record.branch)
+            author = proposal["author"] or proposal.get("by", "a person")
+            is_agent = bool(proposal["author"])
+            row = Summary(record.subject, record.branch, "", author, is_agent, proposal["why"], proposal["time"], "")
         if report := decision.get("report"):
             signs = [line[:1] for line in report["diff"].split("\n")[2:]]
             row = row._replace(added=signs.count("+"), removed=signs.count("-"), waits=tuple(report["waits"].values()))

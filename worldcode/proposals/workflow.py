@@ -8,13 +8,14 @@ from worldcode_library.store import Store
 
 from ..engine.programs import assemble, with_limits
 from ..engine.worker import Allowance, Worker
-from ..gate.reports import failed_stage, patch_input
+from ..gate.reports import failed_stage, gated_at, patch_input
 from ..history import reader, records, refs
 from ..history.writer import Writer, position
 from ..protocol.errors import HistoryError, Problem, UsageError
-from ..protocol.inputs import WORLD
+from ..protocol.gate_reports import GatedReport, Report
 from ..protocol.requests.gate import Script
-from ..protocol.steps import Position
+from ..protocol.requests.sessions import Minds
+from ..protocol.side_records import Draft
 from . import proposal_log
 from .proposal_log import Proposal
 
@@ -28,103 +29,113 @@ class PatchRules:
     approval: str = "human"
     waive: list[str] = field(default_factory=list)
     effort: float = 1
-    minds: list[Any] = field(default_factory=list)
+    minds: Minds = ()
     allowance: Allowance = field(default_factory=Allowance)
 
 
 class ProposalWorkflow:
+    """Gates, approves, rejects and commits the proposals of one branch, under its scenario's rules."""
+
     def __init__(self, store: Store, branch: str, rules: PatchRules) -> None:
         self.store, self.branch, self.rules = store, branch, rules
-        self._last_judged: tuple[str, dict[str, Any]] | None = None
+        self._last_judged: tuple[str, GatedReport] | None = None  # a proposal's id, and the report on it
 
     def judge(
         self,
-        proposal: Proposal,
+        draft: Draft,
         head: str,
         effort: float | None = None,
         for_fork: bool = False,
         limits: dict[str, int] | None = None,
-    ) -> dict[str, Any]:
-        """The gate's report on `proposal` at `head`, rebased if the program has changed since it was made.
+    ) -> GatedReport:
+        """The gate's report on `draft` at `head`, rebased if the program has changed since it was made.
 
-        `limits` are those that a fork changes before the patch lands.
+        Nothing is stored. `limits` are those that a fork changes before the patch lands.
         """
+        store = self.store
         with Worker(self.rules.allowance) as worker:
-            from ..gate.stages import (  # libcst and Hypothesis are slow to import; the worker starts meanwhile
-                Case,
-                Gate,
-            )
+            # libcst and Hypothesis are slow to import; the worker starts meanwhile.
+            from ..gate.context import Case
+            from ..gate.stages import run_gate
 
-            store, at = self.store, position(self.store, head)
+            live = position(store, head)
             case = Case(
                 base=with_limits(reader.program_at(store, head), limits or {}),
-                seed=at["standing"]["seed"],
-                params=at["standing"]["params"],
-                text=proposal["text"],
-                origin=proposal.get("origin") or reader.program_at(store, proposal["base"])["modules"][WORLD],
-                file=proposal["file"],
-                whole=proposal["whole"],
-                amend=proposal["amend"],
-                may_change=proposal.get("may_change"),
-                position=at,
+                seed=live["standing"]["seed"],
+                params=live["standing"]["params"],
+                text=draft["text"],
+                origin=draft.get("origin") or reader.source_at(store, draft["base"]),
+                file=draft["file"],
+                whole=draft["whole"],
+                amend=draft["amend"],
+                may_change=draft.get("may_change"),
+                position=live,
                 minds=self.rules.minds,
-                counterexamples=[found.body for found in records.read(store, self.branch, "counterexample")][
-                    -_RETRIED:
-                ],
-                stopped=None if for_fork else self._stopped_script(at),
+                counterexamples=[record.body for record in records.COUNTEREXAMPLE.read(store, self.branch)[-_RETRIED:]],
+                stopped=None if for_fork else self._stopped_script(live["standing"]["seed"]),
                 effort=effort or self.rules.effort,
             )
-            report = Gate(worker, case).run() | {"gated_at": head}
-        self._last_judged = proposal["id"], report
+            report = gated_at(run_gate(worker, case), head)
+        self._last_judged = draft["id"], report
         return report
 
-    def _report_at(self, proposal: Proposal, head: str) -> dict[str, Any]:
-        """A stored report is never relied on, as the repository may have come from someone else."""
+    def _report_at(self, proposal: Proposal, head: str) -> GatedReport:
+        """A report that this process made at `head`. A stored one is never relied on, as anyone may have written it."""
         if self._last_judged and self._last_judged[0] == proposal["id"] and self._last_judged[1]["gated_at"] == head:
             return self._last_judged[1]
         report = self.judge(proposal, head)
         same_program = commits.read(self.store, proposal["gated_at"]).program == commits.read(self.store, head).program
-        if same_program and report["ok"] and any(report[key] != proposal[key] for key in ("diff", "migration")):
-            proposal_log.judged(self.store, self.branch, proposal["id"], report)
+        differs = report["diff"] != proposal["diff"] or report["migration"] != proposal["migration"]
+        if same_program and report["ok"] and differs:
+            proposal_log.save_report(self.store, self.branch, proposal["id"], report)
             hint = f"it is pending again; see its true diff with worldcode review {proposal['id']}"
             raise HistoryError(f"the stored report on {proposal['id']} does not show what its patch does", hint)
         return report
 
-    def _stopped_script(self, at: Position) -> Script | None:
-        stopped = records.latest(self.store, self.branch, "stopped")
+    def _stopped_script(self, seed: int) -> Script | None:
+        """A script of the tick that stopped the run, if the branch has not moved since."""
+        stopped = records.STOPPED.latest(self.store, self.branch)
         if stopped is None or stopped["head"] != self.store.head(self.branch):
             return None
-        acts = [given for given in stopped["inputs"] if given["kind"] in ("act", "ruling")]
-        cast = [stopped["problem"]["actor"]] if stopped["problem"].get("actor") else []
-        return {"seed": at["standing"]["seed"], "cast": cast, "crowd": stopped["policies"], "ticks": [acts]}
+        # Unlike the search's scripts, this one has each ruling as a step of its own.
+        steps: list[Any] = [step for step in stopped["inputs"] if step["kind"] in ("act", "ruling")]
+        actor = stopped["problem"].get("actor")
+        return {"seed": seed, "cast": [actor] if actor else [], "crowd": stopped["policies"], "ticks": [steps]}
 
     def get(self, proposal: str) -> Proposal:
+        """The proposal whose id starts with `proposal`."""
         return proposal_log.find(self.store, self.branch, proposal)
 
-    def submit(self, proposal: Proposal, effort: float | None = None) -> Proposal:
+    def submit(self, draft: Draft, effort: float | None = None) -> Proposal:
         """Gate and record a draft. Under `auto` approval it is approved at once, unless it waits for a person."""
-        known = proposal_log.load(self.store, self.branch, proposal["id"])
-        if known and known["status"] in ("approved", "committed"):
-            return known
-        report = self.judge(proposal, refs.head(self.store, self.branch), effort)
+        earlier = proposal_log.load(self.store, self.branch, draft["id"])
+        if earlier and earlier["status"] in ("approved", "committed"):
+            return earlier
+        report = self.judge(draft, refs.head(self.store, self.branch), effort)
         with self.store.transaction(durable=True):
-            proposal_log.file(self.store, self.branch, proposal, report)
+            proposal_log.save(self.store, self.branch, draft, report)
             if report["ok"] and self.rules.approval == "auto":
-                self.approve_unless_it_waits(proposal | report, "auto", "the scenario approves what passes")
-        return self.get(proposal["id"])
+                self.approve_unless_it_waits(self.get(draft["id"]), "auto", "the scenario approves what passes")
+        return self.get(draft["id"])
 
-    def submit_once(self, proposal: Proposal) -> Proposal:
-        """A mind's draft comes again if its tick is interrupted, and must get the verdict that it got then."""
-        decisions = records.read(self.store, self.branch, "decision", proposal["id"])
-        reports = [found.body["report"] for found in decisions if "report" in found.body]
-        return proposal | reports[0] if reports else self.submit(proposal)
+    def submit_once(self, draft: Draft) -> Report:
+        """The gate's first report on a draft, which is submitted if it is new.
+
+        A mind's draft comes again if its tick is interrupted, and must get the verdict that it got then.
+        """
+        decisions = records.DECISION.read(self.store, self.branch, draft["id"])
+        reports = [decision.body["report"] for decision in decisions if "report" in decision.body]
+        return reports[0] if reports else self.submit(draft)
 
     def reasons_to_wait(self, proposal: Proposal) -> dict[str, str]:
+        """Why only a person may approve a proposal: the report's reasons that the scenario does not waive."""
         waits = {name: why for name, why in proposal["waits"].items() if name not in self.rules.waive}
-        return waits | ({"amend": "it is an amendment"} if proposal["amend"] else {})
+        if proposal["amend"]:
+            waits["amend"] = "it is an amendment"
+        return waits
 
     def approve_unless_it_waits(self, proposal: Proposal, by: str, why: str) -> bool:
-        """An approval that is not a person's. Says whether it was given."""
+        """Approve a pending proposal for the world or the scenario, unless it needs a person. Says whether it did."""
         with self.store.transaction(durable=True):
             if self.reasons_to_wait(proposal) or self.get(proposal["id"])["status"] != "pending":
                 return False
@@ -132,45 +143,52 @@ class ProposalWorkflow:
         return True
 
     def approve(self, proposal: str, by: str, why: str) -> None:
+        """Record a person's approval. `land` then commits the patch."""
         if self.rules.approval == "never":
             raise HistoryError(
                 'this scenario has approval = "never"', "try the patch on a fork: worldcode fork NAME --patch FILE"
             )
-        self._decide(proposal, "approved", by, why, person=True)
+        self._decide_as_person(proposal, "approved", by, why)
 
     def reject(self, proposal: str, by: str, why: str) -> None:
+        """Record a person's rejection."""
         if not why.strip():
             raise UsageError("a rejection needs a reason", 'add -m "why"')
-        self._decide(proposal, "rejected", by, why, person=True)
+        self._decide_as_person(proposal, "rejected", by, why)
 
-    def _decide(self, proposal: str, status: str, by: str, why: str, **more: Any) -> None:
+    def _decide_as_person(self, prefix: str, status: str, by: str, why: str) -> None:
         with self.store.transaction(durable=True):
-            found = self.get(proposal)
-            if (status, found["status"]) == ("approved", "committed"):
+            proposal = self.get(prefix)
+            is_committed = proposal["status"] == "committed"
+            if is_committed and status == "approved":
                 return
-            if found["status"] not in proposal_log.OPEN:
-                landed = found["status"] == "committed"
-                hint = "undo it with worldcode revert" if landed else "mend it and propose it again"
-                message = f"the proposal {found['id']} is {found['status']}, so it cannot be {status}"
-                problems = failed_stage(found).get("problems", [])[:1]
+            if proposal["status"] not in proposal_log.OPEN:
+                hint = "undo it with worldcode revert" if is_committed else "mend it and propose it again"
+                message = f"the proposal {proposal['id']} is {proposal['status']}, so it cannot be {status}"
+                failed = failed_stage(proposal)
+                problems = failed.get("problems", [])[:1] if failed else []
                 raise HistoryError(message, hint, tuple(Problem(**problem) for problem in problems))
-            proposal_log.decide(self.store, self.branch, found["id"], status, by, why, **more)
+            proposal_log.decide(self.store, self.branch, proposal["id"], status, by, why, person=True)
 
-    def land(self, writer: Writer, proposal: Proposal, report: dict[str, Any] | None = None) -> None:
+    def land(self, writer: Writer, proposal: Proposal, report: GatedReport | None = None) -> None:
         """Gate an approved proposal on the head, unless given a `report`, and commit it. The branch is held."""
         store, branch, name = self.store, self.branch, proposal["id"]
         assert writer.head is not None
         report = report or self._report_at(proposal, writer.head.id)
-        needs_a_person = self.reasons_to_wait(proposal | report) and not proposal["decisions"][-1].get("person")
+        by_a_person = proposal["decisions"][-1].get("person")
+        needs_a_person = self.reasons_to_wait({**proposal, "waits": report["waits"]}) and not by_a_person
         with store.transaction(durable=True):
             if self.get(name)["status"] != "approved":
                 return  # somebody rejected it while the gate ran
             if needs_a_person or not report["ok"]:
-                return proposal_log.judged(store, branch, name, report)
-            given = patch_input(
+                proposal_log.save_report(store, branch, name, report)
+                return
+            patch = patch_input(
                 name, proposal["author"], proposal["why"], proposal["text"], report["migration"], proposal["amend"]
             )
-            writer.commit(writer.engine.step([given], assemble(report["source"], base=writer.engine.loaded.program)))
-            regated = {} if proposal["gated_at"] == report["gated_at"] else {"report": report}
+            writer.commit(writer.engine.step([patch], assemble(report["source"], base=writer.engine.loaded.program)))
+            new_report = None if proposal["gated_at"] == report["gated_at"] else report
             tick = commits.link(store, writer.head.id).tick
-            proposal_log.decide(store, branch, name, "committed", "gate", f"it landed at tick {tick}", **regated)
+            proposal_log.decide(
+                store, branch, name, "committed", "gate", f"it landed at tick {tick}", report=new_report
+            )

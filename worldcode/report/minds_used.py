@@ -7,6 +7,7 @@ from typing import Any
 
 from ..minds.settings import PERSON
 from ..protocol.inputs import GAME_MASTER
+from ..protocol.side_records import Exchange
 from ..scenario.scenario_file import Scenario
 
 
@@ -18,7 +19,7 @@ def _row(rows: dict[tuple[str, str], dict[str, Any]], kind: str, name: str, agen
 class Cast:
     """A commit does not say which mind chose an act, and `--model` is not in the scenario, so exchanges tell."""
 
-    def __init__(self, scenario: Scenario, exchanges: list[dict[str, Any]]) -> None:
+    def __init__(self, scenario: Scenario, exchanges: list[Exchange]) -> None:
         self._mind_of = cache(scenario.mind_of)
         self._has_hosted = any(mind.is_hosted for mind in scenario.minds)
         self._rows: dict[tuple[str, str], dict[str, Any]] = {}
@@ -55,9 +56,9 @@ class Cast:
         return [row | {"agents": sorted(row["agents"])} for row in self._rows.values()]
 
 
-def models(exchanges: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def models(exchanges: list[Exchange]) -> list[dict[str, Any]]:
     """A reply that was reused from another branch counts too: it is part of what this history cost."""
-    by_name: dict[str, list[dict[str, Any]]] = {}
+    by_name: dict[str, list[Exchange]] = {}
     for exchange in exchanges:
         by_name.setdefault(exchange["request"]["model"], []).append(exchange)
     by_name.pop(PERSON, None)

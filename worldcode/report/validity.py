@@ -57,7 +57,7 @@ class _Reading:
         self.store, self.last, self.cast, self.stretches = store, last, cast, stretches
         self.series: dict[str, Series] = {}
         self.outcomes = Counter(dict.fromkeys(("ok", "refused", "fault", "invalid"), 0))
-        self.faults: dict[tuple[str, str, str], dict[str, Any]] = {}
+        self.faults: dict[tuple[str, str, str | None], dict[str, Any]] = {}
         self.rulings: Rows = []
         self.patches: Rows = []
         self.interventions: Rows = []
@@ -69,7 +69,7 @@ class _Reading:
             return
         self.stretches.take(commit)
         for ruling in tables.rulings_of(self.store, commit):
-            self.rulings.append(ruling)
+            self.rulings.append({**ruling})
             self.cast.ruled(ruling["by"], commit.tick)
         given = reader.section(self.store, commit, "inputs", [])
         self.outcomes["invalid"] += sum(told.get("status") == "invalid" for told in given)

@@ -13,7 +13,7 @@ from ..engine.programs import Loaded, in_world
 from ..engine.worker import Stopped, Worker
 from ..history import reader, refs
 from ..history.activity import ActivityCache
-from ..history.cache import Memo
+from ..history.cache import LruCache
 from ..history.state_cache import StateCache
 from ..history.writer import check_out
 from ..protocol.descriptions import Description
@@ -59,7 +59,7 @@ class AgentViews:
         self._store = store
         self._states = states
         self._lock = threading.Lock()
-        self._seen: Memo[Observation] = Memo(16)
+        self._seen: LruCache[Observation] = LruCache(16)
         self._worker: Worker | None = None
         self._loaded: Loaded | None = None
         self._program = ""  # the name of the one that is loaded
@@ -124,7 +124,7 @@ class AgentViews:
         # A view reads no mind's memory, so that is left out.
         position: Position = {
             "state": _encoded(self._states.at(name)),
-            "standing": reader.section(self._store, commit, "standing", None),
+            "standing": reader.standing(self._store, commit),
             "news": self._news(commit, agent) if agent is not None else ([], [], []),
             "tick": commit.tick,
             "memory": {},

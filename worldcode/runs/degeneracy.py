@@ -4,14 +4,16 @@ import json
 from collections import Counter, deque
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..history import reader, tick_records
-from ..protocol.inputs import Act, Input
+from ..history.records import EXCHANGE
+from ..protocol.inputs import Act
+from ..protocol.side_records import Flag, NewFlag
 
 KINDS = ("still", "loop", "invalid")  # of the flags that it raises
 _WINDOW = 20  # ticks
@@ -59,8 +61,8 @@ class DegeneracyWatch:
     def _digest(self, commit: Commit) -> _Tick:
         if self._is_hosted is None:
             return _Tick(commit.change, commit.id, commit.tick)
-        inputs: list[Input] = reader.section(self._store, commit, "inputs", [])
-        outcomes = reader.section(self._store, commit, "outcomes", [])
+        inputs = reader.inputs(self._store, commit)
+        outcomes = reader.outcomes(self._store, commit)
         all_acts = zip((act for act in inputs if act["kind"] == "act"), outcomes, strict=False)
         acts = [(act, outcome == "ok") for act, outcome in all_acts if self._is_hosted(act["agent"])]
         invalid = frozenset(
@@ -75,7 +77,7 @@ class DegeneracyWatch:
 
     def _read_deciders(self, commit: str, tick: int) -> set[str]:
         """The agents that had to decide in a tick. Counting those whose plans ran on would make bad replies rare."""
-        records = tick_records.leading_to(self._store, self._branch, commit, tick_records.EXCHANGE, f"{tick}/")
+        records = tick_records.leading_to(self._store, self._branch, commit, EXCHANGE, f"{tick}/")
         return {record.body["agent"] for record in records if record.body["purpose"] in ("plan", "rule")}
 
     def _symptoms_of_the_state(self) -> Symptoms:
@@ -124,13 +126,13 @@ class DegeneracyWatch:
         """Move the window on by a tick, and record nothing."""
         self._ticks.append(self._digest(commit))
 
-    def raise_flags(self, commit: Commit) -> list[Any]:
+    def raise_flags(self, commit: Commit) -> list[Flag]:
         """Move the window on by a tick, and flag each symptom that begins with it."""
         self.add_tick(commit)
         before = self._flagged
         self._flagged = self.symptoms()
         return [
-            tick_records.raise_flag(self._store, self._branch, commit, {"kind": kind, "agent": agent, "text": text})
+            tick_records.raise_flag(self._store, self._branch, commit, NewFlag(kind=kind, agent=agent, text=text))
             for (kind, agent), text in self._flagged.items()
             if (kind, agent) not in before
         ]

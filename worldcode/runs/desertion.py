@@ -1,12 +1,12 @@
 """Flags a run whose last model agent has left the world, since what follows says nothing about the model."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..history import tick_records
+from ..protocol.side_records import Flag, NewFlag
 from ..scenario.scenario_file import Scenario
 
 KIND = "deserted"
@@ -21,7 +21,7 @@ class DesertionWatch:
         self._model_minds = {index for index, mind in enumerate(scenario.minds) if mind.model}
         self._is_settled = False  # no model agent has been seen since the history was last looked into
 
-    def raise_flags(self, commit: Commit, minds_present: Iterable[int]) -> list[Any]:
+    def raise_flags(self, commit: Commit, minds_present: Iterable[int]) -> list[Flag]:
         """Raise the flag if it is due. `minds_present` has the index in [[minds]] of each agent's mind."""
         if not self._model_minds.isdisjoint(minds_present):
             self._is_settled = False
@@ -29,7 +29,7 @@ class DesertionWatch:
         if self._is_settled or not self._model_minds or not self._has_a_model_planned_since_last_flag(commit):
             self._is_settled = True
             return []
-        flag = {"kind": KIND, "agent": None, "text": "the last agent that a model plays has left the world"}
+        flag = NewFlag(kind=KIND, agent=None, text="the last agent that a model plays has left the world")
         return [tick_records.raise_flag(self._store, self._branch, commit, flag)]
 
     def _has_a_model_planned_since_last_flag(self, commit: Commit) -> bool:

@@ -59,7 +59,7 @@ def _setup_differences(store: Store, commit: str, parent: Settings, new: Setting
     `init --seed` and `--set` override a file, so a value that the parent's file has too is no difference.
     """
     keys = stated_keys(parent, new)
-    standing = reader.section(store, commits.read(store, commit), "standing", {})
+    standing = reader.standing(store, commits.read(store, commit))
     if "world" in keys and _is_another_world(store, commit, parent, new):
         yield "world"
     if "seed" in keys and new.scenario.seed not in (parent.scenario.seed, standing["seed"]):

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from worldcode_library import encoding
 from worldcode_library.store import Store
@@ -17,8 +17,9 @@ from ..minds.memory.memories import LONGEST
 from ..proposals import proposal_log
 from ..proposals.workflow import ProposalWorkflow
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
+from ..protocol.gate_reports import GatedReport
 from ..protocol.inputs import Input, MemoryChange
-from ..protocol.side_records import ForkOrigin
+from ..protocol.side_records import Draft, ForkOrigin
 from ..scenario import settings as branch_settings
 from ..scenario.settings import Settings
 from ..text.invisible import printable
@@ -32,7 +33,7 @@ from .run import commit_between_ticks
 class Changes(NamedTuple):
     """How a fork differs from its parent. With none, it is only a new name for a commit."""
 
-    patch: proposal_log.Proposal | None = None
+    patch: Draft | None = None
     seed: int | None = None
     intervention: str | None = None
     silence: tuple[str, ...] = ()
@@ -73,11 +74,11 @@ def _memory_text(agent: str, verb: str, text: object) -> str:
 class PassedPatch(NamedTuple):
     """The gate's report on a fork's patch, and the reason that is recorded for its approval."""
 
-    report: Any
+    report: GatedReport
     why: str
 
 
-def require_passed(report: Any, consequence: str) -> None:
+def require_passed(report: GatedReport, consequence: str) -> None:
     """Raise WorldError if the gate refused the patch, and warn of its doubts if it passed."""
     if stage := failed_stage(report):
         steps = "".join(f"\n  {step}" for step in stage.get("counterexample", {}).get("steps", ()))
@@ -121,7 +122,7 @@ def apply(writer: Writer, settings: Settings, changes: Changes, passed: PassedPa
         if patch is not None:
             assert passed is not None
             workflow = ProposalWorkflow(store, branch, settings.scenario.rules())
-            proposal_log.file(store, branch, patch, passed.report)
+            proposal_log.save(store, branch, patch, passed.report)
             proposal_log.decide(
                 store, branch, patch["id"], "approved", proposal_log.this_person(), passed.why, person=True
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from ..engine.engine import Engine, Step
 from ..gamemaster.hosted_game_master import HostedGameMaster
@@ -18,6 +18,7 @@ from ..protocol.inputs import ATTEMPT, Act, Input, Ruling
 from ..protocol.observations import Observation
 from ..protocol.requests.gamemaster import ListAttempts
 from ..protocol.requests.sessions import Minds, ObserveHosted
+from ..protocol.side_records import Flag
 from ..scenario import mind_factory
 from ..scenario.scenario_file import Scenario
 from .degeneracy import DegeneracyWatch
@@ -103,7 +104,7 @@ class HostedMinds:
         rulings, finished = self._game_master.take_turn(engine, surroundings, head.tick + 1, attempts)
         return HostedChoices(turns, inputs + rulings, finished)
 
-    def commit(self, writer: Writer, choices: HostedChoices, step: Step, degeneracy: DegeneracyWatch) -> list[Any]:
+    def commit(self, writer: Writer, choices: HostedChoices, step: Step, degeneracy: DegeneracyWatch) -> list[Flag]:
         """Let each mind see the outcome, then commit the tick with what they remember. Gives the flags raised."""
         observed = self._observe(writer.engine)
         after = {seen["agent"]: seen for _, seen in observed}

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.errors import Busy
@@ -26,7 +26,7 @@ from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldErro
 from ..protocol.inputs import Act, Input, Ruling
 from ..protocol.progress import Progress
 from ..protocol.requests.sessions import Minds
-from ..protocol.side_records import Flag, StoppedTick
+from ..protocol.side_records import Draft, Flag, StoppedTick
 from ..protocol.uncounted import Uncounted
 from ..scenario import mind_factory, spending
 from ..scenario.scenario_file import Scenario
@@ -73,7 +73,7 @@ def _hosted_test(scenario: Scenario | None) -> Callable[[str], bool] | None:
     return cache(lambda agent: scenario.mind_of(agent).is_hosted)
 
 
-def commit_between_ticks(writer: Writer, change: Any) -> Step:
+def commit_between_ticks(writer: Writer, change: Input) -> Step:
     """Apply and commit an input that is no tick, with what it does to the minds' memories."""
     assert writer.head is not None
     step = writer.engine.step([change])
@@ -158,7 +158,7 @@ class Run:
                 with self.holding():
                     self.settle()
 
-    def on_behalf_of(self, agent: str | None, draft: proposal_log.Proposal) -> proposal_log.Proposal:
+    def on_behalf_of(self, agent: str | None, draft: Draft) -> Draft:
         """A person's draft, under the limits of the agent that it is proposed as."""
         if agent is None:
             return draft
@@ -168,7 +168,7 @@ class Run:
             check_out(self.store, worker, draft["base"]).require_agent(agent)
         return draft | {"may_change": self.settings.scenario.may_change(agent)}
 
-    def between_ticks(self, change: Any) -> Step:
+    def between_ticks(self, change: Input) -> Step:
         """Apply and commit an input that is no tick. Raises WorldError if the world refuses it."""
         try:
             return commit_between_ticks(self.writer, change)

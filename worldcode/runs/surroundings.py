@@ -50,5 +50,5 @@ class CommitSurroundings:
         draft["in_tick"] = self._tick
         if evidence:
             draft["evidence"] = evidence
-        proposal = self._workflow.submit_once(draft)
-        return Verdict(proposal["ok"], feedback(proposal)), proposal["id"]
+        report = self._workflow.submit_once(draft)
+        return Verdict(report["ok"], feedback(report)), draft["id"]

@@ -12,7 +12,6 @@ from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
 from ..history import reader, records, tick_records
-from ..history.tick_records import EXCHANGE
 from ..minds.memory.storage import MindStore
 from ..minds.models.answers import PROMPT_CUT
 from ..protocol.side_records import Exchange
@@ -52,7 +51,7 @@ def _ticks(store: Store, head: str, after_tick: int) -> Iterator[Commit]:
 
 def _by_world(store: Store, commit: Commit) -> Uncounted:
     """The acts of one tick that faulted or were refused."""
-    statuses = Counter(outcome[0] for outcome in reader.section(store, commit, "outcomes", []) if outcome != "ok")
+    statuses = Counter(outcome[0] for outcome in reader.outcomes(store, commit) if outcome != "ok")
     return Uncounted(faults=statuses["fault"], refused=statuses["refused"])
 
 
@@ -61,7 +60,7 @@ def _by_models(store: Store, branch: str, commit: Commit) -> Uncounted:
     if commit.minds is None:
         return Uncounted()
     exchanges = [
-        record.body for record in tick_records.leading_to(store, branch, commit.id, EXCHANGE, f"{commit.tick}/")
+        record.body for record in tick_records.leading_to(store, branch, commit.id, records.EXCHANGE, f"{commit.tick}/")
     ]
     mind_store = MindStore(store).open(commit.minds)
     traces = [mind_store.state(agent).trace for agent in {exchange["agent"] for exchange in exchanges}]

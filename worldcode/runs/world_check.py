@@ -4,7 +4,8 @@ from typing import Any, TypedDict
 
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
-from ..gate.stages import Case, Gate
+from ..gate.context import Case
+from ..gate.stages import run_gate
 from ..protocol.errors import Problem
 from ..protocol.gate_reports import StageReport
 from ..scenario.data.files import located
@@ -20,7 +21,7 @@ class CheckReport(TypedDict):
     stages: list[StageReport]
 
 
-def check(source: LoadedScenario, seed: int | None, params: dict[str, Any], effort: float | None) -> Any:
+def check(source: LoadedScenario, seed: int | None, params: dict[str, Any], effort: float | None) -> CheckReport:
     """Run the gate's stages on a scenario's world. Raises UsageError for a parameter that setup does not accept."""
     scenario = source.scenario
     program = program_of(source)
@@ -32,9 +33,9 @@ def check(source: LoadedScenario, seed: int | None, params: dict[str, Any], effo
         except Stopped:
             params = {}  # the first stage says why it does not load
         case = Case(program, check_seed(scenario.seed if seed is None else seed), params, file=str(source.file))
-        case.minds = list(scenario.policies())
+        case.minds = scenario.policies()
         case.effort = effort or scenario.patches.effort
-        report = Gate(worker, case).run()
+        report = run_gate(worker, case)
     for problem in (problem for stage in report["stages"] for problem in stage.get("problems", ())):
         if problem["kind"] == "parameter":
             raise bad_parameter(Problem(**problem))

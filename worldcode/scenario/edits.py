@@ -31,7 +31,7 @@ def _is_unproposed(store: Store, branch: str, file: Path) -> bool:
         text == reader.program_at(store, commit)["modules"][WORLD] for commit in (head, refs.at_tick(store, head, 0))
     ):
         return False
-    return not any(text == proposal.body["text"] for proposal in records.read(store, branch, "proposal"))
+    return not any(text == proposal.body["text"] for proposal in records.PROPOSAL.read(store, branch))
 
 
 def _without_belief_source(mind: MindSettings) -> MindSettings:

@@ -130,7 +130,7 @@ class Scenario(Section):
         """What the gate and the approval of proposals need to know of the scenario."""
         patches = self.patches
         allowance = Allowance(**self.worker.model_dump())
-        return PatchRules(patches.approval, list(patches.waive), patches.effort, list(self.policies()), allowance)
+        return PatchRules(patches.approval, list(patches.waive), patches.effort, self.policies(), allowance)
 
     def played_by(self, model: str | None, base_url: str | None, people: Sequence[str] = ()) -> "Scenario":
         """A copy with the overrides of --model, --base-url and --play.

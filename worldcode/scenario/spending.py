@@ -7,7 +7,6 @@ from pydantic import ValidationError
 from worldcode_library.store import Store
 
 from ..history import records
-from ..history.tick_records import EXCHANGE
 from ..minds.models.budgets import BudgetTracker, Limit, Spend, spent_on
 from ..minds.settings import Budget
 from ..protocol.errors import UsageError
@@ -46,7 +45,7 @@ def limits(standing: Budget, this_run: Budget, spent: Callable[[], Spend]) -> li
 
 def spent_by(store: Store, branch: str) -> Spend:
     """What the branch has spent on models itself, without what it inherited from its parent."""
-    return spent_on(record.body for record in records.read(store, branch, EXCHANGE) if "inherited" not in record.body)
+    return spent_on(record.body for record in records.EXCHANGE.read(store, branch) if "inherited" not in record.body)
 
 
 def budget_tracker(store: Store, branch: str, scenario: Scenario, this_run: Budget) -> BudgetTracker:

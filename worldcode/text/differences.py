@@ -4,15 +4,9 @@ import json
 from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import chain
-from typing import Any, NotRequired, TypedDict
+from typing import Any
 
-
-class Difference(TypedDict):
-    """One place at which two values differ. A side that has nothing there is left out."""
-
-    path: str
-    old: NotRequired[Any]
-    new: NotRequired[Any]
+from ..history.rows import Difference
 
 
 def parts(value: Any) -> dict[str, Any]:
@@ -35,12 +29,17 @@ def _are_like_sets(old: list[Any], new: list[Any]) -> bool:
     return all(len(_members(side)) == len(side) for side in (old, new))
 
 
-def _by_member(old: list[Any], new: list[Any], path: str) -> Iterator[dict[str, Any]]:
+def _by_member(old: list[Any], new: list[Any], path: str) -> Iterator[Difference]:
     before, after = _members(old), _members(new)
-    gone = {at: {"old": old[at]} for member, at in before.items() if member not in after}
-    come = {at: {"new": new[at]} for member, at in after.items() if member not in before}
-    for at in sorted(gone | come):
-        yield {"path": _below(path, at), **gone.get(at, {}), **come.get(at, {})}
+    removed = {index for member, index in before.items() if member not in after}
+    added = {index for member, index in after.items() if member not in before}
+    for index in sorted(removed | added):
+        row: Difference = {"path": _below(path, index)}
+        if index in removed:
+            row["old"] = old[index]
+        if index in added:
+            row["new"] = new[index]
+        yield row
     if [member for member in before if member in after] != [member for member in after if member in before]:
         yield {"path": f"{path} (order)", "old": old, "new": new}
 
@@ -49,7 +48,7 @@ def _below(path: str, key: object) -> str:
     return f"{path}.{key}" if path else str(key)
 
 
-def differences(old: Any, new: Any, path: str = "") -> Iterator[dict[str, Any]]:
+def differences(old: Any, new: Any, path: str = "") -> Iterator[Difference]:
     """Rows of `path`, `old` and `new`. A side that has no such path, or no such member, is left out of its row."""
     if type(old) is type(new) is list and old != new and _are_like_sets(old, new):
         yield from _by_member(old, new, path)
@@ -59,8 +58,10 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[dict[str, Any]]:
             below = _below(path, key)
             if key in before and key in after:
                 yield from differences(before[key], after[key], below)
+            elif key in before:
+                yield {"path": below, "old": before[key]}
             else:
-                yield {"path": below, **({"old": before[key]} if key in before else {"new": after[key]})}
+                yield {"path": below, "new": after[key]}
         if before.keys() == after.keys() and list(before) != list(after):
             yield {"path": f"{path} (order)", "old": list(before), "new": list(after)}
     elif type(old) is not type(new) or old != new:

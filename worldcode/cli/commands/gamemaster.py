@@ -28,7 +28,7 @@ def rulings(
         rows: list[list[Part]] = [
             [
                 str(row["tick"]),
-                row["agent"],
+                row["agent"] or "",
                 shown(row["attempt"], 60),
                 row["by"],
                 ("failed", "red") if row["flaw"] else row["verdict"],

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ...history.rows import WhyRow
 from ...text.arguments import table_format
 from ...text.differences import differences
 from .. import logs, run_output
@@ -38,15 +39,19 @@ def log(
     limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="Show only the newest.")] = None,
 ) -> None:
     """List commits, newest first."""
-    rows = session.repo.graph()[:limit] if graph else session.repo.log(ref, limit=limit)
-    output.answer(rows, lambda: (logs.graph if graph else logs.log)(rows))
+    if graph:
+        rows = session.repo.graph()[:limit]
+        output.answer(rows, lambda: logs.graph(rows))
+    else:
+        entries = session.repo.log(ref, limit=limit)
+        output.answer(entries, lambda: logs.log(entries))
 
 
 @command()
 def branches() -> None:
     """List the branches."""
     rows = session.repo.branches()
-    cells = [
+    cells: list[list[Part]] = [
         [row["name"], str(row["tick"]), (row["commit"][:12], "yellow"), row["program"][:8], row["forked_from"] or ""]
         for row in rows
     ]
@@ -116,12 +121,14 @@ def diff(old: Ref, new: Ref) -> None:
     output.answer(found, tell)
 
 
-def _narrowed(write: dict[str, Any]) -> str:
+def _narrowed(write: WhyRow) -> str:
     """Of a write to a large value, the part that changed."""
     parts = list(differences(write["old"], write["new"])) if "old" in write and "new" in write else []
     if len(parts) == 1 and parts[0]["path"]:
         return f"{parts[0]['path']}: {run_output.change(parts[0])}"
-    if len(parts) > 1 and any(len(shown(write[side], 61)) > 60 for side in ("old", "new")):  # both would be cut alike
+    if len(parts) > 1 and any(
+        len(shown(write.get(side), 61)) > 60 for side in ("old", "new")
+    ):  # both would be cut alike
         return f"{parts[0]['path']}: {run_output.change(parts[0])}, and {len(parts) - 1:,} more"
     return run_output.change(write)
 
@@ -132,7 +139,7 @@ def why(
 ) -> None:
     """List each write to a value, with its tick, call, actor and line."""
     rows = session.repo.why(path, ref, since=since)
-    cells = [
+    cells: list[list[Part]] = [
         [
             str(row["tick"]),
             _narrowed(row),

@@ -225,7 +225,7 @@ class Preparation:
                 raise WorldError(f"the patch lands after setup, and {report['waits']['setup']}", setup_only.REMEDY)
             forks.require_passed(report, "no run was started")
             passed = PassedPatch(report, "given to the sweep, which gated it once for all seeds")
-            trial = impact.patch_arm(store, at, patch | report)
+            trial = impact.patch_arm(store, at, patch, report)
         if limits := arm.changes.limits:
             program = trial.program and with_limits(trial.program, limits)
             trial = side_by_side.Arm([{"kind": "limits", "limits": limits}, *trial.inputs], program)

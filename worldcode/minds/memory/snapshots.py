@@ -5,7 +5,7 @@ from typing import Any, TypedDict, cast
 from worldcode_library import commits, trees
 from worldcode_library.store import Store
 
-from ...history.cache import Memo
+from ...history.cache import LruCache
 from ...protocol.errors import UsageError
 from ...protocol.traces import CapsuleFields, MemoryRow, TurnRow
 from . import traces
@@ -41,7 +41,7 @@ class _LinkCachingStore(Store):
 
     def __init__(self, store: Store) -> None:
         vars(self).update(vars(store))
-        self._links: Memo[Any] = Memo(50_000)
+        self._links: LruCache[Any] = LruCache(50_000)
 
     def get_json(self, name: str) -> Any:
         value = self._links.peek(name) or super().get_json(name)
@@ -78,7 +78,7 @@ class SnapshotCache:
 
     def __init__(self, store: Store) -> None:
         self._store = _LinkCachingStore(store)
-        self._snapshots: Memo[Snapshot] = Memo(8)
+        self._snapshots: LruCache[Snapshot] = LruCache(8)
 
     def of(self, branch: str, commit: commits.Commit, agent: str) -> Snapshot:
         return self._snapshots.get((branch, commit.id, agent), lambda: _read(self._store, branch, commit, agent))

@@ -5,7 +5,7 @@ from typing import cast
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ...history import reader, tick_records
+from ...history import reader, records, tick_records
 from ...protocol.errors import UsageError
 from ...protocol.traces import (
     CapsuleRow,
@@ -63,7 +63,7 @@ def _calls(
 ) -> list[RecordedCall | UnrecordedCall]:
     """Each sending of each request that the turn names. A repository may have been handed on without them."""
     prefix = tick_records.turn_prefix(turn["tick"], agent)
-    stored = tick_records.leading_to(store, branch, commit_id, tick_records.EXCHANGE, prefix)
+    stored = tick_records.leading_to(store, branch, commit_id, records.EXCHANGE, prefix)
     rows: list[RecordedCall | UnrecordedCall] = []
     for request, call in {call["request"]: call for call in turn.get("calls", ())}.items():
         sendings = [record.body for record in stored if record.subject.split("/")[2] == request]

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
+from ...history.rows import WhyRow
 from ...text.differences import differences
 from ..pagination import page
 from ..place import At
@@ -15,11 +16,13 @@ router = APIRouter(prefix="/history")
 _BYTES = 3_000_000  # of state times ticks, so that a first answer takes seconds at most in a world of any size
 
 
-def _with_changes(write: dict[str, Any]) -> dict[str, Any]:
+def _with_changes(write: WhyRow) -> dict[str, Any]:
     """Of a container, only the parts that the write changed."""
-    sides: dict[str, Any] = {side: write[side] for side in ("old", "new") if side in write}
-    changes = list(differences(*sides.values())) if len(sides) == 2 else []
-    return write | {"changes": changes or [{"path": "", **sides}]}
+    whole = {"path": ""} | {side: value for side, value in write.items() if side in ("old", "new")}
+    changes = list(differences(write["old"], write["new"])) if "old" in write and "new" in write else []
+    if not changes:
+        return {**write, "changes": [whole]}
+    return {**write, "changes": changes}
 
 
 @router.get("/why")

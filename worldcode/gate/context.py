@@ -1,0 +1,69 @@
+"""What the gate is asked to judge, and what its stages share while they do."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..engine.programs import Loaded, Relabel, in_world
+from ..engine.worker import Worker
+from ..patches.revisions import ProblemLocator, Revision
+from ..protocol.inputs import DATA, WORLD, Program
+from ..protocol.requests.gate import Script
+from ..protocol.requests.sessions import Minds
+from ..protocol.side_records import StoredCounterexample
+from ..protocol.steps import Position
+from .analysis import ProgramAnalysis
+from .changes import ProgramChange
+from .overview import Migration
+from .search import Search, Start
+
+
+@dataclass
+class Case:
+    """What the gate is asked to judge: a patch to the program `base`. With no `text`, it is `base` itself."""
+
+    base: Program
+    seed: int
+    params: dict[str, Any]
+    text: str | None = None
+    origin: str | None = None  # the source that `text` was written against, if that is not the base's
+    file: str = "patch"
+    whole: bool = False
+    amend: bool = False
+    may_change: list[str] | None = None
+    position: Position | None = None  # the live state
+    minds: Minds = ()
+    counterexamples: list[StoredCounterexample] = field(default_factory=list)
+    stopped: Script | None = None  # a script for the tick that stopped the run
+    effort: float = 1
+
+
+class GateContext:
+    """The one argument of every stage: the case, a worker, and what earlier stages have worked out."""
+
+    # The stage "loads" sets these, so every later stage has them.
+    patched: Loaded
+    analysis: ProgramAnalysis  # of the patched program
+    changed_lines: list[int]  # in the patched source; all of them if a whole world is checked
+
+    def __init__(self, worker: Worker, case: Case) -> None:
+        self.worker = worker
+        self.case = case
+        self.old_source = case.base["modules"][WORLD]
+        self.waits: dict[str, str] = {}  # add a reason here to have a person look at a patch that passes
+        self.search = Search({"minds": case.minds, "fixed": [], "audited": []}, case.effort)
+
+        # "loads" brings these up to date.
+        self.revision = Revision(self.old_source)  # the patched source, and its migration
+        self.proposed = self.revision  # the same, before it was rebased on later patches
+        self.base: Loaded | None = None  # stays None if a whole world is checked
+        self.locate: Relabel = (  # moves a problem from the patched source to the file that the user wrote
+            in_world(case.base, case.file) if case.text is None else ProblemLocator(case.text, case.file)
+        )
+
+        self.change: ProgramChange | None = None  # set by "protected", if there is a base
+        self.migration: Migration | None = None  # set by "migrates", if the patch has one
+        self.starts: list[Start] = []  # set by "migrates": the states to play from
+
+    def is_private(self, start: str) -> bool:
+        """Whether agents must not hear of a run from this start. They may if it follows from the source alone."""
+        return start != "defaults" or any(name.startswith(DATA) for name in self.case.base["modules"])
