@@ -11,10 +11,10 @@ from worldcode_library import commits
 
 from ..gamemaster import pending_attempts
 from ..history import refs
-from ..history.rows import ActionRow, EventRow, LogEntry, RulingRow, WhyRow
 from ..proposals import proposal_log
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.facts import FactRow
+from ..protocol.history_rows import ActionRow, EventRow, LogEntry, RulingRow, WhyRow
 from ..protocol.inbox import InboxAttempt
 from ..protocol.side_records import Draft, Flag
 from ..protocol.traces import MemoryRow, TurnRow

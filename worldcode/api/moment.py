@@ -11,10 +11,10 @@ from ..gamemaster.facts import by_last_use
 from ..history import reader, tables
 from ..history.activity import ActionRows
 from ..history.metrics import flat
-from ..history.rows import Metrics, WhyRow
 from ..history.why import MOST_VALUES, why
 from ..minds.memory.snapshots import Snapshot
 from ..protocol.facts import FactRow
+from ..protocol.history_rows import Metrics, WhyRow
 from ..protocol.observations import Observation
 from ..protocol.steps import Event
 from .caches import Caches

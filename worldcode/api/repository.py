@@ -15,9 +15,9 @@ from worldcode_library.store import Store
 
 from ..gamemaster import facts
 from ..history import reader, records, refs, tables, tick_records
-from ..history.rows import ActionRow, EventRow, GraphRow, LogEntry, RulingRow, WhyRow
 from ..protocol.errors import UsageError
 from ..protocol.facts import FactRow
+from ..protocol.history_rows import ActionRow, EventRow, GraphRow, LogEntry, RulingRow, WhyRow
 from ..protocol.inputs import WORLD
 from ..protocol.side_records import Exchange, Flag
 from ..protocol.traces import MemoryRow, TurnRow

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..history.rows import GraphRow, LogEntry
+from ..protocol.history_rows import GraphRow, LogEntry
 from .app import output
 from .output import Part, one_line
 

@@ -14,9 +14,9 @@ from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..history import reader
 from ..history.metrics import Cell, Metric, Sample, mean, metrics_of
-from ..history.rows import Metrics
 from ..history.writer import position
 from ..protocol.errors import UsageError
+from ..protocol.history_rows import Metrics
 from ..protocol.inputs import Program
 from ..protocol.requests.sessions import Minds
 from ..protocol.steps import Position

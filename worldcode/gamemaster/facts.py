@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, cast
 from worldcode_library.store import Store
 
 from ..history import reader, tables
-from ..history.rows import EventRow
 from ..protocol.facts import FactRow, FactsState, FactState, Lifetime
+from ..protocol.history_rows import EventRow
 
 
 class StatusChange(NamedTuple):

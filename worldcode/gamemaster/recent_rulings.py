@@ -7,8 +7,8 @@ from worldcode_library.store import Store
 
 from ..history import tables
 from ..history.cache import LruCache
-from ..history.rows import RulingRow
 from ..protocol.facts import FactRow, Lifetime
+from ..protocol.history_rows import RulingRow
 from . import facts
 from .facts import StatusChange
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, overload
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
+from ..protocol.history_rows import ActResult
 from ..protocol.inputs import Act
 from ..protocol.steps import Event, Outcome
 from . import tables
 from .cache import LruCache
-from .rows import ActResult
 
 
 class Activity(NamedTuple):

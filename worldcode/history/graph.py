@@ -8,8 +8,8 @@ from worldcode_library.commits import Link
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
+from ..protocol.history_rows import GraphRow
 from . import tables
-from .rows import GraphRow
 
 
 class _Walker(NamedTuple):

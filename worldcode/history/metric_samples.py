@@ -8,9 +8,9 @@ from worldcode_library.commits import Link
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
+from ..protocol.history_rows import Metrics
 from . import reader
 from .cache import LruCache
-from .rows import Metrics
 
 T = TypeVar("T")
 

@@ -15,8 +15,8 @@ from enum import StrEnum
 from statistics import fmean
 from typing import NamedTuple
 
+from ..protocol.history_rows import Difference, MetricColumns, Metrics
 from ..protocol.metrics import LARGEST
-from .rows import Difference, MetricColumns, Metrics
 
 NAMED_TICK = "tick (metric)"  # the column of a metric named tick, beside that of the tick itself
 

@@ -10,10 +10,10 @@ from worldcode_library.store import Store
 from ..engine.programs import quoted
 from ..engine.worker import Stopped, Worker
 from ..protocol.errors import UsageError, WorldError
+from ..protocol.history_rows import CommitPlace, MetricColumns, Metrics
 from ..protocol.requests.sessions import EvaluateQuery
 from .metrics import by_tick
 from .replay import revisit
-from .rows import CommitPlace, MetricColumns, Metrics
 
 
 def _answers(

@@ -10,10 +10,10 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 from worldcode_vm import SEMANTICS, deltas
 
+from ..protocol.history_rows import Metrics
 from ..protocol.inputs import WORLD, Input, Patch, Program
 from ..protocol.steps import Event, LastTick, Outcome, Standing
 from . import validation
-from .rows import Metrics
 
 _MISFITS = (LookupError, TypeError, ValueError, AttributeError)  # what a change raises on the wrong state
 

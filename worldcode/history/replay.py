@@ -13,10 +13,10 @@ from ..engine.engine import Engine, Step, Tracing
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped, Worker
 from ..protocol.errors import HistoryError, WorkerDied
+from ..protocol.history_rows import Difference
 from ..protocol.inputs import Input, is_tick
 from ..text.differences import differences
 from . import reader
-from .rows import Difference
 from .writer import check_out, successor
 
 _CORRECTED = (

@@ -1,4 +1,4 @@
-"""A history as tables: its log, metrics, events, actions and rulings. `rows` has the type of each row.
+"""A history as tables: its log, metrics, events, actions and rulings. `protocol.history_rows` types them.
 
 A function that ends in `_of` gives the rows of one commit. The others give those of all commits up to the id `name`.
 """
@@ -9,12 +9,21 @@ from worldcode_library import commits
 from worldcode_library.commits import Commit
 from worldcode_library.store import Store
 
+from ..protocol.history_rows import (
+    ActionRow,
+    ActResult,
+    CommitDetails,
+    CommitDiff,
+    EventRow,
+    LogEntry,
+    MetricColumns,
+    RulingRow,
+)
 from ..protocol.inputs import Act, Input, is_tick
 from ..protocol.steps import Outcome
 from ..text.differences import differences, source_diff
 from . import reader
 from .metrics import by_tick, changes, flat
-from .rows import ActionRow, ActResult, CommitDetails, CommitDiff, EventRow, LogEntry, MetricColumns, RulingRow
 
 _SUMMARIES = {  # for the log, of each kind of input between ticks
     "setup": "seed {seed}",

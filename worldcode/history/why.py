@@ -8,13 +8,13 @@ from ..engine.engine import Step
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..protocol.errors import UsageError
+from ..protocol.history_rows import WhyRow
 from ..protocol.paths import ABSENT
 from ..protocol.steps import StatePath, Write
 from ..text.differences import has_at_most
 from . import reader
 from .places import no_such_place, places, spellings, value_at
 from .replay import rerun
-from .rows import WhyRow
 
 MOST_VALUES = 2_000  # in a container; each write's row has all of it, before and after
 

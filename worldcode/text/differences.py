@@ -6,7 +6,7 @@ from difflib import unified_diff
 from itertools import chain
 from typing import Any
 
-from ..history.rows import Difference
+from ..protocol.history_rows import Difference
 
 
 def parts(value: Any) -> dict[str, Any]:

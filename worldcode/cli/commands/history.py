@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ...history.rows import WhyRow
+from ...protocol.history_rows import WhyRow
 from ...text.arguments import table_format
 from ...text.differences import differences
 from .. import logs, run_output

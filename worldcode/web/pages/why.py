@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from ...history.rows import WhyRow
+from ...protocol.history_rows import WhyRow
 from ...text.differences import differences
 from ..pagination import page
 from ..place import At

@@ -2,8 +2,8 @@
 
 from typing import Any, NotRequired, TypedDict
 
-from ..protocol.inputs import ActionCall, Fact, Input
-from ..protocol.steps import MetricValue, Write
+from .inputs import ActionCall, Fact, Input
+from .steps import MetricValue, Write
 
 Metrics = dict[str, MetricValue]  # as a commit records them
 MetricColumns = dict[str, float | None]  # with a column `name.key` for each key of a dict
