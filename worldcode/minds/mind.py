@@ -8,6 +8,7 @@ from ..protocol.inputs import Act, ActionCall, Input
 from ..protocol.observations import Observation
 from ..protocol.requests.learning import EpisodeSteps, Prediction
 from ..protocol.requests.programs import SimulatedTick
+from ..protocol.side_records import NewFlag
 from .memory.storage import MindStore, TreeChanges
 from .replies.repair import Verdict
 
@@ -59,7 +60,7 @@ class TurnResult(NamedTuple):
     """What a finished turn adds to the tick's commit."""
 
     save: Callable[[], TreeChanges]  # called in the commit's transaction
-    flags: Sequence[Any] = ()
+    flags: Sequence[NewFlag] = ()
 
 
 # One agent's part in a tick. It yields its choice, and is sent what the agent observes after the tick,
