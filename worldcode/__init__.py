@@ -1,7 +1,7 @@
 """Societies of LLM agents in worlds that are versioned, sandboxed Python programs."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .api.branch import Branch
@@ -48,7 +48,7 @@ __all__ = [
     "verify",
 ]
 
-_HOMES = {
+_NAMES_BY_MODULE = {
     "api.branch": ("Branch",),
     "api.demo": ("demo",),
     "api.explorer": ("Explorer",),
@@ -65,12 +65,14 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
-    """Lazy, because the worker and `worldcode --help` import this package and need none of it."""
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f".{home}", __name__), name)
-    raise AttributeError(f"module 'worldcode' has no attribute {name!r}")
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one of these
+
+    def __getattr__(name: str) -> object:
+        """Import a name on first use, as the worker and `worldcode --help` import this package and need none."""
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names:
+                return getattr(import_module(f".{module}", __name__), name)
+        raise AttributeError(f"module 'worldcode' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

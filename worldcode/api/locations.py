@@ -16,7 +16,7 @@ def locate(repo: Place | None) -> str | Path:
     if locations.is_for_a_server(name):
         return locations.url(name).with_password
     path = Path(os.path.expanduser(name))
-    if locations.is_for_a_server(path):  # it has just lost its ./
+    if locations.is_for_a_server(path):  # such as ./postgres:x, which Path has stripped of its ./
         path = path.absolute()
     return path / DEFAULT if os.path.isdir(path) else path
 

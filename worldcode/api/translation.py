@@ -1,4 +1,4 @@
-"""Turns the lower layers' failures into the few errors that the API documents."""
+"""Turns the store's failures into the few errors that the API documents."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -13,18 +13,17 @@ T = TypeVar("T")
 
 
 def translated(function: Callable[P, T]) -> Callable[P, T]:
+    """Make `function` raise Paused, UsageError or HistoryError where the store raises one of its own errors."""
+
     @wraps(function)
-    def call(*args: P.args, **named: P.kwargs) -> T:
+    def call(*args: P.args, **keywords: P.kwargs) -> T:
         try:
-            return function(*args, **named)
+            return function(*args, **keywords)
+        except ServerUnavailable as error:
+            raise Paused(str(error), error.hint) from None
+        except Unreadable as error:
+            raise UsageError(str(error), error.hint) from None
         except StoreError as error:
-            kind = (
-                Paused
-                if isinstance(error, ServerUnavailable)
-                else UsageError
-                if isinstance(error, Unreadable)
-                else HistoryError
-            )
-            raise kind(str(error), error.hint) from None
+            raise HistoryError(str(error), error.hint) from None
 
     return call

@@ -7,19 +7,26 @@ from itertools import takewhile
 from pkgutil import iter_modules
 
 _LOADED_FIRST = ("history", "runs", "proposals")  # they have the commands that are run most
-_SKILLS = ("list", "search", "show", "diff", "lineage", "add", "take")  # with none of these, it lists
+_SKILLS_COMMANDS = {"list", "search", "show", "diff", "lineage", "add", "take"}
 
 
-def _options_last(args: list[str]) -> list[str]:
-    """`--repo` and `--json` belong to each command, but people also put them before it."""
-    before: list[str] = []
+def _normalised(args: list[str]) -> list[str]:
+    """The arguments with the command first, as Typer needs them.
+
+    `--repo` and `--json` belong to each command, but people also put them before it. `skills` alone is `skills list`.
+    """
+    leading: list[str] = []
     while args and (args[0] == "--json" or args[0].startswith("--repo")):
         width = 2 if args[0] == "--repo" else 1
-        before, args = before + args[:width], args[width:]
-    if args[:1] == ["skills"] and not {"-h", "--help"}.intersection(args[1:2]):
-        args = ["skills", *_options_last(args[1:] if set(_SKILLS).intersection(args) else ["list", *args[1:]])]
-        return [*args[:2], *before, *args[2:]]
-    return [*args[:1], *before, *args[1:]] if args else []
+        leading += args[:width]
+        args = args[width:]
+    if not args:
+        return []
+    command, *rest = args
+    if command == "skills" and rest[:1] not in (["-h"], ["--help"]):
+        rest = _normalised(rest if _SKILLS_COMMANDS.intersection(rest) else ["list", *rest])
+        return [command, *rest[:1], *leading, *rest[1:]]
+    return [command, *leading, *rest]
 
 
 def _load_commands(name: str | None) -> None:
@@ -34,9 +41,10 @@ def _load_commands(name: str | None) -> None:
 
 
 def main() -> None:
+    """Run the command that `sys.argv` names, and exit with its code."""
     from .app import app, output
 
-    args = _options_last(sys.argv[1:])
+    args = _normalised(sys.argv[1:])
     _load_commands(args[0] if args else None)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
@@ -47,8 +55,8 @@ def main() -> None:
     except SystemExit as stop:
         if stop.code == 2 and output.as_json and not output.has_answered:
             # Typer has told stderr, and exits while it handles the error.
-            told = getattr(stop.__context__, "format_message", str)() or "bad usage"
-            output.json({"ok": False, "error": told, "hint": "see --help", "problems": []})
+            message = getattr(stop.__context__, "format_message", str)() or "bad usage"
+            output.json({"ok": False, "error": message, "hint": "see --help", "problems": []})
         raise
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

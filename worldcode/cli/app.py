@@ -1,10 +1,10 @@
 """What every command shares: `--repo`, `--json`, and how errors become messages and exit codes."""
 
-import inspect
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
+from inspect import Parameter, Signature, signature
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -19,13 +19,15 @@ from .output import Output, one_line
 if TYPE_CHECKING:
     from ..api.repository import Repository
 
-_PLACES = ("repo_option", "repo", "other")  # the parameters that name a repository
+_REPOSITORY_PARAMETERS = ("repo_option", "repo", "other")
+
+Handler = Callable[..., bool | None]  # a command's function; one that returns False exits with 1
 
 
 class _App(typer.Typer):
-    """A URL is parsed with its password left out, so that no message or record quotes it, wherever it was typed."""
+    """Typer, but it never sees a database URL's password, so that no message or record can quote it."""
 
-    urls: dict[str, str] = {}
+    urls: dict[str, str] = {}  # as they were typed, by their form without the password
 
     def __call__(self, args: list[str], **options: Any) -> Any:
         self.urls = {}
@@ -34,14 +36,14 @@ class _App(typer.Typer):
         )
 
     def _without_password(self, arg: str) -> str:
-        found = re.fullmatch(r"(?is)(-\w|[\w-]+=)?(\s*postgres(?:ql)?(?:\+\w+)?:/.*)", arg)
-        if found is None:
+        match = re.fullmatch(r"(?is)(-\w|[\w-]+=)?(\s*postgres(?:ql)?(?:\+\w+)?:/.*)", arg)
+        if match is None:
             return arg
         from ..api.locations import without_password
 
-        shown = without_password(found[2])
-        self.urls[shown] = found[2]
-        return (found[1] or "") + shown
+        shown = without_password(match[2])
+        self.urls[shown] = match[2]
+        return (match[1] or "") + shown
 
 
 app = _App(
@@ -73,14 +75,14 @@ Trust = Annotated[bool, typer.Option("--trust", help="Use the minds of a scenari
 
 _REPO = Annotated[
     str | None,
-    typer.Option("--repo", envvar="WORLDCODE_REPO", help="A file or a postgresql:// URL; else ./.worldcode."),
+    typer.Option("--repo", envvar="WORLDCODE_REPO", help="A file or a postgresql:// URL. Default: ./.worldcode."),
 ]
 _AS_REF = Annotated[str | None, typer.Option("--branch", "-b", help="The same as giving it as REF.")]
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 
 class Session:
-    """The repository of the command in hand, opened when it is first needed."""
+    """The repository that the running command works on, opened when it is first needed."""
 
     def __init__(self) -> None:
         self.place: str | None = None
@@ -96,7 +98,10 @@ session = Session()
 
 
 def _unforeseen(error: Exception) -> WorldcodeError:
-    """A stranger's side records can hold anything, and even then the answer is a message and one JSON value."""
+    """An unexpected exception as one of our errors.
+
+    A stranger's side records can hold anything, and even then the answer is a message and one JSON value.
+    """
     if isinstance(error, OSError):
         return UsageError(f"{error.filename or 'the system says'}: {error.strerror or error}")
     hint = "either the repository is malformed, or this is a bug in worldcode; WORLDCODE_DEBUG=1 shows where it arose"
@@ -104,85 +109,100 @@ def _unforeseen(error: Exception) -> WorldcodeError:
 
 
 def group(name: str, help: str) -> typer.Typer:
-    made = typer.Typer(help=help, rich_markup_mode=None)
-    app.add_typer(made, name=name)
+    """Register a command that has subcommands, which are added with `@command(name, within=group)`."""
+    subcommands = typer.Typer(help=help, rich_markup_mode=None)
+    app.add_typer(subcommands, name=name)
     command_list.SUMMARIES[name] = help
-    return made
+    return subcommands
 
 
-def _taking_branch(reader: Callable[..., bool | None]) -> Callable[..., bool | None]:
-    """People who write with --branch read with it too."""
+def _parameters_of(function: Callable[..., object]) -> list[Parameter]:
+    return list(signature(function).parameters.values())
 
-    @wraps(reader)
-    def run(*, branch: str | None, ref: str, **options: Any) -> bool | None:
+
+def _option(name: str, annotation: object, default: object) -> Parameter:
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _declare(wrapper: Callable[..., object], parameters: list[Parameter]) -> None:
+    """Make Typer see these parameters on a `wrapper` that takes them as keywords."""
+    vars(wrapper)["__signature__"] = Signature(parameters)
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+
+
+def _with_branch_option(handler: Handler) -> Handler:
+    """Let a command that takes a REF also take it as --branch, as people who write with that read with it too."""
+
+    @wraps(handler)
+    def run(*, branch: str | None, ref: str, **options: object) -> bool | None:
         if branch is not None and ref not in ("main", branch):
             raise UsageError(f"both {ref} and --branch {branch} say what to read", "give one of them")
-        return reader(ref=ref if branch is None else branch, **options)
+        return handler(ref=ref if branch is None else branch, **options)
 
-    signature = inspect.signature(reader)
-    option = inspect.Parameter("branch", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_AS_REF)
-    vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), option])
-    run.__annotations__ = reader.__annotations__ | {"branch": _AS_REF}
+    _declare(run, [*_parameters_of(handler), _option("branch", _AS_REF, None)])
     return run
 
 
-def command(
-    name: str | None = None, within: typer.Typer = app
-) -> Callable[[Callable[..., bool | None]], Callable[..., None]]:
-    """Registers a command. One that returns False exits with 1."""
+def _exit_code(handler: Handler, options: Mapping[str, object]) -> int:
+    """Run a command, print its error if it has one, and close its repository."""
+    try:
+        return 1 if handler(**options) is False else 0
+    except KeyboardInterrupt:
+        return output.error(Paused("interrupted", "every finished tick is committed; run again to resume"))
+    except WorldcodeError as error:
+        return output.error(error)
+    except Exception as error:
+        if isinstance(error, BrokenPipeError | typer.Abort | typer.Exit) or os.environ.get("WORLDCODE_DEBUG"):
+            raise
+        return output.error(_unforeseen(error))
+    finally:
+        if session.opened is not None:
+            session.opened.close()
+        session.opened = None
 
-    def register(function: Callable[..., bool | None]) -> Callable[..., None]:
-        if "ref" in (own := inspect.signature(function).parameters) and "branch" not in own:
-            function = _taking_branch(function)
 
-        @wraps(function)
+def command(name: str | None = None, within: typer.Typer = app) -> Callable[[Handler], Handler]:
+    """Register a function as a command, with `--repo` and `--json` added. If it returns False, the exit code is 1.
+
+    The first sentence of its docstring is its line in `worldcode --help`.
+    """
+
+    def register(handler: Handler) -> Handler:
+        names = signature(handler).parameters
+        if "ref" in names and "branch" not in names:
+            handler = _with_branch_option(handler)
+
+        @wraps(handler)
         def run(*, json_option: bool, **options: Any) -> None:
-            options |= {name: app.urls[options[name]] for name in _PLACES if options.get(name) in app.urls}
-            session.place, output.as_json, output.has_answered = options.pop("repo_option"), json_option, False
-            try:
-                code = int(function(**options) is False)
-            except KeyboardInterrupt:
-                code = output.error(Paused("interrupted", "every finished tick is committed; run again to resume"))
-            except WorldcodeError as error:
-                code = output.error(error)
-            except Exception as error:
-                if isinstance(error, BrokenPipeError | typer.Abort | typer.Exit) or os.environ.get("WORLDCODE_DEBUG"):
-                    raise
-                code = output.error(_unforeseen(error))
-            finally:
-                if session.opened is not None:
-                    session.opened.close()
-                session.opened = None
-            raise typer.Exit(code)
+            for parameter in _REPOSITORY_PARAMETERS:
+                if options.get(parameter) in app.urls:
+                    options[parameter] = app.urls[options[parameter]]
+            session.place = options.pop("repo_option")
+            output.as_json = json_option
+            output.has_answered = False
+            raise typer.Exit(_exit_code(handler, options))
 
-        signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
-        shared = [
-            inspect.Parameter("repo_option", keyword, default=None, annotation=_REPO),
-            inspect.Parameter("json_option", keyword, default=False, annotation=_JSON),
-        ]
-        vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), *shared])
-        run.__annotations__ = {**function.__annotations__, "repo_option": _REPO, "json_option": _JSON}
+        shared = [_option("repo_option", _REPO, None), _option("json_option", _JSON, False)]
+        _declare(run, _parameters_of(handler) + shared)
         if within is app:
-            command_list.SUMMARIES[name or function.__name__] = (
-                str(function.__doc__).partition(". ")[0].rstrip(".") + "."
-            )
-        return within.command(name or function.__name__, cls=command_list.Command)(run)
+            first_sentence = str(handler.__doc__).partition(". ")[0]
+            command_list.SUMMARIES[name or handler.__name__] = first_sentence.rstrip(".") + "."
+        return within.command(name or handler.__name__, cls=command_list.Command)(run)
 
     return register
 
 
-def with_options_of(reader: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Gives a command the options of `reader`, whose result it takes as its first argument."""
+def with_options_of(parser: Callable[..., object]) -> Callable[[Handler], Handler]:
+    """Give a command the options that `parser` declares. The command's first argument is what `parser` returns."""
 
-    def extend(function: Callable[..., None]) -> Callable[..., None]:
-        shared, own = inspect.signature(reader).parameters, list(inspect.signature(function).parameters.values())[1:]
+    def extend(handler: Handler) -> Handler:
+        shared = _parameters_of(parser)
 
-        @wraps(function)
-        def run(**options: Any) -> None:
-            function(reader(**{name: options.pop(name) for name in shared}), **options)
+        @wraps(handler)
+        def run(**options: object) -> bool | None:
+            return handler(parser(**{option.name: options.pop(option.name) for option in shared}), **options)
 
-        vars(run)["__signature__"] = inspect.Signature([*own, *shared.values()])
-        run.__annotations__ = function.__annotations__ | reader.__annotations__
+        _declare(run, _parameters_of(handler)[1:] + shared)
         return run
 
     return extend
@@ -195,8 +215,8 @@ def parameters(settings: list[str] | None) -> dict[str, Any]:
     return {name.strip(): Typed(value) for name, _, value in (setting.partition("=") for setting in settings or ())}
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
+def _show_version(is_given: bool) -> None:
+    if is_given:
         from importlib.metadata import version
 
         print(f"worldcode {version('worldcode')}")

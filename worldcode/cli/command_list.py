@@ -22,17 +22,22 @@ SUMMARIES: dict[str, str] = {}  # by command; `@command()` fills it in from the 
 
 
 def narrowed(app: Typer, args: list[str]) -> Typer:
-    """Typer prepares every command before it reads a word, which would be a quarter of the time to start."""
+    """A copy of `app` with only the command that `args` name.
+
+    Typer prepares every command before it reads a word, which would be a quarter of the time to start.
+    """
     first = args[0] if args else "--help"
     if first not in (*SUMMARIES, "--help", "-h", "--version"):
         return app  # a misspelt command is compared with them all
-    less = copy(app)
-    less.registered_commands = [found for found in app.registered_commands if found.name == first]
-    less.registered_groups = [found for found in app.registered_groups if found.name == first]
-    return less
+    narrow = copy(app)
+    narrow.registered_commands = [command for command in app.registered_commands if command.name == first]
+    narrow.registered_groups = [group for group in app.registered_groups if group.name == first]
+    return narrow
 
 
 class Sections(TyperGroup):
+    """The top command, whose --help lists the others under headings."""
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         sections: dict[str, tuple[str, ...]] = dict(_SECTIONS)
         if others := set(SUMMARIES).difference(*_SECTIONS.values()):
@@ -43,13 +48,13 @@ class Sections(TyperGroup):
 
 
 class Command(TyperCommand):
-    """Its arguments are shown in capitals, as the docs write them."""
+    """A command whose arguments are shown in capitals, as the docs write them."""
 
-    def __init__(self, *args: Any, **named: Any) -> None:
-        super().__init__(*args, **named)
-        for one in self.params:
-            if one.param_type_name == "argument" and one.metavar is None:
-                one.metavar = str(one.name).upper()
+    def __init__(self, *args: Any, **keywords: Any) -> None:
+        super().__init__(*args, **keywords)
+        for parameter in self.params:
+            if parameter.param_type_name == "argument" and parameter.metavar is None:
+                parameter.metavar = str(parameter.name).upper()
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return [piece.strip("{}") for piece in super().collect_usage_pieces(ctx)]

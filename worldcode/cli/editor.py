@@ -11,6 +11,7 @@ from ..text.files import read_text
 
 
 def edited(source: str) -> str:
+    """Open `source` in $VISUAL or $EDITOR, and return it as it was saved."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "world.py")

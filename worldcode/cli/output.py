@@ -17,21 +17,38 @@ Part = str | tuple[str, str]  # text, or text and its style
 
 
 def one_line(text: str, width: int = 100) -> str:
-    """Others' text can hold line breaks, with which it could pass for lines of ours."""
+    """`text` on one line of at most `width`. With line breaks, others' text could pass for lines of ours."""
     text = " ".join(text.split())
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
 def shown(value: Any, width: int = 100) -> str:
+    """A plain value on one line: a float rounded, and anything else as JSON."""
     if isinstance(value, float):
         return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.5g}"
     return one_line(json.dumps(value, ensure_ascii=False), width)
 
 
+def outcome_mark(ok: bool) -> Part:
+    """The word that begins a line on something that passed or failed."""
+    return ("ok   ", "green") if ok else ("FAIL ", "bold red")
+
+
+def commit_id(commit: str) -> Part:
+    return commit[:12], "yellow"
+
+
+def _styled(part: Part) -> tuple[str, str]:
+    return (part, "") if isinstance(part, str) else part
+
+
 class Output:
+    """Prints a command's answer. Under --json, stdout holds one JSON value, and words for a person go to stderr."""
+
     def __init__(self) -> None:
-        self.as_json = self.has_answered = False
-        self.to_stderr = False
+        self.as_json = False
+        self.has_answered = False  # with JSON
+        self._to_stderr = False
 
     @cached_property
     def _consoles(self) -> tuple["Console", "Console"]:
@@ -45,7 +62,7 @@ class Output:
 
     @property
     def console(self) -> "Console":
-        return self._consoles[self.as_json or self.to_stderr]
+        return self._consoles[self.as_json or self._to_stderr]
 
     @property
     def error_console(self) -> "Console":
@@ -56,21 +73,21 @@ class Output:
         self.has_answered = True
         print(text)
 
-    def answer(self, value: Any, tell: Callable[[], object]) -> None:
-        """`value` under --json, and else whatever `tell` says."""
+    def answer(self, value: Any, describe: Callable[[], object]) -> None:
+        """Print `value` under --json, and otherwise call `describe` to print it for a person."""
         if self.as_json:
             self.json(plain(value))
         else:
-            tell()
+            describe()
 
     def text(self, text: str) -> None:
-        """Text that may be piped to a file, where it must arrive unchanged."""
+        """Print text that may be piped to a file, where it must arrive unchanged."""
         sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
 
     def say(self, *parts: Part, indent: int = 0) -> None:
+        """Print one line made of `parts`."""
         margin = " " * indent
-        pieces = [(part, "") if isinstance(part, str) else part for part in parts]
-        pieces = [(printable(text).replace("\n", "\n" + margin), style) for text, style in pieces]
+        pieces = [(printable(text).replace("\n", "\n" + margin), style) for text, style in map(_styled, parts)]
         if self.console.is_terminal:
             from rich.text import Text
 
@@ -78,13 +95,17 @@ class Output:
         else:  # with no colour to add, a long log comes many times faster this way
             print((margin + "".join(text for text, _ in pieces)).rstrip(" "), file=self.console.file, flush=True)
 
+    def heading(self, text: str) -> None:
+        self.say()
+        self.say((text, "bold"))
+
     def table(self, headings: Sequence[str], rows: Sequence[Sequence[Part]], indent: int = 0) -> None:
-        """Never cut to the terminal's width: a cut id or number would be a wrong one."""
+        """Print rows in columns. They are never cut to the terminal's width, as a cut id or number is a wrong one."""
         from rich.cells import cell_len
 
-        cells = [[(heading, "dim") for heading in headings]] * any(headings)
-        cells += [[(cell, "") if isinstance(cell, str) else cell for cell in row] for row in rows]
-        cells = [[(printable(one_line(text, 400)), style) for text, style in row] for row in cells]
+        if any(headings):
+            rows = [[(heading, "dim") for heading in headings], *rows]
+        cells = [[(printable(one_line(text, 400)), style) for text, style in map(_styled, row)] for row in rows]
         widths = [max(cell_len(text) for text, _ in column) for column in zip(*cells, strict=True)]
         for row in cells:
             padded = [
@@ -94,42 +115,37 @@ class Output:
             self.say(*padded[:-1], row[-1], indent=indent)
 
     def more(self, count: int, where: str = "--json has them all", indent: int = 0) -> None:
-        """Says how many rows were left out, if any were."""
+        """Say how many rows were left out, if any were."""
         if count > 0:
             self.say((f"and {count:,} more; {where}", "dim"), indent=indent)
 
     def diff(self, text: str, indent: int = 0, is_unified: bool = True) -> None:
+        """Print a diff in colour. A unified one loses the two lines that name its files."""
         for line in text.split("\n")[2:-1] if is_unified else text.split("\n"):
             self.say((line, {"+": "green", "-": "red", "@": "cyan"}.get(line[:1], "")), indent=indent)
 
     def problem(self, problem: Problem, indent: int = 2) -> None:
-        message, actor = one_line(problem.message, 1000), one_line(problem.actor)
-        first, *rest = str(problem._replace(message=message, actor=actor)).split("\n")
+        problem = problem._replace(message=one_line(problem.message, 1000), actor=one_line(problem.actor))
+        first, *rest = str(problem).split("\n")
         self.say((first, "bold"), indent=indent)
         for line in rest:
             self.say((line, "cyan" if line.startswith("hint:") else ""), indent=indent)
 
     def notice(self, text: str) -> None:
-        self.to_stderr = True
+        self._to_stderr = True
         self.say(("note: ", "yellow"), one_line(text, 1000))
-        self.to_stderr = False
+        self._to_stderr = False
 
     def error(self, error: WorldcodeError) -> int:
-        self.to_stderr = True
+        """Print an error on stderr, and as JSON too under --json. Returns its exit code."""
+        self._to_stderr = True
         self.say(("paused: " if error.exit_code == 3 else "error: ", "bold red"), error.message)
         for problem in error.problems:
             self.problem(problem)
         if error.hint:
             self.say((f"hint: {one_line(error.hint, 1000)}", "cyan"))
-        self.to_stderr = False
+        self._to_stderr = False
         if self.as_json and not self.has_answered:
-            self.json(
-                {
-                    "ok": False,
-                    "error": error.message,
-                    "hint": error.hint,
-                    "problems": plain(error.problems),
-                    **error.details,
-                }
-            )
+            problems = [problem.to_json() for problem in error.problems]
+            self.json({"ok": False, "error": error.message, "hint": error.hint, "problems": problems, **error.details})
         return error.exit_code

@@ -19,33 +19,39 @@ if TYPE_CHECKING:
 _LOG_EVERY = 15  # seconds, where stderr is a file or a person shares the terminal
 
 
-def _words(lead: str, now: "Progress | SweepProgress") -> str:
-    spent = f"{spend(now.calls, now.tokens, now.cost)}, " * bool(now.calls)
+def _status_line(lead: str, now: "Progress | SweepProgress") -> str:
+    spent = f"{spend(now.calls, now.tokens, now.cost)}, " if now.calls else ""
     left = "starting" if now.seconds_left is None else f"{timedelta(seconds=round(now.seconds_left))} left"
     return f"{lead}: {spent}{left}"
 
 
-def _warn(now: "Progress") -> None:
-    for flag in now.flags if now.calls and now.ticks_left else ():  # while it can still save money
-        print(f"flagged at tick {flag['tick']}: {printable(one_line(flag['text'], 300))}", file=sys.stderr)
+def _warn_of_flags(now: "Progress") -> None:
+    if now.calls and now.ticks_left:  # only while stopping the run can still save money
+        for flag in now.flags:
+            print(f"flagged at tick {flag['tick']}: {printable(one_line(flag['text'], 300))}", file=sys.stderr)
 
 
 def printing_aside() -> AbstractContextManager[object]:
-    """What a user's class prints goes to stderr, as a world's does, so that stdout holds the answer alone."""
+    """Send what a user's class prints to stderr, as with a world, so that stdout holds the answer alone."""
     return redirect_stdout(sys.stderr)
 
 
 @contextmanager
 def _display(has_the_terminal: bool) -> Iterator[Callable[[int, int, str, bool], None]]:
-    """Gives a function of the ticks done, the ticks left, some words, and whether money is being spent."""
-    if not (has_the_terminal and sys.stderr.isatty()):
-        last, has_spoken = time.monotonic(), False
+    """A progress bar on a terminal, and otherwise a line now and then.
 
-        def log(done: int, left: int, words: str, is_spending: bool) -> None:
-            nonlocal last, has_spoken
-            if time.monotonic() - last >= _LOG_EVERY or (is_spending and left and not has_spoken):
-                last, has_spoken = time.monotonic(), True
-                print(words, file=sys.stderr)
+    It yields a function of the ticks done, the ticks left, a status line, and whether money is being spent.
+    """
+    if not (has_the_terminal and sys.stderr.isatty()):
+        logged_at = time.monotonic()
+        has_logged = False
+
+        def log(done: int, left: int, status: str, is_spending: bool) -> None:
+            nonlocal logged_at, has_logged
+            if time.monotonic() - logged_at >= _LOG_EVERY or (is_spending and left and not has_logged):
+                logged_at = time.monotonic()
+                has_logged = True
+                print(status, file=sys.stderr)
 
         yield log
         return
@@ -54,33 +60,38 @@ def _display(has_the_terminal: bool) -> Iterator[Callable[[int, int, str, bool],
     columns = progress.BarColumn(), progress.MofNCompleteColumn(), progress.TextColumn("{task.description}")
     with progress.Progress(*columns, console=output.error_console, transient=True) as bar:
         task = bar.add_task("starting", total=None)
-        yield lambda done, left, words, _: bar.update(task, completed=done, total=done + left, description=words)
+        yield lambda done, left, status, _: bar.update(task, completed=done, total=done + left, description=status)
 
 
 @contextmanager
 def showing(ticks: int, has_the_terminal: bool) -> Iterator[Callable[["Progress"], None]]:
-    """If the run pauses, it also says how far that got, and at what cost."""
+    """Yield a run's `progress` callback. If the run pauses, say how far it got, and at what cost."""
     try:
         with _display(has_the_terminal) as show, printing_aside():
 
-            def tell(now: "Progress") -> None:
-                _warn(now)
-                show(ticks - now.ticks_left, now.ticks_left, _words(f"tick {now.tick}", now), now.calls > 0)
+            def update(now: "Progress") -> None:
+                _warn_of_flags(now)
+                show(ticks - now.ticks_left, now.ticks_left, _status_line(f"tick {now.tick}", now), now.calls > 0)
 
-            yield tell
+            yield update
     except Paused as paused:
-        if "ticks_left" in (at := paused.details):
-            spent = f"; this run made {spend(at['calls'], at['tokens'], at['cost'])}" * bool(at["calls"])
-            print(f"{at['branch']} stays at tick {at['tick']}, with {at['ticks_left']:,} to go{spent}", file=sys.stderr)
+        run = paused.details
+        if "ticks_left" in run:
+            where = f"{run['branch']} stays at tick {run['tick']}, with {run['ticks_left']:,} to go"
+            spent = f"; this run made {spend(run['calls'], run['tokens'], run['cost'])}" if run["calls"] else ""
+            print(where + spent, file=sys.stderr)
         raise
 
 
 @contextmanager
 def showing_sweep() -> Iterator[Callable[["SweepProgress"], None]]:
+    """Yield a sweep's `progress` callback."""
     with _display(True) as show:
 
-        def tell(now: "SweepProgress") -> None:
-            lead = f"{now.runs:,} of {now.runs + now.runs_left:,} runs" + f", {now.failed:,} failed" * bool(now.failed)
-            show(now.ticks, now.ticks_left, _words(lead, now), now.calls > 0)
+        def update(now: "SweepProgress") -> None:
+            lead = f"{now.runs:,} of {now.runs + now.runs_left:,} runs"
+            if now.failed:
+                lead += f", {now.failed:,} failed"
+            show(now.ticks, now.ticks_left, _status_line(lead, now), now.calls > 0)
 
-        yield tell
+        yield update
