@@ -33,6 +33,7 @@ def load_mind(resources: Resources, surroundings: Surroundings, tick: int, brief
         "proposals": briefing["proposals"],
     }
     master = Agent(resources, blank, surroundings)
+    master.introduction = model_rulings.template("system", agent=GAME_MASTER)
     master.step = Step(calls=())  # only a mind that took a step reflects
     observation.observe(master, blank)
     return master

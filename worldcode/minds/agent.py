@@ -63,6 +63,7 @@ class Agent:
         self.surroundings = surroundings
         self.seen = seen  # its latest observation
         self.name = seen["agent"]
+        self.introduction = ""  # how its prompts begin, if it is no ordinary agent
         self.tick = seen["tick"]
         self.state = surroundings.mind_store.state(self.name)
         self.memories = surroundings.mind_store.memories(self.name)

@@ -9,7 +9,7 @@ from string import Template
 from typing import Any, NamedTuple
 
 from ..protocol.errors import Paused
-from ..protocol.inputs import GAME_MASTER, ActionCall
+from ..protocol.inputs import ActionCall
 from ..protocol.side_records import Message
 from ..text.invisible import printable
 from ..text.quotes import bare, fence_for, quoted
@@ -143,10 +143,12 @@ def _indented(text: str) -> str:
     return text.replace("\n", "\n  ")
 
 
-def _system_text(agent: str, capsule: Capsule, to_person: bool) -> str:
+def _system_text(agent: str, capsule: Capsule, to_person: bool, introduction: str) -> str:
     """Who the agent is, with its objective, success criteria and constraints."""
-    form = "system_person" if to_person else "system_game_master" if agent == GAME_MASTER else "system"
-    text = template(form, agent=bare(agent))
+    if to_person:
+        text = template("system_person", agent=bare(agent))
+    else:
+        text = introduction or template("system", agent=bare(agent))
     if capsule.objective:
         text += f"\n\nYour objective: {_indented(capsule.objective)}"
     for title, lines in (("You succeed when:", capsule.success), ("You must keep to these:", capsule.constraints)):
@@ -204,12 +206,14 @@ def render(
     task: str,
     budget: int,
     to_person: bool = False,
+    introduction: str = "",
 ) -> Prompt:
     """Build a prompt of at most `budget` characters, or raise Paused if what is never cut does not fit.
 
     `standing` goes in the system message, where a server can cache it from call to call, and `task` goes last.
+    An `introduction` tells a model who it is, in place of the usual one for an agent.
     """
-    system = printable(f"{_system_text(agent, capsule, to_person)}\n\n{standing}".rstrip())
+    system = printable(f"{_system_text(agent, capsule, to_person, introduction)}\n\n{standing}".rstrip())
     opening, closing = f"It is tick {tick}.", printable(f"\n\n{task}")
     room = budget - len(system) - len(opening) - len(closing)
     if room < _LEAST_ROOM:

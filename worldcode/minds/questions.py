@@ -41,7 +41,15 @@ def prompt_for(agent: Agent, question: Question[Form], to_person: bool = False) 
     """Render the prompt in which the agent asks this question."""
     budget = agent.settings.prompt_chars
     return render(
-        agent.name, agent.tick, agent.capsule, question.standing, question.parts, question.task, budget, to_person
+        agent.name,
+        agent.tick,
+        agent.capsule,
+        question.standing,
+        question.parts,
+        question.task,
+        budget,
+        to_person,
+        agent.introduction,
     )
 
 
