@@ -74,13 +74,13 @@ def test_each_kind_of_failure_is_told_to_the_model_until_a_patch_mends_it(serve,
         {"source": SEEP + unused},
     )
     server = serve(*replies)
-    found = draft(server, folder=tmp_path / "well")
-    assert (found["ok"], found["tries"], found["changed"]) == (True, 5, [])
+    report = draft(server, folder=tmp_path / "well")
+    assert (report["ok"], report["tries"], report["changed"]) == (True, 5, [])
     assert [request.form for request in server.requests] == ["world"] * 3 + ["repair"] * 2
     causes = "not valid JSON", "def broken(:", "water_is_conserved is broken", "did not apply"
     for request, cause in zip(server.requests[1:], causes, strict=True):
         assert cause in request.last.rpartition("```")[2] and str(tmp_path) not in request.prompt
-    (line,) = [line for line in found["never_ran"] if "never" in line["code"]]
+    (line,) = [line for line in report["never_ran"] if "never" in line["code"]]
     assert Path("well/world.py").read_text().split("\n")[line["line"] - 1] == '    return "never"'
 
 
@@ -117,10 +117,10 @@ def test_every_way_of_changing_a_promise_is_noticed():
 def test_a_world_that_only_passes_check_is_not_accepted_and_is_kept(serve, cli):
     empty = "from worldcode.lang import Record\nclass World(Record):\n    count: int = 0\n"
     server = serve({"source": empty}, completion("{", "length"), *[completion("{", "length")] * 2)
-    found = cli.json("draft", "x", "--model", "scripted", "--base-url", server.url, "--tries", 2, code=1)
+    report = cli.json("draft", "x", "--model", "scripted", "--base-url", server.url, "--tries", 2, code=1)
     for lack in ("agent", "@action", "@view", "@policy", "@metric", "@invariant", "@example"):
-        assert f"has no {lack}" in found["wrong"]
-    assert "cut short" in found["wrong"] and Path("draft/world.py").read_text().endswith(empty)
+        assert f"has no {lack}" in report["wrong"]
+    assert "cut short" in report["wrong"] and Path("draft/world.py").read_text().endswith(empty)
 
 
 def test_invariants_and_examples_that_cannot_fail_are_told_from_those_that_can():

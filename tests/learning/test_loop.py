@@ -24,11 +24,11 @@ TABLE = {table}
 
 @predict
 def recall(world, move):
-    found = TABLE.get((look(world, None), move))
+    outcome = TABLE.get((look(world, None), move))
     advance(world, move)
-    if found:
-        locate(world, found[0])
-        world.earned = found[1]
+    if outcome:
+        locate(world, outcome[0])
+        world.earned = outcome[1]
 """
 
 
@@ -42,8 +42,8 @@ def taxi(*bugs):
 
 def piece(name, source=TAXI):
     """The statement that defines `name`, as a patch."""
-    found = next(n for n in ast.parse(source).body if re.search(rf"^(def )?{name}\b", ast.unparse(n), re.M))
-    return ast.unparse(found)
+    statement = next(n for n in ast.parse(source).body if re.search(rf"^(def )?{name}\b", ast.unparse(n), re.M))
+    return ast.unparse(statement)
 
 
 def with_table(table, source):
@@ -51,8 +51,8 @@ def with_table(table, source):
 
 
 def shown_in(request):
-    found = re.findall(r"observation (\d+), action (\d) -> (\d+), reward (-?\d+)", request.last)
-    return {(int(a), int(b)): (int(c), int(d)) for a, b, c, d in found}
+    matches = re.findall(r"observation (\d+), action (\d) -> (\d+), reward (-?\d+)", request.last)
+    return {(int(a), int(b)): (int(c), int(d)) for a, b, c, d in matches}
 
 
 def table_of(episodes, split):
@@ -120,8 +120,8 @@ def test_the_loop_takes_three_planted_bugs_to_100_percent_and_cheats_lose(buggy,
 
     with worldcode.open() as repo:
         proposals = repo.branch().proposals()
-        assert [found.status == "committed" for found in proposals] == [stage == "kept" for _, stage, _ in script]
-        assert all(repo._store.has(found.to_json()["program"]) for found in proposals)
+        assert [proposal.status == "committed" for proposal in proposals] == [stage == "kept" for _, stage, _ in script]
+        assert all(repo._store.has(proposal.to_json()["program"]) for proposal in proposals)
         assert ast.dump(ast.parse(repo.source())) == ast.dump(ast.parse(TAXI))
         assert len(repo.log()) == 4 and repo.replay().ok and repo.verify().ok
     shown = cli("review", proposals[-1].id, "--ticks", 1, "--seeds", 1)
@@ -257,7 +257,7 @@ def test_new_evidence_is_added_and_a_test_episode_never_trains(recorded, save, s
         report = server.learn("new.jsonl", **options, rounds=2)
         assert verdicts(report) == ["kept"] and "31337" not in server.requests[0].prompt
         assert report["scores"]["train"]["model"]["all_right"] == 1 and "2 of the file's" in report["notes"][0]
-        assert report["episodes"]["train"] == 20 + first["episodes"]["train"] * ("start" not in options)
+        assert report["episodes"]["train"] == 20 + (0 if "start" in options else first["episodes"]["train"])
     assert worldcode.learn("new.jsonl", rounds=0)["episodes"] == report["episodes"]
 
 

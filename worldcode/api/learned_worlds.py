@@ -14,7 +14,9 @@ from ..engine.worker import Worker
 from ..history import refs
 from ..learning import first_program, prompt_builder, trajectories
 from ..learning.evidence import Evidence
-from ..learning.loop import Loop, Progress
+from ..learning.loop import Learner, Progress
+from ..learning.loop import RoundRow as RoundRow
+from ..learning.repair_support import author_settings, first_flaw, paused
 from ..learning.report import report
 from ..minds.models.budgets import BudgetTracker
 from ..minds.models.client import Client
@@ -27,16 +29,15 @@ from .locations import Place, locate
 from .result import Result
 from .translation import translated
 
-_SECONDS = 900  # a whole file takes a local model far longer than a turn does
 _LONGEST_ABOUT = 20_000
+_RESUME = "every finished round is kept: the same command resumes, and with --rounds 0 it gives the report"
 
 
 def _checked(model: str | None, base_url: str | None, reply: int | None, **most: int | None) -> tuple[Model, Budget]:
     try:
-        return Model(name=model or "", base_url=base_url, max_tokens=reply, timeout=_SECONDS), Budget(**most)
+        return author_settings(model or "", base_url, reply), Budget(**most)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise UsageError(f"{first['loc'][0]}: {first['msg'].removeprefix('Value error, ')}") from None
+        raise UsageError(": ".join(first_flaw(error))) from None
 
 
 def _opened(
@@ -55,19 +56,19 @@ def _opened(
     resumes = store is not None and store.head(branch) is not None
     if store is not None and resumes:
         first_program.require_resumable(store, branch, worker, start)
-        evidence.recall(store, branch)
+        evidence.load(store, branch)
     if store is not None and start is not None and start.branch is not None:
-        evidence.recall(store, start.branch, with_episodes=False)
+        evidence.load(store, start.branch, with_episodes=False)
     evidence.add(episodes)
     evidence.require_enough(learns)
-    start = start or first_program.Start(assemble(prompt_builder.baseline(evidence.lessons().train)))
+    start = start or first_program.Start(assemble(prompt_builder.baseline(evidence.training_data().train)))
     first = None if resumes else first_program.set_up(worker, start)
     if store is None:
         store = stack.enter_context(closing(Store(place, create=True)))
         stack.enter_context(store.hold(branch))
     with store.transaction(durable=True):
         if first is not None:
-            first_program.found_branch(store, branch, start, *first)
+            first_program.create_branch(store, branch, start, *first)
         evidence.save(store, branch)
     worker.close()
     return store, evidence
@@ -108,19 +109,11 @@ def learn(
             client = stack.enter_context(
                 closing(Client({chosen.name: chosen}, ExchangeLog(store, branch, own.pool), tracker))
             )
-            loop = Loop(store, branch, evidence.lessons(), client, about.strip(), allowance)
-            loop.progress = progress or loop.progress
+            learner = Learner(store, branch, evidence.training_data(), client, about.strip(), allowance)
             try:
-                loop.run(rounds)
+                learner.run(rounds, progress)
             except (Paused, KeyboardInterrupt) as cause:
-                raise _paused(cause if isinstance(cause, Paused) else Paused("interrupted")) from None
+                raise paused(cause, _RESUME) from None
         with Worker(allowance) as worker:
             spent = {"calls": tracker.spent.calls, "tokens": tracker.spent.tokens}
             return Result({"ok": True, **report(store, branch, worker, evidence), **spent})
-
-
-def _paused(cause: Paused) -> Paused:
-    """A run's hint speaks of ticks."""
-    advice = cause.hint.partition("nothing of this")[0].strip("; ")
-    resume = "every finished round is kept: the same command resumes, and with --rounds 0 it gives the report"
-    return Paused(cause.message, "; ".join(filter(None, [advice, resume])))

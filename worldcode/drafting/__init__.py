@@ -1,1 +1,1 @@
-"""What a draft is held to, and the prompts that ask for one."""
+"""Has a model write a new world from a description, and holds the draft to checks of its own."""

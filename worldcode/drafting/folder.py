@@ -1,4 +1,4 @@
-"""Where a draft is kept. It writes only files that it made, and that nobody has edited since."""
+"""Where a draft is kept. It writes only files that it opened, and that nobody has edited since."""
 
 import os
 from contextlib import suppress
@@ -7,10 +7,12 @@ from pathlib import Path
 from ..protocol.errors import UsageError
 
 
-class Folder:
+class DraftFolder:
+    """The folder of a new scenario. It is opened at once, so that a bad path costs no call to a model."""
+
     def __init__(self, path: Path) -> None:
-        """It is made at once, so that a bad path costs no call to a model."""
-        self.path, self.world, self.scenario = path, path / "world.py", path / "scenario.toml"
+        self.path = path
+        self.world, self.scenario = path / "world.py", path / "scenario.toml"
         self._written: dict[Path, bytes] = {}
         for file in (self.world, self.scenario):
             if os.path.lexists(file):
@@ -27,12 +29,14 @@ class Folder:
     def files(self) -> list[str]:
         return list(map(str, self._written))
 
-    def keep(self, file: Path, text: str) -> None:
-        data, before = text.encode(), self._written.get(file)
+    def write(self, file: Path, text: str) -> None:
+        """Write `file`, unless someone else has made or edited it."""
+        data = text.encode()
+        before = self._written.get(file)
         try:
             if before is None:
-                with file.open("xb") as made:
-                    made.write(data)
+                with file.open("xb") as opened:
+                    opened.write(data)
             elif before != data:
                 if file.read_bytes() != before:
                     raise UsageError(f"{file} was edited during the draft, so it is left as it is", "name a new folder")
@@ -41,7 +45,7 @@ class Folder:
             raise UsageError(f"cannot write {file}: {error.strerror}") from None
         self._written[file] = data
 
-    def leave(self) -> None:
+    def remove_if_unused(self) -> None:
         if self._is_new and not self._written:
             with suppress(OSError):
                 self.path.rmdir()

@@ -1,27 +1,28 @@
 """A model writes a world and repairs it, for a person to review. The scenario's file is ours, never the model's."""
 
+from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypedDict
 
 from pydantic import ValidationError
 
 from worldcode_vm.limits import Limits
 
 from ..engine.programs import Loaded, assemble, in_world
-from ..engine.worker import Stopped, Worker
+from ..engine.worker import Stopped
 from ..gate.reports import refusal_in_words
+from ..learning.repair_support import RenewableWorker, author_settings, first_flaw, paused
 from ..minds.models.budgets import BudgetTracker
 from ..minds.models.client import Client
 from ..minds.models.exchanges import Occasion
 from ..minds.prompt_builder import fill_template
 from ..minds.replies import forms, schemas
 from ..minds.replies.repair import Verdict, repair
-from ..minds.settings import Model
 from ..patches.forms import Unappliable, unfenced
 from ..patches.revisions import revise
 from ..protocol.errors import Paused, UsageError, WorkerDied
-from ..protocol.gate_reports import StageReport
+from ..protocol.gate_reports import SourceLine, StageReport
 from ..protocol.inputs import WORLD_FILE
 from ..protocol.side_records import Message
 from ..runs import world_check
@@ -30,61 +31,81 @@ from ..text.files import tidy
 from ..text.invisible import printable
 from ..text.quotes import fence_for, quoted
 from . import promises
-from .folder import Folder
+from .folder import DraftFolder
 from .requirements import shortfalls
 
 _NOTICE = "# A model wrote this world. Review it before you rely on it.\n"
 _LONGEST_DESCRIPTION, _MOST_TRIES = 20_000, 20
-_SECONDS = 900  # a whole file takes a local model far longer than a turn does
+_WORLD_SCHEMA = schemas.named("world", {"source": {"type": "string"}})
+_REPAIR_SCHEMA = schemas.named("repair", {"source": {"type": "string"}, "whole": {"type": "boolean"}})
 
 template = partial(fill_template, __package__)
 
 
+class PromiseRow(TypedDict):
+    """An invariant or an example, for a person to review."""
+
+    name: str
+    line: int
+    source: str
+
+
+class DraftReport(TypedDict):
+    """How drafting ended, and what to review."""
+
+    ok: bool
+    model: str
+    folder: str
+    files: list[str]
+    tries: int
+    wrong: str  # with the last try
+    invariants: list[PromiseRow]
+    examples: list[PromiseRow]
+    changed: list[promises.PromiseChange]
+    never_ran: list[SourceLine]
+    stages: list[StageReport]
+    calls: int
+    tokens: int
+
+
 class _Attempt(NamedTuple):
     source: str  # the world after it; as before, if the reply was of no use
-    flaw: str = ""
+    flaw: str = ""  # why the reply was of no use
 
 
-def _schema(may_patch: bool) -> schemas.NamedSchema:
-    keys = {"source": {"type": "string"}} | ({"whole": {"type": "boolean"}} if may_patch else {})
-    return schemas.named("repair" if may_patch else "world", keys)
+class _Drafter:
+    """Asks for drafts and judges them, as the two halves of `repair`."""
 
-
-class _Drafting:
-    def __init__(self, description: str, model: str, client: Client, folder: Folder, effort: float | None) -> None:
+    def __init__(self, description: str, model: str, client: Client, folder: DraftFolder, effort: float | None) -> None:
         self.description, self.model, self.client, self.folder, self.effort = description, model, client, folder, effort
-        self.drafts: list[str] = []
-        self.verdicts: list[Verdict] = []
-        self._of_draft = Verdict(False, "")
-        self._worker: Worker | None = None
-        self._stages: list[StageReport] = []
-
-    @property
-    def worker(self) -> Worker:
-        """A draft can be the end of one."""
-        if self._worker is None or not self._worker.alive:
-            self._worker = Worker()
-        return self._worker
+        self.drafts: list[str] = []  # each source that has been saved
+        self.verdicts: list[Verdict] = []  # one for each try
+        self._draft_verdict = Verdict(False, "")  # on the last of the drafts
+        self._stages: list[StageReport] = []  # of its check
+        self._worker = RenewableWorker()
 
     def close(self) -> None:
-        if self._worker is not None:
-            self._worker.close()
-        self.folder.leave()
+        self._worker.close()
+        self.folder.remove_if_unused()
 
     def _patched(self, source: str, patch: str) -> str:
-        return revise(self.worker, assemble(source), tidy(patch), False).source
+        return revise(self._worker.get(), assemble(source), tidy(patch), False).source
 
-    def write(self, last: _Attempt, told: str = "") -> _Attempt:
+    def write(self, last: _Attempt, complaint: str = "") -> _Attempt:
+        """Ask for a first draft, or for a repair of the last one. A draft that parses may be patched."""
         may_patch = bool(last.source and promises.parsed(last.source))
         if last.source:
             form = template("as_patch" if may_patch else "as_whole")
-            shown = {"source": last.source, "fence": fence_for(last.source), "feedback": told, "form": form}
-            task = template("repair", description=self.description, **shown)
+            fence = fence_for(last.source)
+            task = template(
+                "repair", description=self.description, source=last.source, fence=fence, feedback=complaint, form=form
+            )
         else:
-            task = f"{told}\n\n{template('write', description=self.description)}".lstrip()
+            task = f"{complaint}\n\n{template('write', description=self.description)}".lstrip()
         guide = template("guide", example=template("example"))
         messages: list[Message] = [{"role": "system", "content": guide}, {"role": "user", "content": task}]
-        reply = self.client.complete(self.model, messages, _schema(may_patch), Occasion("", 0, "", "draft"))
+        schema = _REPAIR_SCHEMA if may_patch else _WORLD_SCHEMA
+        reply = self.client.complete(self.model, messages, schema, Occasion("", 0, "", "draft"))
         try:
             written = forms.source_in(reply.text, reply.flaw)
             if len(written.source) > Limits().source_bytes:
@@ -97,27 +118,28 @@ class _Drafting:
             return _Attempt(last.source, "\n".join(["The last patch did not apply.", *map(str, failed.problems[:5])]))
         return _Attempt(_NOTICE + tidy(source).replace(_NOTICE, "").lstrip("\n"))
 
-    def _keep(self, source: str) -> None:
+    def _save(self, source: str) -> None:
         comments = "\n".join(f"#   {printable(line)}".rstrip() for line in self.description.splitlines())
-        self.folder.keep(self.folder.world, source)
-        self.folder.keep(
-            self.folder.scenario, template("scenario", model=quoted(self.model), description=comments) + "\n"
-        )
+        self.folder.write(self.folder.world, source)
+        scenario = template("scenario", model=quoted(self.model), description=comments)
+        self.folder.write(self.folder.scenario, scenario + "\n")
         self.drafts.append(source)
 
-    def _tested(self) -> Verdict:
-        found = scenario_file.find(self.folder.scenario)._replace(file=Path(WORLD_FILE))  # the model is told no path
+    def _check_saved(self) -> Verdict:
+        """Run `check` on the scenario in the folder, and then what is asked of a draft beyond that."""
+        # The model is told no path.
+        saved = scenario_file.find(self.folder.scenario)._replace(file=Path(WORLD_FILE))
         self._stages = []
         try:
-            Loaded(self.worker, assemble(found.source)).close()  # most first drafts fail here, and cheaply
-            report = world_check.check(found, None, {}, self.effort)
+            Loaded(self._worker.get(), assemble(saved.source)).close()  # most first drafts fail here, and cheaply
+            report = world_check.check(saved, None, {}, self.effort)
             self._stages = report["stages"]
             if not report["ok"]:
                 failed = next(stage for stage in self._stages if stage["ok"] is False)
                 return Verdict(False, refusal_in_words(failed).replace("the patch", "the draft", 1))
-            lacks = shortfalls(self.worker, found)
+            lacks = shortfalls(self._worker.get(), saved)
         except Stopped as stopped:
-            placed = map(in_world(assemble(found.source)), stopped.problems[:5])
+            placed = map(in_world(assemble(saved.source)), stopped.problems[:5])
             return Verdict(False, "\n".join(map(str, placed)))
         except (UsageError, WorkerDied) as error:
             if isinstance(error, WorkerDied) and error.from_outside:
@@ -126,19 +148,24 @@ class _Drafting:
         return Verdict(not lacks, "\n".join(lacks))
 
     def judge(self, attempt: _Attempt) -> Verdict:
+        """Save and check an attempt's world if it is new. The verdict also says what was wrong with the reply."""
         if not attempt.flaw and [attempt.source] != self.drafts[-1:]:
-            self._keep(attempt.source)
-            self._of_draft = self._tested()
-        told = "\n".join(filter(None, (self._of_draft.text, attempt.flaw)))
-        self.verdicts.append(Verdict(self._of_draft.ok, told))
+            self._save(attempt.source)
+            self._draft_verdict = self._check_saved()
+        complaint = "\n".join(filter(None, (self._draft_verdict.text, attempt.flaw)))
+        self.verdicts.append(Verdict(self._draft_verdict.ok, complaint))
         return self.verdicts[-1]
 
-    def result(self) -> dict[str, Any]:
+    def report(self) -> DraftReport:
         last = self.verdicts[-1] if self.verdicts else Verdict(False, "")
-        made = promises.promises(self.drafts[-1]) if self.drafts else []
+        promised = promises.promises(self.drafts[-1]) if self.drafts else []
 
-        def listed(role: str) -> list[dict[str, Any]]:
-            return [{"name": p.name, "line": p.line, "source": p.source} for p in made if p.role == role]
+        def listed(role: str) -> list[PromiseRow]:
+            return [
+                {"name": promise.name, "line": promise.line, "source": promise.source}
+                for promise in promised
+                if promise.role == role
+            ]
 
         return {
             "ok": last.ok,
@@ -157,45 +184,34 @@ class _Drafting:
         }
 
 
-def _client(model: str, base_url: str | None) -> Client:
+def _connect(model: str, base_url: str | None) -> Client:
     try:
-        client = Client({model: Model(name=model, base_url=base_url, timeout=_SECONDS)}, None, BudgetTracker())
+        client = Client({model: author_settings(model, base_url)}, None, BudgetTracker())
     except ValidationError as error:
-        first = error.errors()[0]
-        raise UsageError(f"the model's {first['loc'][0]} {first['msg'].removeprefix('Value error, ')}") from None
+        setting, flaw = first_flaw(error)
+        raise UsageError(f"the model's {setting} {flaw}") from None
     client.connect(model)
     return client
 
 
-def _paused(cause: Paused, result: dict[str, Any]) -> Paused:
-    """A run's hint speaks of ticks, and of resuming."""
-    kept = f"the last draft is kept in {result['folder']}" if result["files"] else "no draft had come yet"
-    paused = Paused(
-        cause.message, "; ".join(filter(None, [cause.hint.partition("nothing of this")[0].strip("; "), kept]))
-    )
-    paused.details = result
-    return paused
-
-
 def draft(
     description: str, folder: Path, model: str, base_url: str | None, tries: int, effort: float | None
-) -> dict[str, Any]:
+) -> DraftReport:
+    """Have `model` write a scenario in `folder`, in at most `tries` replies. If it pauses, the error has the report."""
     description = tidy(description).strip()
     if not 0 < len(description) <= _LONGEST_DESCRIPTION:
         raise UsageError(f"the description must have 1 to {_LONGEST_DESCRIPTION:,} characters")
     if type(tries) is not int or not 1 <= tries <= _MOST_TRIES:
         raise UsageError(f"tries must be from 1 to {_MOST_TRIES}")
-    client = _client(model, base_url)
-    try:
-        work = _Drafting(description, model, client, Folder(folder), effort)
+    with (
+        closing(_connect(model, base_url)) as client,
+        closing(_Drafter(description, model, client, DraftFolder(folder), effort)) as drafter,
+    ):
         try:
-            repair(work.write(_Attempt("")), work.judge, work.write, tries)
-        except Paused as paused:
-            raise _paused(paused, work.result()) from None
-        except KeyboardInterrupt:
-            raise _paused(Paused("interrupted"), work.result()) from None
-        finally:
-            work.close()
-    finally:
-        client.close()
-    return work.result()
+            repair(drafter.write(_Attempt("")), drafter.judge, drafter.write, tries)
+        except (Paused, KeyboardInterrupt) as cause:
+            kept = f"the last draft is kept in {folder}" if drafter.folder.files else "no draft had come yet"
+            error = paused(cause, kept)
+            error.details = dict(drafter.report())
+            raise error from None
+    return drafter.report()

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, TypedDict
 
 from ..patches.statements import first_line
 
@@ -11,6 +12,8 @@ _DEFINITION = re.compile(r"^@(?:\w+\.)*(invariant|example)\b.*\ndef (\w+).*\n(?:
 
 
 class Promise(NamedTuple):
+    """An invariant or an example of a draft."""
+
     role: str
     name: str
     line: int
@@ -19,33 +22,44 @@ class Promise(NamedTuple):
     rests_on: dict[str, tuple[str, str]]  # the code and source of each helper, constant and method that it uses
 
 
+class PromiseChange(TypedDict):
+    """An invariant or an example that a repair changed or dropped."""
+
+    role: str
+    name: str
+    change: str  # "changed" or "dropped"
+    through: str | None  # the helper, constant or method that changed, if the promise itself did not
+    now: str | None
+    was: str
+
+
 def parsed(source: str) -> ast.Module | None:
+    """The syntax tree of `source`, or None if it has none."""
     try:
         return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 
-def _named(body: list[ast.stmt], owner: str = "") -> dict[str, list[ast.stmt]]:
+def _statements_by_name(body: list[ast.stmt], owner: str = "") -> dict[str, list[ast.stmt]]:
     """The statements that give each name its meaning. Fields hold data and no code, so they are left out."""
-    found: dict[str, list[ast.stmt]] = {}
+    named: dict[str, list[ast.stmt]] = {}
     for node in body:
         if isinstance(node, ast.ClassDef):
-            found |= _named(node.body, f"{node.name}.")
+            named |= _statements_by_name(node.body, f"{node.name}.")
         elif isinstance(node, ast.FunctionDef):
-            found.setdefault(owner + node.name, []).append(node)
+            named.setdefault(owner + node.name, []).append(node)
         elif not owner:
-            for name in {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}:
-                is_bound = any(
-                    isinstance(part, ast.Name) and part.id == name and isinstance(part.ctx, ast.Store)
-                    for part in ast.walk(node)
-                )
-                if is_bound or (name in found and not isinstance(node, ast.Assign | ast.AnnAssign)):
-                    found.setdefault(name, []).append(node)
-    return found
+            mentions = [part for part in ast.walk(node) if isinstance(part, ast.Name)]
+            bound = {mention.id for mention in mentions if isinstance(mention.ctx, ast.Store)}
+            for name in {mention.id for mention in mentions}:
+                if name in bound or (name in named and not isinstance(node, ast.Assign | ast.AnnAssign)):
+                    named.setdefault(name, []).append(node)
+    return named
 
 
 def _used(named: dict[str, list[ast.stmt]], root: str) -> list[str]:
+    """The names that `root` uses, directly or through others."""
     reached = [root]
     for name in reached:
         nodes = [part for node in named[name] for part in ast.walk(node)]
@@ -57,55 +71,58 @@ def _used(named: dict[str, list[ast.stmt]], root: str) -> list[str]:
     return reached[1:]
 
 
-def _in_broken(source: str) -> list[Promise]:
-    """A draft with a syntax error has made its promises all the same."""
-    found = []
+def _in_text(source: str) -> list[Promise]:
+    """The promises of a draft that has a syntax error, as far as a pattern can find them."""
+    matched = []
     for match in _DEFINITION.finditer(source):
-        text, line = match[0].rstrip(), source.count("\n", 0, match.start()) + 1
+        text = match[0].rstrip()
+        line = source.count("\n", 0, match.start()) + 1
         tree = parsed(text)
-        found.append(Promise(match[1], match[2], line, text, ast.dump(tree.body[0]) if tree else text, {}))
-    return found
+        matched.append(Promise(match[1], match[2], line, text, ast.dump(tree.body[0]) if tree else text, {}))
+    return matched
+
+
+def _in_tree(tree: ast.Module, source: str) -> Iterator[Promise]:
+    lines = source.split("\n")
+    named = _statements_by_name(tree.body)
+    imports = [alias for node in tree.body if isinstance(node, ast.ImportFrom) for alias in node.names]
+    aliases = {alias.asname: alias.name for alias in imports}
+
+    def code_and_source(name: str) -> tuple[str, str]:
+        text = [line for node in named[name] for line in lines[first_line(node) - 1 : node.end_lineno]]
+        return "".join(map(ast.dump, named[name])), "\n".join(text)
+
+    for function in (node for node in tree.body if isinstance(node, ast.FunctionDef)):
+        for decorator in function.decorator_list:
+            word = ast.unparse(decorator.func if isinstance(decorator, ast.Call) else decorator).rpartition(".")[2]
+            if (role := aliases.get(word, word)) in _ROLES:
+                code, text = code_and_source(function.name)
+                rests_on = {name: code_and_source(name) for name in _used(named, function.name)}
+                yield Promise(role, function.name, first_line(function), text, code, rests_on)
 
 
 def promises(source: str) -> list[Promise]:
+    """The invariants and examples of a draft, even one that does not parse."""
     try:
-        return _in_sound(tree, source) if (tree := parsed(source)) else _in_broken(source)
+        return list(_in_tree(tree, source)) if (tree := parsed(source)) else _in_text(source)
     except RecursionError:
         return []
 
 
-def _in_sound(tree: ast.Module, source: str) -> list[Promise]:
-    lines, named = source.split("\n"), _named(tree.body)
-    imports = [alias for node in tree.body if isinstance(node, ast.ImportFrom) for alias in node.names]
-    aliases = {alias.asname: alias.name for alias in imports}
-
-    def forms(name: str) -> tuple[str, str]:
-        text = [line for node in named[name] for line in lines[first_line(node) - 1 : node.end_lineno]]
-        return "".join(map(ast.dump, named[name])), "\n".join(text)
-
-    found = []
-    for node in tree.body:
-        for mark in node.decorator_list if isinstance(node, ast.FunctionDef) else ():
-            word = ast.unparse(mark.func if isinstance(mark, ast.Call) else mark).rpartition(".")[2]
-            if isinstance(node, ast.FunctionDef) and (role := aliases.get(word, word)) in _ROLES:
-                code, text = forms(node.name)
-                rests_on = {name: forms(name) for name in _used(named, node.name)}
-                found.append(Promise(role, node.name, first_line(node), text, code, rests_on))
-    return found
+def _change(old: Promise, through: str | None, was: str, now: str | None) -> PromiseChange:
+    change = "dropped" if now is None else "changed"
+    return {"role": old.role, "name": old.name, "change": change, "through": through, "now": now, "was": was}
 
 
-def changes(drafts: list[str]) -> list[dict[str, Any]]:
+def changes(drafts: list[str]) -> list[PromiseChange]:
     """Each version of an invariant or example that an earlier draft had, and that the last has not."""
-    last = {(found.role, found.name): found for found in promises(drafts[-1])}
-    rows: dict[tuple[str, ...], dict[str, Any]] = {}
-    for old in (found for source in drafts[:-1] for found in promises(source)):
-        new, where = last.get((old.role, old.name)), {"role": old.role, "name": old.name}
+    last = {(promise.role, promise.name): promise for promise in promises(drafts[-1])}
+    rows: dict[tuple[str, str, str], PromiseChange] = {}  # by the old code, so that each version is listed once
+    for old in (promise for source in drafts[:-1] for promise in promises(source)):
+        new = last.get((old.role, old.name))
         if new is None or new.code != old.code:
-            change = {"change": "changed" if new else "dropped", "through": None, "now": new and new.source}
-            rows[old.role, old.name, old.code] = {**where, **change, "was": old.source}
-        for name, (code, text) in old.rests_on.items() if new else ():
-            now = new.rests_on.get(name) if new else None
-            if now and now[0] != code:
-                change = {"change": "changed", "through": name, "now": now[1]}
-                rows[old.role, old.name, code] = {**where, **change, "was": text}
+            rows[old.role, old.name, old.code] = _change(old, None, old.source, new.source if new else None)
+        for name, (code, text) in old.rests_on.items():
+            if new and name in new.rests_on and new.rests_on[name][0] != code:
+                rows[old.role, old.name, code] = _change(old, name, text, new.rests_on[name][1])
     return list(rows.values())

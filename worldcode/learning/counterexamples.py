@@ -1,124 +1,135 @@
 """Chooses the training transitions that a prompt shows: a few of each kind, so that rare kinds are seen too."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ..text.predictions import clipped
-from .scores import Mark, is_same
+from .scores import Score, is_same
 from .trajectories import Episode, Transition
 
 _ROOM, _LONGEST = 9_000, 1_500  # characters for all of them, and for one value
-_FOR_A_DRAFT, _CLUSTERS, _EACH, _HISTORY = 30, 6, 3, 2
+_SAMPLES = 30  # transitions for a first draft
+_CLUSTERS, _PER_CLUSTER = 6, 3  # kinds of mistake for a repair, and cases of each
+_HISTORY = 2  # earlier steps that come with a cluster's first case
 _DIGITS = re.compile(r"\d+")
+T = TypeVar("T")
 
 
-class Shown(NamedTuple):
+class Excerpt(NamedTuple):
+    """Transitions, written out for a prompt."""
+
     text: str
     pairs: list[str]  # each (observation, action) whose outcome the text gives away
 
 
 class _Case(NamedTuple):
-    mark: Mark
+    score: Score
     earlier: list[Transition]
 
 
-def _sort_of(value: Any) -> str:
-    """Of an action: its verb, or a small number itself."""
-    if isinstance(value, dict):
-        value = value.get("action", value.get("name", " ".join(sorted(value))))
-    if isinstance(value, str):
-        return _DIGITS.sub("0", "".join(value.lower().split()[:1]))
-    return str(value) if isinstance(value, int) else ""
+class _Cluster(NamedTuple):
+    size: int
+    cases: list[_Case]  # without repeats
 
 
-def _difference(one: Any, other: Any) -> str:
-    if is_same(one, other):
+def _kind_of_action(action: Any) -> str:
+    """An action's verb, or the action itself if it is a whole number."""
+    if isinstance(action, dict):
+        action = action.get("action", action.get("name", " ".join(sorted(action))))
+    if isinstance(action, str):
+        return _DIGITS.sub("0", "".join(action.lower().split()[:1]))
+    return str(action) if isinstance(action, int) else ""
+
+
+def _kind_of_change(before: Any, after: Any) -> str:
+    """The keys in which two observations differ, or the first words of the later one."""
+    if is_same(before, after):
         return "same"
-    if isinstance(one, dict) and isinstance(other, dict):
-        return " ".join(key for key in sorted(one | other) if one.get(key) != other.get(key))
-    return _DIGITS.sub("0", " ".join(other.split()[:2])) if isinstance(other, str) else "other"
+    if isinstance(before, dict) and isinstance(after, dict):
+        return " ".join(key for key in sorted(before | after) if before.get(key) != after.get(key))
+    return _DIGITS.sub("0", " ".join(after.split()[:2])) if isinstance(after, str) else "other"
 
 
-def _outcome(step: Transition) -> tuple[Any, ...]:
+def _kind_of_outcome(step: Transition) -> Hashable:
     reward = step.reward if isinstance(step.reward, int) else step.reward > 0
-    return _sort_of(step.action), _difference(step.observation, step.next_observation), reward, step.done
+    return _kind_of_action(step.action), _kind_of_change(step.observation, step.next_observation), reward, step.done
 
 
-def _mistake(mark: Mark) -> tuple[Any, ...]:
-    if mark.problem:
-        return mark.problem["kind"], mark.problem.get("line")
-    return *mark.wrong, *_outcome(mark.truth)
+def _kind_of_mistake(score: Score) -> Hashable:
+    if score.problem:
+        return score.problem["kind"], score.problem.get("line")
+    return *score.wrong_parts, _kind_of_outcome(score.truth)
 
 
-def _clusters(episodes: Sequence[Episode], marks: list[Mark], only_wrong: bool) -> list[tuple[int, list[_Case]]]:
-    """The largest first, each with its size and its distinct cases."""
-    found: dict[tuple[Any, ...], list[_Case]] = {}
-    places = ((episode, at) for episode in episodes for at in range(len(episode.steps)))
-    for (episode, at), mark in zip(places, marks, strict=True):
-        if mark.right < 3 or not only_wrong:
-            key = _mistake(mark) if only_wrong else _outcome(mark.truth)
-            found.setdefault(key, []).append(_Case(mark, episode.steps[max(0, at - _HISTORY) : at]))
-    largest = sorted(found.values(), key=len, reverse=True)
-    return [(len(cases), list({case.mark.truth.pair: case for case in cases}.values())) for cases in largest]
+def _clusters(episodes: Sequence[Episode], scores: list[Score], only_wrong: bool) -> list[_Cluster]:
+    """Group the mistakes by their kind, or all transitions by their kind of outcome. The largest group is first."""
+    by_kind: dict[Hashable, list[_Case]] = {}
+    places = ((episode, index) for episode in episodes for index in range(len(episode.steps)))
+    for (episode, index), score in zip(places, scores, strict=True):
+        if not (only_wrong and score.is_right):
+            kind = _kind_of_mistake(score) if only_wrong else _kind_of_outcome(score.truth)
+            by_kind.setdefault(kind, []).append(_Case(score, episode.steps[max(0, index - _HISTORY) : index]))
+    groups = sorted(by_kind.values(), key=len, reverse=True)
+    return [_Cluster(len(cases), list({case.score.truth.pair: case for case in cases}.values())) for cases in groups]
 
 
-def _turned(items: list[Any], by: int) -> list[Any]:
-    return items[by % len(items) :] + items[: by % len(items)]
+def _rotated(values: list[T], by: int) -> list[T]:
+    return values[by % len(values) :] + values[: by % len(values)]
 
 
-def _result(observation: Any, reward: float, done: bool) -> str:
+def _outcome_text(observation: Any, reward: float, done: bool) -> str:
     return f"{clipped(observation, _LONGEST)}, reward {reward:.10g}, done {str(done).lower()}"
 
 
-def _line(step: Transition) -> str:
-    given = f"observation {clipped(step.observation, _LONGEST)}, action {clipped(step.action, _LONGEST)}"
-    return f"{given} -> {_result(*step[2:])}"
+def _step_text(step: Transition) -> str:
+    cause = f"observation {clipped(step.observation, _LONGEST)}, action {clipped(step.action, _LONGEST)}"
+    return f"{cause} -> {_outcome_text(step.next_observation, step.reward, step.done)}"
 
 
-def _fitted(entries: Iterator[tuple[str, list[Transition]]]) -> Shown:
-    lines: list[str] = []
-    pairs, room = [], _ROOM
-    for text, steps in entries:
-        if len(text) <= room or not lines:
-            lines.append(text)
-            pairs += [step.pair for step in steps]
-            room -= len(text)
-    return Shown("\n".join(lines), list(dict.fromkeys(pairs)))
-
-
-def samples(episodes: Sequence[Episode], marks: list[Mark], turn: int) -> Shown:
-    """For a first draft: one of each kind of action and outcome, then a second of each, and so on."""
-    rows = zip_longest(*(_turned(cases, turn) for _, cases in _clusters(episodes, marks, False)[:_FOR_A_DRAFT]))
-    steps = [case.mark.truth for row in rows for case in row if case][:_FOR_A_DRAFT]
-    return _fitted((f"- {_line(step)}", [step]) for step in steps)
-
-
-def _told(case: _Case, heading: str) -> tuple[str, list[Transition]]:
-    """The first of a cluster comes with the steps before it, in which a hidden cause may lie."""
-    problem, earlier = case.mark.problem, case.earlier if heading else []
-    if problem:
-        said = f"failed at line {problem.get('line', 0)}: {clipped(problem['message'], 300)}"
+def _mistake_excerpt(score: Score, heading: str = "", earlier: Sequence[Transition] = ()) -> Excerpt:
+    if score.problem:
+        verdict = f"failed at line {score.problem.get('line', 0)}: {clipped(score.problem['message'], 300)}"
     else:
-        said = f"said {_result(*case.mark.prediction)}"
-    lines = [f"- {_line(case.mark.truth)}", f"  the program {said}"]
-    lines += [f"  {back} before: {_line(step)}" for back, step in enumerate(reversed(earlier), 1)]
-    return heading + "\n".join(lines), [case.mark.truth, *earlier]
+        verdict = f"said {_outcome_text(*score.prediction)}"
+    lines = [f"- {_step_text(score.truth)}", f"  the program {verdict}"]
+    lines += [f"  {back} before: {_step_text(step)}" for back, step in enumerate(reversed(earlier), 1)]
+    return Excerpt(heading + "\n".join(lines), [step.pair for step in (score.truth, *earlier)])
 
 
-def counterexamples(episodes: Sequence[Episode], marks: list[Mark], turn: int) -> Shown:
-    """Each `turn` has other cases, and other clusters if there are many."""
-    clusters = _clusters(episodes, marks, True)
-    clusters = _turned(clusters, turn * _CLUSTERS)[:_CLUSTERS] if len(clusters) > _CLUSTERS else clusters
+def _joined(excerpts: Iterable[Excerpt]) -> Excerpt:
+    """The first excerpt, and each later one for which there is still room."""
+    texts: list[str] = []
+    pairs: list[str] = []
+    room = _ROOM
+    for excerpt in excerpts:
+        if len(excerpt.text) <= room or not texts:
+            texts.append(excerpt.text)
+            pairs += excerpt.pairs
+            room -= len(excerpt.text)
+    return Excerpt("\n".join(texts), list(dict.fromkeys(pairs)))
 
-    def entries() -> Iterator[tuple[str, list[Transition]]]:
-        for size, cases in clusters:
-            first = cases[0].mark
-            heading = (
-                f"\n{size:,} like these, {'failing' if first.problem else 'wrong in ' + ', '.join(first.wrong)}:\n"
-            )
-            for at, case in enumerate(_turned(cases, turn * _EACH)[:_EACH]):
-                yield _told(case, "" if at else heading)
 
-    return _fitted(entries())
+def samples(episodes: Sequence[Episode], scores: list[Score], turn: int) -> Excerpt:
+    """Transitions for a first draft: one of each kind of action and outcome, then a second of each, and so on."""
+    clusters = _clusters(episodes, scores, only_wrong=False)[:_SAMPLES]
+    rows = zip_longest(*(_rotated(cluster.cases, turn) for cluster in clusters))
+    steps = [case.score.truth for row in rows for case in row if case][:_SAMPLES]
+    return _joined(Excerpt(f"- {_step_text(step)}", [step.pair]) for step in steps)
+
+
+def counterexamples(episodes: Sequence[Episode], scores: list[Score], turn: int) -> Excerpt:
+    """Transitions that the program gets wrong. Each `turn` has other cases, and other clusters if there are many."""
+    clusters = _clusters(episodes, scores, only_wrong=True)
+    if len(clusters) > _CLUSTERS:
+        clusters = _rotated(clusters, turn * _CLUSTERS)[:_CLUSTERS]
+    excerpts = []
+    for size, cases in clusters:
+        typical = cases[0].score
+        fault = "failing" if typical.problem else f"wrong in {', '.join(typical.wrong_parts)}"
+        first, *others = _rotated(cases, turn * _PER_CLUSTER)[:_PER_CLUSTER]
+        # The first case comes with the steps before it, in which a hidden cause may lie.
+        excerpts.append(_mistake_excerpt(first.score, f"\n{size:,} like these, {fault}:\n", first.earlier))
+        excerpts += [_mistake_excerpt(case.score) for case in others]
+    return _joined(excerpts)

@@ -2,38 +2,39 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import NamedTuple
 
 from worldcode_library import encoding
 from worldcode_library.store import Store
 
 from ..history import records
 from ..protocol.errors import UsageError
+from ..protocol.side_records import AddedEvidence, StoredEpisode
 from .trajectories import SPLITS, TEST, TRAIN, VALIDATION, Episode, Transition, canonical
 
-_TOPIC = "evidence"
 _BY_HASH = (TRAIN, TRAIN, TRAIN, VALIDATION, TEST)
 _FEW = 5
 _KINDS: dict[type, str] = {str: "text", int: "numbers", float: "numbers", list: "lists", dict: "objects"}
 
 
-class Lessons(NamedTuple):
-    """All that a prompt or a choice may depend on. It has no test episode."""
+class TrainingData(NamedTuple):
+    """The episodes that a prompt or a verdict may depend on. No test episode is among them."""
 
     train: list[Episode]
     validation: list[Episode]
     digest: str
 
 
-def _records(store: Store, branch: str) -> list[Any]:
-    """Its own, after those that its forebears had when it was forked."""
-    found: list[Any] = []
+def _stored(store: Store, branch: str) -> list[AddedEvidence]:
+    """What has been added to a branch, oldest first, with what its ancestors had when it was forked from them."""
+    additions: list[AddedEvidence] = []
     before = float("inf")
     while True:
-        found[:0] = [record.body for record in records.read(store, branch, _TOPIC) if record.number < before]
-        forks = [record for record in records.read(store, branch, "fork") if record.number < before]
+        additions[:0] = [record.body for record in records.EVIDENCE.read(store, branch) if record.number < before]
+        forks = [record for record in records.FORK.read(store, branch) if record.number < before]
         if not forks:
-            return found
+            return additions
         branch, before = forks[-1].body["from"], forks[-1].number
 
 
@@ -41,34 +42,46 @@ def _kinds(episodes: Iterable[Episode]) -> set[str]:
     return {_KINDS.get(type(step.observation), "other JSON") for episode in episodes for step in episode.steps}
 
 
+def _first_split(episode_id: str, episode: Episode, file_has_validation: bool) -> str:
+    """The split for a new episode: the one that its file names, or else one that follows from its id."""
+    if episode.split is None:
+        return _BY_HASH[int(episode_id, 16) % len(_BY_HASH)]
+    if episode.split == TRAIN and not file_has_validation and int(episode_id, 16) % 4 == 0:
+        return VALIDATION
+    return episode.split
+
+
 class Evidence:
+    """The episodes of a branch and of a new file, each in its split, and notes on them for the user."""
+
     def __init__(self) -> None:
         self.episodes: list[tuple[str, Episode]] = []  # each with its id
-        self.splits: dict[str, str] = {}
+        self.splits: dict[str, str] = {}  # by id
         self.notes: list[str] = []
         self._tests: dict[str, list[Episode]] = {}  # test episodes by their first step
-        self._unsaved: dict[str, Any] = {}
+        self._unsaved: list[tuple[str, Episode]] = []
 
-    def recall(self, store: Store, branch: str, with_episodes: bool = True) -> None:
-        """Without the episodes, only their splits carry over."""
-        for body in _records(store, branch):
-            self.splits = body["splits"] | self.splits
-            for kept in body["episodes"]:
-                if set(map(len, kept["steps"])) != {len(Transition._fields)}:
-                    raise records.malformed(branch, _TOPIC)
-                steps = [Transition(*step) for step in kept["steps"]]
-                episode = Episode(steps, kept["file"], kept["lines"], kept["split"])
-                self.episodes += [(kept["id"], episode)] * with_episodes
+    def load(self, store: Store, branch: str, with_episodes: bool = True) -> None:
+        """Take in what a branch has stored. Without the episodes, only their splits carry over."""
+        for addition in _stored(store, branch):
+            self.splits = addition["splits"] | self.splits
+            for stored in addition["episodes"]:
+                if set(map(len, stored["steps"])) != {len(Transition._fields)}:
+                    raise records.EVIDENCE.malformed(branch)
+                steps = [Transition(*step) for step in stored["steps"]]
+                episode = Episode(steps, stored["file"], stored["lines"], stored["split"])
+                if with_episodes:
+                    self.episodes.append((stored["id"], episode))
                 if episode.split == TEST:
                     self._tests.setdefault(canonical(episode.steps[0]), []).append(episode)
 
     def _overlaps_a_test(self, episode: Episode) -> bool:
         """Whether it is an earlier test episode that was recorded for longer, or cut short."""
         earlier = self._tests.get(canonical(episode.steps[0]), ())
-        return any(episode.steps[: len(one.steps)] == one.steps[: len(episode.steps)] for one in earlier)
+        return any(episode.steps[: len(test.steps)] == test.steps[: len(episode.steps)] for test in earlier)
 
     def _require_alike(self, episodes: list[Episode]) -> None:
-        """Episodes stay for ever, so a file of another environment would spoil the branch."""
+        """Refuse a file of another environment. Episodes stay for ever, so it would spoil the branch."""
         old, new = _kinds(episode for _, episode in self.episodes), _kinds(episodes)
         if old and old.isdisjoint(new):
             ours, theirs = (" or ".join(sorted(kinds)) for kinds in (old, new))
@@ -76,49 +89,59 @@ class Evidence:
             raise UsageError(message, "learn on a new branch, with --branch NAME")
 
     def add(self, episodes: list[Episode]) -> None:
+        """Take in the episodes of a file, less those that are here already."""
         self._require_alike(episodes)
-        named = [(episode.id, episode) for episode in episodes]
         has_validation = any(episode.split == VALIDATION for episode in episodes)
-
-        def wanted(name: str, episode: Episode) -> str:
-            if episode.split is None:
-                return _BY_HASH[int(name, 16) % len(_BY_HASH)]
-            return (
-                VALIDATION
-                if episode.split == TRAIN and not has_validation and int(name, 16) % 4 == 0
-                else episode.split
-            )
-
-        had, before, moved = Counter(name for name, _ in self.episodes), len(self.episodes), 0
+        with_ids = ((episode.id, episode) for episode in episodes)
+        offers = [(name, _first_split(name, episode, has_validation), episode) for name, episode in with_ids]
         # Training comes first, so that what stands in a file's test part cannot take anything from it.
-        for name, episode in sorted(named, key=lambda found: SPLITS.index(wanted(*found))):
-            split = self.splits.get(name) or (TEST if self._overlaps_a_test(episode) else wanted(name, episode))
-            self.splits[name], is_moved = split, episode.split not in (None, split) and split != wanted(name, episode)
-            moved += is_moved
-            if not (is_moved and name in had):  # a copy under another label adds no weight
-                had[name] -= 1
-                self.episodes += [(name, episode._replace(split=split))] * (had[name] < 0)
+        offers.sort(key=lambda offer: SPLITS.index(offer[1]))
+        unmatched = Counter(episode_id for episode_id, _ in self.episodes)  # below 0, the file has more copies
+        moved = 0
+        for episode_id, first_split, episode in offers:
+            split = self.splits.get(episode_id) or (TEST if self._overlaps_a_test(episode) else first_split)
+            self.splits[episode_id] = split
+            if episode.split not in (None, split) and split != first_split:
+                moved += 1
+                if episode_id in unmatched:
+                    continue  # a copy under another label adds no weight
+            unmatched[episode_id] -= 1
+            if unmatched[episode_id] < 0:
+                self.episodes.append((episode_id, episode._replace(split=split)))
+                self._unsaved.append(self.episodes[-1])
         if moved:
             self.notes.append(f"{moved:,} of the file's episodes repeat one from another split, and count only there")
         if not has_validation and any(episode.split == TRAIN for episode in episodes):
             self.notes.append("the file marks no validation episodes, so about a quarter of its training ones serve")
-        if len(self.episodes) > before:
-            added = [{"id": name, **episode._asdict()} for name, episode in self.episodes[before:]]
-            self._unsaved = {"splits": self.splits, "episodes": added}
 
     def save(self, store: Store, branch: str) -> None:
-        if self._unsaved:
-            store.append(branch, _TOPIC, "", self._unsaved)
+        """Store the episodes that `add` took in, if there are any."""
+        episodes = [
+            StoredEpisode(
+                id=episode_id,
+                steps=[list(step) for step in episode.steps],
+                file=episode.file,
+                lines=episode.lines,
+                split=self.splits[episode_id],
+            )
+            for episode_id, episode in self._unsaved
+        ]
+        if episodes:
+            records.EVIDENCE.append(store, branch, "", {"splits": self.splits, "episodes": episodes})
 
-    def part(self, split: str) -> list[Episode]:
-        """In an order that no file's order changes."""
-        return [episode for _, episode in sorted(self.episodes, key=lambda found: found[0]) if episode.split == split]
+    def in_split(self, split: str) -> list[Episode]:
+        """The episodes of one split, ordered by id so that the order of a file does not matter."""
+        return [episode for _, episode in sorted(self.episodes, key=itemgetter(0)) if episode.split == split]
 
-    def lessons(self) -> Lessons:
-        names = sorted(f"{name} {episode.split}" for name, episode in self.episodes if episode.split != TEST)
-        return Lessons(self.part(TRAIN), self.part(VALIDATION), encoding.name("lessons", encoding.encode(names))[:20])
+    def training_data(self) -> TrainingData:
+        names = sorted(
+            f"{episode_id} {episode.split}" for episode_id, episode in self.episodes if episode.split != TEST
+        )
+        digest = encoding.name("lessons", encoding.encode(names))[:20]
+        return TrainingData(self.in_split(TRAIN), self.in_split(VALIDATION), digest)
 
     def require_enough(self, to_learn: bool) -> None:
+        """Refuse to learn with no training or no validation episode, and note each split that is small."""
         counts = Counter(episode.split for _, episode in self.episodes)
         if to_learn and not (counts[TRAIN] and counts[VALIDATION]):
             have = ", ".join(f"{counts[split]} for {split}" for split in SPLITS)

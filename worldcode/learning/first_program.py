@@ -17,6 +17,8 @@ from ..scenario import scenario_file, settings
 
 
 class Start(NamedTuple):
+    """The program that learning starts from, with what its file or branch says of how to run it."""
+
     program: Program
     file: str = WORLD_FILE
     params: dict[str, Any] = {}
@@ -25,24 +27,26 @@ class Start(NamedTuple):
 
 
 def find(store: Store | None, world: str) -> Start:
-    """`world` is a file, a ref, or an example's name."""
-    unknown = None
+    """The program that `world` names: a file, a ref, or an example."""
+    ref_error = None
     if store is not None and not os.path.isfile(world):
         try:
-            program, branch = reader.program_at(store, refs.resolve(store, world)), refs.branch_of(store, world)
+            program = reader.program_at(store, refs.resolve(store, world))
+            branch = refs.branch_of(store, world)
             return Start(program, branch=branch, worker=settings.load(store, branch).scenario.worker)
         except UsageError as error:
-            unknown = error
+            ref_error = error
     try:
-        found = scenario_file.find(world)
+        source = scenario_file.find(world)
     except UsageError:
-        if unknown is None or os.path.exists(world):
+        if ref_error is None or os.path.exists(world):
             raise
-        raise UsageError(f"{world} is no file, example, branch or commit", unknown.hint) from None
-    return Start(init.program_of(found), str(found.file), found.scenario.params, worker=found.scenario.worker)
+        raise UsageError(f"{world} is no file, example, branch or commit", ref_error.hint) from None
+    return Start(init.program_of(source), str(source.file), source.scenario.params, worker=source.scenario.worker)
 
 
 def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
+    """Check that the program is a model of an environment, and run its setup."""
     try:
         engine = Engine(Loaded(worker, start.program))
         engine.loaded.send(PredictSteps([]))
@@ -52,17 +56,23 @@ def set_up(worker: Worker, start: Start) -> tuple[Engine, Step]:
         raise WorldError("learning cannot start from this program", problems=problems) from None
 
 
-def found_branch(store: Store, branch: str, start: Start, engine: Engine, step: Step) -> None:
-    own = scenario_file.Scenario(worker=start.worker)
-    init.commit_setup(store, branch, engine, step, settings.Settings(own, WORLD_FILE, "", settings.new_pool()))
+def create_branch(store: Store, branch: str, start: Start, engine: Engine, step: Step) -> None:
+    """Commit what `set_up` gave as tick 0 of a new branch."""
+    scenario = scenario_file.Scenario(worker=start.worker)
+    init.commit_setup(store, branch, engine, step, settings.Settings(scenario, WORLD_FILE, "", settings.new_pool()))
 
 
 def require_resumable(store: Store, branch: str, worker: Worker, start: Start | None) -> None:
-    """The same command again resumes, so `start` may be the program that the branch began with."""
-    head, hint = refs.head(store, branch), "learn on a new branch, with --branch NAME"
+    """Refuse a branch that learning cannot go on with.
+
+    The same command again resumes, so `start` may be the branch's first program as well as its last.
+    """
+    head = refs.head(store, branch)
+    hint = "learn on a new branch, with --branch NAME"
     program = reader.program_at(store, head)
-    own = (program["modules"][WORLD], reader.program_at(store, refs.at_tick(store, head, 0))["modules"][WORLD])
-    if start is not None and start.program["modules"][WORLD] not in own:
+    first = reader.program_at(store, refs.at_tick(store, head, 0))
+    sources = program["modules"][WORLD], first["modules"][WORLD]
+    if start is not None and start.program["modules"][WORLD] not in sources:
         raise HistoryError(f"the branch {branch} exists, and began with another program", hint)
     try:
         Loaded(worker, program).send(PredictSteps([]))

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
-from ..gate.reports import failed_stage
 from ..minds.models.client import Reply
 from ..minds.prompt_builder import fill_template
 from ..minds.replies import forms, schemas
 from ..protocol.errors import Problem
-from ..protocol.gate_reports import Report
+from ..protocol.gate_reports import StageReport
 from ..protocol.side_records import Message
 from ..text.files import tidy
 from ..text.quotes import fence_for, quoted
@@ -23,43 +23,50 @@ _BLANKS = {str: '""', int: "0"}
 template = partial(fill_template, __package__)
 
 
+class Refusal(NamedTuple):
+    """A candidate that the judge refused, and the stage that it failed."""
+
+    text: str
+    stage: StageReport
+
+
 def baselines() -> dict[type | None, str]:
     """Programs that copy the last observation: of text, of whole numbers, and of any JSON."""
-    typed: dict[type | None, str] = {k: template("copy", type=k.__name__, blank=v) + "\n" for k, v in _BLANKS.items()}
-    return typed | {None: template("copy_json") + "\n"}
+    sources: dict[type | None, str] = {None: template("copy_json") + "\n"}
+    for kind, blank in _BLANKS.items():
+        sources[kind] = template("copy", type=kind.__name__, blank=blank) + "\n"
+    return sources
 
 
 def baseline(episodes: list[Episode]) -> str:
-    kinds, programs = {type(step.observation) for episode in episodes for step in episode.steps}, baselines()
-    return programs.get(kinds.pop() if len(kinds) == 1 else None, programs[None])
+    """The simplest of the `baselines` that can hold every observation of these episodes."""
+    kinds = {type(step.observation) for episode in episodes for step in episode.steps}
+    sources = baselines()
+    return sources.get(kinds.pop() if len(kinds) == 1 else None, sources[None])
 
 
-def _refusal(report: Report) -> str:
-    stage = failed_stage(report)
-    assert stage is not None
+def _reasons(stage: StageReport) -> str:
     problems = [quoted(str(Problem(**problem))[:1000]) for problem in stage["problems"][:3]]
     return "\n".join([quoted(stage["summary"][:1000]), *problems])
 
 
-def messages(source: str | None, cases: str, about: str, refused: Sequence[tuple[str, Report]]) -> list[Message]:
-    """With no `source`, it asks for a first draft. `refused` has the text and the report of each candidate since the
-    program last changed.
-    """
+def messages(source: str | None, cases: str, about: str, refused: Sequence[Refusal]) -> list[Message]:
+    """The prompt for a repair of `source`, or with none, for a first draft. `refused` has the tries at it so far."""
     parts = [template("about", about=quoted(about))] if about else []
     if source is None:
         parts.append(template("draft", cases=cases))
     else:
         parts.append(template("repair", source=source.rstrip(), fence=fence_for(source), cases=cases))
     if refused:
-        last = refused[-1][0][:3_000].rstrip()
-        told = _refusal(refused[-1][1])
-        parts.append(template("refused", count=len(refused), text=last, fence=fence_for(last), told=told))
+        last = refused[-1].text[:3_000].rstrip()
+        reasons = _reasons(refused[-1].stage)
+        parts.append(template("refused", count=len(refused), text=last, fence=fence_for(last), reasons=reasons))
     guide = template("guide", few=judge.FEW_LITERALS, many=judge.MANY_LITERALS)
     return [{"role": "system", "content": guide}, {"role": "user", "content": "\n\n".join(parts)}]
 
 
 def candidate(reply: Reply, is_draft: bool) -> Candidate:
-    """A draft that has a World is whole, whatever it says: its author has seen no program to patch."""
+    """Read a reply. A draft that has a World is whole, whatever it says, as its author saw no program to patch."""
     try:
         written = forms.source_in(reply.text, reply.flaw)
     except forms.Unusable as unusable:

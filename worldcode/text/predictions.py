@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..protocol.gate_reports import BrokenTransition
 from .quotes import quoted
 
 
@@ -11,7 +12,7 @@ def clipped(value: Any, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]} ...(cut)... {text[-most // 2 :]}"
 
 
-def described(case: dict[str, Any]) -> str:
+def described(case: BrokenTransition) -> str:
     """A transition that a patch broke: what happened, and what the program said."""
     truth = [case["next_observation"], case["reward"], case["done"]]
     cause = f"{clipped(case['action'], 80)} on {clipped(case['observation'], 200)}"

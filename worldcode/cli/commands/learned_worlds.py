@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,12 +13,15 @@ from .. import run_output
 from ..app import BaseUrl, BranchName, MaxCalls, MaxTokens, command, output, session
 from ..output import Part, one_line
 
+if TYPE_CHECKING:
+    from ...api.learned_worlds import RoundRow
+
 _COLUMNS = {"exact": "exact", "token_f1": "token F1", "token_f1_set": "set F1 (PatchWorld)"}
 _COLUMNS |= {"reward": "reward", "done": "done", "failed": "failed"}
 _TITLES = {"test_unseen": "test, not in train"}
 
 
-def _round(row: dict[str, Any]) -> None:
+def _round(row: "RoundRow") -> None:
     verdict = ("kept    ", "green") if row["kept"] else ("refused ", "red")
     output.say(verdict, (row["id"], "yellow"), " ", one_line(row["summary"], 300))
 
