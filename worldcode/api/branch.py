@@ -274,15 +274,13 @@ class Branch:
         run = self.fork(name, start, **change)._run()
         minds = settings.for_run(run.settings, None, None) if actions == "minds" else None
         with run.holding():
-            notes = whatif.relive(run, start, end, minds, keep_seed=change.get("seed") is not None)
+            notes = whatif.play_again(run, start, end, minds, keep_seed=change.get("seed") is not None)
         with self.repository._worker(name) as worker:
-            found = whatif.contrast(self._store, worker, end, run.head.id, start)
-        notes += (
-            [] if minds else whatif.misfits(self._store, end, run.head.id, start, _names(change.get("silence", ())))
-        )
-        notes += whatif.unread([*(change.get("remember") or ()), *(change.get("forget") or ())], minds)
-        lost = whatif.not_counted(self._store, {self.name: end, name: run.head.id}, start, found["compared_at"])
-        return Result(branch=name, tick=run.head.tick, commit=run.head.id, **found, uncounted=lost, notes=notes)
+            contrast = whatif.contrast(self._store, worker, {self.name: end, name: run.head.id}, start)
+        if minds is None:
+            notes += whatif.failed_action_notes(self._store, end, run.head.id, start, _names(change.get("silence", ())))
+        notes += whatif.unread_memory_notes([*(change.get("remember") or ()), *(change.get("forget") or ())], minds)
+        return Result(branch=name, tick=run.head.tick, commit=run.head.id, **contrast, notes=notes)
 
     @translated
     def compare(
@@ -298,27 +296,28 @@ class Branch:
         An arm may have a `proposal` (one that passed the gate on this program, or its id), `intervene` and `silence`.
         """
         from ..experiments import impact, side_by_side
+        from ..experiments.comparison import Arm
         from ..runs.forks import Changes
 
         start, made = self.repository.resolve(self._ref(at)), {}
         for name, arm in arms.items():
             if not arm.keys() <= {"proposal", "intervene", "silence"}:
                 raise UsageError(f"the arm {name} may have only proposal, intervene and silence")
-            patched = side_by_side.Arm()
+            changes = Changes(intervention=arm.get("intervene"), silence=_names(arm.get("silence", ())))
+            made[name] = Arm(changes)
             if "proposal" in arm:
                 given = arm["proposal"]
                 if not isinstance(given, str | Proposal):
                     raise UsageError(f"the proposal of the arm {name} must be a Proposal or its id")
                 proposal = (self.proposal(given) if isinstance(given, str) else given)._record
                 impact.require_fit(self._store, start, proposal, name)
-                patched = impact.patch_arm(self._store, start, proposal, proposal)
-            changes = Changes(intervention=arm.get("intervene"), silence=_names(arm.get("silence", ())))
-            made[name] = patched._replace(inputs=[*patched.inputs, *changes.inputs()])
+                made[name] = impact.with_proposal(changes, proposal)
         each, minds = side_by_side.listed_seeds(seeds), self._run().workflow.rules.minds
         if not (made and each and type(ticks) is int and ticks >= 1):
             raise UsageError("a comparison needs at least one arm, one seed and one tick")
         with self.repository._worker(self.name) as worker:
-            return Result(side_by_side.compare(self._store, worker, start, made, each, ticks, minds))
+            scope, effects, totals = side_by_side.compare(self._store, worker, start, made, each, ticks, minds)
+        return Result(**scope, arms=effects, **totals)
 
     @translated
     def propose(

@@ -244,7 +244,8 @@ class Repository:
         scenario = settings.for_run(found, model, base_url)
         asked = [questions] if isinstance(questions, str) else list(questions)
         with self._worker(ref) as worker:
-            return interview(self._store, worker, self.resolve(ref), scenario, found.folder, agents, asked)
+            answers = interview(self._store, worker, self.resolve(ref), scenario, found.folder, agents, asked)
+        return [dict(answer) for answer in answers]
 
     def save_answers(self, answers: Rows, out: Place) -> None:
         """Write what `interview` gave to a .csv or .jsonl file."""

@@ -59,7 +59,7 @@ def sweep(
         model, base_url, spending.budget(calls=max_calls, tokens=max_tokens, cost=max_cost), trust
     )
     with ExitStack() as stack:
-        crew = stack.enter_context(worker_pools.hired(workers, scheduler))
+        pool = stack.enter_context(worker_pools.open_pool(workers, scheduler))
         store = stack.enter_context(open(repo, create=found is not None))._store
         if out is not None:
             check_output(Path(out), store.file)
@@ -70,18 +70,20 @@ def sweep(
         prepared = preparation.Preparation(store, read, found, options)
         prepared.record()
         jobs = prepared.jobs()
-        result = results.gather(store, jobs, coordinator.lead(store, crew, jobs, progress), prepared.scripted_arms())
+        result = results.gather(
+            store, jobs, coordinator.play_all(store, pool, jobs, progress), prepared.scripted_arms()
+        )
     if out is not None:
         groups, more = sweep_chart.by_metric(result["metrics"], _MOST_ON_A_PAGE)
         shown = {"groups": groups, "more": more, "amiss": sweep_chart.amiss(result["runs"])}
-        write_output(Path(out), page.render("sweep.html", result, **shown))
+        write_output(Path(out), page.render("sweep.html", {**result, **shown}))
     if differences is not None:
         _save_table(Path(differences), "differences", results.tidy_differences(result), store.file)
     if runs is not None:
         _save_table(Path(runs), "runs", results.tidy_runs(result["runs"]), store.file)
     if left := [run for run in result["runs"] if run["status"] in ("paused", "waiting")]:
         first = next(run for run in left if run["status"] == "paused")
-        paused = Paused(f"{len(left):,} of {len(jobs):,} runs are left: {first['reason']}", first["hint"])
-        paused.details = result
+        paused = Paused(f"{len(left):,} of {len(jobs):,} runs are left: {first['reason']}", first["hint"] or "")
+        paused.details = {**result}
         raise paused
     return Result(result)

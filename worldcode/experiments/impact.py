@@ -1,33 +1,46 @@
 """What a proposal would do: to the next ticks, and to the ticks that have already run."""
 
-from typing import Any
+from typing import TypedDict
 
 from worldcode_library import commits
 from worldcode_library.store import Store
 
-from ..engine.programs import assemble
 from ..engine.worker import Worker
-from ..gate.reports import patch_input
 from ..history import reader, refs
 from ..history.writer import check_out, position
 from ..proposals import proposal_log
 from ..proposals.workflow import PatchRules
 from ..protocol.errors import HistoryError
-from ..protocol.gate_reports import Report
-from ..protocol.side_records import Draft
-from .side_by_side import Arm, compare
+from ..protocol.inputs import Input
+from ..runs.forks import Changes, PassedPatch
+from .comparison import Arm
+from .divergence import Divergence
+from .side_by_side import ArmEffect, Scope, Totals, compare
 
 _AGENT_STEPS = 60_000  # for each arm by default, so that a review of a large world still opens in seconds
 _TICKS, _SEEDS = 30, 5
 
 
-def patch_arm(store: Store, start: str, draft: Draft, report: Report) -> Arm:
-    patch = patch_input(draft["id"], draft["author"], draft["why"], "", report["migration"], draft["amend"])
-    return Arm([patch], assemble(report["source"], base=reader.program_at(store, start)))
+# The ticks that were played again with the patch, and the first that it changed. `from` is a keyword.
+PastImpact = TypedDict("PastImpact", {"from": int, "to": int, "divergence": Divergence | None})
+
+
+class Impact(ArmEffect, Scope, Totals):
+    """The arm with a patch against the arm without it."""
+
+    past: PastImpact
+
+
+def with_proposal(changes: Changes, proposal: proposal_log.Proposal) -> Arm:
+    """The arm that has `changes`, and the patch of a proposal that passed the gate."""
+    return Arm(changes._replace(patch=proposal), PassedPatch(proposal, proposal["why"]))
 
 
 def require_fit(store: Store, start: str, proposal: proposal_log.Proposal, arm: str) -> None:
-    """A proposal holds a whole program, so on any other than its own base it would undo or redo other patches."""
+    """Refuse a proposal that cannot be an arm from the commit `start`.
+
+    A proposal holds a whole program, so on any other than its own base it would undo or redo other patches.
+    """
     lead = f"the proposal {proposal['id']} of the arm {arm}"
     if not proposal["ok"]:
         raise HistoryError(f"{lead} was refused by the gate")
@@ -45,33 +58,39 @@ def impact(
     ticks: int | None,
     seeds: int | None,
     series: bool = False,
-) -> dict[str, Any]:
-    head, gated = refs.head(store, branch), commits.read(store, proposal["gated_at"])
+) -> Impact:
+    """Compare the world with and without the patch: from the head if it applies there, else where it was gated."""
+    head = refs.head(store, branch)
+    gated = commits.read(store, proposal["gated_at"])
     is_current = proposal["status"] in proposal_log.OPEN and commits.read(store, head).program == gated.program
     start = head if is_current else gated.id
-    arms = {"without": Arm(), "with": patch_arm(store, start, proposal, proposal)}
+    arms = {"without": Arm(), "with": with_proposal(Changes(), proposal)}
     with Worker(rules.allowance) as worker:
         engine = check_out(store, worker, start)
-        affordable = max(1, _AGENT_STEPS // max(1, len(engine.agents()), len(engine.dump()) // 200))
-        longest = max([found.get("every", 1) for found in engine.loaded.definitions("rule")], default=1)
+        affordable_ticks = max(1, _AGENT_STEPS // max(1, len(engine.agents()), len(engine.dump()) // 200))
+        longest_period = max([rule.get("every", 1) for rule in engine.loaded.definitions("rule")], default=1)
         engine.close()
-        ticks = ticks or max(min(_TICKS, affordable), min(longest, 2 * affordable))
-        seeds = seeds or max(1, min(_SEEDS, affordable // ticks))
-        own = position(store, start)["standing"]["seed"]
-        others = [seed for seed in range(1, seeds + 1) if seed != own][: seeds - 1]
-        ahead = compare(store, worker, start, arms, [None, *others], ticks, rules.minds, series=series)
-        return {**ahead.pop("arms")["with"], **ahead, "past": _past(store, worker, start, arms, max(affordable, ticks))}
+        ticks = ticks or max(min(_TICKS, affordable_ticks), min(longest_period, 2 * affordable_ticks))
+        seeds = seeds or max(1, min(_SEEDS, affordable_ticks // ticks))
+        own_seed = position(store, start)["standing"]["seed"]
+        other_seeds = [seed for seed in range(1, seeds + 1) if seed != own_seed][: seeds - 1]
+        ahead = compare(store, worker, start, arms, [None, *other_seeds], ticks, rules.minds, series=series)
+        past = _past(store, worker, start, arms, max(affordable_ticks, ticks))
+    return {**ahead.arms["with"], **ahead.scope, **ahead.totals, "past": past}
 
 
-def _past(store: Store, worker: Worker, end: str, arms: dict[str, Arm], most: int) -> dict[str, Any]:
-    """Plays the recorded inputs again with the patch in place, from as far back as the present program goes."""
+def _past(store: Store, worker: Worker, end: str, arms: dict[str, Arm], most_ticks: int) -> PastImpact:
+    """Play the recorded inputs again with the patch in place, from as far back as the present program goes."""
     last = commits.read(store, end)
-    recent = list(reader.walk(store, end, max(0, last.tick - most)))
-    first = max((at + 1 for at, commit in enumerate(recent) if commit.program != last.program), default=0)
-    start, recorded, early = recent[first], {}, []  # a tick's steps are those between ticks before it, then its own
+    recent = list(reader.walk(store, end, max(0, last.tick - most_ticks)))
+    first = max((index + 1 for index, commit in enumerate(recent) if commit.program != last.program), default=0)
+    start = recent[first]
+    steps_by_tick: dict[int, list[list[Input]]] = {}  # the steps between ticks that came before it, then its own
+    steps: list[list[Input]] = []
     for commit in recent[first + 1 :]:
-        early.append(reader.section(store, commit, "inputs", []))
-        if commit.tick > start.tick and commit.tick not in recorded:
-            recorded[commit.tick], early = early, []
-    result = compare(store, worker, start.id, arms, [None], len(recorded), [], recorded, until_divergence=True)
-    return {"from": start.tick, "to": last.tick, "divergence": result["arms"]["with"]["divergence"]}
+        steps.append(reader.inputs(store, commit))
+        if commit.tick > start.tick and commit.tick not in steps_by_tick:
+            steps_by_tick[commit.tick] = steps
+            steps = []
+    replayed = compare(store, worker, start.id, arms, [None], len(steps_by_tick), [], steps_by_tick)
+    return {"from": start.tick, "to": last.tick, "divergence": replayed.arms["with"]["divergence"]}

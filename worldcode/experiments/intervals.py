@@ -4,7 +4,8 @@ import math
 import statistics
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+
+from ..protocol.comparison_rows import Interval
 
 
 def _within(angle: float, freedom: int) -> float:
@@ -19,6 +20,7 @@ def _within(angle: float, freedom: int) -> float:
 
 @cache
 def critical(freedom: int) -> float:
+    """The t within which 95% of Student's distribution lies, by bisection."""
     low, high = 0.0, math.pi / 2
     for _ in range(50):
         middle = (low + high) / 2
@@ -26,18 +28,12 @@ def critical(freedom: int) -> float:
     return math.sqrt(freedom) * math.tan(low)
 
 
-def interval(by_seed: Sequence[float | None]) -> dict[str, Any]:
-    """A seed with no value is left out, and `seeds` counts the rest. One alone gives no interval."""
+def interval(by_seed: Sequence[float | None]) -> Interval:
+    """The mean of the seeds that have a value, and its interval. One seed alone gives no interval."""
     values = [value for value in by_seed if value is not None]
     mean = statistics.fmean(values) if values else None
-    ends: list[float | None] = [None, None]
+    low = high = None
     if mean is not None and len(values) > 1:
         half = critical(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
-        ends = [mean - half, mean + half]
-    return {"mean": mean, "low": ends[0], "high": ends[1], "seeds": len(values), "by_seed": list(by_seed)}
-
-
-def paired(control: Sequence[float | None], arm: Sequence[float | None]) -> dict[str, Any]:
-    """The interval of `arm` less `control`, seed by seed."""
-    found = interval([None if a is None or b is None else b - a for a, b in zip(control, arm, strict=True)])
-    return {"difference": found.pop("mean"), **found}
+        low, high = mean - half, mean + half
+    return {"mean": mean, "low": low, "high": high, "seeds": len(values), "by_seed": list(by_seed)}

@@ -42,6 +42,6 @@ def columns(metric: Metric, arms: Sequence[str], keys: list[str]) -> Iterator[tu
 
 
 def gaps(cells: Sequence[Cell]) -> str:
-    """Such as "None on 2 seeds, unfinished on 1 seed"."""
+    """Why some cells have no recorded value, as in "None on 2 seeds, unfinished on 1 seed"."""
     counts = Counter(cell.gap for cell in cells if cell.gap)
     return ", ".join(f"{gap} on {counted(count, 'seed')}" for gap, count in counts.items())

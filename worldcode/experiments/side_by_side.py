@@ -1,38 +1,85 @@
-"""The one comparison: arms run from one commit on the same seeds, and none of it is kept."""
+"""Runs arms in step with each other, in memory, for `Branch.compare`, the demo and a patch's impact."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import compress, zip_longest
+from itertools import zip_longest
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
 from worldcode_library.store import Store
 
-from ..engine.engine import Engine, Step
-from ..engine.programs import Loaded
-from ..engine.worker import Stopped, Worker
-from ..history import reader
-from ..history.metrics import Cell, Metric, Sample, mean, metrics_of
-from ..history.writer import position
+from ..engine.worker import Worker
+from ..history.metrics import Metric, Sample, mean, metrics_of
+from ..protocol.comparison_rows import PairNotes, PairRow
 from ..protocol.errors import UsageError
 from ..protocol.history_rows import Metrics
-from ..protocol.inputs import Program
+from ..protocol.inputs import Input
 from ..protocol.requests.sessions import Minds
-from ..protocol.steps import Position
-from ..protocol.uncounted import Uncounted
-from ..runs import uncounted
+from ..protocol.uncounted import UncountedJson
 from ..runs.init import check_seed
 from . import metric_rows
-from .divergence import Moment, first_difference
-from .intervals import paired
+from .comparison import Arm, Comparison, Row, RunOutcome, uncounted_by_arm
+from .divergence import Divergence, first_difference
+from .unkept_runs import Start, Stop, UnkeptRun
 
 
-class Arm(NamedTuple):
-    """What is done before the ticks begin: between-tick inputs, and for a patch among them, its program."""
+class AgentChange(TypedDict):
+    """The mean difference that an arm makes to one agent."""
 
-    inputs: Sequence[Any] = ()
-    program: Program | None = None
+    agent: str
+    difference: float
+    seeds: NotRequired[int]  # only if some seed lacks the agent
+
+
+class AgentRanking(TypedDict):
+    """The agents for whom a metric rose and fell, the most affected first."""
+
+    metric: str
+    winners: list[AgentChange]
+    losers: list[AgentChange]
+    unchanged: int
+
+
+class ArmEffect(TypedDict):
+    """How one arm differs from the control: in its metrics at the last tick, and where it first did."""
+
+    metrics: list[PairRow]
+    agents: list[AgentRanking]
+    divergence: Divergence | None
+
+
+class Scope(TypedDict):
+    """What was run."""
+
+    start: str
+    tick: int
+    ticks: int
+    seeds: list[int]
+    control: str
+
+
+class StoppedRun(Stop):
+    """A run that did not reach its last tick."""
+
+    arm: str
+    seed: int
+
+
+class Totals(TypedDict):
+    """What is known of every arm, the control among them."""
+
+    stopped: list[StoppedRun]
+    uncounted: dict[str, UncountedJson]
+    series: NotRequired[dict[str, list[Metrics]]]  # each arm's metrics at each tick, as means over the seeds
+    series_lacking_seeds: NotRequired[list[str]]  # the metrics of which some mean lacks a seed
+
+
+class SideBySide(NamedTuple):
+    """The result of `compare`."""
+
+    scope: Scope
+    arms: dict[str, ArmEffect]  # all but the control
+    totals: Totals
 
 
 def listed_seeds(seeds: int | Iterable[int]) -> list[int]:
@@ -46,221 +93,143 @@ def listed_seeds(seeds: int | Iterable[int]) -> list[int]:
     return listed
 
 
-class _Runner:
-    def __init__(
-        self,
-        loaded: Loaded,
-        patched: Loaded | None,
-        start: Position,
-        arm: Arm,
-        seed: int | None,
-        heeds_done: bool = True,
-    ) -> None:
-        self.engine, self.heeds_done = Engine(loaded, start), heeds_done
-        self.last: Step | None = None
-        self.stopped: dict[str, Any] | None = None
-        self.series: list[Metrics] = []
-        self.uncounted = Uncounted()
-        self.tick = start["tick"]
-        for given in [*arm.inputs, *([] if seed is None else [{"kind": "seed", "seed": seed}])]:
-            self.advance([given], patched if given["kind"] == "patch" else None)
-        self.series = []
-        self.first_agents = self.last_agents = set(self.engine.agents())
-
-    def advance(self, inputs: list[Any], patched: Loaded | None = None, minds: Minds | None = None) -> None:
-        if self.stopped is None and not (self.heeds_done and self.last and self.last.done):
-            try:
-                if patched is None:
-                    self.last = self.engine.step(inputs, minds=minds)
-                else:
-                    before, (self.engine, self.last) = self.engine, self.engine.patched(patched, inputs)
-                    before.close_session()
-            except Stopped as stopped:
-                self.stopped = {"tick": self.tick + 1, "problem": str(stopped.problems[0])}
-                return
-            self.tick = self.last.tick
-            self.series.append(self.last.metrics())
-            lost = Uncounted(faults=self.last.counts["faults"], refused=self.last.counts["refused"])
-            self.uncounted = uncounted.total([self.uncounted, lost])
-
-    def close(self) -> None:
-        self.last_agents = set(self.engine.agents())
-        self.engine.close_session()
-
-    def final(self) -> Sample:
-        return Sample(None if self.stopped or self.last is None else self.last.metrics(), self.last_agents)
-
-    def samples(self) -> list[Sample]:
-        """One for each tick. Only an agent who was there at both ends is known to be there at each."""
-        throughout = self.first_agents & self.last_agents
-        return [Sample(metrics, throughout) for metrics in self.series]
-
-    def moment(self) -> Moment:
-        sections = self.last.sections if self.last else {}
-        return Moment(self.engine.loaded.description, sections, lambda: json.loads(self.engine.dump()))
-
-
 def compare(
     store: Store,
     worker: Worker,
-    start: str,
+    commit: str,
     arms: Mapping[str, Arm],
     seeds: Sequence[int | None],
     ticks: int,
     minds: Minds,
-    recorded: Mapping[int, list[list[Any]]] | None = None,
-    until_divergence: bool = False,
+    recorded: Mapping[int, list[list[Input]]] | None = None,
     series: bool = False,
-) -> dict[str, Any]:
-    """Each later arm against the first. A seed of None is the run's own.
+) -> SideBySide:
+    """Run each arm from `commit` on each seed, and compare each later arm with the first. None is the history's seed.
 
-    Policies choose, and stand in for models; or `recorded` gives each tick's steps, so no model is ever called.
-    With `series`, it also gives each arm's metrics at each tick, as means over the seeds that have a value.
-    An arm's `divergence` is from the first seed that has one, and names the seed unless that is the very first.
+    The policies in `minds` choose, and stand in for models. Or `recorded` gives each tick's steps, which are played
+    only until every arm has diverged. An arm's divergence is from the first seed that has one, and names the seed
+    unless that is the very first.
     """
-    at, base = position(store, start), Loaded(worker, reader.program_at(store, start))
-    programs = {name: arm.program and Loaded(worker, arm.program) for name, arm in arms.items()}
+    start = Start(store, worker, commit)
+    start_tick = start.position["tick"]
     control, *others = arms
-    runs: list[dict[str, _Runner]] = []
-    divergences: dict[str, dict[str, Any]] = {}
-    used = [at["standing"]["seed"] if seed is None else seed for seed in seeds]
+
+    def number_of(seed: int | None) -> int:
+        return start.position["standing"]["seed"] if seed is None else seed
+
+    all_runs: list[UnkeptRun] = []
+    outcomes: list[RunOutcome] = []
+    divergences: dict[str, Divergence] = {}
     for seed in seeds:
-        runners = {name: _Runner(base, programs[name], at, arm, seed) for name, arm in arms.items()}
-        for tick in range(at["tick"] + 1, at["tick"] + ticks + 1):
-            for runner in runners.values():
-                for inputs in [[]] if recorded is None else recorded[tick]:
-                    runner.advance(inputs, minds=minds if recorded is None else None)
-            for name in others:
-                if name not in divergences and (
-                    found := _parting(runners[control], runners[name], tick == at["tick"] + 1)
-                ):
-                    divergences[name] = {"tick": tick, **found} | ({"seed": used[len(runs)]} if runs else {})
-            if until_divergence and len(divergences) == len(others):
+        runs = {name: UnkeptRun(start, name, arm, seed) for name, arm in arms.items()}
+        for tick in range(start_tick + 1, start_tick + ticks + 1):
+            for run in runs.values():
+                if recorded is None:
+                    run.step([], minds)
+                else:
+                    for inputs in recorded[tick]:
+                        run.step(inputs)
+            for arm in others:
+                if arm not in divergences and (divergence := _divergence(runs[control], runs[arm], tick, start_tick)):
+                    if seed != seeds[0]:
+                        divergence["seed"] = number_of(seed)
+                    divergences[arm] = divergence
+            if recorded is not None and len(divergences) == len(others):
                 break
-        for runner in runners.values():
-            runner.close()
-        runs.append(runners)
-    by_arm = {name: [run[name] for run in runs] for name in arms}
-    agents = {agent for run in runs for runner in run.values() for agent in runner.first_agents | runner.last_agents}
-    stops = [
-        {"arm": name, "seed": seed, **r.stopped}
-        for seed, run in zip(used, runs, strict=True)
-        for name, r in run.items()
-        if r.stopped
-    ]
-    results = {
-        name: _paired(by_arm[control], by_arm[name], agents) | {"divergence": divergences.get(name)} for name in others
+        outcomes += [run.close() for run in runs.values()]
+        all_runs += runs.values()
+
+    everyone = {agent for run in all_runs for agent in run.agents()}
+    by_arm = {arm: [outcome for outcome in outcomes if outcome.arm == arm] for arm in arms}
+    totals: Totals = {
+        "stopped": [{"arm": run.arm, "seed": number_of(run.seed), **run.stop} for run in all_runs if run.stop],
+        "uncounted": uncounted_by_arm(outcomes),
     }
-    return {
-        "start": start,
-        "tick": at["tick"],
-        "ticks": ticks,
-        "seeds": used,
-        "control": control,
-        "arms": results,
-        "stopped": stops,
-        "uncounted": {name: uncounted.total(r.uncounted for r in own)._asdict() for name, own in by_arm.items()},
-        **(_mean_series(by_arm, agents) if series else {}),
-    }
+    if series:
+        samples = {arm: [run.samples() for run in all_runs if run.arm == arm] for arm in arms}
+        totals["series"], totals["series_lacking_seeds"] = _mean_series(samples, everyone)
+    return SideBySide(
+        Scope(start=commit, tick=start_tick, ticks=ticks, seeds=list(map(number_of, seeds)), control=control),
+        {arm: _effect(by_arm[control], by_arm[arm], everyone, divergences.get(arm)) for arm in others},
+        totals,
+    )
 
 
-class Unattended(NamedTuple):
-    samples: list[Sample]  # one for each tick
-    agents: set[str]  # those who were there at either end
-    stopped: dict[str, Any] | None
-
-
-def unattended(loaded: Loaded, at: Position, arm: Arm, seed: int, ticks: int) -> Unattended:
-    """One arm on one seed, with no agent acting.
-
-    It goes on past @done, so that a finished world can be studied and every arm is equally long.
-    """
-    runner = _Runner(loaded, None, at, arm, seed, heeds_done=False)
-    for _ in range(ticks):
-        runner.advance([])
-    runner.close()
-    return Unattended(runner.samples(), runner.first_agents | runner.last_agents, runner.stopped)
-
-
-def _mean_series(by_arm: dict[str, list[_Runner]], agents: set[str]) -> dict[str, Any]:
-    """Each arm's mean metrics at each tick, and the metrics of which some mean lacks a seed."""
-    samples = {name: [runner.samples() for runner in runners] for name, runners in by_arm.items()}
-    metrics = metrics_of([sample for runs in samples.values() for run in runs for sample in run], agents)
-    short: dict[str, None] = {}
-
-    def averaged(metric: Metric, now: list[Sample], key: str | None) -> float | None:
-        cells = [metric.cell(sample, key) for sample in now]
-        if 0 < sum(cell.value is not None for cell in cells) < len(cells):
-            short[metric.name] = None
-        return mean(cells)
-
-    def at_tick(now: list[Sample]) -> dict[str, Any]:
-        means: dict[str, Any] = {}
-        for metric in metrics:
-            keys = metric.keys if len(metric.keys) <= metric_rows.MANY_KEYS else Metric(metric.name, now).keys
-            means[metric.name] = {key: averaged(metric, now, key) for key in keys} or averaged(metric, now, None)
-        return means
-
-    series = {
-        name: [at_tick(list(now)) for now in zip_longest(*runs, fillvalue=Sample(None))]
-        for name, runs in samples.items()
-    }
-    return {"series": series, "series_lacking_seeds": list(short)}
-
-
-def _parting(one: _Runner, other: _Runner, is_first: bool) -> dict[str, Any] | None:
-    old, new = (runner.stopped and runner.stopped["problem"] for runner in (one, other))
+def _divergence(control: UnkeptRun, run: UnkeptRun, tick: int, start_tick: int) -> Divergence | None:
+    old, new = (side.stop["problem"] if side.stop else None for side in (control, run))
     if old != new:
-        return {"path": "stopped", "old": old, "new": new}
-    return first_difference(one.moment(), other.moment(), whole=is_first)  # a migration shows in no tick's change
+        return {"tick": tick, "path": "stopped", "old": old, "new": new}
+    return first_difference(control.now(), run.now(), tick, start_tick)
 
 
-def _paired(control: list[_Runner], arm: list[_Runner], agents: set[str]) -> dict[str, Any]:
-    """Metrics at the last tick. A dict keyed by agents gives winners and losers, and rows only for those with gaps."""
-    sides = ["control"] * len(control) + ["arm"] * len(arm)
-    whole_pairs = sum(not (one.stopped or other.stopped) for one, other in zip(control, arm, strict=True))
-    rows, standings = [], []
-    for metric in metrics_of([runner.final() for runner in control + arm], agents):
+def _effect(
+    control: list[RunOutcome], outcomes: list[RunOutcome], everyone: set[str], divergence: Divergence | None
+) -> ArmEffect:
+    """One arm against the control. A metric keyed by agents gives a ranking, and rows only for agents with gaps."""
+    comparison = Comparison(control + outcomes, everyone)
+    arm = outcomes[0].arm
+    pairs = zip(control, outcomes, strict=True)
+    finished_pairs = sum(old.end.metrics is not None and new.end.metrics is not None for old, new in pairs)
+    effect: ArmEffect = {"metrics": [], "agents": [], "divergence": divergence}
+    for metric in comparison.metrics:
         keys = metric.keys
         if keys and len(metric.agent_keys) == len(keys):
-            by_agent = {key: _changes(metric.cells(key)) for key in keys}
-            keys = [key for key in keys if len(by_agent[key]) < whole_pairs or not whole_pairs]
-            if compared := {agent: changes for agent, changes in by_agent.items() if changes}:
-                standings.append(_standing(metric.name, compared, len(control)))
-        rows += [_row(*column) for column in metric_rows.columns(metric, sides, keys)]
-    return {"metrics": rows, "agents": standings}
+            by_agent = {agent: comparison.differences(metric, agent, arm) for agent in keys}
+            keys = [agent for agent in keys if len(by_agent[agent]) < finished_pairs or not finished_pairs]
+            if any(by_agent.values()):
+                effect["agents"].append(_ranking(metric.name, by_agent, len(outcomes)))
+        effect["metrics"] += [_pair_row(row, comparison.control, arm) for row in comparison.rows(metric, keys)]
+    return effect
 
 
-def _halves(cells: list[Cell]) -> tuple[list[Cell], list[Cell]]:
-    """The control's cells and the arm's, each in the order of the seeds."""
-    return cells[: len(cells) // 2], cells[len(cells) // 2 :]
+def _pair_row(row: Row, control: str, arm: str) -> PairRow:
+    """Both means are over the seeds that have a pair. If none has, each is over its own arm's runs."""
+    pairing = row.pairings[arm]
+    old, new = pairing.paired_means if pairing.difference["seeds"] else (row.pairings[control].mean, pairing.mean)
+    gaps = {name: metric_rows.gaps(cells) for name, cells in row.cells.items()}
+    notes = PairNotes(control=gaps[control], arm=gaps[arm], both=row.remark)
+    return {"metric": row.name, "control": old, "arm": new, **pairing.difference_json(), "notes": notes}
 
 
-def _changes(cells: list[Cell]) -> list[float]:
-    """The arm's value less the control's, on each seed that has both."""
-    pairs = zip(*_halves(cells), strict=True)
-    return [new.value - old.value for old, new in pairs if old.value is not None and new.value is not None]
-
-
-def _standing(metric: str, changes: dict[str, list[float]], seeds: int) -> dict[str, Any]:
-    """Those for whom a per-agent metric rose and fell, the most affected first. Any who lack a seed have `seeds`."""
-    entries: list[dict[str, Any]] = [
-        {"agent": agent, "difference": fmean(own)} | ({"seeds": len(own)} if len(own) < seeds else {})
-        for agent, own in changes.items()
-    ]
-    entries.sort(key=lambda entry: entry["difference"])
-    winners = [entry for entry in reversed(entries) if entry["difference"] > 0]
-    losers = [entry for entry in entries if entry["difference"] < 0]
-    unchanged = len(entries) - len(winners) - len(losers)
+def _ranking(metric: str, by_agent: dict[str, list[float]], seed_count: int) -> AgentRanking:
+    changes: list[AgentChange] = []
+    for agent, differences in by_agent.items():
+        if differences:
+            changes.append({"agent": agent, "difference": fmean(differences)})
+            if len(differences) < seed_count:
+                changes[-1]["seeds"] = len(differences)
+    changes.sort(key=lambda change: change["difference"])
+    winners = [change for change in reversed(changes) if change["difference"] > 0]
+    losers = [change for change in changes if change["difference"] < 0]
+    unchanged = len(changes) - len(winners) - len(losers)
     return {"metric": metric, "winners": winners, "losers": losers, "unchanged": unchanged}
 
 
-def _row(name: str, cells: list[Cell], remark: str) -> dict[str, Any]:
-    """Both means are over the seeds that have a pair. If none has, each is over its arm's own."""
-    control, arm = _halves(cells)
-    notes = {"control": metric_rows.gaps(control), "arm": metric_rows.gaps(arm), "both": remark}
-    difference = paired([cell.value for cell in control], [cell.value for cell in arm])
-    if difference["seeds"]:
-        has_pair = [change is not None for change in difference["by_seed"]]
-        control, arm = list(compress(control, has_pair)), list(compress(arm, has_pair))
-    return {"metric": name, "control": mean(control), "arm": mean(arm), **difference, "notes": notes}
+def _mean_series(
+    samples: dict[str, list[list[Sample]]], everyone: set[str]
+) -> tuple[dict[str, list[Metrics]], list[str]]:
+    """Each arm's mean metrics at each tick, and the metrics of which some mean lacks a seed.
+
+    `samples` are by arm, then seed, then tick.
+    """
+    metrics = metrics_of([sample for runs in samples.values() for run in runs for sample in run], everyone)
+    lacking_seeds: dict[str, None] = {}
+
+    def averaged(metric: Metric, by_seed: Sequence[Sample], key: str | None) -> float | None:
+        cells = [metric.cell(sample, key) for sample in by_seed]
+        if 0 < sum(cell.value is not None for cell in cells) < len(cells):
+            lacking_seeds[metric.name] = None
+        return mean(cells)
+
+    def at_tick(by_seed: Sequence[Sample]) -> Metrics:
+        means: Metrics = {}
+        for metric in metrics:
+            keys = metric.keys if len(metric.keys) <= metric_rows.MANY_KEYS else Metric(metric.name, by_seed).keys
+            if keys:
+                means[metric.name] = {key: averaged(metric, by_seed, key) for key in keys}
+            else:
+                means[metric.name] = averaged(metric, by_seed, None)
+        return means
+
+    series = {arm: list(map(at_tick, zip_longest(*runs, fillvalue=Sample(None)))) for arm, runs in samples.items()}
+    return series, list(lacking_seeds)

@@ -1,9 +1,9 @@
-"""What if: fork with a change, live the same stretch of ticks again, and say where the two histories part."""
+"""A what-if plays a stretch of a history again on a fork with a change, and says how the two branches differ."""
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, TypedDict
 
 from worldcode_library import commits
 from worldcode_library.commits import Commit
@@ -12,65 +12,84 @@ from worldcode_library.store import Store
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..history import metrics, reader, records, refs, tables
+from ..history.metrics import Sample
 from ..proposals import derived_drafts, proposal_log
+from ..protocol.descriptions import Description
 from ..protocol.errors import WorldError
+from ..protocol.history_rows import Difference
 from ..protocol.inputs import Input, Patch, Verdict, is_tick
+from ..protocol.uncounted import UncountedJson
 from ..runs import uncounted
-from ..runs.forks import is_unfinished
 from ..runs.run import Run
 from ..scenario.scenario_file import Scenario
 from ..text.plurals import counted
-from .divergence import Moment, first_difference
+from .comparison import RunOutcome, uncounted_by_arm
+from .divergence import ArmAtTick, Divergence, first_difference
 
 
-def relive(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bool) -> list[str]:
+class Contrast(TypedDict):
+    """How a what-if differs from the original, at the last tick that both reached."""
+
+    divergence: Divergence | None
+    compared_at: int
+    metrics: list[Difference]
+    uncounted: dict[str, UncountedJson]  # by branch
+
+
+def play_again(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bool) -> list[str]:
     """Repeat on `run`'s branch what happened after `start`, with recorded actions unless `minds` choose anew.
 
     Later patches and interventions are repeated too, so that they do not pass for an effect of the change.
     Gives a note for each patch that no longer applies. If it is paused, the next call goes on from there.
     """
     store = run.store
-    kept = records.latest(store, run.branch, "whatif") if is_unfinished(store, run.branch) else {}
-    notes: list[str] = kept.get("notes", [])
-    by_minds: set[str] = set(kept.get("by_minds", ()))  # proposals that recorded actions will not make again
+    progress = records.WHATIF.latest(store, run.branch)
+    if progress is None or "reached" not in progress:
+        progress = {"reached": start, "notes": []}
+    reached = progress["reached"]
+    notes = progress["notes"]
+    by_minds = set(progress.get("by_minds", ()))  # proposals that recorded actions will not make again
 
-    def keep(reached: str) -> None:
-        store.append(run.branch, "whatif", "", {"reached": reached, "notes": notes, "by_minds": sorted(by_minds)})
+    def mark_done(commit: str) -> None:
+        records.WHATIF.append(store, run.branch, "", {"reached": commit, "notes": notes, "by_minds": sorted(by_minds)})
 
-    keep(reached := kept.get("reached", start))
+    mark_done(reached)
     names = reader.lineage(store, end, commits.link(store, reached).tick)
     for name in names[names.index(reached) + 1 :]:
         commit = commits.read(store, name)
-        inputs = reader.section(store, commit, "inputs", [])
+        inputs = reader.inputs(store, commit)
         if not is_tick(inputs):
-            notes += _repeat(run, commit, inputs[0], by_minds, keep_seed, partial(keep, name))
-            keep(name)
+            notes += _repeat(run, commit, inputs[0], by_minds, keep_seed, partial(mark_done, name))
+            mark_done(name)
             continue
         recorded = [] if minds else inputs
-        by_minds.update(given["proposal"] for given in recorded if "proposal" in given)
+        by_minds.update(note["proposal"] for note in recorded if note["kind"] == "feedback" and "proposal" in note)
         if run.head.done and commit.tick > run.head.tick:
             notes.append(f"the world is done at tick {run.head.tick} here")
             break
-        acts = [given for given in recorded if given["kind"] in ("act", "ruling")]
+        acts = [act for act in recorded if act["kind"] in ("act", "ruling")]
         if commit.tick >= run.head.tick:  # with no tick to play, it still settles what an interruption left
             run.play(commit.tick - run.head.tick, {commit.tick: acts}, minds, recorded=True)
-    store.append(run.branch, "whatif", "", {"notes": notes})
+    records.WHATIF.append(store, run.branch, "", {"notes": notes})
     return notes
 
 
 def _repeat(
-    run: Run, commit: Commit, given: Input, by_minds: set[str], keep_seed: bool, keep: Callable[[], None]
+    run: Run, commit: Commit, step_input: Input, by_minds: set[str], keep_seed: bool, mark_done: Callable[[], None]
 ) -> list[str]:
-    """A patch or a rejection can safely be repeated twice. Anything else is marked as done in its own transaction."""
-    if given["kind"] == "patch":
-        obstacle = _repeat_patch(run, commit, given, by_minds)
+    """Repeat one step between ticks, and give a note if it is a patch that did not land.
+
+    A patch or a rejection can safely be repeated twice. Anything else is marked as done in its own transaction.
+    """
+    if step_input["kind"] == "patch":
+        obstacle = _repeat_patch(run, commit, step_input, by_minds)
         return [f"the patch at tick {commit.tick} {obstacle}"] if obstacle else []
-    if given["kind"] == "verdict":
-        _repeat_rejection(run, given)
-    elif not (given["kind"] == "seed" and keep_seed):
+    if step_input["kind"] == "verdict":
+        _repeat_rejection(run, step_input)
+    elif not (step_input["kind"] == "seed" and keep_seed):
         with run.store.transaction():
-            run.between_ticks(given)
-            keep()
+            run.between_ticks(step_input)
+            mark_done()
     return []
 
 
@@ -81,6 +100,7 @@ def _decide(run: Run, proposal: proposal_log.Proposal, status: str, why: str) ->
 
 
 def _is_up_to_the_world(run: Run, proposal: proposal_log.Proposal) -> bool:
+    """Whether the world's own rules decide on the proposal, so that no person's decision is to be repeated."""
     return run.workflow.rules.approval == "world" and not run.workflow.reasons_to_wait(proposal)
 
 
@@ -90,20 +110,21 @@ def _repeat_rejection(run: Run, verdict: Verdict) -> None:
         _decide(run, proposal, "rejected", verdict["text"])
 
 
-def _repeat_patch(run: Run, commit: Commit, given: Patch, by_minds: set[str]) -> str | None:
-    """Gives the reason, if it did not land."""
-    store, name = run.store, given["proposal"]
+def _repeat_patch(run: Run, commit: Commit, patch: Patch, by_minds: set[str]) -> str | None:
+    """Land the patch of `commit` on `run`'s branch. Gives the reason if it did not land."""
+    store = run.store
+    name = patch["proposal"]
     entries = reader.section(store, commit, "standing", {}).get("proposals", [])
-    comes_from_within = name not in by_minds and any(entry["id"] == name for entry in entries)
+    is_made_by_the_world = name not in by_minds and any(entry["id"] == name for entry in entries)
     proposal = proposal_log.load(store, run.branch, name)
     if proposal is None:
-        if comes_from_within:
+        if is_made_by_the_world:
             return "was not proposed here"
         try:
-            proposal = run.workflow.submit(derived_drafts.taken(store, run.head.id, commit, given["why"]))
+            proposal = run.workflow.submit(derived_drafts.taken(store, run.head.id, commit, patch["why"]))
         except WorldError as conflict:
             return f"does not apply here: {conflict.message}"
-    elif comes_from_within and _is_up_to_the_world(run, proposal):
+    elif is_made_by_the_world and _is_up_to_the_world(run, proposal):
         return None
     _decide(run, proposal, "approved", "as in the original")
     status = run.workflow.get(proposal["id"])["status"]
@@ -114,45 +135,48 @@ def _constant(value: Any) -> Callable[[], Any]:
     return lambda: value
 
 
-def _moments(store: Store, worker: Worker, head: str, after: int) -> Iterator[tuple[int, Moment]]:
-    state, last = None, after
-    described: dict[str, Any] = {}
+def _each_tick(store: Store, worker: Worker, head: str, after: int) -> Iterator[ArmAtTick]:
+    """A recorded history at each tick after `after`."""
+    state = None
+    last_tick = after
+    descriptions: dict[str, Description] = {}
     for commit in reader.walk(store, head, after):
         state = reader.state_at(store, commit.id) if state is None else reader.advance(store, state, commit)
-        if commit.tick > last:
-            last = commit.tick
-            if commit.program not in described:
-                described[commit.program] = Loaded(worker, reader.program_at(store, commit.id)).description
+        if commit.tick > last_tick:
+            last_tick = commit.tick
+            if commit.program not in descriptions:
+                descriptions[commit.program] = Loaded(worker, reader.program_at(store, commit.id)).description
             kinds = ("inputs", "outcomes", "events", "change")
             sections = {kind: store.get(name) for kind in kinds if (name := getattr(commit, kind))}
-            yield commit.tick, Moment(described[commit.program], sections, _constant(state))
+            yield ArmAtTick(descriptions[commit.program], sections, _constant(state))
 
 
-def contrast(store: Store, worker: Worker, original: str, changed: str, start: str) -> dict[str, Any]:
-    """Where two recorded histories first part after `start`, and their metrics at the last tick that both reached."""
-    after = commits.link(store, start).tick
-    pairs = zip(_moments(store, worker, original, after), _moments(store, worker, changed, after), strict=False)
-    divergence = None
-    for (tick, one), (_, other) in pairs:
-        if row := first_difference(one, other, tick == after + 1):
-            divergence = {"tick": tick, **row}
-            break
-    tick = min(commits.link(store, name).tick for name in (original, changed))
-    ends = [commits.read(store, refs.at_tick(store, name, tick)) for name in (original, changed)]
-    old, new = (reader.section(store, commit, "metrics", {}) for commit in ends)
-    return {"divergence": divergence, "compared_at": tick, "metrics": metrics.changes(old, new)}
+def _outcome(store: Store, branch: str, end: str, start_tick: int) -> RunOutcome:
+    recorded = reader.metrics(store, commits.read(store, end))
+    return RunOutcome(branch, None, Sample(recorded), uncounted.count(store, branch, end, start_tick))
 
 
-def not_counted(store: Store, heads: dict[str, str], start: str, tick: int) -> dict[str, dict[str, int]]:
-    """For each branch in `heads`, what did not count from `start` up to `tick`."""
-    after = commits.link(store, start).tick
+def contrast(store: Store, worker: Worker, heads: dict[str, str], start: str) -> Contrast:
+    """Compare two branches after the commit `start`. `heads` has the original's head and then the what-if's.
+
+    Each arm is one run, so there is nothing to average: the metrics are listed as recorded, as in a diff.
+    """
+    start_tick = commits.link(store, start).tick
+    pairs = zip(*(_each_tick(store, worker, head, start_tick) for head in heads.values()), strict=False)
+    by_tick = (first_difference(old, new, tick, start_tick) for tick, (old, new) in enumerate(pairs, start_tick + 1))
+    last_tick = min(commits.link(store, head).tick for head in heads.values())
+    original, changed = (
+        _outcome(store, branch, refs.at_tick(store, head, last_tick), start_tick) for branch, head in heads.items()
+    )
     return {
-        branch: uncounted.count(store, branch, refs.at_tick(store, head, tick), after)._asdict()
-        for branch, head in heads.items()
+        "divergence": next(filter(None, by_tick), None),
+        "compared_at": last_tick,
+        "metrics": metrics.changes(original.end.metrics or {}, changed.end.metrics or {}),
+        "uncounted": uncounted_by_arm([original, changed]),
     }
 
 
-def misfits(store: Store, original: str, changed: str, start: str, silenced: Container[str]) -> list[str]:
+def failed_action_notes(store: Store, original: str, changed: str, start: str, silenced: Container[str]) -> list[str]:
     """A note if recorded actions now fail, since the metrics then show agents who never adapted to the change."""
     after = commits.link(store, start).tick
 
@@ -166,8 +190,8 @@ def misfits(store: Store, original: str, changed: str, start: str, silenced: Con
     return [f"{counted(failed, 'recorded action')} worked before and failed here; {advice}"] if failed else []
 
 
-def unread(agents: list[str], minds: Scenario | None) -> list[str]:
+def unread_memory_notes(agents: list[str], minds: Scenario | None) -> list[str]:
     """A note for each agent whose changed memories had no way to matter."""
     cause = "no model plays it in this scenario" if minds else "its actions were the recorded ones; add --actions minds"
-    deaf = [agent for agent in dict.fromkeys(agents) if not (minds and minds.mind_of(agent).model)]
-    return [f"nothing read the memories of {agent}, as {cause}" for agent in deaf]
+    unread = [agent for agent in dict.fromkeys(agents) if not (minds and minds.mind_of(agent).model)]
+    return [f"nothing read the memories of {agent}, as {cause}" for agent in unread]

@@ -3,66 +3,72 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 from ..minds.settings import PERSON
 from ..protocol.inputs import GAME_MASTER
 from ..protocol.side_records import Exchange
 from ..scenario.scenario_file import Scenario
+from .rows import MindUse, ModelUse
 
 
-def _row(rows: dict[tuple[str, str], dict[str, Any]], kind: str, name: str, agent: str, tick: int) -> None:
-    row = rows.setdefault((kind, name), {"kind": kind, "name": name, "agents": {}, "first": tick})
-    row["agents"][agent], row["last"] = None, tick
+class MindsUsed:
+    """Works out which minds played a history, as it is told of each act and ruling.
 
-
-class Cast:
-    """A commit does not say which mind chose an act, and `--model` is not in the scenario, so exchanges tell."""
+    A commit does not say which mind chose an act, and `--model` is not in the scenario, so exchanges tell.
+    """
 
     def __init__(self, scenario: Scenario, exchanges: list[Exchange]) -> None:
         self._mind_of = cache(scenario.mind_of)
         self._has_hosted = any(mind.is_hosted for mind in scenario.minds)
-        self._rows: dict[tuple[str, str], dict[str, Any]] = {}
-        self._asked: dict[str, list[int]] = {}
+        self._rows: dict[tuple[str, str], MindUse] = {}
+        self._agents: dict[tuple[str, str], set[str]] = {}
+        self._ticks_asked: dict[str, list[int]] = {}
         for exchange in exchanges:
             if "messages" in exchange["request"]:  # embeddings choose nothing
                 name, agent = exchange["request"]["model"], exchange["agent"]
                 kind, name = (PERSON, "") if name == PERSON else ("model", name)
-                _row(self._rows, kind, name, agent, exchange["tick"])
-                self._asked.setdefault(agent, []).append(exchange["tick"])
+                self._note(kind, name, agent, exchange["tick"])
+                self._ticks_asked.setdefault(agent, []).append(exchange["tick"])
+
+    def _note(self, kind: str, name: str, agent: str, tick: int) -> None:
+        row = self._rows.setdefault((kind, name), MindUse(kind=kind, name=name, agents=[], first=tick, last=tick))
+        row["last"] = tick
+        self._agents.setdefault((kind, name), set()).add(agent)
 
     def hosted(self) -> Callable[[str], bool] | None:
         """Whether a model, class or person plays an agent; None if there is no such agent."""
-        if not self._has_hosted and self._asked.keys() <= {GAME_MASTER}:
+        if not self._has_hosted and self._ticks_asked.keys() <= {GAME_MASTER}:
             return None
-        return lambda agent: agent in self._asked or self._mind_of(agent).is_hosted
+        return lambda agent: agent in self._ticks_asked or self._mind_of(agent).is_hosted
 
     def acted(self, agent: str, tick: int) -> None:
-        table, asked = self._mind_of(agent), self._asked.get(agent, [])
-        earlier = bisect_right(asked, tick)
-        if earlier and tick - asked[earlier - 1] < table.macroturn:
+        """Note an act. Unless a model's plan could have chosen it, it is put down to the agent's class or policy."""
+        mind = self._mind_of(agent)
+        ticks_asked = self._ticks_asked.get(agent, [])
+        earlier = bisect_right(ticks_asked, tick)
+        if earlier and tick - ticks_asked[earlier - 1] < mind.macroturn:
             return  # within the reach of a plan
-        if table.mind_class:
-            _row(self._rows, "class", table.mind_class, agent, tick)
+        if mind.mind_class:
+            self._note("class", mind.mind_class, agent, tick)
         else:
-            _row(self._rows, "scripted", table.policy or "", agent, tick)
+            self._note("scripted", mind.policy or "", agent, tick)
 
     def ruled(self, by: str, tick: int) -> None:
-        """A model's rulings show in its exchanges."""
+        """Note a ruling. A model's rulings already show in its exchanges."""
         if by != "model":
-            _row(self._rows, PERSON if by == PERSON else "scripted", "as game master", GAME_MASTER, tick)
+            self._note(PERSON if by == PERSON else "scripted", "as game master", GAME_MASTER, tick)
 
-    def minds(self) -> list[dict[str, Any]]:
-        return [row | {"agents": sorted(row["agents"])} for row in self._rows.values()]
+    def minds(self) -> list[MindUse]:
+        return [{**row, "agents": sorted(self._agents[mind])} for mind, row in self._rows.items()]
 
 
-def models(exchanges: list[Exchange]) -> list[dict[str, Any]]:
-    """A reply that was reused from another branch counts too: it is part of what this history cost."""
+def models(exchanges: list[Exchange]) -> list[ModelUse]:
+    """Each model's calls and cost. A reply reused from another branch counts too, as part of this history's cost."""
     by_name: dict[str, list[Exchange]] = {}
     for exchange in exchanges:
         by_name.setdefault(exchange["request"]["model"], []).append(exchange)
     by_name.pop(PERSON, None)
-    rows = []
+    rows: list[ModelUse] = []
     for name, calls in by_name.items():
         priced = [call["cost"] for call in calls if call["cost"] is not None]
         rows.append(

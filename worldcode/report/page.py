@@ -1,6 +1,7 @@
 """A report as one HTML file. Whatever the template prints is escaped, and has invisible characters spelt out."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..text.arguments import write_output
 from ..text.invisible import printable
 from ..text.reports import percent
 from .charts import chart
+from .rows import NumberedRuling, ValidityReport
 
 
 def _legible(value: Any) -> str:
@@ -28,13 +30,14 @@ def _number(value: float) -> str:
     )
 
 
-def _foremost(rulings: list[dict[str, Any]], most: int) -> list[dict[str, Any]]:
-    """In order. Where not all fit, those of people and models come before scripted ones, and then those that matter."""
-    ranked = sorted(rulings, key=lambda found: (found["by"] == "rule", found["by"] == "model", not found["metrics"]))
-    return sorted(ranked[:most], key=lambda found: found["number"])
+def _foremost(rulings: list[NumberedRuling], most: int) -> list[NumberedRuling]:
+    """The `most` rulings to show, in order. People's and models' come first, then those that touched a metric."""
+    ranked = sorted(rulings, key=lambda row: (row["by"] == "rule", row["by"] == "model", not row["metrics"]))
+    return sorted(ranked[:most], key=lambda row: row["number"])
 
 
-def render(template: str, data: dict[str, Any], **more: Any) -> str:
+def render(template: str, variables: Mapping[str, object]) -> str:
+    """Fill in one of this folder's templates."""
     templates = Environment(
         loader=PackageLoader(__package__, "."),
         autoescape=True,
@@ -46,8 +49,8 @@ def render(template: str, data: dict[str, Any], **more: Any) -> str:
     templates.globals["game_master"] = GAME_MASTER
     templates.filters.update(clipped=_clipped, number=_number, percent=percent, foremost=_foremost)
     templates.filters["literal"] = lambda value: _clipped(json.dumps(value, ensure_ascii=False))
-    return templates.get_template(template).render(data, **more)
+    return templates.get_template(template).render(variables)
 
 
-def save(report: dict[str, Any], file: Path) -> None:
-    write_output(file, render("report.html", report, report=report, chart=chart))
+def save(report: ValidityReport, file: Path) -> None:
+    write_output(file, render("report.html", {**report, "report": report, "chart": chart}))

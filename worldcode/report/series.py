@@ -1,8 +1,8 @@
 """A metric over time, in room that does not grow with the run."""
 
-from typing import Any
-
 from ..protocol.metrics import LARGEST
+from ..protocol.steps import MetricValue
+from .rows import Line
 
 _POINTS = 240
 _MOST_LINES = 6
@@ -10,41 +10,43 @@ _MOST_LINES = 6
 
 class _Line:
     def __init__(self) -> None:
-        self.points: dict[int, list[Any]] = {}
-        self.first: float | None = None
-        self.last: float | None = None
+        self.points: dict[int, list[float]] = {}
+        self.first = self.last = 0.0
         self.ticks = 0  # that have a value
 
     def add(self, slot: int, tick: int, value: float) -> None:
+        if not self.ticks:
+            self.first = value
+        self.last = value
         self.ticks += 1
         point = self.points.setdefault(slot, [tick, tick, value, value])
         point[1:] = tick, min(point[2], value), max(point[3], value)
-        self.first, self.last = value if self.first is None else self.first, value
 
 
 class Series:
-    """A point is [first tick, last tick, lowest, highest], so that no spike is lost."""
+    """Takes a metric's value at each tick up to `last`, and merges neighbouring ticks into a chart's points."""
 
     def __init__(self, last: int) -> None:
         self._ticks_a_point = last // _POINTS + 1
-        self._own: dict[str, _Line] = {}
+        self._by_key: dict[str, _Line] = {}
         self._spread = {name: _Line() for name in ("lowest", "mean", "highest")}
-        self._ticks, self._is_too_large = 0, False
+        self._ticks = 0
+        self._is_too_large = False
 
-    def add(self, tick: int, value: Any) -> None:
-        given = value if isinstance(value, dict) else {"": value}
-        values = {key: max(-LARGEST, min(number, LARGEST)) for key, number in given.items() if number is not None}
+    def add(self, tick: int, value: MetricValue) -> None:
+        recorded = value if isinstance(value, dict) else {"": value}
+        values = {key: max(-LARGEST, min(number, LARGEST)) for key, number in recorded.items() if number is not None}
         self._ticks += 1
-        self._is_too_large |= any(number != given[key] for key, number in values.items())
+        self._is_too_large |= any(number != recorded[key] for key, number in values.items())
         slot = tick // self._ticks_a_point
-        for key, found in values.items():
-            if len(self._own) > _MOST_LINES:
+        for key, number in values.items():
+            if len(self._by_key) > _MOST_LINES:
                 break
-            self._own.setdefault(key, _Line()).add(slot, tick, found)
+            self._by_key.setdefault(key, _Line()).add(slot, tick, number)
         if numbers := list(values.values()):
             spread = min(numbers), sum(numbers) / len(numbers), max(numbers)
-            for line, found in zip(self._spread.values(), spread, strict=True):
-                line.add(slot, tick, found)
+            for line, number in zip(self._spread.values(), spread, strict=True):
+                line.add(slot, tick, number)
 
     def _note(self, line: _Line) -> str:
         notes = []
@@ -57,11 +59,16 @@ class Series:
             notes.append("values past 1e300 are cut to that")
         return "; ".join(notes)
 
-    def lines(self) -> list[dict[str, Any]]:
+    def lines(self) -> list[Line]:
         """One for each key of a metric that is a dict, or with many keys, their lowest, mean and highest."""
-        lines = self._spread if len(self._own) > _MOST_LINES else self._own
+        lines = self._spread if len(self._by_key) > _MOST_LINES else self._by_key
         return [
-            {"name": name, "first": line.first, "last": line.last, "points": list(line.points.values())}
-            | {"note": self._note(line)}
+            {
+                "name": name,
+                "first": line.first,
+                "last": line.last,
+                "points": list(line.points.values()),
+                "note": self._note(line),
+            }
             for name, line in lines.items()
         ]

@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from worldcode_library import commits
 from worldcode_library.commits import Commit
@@ -16,91 +16,125 @@ from ..gamemaster import facts
 from ..history import reader, refs, tables, tick_records
 from ..history.replay import replay, rerun
 from ..protocol.errors import HistoryError
+from ..protocol.history_rows import RulingRow
+from ..protocol.steps import RulingWrites
 from ..runs import degeneracy, uncounted
 from ..scenario import settings
 from ..text.arguments import check_output
 from . import page
-from .degenerate_stretches import Stretches
-from .minds_used import Cast, models
+from .degenerate_stretches import StretchFinder
+from .minds_used import MindsUsed, models
+from .rows import Fault, LandedPatch, MetricReport, NumberedRuling, PersonsChange, ReplayCheck, Share, ValidityReport
 from .series import Series
-from .side_records import Papers
+from .side_records import SideRecords
 
 ADJUDICATORS = ("rule", "model", "person")
-Rows = list[dict[str, Any]]
 
 
-def _replayed(store: Store, worker: Worker, name: str) -> dict[str, Any]:
+def _replay_check(store: Store, worker: Worker, name: str) -> ReplayCheck:
     try:
-        found = replay(store, worker, name)
+        replayed = replay(store, worker, name)
     except Damaged as damage:
         return {"ok": False, "commits": 0, "divergence": None, "damage": str(damage)}
-    return found._asdict() | {"divergence": found.divergence and found.divergence._asdict(), "damage": None}
+    divergence = replayed.divergence._asdict() if replayed.divergence else None
+    return ReplayCheck(
+        ok=replayed.ok,
+        tick=replayed.tick,
+        commit=replayed.commit,
+        state_hash=replayed.state_hash,
+        commits=replayed.commits,
+        divergence=divergence,
+        hint=replayed.hint,
+        damage=None,
+    )
 
 
-def _tally(store: Store, worker: Worker, name: str, count: int) -> tuple[Counter[str], dict[tuple[int, str], Any], int]:
-    """Over the first `count` commits: writes by adjudicator, each ruling's by tick and agent, and the tick reached."""
-    writes, touched, reached = Counter[str](), {}, 0
+class _Writes(NamedTuple):
+    by_adjudicator: Counter[str]
+    by_ruling: dict[tuple[int, str], RulingWrites]  # by tick and agent
+    counted_to: int  # a tick
+
+
+def _count_writes(store: Store, worker: Worker, name: str, count: int) -> _Writes:
+    """Run the first `count` commits again, to see who wrote what."""
+    writes = _Writes(Counter(), {}, 0)
     with suppress(Stopped, HistoryError):  # the replay check has already said so
         for commit, step, _ in islice(rerun(store, worker, name, tally=True), count):
-            reached = commit.tick
+            writes = writes._replace(counted_to=commit.tick)
             if commit.parent and step.tally:
-                writes.update(step.tally.by_adjudicator)
+                writes.by_adjudicator.update(step.tally.by_adjudicator)
                 for agent, written in step.tally.by_ruling.items():
-                    touched[commit.tick, agent] = written
-    return writes, touched, reached
+                    writes.by_ruling[commit.tick, agent] = written
+    return writes
 
 
-class _Reading:
+class _CommitSummary:
     """All that one pass over the recorded commits gives."""
 
-    def __init__(self, store: Store, last: int, cast: Cast, stretches: Stretches) -> None:
-        self.store, self.last, self.cast, self.stretches = store, last, cast, stretches
+    def __init__(
+        self, store: Store, last_tick: int, minds: MindsUsed, stretches: StretchFinder, side_records: SideRecords
+    ) -> None:
+        self.store, self.last_tick = store, last_tick
+        self.minds, self.stretches, self.side_records = minds, stretches, side_records
         self.series: dict[str, Series] = {}
         self.outcomes = Counter(dict.fromkeys(("ok", "refused", "fault", "invalid"), 0))
-        self.faults: dict[tuple[str, str, str | None], dict[str, Any]] = {}
-        self.rulings: Rows = []
-        self.patches: Rows = []
-        self.interventions: Rows = []
+        self.faults: dict[tuple[str, str, str | None], Fault] = {}
+        self.rulings: list[RulingRow] = []
+        self.patches: list[LandedPatch] = []
+        self.interventions: list[PersonsChange] = []
 
-    def tick(self, commit: Commit) -> None:
-        for name, value in reader.section(self.store, commit, "metrics", {}).items():
-            self.series.setdefault(name, Series(self.last)).add(commit.tick, value)
+    def add_tick(self, commit: Commit) -> None:
+        tick = commit.tick
+        for name, value in reader.metrics(self.store, commit).items():
+            self.series.setdefault(name, Series(self.last_tick)).add(tick, value)
         if commit.parent is None:
             return
-        self.stretches.take(commit)
+        self.stretches.add_tick(commit)
         for ruling in tables.rulings_of(self.store, commit):
-            self.rulings.append({**ruling})
-            self.cast.ruled(ruling["by"], commit.tick)
-        given = reader.section(self.store, commit, "inputs", [])
-        self.outcomes["invalid"] += sum(told.get("status") == "invalid" for told in given)
+            self.rulings.append(ruling)
+            self.minds.ruled(ruling["by"], tick)
+        inputs = reader.inputs(self.store, commit)
+        self.outcomes["invalid"] += sum(feedback.get("status") == "invalid" for feedback in inputs)
         for act in tables.actions_of(self.store, commit):
             self.outcomes[act["status"]] += 1
-            self.cast.acted(act["agent"], commit.tick)
+            self.minds.acted(act["agent"], tick)
             if act["status"] == "fault":
-                first = {"action": act["action"], "fault": act["reason"], "count": 0, "first": commit.tick}
-                row = self.faults.setdefault((commit.program, act["action"], act["reason"]), first)
-                row.update(count=row["count"] + 1, last=commit.tick)
+                new = Fault(action=act["action"], fault=act["reason"], count=0, first=tick, last=tick)
+                fault = self.faults.setdefault((commit.program, act["action"], act["reason"]), new)
+                fault["count"] += 1
+                fault["last"] = tick
 
-    def between_ticks(self, commit: Commit) -> None:
+    def add_step_between_ticks(self, commit: Commit) -> None:
         entry = tables.entry(self.store, commit)
-        where = {"tick": commit.tick, "commit": commit.id}
         if entry["kind"] == "patch":
-            given = reader.section(self.store, commit, "inputs", [])[0]
-            told = {key: given[key] for key in ("proposal", "author", "why", "text")}
-            self.patches.append(where | told | {"amend": bool(given.get("amend"))})
+            patch = reader.patch_of(self.store, commit)
+            self.patches.append(
+                {
+                    "tick": commit.tick,
+                    "commit": commit.id,
+                    "proposal": patch["proposal"],
+                    "author": patch["author"],
+                    "why": patch["why"],
+                    "text": patch["text"],
+                    "amend": bool(patch.get("amend")),
+                    **self.side_records.signatures(patch["proposal"]),
+                }
+            )
         elif entry["kind"] != "verdict":
-            self.interventions.append(where | {"kind": entry["kind"], "summary": entry["summary"]})
+            change = PersonsChange(tick=commit.tick, commit=commit.id, kind=entry["kind"], summary=entry["summary"])
+            self.interventions.append(change)
 
 
-def _shares(writes: Counter[str], rulings: Rows) -> Rows:
-    ruled, total = Counter(ruling["by"] for ruling in rulings), writes.total()
+def _shares(writes: Counter[str], rulings: list[NumberedRuling]) -> list[Share]:
+    ruled = Counter(ruling["by"] for ruling in rulings)
+    total = writes.total()
     return [
         {"adjudicator": by, "writes": writes[by], "share": writes[by] / total if total else None, "rulings": ruled[by]}
         for by in ADJUDICATORS
     ]
 
 
-def _metric(name: str, series: Series, rulings: Rows) -> dict[str, Any]:
+def _metric(name: str, series: Series, rulings: list[NumberedRuling]) -> MetricReport:
     behind = [ruling for ruling in rulings if name in ruling["metrics"]]
     return {
         "name": name,
@@ -111,27 +145,36 @@ def _metric(name: str, series: Series, rulings: Rows) -> dict[str, Any]:
     }
 
 
-def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
-    name, branch = refs.resolve(store, ref), refs.branch_of(store, ref)
-    lineage, last = reader.lineage(store, name), commits.link(store, name).tick
-    checked = _replayed(store, worker, name)
-    writes, touched, counted_to = _tally(store, worker, name, max(checked["commits"] - (not checked["ok"]), 0))
+def report(store: Store, worker: Worker, ref: str) -> ValidityReport:
+    """The report on the history that leads to `ref`."""
+    name = refs.resolve(store, ref)
+    branch = refs.branch_of(store, ref)
+    lineage = reader.lineage(store, name)
+    last = commits.link(store, name).tick
+    checked = _replay_check(store, worker, name)
+    matching_commits = checked["commits"] if checked["ok"] else max(checked["commits"] - 1, 0)
+    writes = _count_writes(store, worker, name, matching_commits)
 
     exchanges = tick_records.exchanges(store, branch, name)
     by_models = uncounted.count_for_models(store, branch, name, 0)
-    cast, papers = Cast(settings.load(store, branch).scenario, exchanges), Papers(store, branch, set(lineage))
-    read, tick = _Reading(store, last, cast, Stretches(store, branch, lineage[0], cast.hosted())), -1
+    minds = MindsUsed(settings.load(store, branch).scenario, exchanges)
+    side_records = SideRecords(store, branch, set(lineage))
+    summary = _CommitSummary(store, last, minds, StretchFinder(store, branch, lineage[0], minds.hosted()), side_records)
+    tick = -1
     for commit in reader.walk(store, name):
-        (read.tick if commit.tick > tick else read.between_ticks)(commit)
+        if commit.tick > tick:
+            summary.add_tick(commit)
+        else:
+            summary.add_step_between_ticks(commit)
         tick = commit.tick
 
-    judges, rulings = papers.judges(), []
-    for number, ruling in enumerate(read.rulings, 1):
-        key = ruling["tick"], ruling["agent"]
+    judges = side_records.judges()
+    rulings: list[NumberedRuling] = []
+    for number, ruling in enumerate(summary.rulings, 1):
+        key = ruling["tick"], ruling["agent"] or ""
         person = judges.get(key) if ruling["by"] == "person" else None
-        rulings.append(
-            {"number": number, **ruling, "person": person, **touched.get(key, {"fields": [], "metrics": {}})}
-        )
+        written = writes.by_ruling.get(key, RulingWrites(fields=[], metrics={}))
+        rulings.append({"number": number, **ruling, "person": person, **written})
     return {
         "ok": checked["ok"],
         "ref": ref,
@@ -139,32 +182,32 @@ def report(store: Store, worker: Worker, ref: str) -> dict[str, Any]:
         "commit": name,
         "tick": last,
         "replay": checked,
-        "counted_to": counted_to,
-        "shares": _shares(writes, rulings),
-        "metrics": [_metric(metric, series, rulings) for metric, series in read.series.items()],
+        "counted_to": writes.counted_to,
+        "shares": _shares(writes.by_adjudicator, rulings),
+        "metrics": [_metric(metric, series, rulings) for metric, series in summary.series.items()],
         "rulings": rulings,
-        "patches": [patch | papers.signatures(patch["proposal"]) for patch in read.patches],
-        "proposals": papers.unlanded({patch["proposal"] for patch in read.patches}),
-        "interventions": read.interventions,
+        "patches": summary.patches,
+        "proposals": side_records.unlanded({patch["proposal"] for patch in summary.patches}),
+        "interventions": summary.interventions,
         # The commits alone show the lost turns, even in a repository that was handed on without its exchanges.
-        "outcomes": dict(read.outcomes) | {"invalid": max(read.outcomes["invalid"], by_models.invalid)},
+        "outcomes": dict(summary.outcomes) | {"invalid": max(summary.outcomes["invalid"], by_models.invalid)},
         "failed_calls": by_models.failed_calls,
         "cut_prompts": by_models.cut_prompts,
-        "faults": list(read.faults.values()),
-        "stopped": papers.stopped(),
-        "degenerate": read.stretches.found,
+        "faults": list(summary.faults.values()),
+        "stopped": side_records.stopped(),
+        "degenerate": summary.stretches.rows,
         "flags": [flag for flag in tick_records.flags(store, branch, name) if flag["kind"] not in degeneracy.KINDS],
         "facts": facts.with_lifetimes(store, name),
-        "minds": cast.minds(),
+        "minds": minds.minds(),
         "models": models(exchanges),
     }
 
 
-def write(store: Store, worker: Worker, ref: str, file: Path | None) -> dict[str, Any]:
+def write(store: Store, worker: Worker, ref: str, file: Path | None) -> ValidityReport:
     """The report's data. With a `file`, its page is written there too."""
     if file is not None:
         check_output(file, store.file)
-    found = report(store, worker, ref)
+    data = report(store, worker, ref)
     if file is not None:
-        page.save(found, file)
-    return found
+        page.save(data, file)
+    return data

@@ -1,25 +1,25 @@
 """Which rows of a comparison's table a person is shown, and the note beside each."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
+from ..protocol.comparison_rows import PairRow, SweepRow
 from ..protocol.metrics import MEAN_SUFFIX
 
 _SHOWN_KEYS = 5
 
 
-def note(row: Mapping[str, Any], control: str, arm: str) -> str:
+def note(row: PairRow, control: str, arm: str) -> str:
     """What a row of one arm against a control rests on, in one line. Empty if every seed gave both numbers."""
     notes = row["notes"]
     parts = [notes["both"]] if notes["both"] else []
     if row["seeds"] < len(row["by_seed"]):
         parts.append(f"{row['seeds']} of {len(row['by_seed'])} seeds paired")
-    parts += [f"{name}: {notes[side]}" for side, name in (("control", control), ("arm", arm)) if notes[side]]
+    parts += [f"{name}: {gaps}" for name, gaps in ((control, notes["control"]), (arm, notes["arm"])) if gaps]
     return "; ".join(parts)
 
 
-def shortlist(rows: Sequence[Mapping[str, Any]], most: int) -> tuple[set[str], int]:
+def shortlist(rows: Sequence[PairRow | SweepRow], most: int) -> tuple[set[str], int]:
     """The names of at most `most` rows to show, and how many others there are.
 
     Whole metrics come before keys, so that no metric's keys crowd another out. Among keys, those that moved come first.

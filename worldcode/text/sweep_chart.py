@@ -1,8 +1,9 @@
 """Lays a sweep's differences out for drawing, in a terminal or on a page. Each metric has a scale of its own."""
 
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..protocol.comparison_rows import SweepRow, SweepRun
 from .metric_tables import shortlist
 
 
@@ -17,31 +18,31 @@ class Bar(NamedTuple):
     is_clear: bool  # whether the interval leaves zero out
 
 
-def _bars(rows: list[dict[str, Any]]) -> list[Bar | None]:
+def _bars(rows: list[SweepRow]) -> list[Bar | None]:
     values = [0, *(v for row in rows for v in (row["low"], row["high"], *row["by_seed"]) if v is not None)]
     least, span = min(values), max(values) - min(values)
 
     def at(value: float) -> float:
         return (value - least) / span if span else 0.5
 
-    def bar(row: dict[str, Any]) -> Bar | None:
+    def bar(row: SweepRow) -> Bar | None:
         if (mean := row["difference"]) is None:
             return None
-        low, high = (mean, mean) if row["low"] is None else (row["low"], row["high"])
+        low, high = (mean, mean) if row["low"] is None or row["high"] is None else (row["low"], row["high"])
         seeds = [at(value) for value in row["by_seed"] if value is not None]
         return Bar(at(0), at(mean), at(low), at(high), seeds, row["low"] is not None and (low > 0 or high < 0))
 
     return list(map(bar, rows))
 
 
-def by_metric(rows: list[dict[str, Any]], most: int) -> tuple[list[list[tuple[dict[str, Any], Bar | None]]], int]:
+def by_metric(rows: list[SweepRow], most: int) -> tuple[list[list[tuple[SweepRow, Bar | None]]], int]:
     """The rows and bars of at most `most` metrics and keys, and how many are left over."""
     shown, more = shortlist(rows, most)
     groups = [list(group) for name, group in groupby(rows, lambda row: row["metric"]) if name in shown]
     return [list(zip(group, _bars(group), strict=True)) for group in groups], more
 
 
-def amiss(runs: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def amiss(runs: list[SweepRun]) -> list[SweepRun]:
     """The runs that need a look, the gravest first."""
     order = ("failed", "paused", "degenerate", "finished", "waiting")
     troubled = [run for run in runs if run["status"] != "finished" or run["faults"] or run["reason"]]

@@ -20,4 +20,4 @@ def cluster(shared_cluster):
 @pytest.fixture
 def in_threads(monkeypatch):
     """Local runs are done in threads, as on a Dask worker that has several, which saves starting Python for each."""
-    monkeypatch.setattr(worker_pools.Local, "_do", lambda crew, envelope: jobs.open_and_work(envelope))
+    monkeypatch.setattr(worker_pools.LocalPool, "_play", lambda pool, envelope: jobs.open_and_work(envelope))

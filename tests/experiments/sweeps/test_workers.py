@@ -46,7 +46,7 @@ class Trap:
 
 
 def local_workers(parent):
-    return [child for child in parent.children() if "sweeping.crews" in " ".join(child.cmdline())]
+    return [child for child in parent.children() if "sweeps.worker_pools" in " ".join(child.cmdline())]
 
 
 def as_file(trap):

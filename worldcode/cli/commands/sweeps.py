@@ -8,6 +8,7 @@ import typer
 
 import worldcode
 
+from ...protocol.comparison_rows import SweepRun
 from ...protocol.errors import Paused, UsageError
 from ...text.sweep_chart import Bar, amiss, by_metric
 from .. import run_output
@@ -40,8 +41,8 @@ def _differences(result: dict[str, Any]) -> None:
             (one_line(row["metric"], 60) * (row["arm"] == result["control"]), "bold"),
             row["arm"],
             "-" if row["mean"] is None else shown(row["mean"]),
-            _signed(row["difference"]) if bar else "",
-            "" if row["low"] is None else f"{_signed(row['low'])} to {_signed(row['high'])}",
+            "" if row["difference"] is None else _signed(row["difference"]),
+            "" if row["low"] is None or row["high"] is None else f"{_signed(row['low'])} to {_signed(row['high'])}",
             str(row["runs" if row["arm"] == result["control"] else "seeds"]),
             _drawn(bar),
             (row["note"], "yellow"),
@@ -56,7 +57,7 @@ def _differences(result: dict[str, Any]) -> None:
     output.more(more, "--json and a table from --out have every row")
 
 
-def _amiss(runs: list[dict[str, Any]]) -> None:
+def _amiss(runs: list[SweepRun]) -> None:
     found = [run for run in amiss(runs) if run["status"] != "waiting"]
     cells: list[list[Part]] = [
         [

@@ -1,4 +1,4 @@
-"""An existing Dask cluster, as a crew. It needs the extra `dask`."""
+"""Plays a sweep's runs on an existing Dask cluster. It needs the extra `dask`."""
 
 import asyncio
 import logging
@@ -9,9 +9,8 @@ from uuid import uuid4
 
 from ...protocol.errors import Paused, UsageError, WorldcodeError, missing_extra
 from . import endings
-from .endings import Outcome
+from .endings import Ending
 from .jobs import Envelope, open_and_work
-from .worker_pools import lost
 
 try:
     import distributed
@@ -23,19 +22,18 @@ _BACKLOG = 1_000  # an adaptive cluster grows only for the tasks that wait in it
 _RESUME = "every finished tick is committed; run the sweep again to resume"
 
 
-def _dropped() -> Outcome:
+def _dropped() -> Ending:
     return endings.of_error(Paused("the Dask scheduler dropped the run, or went away", _RESUME))
 
 
-def _outcome(done: "distributed.Future[Outcome]") -> Outcome:
-    if (
-        done.cancelled()
-    ):  # to ask for its result while the client closes could wait for ever, on a loop that has stopped
+def _ending(done: "distributed.Future[Ending]") -> Ending:
+    # To ask for its result while the client closes could wait for ever, on a loop that has stopped.
+    if done.cancelled():
         return _dropped()
     try:
         return done.result()
     except distributed.KilledWorker:
-        return lost()
+        return endings.worker_lost()
     except (distributed.CancelledError, OSError, TimeoutError):
         return _dropped()
     except Exception as error:
@@ -43,17 +41,20 @@ def _outcome(done: "distributed.Future[Outcome]") -> Outcome:
         return endings.of_error(WorldcodeError(f"the cluster cannot run it: {type(error).__name__}: {error}", hint))
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _is_worth_logging(record: logging.LogRecord) -> bool:
     """A client that is closed while it looks for its scheduler logs a traceback of giving up."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
-class Cluster:
+class DaskPool:
+    """A `WorkerPool` whose workers are those of the Dask scheduler at `address`."""
+
     def __init__(self, address: str, workers: int | None) -> None:
-        self._workers, self._has_warned = workers, False
+        self._workers = workers
+        self._has_warned = False
         self.backlog = 0 if workers else _BACKLOG
         self._priorities = count(0, -1)  # first come, first served, so that whole pairs are done first
-        self._tasks: set[distributed.Future[Outcome]] = set()  # Dask cancels a task that nobody refers to
+        self._tasks: set[distributed.Future[Ending]] = set()  # Dask cancels a task that nobody refers to
         try:
             if not address.strip():  # Dask would take that as leave to start a cluster of its own
                 raise ValueError("it is empty")
@@ -73,27 +74,27 @@ class Cluster:
             logging.getLogger("worldcode").warning("the Dask cluster has no workers yet; waiting for one")
         return self._workers or max(threads, 1)
 
-    def submit(self, envelope: Envelope) -> Future[Outcome]:
-        future: Future[Outcome] = Future()
+    def submit(self, envelope: Envelope) -> Future[Ending]:
+        future: Future[Ending] = Future()
 
-        def finish(done: "distributed.Future[Outcome]") -> None:
-            future.set_result(_outcome(done))
+        def finish(done: "distributed.Future[Ending]") -> None:
+            future.set_result(_ending(done))
             self._tasks.discard(done)
 
         if self._client.status != "running":  # it would keep the task for a scheduler that may never be back, or raise
             future.set_result(_dropped())
             return future
-        key, priority = f"worldcode-{uuid4().hex}", next(self._priorities)
-        task = self._client.submit(open_and_work, envelope, key=key, priority=priority)
+        key = f"worldcode-{uuid4().hex}"
+        task = self._client.submit(open_and_work, envelope, key=key, priority=next(self._priorities))
         self._tasks.add(task)
         task.add_done_callback(finish)
         return future
 
     def close(self) -> None:
         log = logging.getLogger("distributed.client")
-        log.addFilter(_is_news)
+        log.addFilter(_is_worth_logging)
         try:
             with suppress(OSError):  # a timeout too: the result is in the store, whatever becomes of the scheduler
                 self._client.close()
         finally:
-            log.removeFilter(_is_news)
+            log.removeFilter(_is_worth_logging)

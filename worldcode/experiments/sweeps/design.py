@@ -21,7 +21,9 @@ from ...text.files import read_text, tidy
 _MOST_RUNS = 100_000
 
 
-class Arm(Section):
+class ArmTable(Section):
+    """One table under [arms]. Preparation turns it into an arm's settings and `Changes`."""
+
     params: dict[str, Any] = {}
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}  # one arm for each mix of these parameters
     model: str | None = None
@@ -49,6 +51,8 @@ class Arm(Section):
 
 
 class Design(Section):
+    """A sweep's file, as it is written."""
+
     name: str | None = None
     source: str | None = None
     at: str | None = None
@@ -58,7 +62,7 @@ class Design(Section):
     models: dict[str, Model] = {}
     budget: Budget | None = None
     calls_per_minute: Rate | None = None
-    arms: Annotated[dict[str, Arm], Field(min_length=1)]
+    arms: Annotated[dict[str, ArmTable], Field(min_length=1)]
 
     @field_validator("seeds", mode="before")
     @classmethod
@@ -82,16 +86,18 @@ class Design(Section):
 
 
 class Patch(NamedTuple):
+    """An arm's patch, and the name that problems give its text."""
+
     text: str
     file: str
 
 
 class Sweep(NamedTuple):
-    """A design with its arms spelt out, its paths found and its patches read."""
+    """A design with its arms spelt out, its paths spelt_out and its patches read."""
 
     name: str
     design: Design
-    arms: dict[str, Arm]
+    arms: dict[str, ArmTable]
     patches: dict[str, Patch]  # by arm
     folder: Path  # what its paths are relative to
 
@@ -100,29 +106,32 @@ class Sweep(NamedTuple):
 
 
 def _label(value: Any) -> str:
-    """As much of it as a branch's name can hold: `[1, 2]` is `1_2`."""
+    """A value, as far as a branch's name can hold it: `[1, 2]` is `1_2`."""
     text = value if isinstance(value, str) else json.dumps(value, default=str, ensure_ascii=False)
     return "_".join(re.findall(r"[\w.+=/-]+", text))
 
 
-def _spelt_out(arms: dict[str, Arm]) -> dict[str, Arm]:
-    found: dict[str, Arm] = {}
+def _spelt_out(arms: dict[str, ArmTable]) -> dict[str, ArmTable]:
+    """The arms, with each that has `vary` replaced by one for each mix of its values."""
+    spelt_out: dict[str, ArmTable] = {}
     for stem, arm in arms.items():
         for values in product(*arm.vary.values()):
             mix = dict(zip(arm.vary, values, strict=True))
             name = "+".join([stem, *(f"{key}={_label(value)}" for key, value in mix.items())])
-            if name in found:
+            if name in spelt_out:
                 raise UsageError(
                     f"two arms would be named {name}", "list each value under vary once, or give each an arm"
                 )
-            found[name] = arm.model_copy(update={"params": arm.params | mix, "vary": {}})
-    return found
+            spelt_out[name] = arm.model_copy(update={"params": arm.params | mix, "vary": {}})
+    return spelt_out
 
 
 def _checked(name: str | None, design: Design, folder: Path, texts: set[str]) -> Sweep:
+    """The sweep of a design, once its names are known to be valid. `texts` are the patches that name no file."""
     if name is None:
         raise UsageError("a sweep needs a name, which its branches start with")
-    arms, patches = _spelt_out(design.arms), {}
+    arms = _spelt_out(design.arms)
+    patches = {}
     for arm_name, arm in arms.items():
         if arm.patch is not None and arm.patch in texts:
             patches[arm_name] = Patch(tidy(arm.patch), "patch")
@@ -142,12 +151,12 @@ def _with_plain_paths(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def read(given: str | os.PathLike[str] | Mapping[str, Any]) -> Sweep:
-    """From a file, or from the same keys in Python. There, a patch that is a str is its text, and a Path its file."""
-    if not isinstance(given, Mapping):
-        path = Path(given)
+def read(source: str | os.PathLike[str] | Mapping[str, Any]) -> Sweep:
+    """Read a sweep from a file, or from the same keys in Python, where a str patch is text and a Path is a file."""
+    if not isinstance(source, Mapping):
+        path = Path(source)
         design = toml_files.read(Design, path)
         return _checked(design.name or path.stem.replace(" ", "-"), design, path.parent, set())
-    design = toml_files.validated(Design, _with_plain_paths(given), "the sweep")
-    texts = {text for arm in given["arms"].values() if isinstance(text := arm.get("patch"), str)}
+    design = toml_files.validated(Design, _with_plain_paths(source), "the sweep")
+    texts = {text for arm in source["arms"].values() if isinstance(text := arm.get("patch"), str)}
     return _checked(design.name, design, Path(), texts)

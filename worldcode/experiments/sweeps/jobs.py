@@ -1,4 +1,4 @@
-"""One run of a sweep, from wherever it stands to its last tick. The same code serves any worker, on any machine."""
+"""Plays one run of a sweep, from wherever it stands to its last tick. It serves any worker, on any machine."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from worldcode_library.store import Store
 from ...engine import sandbox
 from ...engine.programs import in_world
 from ...engine.worker import Worker
+from ...minds.models.budgets import Limit, Spend
 from ...proposals import proposal_log
 from ...protocol.errors import Paused, UsageError, WorldcodeError
 from ...runs import forks, init
@@ -24,8 +25,9 @@ from ...runs.run import Run
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import Scenario
 from ...scenario.settings import Settings
+from ..comparison import Arm
 from . import endings, mind_identity
-from .endings import Outcome
+from .endings import Ending
 from .shared_budget import SharedBudgetTracker
 
 _LOOK_EVERY = 2  # seconds
@@ -33,74 +35,85 @@ _LONGEST_WAIT = 600  # seconds for a lost or abandoned worker to let go of the b
 
 
 class Job(NamedTuple):
-    """Plain data, as it travels as JSON."""
+    """All that a worker needs to play one run. It travels as JSON."""
 
     address: str  # the store's, which may hold a password
     host: str
     version: str
     sweep: str
-    go: str  # a name that the leader holds for as long as this go at the sweep lasts
-    arm: str
+    launch: str  # a lock that the coordinator holds until this call of `sweep` ends
+    arm_name: str
     branch: str
     seed: int
-    start: dict[str, Any]  # `program` and `params`, for setup; or `at` and `parent`, for a fork
+    start: dict[str, str]  # `program`, for setup; or `at` and `parent`, for a fork
+    params: dict[str, Any]  # for setup
     first_tick: int
     last_tick: int
     settings: branch_settings.SignedSettings
-    changes: dict[str, Any]
-    passed: Any
+    arm: Arm
     base_urls: dict[str, str]  # by model; they are not stored
     modules: dict[str, str]  # a digest of each of the user's modules that its classes import
-    since: Any
-    limits: list[Any]
+    since: Spend  # what had been charged to the sweep before this launch
+    limits: list[Limit]
 
     @property
-    def halt(self) -> str:
-        """A name that the leader holds once no more runs of this arm are to start."""
-        return f"{self.go} has halted {self.arm}"
+    def halt_lock(self) -> str:
+        """A lock that the coordinator holds once no more runs of this arm are to start."""
+        return f"{self.launch} has halted {self.arm_name}"
+
+
+def _parsed(content: str) -> Job:
+    """The job in an envelope. JSON has made lists of its named tuples."""
+    job = Job(**json.loads(content))
+    changes, passed, _ = job.arm
+    arm = Arm(Changes(*changes), PassedPatch(*passed) if passed else None)
+    return job._replace(arm=arm, since=Spend(*job.since), limits=[Limit(*limit) for limit in job.limits])
 
 
 class Envelope:
     """A job on its way. Dask shows a task's arguments in logs and on its dashboard, and this shows no password."""
 
     def __init__(self, job: Job) -> None:
-        self.branch, self.content = job.branch, json.dumps(job._asdict())
+        self.branch = job.branch
+        self.content = json.dumps(job._asdict())
 
     def __repr__(self) -> str:
         return f"<the run {self.branch}>"
 
 
 class Abandoned(Paused):
-    """The process that leads the sweep has gone."""
+    """The process that launched the sweep has gone."""
 
 
-class _Lookout:
-    """Dask cannot stop a task, and a killed process stops nothing. So a run checks that it is still led.
+class _LaunchWatch:
+    """Raises Abandoned once the launch's lock is free, since Dask cannot stop a task, nor can a killed process.
 
-    A later go at the same sweep does not count, as that may have fewer ticks or a smaller budget.
+    A later launch of the same sweep does not count, as that may have fewer ticks or a smaller budget.
     """
 
-    def __init__(self, store: Store, go: str) -> None:
-        self.store, self.go, self.due = store, go, 0.0
+    def __init__(self, store: Store, launch: str) -> None:
+        self.store, self.launch = store, launch
+        self.due = 0.0
 
     def look(self, _: object = None) -> None:
         if time.monotonic() >= self.due:
             try:
-                with self.store.hold(self.go):
+                with self.store.hold(self.launch):
                     raise Abandoned("the sweep was interrupted")
             except Busy:
                 self.due = time.monotonic() + _LOOK_EVERY
 
 
 def _begin(store: Store, job: Job, settings: Settings) -> None:
-    changes, passed = Changes(**job.changes), job.passed and PassedPatch(*job.passed)
+    """Make the run's branch, by a fork or by setup, and commit its arm's changes there."""
+    changes, passed, _ = job.arm
     if "at" in job.start:
         at, parent = job.start["at"], job.start["parent"]
         return forks.branch_off(store, job.branch, at, parent, settings, changes._replace(seed=job.seed), passed)
     program, scenario = programs.load(store, job.start["program"]), settings.scenario
     with Worker(scenario.rules().allowance) as worker:
         place = in_world(program, settings.world_file)
-        engine, setup = init.set_up(worker, program, scenario, job.seed, job.start["params"], place)
+        engine, setup = init.set_up(worker, program, scenario, job.seed, job.params, place)
         with store.transaction(durable=True):
             writer = init.commit_setup(store, job.branch, engine, setup, settings)
             assert writer.head is not None
@@ -116,11 +129,12 @@ def _at_servers(scenario: Scenario, base_urls: dict[str, str]) -> Scenario:
 
 
 @contextmanager
-def _holding(run: Run, lookout: _Lookout) -> Iterator[None]:
+def _holding(run: Run, watch: _LaunchWatch) -> Iterator[None]:
+    """Hold the run's branch, waiting for a lost or abandoned worker to let go of it."""
     deadline = time.monotonic() + _LONGEST_WAIT
     with ExitStack() as stack:
         while True:
-            lookout.look()
+            watch.look()
             try:
                 stack.enter_context(run.holding(_LOOK_EVERY))
                 break
@@ -131,19 +145,23 @@ def _holding(run: Run, lookout: _Lookout) -> Iterator[None]:
 
 
 def _is_halted(store: Store, job: Job) -> bool:
-    """A job may have waited in a cluster's queue. If it only meets another's look, the leader sends it again."""
+    """Whether the job's arm has halted while the job waited in a cluster's queue.
+
+    It may only have met another job's look at the lock. Then the coordinator sends it again.
+    """
     try:
-        with store.hold(job.halt):
+        with store.hold(job.halt_lock):
             return False
     except Busy:
         return True
 
 
-def _play(store: Store, job: Job) -> Outcome:
-    settings, lookout = branch_settings.handed_over(job.settings), _Lookout(store, job.go)
-    lookout.look()
+def _play(store: Store, job: Job) -> Ending:
+    settings = branch_settings.handed_over(job.settings)
+    watch = _LaunchWatch(store, job.launch)
+    watch.look()
     if _is_halted(store, job):
-        return Outcome(status="waiting")
+        return Ending(status="waiting")
     if store.head(job.branch) is None:
         with store.hold(job.branch, _LONGEST_WAIT):
             if store.head(job.branch) is None:  # an abandoned worker may have been making it
@@ -151,43 +169,48 @@ def _play(store: Store, job: Job) -> Outcome:
     # The pool that it began with, so that the replies of a tick in flight are not paid for again.
     run = Run(store, job.branch, settings._replace(pool=branch_settings.load(store, job.branch).pool))
     minds = _at_servers(settings.scenario, job.base_urls)
-    tracker = SharedBudgetTracker(store, job, minds.calls_per_minute)
-    with _holding(run, lookout):
-        if known := endings.known(store, job.branch, job.last_tick):
-            return known
+    tracker = SharedBudgetTracker(
+        store, job.sweep, job.launch, job.branch, job.since, job.limits, minds.calls_per_minute
+    )
+    with _holding(run, watch):
+        if recorded := endings.recorded(store, job.branch, job.last_tick):
+            return recorded
         mind_identity.begin(store, job.branch, settings, job.modules)
         tracker.take_over()
         try:
-            run.play(max(job.last_tick - run.head.tick, 0), {}, minds, lookout.look, tracker)
+            run.play(max(job.last_tick - run.head.tick, 0), {}, minds, watch.look, tracker)
         except Abandoned:
             raise
         except WorldcodeError as error:
             return endings.record_stop(run, job.first_tick, job.last_tick, error)
-        return endings.record_end(run, job.first_tick, job.last_tick, job.start.get("at"), bool(job.changes["patch"]))
+        return endings.record_end(run, job.first_tick, job.last_tick, job.start.get("at"), bool(job.arm.changes.patch))
 
 
 def _check_machine(job: Job) -> None:
-    if (own := version("worldcode")) != job.version:
-        raise UsageError(f"a worker has worldcode {own}, and not {job.version}", "install the same on every machine")
+    if (installed := version("worldcode")) != job.version:
+        raise UsageError(
+            f"a worker has worldcode {installed}, and not {job.version}", "install the same on every machine"
+        )
     if os.path.isabs(job.address) and socket.gethostname() != job.host:
         hint = "workers on other machines need a PostgreSQL repository, as SQLite is not safe on a shared disk"
         raise UsageError(f"the repository is a file on {job.host}, and a worker is on {socket.gethostname()}", hint)
 
 
-def work(content: str) -> Outcome:
-    """It does not raise, since one run's trouble must not end the others."""
-    job = Job(**json.loads(content))
+def work(content: str) -> Ending:
+    """Play the job in an envelope's content. It does not raise, since one run's trouble must not end the others."""
+    job = _parsed(content)
     try:
         _check_machine(job)
         with closing(Store(job.address)) as store, sandbox.quietly():
             return _play(store, job) | {"missing_layers": sandbox.missing()}
     except Abandoned:
-        return Outcome(status="waiting")
+        return Ending(status="waiting")
     except (WorldcodeError, StoreError) as error:
         return endings.of_error(error)
     except Exception as error:
         return endings.of_error(WorldcodeError(f"{type(error).__name__}: {error}", "this is a bug in worldcode"))
 
 
-def open_and_work(envelope: Envelope) -> Outcome:
+def open_and_work(envelope: Envelope) -> Ending:
+    """The function that a Dask task runs."""
     return work(envelope.content)

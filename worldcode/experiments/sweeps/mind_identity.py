@@ -8,8 +8,6 @@ from ...protocol.errors import Paused, UsageError
 from ...scenario.scenario_file import Scenario
 from ...scenario.settings import Settings
 
-_CAST = "cast"  # the side record that marks a branch as a sweep's run
-
 Digests = dict[str, str]  # of the user's modules, by name
 
 
@@ -18,7 +16,10 @@ def _digests(settings: Settings) -> Digests:
 
 
 def _edited(settings: Settings, expected: Digests) -> list[str]:
-    """A module that is installed here, and so not taken for the user's, is not compared."""
+    """The modules whose code is not the expected one.
+
+    A module that is installed here, and so not taken for the user's, is not compared.
+    """
     return [name for name, digest in _digests(settings).items() if expected.get(name, digest) != digest]
 
 
@@ -33,21 +34,24 @@ def modules_of(settings: Settings) -> Digests:
 
 
 def begin(store: Store, branch: str, settings: Settings, expected: Digests) -> None:
-    """Check that this worker has the code that the sweep began with, and mark the branch. The caller holds it."""
+    """Check that this worker has the code that the sweep began with, and mark the branch as a sweep's run.
+
+    The caller holds the branch.
+    """
     if edited := _edited(settings, expected):
         hint = "edit no class while a sweep runs, and give every worker the same files; then run the sweep again"
         raise Paused(f"a worker's copy of {', '.join(edited)} is not the one that the sweep began with", hint)
-    if records.latest(store, branch, _CAST) != {"modules": expected}:
-        store.append(branch, _CAST, "", {"modules": expected})
+    if records.MIND_MODULES.latest(store, branch) != {"modules": expected}:
+        records.MIND_MODULES.append(store, branch, "", {"modules": expected})
 
 
 def require_own_minds(store: Store, branch: str, settings: Settings, minds: Scenario | None) -> None:
-    """For a run by hand, in which `minds` would play. None stands for actions that are given in advance."""
-    if (cast := records.latest(store, branch, _CAST)) is None:
+    """Refuse to let `minds` play a sweep's run by hand, unless they are its arm's. None is actions given in advance."""
+    if (recorded := records.MIND_MODULES.latest(store, branch)) is None:
         return
-    own = settings.scenario
+    arm = settings.scenario
     hint = f"fork it, with worldcode fork NAME --branch {branch}, and run the fork"
-    if minds is None or minds.game_master != own.game_master or any(mind not in own.minds for mind in minds.minds):
+    if minds is None or minds.game_master != arm.game_master or any(mind not in arm.minds for mind in minds.minds):
         raise UsageError(f"{branch} is a run of a sweep, so only its arm's minds may play it", hint)
-    if edited := _edited(settings, cast["modules"]):
+    if edited := _edited(settings, recorded["modules"]):
         raise UsageError(f"{branch} is a run of a sweep, and {', '.join(edited)} has been edited since", hint)

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from worldcode_library import commits, encoding, programs
 from worldcode_library.store import Store
 
-from ...engine.programs import in_world, with_limits
+from ...engine.programs import in_world
 from ...engine.worker import Worker
 from ...gate import setup_only
 from ...history import records, refs
@@ -23,20 +23,21 @@ from ...minds.settings import Budget
 from ...proposals import proposal_log
 from ...proposals.workflow import ProposalWorkflow
 from ...protocol.errors import HistoryError, UsageError, WorldcodeError, WorldError
+from ...protocol.side_records import SweepPlan
 from ...runs import fork_scenario, forks, init
 from ...runs.forks import Changes, PassedPatch
 from ...scenario import scenario_file, spending
 from ...scenario import settings as branch_settings
 from ...scenario.scenario_file import LoadedScenario, Scenario
 from ...scenario.settings import Settings
-from .. import impact, side_by_side
+from ..comparison import Arm
+from ..unkept_runs import Start, UnkeptRun
 from . import arm_scenarios, mind_identity
-from .design import Arm, Sweep
+from .design import ArmTable, Sweep
 from .jobs import Job
 from .shared_budget import charged
 
-_SWEEP = "sweep"
-# These cannot change what a run does, so they may change between one go at a sweep and the next.
+# These cannot change what a run does, so they may change between one launch of a sweep and the next.
 _INCIDENTAL: dict[str, Any] = {
     **dict.fromkeys(("world", "seed", "params", "data", "concurrency", "calls_per_minute", "budget", "worker"), True),
     "models": {"__all__": {"base_url", "api_key_env", "price", "timeout", "retries", "backoff"}},
@@ -44,7 +45,7 @@ _INCIDENTAL: dict[str, Any] = {
 
 
 class Options(NamedTuple):
-    """What is given for one go, and is not part of the design."""
+    """What is given for one launch, and is not part of the design."""
 
     model: str | None
     base_url: str | None
@@ -52,16 +53,19 @@ class Options(NamedTuple):
     trust: bool
 
 
-class _Arm(NamedTuple):
+class _PreparedArm(NamedTuple):
+    """An arm, with all that its runs are made from."""
+
     settings: Settings
     params: dict[str, Any]
     changes: Changes
     source: LoadedScenario | None  # None, if the sweep starts from a commit
-    start: dict[str, Any]  # as in a Job, without `params`
+    start: dict[str, str]  # as in a Job
     modules: mind_identity.Digests
 
 
 def find_source(sweep: Sweep) -> LoadedScenario | None:
+    """The scenario that the sweep's runs are set up from. None if they start from a commit."""
     source = sweep.design.source
     if source is None:
         return None
@@ -90,40 +94,47 @@ def _in_arm(name: str) -> Iterator[None]:
 
 
 class Preparation:
-    """The branch that has the sweep's own name holds its start, its arms' recipes and its spending."""
+    """A sweep whose arms have been checked and tried.
 
-    def __init__(self, store: Store, sweep: Sweep, found: LoadedScenario | None, options: Options) -> None:
-        self.store, self.sweep, self.found, self.options = store, sweep, found, options
-        self.earlier = records.latest(store, sweep.name, _SWEEP) or {"at": None, "arms": {}}
+    The branch that has the sweep's own name holds its start, its arms' recipes and its spending.
+    """
+
+    def __init__(self, store: Store, sweep: Sweep, source: LoadedScenario | None, options: Options) -> None:
+        self.store, self.sweep, self.source, self.options = store, sweep, source, options
+        self.earlier = records.SWEEP.latest(store, sweep.name) or SweepPlan(at=None, start={}, arms={})
         if not self.earlier["arms"] and store.head(sweep.name) is not None:
             raise HistoryError(f"the branch {sweep.name} already exists, and is no sweep", 'add name = "another"')
-        self.at = None if found else sweep.design.at or "main"
-        if found is not None:
-            self.start: dict[str, Any] = {"program": programs.name(init.program_of(found))}
-            self.first_tick, self.settings = 0, init.settings_of(found)
+        self.at = None if source else sweep.design.at or "main"
+        if source is not None:
+            self.start = {"program": programs.name(init.program_of(source))}
+            self.first_tick = 0
+            self.settings = init.settings_of(source)
         else:
             self.start = self._pinned(self.at or "main")
             self.first_tick = commits.link(store, self.start["at"]).tick
             self.settings = branch_settings.load(store, self.start["parent"], options.trust)
         self.last_tick = self.first_tick + sweep.design.ticks
-        self.arms: dict[str, _Arm] = {}
+        self.arms: dict[str, _PreparedArm] = {}
         for name, arm in sweep.arms.items():
             with _in_arm(name):
                 self.arms[name] = self._arm(name, arm)
                 self._check_against_earlier(name)
         if options.base_url and not any(_uses_models(arm.settings.scenario) for arm in self.arms.values()):
             raise UsageError("--base-url is given, but no arm has a model", "add --model NAME, or give an arm one")
-        self._passes = {name: self._rehearse(name) for name in self.arms if self._has_runs_to_begin(name)}
+        self._passes = {name: self._try_arm(name) for name in self.arms if self._has_runs_to_begin(name)}
 
-    def _pinned(self, ref: str) -> dict[str, Any]:
-        """A branch may move on, and the sweep still starts where it first did."""
+    def _pinned(self, ref: str) -> dict[str, str]:
+        """Where the runs are forked. A branch may move on, and the sweep still starts where it first did."""
         if ref == self.earlier["at"]:
             return dict(self.earlier["start"])
         return {"at": refs.resolve(self.store, ref), "parent": refs.branch_of(self.store, ref)}
 
-    def _arm(self, name: str, arm: Arm) -> _Arm:
-        design, settings, model = self.sweep.design, self.settings, arm.model or self.options.model
-        source, start, limits = self.found, self.start, None
+    def _arm(self, name: str, arm: ArmTable) -> _PreparedArm:
+        design = self.sweep.design
+        settings = self.settings
+        model = arm.model or self.options.model
+        source, start = self.source, self.start
+        limits = None
         if arm.scenario is not None:
             settings = fork_scenario.with_scenario(settings, self.sweep.folder / arm.scenario)
             arm_scenarios.require_honoured(design, arm, self.settings, settings)
@@ -150,19 +161,29 @@ class Preparation:
             why = f"the arm {name} of the sweep {self.sweep.name}"
             draft = proposal_log.draft(self.start.get("at", ""), patch.text, why, None, arm.whole, arm.amend)
             draft["file"] = patch.file
-        memories: dict[str, Any] = {"forget": _pairs(arm.forget), "remember": _pairs(arm.remember)}
-        changes = Changes(draft, intervention=arm.intervene, silence=tuple(arm.silence), limits=limits, **memories)
+        changes = Changes(
+            draft,
+            intervention=arm.intervene,
+            silence=tuple(arm.silence),
+            forget=_pairs(arm.forget),
+            remember=_pairs(arm.remember),
+            limits=limits,
+        )
         params = source.scenario.params | design.params | arm.params if source else {}
         settings = settings._replace(scenario=minds, scenario_file="")
-        return _Arm(settings, init.plain_parameters(params), changes, source, start, mind_identity.modules_of(settings))
+        return _PreparedArm(
+            settings, init.plain_parameters(params), changes, source, start, mind_identity.modules_of(settings)
+        )
 
     def _recipe(self, name: str) -> dict[str, str]:
+        """A digest of each thing that decides what the arm's runs do. It is stored, to tell if one has changed."""
         arm = self.arms[name]
         minds = arm.settings.scenario.model_dump(exclude=_INCIDENTAL, exclude_defaults=True)
+        patch = arm.changes.patch
         recipe = {
             "start": arm.start.get("at") or arm.start["program"],
             "parameters": _hash(sorted(arm.params.items())),
-            "patch": _hash(arm.changes.patch and [arm.changes.patch[key] for key in ("text", "whole", "amend")]),
+            "patch": _hash([patch["text"], patch["whole"], patch["amend"]] if patch else None),
             "changes": _hash(arm.changes.inputs()),
             "scenario": _hash(json.dumps(minds, sort_keys=True)),  # so that the order of its fields may change
         }
@@ -183,6 +204,7 @@ class Preparation:
         return not all(self._exists(arm, seed) for seed in self.sweep.design.seeds)
 
     def _check_against_earlier(self, name: str) -> None:
+        """Refuse to add to an arm's runs if what they were made from has changed since."""
         earlier = self.earlier["arms"].get(name, {"recipe": {}, "seeds": []})
         for seed in set(self.sweep.design.seeds).difference(earlier["seeds"]):
             if self._exists(name, seed):
@@ -196,28 +218,30 @@ class Preparation:
                 return logging.getLogger("worldcode").warning(message, name)
         if changed and any(self._exists(name, seed) for seed in earlier["seeds"]):
             wording = {
-                "start": "world" if self.found else "start",
+                "start": "world" if self.source else "start",
                 "classes": "classes or the modules that they import",
             }
             what = wording.get(changed[0], changed[0])
             hint = 'put that back to resume; or start afresh, with another name for the arm or name = "another"'
             raise HistoryError(f"runs were made before a change to its {what}", hint)
 
-    def _rehearse(self, name: str) -> PassedPatch | None:
+    def _try_arm(self, name: str) -> PassedPatch | None:
         """Gates the arm's patch once for all its seeds, and tries its other changes. Nothing is kept."""
         arm = self.arms[name]
         with _in_arm(name):
             if arm.source is None:
-                return self._tried(self.store, self.start["parent"], self.start["at"], arm)
+                return self._try_changes(self.store, self.start["parent"], self.start["at"], arm)
             for_setup = {"params": arm.params, "limits": arm.source.scenario.limits}
             source = arm.source._replace(scenario=arm.settings.scenario.model_copy(update=for_setup))
             with TemporaryDirectory() as folder:
                 scratch = init.create_history(Path(folder, "scratch"), "main", source, self.settings.scenario.seed, {})
                 with closing(scratch):
-                    return self._tried(scratch, "main", refs.head(scratch, "main"), arm)
+                    return self._try_changes(scratch, "main", refs.head(scratch, "main"), arm)
 
-    def _tried(self, store: Store, branch: str, at: str, arm: _Arm) -> PassedPatch | None:
-        rules, passed, trial = arm.settings.scenario.rules(), None, side_by_side.Arm()
+    def _try_changes(self, store: Store, branch: str, at: str, arm: _PreparedArm) -> PassedPatch | None:
+        rules = arm.settings.scenario.rules()
+        changes = arm.changes
+        passed = None
         if arm.changes.patch is not None:
             patch = proposal_log.rebased(arm.changes.patch, at)
             report = ProposalWorkflow(store, branch, rules).judge(patch, at, for_fork=True, limits=arm.changes.limits)
@@ -225,35 +249,36 @@ class Preparation:
                 raise WorldError(f"the patch lands after setup, and {report['waits']['setup']}", setup_only.REMEDY)
             forks.require_passed(report, "no run was started")
             passed = PassedPatch(report, "given to the sweep, which gated it once for all seeds")
-            trial = impact.patch_arm(store, at, patch, report)
-        if limits := arm.changes.limits:
-            program = trial.program and with_limits(trial.program, limits)
-            trial = side_by_side.Arm([{"kind": "limits", "limits": limits}, *trial.inputs], program)
-        if (inputs := arm.changes.inputs()) or limits:
-            trial = trial._replace(inputs=[*trial.inputs, *inputs])
+        if changes.inputs() or changes.limits:
             with Worker(rules.allowance) as worker:
-                for stop in side_by_side.compare(store, worker, at, {"": trial}, [None], 0, [])["stopped"]:
+                if stop := UnkeptRun(Start(store, worker, at), "trial", Arm(changes, passed), None).stop:
                     raise WorldError(f"a change fails, so no run was started: {stop['problem']}")
         return passed
 
     def record(self) -> None:
-        """Makes the sweep's own branch, if need be. The caller holds it."""
-        store, name, arms = self.store, self.sweep.name, dict(self.earlier["arms"])
+        """Store the sweep's plan on its own branch, which is made if need be. The caller holds it."""
+        store = self.store
+        name = self.sweep.name
+        arms = dict(self.earlier["arms"])
         for arm in self.arms:
-            seeds = sorted({*self.sweep.design.seeds, *arms.get(arm, {"seeds": []})["seeds"]})
+            earlier_seeds = arms[arm]["seeds"] if arm in arms else []
+            seeds = sorted({*self.sweep.design.seeds, *earlier_seeds})
             arms[arm] = {"recipe": self._recipe(arm), "seeds": seeds}
-        body = {"at": self.at, "start": self.start, "arms": arms}
+        plan = SweepPlan(at=self.at, start=self.start, arms=arms)
         with store.transaction(durable=True):
             for source in {arm.start.get("program"): arm.source for arm in self.arms.values()}.values():
                 if source is not None:
                     programs.save(store, init.program_of(source))
             if store.head(name) is None:
                 self._make_own_branch()
-            if body != self.earlier:
-                store.append(name, _SWEEP, "", body)
+            if plan != self.earlier:
+                records.SWEEP.append(store, name, "", plan)
 
     def _make_own_branch(self) -> None:
-        store, name, settings, control = self.store, self.sweep.name, self.settings, next(iter(self.arms.values()))
+        store = self.store
+        name = self.sweep.name
+        settings = self.settings
+        control = next(iter(self.arms.values()))
         if control.source is None:
             return forks.branch_off(store, name, self.start["at"], self.start["parent"], settings, Changes())
         program = init.program_of(control.source)
@@ -265,36 +290,42 @@ class Preparation:
             init.commit_setup(store, name, engine, setup, settings)
 
     def _base_urls(self, minds: Scenario) -> dict[str, str]:
-        """A worker's own OPENAI_BASE_URL may be unset, and its prompts must not go to another server for that."""
-        given, usual = self.options.base_url, os.environ.get("OPENAI_BASE_URL")
-        return {name: url for name, model in minds.models.items() if (url := given or model.base_url or usual)}
+        """The server of each model.
+
+        A worker's own OPENAI_BASE_URL may be unset, and its prompts must not go to another server for that.
+        """
+        chosen = self.options.base_url
+        usual = os.environ.get("OPENAI_BASE_URL")
+        return {name: url for name, model in minds.models.items() if (url := chosen or model.base_url or usual)}
 
     def scripted_arms(self) -> list[str]:
+        """The arms in which only policies play."""
         return [
             name for name, arm in self.arms.items() if not any(m.is_hosted for m in arm.settings.scenario.all_minds)
         ]
 
     def jobs(self) -> list[Job]:
-        """Seed by seed, so that whole pairs are done first."""
-        sweep, since = self.sweep, charged(self.store, self.sweep.name)
+        """A job for each run, seed by seed, so that whole pairs are done first."""
+        sweep = self.sweep
+        since = charged(self.store, self.sweep.name)
         standing = sweep.design.budget or self.settings.scenario.budget
         limits = spending.limits(standing, self.options.budget, lambda: since)
-        go = f"{sweep.name} (go {secrets.token_hex(8)})"  # no branch can have this name
+        launch = f"{sweep.name} (go {secrets.token_hex(8)})"  # no branch can have this name
         machine = self.store.address, socket.gethostname(), version("worldcode")
         return [
             Job(
                 *machine,
                 sweep=sweep.name,
-                go=go,
-                arm=name,
+                launch=launch,
+                arm_name=name,
                 branch=sweep.branch(name, seed),
                 seed=seed,
-                start=arm.start | ({"params": arm.params} if arm.source else {}),
+                start=arm.start,
+                params=arm.params,
                 first_tick=self.first_tick,
                 last_tick=self.last_tick,
                 settings=branch_settings.signed(arm.settings._replace(pool=branch_settings.new_pool())),
-                changes=arm.changes._asdict(),
-                passed=self._passes.get(name),
+                arm=Arm(arm.changes, self._passes.get(name)),
                 base_urls=self._base_urls(arm.settings.scenario),
                 modules=arm.modules,
                 since=since,

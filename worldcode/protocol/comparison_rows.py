@@ -1,0 +1,70 @@
+"""The rows in which a comparison of arms is given to users. Each is a plain dict, which `--json` prints as it is."""
+
+from typing import TypedDict
+
+from .steps import MetricValue
+from .uncounted import UncountedJson
+
+
+class _Spread(TypedDict):
+    low: float | None  # the ends of the 95% interval of the mean; None with fewer than two seeds
+    high: float | None
+    seeds: int  # how many have a value
+    by_seed: list[float | None]
+
+
+class Interval(_Spread):
+    """A mean over seeds."""
+
+    mean: float | None
+
+
+class PairedDifference(_Spread):
+    """The mean over seeds of an arm's value less the control's."""
+
+    difference: float | None
+
+
+class PairNotes(TypedDict):
+    """Why a row lacks values in the control and in the arm, and a remark on the row itself. Each may be empty."""
+
+    control: str
+    arm: str
+    both: str
+
+
+class PairRow(PairedDifference):
+    """One metric or key in `Branch.compare` and a patch's impact, with the mean of the control and of the arm."""
+
+    metric: str
+    control: float | None
+    arm: float | None
+    notes: PairNotes
+
+
+class SweepRow(PairedDifference):
+    """One metric or key in one arm of a sweep. The control's row has no difference."""
+
+    metric: str
+    arm: str
+    mean: float | None
+    runs: int  # how many have a value
+    note: str
+
+
+class SweepRun(UncountedJson):
+    """One run of a sweep. A run that has not begun has no branch, tick or commit."""
+
+    arm: str
+    seed: int
+    branch: str | None
+    status: str
+    tick: int | None
+    commit: str | None
+    reason: str | None
+    hint: str | None
+    calls: int | None
+    tokens: int | None
+    cost: float | None
+    metrics: dict[str, MetricValue]
+    missing: dict[str, dict[str, float | None]]  # by metric: the 0 or None that stands for each key that it lacks
