@@ -114,7 +114,7 @@ def _repeat_patch(run: Run, commit: Commit, patch: Patch, by_minds: set[str]) ->
     """Land the patch of `commit` on `run`'s branch. Gives the reason if it did not land."""
     store = run.store
     name = patch["proposal"]
-    entries = reader.section(store, commit, "standing", {}).get("proposals", [])
+    entries = reader.standing(store, commit).get("proposals", [])
     is_made_by_the_world = name not in by_minds and any(entry["id"] == name for entry in entries)
     proposal = proposal_log.load(store, run.branch, name)
     if proposal is None:

@@ -19,7 +19,10 @@ _MISFITS = (LookupError, TypeError, ValueError, AttributeError)  # what a change
 
 
 def section(store: Store, commit: Commit, name: str, default: Any) -> Any:
-    """One section of a commit, checked for its form; or `default` if the commit has none. The next five are typed."""
+    """One section of a commit, checked for its form; or `default` if the commit has none.
+
+    Prefer the typed function for the section, such as `inputs`.
+    """
     object_id = getattr(commit, name)
     if object_id is None:
         return default

@@ -5,7 +5,7 @@ every body that is read is checked against its topic's type.
 """
 
 from collections.abc import Iterable
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from worldcode_library import tick_records
 from worldcode_library.errors import Damaged
@@ -79,26 +79,3 @@ SPENDING = Topic("spending", side_records.SweepSpending)
 PACE = Topic("pace", side_records.SweepPace)
 MIND_MODULES = Topic("cast", side_records.MindModules)
 EVIDENCE = Topic("evidence", side_records.AddedEvidence)
-
-_BY_NAME: dict[str, Topic[Any]] = {topic.name: topic for topic in list(globals().values()) if isinstance(topic, Topic)}
-
-
-def malformed(branch: str, topic: str) -> Damaged:
-    return _BY_NAME[topic].malformed(branch)
-
-
-def checked(records: Iterable[Record]) -> list[Record]:
-    listed = list(records)
-    for record in listed:
-        _BY_NAME[record.topic].checked([record])
-    return listed
-
-
-def read(store: Store, branch: str, topic: str, subject: str | None = None, after: int = 0) -> list[Record]:
-    """Untyped: use the topic's own `read`."""
-    return checked(store.records(branch, topic, subject, after))
-
-
-def latest(store: Store, branch: str, topic: str, subject: str | None = None) -> Any:
-    """Untyped: use the topic's own `latest`."""
-    return _BY_NAME[topic].latest(store, branch, subject)

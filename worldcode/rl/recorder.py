@@ -53,7 +53,7 @@ def _transitions(store: Store, worker: Worker, head: str, agent: str, as_text: b
         if as_text and not isinstance(view, str):
             view = json.dumps(view)
         after = [view] if is_present else []
-        inputs = reader.section(store, commit, "inputs", [])
+        inputs = reader.inputs(store, commit)
         if before and is_tick(inputs):
             calls = [{"action": outcome["action"], "args": outcome["args"]} for outcome in now["outcomes"]]
             is_done = bool(commit.done) or not is_present
