@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from worldcode.experiments.comparison import pair
 from worldcode.experiments.intervals import interval
 
 from .timing import Row, start
@@ -32,12 +33,10 @@ def _scores(seed: int, sharing: bool) -> dict[str, float]:
 
 
 def _row(name: str, shared: list[Any], alone: list[Any]) -> Row:
-    found = interval([a - b for a, b in zip(shared, alone, strict=True)])
+    gain = pair(alone, shared).difference
     means = f"{interval(shared)['mean']:.3f} sharing, {interval(alone)['mean']:.3f} isolated"
-    ahead = f"higher on {sum(difference > 0 for difference in found['by_seed'])} of {found['seeds']} seeds"
-    return Row(
-        f"foundry: {name}", f"{means}; {found['mean']:+.3f} ({found['low']:+.3f} to {found['high']:+.3f}), {ahead}"
-    )
+    ahead = f"higher on {sum(difference > 0 for difference in gain['by_seed'])} of {gain['seeds']} seeds"
+    return Row(f"foundry: {name}", f"{means}; {gain['mean']:+.3f} ({gain['low']:+.3f} to {gain['high']:+.3f}), {ahead}")
 
 
 def sharing() -> Iterator[Row]:

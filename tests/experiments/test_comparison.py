@@ -3,6 +3,9 @@
 import pytest
 
 from worldcode import HistoryError, UsageError
+from worldcode.experiments.comparison import Comparison, RunOutcome, uncounted_by_arm
+from worldcode.history.metrics import Sample
+from worldcode.protocol.uncounted import Uncounted
 
 WORLD = """
 from collections import Counter
@@ -105,3 +108,17 @@ def test_whatif_says_what_did_not_count_on_each_branch(main, wc):
     options = "--at", 0, "--intervene", "world.broken = True", "--repo", main.repository.location
     shown = wc("whatif", "side", *options)
     assert "did not count, main: nothing" in shown and "did not count, side: 4 faulted actions" in shown
+
+
+def test_runs_are_paired_by_seed_in_whatever_order_they_come():
+    totals = {("a", 1): 10, ("a", 2): 20, ("a", 3): 90, ("b", 3): None, ("b", 2): 23, ("b", 1): 11}
+    outcomes = [
+        RunOutcome(arm, seed, Sample(None if total is None else {"total": total}), Uncounted(faults=seed))
+        for (arm, seed), total in totals.items()
+    ]
+    comparison = Comparison(outcomes)
+    (row,) = comparison.rows(comparison.metrics[0], [])
+    control, arm = row.pairings.values()
+    assert (control.runs, control.mean, control.difference["by_seed"]) == (3, 40, [])
+    assert (arm.runs, arm.paired_means, arm.difference["by_seed"]) == (2, (15, 17), [1, 3, None])
+    assert uncounted_by_arm(outcomes)["b"]["faults"] == 6

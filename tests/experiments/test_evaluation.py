@@ -74,7 +74,7 @@ def main(tmp_path_factory):
 
 
 def means(*intervals):
-    return pytest.approx([found["mean"] for found in intervals])
+    return pytest.approx([figure["mean"] for figure in intervals])
 
 
 def test_every_score_is_as_worked_out_by_hand_and_nothing_is_committed(main):
@@ -104,7 +104,7 @@ def test_a_copy_has_no_novelty_however_it_is_written_and_whether_or_not_the_firs
     deeds += [("b", "make", "glow = dark * 2 + 4 * kept\nkept = 1")]
     card = played(start(LAMPS), deeds).evaluate(ticks=1, seeds=2)
     *old, new = (row["novelty"] for row in card["artifacts"])
-    assert [found["by_seed"] for found in old] == [[0, 0]] * 3
+    assert [figure["by_seed"] for figure in old] == [[0, 0]] * 3
     assert 0.6 < min(new["by_seed"]) < max(new["by_seed"]) < 0.9  # 0.75 is expected
 
 
@@ -151,8 +151,8 @@ def test_what_cannot_be_evaluated_is_refused(main, start):
 def test_intervals_match_the_table_of_students_t():
     table = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 9: 2.262, 10: 2.228, 30: 2.042, 120: 1.980, 999: 1.962}
     assert {freedom: round(critical(freedom), 3) for freedom in table} == table
-    found = interval([1, None, 2, 3])
-    assert [found[key] for key in ("mean", "low", "high", "seeds")] == pytest.approx([2, -0.4841, 4.4841, 3], abs=1e-4)
+    figure = interval([1, None, 2, 3])
+    assert [figure[key] for key in ("mean", "low", "high", "seeds")] == pytest.approx([2, -0.4841, 4.4841, 3], abs=1e-4)
     assert (interval([5])["low"], interval([None])["mean"]) == (None, None)
 
 

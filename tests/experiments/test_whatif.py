@@ -44,8 +44,8 @@ def test_with_no_change_minds_reach_the_same_commit(main):
 
 def test_a_patch_first_shows_when_it_first_matters(main):
     cash = main.state(7)["residents"]["r0"]["cash"]
-    found = main.whatif("cheap", 2, patch="RENT = 12")["divergence"]
-    assert found == {"tick": 7, "path": "state.residents.r0.cash", "old": cash, "new": cash + 8}
+    divergence = main.whatif("cheap", 2, patch="RENT = 12")["divergence"]
+    assert divergence == {"tick": 7, "path": "state.residents.r0.cash", "old": cash, "new": cash + 8}
     assert main.whatif("counted", 2, patch=EXAMPLES / "market/patches/pass_count_shifts.py")["divergence"] is None
 
 

@@ -74,7 +74,8 @@ class Pairing(NamedTuple):
         }
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
+def mean(values: Iterable[float | None]) -> float | None:
+    """The mean of the values that are not None, if there are any."""
     numbers = [value for value in values if value is not None]
     return fmean(numbers) if numbers else None
 
@@ -83,8 +84,8 @@ def pair(control: BySeed | None, arm: BySeed) -> Pairing:
     """Set an arm's values against the control's. The control itself is paired with None, and has no difference."""
     differences = [] if control is None else seed_by_seed(control, arm)
     is_paired = [difference is not None for difference in differences]
-    paired_means = _mean(compress(control or [], is_paired)), _mean(compress(arm, is_paired))
-    return Pairing(sum(value is not None for value in arm), _mean(arm), paired_means, interval(differences))
+    paired_means = mean(compress(control or [], is_paired)), mean(compress(arm, is_paired))
+    return Pairing(sum(value is not None for value in arm), mean(arm), paired_means, interval(differences))
 
 
 class Row(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 from worldcode_library.store import Store
 
 from ..engine.worker import Worker
-from ..history.metrics import Metric, Sample, mean, metrics_of
+from ..history.metrics import Metric, Sample, metrics_of
 from ..protocol.comparison_rows import PairNotes, PairRow
 from ..protocol.errors import UsageError
 from ..protocol.history_rows import Metrics
@@ -18,7 +18,7 @@ from ..protocol.requests.sessions import Minds
 from ..protocol.uncounted import UncountedJson
 from ..runs.init import check_seed
 from . import metric_rows
-from .comparison import Arm, Comparison, Row, RunOutcome, uncounted_by_arm
+from .comparison import Arm, Comparison, Row, RunOutcome, mean, uncounted_by_arm
 from .divergence import Divergence, first_difference
 from .unkept_runs import Start, Stop, UnkeptRun
 
@@ -216,10 +216,10 @@ def _mean_series(
     lacking_seeds: dict[str, None] = {}
 
     def averaged(metric: Metric, by_seed: Sequence[Sample], key: str | None) -> float | None:
-        cells = [metric.cell(sample, key) for sample in by_seed]
-        if 0 < sum(cell.value is not None for cell in cells) < len(cells):
+        values = [metric.cell(sample, key).value for sample in by_seed]
+        if 0 < values.count(None) < len(values):
             lacking_seeds[metric.name] = None
-        return mean(cells)
+        return mean(values)
 
     def at_tick(by_seed: Sequence[Sample]) -> Metrics:
         means: Metrics = {}

@@ -10,9 +10,8 @@
 That is for sums and differences. A table or chart of one history has only what was recorded: a missing key is absent.
 """
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Sequence, Set
 from enum import StrEnum
-from statistics import fmean
 from typing import NamedTuple
 
 from ..protocol.history_rows import Difference, MetricColumns, Metrics
@@ -109,12 +108,6 @@ def metrics_of(samples: Sequence[Sample], everyone: Set[str] = frozenset()) -> l
 def label(name: str, key: str | None) -> str:
     """The name of the column for one key of a metric."""
     return name if key is None else f"{name}.{key}"
-
-
-def mean(cells: Iterable[Cell]) -> float | None:
-    """The mean of the cells that have a value, or None if none has."""
-    numbers = [cell.value for cell in cells if cell.value is not None]
-    return fmean(numbers) if numbers else None
 
 
 def flat(metrics: Metrics) -> MetricColumns:

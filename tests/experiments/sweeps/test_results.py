@@ -78,7 +78,7 @@ def test_failed_and_degenerate_runs_are_reported_and_only_failed_ones_lose_their
     assert (cursed["by_seed"], cursed["seeds"], cursed["low"]) == ([None, 0], 1, None)
     assert row(result, "total", "still")["seeds"] == 2
     with open("runs.csv") as file:
-        assert [found["metric"] for found in csv.DictReader(file) if found["status"] == "failed"] == [""]
+        assert [line["metric"] for line in csv.DictReader(file) if line["status"] == "failed"] == [""]
     with open("table.csv") as file:
         assert len(list(csv.DictReader(file))) == len(result["metrics"]) == 9
     page = Path("s.html").read_text()
@@ -156,7 +156,7 @@ def test_metrics_that_are_missing_or_too_large_for_sums_cost_only_themselves(wc,
     wc("sweep", "s.toml", "-o", "s.html", "--runs", "runs.csv")
     assert caplog.text.count("left out of the differences") == 3
     result = wc.json("sweep", "s.toml")
-    counted = {found["metric"] for found in result["metrics"] if found["difference"] is not None}
+    counted = {line["metric"] for line in result["metrics"] if line["difference"] is not None}
     assert counted == {"total", "coins.p0", "coins.p1", "large"} and result["runs"][0]["metrics"]["whole"] == 10**400
 
 

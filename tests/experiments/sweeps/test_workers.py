@@ -66,7 +66,7 @@ def test_commit_ids_are_the_same_on_local_processes_and_on_dask_with_postgresql(
     local, url = worldcode.sweep("s.toml", workers=2), postgres.place()
     done = cli("sweep", "s.toml", "--repo", url, "--scheduler", cluster.address, "--json")
     with worldcode.open(url) as repo:
-        assert {found["name"]: found["commit"] for found in repo.branches()[1:]} == commit_ids(local)
+        assert {branch["name"]: branch["commit"] for branch in repo.branches()[1:]} == commit_ids(local)
         assert repo.verify().ok
     assert postgres.password not in done.stdout + done.stderr + cluster.log.read_text()
 
