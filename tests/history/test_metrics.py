@@ -6,7 +6,7 @@ from worldcode.experiments import metric_rows
 from worldcode.history.metrics import Cell, Gap, Metric, Sample, changes
 from worldcode.report.series import Series
 from worldcode.text import metric_tables
-from worldcode.web.series import charts, point
+from worldcode.web.charts import charts, point
 
 
 @pytest.mark.parametrize(

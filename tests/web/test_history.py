@@ -10,9 +10,9 @@ from worldcode.history import reader
 from worldcode.history.graph import graph
 from worldcode.history.state_cache import StateCache
 from worldcode.runs.agent_views import _encoded
-from worldcode.web.series import point
-from worldcode.web.timeline import lanes
-from worldcode.web.trees import Folding, tree
+from worldcode.web.branch_graph import lanes
+from worldcode.web.charts import point
+from worldcode.web.value_tree import Folding, tree
 from worldcode_library import commits
 from worldcode_library.store import Store
 from worldcode_vm import deltas

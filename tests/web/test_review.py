@@ -5,7 +5,7 @@ import pytest
 
 from worldcode.proposals import proposal_log
 from worldcode.proposals.counterexample_replay import reenact
-from worldcode.web.syntax import diff_lines
+from worldcode.web.source_lines import diff_lines
 
 
 def words(answer):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple, TypedDict
 
+from .branch_graph import COLOURS
 from .terrain import WALL, Point, Terrain
-from .timeline import COLOURS
 
 SHADES = 8  # as many as the style sheet has
 _SAMPLES = 120  # along one side of a heat map

@@ -47,5 +47,5 @@ def render(template: str, /, **values: Any) -> HTMLResponse:
 
 def failure(request: Request, status: int, error: WorldcodeError, frame: Any = None) -> HTMLResponse:
     """A whole page, unless a script asked and will put it in place."""
-    template = "failure.html" if "x-fragment" in request.headers else "failed.html"
+    template = "error.html" if "x-fragment" in request.headers else "error_page.html"
     return HTMLResponse(templates.get_template(template).render(error=error, code=status, frame=frame), status)

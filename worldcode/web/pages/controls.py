@@ -43,7 +43,7 @@ def trouble(site: Here, place: At) -> Response:
     """Why the last run from the page stopped, if it did not finish; and what any run waits for."""
     error = site.player.error(place.branch, place.head.id)
     return render(
-        "history/trouble.html", place=place, error=error, waiting=site.repository.branch(place.branch).waiting()
+        "history/stopped_run.html", place=place, error=error, waiting=site.repository.branch(place.branch).waiting()
     )
 
 

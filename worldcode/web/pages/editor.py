@@ -7,7 +7,7 @@ from ...text.files import tidy
 from ..place import At
 from ..renderer import render, url
 from ..site import Here
-from ..syntax import listing
+from ..source_lines import listing
 
 router = APIRouter(prefix="/source")
 

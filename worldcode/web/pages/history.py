@@ -5,11 +5,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from ...api.moment import Moment
-from .. import series, timeline
+from .. import branch_graph as timeline
+from .. import charts as series
 from ..place import At
 from ..renderer import render
 from ..site import Here, Site
-from .moment import Looking, moment_of
+from .commit_panel import Looking, moment_of
 
 router = APIRouter(prefix="/history")
 

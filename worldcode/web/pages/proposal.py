@@ -8,11 +8,11 @@ from ...api.proposal import Proposal
 from ...protocol.inbox import Summary
 from ...protocol.uncounted import Uncounted
 from ...text import metric_tables
-from .. import series
+from .. import charts as series
 from ..renderer import render
 from ..site import Here, Site
-from ..syntax import diff_lines, listing
-from ..trees import Folding, tree
+from ..source_lines import diff_lines, listing
+from ..value_tree import Folding, tree
 
 router = APIRouter(prefix="/proposal")
 

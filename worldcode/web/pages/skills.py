@@ -9,7 +9,7 @@ from ..pagination import page
 from ..place import At
 from ..renderer import render
 from ..site import Here
-from ..syntax import listing, marked_lines
+from ..source_lines import listing, marked_lines
 
 router = APIRouter()
 

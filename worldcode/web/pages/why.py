@@ -9,7 +9,7 @@ from ...text.differences import differences
 from ..pagination import page
 from ..place import At
 from ..renderer import render
-from ..trees import TRACEABLE, parse_path
+from ..value_tree import TRACEABLE, parse_path
 
 router = APIRouter(prefix="/history")
 

@@ -14,9 +14,9 @@ from ..pagination import page
 from ..place import At
 from ..renderer import render
 from ..site import Here, Site
-from ..syntax import diff_lines
+from ..source_lines import diff_lines
 from ..terrain import terrains
-from ..trees import Folding, tree
+from ..value_tree import Folding, tree
 
 router = APIRouter(prefix="/history")
 
@@ -136,7 +136,7 @@ def moment_of(site: Site, place: Moment, looking: Looking) -> dict[str, Any]:
 @router.get("/moment")
 def moment(site: Here, place: At, looking: Annotated[Looking, Query()]) -> Response:
     found = moment_of(site, place, looking)
-    return render(f"history/{'mind' if 'mind' in found else 'moment'}.html", place=place, looking=looking, moment=found)
+    return render(f"history/{'mind' if 'mind' in found else 'commit_panel'}.html", place=place, looking=looking, moment=found)
 
 
 @router.get("/agents")
