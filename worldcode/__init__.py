@@ -7,10 +7,8 @@ if TYPE_CHECKING:
     from .api.branch import Branch
     from .api.demo import demo
     from .api.drafts import draft
-    from .api.explorer import Explorer
     from .api.first_steps import doctor, new
     from .api.learned_worlds import learn
-    from .api.moment import Moment
     from .api.proposal import Proposal
     from .api.repository import Repository, check, init, open, verify
     from .api.result import Result
@@ -20,9 +18,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Branch",
-    "Explorer",
     "HistoryError",
-    "Moment",
     "Paused",
     "Proposal",
     "Repository",
@@ -51,8 +47,6 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "api.branch": ("Branch",),
     "api.demo": ("demo",),
-    "api.explorer": ("Explorer",),
-    "api.moment": ("Moment",),
     "api.first_steps": ("doctor", "new"),
     "api.learned_worlds": ("learn",),
     "api.proposal": ("Proposal",),

@@ -1,11 +1,14 @@
 """What a command does beyond its main answer, a notebook can do too."""
 
 import json
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import worldcode
+from worldcode.api.explorer import Explorer
+from worldcode.history.metrics import flat
 
 
 def test_a_new_scenario_runs_and_its_later_edits_are_noticed(tmp_path):
@@ -33,16 +36,18 @@ def test_a_base_goes_only_with_a_whole_text(start):
         start("market").propose("RENT = 12", base=0)
 
 
-def test_an_explorer_agrees_with_the_branch_at_every_tick(start):
+def test_the_pages_explorer_agrees_with_the_branch_at_every_tick(start):
     main = start("market")
     main.run(3)
-    with worldcode.Explorer(main.repository) as explorer:
-        series = explorer.moment().series([3, 0, 2, 1, 99])
+    with closing(Explorer(main.repository)) as explorer:
+        series = explorer.moment().series([3, 0, 2, 1, 99], flat)
         assert [{"tick": tick, **series[tick]} for tick in sorted(series)] == main.metrics()
         for tick in (3, 1, 2):
             moment = explorer.moment("main", tick)
             agent = moment.agents()[0]
             assert (moment.state(), moment.previous().state()) == (main.state(tick), main.state(tick - 1))
+            assert (moment.agents(), moment.mind(agent)) == (main.agents(tick), main.mind(agent, tick))
+            assert moment.observation(agent) == main.observation(agent, tick)
             assert moment.observation(agent)["view"] == main.view(agent, tick)
             actions = [row for row in main.actions() if row["tick"] == tick]
             assert actions and [{"tick": tick, **row} for row in moment.actions()] == actions

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from anyio.from_thread import start_blocking_portal
+from jinja2 import StrictUndefined
 from starlette.testclient import TestClient
 
 import worldcode
@@ -16,7 +17,11 @@ from support.harness import COMMAND, PRELUDE, ROOT
 from support.model_server import ModelServer, choice, plan, step
 from worldcode.web.app import build
 from worldcode.web.guard import Access, Guard
+from worldcode.web.renderer import templates
 from worldcode.web.site import Site
+
+# No type checker reads the templates, so here a misspelt variable or key is an error, and not an empty text.
+templates.undefined = StrictUndefined
 
 _TOKENS = set()  # each launch must have a new one
 QUICK_GATE = "[patches]\neffort = 0.02\n"

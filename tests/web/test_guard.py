@@ -15,19 +15,19 @@ from worldcode.web.guard import LARGEST_BODY
 
 
 def routes(client):
-    found = [(method.upper(), path) for path, methods in client.routes.items() for method in methods]
+    known = [(method.upper(), path) for path, methods in client.routes.items() for method in methods]
     assert {("GET", "/history"), ("GET", "/skills"), ("POST", "/attempt/rule"), ("POST", "/review/dismiss")} <= set(
-        found
+        known
     )
-    return found
+    return known
 
 
-def statuses(client, wanted=("GET", "POST"), every=True, **options):
+def statuses(client, methods=("GET", "POST"), every=True, **options):
     """Each kind of refusal is tried on every route, and its variants on one route of each method."""
-    found = routes(client) if every else [("GET", "/history"), ("POST", "/attempt/rule")]
-    asked = [(method, path) for method, path in found if method in wanted]
+    known = routes(client) if every else [("GET", "/history"), ("POST", "/attempt/rule")]
+    tried = [(method, path) for method, path in known if method in methods]
     return {
-        client.request(method, path, json={}, follow_redirects=False, **options).status_code for method, path in asked
+        client.request(method, path, json={}, follow_redirects=False, **options).status_code for method, path in tried
     }
 
 
@@ -115,8 +115,10 @@ def test_a_body_past_the_limit_is_refused(bank, visit):
     ],
 )
 def test_nothing_is_inline_remote_or_unescaped(files, forbidden):
-    found = {path.name: re.findall(forbidden, path.read_text("utf-8")) for path in (ROOT / "worldcode/web").glob(files)}
-    assert found and not any(found.values()), found
+    matches = {
+        path.name: re.findall(forbidden, path.read_text("utf-8")) for path in (ROOT / "worldcode/web").glob(files)
+    }
+    assert matches and not any(matches.values()), matches
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from worldcode import Explorer
+from worldcode.api.explorer import Explorer
 from worldcode.history import reader
 from worldcode.history.graph import graph
 from worldcode.history.state_cache import StateCache

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from worldcode.web.maps import drawing
+from worldcode.web.maps import Label, drawing
 from worldcode.web.terrain import terrains
 
 
@@ -17,18 +17,17 @@ def cells(path):
     return filled
 
 
-def grid(width, height, **more):
-    return {"width": width, "height": height, "sight": 1, "sites": {}, "layers": {}, **more}
+def grid(width, height, **fields):
+    return {"width": width, "height": height, "sight": 1, "sites": {}, "layers": {}, **fields}
 
 
 @pytest.mark.slow
 def test_the_fog_is_what_the_part_itself_cannot_see(marked_up, visit):
-    site = visit(marked_up.path).site
-    furnished = site.repository.branch("furnished")
-    sight = {tuple(pair) for pair in site.explorer.moment("furnished").observation("near")["view"]["sight"]}
+    furnished = visit(marked_up.path).site.repository.branch("furnished")
+    sight = {tuple(pair) for pair in furnished.view("near")["sight"]}
     tiles, everywhere = terrains(furnished.state())[1], [(x, y) for x in range(8) for y in range(5)]
     for x, y in everywhere:
-        fog = drawing(tiles._replace(sites={"me": f"{x},{y}"}), [], None, "me", None)["fog"]
+        fog = drawing(tiles._replace(sites={"me": f"{x},{y}"}), [], None, "me", None).fog
         assert cells(fog) == {(a, b) for a, b in everywhere if (f"{x},{y}", f"{a},{b}") not in sight}
 
 
@@ -59,26 +58,26 @@ def test_walls_areas_and_a_close_up():
     }
     (tiles,) = terrains(state)
     whole, close = (drawing(tiles, [], None, None, site) for site in (None, "70,3"))
-    assert tiles.name == "floors.top" and cells(whole["walls"]) == {(0, 60), (1, 60)}
-    assert [cells(area["path"]) for area in whole["areas"]] == [{(2, 60), (3, 60)}, {(4, 60)}]
-    assert whole["labels"] == [{"name": "Inn", "x": 3.5, "y": 60.5, "width": 3}]
-    assert close["box"] == (49, 0, 31, 18) and not close["walls"]
+    assert tiles.name == "floors.top" and cells(whole.walls) == {(0, 60), (1, 60)}
+    assert [cells(area.path) for area in whole.areas] == [{(2, 60), (3, 60)}, {(4, 60)}]
+    assert whole.labels == [Label("Inn", x=3.5, y=60.5, width=3)]
+    assert close.box == (49, 0, 31, 18) and not close.walls
 
 
 @pytest.mark.parametrize(("width", "height", "high"), [(1, 1, 0.0), (7, 3, 1e308), (251, 130, 5)])
 def test_a_heat_map_covers_each_cell_once_at_any_size(width, height, high):
     layer = [-high] * (width * (height // 2)) + [high] * (width * (height - height // 2))
-    (found,) = terrains({"grid": grid(width, height, layers={"heat": layer})})
-    shades = drawing(found, [], "no such layer", None, None)["heat"]["shades"]
+    (terrain,) = terrains({"grid": grid(width, height, layers={"heat": layer})})
+    shades = drawing(terrain, [], "no such layer", None, None).heat.shades
     assert cells("".join(shades.values())) == {(x, y) for x in range(width) for y in range(height)}
     assert not high or ((0, 0) in cells(shades[0]) and (0, height - 1) in cells(shades[7]))
 
 
 def test_what_a_world_wrote_wrongly_is_left_out():
     sites = {"good": "1,1", "off": "2,0", "odd": "٣,1", "none": None, "list": [1]}
-    (found,) = terrains(
+    (terrain,) = terrains(
         {"grid": grid(2, 2, sites=sites, layers={"short": [1], "words": list("abcd")}), "flat": grid(0, 2)}
     )
-    drawn = drawing(found, [], None, None, None)
-    assert drawn["things"] == {(1, 1): ["good"]} and drawn["heat"] is None
-    assert drawing(found, [], None, "off", "agent")["things"] == {}
+    drawn = drawing(terrain, [], None, None, None)
+    assert drawn.things == {(1, 1): ["good"]} and drawn.heat is None
+    assert drawing(terrain, [], None, "off", "agent").things == {}

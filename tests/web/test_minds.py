@@ -27,6 +27,8 @@ def test_a_mind_is_shown_as_it_was_at_that_tick(marked_up, visit):
             assert all(f"<pre>{printable(text)}</pre>" in page for text in texts)
         page = shown(at=turn["tick"])
         assert page.partition('id="plan"')[2].partition("</dd>")[0].count("<li>") == len(turn["capsule"]["plan"])
+        mind = minded.mind(agent, turn["tick"])
+        assert (mind["turn"], mind["memories"][::-1]) == (turn, minded.memories(agent, turn["tick"]))
         assert f">{len(minded.memories(agent, turn['tick']))}, newest first" in page
     assert "it kept to the plan of" in shown() and 'id="prompts"' not in shown()
     assert shown(find="DIVERGENCE").count('data-kind="') == 3 and "Nothing is on its mind" in shown(at=2)
@@ -42,6 +44,8 @@ def test_a_flag_is_dismissed_and_restored_but_never_lost(marked_up, visit, tmp_p
         assert pulse["pending"] == before["pending"] - dismissed and pulse["asks"] != before["asks"]
         assert (flag["id"] in client.get("/review").text) != dismissed
         assert (flag["id"] in client.get("/review?dismissed=1").text) == dismissed
+        assert [listed["id"] for listed in repository.flag_inbox(dismissed=dismissed)] == [flag["id"]]
+        assert repository.flag_inbox(dismissed=not dismissed) == []
     assert repository.flags("minded") == [flag] and repository.verify().ok
 
 

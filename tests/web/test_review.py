@@ -4,7 +4,6 @@ import re
 import pytest
 
 from worldcode.proposals import proposal_log
-from worldcode.proposals.counterexample_replay import reenact
 from worldcode.web.source_lines import diff_lines
 
 
@@ -99,14 +98,12 @@ def test_a_counterexample_plays_again_to_its_failure(bank, body, origin, is_unch
             "class World(Record):\n    people: dict[str, Person] = {}\n    minted: int = 20\n    late: bool = False\n"
         )
         patch += "@migration\ndef mark(world, old):\n    world.late = True\n"
-    record = bank.propose(patch).to_json()
-    found = next(stage["counterexample"] for stage in record["stages"] if "counterexample" in stage)
-    with bank.repository._worker("main") as worker:
-        played = reenact(bank.repository._store, worker, record, found, [])
-    assert (found["start"], played.is_unchecked) == (origin, is_unchecked)
+    proposal = bank.propose(patch)
+    played = proposal.replay_counterexample()
+    assert (proposal.counterexample["start"], played.is_unchecked) == (origin, is_unchecked)
     assert [scene.tick for scene in played.scenes] == ([5, 6] if origin == "live" else [0, 1, 2])
     states = map(played.state, range(len(played.scenes)))
-    gaps = [state["minted"] - sum(one["cash"] for one in state["people"].values()) for state in states]
+    gaps = [state["minted"] - sum(person["cash"] for person in state["people"].values()) for state in states]
     assert gaps == [0] * (len(gaps) - 1) + [100 * is_unchecked]
     assert (played.scenes[-1].changes is None) != is_unchecked
 

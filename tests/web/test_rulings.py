@@ -7,7 +7,7 @@ from worldcode.gamemaster.recent_rulings import RecentRulings
 
 
 def test_each_verdict_is_given_from_the_form(tavern, visit):
-    client, ids = visit(tavern.repository.location), {found["agent"]: found["id"] for found in tavern.waiting()}
+    client, ids = visit(tavern.repository.location), {attempt["agent"]: attempt["id"] for attempt in tavern.waiting()}
     assert all(f"please, says {agent}" in client.get("/").text for agent in ids)
     assert "pay(to: Agent" in client.get("/attempt", params={"id": ids["ada"]}).text
 

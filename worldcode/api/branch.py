@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -16,6 +16,7 @@ from ..protocol.errors import UsageError, WorldError
 from ..protocol.facts import FactRow
 from ..protocol.history_rows import ActionRow, EventRow, LogEntry, RulingRow, WhyRow
 from ..protocol.inbox import InboxAttempt
+from ..protocol.observations import Observation
 from ..protocol.side_records import Draft, Flag
 from ..protocol.traces import MemoryRow, TurnRow
 from ..text.arguments import check_effort
@@ -25,7 +26,9 @@ from .result import Result, result
 from .translation import translated
 
 if TYPE_CHECKING:
+    from ..minds.memory.snapshots import Snapshot
     from ..protocol.progress import Progress
+    from ..runs.agent_views import AgentViews
     from ..runs.run import Run
     from .repository import Repository, Rows
 
@@ -75,6 +78,34 @@ class Branch:
 
     def view(self, agent: str, at: At = None) -> Any:
         return self.repository.view(agent, self._ref(at))
+
+    def _views(self) -> closing["AgentViews"]:
+        from .caches import Caches
+
+        return closing(Caches(self._store).views)
+
+    @translated
+    def agents(self, at: At = None) -> list[str]:
+        """The names of the world's agents."""
+        with self._views() as views:
+            return views.agents(self.name, self.repository.resolve(self._ref(at)))
+
+    @translated
+    def observation(self, agent: str, at: At = None) -> Observation:
+        """All that the agent's mind is given before the next tick: `brief`, `view`, `events`, `outcomes`, `actions`."""
+        with self._views() as views:
+            return views.seen(self.name, self.repository.resolve(self._ref(at)), agent)
+
+    @translated
+    def mind(self, agent: str, at: At = None) -> "Snapshot":
+        """The agent's `plan`, latest `turn` and `memories`.
+
+        An agent that no model or person has played has `policy_memory` and `class_memory` instead.
+        """
+        from ..minds.memory.snapshots import SnapshotCache
+
+        commit = commits.read(self._store, self.repository.resolve(self._ref(at)))
+        return SnapshotCache(self._store).of(self.name, commit, agent)
 
     def source(self, at: At = None) -> str:
         return self.repository.source(self._ref(at))

@@ -1,7 +1,10 @@
-"""Reads a repository many times over, as the web page does: it remembers what it has read, and keeps a worker."""
+"""Reads a repository many times over for the web page: it remembers what it has read, and keeps a worker.
+
+It is not public. Repository, Branch and Proposal give the same answers, and anything added here needs its twin there.
+"""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from worldcode_library import commits
 
@@ -10,13 +13,13 @@ from ..history import refs
 from ..proposals import proposal_log
 from ..proposals.summaries import Summaries
 from ..protocol.errors import UsageError
+from ..protocol.history_rows import GraphRow
 from ..protocol.inbox import InboxAttempt, InboxFlag, Summary
 from ..runs.flag_inbox import FlagInbox
-from ..scenario import settings
 from .caches import Caches
 from .moment import CommitInfo, Moment, commit_info
 from .proposal import Proposal
-from .repository import Repository, Rows
+from .repository import Repository
 from .result import Result
 from .translation import translated
 
@@ -28,17 +31,11 @@ class Explorer:
     """Reads any commit of `repository`, and what waits for a person on any branch. Threads may share one."""
 
     def __init__(self, repository: Repository) -> None:
-        self.repository = repository
+        self._repository = repository
         self._store = repository._store
         self._caches = Caches(self._store)
         self._summaries = Summaries(self._store)
         self._flags = FlagInbox(self._store)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         """End the worker. The repository stays open."""
@@ -57,18 +54,18 @@ class Explorer:
     @translated
     def moment(self, branch: str = "main", at: int | str | None = None) -> Moment:
         """The commit of `branch` at a tick or a ref, or else its head."""
-        name = head = refs.head(self._store, branch)
+        commit = head = refs.head(self._store, branch)
         if isinstance(at, int):
-            name = refs.at_tick(self._store, head, at)
+            commit = refs.at_tick(self._store, head, at)
         elif at:
-            name = refs.resolve(self._store, at)
-            if not commits.descends(self._store, head, name):
-                raise UsageError(f"the commit {name[:12]} is not on the branch {branch}")
-        return Moment(self.repository, self._caches, branch, name, self.commit(head))
+            commit = refs.resolve(self._store, at)
+            if not commits.descends(self._store, head, commit):
+                raise UsageError(f"the commit {commit[:12]} is not on the branch {branch}")
+        return Moment(self._repository, self._caches, branch, commit, self.commit(head))
 
-    def graph(self) -> Rows:
+    def graph(self) -> list[GraphRow]:
         """As `Repository.graph`."""
-        rows: Rows = self._caches.results.get(("graph", *self.heads().items()), self.repository.graph)
+        rows: list[GraphRow] = self._caches.results.get(("graph", *self.heads().items()), self._repository.graph)
         return rows
 
     @translated
@@ -87,7 +84,7 @@ class Explorer:
 
     @translated
     def flags(self, *, dismissed: bool = False) -> list[InboxFlag]:
-        """The flags of every branch that nobody has dismissed, or else those that someone has; newest first."""
+        """As `Repository.flag_inbox`."""
         return self._flags.listed(dismissed)
 
     @property
@@ -102,20 +99,8 @@ class Explorer:
         impact: Result = self._caches.results.get(key, lambda: proposal.impact(series=True))
         return impact
 
-    @translated
-    def reenact(self, proposal: Proposal) -> "Reenactment":
-        """Play the gate's counterexample again. Gives a scene for each tick, and the `state(index)` after each."""
-        from ..proposals.counterexample_replay import reenact  # the gate is slow to import
-
-        counterexample = proposal._require_counterexample()
-        branch = proposal.branch.name
-        record = proposal._record
-
-        def play() -> "Reenactment":
-            minds = settings.load(self._store, branch).scenario.rules().minds
-            with self.repository._worker(branch) as worker:
-                return reenact(self._store, worker, record, counterexample, minds)
-
-        key = "counterexample", branch, proposal.id, record["gated_at"]
-        reenactment: Reenactment = self._caches.results.get(key, play)
+    def replay_counterexample(self, proposal: Proposal) -> "Reenactment":
+        """As `Proposal.replay_counterexample`."""
+        key = "counterexample", proposal.branch.name, proposal.id, proposal.to_json()["gated_at"]
+        reenactment: Reenactment = self._caches.results.get(key, proposal.replay_counterexample)
         return reenactment

@@ -1,26 +1,30 @@
-"""One commit of a branch, as an Explorer reads it."""
+"""One commit of a branch, as the web page reads it through an Explorer."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from worldcode_library import commits
 from worldcode_library.skills import Artifact, Skill, Skills, workshop_in
 
 from ..gamemaster.facts import by_last_use
+from ..gamemaster.recent_rulings import Stretch
 from ..history import reader, tables
 from ..history.activity import ActionRows
 from ..history.metrics import flat
-from ..history.why import MOST_VALUES, why
+from ..history.why import why
 from ..minds.memory.snapshots import Snapshot
 from ..protocol.facts import FactRow
-from ..protocol.history_rows import Metrics, WhyRow
+from ..protocol.history_rows import LogEntry, MetricColumns, Metrics, RulingRow, WhyRow
 from ..protocol.observations import Observation
 from ..protocol.steps import Event
 from .caches import Caches
 from .repository import Repository
-from .result import Result
 from .translation import translated
+
+__all__ = ["Artifact", "CommitInfo", "Moment", "Skill", "Skills", "commit_info"]  # the page may not import the library
+
+T = TypeVar("T")
 
 
 class CommitInfo(NamedTuple):
@@ -65,6 +69,7 @@ class Moment:
 
     @translated
     def state(self) -> Any:
+        """The true state."""
         return self._state
 
     @translated
@@ -86,9 +91,9 @@ class Moment:
         return any(f"worldcode.parts.{part}" in modules for part in parts)
 
     @translated
-    def log_entry(self) -> Result:
+    def log_entry(self) -> LogEntry:
         """This commit's row of the log."""
-        return Result(tables.entry(self._store, self._commit))
+        return tables.entry(self._store, self._commit)
 
     @translated
     def actions(self, search: str = "") -> ActionRows:
@@ -101,17 +106,23 @@ class Moment:
         return self._caches.activity.of(self._commit).events
 
     @translated
-    def metrics(self) -> Result:
-        """This commit's metrics, with each key of a dict as `name.key`."""
-        return Result(flat(reader.metrics(self._store, self._commit)))
+    def rulings(self) -> list[RulingRow]:
+        """This commit's rulings."""
+        has_any = any("ruling" in event for event in self.events())  # which spares parsing the events again
+        return tables.rulings_of(self._store, self._commit) if has_any else []
 
     @translated
-    def series(self, ticks: Iterable[int], reduce: Callable[[Metrics], Any] = flat) -> dict[int, Any]:
+    def metrics(self) -> MetricColumns:
+        """This commit's metrics, with each key of a dict as `name.key`."""
+        return flat(reader.metrics(self._store, self._commit))
+
+    @translated
+    def series(self, ticks: Iterable[int], reduce: Callable[[Metrics], T]) -> dict[int, T]:
         """The metrics at each of `ticks` up to here, as `reduce` makes them. The ticks between are not read."""
         return self._caches.metrics.sample(self.commit.id, ticks, reduce)
 
     @translated
-    def why(self, keys: Sequence[str], *, since: int = 0, most: int = MOST_VALUES) -> list[WhyRow]:
+    def why(self, keys: Sequence[str], since: int, most: int) -> list[WhyRow]:
         """As `Repository.why`, for a path given as its keys. It refuses a container of more than `most` values."""
 
         def trace() -> list[WhyRow]:
@@ -127,12 +138,12 @@ class Moment:
 
     @translated
     def observation(self, agent: str) -> Observation:
-        """All that the agent's mind would be given: its `brief`, `view`, `events`, `outcomes` and `actions`."""
+        """As `Branch.observation`."""
         return self._caches.views.seen(self.branch, self.commit.id, agent)
 
     @translated
     def mind(self, agent: str) -> Snapshot:
-        """The agent's plan (`state`), latest `turn` and `memories`; or else what its `policy` or `own` class keeps."""
+        """As `Branch.mind`."""
         return self._caches.minds.of(self.branch, self._commit, agent)
 
     @translated
@@ -150,36 +161,26 @@ class Moment:
         return by_last_use(self._state) if self.has_part("facts") else []
 
     @translated
-    def recent_rulings(self, ticks: int | None = None) -> Result:
-        """The `rulings` of the latest `ticks`, newest first, and the `facts` with their lifetimes from `since` on.
+    def recent_rulings(self, ticks: int | None) -> Stretch:
+        """The rulings of the latest `ticks`, or else of as many ticks as can be read quickly."""
+        return self._caches.rulings.before(self.commit.id, ticks)
 
-        With no `ticks`, it reads as many as it can read quickly.
-        """
-        stretch = self._caches.rulings.before(self.commit.id, ticks)
-        facts = [fact | {"lifetimes": stretch.lifetimes(fact)} for fact in self.facts()]
-        return Result(since=stretch.since, rulings=stretch.rulings, facts=facts)
-
-    def _skills(self) -> Skills:
+    @translated
+    def skills(self) -> Skills:
+        """All skills, with their lineage."""
         return self._caches.skills.get(self.commit.id, lambda: Skills(self._state if self.has_part("workshop") else {}))
 
     @translated
-    def skills(self, *, search: str = "", kind: str | None = None, status: str | None = None) -> list[Skill]:
-        """The skills, the best proven first."""
-        return self._skills().search(search, kind, status)
+    def search_skills(self, words: str, kind: str | None, status: str | None) -> list[Skill]:
+        """The skills that fit, the best proven first."""
+        return self.skills().search(words, kind, status)
 
     @translated
     def skill(self, id: str) -> Skill:
-        return self._skills().find(id)
+        return self.skills().find(id)
 
     @translated
-    def lineage(self, id: str | None = None) -> list[Skill]:
-        """A skill's ancestors and descendants, or every family. A parent comes before its children."""
-        return self._skills().lineage(id)
-
-    @translated
-    def artifacts(self) -> dict[str, Artifact]:
-        """The Workshop's artifacts, by id."""
-        if skills := self._caches.skills.peek(self.commit.id):
-            return skills.artifacts
+    def artifacts(self) -> list[Artifact]:
+        """The Workshop's artifacts. This is quicker than listing its skills."""
         workshop = workshop_in(self._state) if self.has_part("workshop") else None
-        return workshop["artifacts"] if workshop else {}
+        return list(workshop["artifacts"].values()) if workshop else []

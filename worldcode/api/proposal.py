@@ -13,6 +13,7 @@ from .result import Result
 from .translation import translated
 
 if TYPE_CHECKING:
+    from ..proposals.counterexample_replay import Reenactment
     from .branch import Branch
 
 _INTERNAL = ("proposed_source", "origin", "private", "file")
@@ -135,6 +136,18 @@ class Proposal:
             raise HistoryError(f"the gate refused {self.id}, so it has no impact to show")
         rules = self.branch._run().workflow.rules
         return Result(impact(self.branch._store, self.branch.name, rules, self._record, ticks, seeds, series))
+
+    @translated
+    def replay_counterexample(self) -> "Reenactment":
+        """Play the gate's counterexample again. Gives `scenes`, one a tick, and the `state(index)` after each."""
+        from ..proposals.counterexample_replay import reenact
+        from ..scenario import settings
+
+        counterexample = self._require_counterexample()
+        branch = self.branch
+        minds = settings.load(branch._store, branch.name).scenario.rules().minds
+        with branch.repository._worker(branch.name) as worker:
+            return reenact(branch._store, worker, self._record, counterexample, minds)
 
     @translated
     def save_counterexample(self, folder: str | os.PathLike[str]) -> list[str]:

@@ -18,6 +18,7 @@ from ..history import reader, records, refs, tables, tick_records
 from ..protocol.errors import UsageError
 from ..protocol.facts import FactRow
 from ..protocol.history_rows import ActionRow, EventRow, GraphRow, LogEntry, RulingRow, WhyRow
+from ..protocol.inbox import InboxFlag
 from ..protocol.inputs import WORLD
 from ..protocol.side_records import Exchange, Flag
 from ..protocol.traces import MemoryRow, TurnRow
@@ -211,6 +212,13 @@ class Repository:
     def flags(self, ref: str = "main") -> list[Flag]:
         """Agents' repeated divergences, and each point at which the run began to degenerate."""
         return tick_records.flags(self._store, refs.branch_of(self._store, ref), self.resolve(ref))
+
+    @translated
+    def flag_inbox(self, *, dismissed: bool = False) -> list[InboxFlag]:
+        """The flags of every branch that nobody has dismissed, or else those that someone has; newest first."""
+        from ..runs.flag_inbox import FlagInbox
+
+        return FlagInbox(self._store).listed(dismissed)
 
     @translated
     def memories(self, agent: str, ref: str = "main") -> list[MemoryRow]:

@@ -13,11 +13,12 @@ from starlette.exceptions import HTTPException
 from ..protocol.errors import UsageError, WorldcodeError
 from . import pages
 from .display_text import clipped
-from .renderer import failure
+from .renderer import render_error
 from .site import Site
 
 
-def _explained(error: Exception) -> tuple[int, WorldcodeError]:
+def _explain(error: Exception) -> tuple[int, WorldcodeError]:
+    """The HTTP status for any exception, and the error to show for it."""
     if isinstance(error, WorldcodeError):
         return 400 if isinstance(error, UsageError) else 409, error
     if isinstance(error, RequestValidationError):
@@ -30,13 +31,14 @@ def _explained(error: Exception) -> tuple[int, WorldcodeError]:
 
 
 def _show_error(request: Request, error: Exception) -> Response:
-    frame = None
+    server = None
     with suppress(Exception):  # the repository may be what is wrong
-        frame = request.app.state.site.frame()
-    return failure(request, *_explained(error), frame)
+        server = request.app.state.site.status()
+    return render_error(request, *_explain(error), server)
 
 
 def build(site: Site) -> FastAPI:
+    """The application, with the router of every module in `pages`. It checks no access: wrap it in a Guard."""
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.site = site
     for page in iter_modules(pages.__path__):

@@ -1,33 +1,37 @@
 """Runs that were started from the page, each on a thread of its own."""
 
 import threading
-from collections.abc import Callable
 from contextlib import suppress
+from typing import Literal
 
 from ..api.repository import Repository
 from ..protocol.errors import HistoryError, WorldcodeError
 
 
-class _Halt(Exception):
-    """Raised between ticks, to pause."""
+class _PauseRequested(Exception):
+    """Raised between ticks, to end a run early."""
 
 
-class Play(threading.Thread):
-    def __init__(self, connect: Callable[[], Repository], branch: str, ticks: int) -> None:
+class _RunThread(threading.Thread):
+    """Runs one branch through a connection of its own, and keeps the error that stops it."""
+
+    def __init__(self, repository: Repository, branch: str, ticks: int) -> None:
         super().__init__(daemon=True)
-        self._connect, self._branch, self._ticks = connect, branch, ticks
-        self.halting = False
+        self._repository = repository
+        self._branch = branch
+        self._ticks = ticks
+        self.should_pause = False
         self.error: WorldcodeError | None = None
         self.ended_at: str | None = None  # the head then; the error is old news once that has moved
 
     def _after_commit(self, _: object) -> None:
-        if self.halting:
-            raise _Halt
+        if self.should_pause:
+            raise _PauseRequested
 
-    def _play(self, repository: Repository) -> None:
+    def _run_branch(self, repository: Repository) -> None:
         branch = repository.branch(self._branch)
         try:
-            with suppress(_Halt):
+            with suppress(_PauseRequested):
                 branch.run(self._ticks, progress=self._after_commit)
             if any(proposal.status == "approved" for proposal in branch.proposals()):
                 branch.run(0)  # it was approved just as the run paused
@@ -36,43 +40,48 @@ class Play(threading.Thread):
 
     def run(self) -> None:
         try:
-            with self._connect() as repository:
-                self._play(repository)
+            with self._repository.reopen() as repository:
+                self._run_branch(repository)
         except WorldcodeError as error:
             self.error = error
         except Exception as error:  # nobody else would hear of it
             self.error = WorldcodeError(f"the run cannot go on: {type(error).__name__}: {error}")
 
 
-class Player:
-    def __init__(self, connect: Callable[[], Repository]) -> None:
-        self._connect, self._lock = connect, threading.Lock()
-        self._plays: dict[str, Play] = {}
+class BackgroundRuns:
+    """Starts and pauses runs, at most one on each branch, and tells how each branch's latest one is doing."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._lock = threading.Lock()
+        self._threads: dict[str, _RunThread] = {}
 
     def start(self, branch: str, ticks: int) -> None:
         with self._lock:
             if self.status(branch) in ("running", "pausing"):
                 raise HistoryError(f"{branch} is running already", "pause it first")
-            self._plays[branch] = Play(self._connect, branch, ticks)
-            self._plays[branch].start()
+            self._threads[branch] = _RunThread(self._repository, branch, ticks)
+            self._threads[branch].start()
 
     def pause(self, branch: str) -> None:
-        if branch in self._plays:
-            self._plays[branch].halting = True
+        if branch in self._threads:
+            self._threads[branch].should_pause = True
 
-    def status(self, branch: str) -> str:
-        play = self._plays.get(branch)
-        if play is not None and play.is_alive():
-            return "pausing" if play.halting else "running"
-        return "failed" if play and play.error and "waiting" not in play.error.details else "idle"
+    def status(self, branch: str) -> Literal["running", "pausing", "failed", "idle"]:
+        """How the branch's latest run is doing. One that stopped to wait for a ruling has not failed."""
+        thread = self._threads.get(branch)
+        if thread is not None and thread.is_alive():
+            return "pausing" if thread.should_pause else "running"
+        return "failed" if thread and thread.error and "waiting" not in thread.error.details else "idle"
 
     def error(self, branch: str, head: str) -> WorldcodeError | None:
-        play = self._plays.get(branch)
-        return play.error if play and play.ended_at in (head, None) else None
+        """What stopped the branch's latest run, unless the branch has moved since."""
+        thread = self._threads.get(branch)
+        return thread.error if thread and thread.ended_at in (head, None) else None
 
     def close(self) -> None:
-        """A tick that takes longer than the wait is dropped whole, as when a run is killed."""
-        for play in self._plays.values():
-            play.halting = True
-        for play in self._plays.values():
-            play.join(5)
+        """Pause every run, and wait briefly. A tick that takes longer is dropped whole, as when a run is killed."""
+        for thread in self._threads.values():
+            thread.should_pause = True
+        for thread in self._threads.values():
+            thread.join(5)

@@ -1,11 +1,15 @@
 """One page of a long list."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 
-class Page(NamedTuple):
-    items: Sequence[Any]
+class Page(NamedTuple, Generic[T]):
+    """At most `size` of a list's `total` items, from the index `first` on."""
+
+    items: Sequence[T]
     first: int
     size: int
     total: int
@@ -14,11 +18,8 @@ class Page(NamedTuple):
     def end(self) -> int:
         return self.first + len(self.items)
 
-    def shaped(self, shape: Callable[[Any], Any]) -> "Page":
-        return self._replace(items=[shape(item) for item in self.items])
 
-
-def page(items: Sequence[Any], first: int, size: int) -> Page:
-    """A list may have shrunk since its address was made, so past its end is its last page."""
+def page(items: Sequence[T], first: int, size: int) -> Page[T]:
+    """The page that starts at `first`. A list may have shrunk since it was linked to, so past its end is its last."""
     first = max(0, min(first, (len(items) - 1) // size * size))
     return Page(items[first : first + size], first, size, len(items))

@@ -1,51 +1,51 @@
 """Fills templates. Whatever a template prints is escaped, and has its invisible characters spelt out."""
 
-from typing import Any
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 from starlette.requests import Request
-from starlette.responses import HTMLResponse
+from starlette.responses import HTMLResponse, JSONResponse
 
 from ..protocol.errors import WorldcodeError
 from ..protocol.inputs import GAME_MASTER
 from ..text.invisible import printable
 from ..text.plurals import counted
-from . import display_text
+from .display_text import arguments, clipped, literal, number
 
 
-def url(path: str, /, **params: Any) -> str:
-    given = {name: value for name, value in params.items() if value is not None}
-    return f"{path}?{urlencode(given, doseq=True, errors='replace')}" if given else path
+def url(path: str, /, **params: str | int | None) -> str:
+    """`path` with a query of those `params` that are not None."""
+    query = {name: value for name, value in params.items() if value is not None}
+    return f"{path}?{urlencode(query, doseq=True, errors='replace')}" if query else path
 
 
-def _finalize(value: Any) -> Any:
+def _spell_out_invisible(value: object) -> str:
     return value if isinstance(value, Markup) else printable(str(value))
 
 
 templates = Environment(
     loader=PackageLoader("worldcode.web"),
     autoescape=True,
-    finalize=_finalize,
+    finalize=_spell_out_invisible,
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
 )
 templates.globals.update(url=url, game_master=GAME_MASTER)
-templates.filters.update(
-    {
-        one.__name__: one
-        for one in (display_text.arguments, display_text.clipped, counted, display_text.literal, display_text.number)
-    }
-)
+templates.filters.update(arguments=arguments, clipped=clipped, counted=counted, literal=literal, number=number)
 
 
-def render(template: str, /, **values: Any) -> HTMLResponse:
-    return HTMLResponse(templates.get_template(template).render(values))
+def render(template: str, /, **variables: object) -> HTMLResponse:
+    return HTMLResponse(templates.get_template(template).render(variables))
 
 
-def failure(request: Request, status: int, error: WorldcodeError, frame: Any = None) -> HTMLResponse:
-    """A whole page, unless a script asked and will put it in place."""
+def render_error(request: Request, status: int, error: WorldcodeError, server: object = None) -> HTMLResponse:
+    """`error` as a whole page, or as a fragment if a script asked. `server` is the ServerStatus, if it is known."""
     template = "error.html" if "x-fragment" in request.headers else "error_page.html"
-    return HTMLResponse(templates.get_template(template).render(error=error, code=status, frame=frame), status)
+    return HTMLResponse(templates.get_template(template).render(error=error, code=status, server=server), status)
+
+
+def go_to(path: str, /, **params: str) -> JSONResponse:
+    """The answer to a form that succeeded: the address that `forms.js` opens next."""
+    return JSONResponse({"location": url(path, **params)})

@@ -1,4 +1,4 @@
-"""Listens on loopback until it is interrupted."""
+"""The HTTP server, which listens on loopback until it is interrupted."""
 
 import gc
 import os
@@ -21,7 +21,7 @@ _USUAL_PORT = 8642
 
 
 def _listen(port: int | None) -> socket.socket:
-    """With no `port`, the usual one if it is free, and else any."""
+    """A socket on `port`. With none, it takes the usual one if it is free, and else any."""
     if port is None:
         with suppress(OSError):
             return socket.create_server(("127.0.0.1", _USUAL_PORT))
@@ -33,14 +33,14 @@ def _listen(port: int | None) -> socket.socket:
 
 
 def _warm(site: Site) -> None:
-    """While the browser opens."""
+    """Compile the templates and fill the caches, while the browser opens."""
     for name in templates.list_templates():
         templates.get_template(name)
     site.warm()
 
 
 def serve(repository: Repository, port: int | None, read_only: bool, on_ready: Callable[[str], object]) -> None:
-    """`on_ready` gets the address to open."""
+    """Serve `repository` until interrupted. `on_ready` is called with the address to open."""
     with _listen(port) as listener, closing(Site(repository, read_only)) as site:
         # Accepted sockets inherit this. Without it, each answer on a kept connection waits for a delayed ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

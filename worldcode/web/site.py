@@ -1,75 +1,101 @@
-"""What all requests share: the repository, the Explorer that reads it, and the runs in hand."""
+"""What all requests share: the repository, the Explorer that reads it, and the runs started from the page."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Annotated, NamedTuple
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 
+from ..api.branch import Branch
 from ..api.explorer import Explorer
+from ..api.moment import Moment
 from ..api.repository import Repository
 from ..protocol.errors import UsageError
-from .background_runs import Player
+from .background_runs import BackgroundRuns
+from .renderer import render
 
 
-class Frame(NamedTuple):
-    """What the bar at the top of each page shows."""
+class ServerStatus(NamedTuple):
+    """What every whole page is told, as `server`. A script compares the two stamps to learn of changes."""
 
-    name: str
+    repository_name: str
     read_only: bool
-    pending: int
-    stamp: int  # rises with each decision on any branch
-    asks: str  # changes with the flags, and with the attempts that wait
+    pending: int  # proposals, attempts and flags that wait for a person
+    decision_stamp: int  # rises with each decision on any branch
+    inbox_stamp: str  # changes with the flags, and with the attempts that wait
 
 
 class Site:
+    """One repository, as it is being served."""
+
     def __init__(self, repository: Repository, read_only: bool) -> None:
         self.repository = repository
         self.read_only = read_only
         self.explorer = Explorer(repository)
-        self.player = Player(self.writing)
+        self.runs = BackgroundRuns(repository)
 
     def warm(self) -> None:
         """Get ready for the likeliest first requests. If this fails, they will say why."""
         with suppress(Exception):
-            head = self.explorer.moment(self.branch(None))
+            head = self.moment(None)
             head.previous().state_size()
             head.agents()
 
-    def writing(self) -> Repository:
-        """A connection of its own, so that no page reads half of a transaction, or waits for one."""
-        return self.repository.reopen()
+    def branch(self, name: str | None) -> Branch:
+        """The branch `name`, or else main, or else the first."""
+        if name is None:
+            names = list(self.explorer.heads())
+            if not names:
+                raise UsageError("this repository has no branch yet", "make one with worldcode init")
+            name = "main" if "main" in names else names[0]
+        return self.repository.branch(name)
 
-    def branch(self, name: str | None) -> str:
-        """`name`, or else main, or else the first branch."""
-        if name is not None:
-            return self.repository.branch(name).name
-        names = list(self.explorer.heads())
-        if not names:
-            raise UsageError("this repository has no branch yet", "make one with worldcode init")
-        return "main" if "main" in names else names[0]
+    @contextmanager
+    def writing_to(self, branch: str) -> Iterator[Branch]:
+        """A branch on a connection of its own, so that no page reads half of a transaction, or waits for one."""
+        with self.repository.reopen() as repository:
+            yield repository.branch(branch)
 
-    def _name(self) -> str:
+    def moment(self, branch: str | None, at: str = "") -> Moment:
+        """The commit that an address names. `at` is a tick, a commit of the branch, or nothing for its head."""
+        is_tick = at.isascii() and at.isdecimal() and len(at) < 12
+        return self.explorer.moment(self.branch(branch).name, int(at) if is_tick else at)
+
+    def _repository_name(self) -> str:
         file = self.repository.file
         if file is None:
             return self.repository.location
         return file.parent.name if file.name == ".worldcode" else file.name
 
-    def frame(self) -> Frame:
-        pending = {row.id for row in self.explorer.proposals() if row.status == "pending"}
-        attempts = self.explorer.waiting()
-        flags = self.explorer.flags()
+    def status(self) -> ServerStatus:
+        proposals = {summary.id for summary in self.explorer.proposals() if summary.status == "pending"}
+        attempts = tuple(attempt["id"] for attempt in self.explorer.waiting())
+        pending = len(proposals) + len(attempts) + len(self.explorer.flags())
         decision_stamp, flag_stamp = self.explorer.stamps
-        asks = f"{flag_stamp} {hash(tuple(attempt['id'] for attempt in attempts))}"
-        return Frame(self._name(), self.read_only, len(pending) + len(attempts) + len(flags), decision_stamp, asks)
+        inbox_stamp = f"{flag_stamp} {hash(attempts)}"
+        return ServerStatus(self._repository_name(), self.read_only, pending, decision_stamp, inbox_stamp)
+
+    def render(self, template: str, /, **variables: object) -> Response:
+        """Fill a template that needs the status as `server`, as every whole page does."""
+        return render(template, server=self.status(), **variables)
 
     def close(self) -> None:
-        self.player.close()
+        self.runs.close()
         self.explorer.close()
 
 
-async def _site(request: Request) -> Site:
+async def _current_site(request: Request) -> Site:
     site: Site = request.app.state.site
     return site
 
 
-Here = Annotated[Site, Depends(_site)]
+# A route gets the Site by giving a parameter this type.
+CurrentSite = Annotated[Site, Depends(_current_site)]
+
+
+def _requested_moment(site: CurrentSite, branch: str | None = None, at: str = "") -> Moment:
+    return site.moment(branch, at)
+
+
+# And by this one, the commit that `branch` and `at` name in its address.
+RequestedMoment = Annotated[Moment, Depends(_requested_moment)]

@@ -1,4 +1,4 @@
-"""Source and diffs as lines of classed pieces of text. No markup is made here."""
+"""Splits source and diffs into numbered lines of pieces to colour. No markup is made here."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pygments.lexers.python import PythonLexer
 from pygments.token import Token, is_token_subtype
 
-Pieces = list[tuple[str, str]]
+Pieces = list[tuple[str, str]]  # each is a CSS class and its text
 
 _LONGEST = 60_000  # characters; more are shown plain, as colouring them would hold up the page
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
@@ -27,6 +27,8 @@ _CLASSES = (
 
 
 class Line(NamedTuple):
+    """One line of a listing or a diff, with its numbers in the old source and the new."""
+
     kind: str  # same, added, removed or gap
     old: int | None
     new: int | None
@@ -48,21 +50,23 @@ def _coloured(source: str) -> list[Pieces]:
 
 
 def listing(source: str) -> list[Line]:
-    return [Line("same", None, at, pieces) for at, pieces in enumerate(_coloured(source.rstrip("\n")), 1)]
+    """The lines of a source."""
+    return [Line("same", None, number, pieces) for number, pieces in enumerate(_coloured(source.rstrip("\n")), 1)]
 
 
 def _pieces(text: str, source: str, number: int) -> Pieces:
-    """The colours come from the whole file, since a hunk may start inside a string. The text is always the diff's."""
+    """A diff's line `text`, coloured as it is in the whole `source`, since a hunk may start inside a string."""
     lines = _coloured(source)
     pieces = lines[number - 1] if 0 < number <= len(lines) else []
     return pieces if "".join(part for _, part in pieces) == text else [("", text)]
 
 
 def diff_lines(diff: str, before: str, after: str, never_ran: Collection[str] = ()) -> list[Line]:
-    """`never_ran` has the text of lines, so only one that the diff adds once can be marked."""
+    """The lines of a unified diff. `never_ran` has only lines' text, so it marks just those that are added once."""
     texts = diff.removesuffix("\n").split("\n")[2:]
     added = Counter(text[1:].strip() for text in texts if text.startswith("+"))
-    lines, old, new = [], 0, 0
+    lines = []
+    old = new = 0
     for text in texts:
         sign, code = text[:1], text[1:]
         if hunk := _HUNK.fullmatch(text):
@@ -77,16 +81,21 @@ def diff_lines(diff: str, before: str, after: str, never_ran: Collection[str] = 
             new += 1
         else:
             lines.append(Line("same", old, new, _pieces(code, after, new)))
-            old, new = old + 1, new + 1
+            old += 1
+            new += 1
     return lines
 
 
-def marked_lines(diff: str) -> list[Line]:
-    """A skill's diff, which has every line of both programs, each after its sign."""
+def skill_diff_lines(diff: str) -> list[Line]:
+    """The lines of a skill's diff, which has every line of both programs, each after its sign."""
     texts = diff.rstrip("\n").split("\n") if diff.strip() else []
-    lines, old, new = [], 0, 0
+    lines = []
+    old = new = 0
     for text, pieces in zip(texts, _coloured("\n".join(text[1:] for text in texts)), strict=False):
         kind = {"+": "added", "-": "removed"}.get(text[:1], "same")
-        old, new = old + (kind != "added"), new + (kind != "removed")
+        if kind != "added":
+            old += 1
+        if kind != "removed":
+            new += 1
         lines.append(Line(kind, None if kind == "added" else old, None if kind == "removed" else new, pieces))
     return lines

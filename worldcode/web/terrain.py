@@ -1,4 +1,4 @@
-"""A Grid or a TileMap, found in a state by its shape and read as one kind of thing."""
+"""Finds each Grid and TileMap in a state by its shape, and reads both as a Terrain."""
 
 import re
 from collections.abc import Iterator
@@ -7,46 +7,54 @@ from typing import Any, NamedTuple
 Point = tuple[int, int]
 
 WALL = "#"
-_GRID = {"width": int, "height": int, "sight": int, "sites": dict, "layers": dict}
-_TILES = {"rows": list, "areas": dict, "objects": dict, "sight": int, "sites": dict}
+_GRID: dict[str, type] = {"width": int, "height": int, "sight": int, "sites": dict, "layers": dict}
+_TILES: dict[str, type] = {"rows": list, "areas": dict, "objects": dict, "sight": int, "sites": dict}
 _SITE = re.compile(r"([0-9]{1,6}),([0-9]{1,6})")
-_MOST, _WIDEST = 4, 50  # maps in a state, and keys in a value that is looked through for them
-_LONGEST = 250_000  # cells along one side
+_MOST_MAPS = 4
+_MOST_KEYS = 50  # of a value that is searched for maps
+_LONGEST_SIDE = 250_000  # cells
 
 
 class Terrain(NamedTuple):
-    name: str
+    """A Grid or a TileMap. The fields that only the other has are empty."""
+
+    name: str  # its path in the state
     width: int
     height: int
     sight: int
     sites: dict[str, Any]  # where each thing stands
     layers: dict[str, list[float]]
-    rows: list[str]  # a Grid has none
+    rows: list[str]
     areas: dict[str, str]
     objects: dict[str, str]
     routes: dict[str, list[str]]
 
-    def point(self, site: Any) -> Point | None:
-        """A world may write anything there, and what is no site is not drawn."""
-        found = _SITE.fullmatch(site) if isinstance(site, str) else None
-        x, y = (int(found[1]), int(found[2])) if found else (self.width, self.height)
+    def point(self, site: object) -> Point | None:
+        """The point of a site such as "3,4", or None if it is not on the map. A world may write anything as a site."""
+        match = _SITE.fullmatch(site) if isinstance(site, str) else None
+        if match is None:
+            return None
+        x, y = int(match[1]), int(match[2])
         return (x, y) if x < self.width and y < self.height else None
 
     def sees(self, eye: Point, other: Point) -> bool:
-        """As the parts' own `sees`, which only a worker may run."""
-        (x, y), dx, dy = eye, other[0] - eye[0], other[1] - eye[1]
+        """Whether `other` is in sight of `eye`. It repeats the parts' own `sees`, which only a worker may run."""
+        x, y = eye
+        dx, dy = other[0] - x, other[1] - y
         steps = max(abs(dx), abs(dy))
-        return steps <= self.sight and not any(
-            self.rows[y + (dy * at + steps) // (2 * steps)][x + (dx * at + steps) // (2 * steps)] == WALL
-            for at in range(2, 2 * steps if self.rows else 0, 2)
+        if steps > self.sight:
+            return False
+        return not self.rows or not any(
+            self.rows[y + (dy * step * 2 + steps) // (2 * steps)][x + (dx * step * 2 + steps) // (2 * steps)] == WALL
+            for step in range(1, steps)
         )
 
 
-def _has(value: dict[str, Any], shape: dict[str, Any]) -> bool:
+def _has_shape(value: dict[str, Any], shape: dict[str, type]) -> bool:
     return all(type(value.get(key)) is kind for key, kind in shape.items())
 
 
-def _texts(table: dict[str, Any]) -> dict[str, str]:
+def _only_texts(table: dict[str, Any]) -> dict[str, str]:
     return {key: text for key, text in table.items() if isinstance(text, str)}
 
 
@@ -60,22 +68,28 @@ def _grid(name: str, grid: dict[str, Any]) -> Terrain:
 def _tiles(name: str, tiles: dict[str, Any]) -> Terrain:
     rows = tiles["rows"] if all(isinstance(row, str) for row in tiles["rows"]) else []
     width = min(map(len, rows), default=0)
-    labels = _texts(tiles["areas"]), _texts(tiles["objects"])
+    labels = _only_texts(tiles["areas"]), _only_texts(tiles["objects"])
     routes = tiles["routes"] if type(tiles.get("routes")) is dict else {}
     return Terrain(name, width, len(rows), tiles["sight"], tiles["sites"], {}, rows, *labels, routes)
 
 
-def _within(value: dict[str, Any], above: str, depth: int) -> Iterator[Terrain]:
+def _search(value: dict[str, Any], prefix: str, depth: int) -> Iterator[Terrain]:
     for key, part in value.items():
-        if type(part) is not dict or len(part) > _WIDEST:
+        if type(part) is not dict or len(part) > _MOST_KEYS:
             continue
-        if _has(part, _GRID) or _has(part, _TILES):
-            yield (_grid if _has(part, _GRID) else _tiles)(above + key, part)
+        if _has_shape(part, _GRID):
+            yield _grid(prefix + key, part)
+        elif _has_shape(part, _TILES):
+            yield _tiles(prefix + key, part)
         elif depth:
-            yield from _within(part, f"{above}{key}.", depth - 1)
+            yield from _search(part, f"{prefix}{key}.", depth - 1)
 
 
 def terrains(state: dict[str, Any]) -> list[Terrain]:
-    """Fields of the world, and of its Records and small dicts."""
-    found = _within(state, "", 2)
-    return [one for one in found if 0 < one.width <= _LONGEST and 0 < one.height <= _LONGEST][:_MOST]
+    """The first few maps among the fields of the world, and of its Records and small dicts."""
+    drawable = [
+        terrain
+        for terrain in _search(state, "", depth=2)
+        if 0 < terrain.width <= _LONGEST_SIDE and 0 < terrain.height <= _LONGEST_SIDE
+    ]
+    return drawable[:_MOST_MAPS]

@@ -16,7 +16,7 @@ _ABSENT: Any = object()
 _PAGE = 25
 _SMALL = 40  # values in a container that is unfolded at first, at any depth
 TRACEABLE = 200  # values in a container, so that why answers while the page waits
-_ROWS = 150  # after these, nothing more is unfolded unasked
+_MOST_ROWS = 150  # after these, nothing more is unfolded unasked
 
 
 class Folding(BaseModel):
@@ -28,13 +28,17 @@ class Folding(BaseModel):
 
 
 class Cell(NamedTuple):
-    kind: str
+    """One value, as a row shows it."""
+
+    kind: str  # "container", "text", "word" or "number"
     text: str
-    detail: str = ""
-    is_traceable: bool = True
+    detail: str = ""  # a preview of a container
+    is_traceable: bool = True  # it is small enough to ask why
 
 
 class Row(NamedTuple):
+    """One key of the tree, with its value on both sides. A side that lacks the key is None."""
+
     path: str  # its keys, as JSON
     depth: int
     key: str
@@ -42,10 +46,11 @@ class Row(NamedTuple):
     other: Cell | None
     differs: bool
     is_open: bool | None  # None if there is nothing in it
-    page: Page | None = None  # then this row only leads to the other pages of `path`
+    page: Page[str] | None = None  # then this row only leads to the other pages of `path`
 
 
 def parse_path(text: str) -> list[str]:
+    """The keys of a Row's `path`."""
     try:
         keys = json.loads(text)
     except (ValueError, RecursionError):
@@ -55,58 +60,66 @@ def parse_path(text: str) -> list[str]:
     return keys
 
 
+def _path(keys: list[str]) -> str:
+    return json.dumps(keys, separators=(",", ":"))
+
+
 def _cell(value: Any) -> Cell | None:
+    if value is _ABSENT:
+        return None
     if isinstance(value, dict | list):
         size = counted(len(value), "key" if isinstance(value, dict) else "item") if value else "empty"
         return Cell("container", size, literal(value, 110) if value else "", has_at_most(value, TRACEABLE))
     kind = "text" if isinstance(value, str) else "word" if value is None or isinstance(value, bool) else "number"
-    return None if value is _ABSENT else Cell(kind, literal(value, 2_000))
+    return Cell(kind, literal(value, 2_000))
 
 
-def _telling_changes(value: Any, before: Any) -> Cell | None:
-    """A folded Record that changed says which of its fields did."""
+def _cell_with_changes(value: Any, before: Any) -> Cell | None:
+    """The value's cell. If it is a Record in which only plain fields changed, its preview lists those changes."""
     cell = _cell(value)
     if cell and isinstance(value, dict) and isinstance(before, dict) and len(value) <= _PAGE:
-        moved = [key for key in value if key in before and value[key] != before[key]]
-        if moved and value.keys() == before.keys() and not any(isinstance(value[key], dict | list) for key in moved):
-            told = (f"{key} {literal(before[key], 30)} → {literal(value[key], 30)}" for key in moved)
-            return cell._replace(detail=clipped(", ".join(told), 200))
+        changed = [key for key in value if key in before and value[key] != before[key]]
+        are_plain = not any(isinstance(value[key], dict | list) for key in changed)
+        if changed and are_plain and value.keys() == before.keys():
+            changes = (f"{key} {literal(before[key], 30)} → {literal(value[key], 30)}" for key in changed)
+            return cell._replace(detail=clipped(", ".join(changes), 200))
     return cell
 
 
-class _Walk:
-    def __init__(self, folding: Folding, is_paired: bool) -> None:
-        self.folding, self.is_paired, self.count = folding, is_paired, 0
-        self.asked = {path: how for how, _, path in (entry.partition(":") for entry in folding.node)}
-
-    def _keys(self, mine: dict[str, Any], theirs: dict[str, Any]) -> list[str]:
-        keys = list(mine | theirs)
-        if self.folding.changed:
-            keys = [key for key in keys if mine.get(key, _ABSENT) != theirs.get(key, _ABSENT)]
-        wanted = self.folding.find.casefold()
-        return ([key for key in keys if wanted in key.casefold()] or keys) if wanted else keys
-
-    def rows(self, value: Any, other: Any, above: list[str]) -> Iterator[Row]:
-        mine, theirs, own = parts(value), parts(other), json.dumps(above, separators=(",", ":"))
-        first = self.asked.get(own, "")
-        shown = page(self._keys(mine, theirs), int(first) if first.isdecimal() and len(first) < 12 else 0, _PAGE)
-        for key in shown.items:
-            one, two, keys = mine.get(key, _ABSENT), theirs.get(key, _ABSENT), [*above, key]
-            path, is_open = json.dumps(keys, separators=(",", ":")), None
-            if any(isinstance(side, dict | list) and side for side in (one, two)):
-                is_usual = not above or (shown.total <= 8 and has_at_most(one, _SMALL))
-                is_open = self.asked[path] != "shut" if path in self.asked else is_usual and self.count < _ROWS
-            self.count += 1
-            cell = _cell(one) if self.is_paired else _telling_changes(one, two)
-            yield Row(path, len(above), key, cell, _cell(two), one != two, is_open)
-            if is_open:
-                yield from self.rows(one, two, keys)
-        if shown.total > _PAGE:
-            yield Row(own, len(above), "", None, None, False, None, shown)
-
-
 def tree(value: Any, other: Any, folding: Folding, is_paired: bool = False) -> list[Row]:
-    """`other` is the value before, unless the two are paired side by side. Lists and sets are compared by position."""
+    """The rows that are unfolded. `other` is the value before, unless the two are paired side by side.
+
+    Lists and sets are compared by position.
+    """
     if not isinstance(value, dict | list):  # a view may be any value
         return [Row("[]", 0, "value", _cell(value), _cell(other), value != other, None)]
-    return list(_Walk(folding, is_paired).rows(value, other, []))
+    folds = {path: fold for fold, _, path in (entry.partition(":") for entry in folding.node)}
+    search = folding.find.casefold()
+    row_count = 0
+
+    def rows(container: Any, other_container: Any, above: list[str]) -> Iterator[Row]:
+        nonlocal row_count
+        ours, theirs = parts(container), parts(other_container)
+        keys = list(ours | theirs)
+        if folding.changed:
+            keys = [key for key in keys if ours.get(key, _ABSENT) != theirs.get(key, _ABSENT)]
+        if search:
+            keys = [key for key in keys if search in key.casefold()] or keys
+        first = folds.get(_path(above), "")
+        key_page = page(keys, int(first) if first.isdecimal() and len(first) < 12 else 0, _PAGE)
+        for key in key_page.items:
+            part, other_part = ours.get(key, _ABSENT), theirs.get(key, _ABSENT)
+            path = _path([*above, key])
+            is_open = None
+            if any(isinstance(side, dict | list) and side for side in (part, other_part)):
+                opens_unasked = not above or (key_page.total <= 8 and has_at_most(part, _SMALL))
+                is_open = folds[path] != "shut" if path in folds else opens_unasked and row_count < _MOST_ROWS
+            row_count += 1
+            cell = _cell(part) if is_paired else _cell_with_changes(part, other_part)
+            yield Row(path, len(above), key, cell, _cell(other_part), part != other_part, is_open)
+            if is_open:
+                yield from rows(part, other_part, [*above, key])
+        if key_page.total > _PAGE:
+            yield Row(_path(above), len(above), "", None, None, False, None, key_page)
+
+    return list(rows(value, other, []))

@@ -29,11 +29,11 @@ class PlanState(TypedDict):
 class Snapshot(TypedDict, total=False):
     """An agent that a model or a person has played has the first three, and any other agent the last two."""
 
-    state: PlanState
+    plan: PlanState
     turn: TurnRow | None  # its latest
     memories: list[MemoryRow]  # newest first
-    policy: Any  # what a scripted policy remembers
-    own: Any  # what a user's own class remembers
+    policy_memory: Any  # what a scripted policy remembers
+    class_memory: Any  # what a user's own class remembers
 
 
 class _LinkCachingStore(Store):
@@ -64,13 +64,15 @@ def _read(store: Store, branch: str, commit: commits.Commit, agent: str) -> Snap
     try:
         memories = traces.memories(store, commit.id, agent)[::-1]
     except UsageError:  # no model or person has played it
-        return Snapshot(policy=trees.get(store, commit.minds, f"policy/{agent}"), own=mind_store.class_memory(agent))
+        return Snapshot(
+            policy_memory=trees.get(store, commit.minds, f"policy/{agent}"), class_memory=mind_store.class_memory(agent)
+        )
     state = mind_store.state(agent)
     turn = None
     if (tick := state.trace.get("tick")) is not None:  # its latest turn may be long past
         turn_commit = commits.earliest(store, commit.id, lambda link: link.tick >= tick).id
         turn = next(iter(traces.trace(store, branch, turn_commit, agent, tick)), None)
-    return Snapshot(state=_plan_state(state), turn=turn, memories=memories)
+    return Snapshot(plan=_plan_state(state), turn=turn, memories=memories)
 
 
 class SnapshotCache:

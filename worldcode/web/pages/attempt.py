@@ -3,22 +3,22 @@
 import json
 from contextlib import suppress
 from itertools import zip_longest
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from ...protocol.errors import UsageError
+from ...protocol.inputs import Fact
 from ...text.files import tidy
-from ..place import locate
-from ..renderer import render, url
-from ..site import Here
+from ..renderer import go_to
+from ..site import CurrentSite
 
 router = APIRouter(prefix="/attempt")
 
 
-class Ruling(BaseModel):
-    """The whole form. Only the fields of its verdict count."""
+class RulingForm(BaseModel):
+    """A person's ruling. Only the fields of its verdict count."""
 
     branch: str
     id: str
@@ -40,60 +40,65 @@ def _lines(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n") if line.strip()]
 
 
-def _fact(name: str, text: str, description: str, audience: str, types: dict[str, str]) -> dict[str, Any]:
-    """A value is true, false, a number or quoted text; or else it is text as it stands."""
-    value: Any = text
+def _fact_value(text: str, is_text_fact: bool) -> bool | float | str:
+    """True, false, a number or quoted text; or else the text as it stands. A fact that holds text stays text."""
     with suppress(ValueError, RecursionError):
-        read = json.loads(text.lower() if text.lower() in ("true", "false") else text)
-        value = read if type(read) in ((str,) if types.get(name) == "text" else (bool, int, float, str)) else text
-    if not (name and text):
-        raise UsageError("each fact needs a name and a value", "leave a whole row empty to skip it")
-    return {"name": name, "value": value, "description": description, "audience": _lines(audience) or None}
+        value = json.loads(text.lower() if text.lower() in ("true", "false") else text)
+        if isinstance(value, str) or (isinstance(value, int | float) and not is_text_fact):
+            return value
+    return text
 
 
-def _substance(given: Ruling, types: dict[str, str]) -> dict[str, Any]:
-    columns = given.names, given.values, given.descriptions, given.audiences
-    rows = [[cell.strip() for cell in row] for row in zip_longest(*columns, fillvalue="")]
-    found: dict[str, Any] = {}
-    if given.verdict in ("actions", "facts"):
-        found["facts"] = [_fact(a, b, c, d, types) for a, b, c, d in rows if a or b or c or d]
-    if given.verdict == "actions":
-        found["acts"] = _lines(given.acts)
-    if given.verdict == "patch":
-        found["patch"] = tidy(given.patch) if given.patch.strip() else ""
-    needed = {"actions": ("acts", "an action"), "facts": ("facts", "a fact"), "patch": ("patch", "a patch")}
-    if given.verdict != "deny" and not found[needed[given.verdict][0]]:
-        raise UsageError(f"this verdict needs {needed[given.verdict][1]}", "give one, or deny the attempt")
-    return found
+def _facts(form: RulingForm, text_facts: set[str]) -> list[Fact]:
+    """The facts to set, one for each row of the form that is not empty."""
+    facts = []
+    for row in zip_longest(form.names, form.values, form.descriptions, form.audiences, fillvalue=""):
+        name, text, description, audience = (cell.strip() for cell in row)
+        if name and text:
+            value = _fact_value(text, name in text_facts)
+            facts.append(Fact(name=name, value=value, description=description, audience=_lines(audience) or None))
+        elif name or text or description or audience:
+            raise UsageError("each fact needs a name and a value", "leave a whole row empty to skip it")
+    return facts
 
 
 @router.get("")
-def show(site: Here, id: str, branch: str | None = None) -> Response:
-    place = locate(site, branch)
-    queue = site.repository.branch(place.branch).waiting()
-    found = next((attempt for attempt in queue if attempt["id"] == id), None)
-    if found is None:
-        raise UsageError(f"no attempt {id[:40]!r} waits on the branch {place.branch}", "it may have its ruling already")
-    shown = {
-        "attempt": found,
-        "queue": queue,
-        "actions": place.action_signatures(),
-        "has_facts": place.has_part("facts"),
-    }
-    live = [fact for fact in place.facts() if fact["status"] != "pruned"]
-    return render("rulings/attempt.html", frame=site.frame(), place=place, facts=live, **shown)
+def show(site: CurrentSite, id: str, branch: str | None = None) -> Response:
+    moment = site.moment(branch)
+    queue = site.branch(moment.branch).waiting()
+    attempt = next((attempt for attempt in queue if attempt["id"] == id), None)
+    if attempt is None:
+        raise UsageError(
+            f"no attempt {id[:40]!r} waits on the branch {moment.branch}", "it may have its ruling already"
+        )
+    return site.render(
+        "rulings/attempt.html",
+        moment=moment,
+        attempt=attempt,
+        queue=queue,
+        actions=moment.action_signatures(),
+        has_facts=moment.has_part("facts"),
+        facts=[fact for fact in moment.facts() if fact["status"] != "pruned"],
+    )
 
 
 @router.post("/rule")
-def rule(site: Here, given: Ruling) -> dict[str, str]:
-    if given.perceived == "some" and not _lines(given.to):
+def rule(site: CurrentSite, form: RulingForm) -> Response:
+    """Give the ruling, and go on to the next attempt that waits."""
+    if form.perceived == "some" and not _lines(form.to):
         raise UsageError("nobody else is named to perceive it", "name agents, one a line")
-    known = locate(site, given.branch).facts()
-    substance = _substance(given, {fact["name"]: fact["type"] for fact in known})
-    to = {"actor": [], "some": _lines(given.to), "everyone": None}[given.perceived]
-    with site.writing() as repository:
-        branch = repository.branch(given.branch)
-        branch.rule(given.id, given.text.strip(), to=to, reads=given.reads, topic=given.topic.strip(), **substance)
-        left = branch.waiting()
-    onward = url("/attempt", branch=given.branch, id=left[0]["id"]) if left else url("/history", branch=given.branch)
-    return {"location": onward}
+    text_facts = {fact["name"] for fact in site.moment(form.branch).facts() if fact["type"] == "text"}
+    facts = _facts(form, text_facts) if form.verdict in ("actions", "facts") else []
+    acts = _lines(form.acts) if form.verdict == "actions" else []
+    patch = tidy(form.patch) if form.verdict == "patch" and form.patch.strip() else None
+    if form.verdict != "deny" and not {"actions": acts, "facts": facts, "patch": patch}[form.verdict]:
+        needed = {"actions": "an action", "facts": "a fact", "patch": "a patch"}[form.verdict]
+        raise UsageError(f"this verdict needs {needed}", "give one, or deny the attempt")
+    to = {"actor": [], "some": _lines(form.to), "everyone": None}[form.perceived]
+    text, topic = form.text.strip(), form.topic.strip()
+    with site.writing_to(form.branch) as branch:
+        branch.rule(form.id, text, acts=acts, facts=facts, patch=patch, to=to, reads=form.reads, topic=topic)
+        queue = branch.waiting()
+    if queue:
+        return go_to("/attempt", branch=form.branch, id=queue[0]["id"])
+    return go_to("/history", branch=form.branch)

@@ -1,146 +1,157 @@
-"""One commit of the history page: the true state or an agent's view, what happened, and why a value is so."""
+"""The history page's panel about one commit: the true state, or an agent's view or mind, and what happened."""
 
 import json
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
 from ...api.moment import Moment
 from ...protocol.errors import WorldcodeError
+from ...protocol.history_rows import ActResult, LogEntry, RulingRow
+from ...protocol.observations import ActOutcome, Observation, ObservedEvent
+from ...protocol.steps import Event
 from ...text.differences import source_diff
-from ..maps import drawing
-from ..pagination import page
-from ..place import At
+from ..maps import Drawing, drawing
+from ..pagination import Page, page
 from ..renderer import render
-from ..site import Here, Site
-from ..source_lines import diff_lines
+from ..site import CurrentSite, RequestedMoment, Site
+from ..source_lines import Line, diff_lines
 from ..terrain import terrains
-from ..value_tree import Folding, tree
+from ..value_tree import Folding, Row, tree
 
 router = APIRouter(prefix="/history")
 
 _PAGE = 20
 
 
-class Looking(Folding):
-    agent: str | None = None
+class PanelQuery(Folding):
+    """The part of an address that says what the panel shows."""
+
+    agent: str | None = None  # whose view, in place of the true state
     beside: str | None = None  # a branch to compare with
     actions: int = 0  # the first row of each list
     events: int = 0
     rulings: int = 0
     memories: int = 0
-    mind: bool = False  # the agent's, in place of its view
+    mind: bool = False  # the agent's, in moment of its view
     call: Annotated[int, Field(ge=0)] = 0  # which of its prompts
-    layer: str | None = None
+    layer: str | None = None  # of the map
     close: str | None = None  # only the part of the map around this site, or around the agent
 
 
-def _beside(site: Site, place: Moment, branch: str) -> Moment:
+class Panel(NamedTuple):
+    """What `history/commit_panel.html` shows: the true state with its `entry`, or an `observation`, or an `error`."""
+
+    other: Moment | None  # the commit to compare with, if that is not the one before
+    rows: Sequence[Row] = ()
+    maps: Sequence[Drawing] = ()
+    actions: Page[ActResult] | Page[ActOutcome] | None = None
+    events: Page[Event] | Page[ObservedEvent] | None = None
+    rulings: Page[RulingRow] | None = None
+    entry: LogEntry | None = None
+    patch: Sequence[Line] = ()  # that this commit made
+    program_diff: Sequence[Line] = ()  # from `other`
+    metrics: Sequence[tuple[str, float | str | None, float | str | None]] = ()  # each name, here and in `other`
+    observation: Observation | None = None
+    error: WorldcodeError | None = None
+
+
+def _beside(site: Site, moment: Moment, branch: str) -> Moment:
     """The other branch at the same tick, or at its head if it has not got so far."""
     other = site.explorer.moment(branch)
-    is_later = other.head.tick > place.commit.tick or (
-        other.head.tick == place.commit.tick and place.commit != place.head
+    is_later = other.head.tick > moment.commit.tick or (
+        other.head.tick == moment.commit.tick and moment.commit != moment.head
     )
-    return site.explorer.moment(branch, place.commit.tick) if is_later else other
+    return site.explorer.moment(branch, moment.commit.tick) if is_later else other
 
 
-def _program_diff(site: Site, old: str, new: str) -> list[Any]:
+def _program_diff(site: Site, old: str, new: str) -> list[Line]:
     before, after = site.repository.source(old), site.repository.source(new)
     return diff_lines(source_diff(before, after), before, after)
 
 
-def _happened(place: Moment, looking: Looking) -> dict[str, Any]:
-    events = place.events()
-    ruled = [event for event in events if "ruling" in event]
-    events = [event for event in events if "ruling" not in event] if ruled else events
-    return {
-        "rulings": page(ruled, looking.rulings, 5).shaped(
-            lambda told: {"agent": told["actor"], **told, **told["ruling"]}
-        ),
-        "entry": place.log_entry(),
-        "actions": page(place.actions(looking.find) or place.actions(), looking.actions, _PAGE),
-        "events": page(events, looking.events, _PAGE),
-    }
-
-
-def _maps(place: Moment, looking: Looking) -> list[dict[str, Any]]:
-    if not place.has_part("grid", "tiles"):
+def _maps(moment: Moment, query: PanelQuery) -> list[Drawing]:
+    if not moment.has_part("grid", "tiles"):
         return []
-    artifacts = list(place.artifacts().values())
-    return [
-        drawing(terrain, artifacts, looking.layer, looking.agent, looking.close) for terrain in terrains(place.state())
-    ]
+    artifacts = moment.artifacts()
+    return [drawing(terrain, artifacts, query.layer, query.agent, query.close) for terrain in terrains(moment.state())]
 
 
-def _true_state(site: Site, place: Moment, other: Moment | None, looking: Looking) -> dict[str, Any]:
-    name = place.commit.id
+def state_panel(site: Site, moment: Moment, other: Moment | None, query: PanelQuery) -> Panel:
+    """The true state, and all that happened in the commit."""
     # The older one is read first, as the newer is then one change away.
-    against = (other or place.previous()).state()
-    state = place.state()
-    maps = _maps(place, looking)
-    drawn = [f"shut:{json.dumps([one['terrain'].name])}" for one in maps if not looking.changed]
-    rows = tree(state, against, looking.model_copy(update={"node": drawn + looking.node}), bool(other))
-    found = {"rows": rows, "maps": maps, **_happened(place, looking)}
-    if found["entry"]["kind"] == "patch" and place.commit.parent:
-        found["patch"] = _program_diff(site, place.commit.parent, name)
-    return found
+    other_state = (other or moment.previous()).state()
+    state = moment.state()
+    maps = _maps(moment, query)
+    map_folds = [] if query.changed else [f"shut:{json.dumps([drawn.terrain.name])}" for drawn in maps]
+    folding = query.model_copy(update={"node": map_folds + query.node})
+    entry = moment.log_entry()
+    panel = Panel(
+        other,
+        rows=tree(state, other_state, folding, is_paired=other is not None),
+        maps=maps,
+        actions=page(moment.actions(query.find) or moment.actions(), query.actions, _PAGE),
+        events=page([event for event in moment.events() if "ruling" not in event], query.events, _PAGE),
+        rulings=page(moment.rulings(), query.rulings, 5),
+        entry=entry,
+    )
+    if entry["kind"] == "patch" and moment.commit.parent:
+        panel = panel._replace(patch=_program_diff(site, moment.commit.parent, moment.commit.id))
+    if other is None:
+        return panel
+    ours, theirs = moment.metrics(), other.metrics()
+    metrics = [(name, ours.get(name, "absent"), theirs.get(name, "absent")) for name in ours | theirs]
+    metrics.sort(key=lambda row: row[1] == row[2])  # those that differ come first
+    return panel._replace(program_diff=_program_diff(site, other.commit.id, moment.commit.id), metrics=metrics)
 
 
-def _seen(place: Moment, other: Moment | None, looking: Looking, agent: str) -> dict[str, Any]:
+def _view_panel(moment: Moment, other: Moment | None, query: PanelQuery, agent: str) -> Panel:
+    """Only what the agent saw, heard and did."""
     try:
-        seen = place.observation(agent)
-        against = other.observation(agent) if other else seen
+        observation = moment.observation(agent)
+        other_observation = other.observation(agent) if other else observation
     except WorldcodeError as error:  # the agent may not exist yet, and the way back must stay on the page
-        return {"error": error}
-    folding = looking if other else looking.model_copy(update={"changed": False})
-    return {
-        "seen": seen,
-        "maps": _maps(place, looking),
-        "rows": tree(seen["view"], against["view"], folding, bool(other)),
-        "actions": page([row | {"agent": agent} for row in seen["outcomes"]], looking.actions, _PAGE),
-        "events": page(seen["events"], looking.events, _PAGE),
-    }
+        return Panel(other, error=error)
+    folding = query if other else query.model_copy(update={"changed": False})
+    return Panel(
+        other,
+        rows=tree(observation["view"], other_observation["view"], folding, is_paired=other is not None),
+        maps=_maps(moment, query),
+        actions=page(observation["outcomes"], query.actions, _PAGE),
+        events=page(observation["events"], query.events, _PAGE),
+        observation=observation,
+    )
 
 
-def _metrics(place: Moment, other: Moment) -> list[tuple[str, Any, Any]]:
-    """Each metric and key with its value on both sides, or "absent". Those that differ come first."""
-    mine, theirs = place.metrics(), other.metrics()
-    rows = [(name, mine.get(name, "absent"), theirs.get(name, "absent")) for name in mine | theirs]
-    return sorted(rows, key=lambda row: row[1] == row[2])
-
-
-def _mind(place: Moment, looking: Looking, agent: str) -> dict[str, Any]:
-    """The agent's mind, with a page of the memories that have the words looked for as `shown`."""
-    mind = place.mind(agent)
-    words = looking.find.casefold()
-    rows = [
-        row for row in mind.get("memories", ()) if words in (row["id"], row["kind"]) or words in row["text"].casefold()
+def _render_mind(moment: Moment, query: PanelQuery, agent: str) -> Response:
+    mind = moment.mind(agent)
+    search = query.find.casefold()
+    matches = [
+        memory
+        for memory in mind.get("memories", ())
+        if search in (memory["id"], memory["kind"]) or search in memory["text"].casefold()
     ]
-    return {**mind, "shown": page(rows, looking.memories, _PAGE)}
-
-
-def moment_of(site: Site, place: Moment, looking: Looking) -> dict[str, Any]:
-    if looking.agent is not None and looking.mind:
-        return {"mind": _mind(place, looking, looking.agent)}
-    other = _beside(site, place, looking.beside) if looking.beside else None
-    if looking.agent is not None:
-        return {"other": other, **_seen(place, other, looking, looking.agent)}
-    found = {"other": other, **_true_state(site, place, other, looking)}
-    if other is not None:
-        found["programs"] = _program_diff(site, other.commit.id, place.commit.id)
-        found["metrics"] = _metrics(place, other)
-    return found
+    memories = page(matches, query.memories, _PAGE)
+    return render("history/mind.html", moment=moment, query=query, mind=mind, memories=memories)
 
 
 @router.get("/moment")
-def moment(site: Here, place: At, looking: Annotated[Looking, Query()]) -> Response:
-    found = moment_of(site, place, looking)
-    return render(f"history/{'mind' if 'mind' in found else 'commit_panel'}.html", place=place, looking=looking, moment=found)
+def show(site: CurrentSite, moment: RequestedMoment, query: Annotated[PanelQuery, Query()]) -> Response:
+    if query.agent is not None and query.mind:
+        return _render_mind(moment, query, query.agent)
+    other = _beside(site, moment, query.beside) if query.beside else None
+    if query.agent is None:
+        panel = state_panel(site, moment, other, query)
+    else:
+        panel = _view_panel(moment, other, query, query.agent)
+    return render("history/commit_panel.html", moment=moment, query=query, panel=panel)
 
 
 @router.get("/agents")
-def agents(place: At, named: str = "") -> Response:
-    everyone = place.agents()
-    found = [agent for agent in everyone if named.casefold() in agent.casefold()]
-    return render("history/agents.html", agents=page(found, 0, 50), has_any=bool(everyone))
+def agents(moment: RequestedMoment, named: str = "") -> Response:
+    """The menu of agents, narrowed to those whose name has the text `named`."""
+    everyone = moment.agents()
+    matches = [agent for agent in everyone if named.casefold() in agent.casefold()]
+    return render("history/agents.html", agents=page(matches, 0, 50), has_any=bool(everyone))

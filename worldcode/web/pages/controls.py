@@ -1,67 +1,66 @@
 """Forking, running and pausing, and the pulse by which a page learns that something has changed."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from ..place import At, locate
-from ..renderer import render, url
-from ..site import Here
+from ..renderer import go_to, render
+from ..site import CurrentSite, RequestedMoment
 
 router = APIRouter()
 
 
-class OnBranch(BaseModel):
+class BranchForm(BaseModel):
     branch: str
 
 
-class Running(OnBranch):
+class RunForm(BranchForm):
     ticks: Annotated[int, Field(ge=1, le=1_000_000_000)]
 
 
-class Forking(OnBranch):
+class ForkForm(BranchForm):
     at: str
     name: str
     seed: int | None = None
 
 
 @router.get("/pulse")
-def pulse(site: Here, branch: str | None = None) -> dict[str, Any]:
-    """It is read from the repository, so it also tells of what other processes do."""
-    status = site.player.status(branch or "")  # first, so that a run that has ended is seen with its last commit
-    heads, frame = site.explorer.heads(), site.frame()
-    found = {"heads": heads, "pending": frame.pending, "stamp": frame.stamp, "asks": frame.asks}
+def pulse(site: CurrentSite, branch: str | None = None) -> Response:
+    """What `pulse.js` polls. It is read from the repository, so it also tells of what other processes do."""
+    run_status = site.runs.status(branch or "")  # first, so that a run that has ended is seen with its last commit
+    heads = site.explorer.heads()
+    server = site.status()
+    pulse = {"heads": heads, "pending": server.pending, "stamp": server.decision_stamp, "asks": server.inbox_stamp}
     if branch in heads:
         head = site.explorer.commit(heads[branch])
-        found |= {"head": head.id, "tick": head.tick, "done": head.done, "run": status}
-    return found
+        pulse |= {"head": head.id, "tick": head.tick, "done": head.done, "run": run_status}
+    return JSONResponse(pulse)
 
 
 @router.get("/history/trouble")
-def trouble(site: Here, place: At) -> Response:
+def stopped_run(site: CurrentSite, moment: RequestedMoment) -> Response:
     """Why the last run from the page stopped, if it did not finish; and what any run waits for."""
-    error = site.player.error(place.branch, place.head.id)
-    return render(
-        "history/stopped_run.html", place=place, error=error, waiting=site.repository.branch(place.branch).waiting()
-    )
+    error = site.runs.error(moment.branch, moment.head.id)
+    return render("history/stopped_run.html", moment=moment, error=error, waiting=site.branch(moment.branch).waiting())
 
 
 @router.post("/history/run")
-def run(site: Here, given: Running) -> dict[str, str]:
-    site.player.start(site.branch(given.branch), given.ticks)
-    return {}
+def run(site: CurrentSite, form: RunForm) -> Response:
+    site.runs.start(site.branch(form.branch).name, form.ticks)
+    return JSONResponse({})
 
 
 @router.post("/history/pause")
-def pause(site: Here, given: OnBranch) -> dict[str, str]:
-    site.player.pause(site.branch(given.branch))
-    return {}
+def pause(site: CurrentSite, form: BranchForm) -> Response:
+    site.runs.pause(site.branch(form.branch).name)
+    return JSONResponse({})
 
 
 @router.post("/history/fork")
-def fork(site: Here, given: Forking) -> dict[str, str]:
-    start = locate(site, given.branch, given.at).commit.id
-    with site.writing() as repository:
-        made = repository.branch(given.branch).fork(given.name.strip(), start, seed=given.seed)
-    return {"location": url("/history", branch=made.name)}
+def fork(site: CurrentSite, form: ForkForm) -> Response:
+    start = site.moment(form.branch, form.at).commit.id
+    with site.writing_to(form.branch) as branch:
+        fork = branch.fork(form.name.strip(), start, seed=form.seed)
+    return go_to("/history", branch=fork.name)

@@ -1,49 +1,49 @@
-"""Approving, rejecting and gating again. Each answers with the address to go on to."""
+"""The forms that approve a proposal, reject it or gate it again. Each leads back to its page."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from ...protocol.errors import UsageError
-from ..renderer import url
-from ..site import Here
+from ..renderer import go_to
+from ..site import CurrentSite
 
 router = APIRouter(prefix="/proposal")
 
 
-class Named(BaseModel):
+class ProposalForm(BaseModel):
     branch: str
     id: str
 
-    def onward(self) -> dict[str, str]:
-        return {"location": url("/proposal", branch=self.branch, id=self.id)}
+    def go_back(self) -> Response:
+        return go_to("/proposal", branch=self.branch, id=self.id)
 
 
-class Decision(Named):
+class DecisionForm(ProposalForm):
     why: str = ""
 
 
-class Approval(Decision):
+class ApprovalForm(DecisionForm):
     revision: str
 
 
 @router.post("/approve")
-def approve(site: Here, given: Approval) -> dict[str, str]:
-    with site.writing() as repository:
-        repository.branch(given.branch).proposal(given.id).approve(given.why, revision=given.revision)
-    return given.onward()
+def approve(site: CurrentSite, form: ApprovalForm) -> Response:
+    with site.writing_to(form.branch) as branch:
+        branch.proposal(form.id).approve(form.why, revision=form.revision)
+    return form.go_back()
 
 
 @router.post("/reject")
-def reject(site: Here, given: Decision) -> dict[str, str]:
-    if not given.why.strip():
+def reject(site: CurrentSite, form: DecisionForm) -> Response:
+    if not form.why.strip():
         raise UsageError("a rejection needs a reason", "say in the comment what should change")
-    with site.writing() as repository:
-        repository.branch(given.branch).proposal(given.id).reject(given.why)
-    return given.onward()
+    with site.writing_to(form.branch) as branch:
+        branch.proposal(form.id).reject(form.why)
+    return form.go_back()
 
 
 @router.post("/regate")
-def regate(site: Here, given: Named) -> dict[str, str]:
-    with site.writing() as repository:
-        repository.branch(given.branch).proposal(given.id).regate()
-    return given.onward()
+def regate(site: CurrentSite, form: ProposalForm) -> Response:
+    with site.writing_to(form.branch) as branch:
+        branch.proposal(form.id).regate()
+    return form.go_back()

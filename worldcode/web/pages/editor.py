@@ -4,15 +4,14 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from ...text.files import tidy
-from ..place import At
-from ..renderer import render, url
-from ..site import Here
+from ..renderer import go_to
+from ..site import CurrentSite, RequestedMoment
 from ..source_lines import listing
 
 router = APIRouter(prefix="/source")
 
 
-class Edit(BaseModel):
+class EditForm(BaseModel):
     branch: str
     opened: str  # the commit whose source was edited
     text: str
@@ -22,24 +21,25 @@ class Edit(BaseModel):
 
 
 @router.get("")
-def source(site: Here, place: At) -> Response:
-    lines = listing(site.repository.source(place.commit.id))
-    return render("source.html", frame=site.frame(), place=place, lines=lines, branches=site.explorer.heads())
+def source(site: CurrentSite, moment: RequestedMoment) -> Response:
+    lines = listing(site.repository.source(moment.commit.id))
+    return site.render("source.html", moment=moment, lines=lines, branches=site.explorer.heads())
 
 
 @router.get("/edit")
-def edit(site: Here, place: At, proposal: str | None = None) -> Response:
-    """With a `proposal`, its text is the start."""
-    draft = {"base": place.head.id, "text": site.repository.source(place.head.id), "why": "", "whole": True}
-    if proposal is not None:
-        draft = site.repository.branch(place.branch).proposal(proposal).to_json()
-    return render("editor.html", frame=site.frame(), branch=place.branch, draft=draft)
+def edit(site: CurrentSite, moment: RequestedMoment, proposal: str | None = None) -> Response:
+    """The editor, which starts from the text of a `proposal`, or else from the whole source at the head."""
+    if proposal is None:
+        draft = {"base": moment.head.id, "text": site.repository.source(moment.head.id), "why": "", "whole": True}
+        return site.render("editor.html", branch=moment.branch, draft=draft)
+    return site.render(
+        "editor.html", branch=moment.branch, draft=site.branch(moment.branch).proposal(proposal).to_json()
+    )
 
 
 @router.post("/propose")
-def propose(site: Here, given: Edit) -> dict[str, str]:
-    base = given.opened if given.whole else None
-    with site.writing() as repository:
-        branch = repository.branch(given.branch)
-        made = branch.propose(tidy(given.text), given.why, whole=given.whole, amend=given.amend, base=base)
-    return {"location": url("/proposal", branch=given.branch, id=made.id)}
+def propose(site: CurrentSite, form: EditForm) -> Response:
+    base = form.opened if form.whole else None
+    with site.writing_to(form.branch) as branch:
+        proposal = branch.propose(tidy(form.text), form.why, whole=form.whole, amend=form.amend, base=base)
+    return go_to("/proposal", branch=form.branch, id=proposal.id)

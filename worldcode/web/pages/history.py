@@ -1,60 +1,62 @@
 """The history page, with its fork graph and its charts."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from ...api.moment import Moment
-from .. import branch_graph as timeline
-from .. import charts as series
-from ..place import At
+from .. import branch_graph, charts
 from ..renderer import render
-from ..site import Here, Site
-from .commit_panel import Looking, moment_of
+from ..site import CurrentSite, RequestedMoment
+from .commit_panel import PanelQuery, state_panel
 
 router = APIRouter(prefix="/history")
 
-_OVERLAID = 4  # branches, unless the address names them
-
-
-def _graph(site: Site, place: Moment) -> dict[str, Any]:
-    lanes = timeline.lanes(site.explorer)
-    return {"place": place, "lanes": lanes, "span": max(1, *(lane.last for lane in lanes))}
+_MOST_OVERLAID = 4  # branches, unless the address names them
 
 
 @router.get("")
-def history(site: Here, place: At, looking: Annotated[Looking, Query()]) -> Response:
-    """The page does not wait for a worker, for a second branch, or for a large state that is far from a snapshot."""
-    is_quick = looking.agent is None and not looking.beside and place.previous().state_is_near()
-    moment = moment_of(site, place, looking) if is_quick else None
-    pulse = {"head": place.head.id, "heads": site.explorer.heads() | {place.branch: place.head.id}}
-    shown = {"looking": looking, "moment": moment, "pulse": pulse, **_graph(site, place)}
-    return render("history/page.html", frame=site.frame(), **shown)
+def history(site: CurrentSite, moment: RequestedMoment, query: Annotated[PanelQuery, Query()]) -> Response:
+    """The whole page. A panel that needs a worker, a second branch or a long read is left for a script to fetch."""
+    is_quick = query.agent is None and not query.beside and moment.previous().state_is_near()
+    return site.render(
+        "history/page.html",
+        moment=moment,
+        query=query,
+        panel=state_panel(site, moment, None, query) if is_quick else None,
+        pulse={"head": moment.head.id, "heads": site.explorer.heads() | {moment.branch: moment.head.id}},
+        lanes=branch_graph.lanes(site.explorer),
+    )
 
 
 @router.get("/graph")
-def graph(site: Here, place: At) -> Response:
-    return render("history/graph.html", **_graph(site, place))
+def graph(site: CurrentSite, moment: RequestedMoment) -> Response:
+    return render("history/graph.html", moment=moment, lanes=branch_graph.lanes(site.explorer))
 
 
 @router.get("/charts")
-def charts(
-    site: Here,
-    place: At,
+def metric_charts(
+    site: CurrentSite,
+    moment: RequestedMoment,
     over: Annotated[list[str] | None, Query()] = None,
     beside: str | None = None,
     first: Annotated[int, Query(ge=0)] = 0,
     last: Annotated[int | None, Query(ge=0)] = None,
 ) -> Response:
-    colours = timeline.colours(site.explorer)
+    """The metrics from the tick `first` to `last`, with the branches in `over` drawn over them."""
+    colours = branch_graph.colours(site.explorer)
     if over is None:
-        over = [beside] if beside else [name for name in colours if name != place.branch][: _OVERLAID - 1]
-    heads = {name: site.explorer.moment(name) for name in [place.branch, *over] if name}
+        over = [beside] if beside else [name for name in colours if name != moment.branch][: _MOST_OVERLAID - 1]
+    heads = {name: site.explorer.moment(name) for name in [moment.branch, *over] if name}
     ends = [head.commit.tick for head in heads.values()]
     end = max(ends) if last is None else min(last, max(ends))
     start = min(first, end)
-    stride = series.stride(start, end)
-    ticks = sorted({start, end, *range(start + -start % stride, end, stride), *(at for at in ends if start < at < end)})
-    drawn = series.charts({name: head.series(ticks, series.point) for name, head in heads.items()}, colours)
-    shown = {"stride": stride, "is_zoomed": first > 0 or last is not None, "overlaid": list(heads)}
-    return render("history/charts.html", charts=drawn, colours=colours, **shown)
+    stride = charts.stride(start, end)
+    ticks = {start, end, *range(start + -start % stride, end, stride), *(tick for tick in ends if start < tick < end)}
+    return render(
+        "history/charts.html",
+        charts=charts.charts({name: head.series(ticks, charts.point) for name, head in heads.items()}, colours),
+        colours=colours,
+        stride=stride,
+        is_zoomed=first > 0 or last is not None,
+        overlaid=list(heads),
+    )

@@ -1,6 +1,6 @@
 """The inbox: the attempts, proposals and flags of every branch."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
@@ -8,16 +8,16 @@ from pydantic import BaseModel
 
 from ...protocol.inbox import Summary
 from ..pagination import page
-from ..renderer import render, url
-from ..site import Here, Site
+from ..renderer import go_to
+from ..site import CurrentSite, Site
 
 router = APIRouter()
 
 _PAGE = 25
 
 
-class Paging(BaseModel):
-    """The first row of each list."""
+class InboxQuery(BaseModel):
+    """The first row to show of each list, and whether the flags are the dismissed ones."""
 
     attempts: int = 0
     waiting: int = 0
@@ -26,46 +26,46 @@ class Paging(BaseModel):
     dismissed: bool = False
 
 
-class Dismissal(BaseModel):
+class DismissalForm(BaseModel):
     branch: str
     id: str
     dismissed: bool = True
 
 
-def _lists(site: Site, paging: Paging) -> dict[str, Any]:
-    """A fork inherits proposals, so each is listed once for each status, with the branches on which it has that."""
+def _render_lists(site: Site, template: str, query: InboxQuery) -> Response:
+    # A fork inherits proposals, so each is listed once for each status, with the branches on which it has that.
     groups: dict[tuple[str, str], list[Summary]] = {}
-    for row in site.explorer.proposals():
-        groups.setdefault((row.id, row.status), []).append(row)
+    for summary in site.explorer.proposals():
+        groups.setdefault((summary.id, summary.status), []).append(summary)
     newest = sorted(groups.values(), key=lambda group: group[0].time)[::-1]
-    return {
-        "waiting": page([group for group in newest if group[0].status == "pending"], paging.waiting, _PAGE),
-        "decided": page([group for group in newest if group[0].status != "pending"], paging.decided, _PAGE),
-        "attempts": page(site.explorer.waiting(), paging.attempts, _PAGE),
-        "flags": page(site.explorer.flags(dismissed=paging.dismissed), paging.flags, 10),
-        "other_flags": len(site.explorer.flags(dismissed=not paging.dismissed)),
-        "dismissed": paging.dismissed,
-        "frame": site.frame(),
-    }
+    return site.render(
+        template,
+        waiting=page([group for group in newest if group[0].status == "pending"], query.waiting, _PAGE),
+        decided=page([group for group in newest if group[0].status != "pending"], query.decided, _PAGE),
+        attempts=page(site.explorer.waiting(), query.attempts, _PAGE),
+        flags=page(site.explorer.flags(dismissed=query.dismissed), query.flags, 10),
+        other_flags=len(site.explorer.flags(dismissed=not query.dismissed)),
+        dismissed=query.dismissed,
+    )
 
 
 @router.get("/")
-def home(site: Here) -> Response:
-    return RedirectResponse("/review" if site.frame().pending else "/history", 303)
+def home(site: CurrentSite) -> Response:
+    return RedirectResponse("/review" if site.status().pending else "/history", 303)
 
 
 @router.get("/review")
-def inbox(site: Here, paging: Annotated[Paging, Query()]) -> Response:
-    return render("review/inbox.html", **_lists(site, paging))
+def inbox(site: CurrentSite, query: Annotated[InboxQuery, Query()]) -> Response:
+    return _render_lists(site, "review/inbox.html", query)
 
 
 @router.get("/review/lists")
-def lists(site: Here, paging: Annotated[Paging, Query()]) -> Response:
-    return render("review/lists.html", **_lists(site, paging))
+def lists(site: CurrentSite, query: Annotated[InboxQuery, Query()]) -> Response:
+    return _render_lists(site, "review/lists.html", query)
 
 
 @router.post("/review/dismiss")
-def dismiss(site: Here, given: Dismissal) -> dict[str, str]:
-    with site.writing() as repository:
-        repository.branch(given.branch).dismiss(given.id, undo=not given.dismissed)
-    return {"location": url("/review")}
+def dismiss(site: CurrentSite, form: DismissalForm) -> Response:
+    with site.writing_to(form.branch) as branch:
+        branch.dismiss(form.id, undo=not form.dismissed)
+    return go_to("/review")

@@ -1,64 +1,73 @@
 """The skills at one commit, and one revision."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
 
+from ...api.moment import Moment, Skill
 from .. import lineage
-from ..pagination import page
-from ..place import At
+from ..pagination import Page, page
 from ..renderer import render
-from ..site import Here
-from ..source_lines import listing, marked_lines
+from ..site import CurrentSite, RequestedMoment
+from ..source_lines import listing, skill_diff_lines
 
 router = APIRouter()
 
 _MOST_KINDS = 4  # that are drawn at once
 
 
-def _listed(place: At, find: str = "", kind: str = "", status: str = "", parent: str = "", skills: int = 0) -> Any:
-    rows = place.skills(search=find, kind=kind or None, status=status or None)
-    return page([row for row in rows if row["parent"] == parent] if parent else rows, skills, 25)
+class SkillsQuery(BaseModel):
+    """The part of an address that narrows the list of skills."""
+
+    find: str = ""
+    kind: str = ""
+    status: str = ""
+    parent: str = ""
+    skills: int = 0  # the first row
 
 
-Listed = Annotated[Any, Depends(_listed)]
+def _matches(moment: Moment, query: SkillsQuery) -> Page[Skill]:
+    skills = moment.search_skills(query.find, query.kind or None, query.status or None)
+    if query.parent:
+        skills = [skill for skill in skills if skill["parent"] == query.parent]
+    return page(skills, query.skills, 25)
 
 
 @router.get("/skills")
-def overview(site: Here, place: At, rows: Listed, kind: str = "", parent: str = "") -> Response:
-    kinds = list(dict.fromkeys(skill["kind"] for skill in place.lineage()))
-    drawn = [kind] if kind in kinds and len(kinds) > _MOST_KINDS else kinds[:_MOST_KINDS]
-    return render(
+def overview(site: CurrentSite, moment: RequestedMoment, query: Annotated[SkillsQuery, Query()]) -> Response:
+    skills = moment.skills()
+    kinds = list(dict.fromkeys(skill["kind"] for skill in skills.lineage()))
+    drawn_kinds = [query.kind] if query.kind in kinds and len(kinds) > _MOST_KINDS else kinds[:_MOST_KINDS]
+    return site.render(
         "skills/page.html",
-        frame=site.frame(),
-        place=place,
+        moment=moment,
         branches=site.explorer.heads(),
-        descents=[lineage.descent(place, name, None) for name in drawn],
+        descents=[lineage.descent(skills, kind, None) for kind in drawn_kinds],
         kinds=kinds,
         statuses=lineage.STATUSES,
-        rows=rows,
-        parent=parent,
+        skills=_matches(moment, query),
+        parent=query.parent,
     )
 
 
 @router.get("/skills/list")
-def found(place: At, rows: Listed, parent: str = "") -> Response:
-    return render("skills/list.html", place=place, rows=rows, parent=parent)
+def skill_list(moment: RequestedMoment, query: Annotated[SkillsQuery, Query()]) -> Response:
+    return render("skills/list.html", moment=moment, skills=_matches(moment, query), parent=query.parent)
 
 
 @router.get("/skill")
-def revision(site: Here, place: At, id: str) -> Response:
-    skill = place.skill(id)
-    artifacts = place.artifacts()
-    return render(
+def revision(site: CurrentSite, moment: RequestedMoment, id: str) -> Response:
+    skills = moment.skills()
+    skill = moment.skill(id)
+    return site.render(
         "skills/skill.html",
-        frame=site.frame(),
-        place=place,
+        moment=moment,
         skill=skill,
         source=listing(skill["source"]),
-        diff=marked_lines(skill["diff"]),
-        family=lineage.family(place.lineage(), skill),
-        generation=len(lineage.ancestors(place, skill)) + 1,
-        descent=lineage.descent(place, skill["kind"], skill),
-        artifacts=[artifacts[name] for name in skill["installed_in"]],
+        diff=skill_diff_lines(skill["diff"]),
+        family=lineage.family(skills.lineage(), skill),
+        generation=len(skills.ancestors(skill)) + 1,
+        descent=lineage.descent(skills, skill["kind"], skill),
+        artifacts=[skills.artifacts[name] for name in skill["installed_in"]],
     )

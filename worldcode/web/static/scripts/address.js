@@ -24,11 +24,11 @@ function adopt(next) {
   document.dispatchEvent(new CustomEvent("address", { detail: changed }));
 }
 
-let unwritten = null;
+let writeTimer = null;
 
 function write(how) {
-  clearTimeout(unwritten);
-  unwritten = null;
+  clearTimeout(writeTimer);
+  writeTimer = null;
   history[how](null, "", location.pathname + (query() && `?${query()}`));
 }
 
@@ -37,12 +37,12 @@ export function change(values, { passing = false } = {}) {
   const next = new URLSearchParams(current);
   for (const [name, value] of Object.entries(values)) {
     next.delete(name);
-    for (const one of [value ?? []].flat()) next.append(name, one);
+    for (const text of [value ?? []].flat()) next.append(name, text);
   }
-  if (unwritten && !passing) write("replaceState");
+  if (writeTimer && !passing) write("replaceState");
   adopt(next);
   if (!passing) write("pushState");
-  else unwritten ??= setTimeout(write, 300, "replaceState"); // browsers refuse more than a few a second
+  else writeTimer ??= setTimeout(write, 300, "replaceState"); // browsers refuse more than a few a second
 }
 
 document.addEventListener("click", (event) => {

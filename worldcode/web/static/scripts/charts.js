@@ -9,13 +9,14 @@ const exact = new Intl.NumberFormat("en", { maximumFractionDigits: 2, maximumSig
 const brief = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
 
 let drawn = [];
-let now = null;
+let currentTick = null;
 
 export function markTick(tick) {
-  now = tick;
+  currentTick = tick;
   for (const chart of drawn) chart.mark();
 }
 
+// The style sheet's values for a colour, which a canvas cannot take by class.
 function paint(figure, colour) {
   const probe = figure.appendChild(element("i", `paint colour-${colour}`));
   const { color, borderTopColor } = getComputedStyle(probe);
@@ -26,11 +27,11 @@ function paint(figure, colour) {
 function linesOf(chart, arms) {
   const byKey = chart.lines.length > 1 || chart.lines[0].key !== "";
   const dashed = (arm) => DASHES[arm % DASHES.length];
-  const lines = chart.lines.flatMap(({ key, values }, at) =>
+  const lines = chart.lines.flatMap(({ key, values }, keyIndex) =>
     values.map((values, arm) => ({
       values,
       label: byKey ? key : arms[arm].name,
-      colour: byKey ? at % 8 : arms[arm].colour,
+      colour: byKey ? keyIndex % 8 : arms[arm].colour,
       dash: byKey ? dashed(arm)[1] : [],
       // The first arm is wider and lies beneath, so that it still shows where the others agree with it.
       width: arm === 0 && !byKey ? 2.75 : 1.5,
@@ -56,7 +57,8 @@ function legendOf(lines, notes) {
   return { legend, show };
 }
 
-function travel(plot) {
+// A click goes to that tick, and a drag zooms in.
+function listenToMouse(plot) {
   let pressedAt = null;
   plot.over.addEventListener("mousedown", ({ clientX }) => (pressedAt = clientX));
   plot.over.addEventListener("mouseup", ({ clientX }) => {
@@ -68,19 +70,20 @@ function travel(plot) {
   });
 }
 
-const heights = (_, low, high) => (low === high ? [low ?? 0, high + 1] : uPlot.rangeNum(low, high, 0.1, true));
+const valueRange = (_, low, high) => (low === high ? [low ?? 0, high + 1] : uPlot.rangeNum(low, high, 0.1, true));
 
 function draw(figure, chart, { ticks, arms }, isZoomable) {
   const { lines, notes } = linesOf(chart, arms);
   const { legend, show } = legendOf(lines, notes);
-  const [caption, at, holder] = [element("figcaption", "", chart.title), element("span", "muted"), element("div", "plot")];
-  caption.append(at);
+  const caption = element("figcaption", "", chart.title);
+  const tickLabel = caption.appendChild(element("span", "muted"));
+  const holder = element("div", "plot");
   figure.append(caption, holder, legend);
   const { ink, grid } = paint(figure, "none");
   const axis = { stroke: ink, font: `11px ${getComputedStyle(figure).fontFamily}`, ticks: { show: false }, gap: 4 };
   const read = (hovered) => {
-    const index = hovered ?? (now === null ? ticks.length - 1 : Math.max(0, ticks.findLastIndex((tick) => tick <= now)));
-    at.textContent = `tick ${exact.format(ticks[index])}`;
+    const index = hovered ?? (currentTick === null ? ticks.length - 1 : Math.max(0, ticks.findLastIndex((tick) => tick <= currentTick)));
+    tickLabel.textContent = `tick ${exact.format(ticks[index])}`;
     show(index);
   };
   const wholes = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].flatMap((power) => [1, 2, 5].map((step) => step * 10 ** power));
@@ -91,7 +94,7 @@ function draw(figure, chart, { ticks, arms }, isZoomable) {
       padding: [8, 16, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: isZoomable, setScale: false } },
-      scales: { x: { time: false, range: (_, first, last) => [first, Math.max(last, first + 1)] }, y: { range: heights } },
+      scales: { x: { time: false, range: (_, first, last) => [first, Math.max(last, first + 1)] }, y: { range: valueRange } },
       axes: [
         { ...axis, size: 22, incrs: wholes, grid: { show: false } },
         { ...axis, size: 48, space: 26, grid: { stroke: grid, width: 1 }, values: (_, values) => values.map(brief.format) },
@@ -107,11 +110,11 @@ function draw(figure, chart, { ticks, arms }, isZoomable) {
   );
   const marker = plot.over.appendChild(element("div", "now"));
   function mark() {
-    marker.hidden = now === null || now < ticks[0] || now > ticks.at(-1);
-    marker.style.left = `${plot.valToPos(now, "x")}px`;
+    marker.hidden = currentTick === null || currentTick < ticks[0] || currentTick > ticks.at(-1);
+    marker.style.left = `${plot.valToPos(currentTick, "x")}px`;
     read(null);
   }
-  if (isZoomable) travel(plot);
+  if (isZoomable) listenToMouse(plot);
   const sizer = new ResizeObserver(() => holder.isConnected && plot.setSize({ width: holder.clientWidth, height: HEIGHT }));
   sizer.observe(holder);
   return { figure, mark, end: () => (sizer.disconnect(), plot.destroy()) };
@@ -122,7 +125,7 @@ function drawWithin(root) {
     const data = JSON.parse(grid.dataset.charts);
     const figures = data.charts.map(() => element("figure", "chart"));
     grid.replaceChildren(...figures);
-    drawn.push(...data.charts.map((chart, at) => draw(figures[at], chart, data, "zoomable" in grid.dataset)));
+    drawn.push(...data.charts.map((chart, index) => draw(figures[index], chart, data, "zoomable" in grid.dataset)));
   }
   for (const chart of drawn) if (!chart.figure.isConnected) chart.end();
   drawn = drawn.filter(({ figure }) => figure.isConnected);

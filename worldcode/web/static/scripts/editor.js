@@ -3,12 +3,12 @@ const text = document.getElementById("text");
 const gutter = document.getElementById("gutter");
 let isSent = false;
 
-function number() {
-  gutter.textContent = text.value.split("\n").map((_, at) => at + 1).join("\n");
+function numberLines() {
+  gutter.textContent = text.value.split("\n").map((_, index) => index + 1).join("\n");
   gutter.scrollTop = text.scrollTop;
 }
 
-text.addEventListener("input", number);
+text.addEventListener("input", numberLines);
 text.addEventListener("scroll", () => (gutter.scrollTop = text.scrollTop));
 text.addEventListener("keydown", (event) => {
   if (event.key !== "Enter" || event.isComposing) return;
@@ -23,4 +23,4 @@ text.form.addEventListener("sent", () => (isSent = true));
 addEventListener("beforeunload", (event) => {
   if (!isSent && text.value !== text.defaultValue) event.preventDefault();
 });
-number();
+numberLines();

@@ -5,7 +5,7 @@ import { isShortcut } from "./keys.js";
 import "./running.js";
 
 const [scrubber, field, moment] = ["scrubber", "tick", "moment"].map((id) => document.getElementById(id));
-const shown = () => moment.querySelector("[data-commit]")?.dataset;
+const shownCommit = () => moment.querySelector("[data-commit]")?.dataset;
 
 function showTick(tick) {
   scrubber.value = tick;
@@ -13,9 +13,9 @@ function showTick(tick) {
   markTick(Number(tick));
 }
 
-function goTo(wanted, options) {
+function goTo(target, options) {
   const last = Number(scrubber.max);
-  const tick = Math.max(0, Math.min(last, Math.round(wanted) || 0));
+  const tick = Math.max(0, Math.min(last, Math.round(target) || 0));
   change({ at: tick === last ? null : tick, writes: null }, options);
   showTick(tick);
 }
@@ -24,7 +24,7 @@ function showAddress() {
   const [at, agent] = [param("at"), param("agent")];
   if (at === null) showTick(scrubber.max);
   else if (/^\d{1,11}$/.test(at)) showTick(at);
-  else if (shown()?.commit.startsWith(at)) showTick(shown().tick);
+  else if (shownCommit()?.commit.startsWith(at)) showTick(shownCommit().tick);
   document.getElementById("true-state").classList.toggle("chosen", agent === null);
   document.querySelector("#agents summary").classList.toggle("chosen", agent !== null);
   const name = agent !== null && moment.querySelector("#state h2 bdi")?.textContent; // as the server spelt it
@@ -65,7 +65,7 @@ document.addEventListener("pulse", ({ detail }) => {
 
 // The fork is of the commit that was on the page when it was asked for, even if a run moves on meanwhile.
 document.querySelector("[data-opens=fork]")?.addEventListener("click", () => {
-  const { commit, tick } = shown() ?? { commit: scrubber.value, tick: scrubber.value };
+  const { commit, tick } = shownCommit() ?? { commit: scrubber.value, tick: scrubber.value };
   document.querySelector("#fork [name=at]").value = commit;
   document.getElementById("fork-tick").textContent = tick;
 });

@@ -4,13 +4,13 @@ import { ask } from "./server.js";
 const { branch, stamp, asks } = document.body.dataset;
 let last = { stamp: Number(stamp), asks, ...JSON.parse(document.querySelector("[data-pulse]")?.dataset.pulse ?? "{}") };
 let timer = null;
-let asked = 0;
+let latestRequest = 0;
 
 export async function beat() {
   clearTimeout(timer);
-  const number = ++asked;
+  const number = ++latestRequest;
   const { data } = await ask(`/pulse?${new URLSearchParams({ branch })}`);
-  if (number !== asked) return;
+  if (number !== latestRequest) return;
   document.getElementById("lost").hidden = Boolean(data);
   let changed = [];
   if (data) {

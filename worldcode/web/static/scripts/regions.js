@@ -27,7 +27,7 @@ function fill(region, nodes) {
   const scrolled = [...region.children].map((child) => child.scrollTop);
   region.replaceChildren(...nodes);
   region.dispatchEvent(new Event("filled", { bubbles: true }));
-  nodes.forEach((node, at) => (node.scrollTop = scrolled[at] ?? 0));
+  nodes.forEach((node, index) => (node.scrollTop = scrolled[index] ?? 0));
   if (focus) region.querySelector(`[data-focus="${CSS.escape(focus)}"]`)?.focus({ preventScroll: true });
 }
 

@@ -5,8 +5,8 @@ document.addEventListener("click", (event) => {
   if (event.target.id !== "theme") return;
   const root = document.documentElement;
   const usual = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  const wanted = (root.dataset.theme || usual) === "dark" ? "light" : "dark";
-  root.dataset.theme = wanted === usual ? "" : wanted;
+  const next = (root.dataset.theme || usual) === "dark" ? "light" : "dark";
+  root.dataset.theme = next === usual ? "" : next;
   localStorage.setItem("theme", root.dataset.theme);
   document.dispatchEvent(new Event("theme"));
 });
