@@ -118,8 +118,8 @@ def agents(page, fixture):
 def architecture(page, fixture):
     """The diagram is not a program, but it must name every layer."""
     named = page.take("text").replace(",", " ").split()
-    layers = [found.parent.name for found in Path(worldcode.__file__).parent.glob("*/__init__.py")]
-    assert set(layers) - set(named) == {"lang"}  # which the text below it names
+    layers = [index.parent.name for index in Path(worldcode.__file__).parent.glob("*/__init__.py")]
+    assert set(layers) <= set(named)
 
 
 @walk

@@ -19,7 +19,13 @@ def test_every_link_leads_somewhere_and_the_readme_reaches_every_page_and_exampl
     assert [(page.name, link) for page in pages for link in links[page] if not (page.parent / link).exists()] == []
     assert {f"docs/{page.name}" for page in pages[1:]} <= set(links[pages[0]])
     listed = (ROOT / "docs/examples.md").read_text(encoding="utf-8")
-    assert [found.parent.name for found in EXAMPLES.glob("*/world.py") if f"`{found.parent.name}`" not in listed] == []
+    assert [world.parent.name for world in EXAMPLES.glob("*/world.py") if f"`{world.parent.name}`" not in listed] == []
+
+
+def test_every_path_in_the_architecture_page_exists():
+    paths = re.findall(r"`([\w./]+/[\w.]*)`", PAGES["architecture"].read_text(encoding="utf-8"))
+    missing = [path for path in paths if not ((ROOT / path).exists() or (ROOT / "worldcode" / path).exists())]
+    assert len(paths) > 40 and missing == []
 
 
 def test_the_reference_names_every_command(cli):
