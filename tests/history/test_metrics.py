@@ -2,10 +2,10 @@
 
 import pytest
 
+from worldcode.api import metric_tables
 from worldcode.experiments import metric_rows
 from worldcode.history.metrics import Cell, Gap, Metric, Sample, changes
 from worldcode.report.series import Series
-from worldcode.text import metric_tables
 from worldcode.web.charts import charts, point
 
 

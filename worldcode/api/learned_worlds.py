@@ -13,6 +13,7 @@ from ..engine.programs import assemble
 from ..engine.worker import Worker
 from ..history import refs
 from ..learning import first_program, prompt_builder, trajectories
+from ..learning.broken_transitions import described as described
 from ..learning.evidence import Evidence
 from ..learning.loop import Learner, Progress
 from ..learning.loop import RoundRow as RoundRow

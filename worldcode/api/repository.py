@@ -375,7 +375,7 @@ class Repository:
     @translated
     def push(self, other: Place, branch: str | None = None, *, name: str | None = None) -> Rows:
         """Copy `branch`, or every branch, into the repository `other`, which is made if need be."""
-        from . import transfer
+        from ..history import transfer
 
         names = transfer.moves(self._store, branch, name)
         with transfer.target_at(locate(other)) as target:
@@ -383,7 +383,7 @@ class Repository:
 
     @translated
     def pull(self, other: Place, branch: str | None = None, *, name: str | None = None) -> Rows:
-        from . import transfer
+        from ..history import transfer
 
         with open(other) as source:
             return transfer.copy(source._store, self._store, transfer.moves(source._store, branch, name))

@@ -14,8 +14,8 @@ from ..protocol.errors import HistoryError, Paused
 from ..protocol.progress import SweepProgress
 from ..report import page
 from ..scenario import spending
-from ..text import sweep_chart
 from ..text.arguments import check_output, table_format, write_output
+from . import sweep_chart
 from .locations import Place
 from .repository import Rows, open
 from .result import Result

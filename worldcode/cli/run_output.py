@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from ..api import metric_tables
 from ..api.result import Result
 from ..protocol.errors import Problem
 from ..protocol.uncounted import Uncounted
-from ..text import metric_tables
 from ..text.plurals import counted
 from .app import output
 from .output import Part, one_line, shown

@@ -15,8 +15,8 @@ from ..patches.revisions import is_same, revise
 from ..protocol.errors import Problem, WorkerDied
 from ..protocol.gate_reports import BrokenTransition, Report, StageResult
 from ..protocol.inputs import WORLD
-from ..text.predictions import described
 from . import literals, scores
+from .broken_transitions import described
 from .evidence import TrainingData
 from .scores import Score
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from ..protocol.inputs import GAME_MASTER
 from ..text.arguments import write_output
 from ..text.invisible import printable
-from ..text.reports import percent
+from ..text.percentages import percent
 from .charts import chart
 from .rows import NumberedRuling, ValidityReport
 

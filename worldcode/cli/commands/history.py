@@ -8,7 +8,7 @@ import typer
 from ...protocol.history_rows import WhyRow
 from ...text.arguments import table_format
 from ...text.differences import differences
-from .. import logs, run_output
+from .. import log_output, run_output
 from ..app import Ref, Since, command, output, session
 from ..output import Part, shown
 
@@ -41,10 +41,10 @@ def log(
     """List commits, newest first."""
     if graph:
         rows = session.repo.graph()[:limit]
-        output.answer(rows, lambda: logs.graph(rows))
+        output.answer(rows, lambda: log_output.graph(rows))
     else:
         entries = session.repo.log(ref, limit=limit)
-        output.answer(entries, lambda: logs.log(entries))
+        output.answer(entries, lambda: log_output.log(entries))
 
 
 @command()
@@ -81,7 +81,7 @@ def show(ref: Ref = "main") -> None:
     found = session.repo.show(ref)
 
     def tell() -> None:
-        output.say(*logs.line(found))
+        output.say(*log_output.line(found))
         _listed(
             "Inputs",
             ["", ""],

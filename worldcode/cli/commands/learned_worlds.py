@@ -8,7 +8,7 @@ import typer
 
 import worldcode
 
-from ...text.predictions import described
+from ...api.learned_worlds import described
 from .. import run_output
 from ..app import BaseUrl, BranchName, MaxCalls, MaxTokens, command, output, session
 from ..output import Part, one_line

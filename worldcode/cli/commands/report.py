@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ...protocol.errors import UsageError
-from ...text.reports import is_report, percent
+from ...text.percentages import is_report, percent
 from ..app import Ref, command, output, session
 
 _USUAL = Path("report.html")

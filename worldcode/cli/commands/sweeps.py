@@ -8,9 +8,9 @@ import typer
 
 import worldcode
 
+from ...api.sweep_chart import Bar, amiss, by_metric
 from ...protocol.comparison_rows import SweepRun
 from ...protocol.errors import Paused, UsageError
-from ...text.sweep_chart import Bar, amiss, by_metric
 from .. import run_output
 from ..app import BaseUrl, MaxCalls, MaxCost, MaxTokens, Trust, command, output, session
 from ..output import Part, one_line, shown

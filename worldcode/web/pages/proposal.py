@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from ...api import metric_tables
 from ...api.proposal import Proposal
 from ...protocol.inbox import Summary
 from ...protocol.uncounted import Uncounted
-from ...text import metric_tables
 from .. import charts
 from ..renderer import render
 from ..site import CurrentSite

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..protocol.gate_reports import BrokenTransition
-from .quotes import quoted
+from ..text.quotes import quoted
 
 
 def clipped(value: Any, most: int) -> str:
