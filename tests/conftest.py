@@ -12,7 +12,7 @@ import worldcode
 from support.harness import EXAMPLES, PRELUDE, Cli, InProcess
 from support.model_server import ModelServer
 from support.postgres_server import PostgresServer
-from worldcode.cli.app import output
+from worldcode.cli.output import output
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
 from worldcode.protocol.requests.gate import RunExamples

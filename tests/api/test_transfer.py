@@ -28,7 +28,7 @@ def test_a_push_is_one_file_that_someone_else_verifies_and_replays(start, become
         assert theirs.verify().ok
         assert theirs.branches() == main.repository.branches()
         assert theirs.replay("cheap").ok
-        assert [found.status for found in theirs.branch("cheap").proposals()] == ["committed"]
+        assert [proposal.status for proposal in theirs.branch("cheap").proposals()] == ["committed"]
         assert theirs.branch().run(2).commit == main.run(2).commit
 
 
@@ -105,7 +105,7 @@ def test_a_pull_neither_approves_nor_reopens_a_proposal(start):
     mine.proposal(name).approve()
     proposal_log.decide(theirs._store, "main", name, "rejected", "them", "no")
     mine.repository.pull(theirs.repository.location)
-    assert [found.status for found in mine.proposals()] == ["committed"]
+    assert [proposal.status for proposal in mine.proposals()] == ["committed"]
 
 
 def test_a_strangers_scenario_imports_nothing_unasked(start, become_a_stranger):

@@ -34,7 +34,7 @@ def test_each_command_gives_its_json(wc):
     assert wc.json("approve", second["id"], code=1)["ok"] is False
     assert wc.json("review", first["id"], "--ticks", 0)["id"] == first["id"]
     assert wc.json("approve", first["id"])["status"] == "committed"
-    assert [found["status"] for found in wc.json("review")] == ["committed", "rejected"]
+    assert [proposal["status"] for proposal in wc.json("review")] == ["committed", "rejected"]
     assert wc.json("propose", "rent.py", code=1)["status"] == "refused"
 
     forked = wc.json("fork", "side", "--at", "main@1")
@@ -112,8 +112,8 @@ def test_malformed_side_records_give_a_message(wc, topic):
     with closing(Store(Path(".worldcode"))) as store:
         store.append("main", topic, "x", [1])
     line = {"settings": "replay", "fork": "branches", "exchange": "export exchanges"}.get(topic, "fork side")
-    found = wc.json(*("review" if topic == "proposal" else line).split(), code=1)
-    assert "malformed" in found["error"] + found["hint"]
+    failure = wc.json(*("review" if topic == "proposal" else line).split(), code=1)
+    assert "malformed" in failure["error"] + failure["hint"]
 
 
 @pytest.mark.slow

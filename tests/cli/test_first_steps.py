@@ -174,5 +174,5 @@ def test_a_servers_error_page_is_told_by_its_title(lake, serve):
 def test_help_lists_every_command_whole(wc):
     wc("--help")
     listed = re.findall(r"^  ([a-z]+)  ", wc.out, re.MULTILINE)
-    assert sorted(listed) == sorted({found.name for found in (*app.registered_commands, *app.registered_groups)})
+    assert sorted(listed) == sorted({command.name for command in (*app.registered_commands, *app.registered_groups)})
     assert "...\n" not in wc.out.partition("Commands:")[2]

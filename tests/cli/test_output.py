@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.harness import PRELUDE
-from worldcode.cli import run_output
+from worldcode.cli import comparison_output
 
 pytestmark = pytest.mark.usefixtures("small_market")
 
@@ -34,7 +34,7 @@ def lengths(world):
 
 def assert_prints(printed, expected):
     """Ids are masked, as they follow from the limits too."""
-    masked = re.sub(r"\b[0-9a-f]{8}(?:[0-9a-f]{4})?\b", lambda found: "#" * len(found[0]), printed)
+    masked = re.sub(r"\b[0-9a-f]{8}(?:[0-9a-f]{4})?\b", lambda match: "#" * len(match[0]), printed)
     assert masked == textwrap.dedent(expected).lstrip("\n")
 
 
@@ -100,4 +100,4 @@ def test_an_agents_text_stays_text(wc, monkeypatch, coloured):
 @pytest.mark.parametrize(("margin", "words"), [(0.0123, "0.012"), (7.84, "7.8"), (134, "130"), (2.34e6, "2,300,000")])
 def test_an_interval_is_written_in_plain_digits(margin, words):
     row = {"metric": "m", "control": 0, "arm": 5, "difference": 5, "low": 5 - margin, "high": 5 + margin}
-    assert run_output._metric_row(row)[-1] == f"+5 ± {words}"
+    assert comparison_output._difference(row) == f"+5 ± {words}"

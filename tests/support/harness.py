@@ -9,7 +9,7 @@ import pytest
 
 import worldcode.lang
 from worldcode import cli
-from worldcode.cli.app import output
+from worldcode.cli.output import output
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"

@@ -1,74 +1,146 @@
-"""A branch: one line of history, which can be run, forked and patched."""
+"""A branch: one line of history, which can be run, forked and patched.
+
+Modules that only some calls need are imported in those calls, so that reading a state starts quickly.
+"""
 
 import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypedDict, Unpack
+
+from typing_extensions import TypeVar
 
 from worldcode_library import commits
+from worldcode_library.skills import Skill
+from worldcode_library.store import Store
 
 from ..gamemaster import pending_attempts
 from ..history import refs
 from ..proposals import proposal_log
-from ..protocol.errors import UsageError, WorldError
+from ..protocol.errors import UsageError
 from ..protocol.facts import FactRow
-from ..protocol.history_rows import ActionRow, EventRow, LogEntry, RulingRow, WhyRow
+from ..protocol.history_rows import ActionRow, EventRow, LogEntry, MetricColumns, RulingRow, WhyRow
 from ..protocol.inbox import InboxAttempt
+from ..protocol.inputs import Fact, Ruling
 from ..protocol.observations import Observation
+from ..protocol.progress import Progress
 from ..protocol.side_records import Draft, Flag
 from ..protocol.traces import MemoryRow, TurnRow
-from ..text.arguments import check_effort
+from ..text.arguments import check_effort, one_or_many
 from ..text.files import read_text, tidy
+from .locations import Place, locate
 from .proposal import Proposal
-from .result import Result, result
+from .reader import RepositoryReader
+from .result import Result, as_result, typed
 from .translation import translated
 
 if TYPE_CHECKING:
+    from ..experiments.comparison import Arm
+    from ..experiments.interviews import AnswerRow
+    from ..experiments.scorecard import Scorecard
+    from ..experiments.side_by_side import BranchComparison
+    from ..experiments.whatif import WhatIf
+    from ..history.replay import Replay
     from ..minds.memory.snapshots import Snapshot
-    from ..protocol.progress import Progress
     from ..runs.agent_views import AgentViews
-    from ..runs.run import Run
-    from .repository import Repository, Rows
+    from ..runs.estimates import Estimate
+    from ..runs.run import Run, Summary
 
 Text = str | os.PathLike[str]  # a str is the text itself, and a Path its file
-At = int | str | None  # a tick of the branch, or any ref; else the branch's head
-Memories = Mapping[str, str | Sequence[str]]
+At = int | str | None  # a tick of the branch, or any ref; None is the branch's head
+Names = str | Sequence[str]  # one, or several
+Memories = Mapping[str, Names]  # texts by agent
+
+# In practice this is Repository, which makes branches and so lies above this module.
+Owner = TypeVar("Owner", bound=RepositoryReader, default=Any)
 
 
-def _names(agents: str | Sequence[str]) -> tuple[str, ...]:
-    return (agents,) if isinstance(agents, str) else tuple(agents)
+class ForkOptions(TypedDict, total=False):
+    """How a fork differs from its parent: the keywords of `Branch.fork`."""
+
+    patch: Text | None
+    whole: bool
+    amend: bool
+    why: str
+    seed: int | None
+    intervene: str | None
+    silence: Names
+    scenario: Text | None
+    remember: Memories | None
+    forget: Memories | None
+    replicate: bool
 
 
-def _by_agent(memories: Memories | None) -> tuple[tuple[str, str], ...]:
-    return tuple((agent, text) for agent, texts in (memories or {}).items() for text in _names(texts))
+class ArmOptions(TypedDict, total=False):
+    """How one arm of `Branch.compare` differs from the commit that it starts at."""
+
+    proposal: Proposal | str  # one that passed the gate on this program, or its id
+    intervene: str
+    silence: Names
 
 
-class Branch:
-    def __init__(self, repository: "Repository", name: str) -> None:
-        self.repository, self.name, self._store = repository, name, repository._store
+class _InterviewOptions(TypedDict, total=False):
+    model: str | None
+    base_url: str | None
+    trust: bool
+
+
+class _SkillFilters(TypedDict, total=False):
+    search: str
+    kind: str | None
+    status: str | None
+
+
+class _EvaluationOptions(TypedDict, total=False):
+    metric: str | None
+    ticks: int
+    seeds: int
+    knockouts: bool
+    progress: Callable[[int, int], None] | None
+
+
+def _pairs(memories: Memories | None) -> tuple[tuple[str, str], ...]:
+    """Each agent and text."""
+    return tuple((agent, text) for agent, texts in (memories or {}).items() for text in one_or_many(texts))
+
+
+class Branch(Generic[Owner]):
+    """A named line of commits. It always stands for the branch's present head."""
+
+    def __init__(self, repository: Owner, name: str) -> None:
+        self.repository = repository
+        self.name = name
+        self._store = repository._store
 
     def __repr__(self) -> str:
         return f"<Branch {self.name}>"
 
     def _ref(self, at: At) -> str:
-        return self.name if at is None else f"{self.name}@{at}" if isinstance(at, int) else at
+        if at is None:
+            return self.name
+        return f"{self.name}@{at}" if isinstance(at, int) else at
+
+    def _commit_at(self, at: At) -> str:
+        return self.repository.resolve(self._ref(at))
 
     def _run(self) -> "Run":
-        from ..runs.run import Run
-        from ..scenario import settings
+        from ..runs.run import open_run
 
-        return Run(self._store, self.name, settings.load(self._store, self.name))
+        return open_run(self._store, self.name)
 
     @property
     def commit(self) -> str:
+        """The id of the head."""
         return self.repository.resolve(self.name)
 
     @property
     @translated
     def tick(self) -> int:
         return commits.link(self._store, self.commit).tick
+
+    # From here to `replay`, each is the Repository's method of the same name, read at `at`.
 
     def state(self, at: At = None) -> Any:
         return self.repository.state(self._ref(at))
@@ -79,41 +151,13 @@ class Branch:
     def view(self, agent: str, at: At = None) -> Any:
         return self.repository.view(agent, self._ref(at))
 
-    def _views(self) -> closing["AgentViews"]:
-        from .caches import Caches
-
-        return closing(Caches(self._store).views)
-
-    @translated
-    def agents(self, at: At = None) -> list[str]:
-        """The names of the world's agents."""
-        with self._views() as views:
-            return views.agents(self.name, self.repository.resolve(self._ref(at)))
-
-    @translated
-    def observation(self, agent: str, at: At = None) -> Observation:
-        """All that the agent's mind is given before the next tick: `brief`, `view`, `events`, `outcomes`, `actions`."""
-        with self._views() as views:
-            return views.seen(self.name, self.repository.resolve(self._ref(at)), agent)
-
-    @translated
-    def mind(self, agent: str, at: At = None) -> "Snapshot":
-        """The agent's `plan`, latest `turn` and `memories`.
-
-        An agent that no model or person has played has `policy_memory` and `class_memory` instead.
-        """
-        from ..minds.memory.snapshots import SnapshotCache
-
-        commit = commits.read(self._store, self.repository.resolve(self._ref(at)))
-        return SnapshotCache(self._store).of(self.name, commit, agent)
-
     def source(self, at: At = None) -> str:
         return self.repository.source(self._ref(at))
 
     def log(self, at: At = None, *, limit: int | None = None) -> list[LogEntry]:
         return self.repository.log(self._ref(at), limit=limit)
 
-    def metrics(self, at: At = None) -> "Rows":
+    def metrics(self, at: At = None) -> list[MetricColumns]:
         return self.repository.metrics(self._ref(at))
 
     def events(self, at: At = None) -> list[EventRow]:
@@ -140,17 +184,46 @@ class Branch:
     def trace(self, agent: str, at: At = None, *, since: int = 0) -> list[TurnRow]:
         return self.repository.trace(agent, self._ref(at), since=since)
 
-    def interview(self, agents: str, questions: str | Sequence[str], at: At = None, **options: Any) -> "Rows":
+    def interview(
+        self, agents: str, questions: Names, at: At = None, **options: Unpack[_InterviewOptions]
+    ) -> list["AnswerRow"]:
         return self.repository.interview(agents, questions, self._ref(at), **options)
 
-    def skills(self, at: At = None, **options: Any) -> "Rows":
+    def skills(self, at: At = None, **options: Unpack[_SkillFilters]) -> list[Skill]:
         return self.repository.skills(self._ref(at), **options)
 
-    def evaluate(self, at: At = None, **options: Any) -> Result:
+    def evaluate(self, at: At = None, **options: Unpack[_EvaluationOptions]) -> Result["Scorecard"]:
         return self.repository.evaluate(self._ref(at), **options)
 
-    def replay(self, at: At = None) -> Result:
+    def replay(self, at: At = None) -> Result["Replay"]:
         return self.repository.replay(self._ref(at))
+
+    def _views(self) -> closing["AgentViews"]:
+        from .caches import Caches
+
+        return closing(Caches(self._store).views)
+
+    @translated
+    def agents(self, at: At = None) -> list[str]:
+        """The names of the world's agents."""
+        with self._views() as views:
+            return views.agents(self.name, self._commit_at(at))
+
+    @translated
+    def observation(self, agent: str, at: At = None) -> Observation:
+        """All that the agent's mind is given before the next tick: `brief`, `view`, `events`, `outcomes`, `actions`."""
+        with self._views() as views:
+            return views.seen(self.name, self._commit_at(at), agent)
+
+    @translated
+    def mind(self, agent: str, at: At = None) -> "Snapshot":
+        """The agent's `plan`, latest `turn` and `memories`.
+
+        An agent that no model or person has played has `policy_memory` and `class_memory` instead.
+        """
+        from ..minds.memory.snapshots import SnapshotCache
+
+        return SnapshotCache(self._store).of(self.name, commits.read(self._store, self._commit_at(at)), agent)
 
     @property
     @translated
@@ -188,61 +261,35 @@ class Branch:
         others: Literal["idle", "minds"] | None = None,
         model: str | None = None,
         base_url: str | None = None,
-        play: str | Sequence[str] = (),
+        play: Names = (),
         max_calls: int | None = None,
         max_tokens: int | None = None,
         max_cost: float | None = None,
         trust: bool = False,
-        progress: Callable[["Progress"], None] | None = None,
-    ) -> Result:
+        progress: Callable[[Progress], None] | None = None,
+    ) -> Result["Summary"]:
         """Run `ticks` more. Where `actions` (a file's name, or rows) are given, `others` says what the rest do.
 
         A person at the terminal plays the agents in `play`. The three budgets are for this run alone.
         """
-        from ..experiments.sweeps import mind_identity
-        from ..scenario import scripts, settings, spending
+        from ..experiments.sweeps.mind_identity import require_own_minds
+        from ..runs.planned_run import plan_run
+        from ..scenario import spending
 
-        if type(ticks) is not int or ticks < 0 or others not in (None, "idle", "minds"):
-            raise UsageError('ticks must be a whole number, 0 or more, and others "idle" or "minds"')
-        if others == "idle" and play:
-            raise UsageError("--others idle would leave out the agents in --play", "leave out one of them")
-        if others == "idle" and (model or base_url) and self._run().settings.scenario.game_master is None:
-            raise UsageError("with --others idle no model plays", "leave that out, or leave out --model and --base-url")
-        if trust:
-            settings.save(self._store, self.name, settings.load(self._store, self.name, trust=True))
-        run, script = self._run(), {} if actions is None else scripts.by_tick(actions)
-        idle = others == "idle" or (others is None and actions is not None and model is None and not play)
-        server = run.settings, model, base_url
-        minds = settings.for_idle_run(*server) if idle else settings.for_run(*server, _names(play))
-        mind_identity.require_own_minds(self._store, self.name, run.settings, None if idle or script else minds)
-        budget = spending.budget(calls=max_calls, tokens=max_tokens, cost=max_cost)
-        with run.holding():
-            for agent in _names(play):
-                run.writer.engine.require_agent(agent)
-            scripts.notice_unused(script, run.head.tick, ticks)
-            tracker = None if minds is None else spending.budget_tracker(self._store, self.name, minds, budget)
-            run.play(ticks, script, minds, progress, tracker, idle)
-        run.land_approved()  # in case one was approved just as the run let go
-        return result(run.summary())
+        planned = plan_run(self._store, self.name, ticks, actions, others, model, base_url, one_or_many(play), trust)
+        require_own_minds(self._store, self.name, planned.run.settings, planned.sole_players)
+        return as_result(planned.play(spending.budget(max_calls, max_tokens, max_cost), progress))
 
     @translated
-    def estimate(self, ticks: int, *, model: str | None = None, base_url: str | None = None) -> Result:
+    def estimate(self, ticks: int, *, model: str | None = None, base_url: str | None = None) -> Result["Estimate"]:
         """What `run` would cost. No model is called, and nothing is written."""
         from ..runs import estimates
 
         if type(ticks) is not int or ticks < 0:
             raise UsageError("ticks must be a whole number, 0 or more")
-        run = self._run()
         with self.repository._worker(self.name) as worker:
-            scenario = run.settings.scenario.played_by(model, base_url)
-            return result(estimates.estimate(self._store, worker, self.name, scenario, ticks))
-
-    def _draft(self, base: str, patch: Text, why: str, **options: Any) -> Draft:
-        if isinstance(patch, str):
-            if patch.endswith((".py", ".diff", ".patch")) and os.path.isfile(patch):
-                raise UsageError(f"{patch} is a file's name, but a str is a patch's text", f"pass Path({patch!r})")
-            return proposal_log.draft(base, tidy(patch), why, **options)
-        return proposal_log.draft(base, read_text(Path(patch), 50_000_000), why, **options) | {"file": os.fspath(patch)}
+            scenario = self._run().settings.scenario.played_by(model, base_url)
+            return as_result(estimates.estimate(self._store, worker, self.name, scenario, ticks))
 
     @translated
     def fork(
@@ -256,12 +303,12 @@ class Branch:
         why: str = "",
         seed: int | None = None,
         intervene: str | None = None,
-        silence: str | Sequence[str] = (),
+        silence: Names = (),
         scenario: Text | None = None,
         remember: Memories | None = None,
         forget: Memories | None = None,
         replicate: bool = False,
-    ) -> "Branch":
+    ) -> "Branch[Owner]":
         """A new branch at tick or ref `at`. A `patch` is gated and counts as approved; `intervene` runs once.
 
         `remember` and `forget` give texts by agent. A `replicate`, like a new `seed`, reuses no model's replies.
@@ -272,83 +319,71 @@ class Branch:
             raise UsageError("--whole and --amend say how to take a patch, and there is none", "add --patch FILE")
         if patch is None and why:
             logging.getLogger("worldcode").warning("the reason is not kept, as only a patch has one")
-        start = self.repository.resolve(self._ref(at))
-        draft = None if patch is None else self._draft(start, patch, why, author=None, whole=whole, amend=amend)
-        minds = None if scenario is None else Path(scenario), _by_agent(forget), _by_agent(remember), replicate
-        changes = forks.Changes(draft, seed, intervene, _names(silence), *minds)
+        start = self._commit_at(at)
+        changes = forks.Changes(
+            patch=None if patch is None else proposal_log.read_draft(start, patch, why, None, whole, amend),
+            seed=seed,
+            intervention=intervene,
+            silence=one_or_many(silence),
+            scenario=None if scenario is None else Path(scenario),
+            forget=_pairs(forget),
+            remember=_pairs(remember),
+            replicate=replicate,
+        )
         forks.fork(self._store, name, start, self.name, changes)
         return Branch(self.repository, name)
 
     @translated
     def whatif(
-        self, name: str, at: int | str, *, actions: Literal["recorded", "minds"] = "recorded", **change: Any
-    ) -> Result:
-        """Fork as `fork` does, then live the ticks up to this branch's head again. Gives the first divergence."""
+        self,
+        name: str,
+        at: int | str,
+        *,
+        actions: Literal["recorded", "minds"] = "recorded",
+        **change: Unpack[ForkOptions],
+    ) -> Result["WhatIf"]:
+        """Fork as `fork` does, then run the fork up to this branch's tick. Gives the first divergence."""
         from ..experiments import whatif
-        from ..history.replay import require_repeatable
-        from ..runs import fork_scenario
-        from ..scenario import settings
 
-        start, end = self.repository.resolve(self._ref(at)), self.commit
-        if actions not in ("recorded", "minds") or not commits.descends(self._store, end, start):
-            raise UsageError(f'actions must be "recorded" or "minds", and the start must be in the past of {self.name}')
-        if commits.link(self._store, start).tick == self.tick:
-            raise UsageError(f"{self.name} has no ticks after {self.tick} to live again", "start earlier, or use fork")
-        if actions == "minds" and change.get("scenario") is None:
-            settings.for_run(self._run().settings, None, None)  # if they may not play, there must be no fork
-        if actions == "recorded":
-            fork_scenario.require_same_minds(
-                self._run().settings, change.get("scenario"), change.get("replicate", False)
-            )
-        with self.repository._worker(self.name) as worker:  # or a corrected fault would pass for the change's effect
-            require_repeatable(self._store, worker, end, commits.link(self._store, start).tick + 1)
-        run = self.fork(name, start, **change)._run()
-        minds = settings.for_run(run.settings, None, None) if actions == "minds" else None
-        with run.holding():
-            notes = whatif.play_again(run, start, end, minds, keep_seed=change.get("seed") is not None)
-        with self.repository._worker(name) as worker:
-            contrast = whatif.contrast(self._store, worker, {self.name: end, name: run.head.id}, start)
-        if minds is None:
-            notes += whatif.failed_action_notes(self._store, end, run.head.id, start, _names(change.get("silence", ())))
-        notes += whatif.unread_memory_notes([*(change.get("remember") or ()), *(change.get("forget") or ())], minds)
-        return Result(branch=name, tick=run.head.tick, commit=run.head.id, **contrast, notes=notes)
+        start = self._commit_at(at)
+        stretch = whatif.Stretch(self.name, start, self.commit, actions)
+        whatif.require_playable(self._store, stretch, change.get("scenario"), change.get("replicate", False))
+        fork = self.fork(name, start, **change)
+        keep_seed = change.get("seed") is not None
+        silenced = one_or_many(change.get("silence", ()))
+        with_new_memories = [*(change.get("remember") or ()), *(change.get("forget") or ())]
+        return as_result(whatif.play(fork._run(), stretch, keep_seed, silenced, with_new_memories))
 
     @translated
     def compare(
-        self,
-        arms: dict[str, dict[str, Any]],
-        *,
-        at: At = None,
-        seeds: int | Iterable[int] = 5,
-        ticks: int = 30,
-    ) -> Result:
+        self, arms: Mapping[str, ArmOptions], *, at: At = None, seeds: int | Iterable[int] = 5, ticks: int = 30
+    ) -> Result["BranchComparison"]:
         """Paired metric differences between the first arm and each other. Nothing is committed, and no model is called.
 
         An arm may have a `proposal` (one that passed the gate on this program, or its id), `intervene` and `silence`.
         """
-        from ..experiments import impact, side_by_side
+        from ..experiments.side_by_side import compare_arms
+
+        start = self._commit_at(at)
+        checked = {name: self._arm(name, options, start) for name, options in arms.items()}
+        return as_result(compare_arms(self._store, self._run().workflow.rules, start, checked, seeds, ticks))
+
+    def _arm(self, name: str, options: ArmOptions, start: str) -> "Arm":
+        from ..experiments import impact
         from ..experiments.comparison import Arm
         from ..runs.forks import Changes
 
-        start, made = self.repository.resolve(self._ref(at)), {}
-        for name, arm in arms.items():
-            if not arm.keys() <= {"proposal", "intervene", "silence"}:
-                raise UsageError(f"the arm {name} may have only proposal, intervene and silence")
-            changes = Changes(intervention=arm.get("intervene"), silence=_names(arm.get("silence", ())))
-            made[name] = Arm(changes)
-            if "proposal" in arm:
-                given = arm["proposal"]
-                if not isinstance(given, str | Proposal):
-                    raise UsageError(f"the proposal of the arm {name} must be a Proposal or its id")
-                proposal = (self.proposal(given) if isinstance(given, str) else given)._record
-                impact.require_fit(self._store, start, proposal, name)
-                made[name] = impact.with_proposal(changes, proposal)
-        each, minds = side_by_side.listed_seeds(seeds), self._run().workflow.rules.minds
-        if not (made and each and type(ticks) is int and ticks >= 1):
-            raise UsageError("a comparison needs at least one arm, one seed and one tick")
-        with self.repository._worker(self.name) as worker:
-            scope, effects, totals = side_by_side.compare(self._store, worker, start, made, each, ticks, minds)
-        return Result(**scope, arms=effects, **totals)
+        if not options.keys() <= ArmOptions.__optional_keys__:
+            raise UsageError(f"the arm {name} may have only proposal, intervene and silence")
+        changes = Changes(intervention=options.get("intervene"), silence=one_or_many(options.get("silence", ())))
+        if "proposal" not in options:
+            return Arm(changes)
+        proposal = options["proposal"]
+        if not isinstance(proposal, str | Proposal):
+            raise UsageError(f"the proposal of the arm {name} must be a Proposal or its id")
+        record = (self.proposal(proposal) if isinstance(proposal, str) else proposal)._record
+        impact.require_fit(self._store, start, record, name)
+        return impact.with_proposal(changes, record)
 
     @translated
     def propose(
@@ -361,43 +396,60 @@ class Branch:
         amend: bool = False,
         effort: float | None = None,
         base: At = None,
-    ) -> Proposal:
+    ) -> Proposal[Self]:
         """Put a fragment, a unified diff or (with `whole`) the edited file through the gate, and record it.
 
         With no `patch`, it is whatever has been edited in the file that the world was made from. `base` says whose
         source a `whole` text was edited from, so that it does not undo the patches that have landed since.
         """
+        from ..proposals import derived_drafts
+
         run = self._run()
         if base is not None:
             if not (whole and isinstance(patch, str)):
                 raise UsageError("base is for a whole file's text", "pass the text as a str, with whole=True")
             if (opened := self.source(base)) != (current := self.source()):
-                from ..proposals.derived_drafts import rebased
-
-                patch, whole = rebased(opened, tidy(patch), current), False
+                patch = derived_drafts.rebased(opened, tidy(patch), current)
+                whole = False
         if patch is None:
-            from ..proposals import derived_drafts
-
             draft = derived_drafts.edited(self._store, run.settings.own_file(), self.name, why, agent, amend)
         else:
-            draft = self._draft(self.commit, patch, why, author=agent, whole=whole, amend=amend)
+            draft = proposal_log.read_draft(self.commit, patch, why, agent, whole, amend)
         return self._submit(run.on_behalf_of(agent, draft), effort)
 
     @translated
-    def revert(self, patch: str, why: str = "", *, amend: bool = False) -> Proposal:
+    def revert(self, patch: str, why: str = "", *, amend: bool = False) -> Proposal[Self]:
         """Propose undoing a patch, named by its proposal or its commit."""
         from ..proposals import derived_drafts
 
-        found = derived_drafts.patch_commit(self._store, patch, self.name)
-        return self._submit(derived_drafts.reverted(self._store, self.commit, found, why, amend), None)
+        commit = derived_drafts.patch_commit(self._store, patch, self.name)
+        return self._submit(derived_drafts.reverted(self._store, self.commit, commit, why, amend))
 
     @translated
-    def take(self, patch: str, why: str = "", *, amend: bool = False) -> Proposal:
+    def take(self, patch: str, why: str = "", *, amend: bool = False) -> Proposal[Self]:
         """Propose a patch of another branch's, named by its proposal, its commit, or the branch for its latest."""
         from ..proposals import derived_drafts
 
-        found = derived_drafts.patch_commit(self._store, patch, self.name)
-        return self._submit(derived_drafts.taken(self._store, self.commit, found, why, amend), None)
+        commit = derived_drafts.patch_commit(self._store, patch, self.name)
+        return self._submit(derived_drafts.taken(self._store, self.commit, commit, why, amend))
+
+    def _submit(self, draft: Draft, effort: float | None = None) -> Proposal[Self]:
+        check_effort(effort)
+        run = self._run()
+        submitted = run.workflow.submit({"by": proposal_log.this_person(), **draft}, effort)
+        run.land_approved()
+        return self.proposal(submitted["id"])
+
+    @translated
+    def proposal(self, id: str) -> Proposal[Self]:
+        """The proposal whose id is or starts with `id`."""
+        refs.head(self._store, self.name)  # there must be such a branch
+        return Proposal(self, proposal_log.find(self._store, self.name, id))
+
+    @translated
+    def proposals(self) -> list[Proposal[Self]]:
+        """The branch's proposals, oldest first."""
+        return [Proposal(self, record) for record in proposal_log.on_branch(self._store, self.name)]
 
     @translated
     def rule(
@@ -406,75 +458,45 @@ class Branch:
         text: str,
         *,
         acts: Sequence[Any] = (),
-        facts: Sequence[Mapping[str, Any]] = (),
+        facts: Sequence[Fact] = (),
         patch: Text | None = None,
-        to: str | Sequence[str] | None = (),
-        reads: str | Sequence[str] = (),
+        to: Names | None = (),
+        reads: Names = (),
         topic: str = "",
         by: str | None = None,
-    ) -> Result:
+    ) -> Result[Ruling]:
         """Answer an attempt that waits, named by its id or its agent, as `worldcode.lang.ruling` would.
 
         An act may also be a line such as "pay r1 5". The next `run` applies the ruling.
         """
-        from ..gamemaster import person_rulings
+        from ..gamemaster.person_rulings import RulingDraft, record_ruling
 
         allowance = self._run().workflow.rules.allowance
         waiting = pending_attempts.find(self._store, self.name, attempt)
-        audience = None if to is None else list(_names(to))
-        draft = person_rulings.RulingDraft(text, acts, facts, patch is not None, audience, list(_names(reads)), topic)
-        ruling = person_rulings.checked(self._store, allowance, waiting, draft)
-        if patch is not None:
-            proposal = self.propose(patch, text)
-            if proposal.status == "refused":
-                raise WorldError(
-                    "the gate refused the patch, so the attempt still waits", f"see worldcode review {proposal.id}"
-                )
-            ruling["proposed"] = proposal.id
-        pending_attempts.answer(self._store, waiting, ruling, by)
-        return Result(ruling)
+        audience = None if to is None else list(one_or_many(to))
+        draft = RulingDraft(text, acts, facts, patch is not None, audience, list(one_or_many(reads)), topic)
+        return as_result(
+            record_ruling(self._store, allowance, waiting, draft, by, lambda: self.propose(patch, text)._record)
+        )
 
-    def add_skill(
-        self, program: Text, kind: str | None = None, *, claim: str = "", to: str | Sequence[str] = ()
-    ) -> Result:
+    def add_skill(self, program: Text, kind: str | None = None, *, claim: str = "", to: Names = ()) -> Result[Skill]:
         """Check, measure and commit a program between ticks. It is taught `to` some agents, or else published."""
         source = tidy(program) if isinstance(program, str) else read_text(Path(program), 1_000_000)
         return self._add_skill(source, kind, claim, to, None)
 
-    def take_skill(
-        self, id: str, ref: str = "main", *, repo: Text | None = None, to: str | Sequence[str] = ()
-    ) -> Result:
-        """As `add_skill`, for one at `ref` in this repository or another. Its measurements stay behind."""
-        from .repository import open
-
-        with nullcontext(self.repository) if repo is None else open(repo) as other:
-            found, commit = other.skill(id, ref), other.resolve(ref)
-        origin = f"skill {found['id']} by {found['author'] or 'the world or a person'}, at commit {commit[:12]}"
-        return self._add_skill(found["source"], found["kind"], found["author_claims"], to, origin)
+    @translated
+    def take_skill(self, id: str, ref: str = "main", *, repo: Place | None = None, to: Names = ()) -> Result[Skill]:
+        """As `add_skill`, for a skill at `ref` in this repository or another. Its measurements are not copied."""
+        with nullcontext(self.repository) if repo is None else RepositoryReader(Store(locate(repo))) as source:
+            skill = typed(source.skill(id, ref))
+            commit = source.resolve(ref)
+        origin = f"skill {skill['id']} by {skill['author'] or 'the world or a person'}, at commit {commit[:12]}"
+        return self._add_skill(skill["source"], skill["kind"], skill["author_claims"], to, origin)
 
     @translated
-    def _add_skill(
-        self, source: str, kind: str | None, claim: str, to: str | Sequence[str], origin: str | None
-    ) -> Result:
+    def _add_skill(self, source: str, kind: str | None, claim: str, to: Names, origin: str | None) -> Result[Skill]:
         from ..skills import revisions
 
         with self._run().holding() as run:
-            name = revisions.add(run.writer.engine, run.between_ticks, source, kind, claim, _names(to), origin)
-        return self.repository.skill(name, self.name)
-
-    def _submit(self, draft: Draft, effort: float | None) -> Proposal:
-        check_effort(effort)
-        run = self._run()
-        name = run.workflow.submit({"by": proposal_log.this_person(), **draft}, effort)["id"]
-        run.land_approved()
-        return self.proposal(name)
-
-    @translated
-    def proposal(self, id: str) -> Proposal:
-        refs.head(self._store, self.name)
-        return Proposal(self, proposal_log.find(self._store, self.name, id))
-
-    @translated
-    def proposals(self) -> list[Proposal]:
-        """All of them, oldest first."""
-        return [Proposal(self, found) for found in proposal_log.on_branch(self._store, self.name)]
+            id = revisions.add(run.writer.engine, run.between_ticks, source, kind, claim, one_or_many(to), origin)
+        return self.repository.skill(id, self.name)

@@ -8,13 +8,16 @@ from typing import Literal, TypedDict
 
 from worldcode_library.errors import StoreError
 
+from ..experiments.side_by_side import BranchComparison
+from ..history.replay import Replay
 from ..protocol.errors import HistoryError, WorldcodeError
+from ..runs.run import Summary
 from ..scenario.scenario_file import examples_folder
 from .branch import Branch
 from .locations import DEFAULT, Place
 from .proposal import Proposal
 from .repository import Repository, init, open
-from .result import Result
+from .result import Result, as_result, typed
 from .translation import translated
 
 Step = Literal["run", "first_draft", "mended", "comparison", "replay"]
@@ -23,16 +26,31 @@ _WHY = "Some of us go hungry. Let a tithe on savings fill the poor box, and the 
 _DRAFTS: tuple[Step, Step] = ("first_draft", "mended")  # also the names of the laws' files
 
 
+class BranchReplay(Replay):
+    branch: str
+
+
+class DemoOutcome(TypedDict):
+    """What the demo made and showed."""
+
+    ok: bool
+    repo: str
+    scripted: bool  # whether no model played
+    law: str  # the proposal's id
+    replays: list[BranchReplay]
+    comparison: BranchComparison
+
+
 class Narrator:
-    """Is told what the demo does, and decides on the law. This one says nothing, and approves."""
+    """The demo reports each step to a narrator, which also decides on the law. This one says nothing, and approves."""
 
     def resumed(self, repository: Repository) -> None: ...
 
     def begins(self, step: Step) -> None: ...
 
-    def ran(self, summary: Result) -> None: ...
+    def ran(self, summary: Summary) -> None: ...
 
-    def went_hungry(self, days: int) -> None: ...
+    def went_hungry(self, days: float | None) -> None: ...
 
     def model_proposed(self, law: Proposal) -> None: ...
 
@@ -43,11 +61,11 @@ class Narrator:
 
     def forks(self, law: Proposal, tick: int) -> None: ...
 
-    def futures_ran(self, lawless: Branch, lawful: Branch) -> None: ...
+    def futures_ran(self, lawless: Branch[Repository], lawful: Branch[Repository]) -> None: ...
 
-    def compared(self, comparison: Result) -> None: ...
+    def compared(self, comparison: BranchComparison) -> None: ...
 
-    def replayed(self, replays: dict[str, Result]) -> None: ...
+    def replayed(self, replays: dict[str, Replay]) -> None: ...
 
 
 class _Bookmark(TypedDict, total=False):
@@ -69,6 +87,7 @@ def _bookmark_in(place: str, model: str | None) -> _Bookmark | None:
 
 
 def _free_place(model: str | None) -> str:
+    """The first usual file name that is unused, or that holds a demo which waits for this model."""
     names = (DEFAULT if number == 1 else f"demo-{number}.worldcode" for number in count(1))
     return next(name for name in names if not Path(name).exists() or _bookmark_in(name, model))
 
@@ -78,13 +97,15 @@ class Demo:
 
     def __init__(self, repo: Place | None, model: str | None, base_url: str | None, narrator: Narrator) -> None:
         self.place = os.fspath(repo or _free_place(model))
-        self._model, self._base_url, self._narrator = model, base_url, narrator
+        self._model = model
+        self._base_url = base_url
+        self._narrator = narrator
         # A model takes seconds for each agent's turn.
         self._ticks_before = 2 if model else 10
         self._ticks_after = 2 if model else 30
 
     @translated
-    def play(self) -> Result:
+    def play(self) -> DemoOutcome:
         bookmark = _bookmark_in(self.place, self._model)
         with open(self.place) if bookmark else init("town", self.place) as repository:
             main = repository.branch("main")
@@ -99,7 +120,7 @@ class Demo:
             self._run_both_futures(main, law, tick)
             comparison = self._compare(main, law)
             replays = self._replay(repository)
-        return Result(
+        return DemoOutcome(
             ok=True,
             repo=repository.location,
             scripted=not self._model,
@@ -108,15 +129,16 @@ class Demo:
             comparison=comparison,
         )
 
-    def _run_to(self, tick: int, branch: Branch) -> None:
-        self._narrator.ran(branch.run(max(tick - branch.tick, 0), model=self._model, base_url=self._base_url))
+    def _run_to(self, tick: int, branch: Branch[Repository]) -> None:
+        summary = branch.run(max(tick - branch.tick, 0), model=self._model, base_url=self._base_url)
+        self._narrator.ran(typed(summary))
 
-    def _mark(self, main: Branch, bookmark: _Bookmark) -> None:
+    def _mark(self, main: Branch[Repository], bookmark: _Bookmark) -> None:
         """Record where to go on from if the model's server fails. An empty `bookmark` says that there is nowhere."""
         if self._model:
             main._store.append("main", "demo", "", {"model": self._model, **bookmark} if bookmark else {})
 
-    def _legislate(self, main: Branch) -> Proposal:
+    def _legislate(self, main: Branch[Repository]) -> Proposal:
         self._mark(main, {"law": None})
         self._narrator.begins("run")
         self._run_to(self._ticks_before, main)
@@ -126,7 +148,7 @@ class Demo:
         self._narrator.decide(law)
         return law
 
-    def _pending_law(self, main: Branch) -> Proposal:
+    def _pending_law(self, main: Branch[Repository]) -> Proposal:
         """The model's first law that passed the gate, or else ada's second draft."""
         for law in main.proposals():
             self._narrator.model_proposed(law)
@@ -141,7 +163,7 @@ class Demo:
             self._narrator.petitioned(law)
         return law
 
-    def _run_both_futures(self, main: Branch, law: Proposal, tick: int) -> None:
+    def _run_both_futures(self, main: Branch[Repository], law: Proposal, tick: int) -> None:
         self._narrator.forks(law, tick)
         is_approved = law.status == "committed"
         earlier = [row["name"] for row in main.repository.branches() if row["name"] in ("law", "no-law")]
@@ -158,22 +180,22 @@ class Demo:
         self._mark(main, {})
         self._narrator.futures_ran(lawless, lawful)
 
-    def _compare(self, main: Branch, law: Proposal) -> Result:
+    def _compare(self, main: Branch[Repository], law: Proposal) -> BranchComparison:
         self._narrator.begins("comparison")
         start = law.to_json()["gated_at"]
-        comparison = main.compare({"no law": {}, "law": {"proposal": law}}, at=start, seeds=10, ticks=30)
+        comparison = typed(main.compare({"no law": {}, "law": {"proposal": law}}, at=start, seeds=10, ticks=30))
         self._narrator.compared(comparison)
         return comparison
 
-    def _replay(self, repository: Repository) -> dict[str, Result]:
+    def _replay(self, repository: Repository) -> dict[str, Replay]:
         self._narrator.begins("replay")
-        replays = {row["name"]: repository.replay(row["name"]) for row in repository.branches()}
+        replays = {row["name"]: typed(repository.replay(row["name"])) for row in repository.branches()}
         self._narrator.replayed(replays)
-        if not all(replay.ok for replay in replays.values()):
+        if not all(replay["ok"] for replay in replays.values()):
             raise HistoryError("a history did not replay")
         return replays
 
 
-def demo(repo: Place | None = None, *, model: str | None = None, base_url: str | None = None) -> Result:
+def demo(repo: Place | None = None, *, model: str | None = None, base_url: str | None = None) -> Result[DemoOutcome]:
     """Have a town pass a law. Gives the `repo` that it made, the `law`, the `comparison` and the `replays`."""
-    return Demo(repo, model, base_url, Narrator()).play()
+    return as_result(Demo(repo, model, base_url, Narrator()).play())

@@ -1,20 +1,39 @@
 """`worldcode.new` and `worldcode.doctor`, which need no repository."""
 
-import os
 import platform
 from pathlib import Path
+from typing import TypedDict
 
-from .result import Result
+from .locations import Place
+from .result import Result, as_result
 
 
-def new(folder: str | os.PathLike[str]) -> Result:
+class NewScenario(TypedDict):
+    files: list[str]
+
+
+class SandboxLayer(TypedDict):
+    on: bool
+    why: str | None  # it is off
+
+
+class Machine(TypedDict):
+    """The versions that this machine runs, and its sandbox's layers by name."""
+
+    python: str
+    system: str
+    sqlite: str
+    layers: dict[str, SandboxLayer]
+
+
+def new(folder: Place) -> Result[NewScenario]:
     """Start a scenario of your own in `folder`. Gives the `files` that it wrote."""
     from ..scenario import new_scenario
 
-    return Result(files=[str(path) for path in new_scenario.create(Path(folder))])
+    return as_result(NewScenario(files=[str(path) for path in new_scenario.create(Path(folder))]))
 
 
-def doctor() -> Result:
+def doctor() -> Result[Machine]:
     """This machine's `python`, `system` and `sqlite`, and whether each of the sandbox's `layers` is on."""
     import sqlite3
 
@@ -22,7 +41,6 @@ def doctor() -> Result:
     from ..engine.worker import Worker
 
     with sandbox.quietly(), Worker() as worker:
-        layers = {name: {"on": why is None, "why": why} for name, why in worker.layers().items()}
-    return Result(
-        python=platform.python_version(), system=platform.platform(), sqlite=sqlite3.sqlite_version, layers=layers
-    )
+        layers = {name: SandboxLayer(on=why is None, why=why) for name, why in worker.layers().items()}
+    python, system = platform.python_version(), platform.platform()
+    return as_result(Machine(python=python, system=system, sqlite=sqlite3.sqlite_version, layers=layers))

@@ -26,8 +26,12 @@ def shortlist(rows: Sequence[PairRow | SweepRow], most: int) -> tuple[set[str], 
     """
     moved: dict[str, float] = {}
     for row in rows:
-        # A sweep's first arm has no `by_seed`. Elsewhere, no difference means that one arm has no value.
-        size = abs(row["difference"]) if row["difference"] is not None else math.inf if row["by_seed"] else 0
+        if row["difference"] is not None:
+            size = abs(row["difference"])
+        elif row["by_seed"]:  # one arm has no value, which is worth seeing
+            size = math.inf
+        else:  # a sweep's first arm
+            size = 0
         moved[row["metric"]] = max(size, moved.get(row["metric"], 0))
     by_metric: dict[str, list[str]] = {}
     for name in moved:
@@ -36,6 +40,8 @@ def shortlist(rows: Sequence[PairRow | SweepRow], most: int) -> tuple[set[str], 
     rank = {name: -1 for name in moved if "." not in name}
     for metric, names in by_metric.items():
         names.sort(key=moved.__getitem__, reverse=True)
-        rank |= {name: at for at, name in enumerate(names[:_SHOWN_KEYS] if metric + MEAN_SUFFIX in moved else names)}
+        rank |= {
+            name: place for place, name in enumerate(names[:_SHOWN_KEYS] if metric + MEAN_SUFFIX in moved else names)
+        }
     shown = set(sorted(rank, key=rank.__getitem__)[:most])
     return shown, len(moved) - len(shown)

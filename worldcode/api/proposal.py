@@ -1,132 +1,130 @@
 """A proposal: a patch, the gate's report on it, and the decisions so far."""
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self
 
-from worldcode_library import commits, encoding
+from typing_extensions import TypeVar
 
-from ..proposals import proposal_log
+from worldcode_library.store import Store
+
+from ..proposals import proposal_log, staleness
 from ..protocol.errors import HistoryError, UsageError
 from ..protocol.gate_reports import Counterexample
-from .result import Result
+from .locations import Place
+from .result import Result, as_result, typed
 from .translation import translated
 
 if TYPE_CHECKING:
+    from ..experiments.impact import Impact
     from ..proposals.counterexample_replay import Reenactment
-    from .branch import Branch
+    from ..proposals.workflow import PatchRules
+    from ..runs.run import Run
 
-_INTERNAL = ("proposed_source", "origin", "private", "file")
+
+class _Branch(Protocol):
+    """What a proposal needs of its Branch, which makes proposals and so lies above this module."""
+
+    name: str
+    _store: Store
+
+    def _run(self) -> "Run": ...
 
 
-class Proposal:
-    """As it stood when it was read, or after its own last `approve` or `reject`."""
+Owner = TypeVar("Owner", bound=_Branch, default=Any)
 
-    def __init__(self, branch: "Branch", record: proposal_log.Proposal) -> None:
+
+class Proposal(Generic[Owner]):
+    """A proposed patch, as it stood when it was read, or after its own last `approve`, `regate` or `reject`."""
+
+    def __init__(self, branch: Owner, record: proposal_log.Proposal) -> None:
         self.branch = branch
-        self._take(record)
+        self._store = branch._store
+        self._update(record)
 
-    def _take(self, record: proposal_log.Proposal) -> None:
+    def _update(self, record: proposal_log.Proposal) -> None:
         self._record = record
-        self.id: str = record["id"]
-        self.status: str = record["status"]  # refused, pending, rejected, approved or committed
-        self.author: str | None = record["author"]  # None for a person
-        self.why: str = record["why"]
-        self.diff: str = record["diff"]
+        self.id = record["id"]
+        self.status = record["status"]  # refused, pending, rejected, approved or committed
+        self.author = record["author"]  # None for a person
+        self.why = record["why"]
+        self.diff = record["diff"]
         self.stages = record["stages"]
         self.decisions = record["decisions"]
-        self.waits: dict[str, str] = record["waits"]
+        self.waits = record["waits"]
+
+    def _rules(self) -> "PatchRules":
+        from ..scenario import settings
+
+        return settings.load(self._store, self.branch.name).scenario.rules()
 
     def __repr__(self) -> str:
         return f"<Proposal {self.id}: {self.status}>"
 
     @property
+    @translated
     def stale(self) -> bool:
         """Whether it is open, and another patch has landed since the gate's report."""
-        source = self.branch.repository.source
-        return self.status in proposal_log.OPEN and source(self._record["gated_at"]) != self.branch.source()
+        return staleness.is_stale(self._store, self.branch.name, self._record)
 
     @property
     @translated
     def revision(self) -> str:
-        """Names what a reviewer reads: this patch's effect, and the program that the gate applied it to."""
-        program = commits.read(self.branch._store, self._record["gated_at"]).program
-        seen = [self.id, program, self.diff, self._record["migration"], self._record["amend"]]
-        return encoding.name("revision", encoding.encode(seen))
+        """A digest of what a reviewer reads: this patch's effect, and the program that the gate applied it to."""
+        return staleness.revision_of(self._store, self._record)
 
     @property
     @translated
     def may_approve(self) -> bool:
         """Whether the branch's scenario lets a person approve patches."""
-        from ..scenario import settings
-
-        return settings.load(self.branch._store, self.branch.name).scenario.rules().approval != "never"
+        return self._rules().approval != "never"
 
     @property
-    def counterexample(self) -> Result | None:
+    def counterexample(self) -> Result[Counterexample] | None:
         """The steps by which the gate made the patch fail, if it did."""
-        return next((Result(stage["counterexample"]) for stage in self.stages if "counterexample" in stage), None)
+        return next((as_result(stage["counterexample"]) for stage in self.stages if "counterexample" in stage), None)
 
     def _require_counterexample(self) -> Counterexample:
-        counterexample = next((stage["counterexample"] for stage in self.stages if "counterexample" in stage), None)
-        if counterexample is None:
+        if self.counterexample is None:
             raise UsageError(f"the proposal {self.id} has no counterexample")
-        return counterexample
+        return typed(self.counterexample)
 
-    def _require_revision(self, revision: str) -> None:
-        branch, now = self.branch, self.branch.proposal(self.id)
-        hint = "nothing was approved; read the proposal again"
-        if now.revision != revision:
-            raise HistoryError(f"the diff of {self.id} is no longer the one that you saw", hint)
-        if now.stale:
-            raise HistoryError(f"the program of {branch.name} has changed since the diff that you saw", hint)
-        for other in branch.proposals() if now.status == "pending" else ():
-            if other.status == "approved":
-                raise HistoryError(f"{other.id} is about to change the program that you saw", hint)
-
-    def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in self._record.items() if key not in _INTERNAL}
+    def to_json(self) -> proposal_log.ProposalJson:
+        """The whole record, as --json prints it."""
+        return proposal_log.to_json(self._record)
 
     @translated
     def approve(self, why: str = "", *, by: str | None = None, revision: str | None = None) -> Self:
-        """Gate it again on the head, and commit it. If a run holds the branch, it is `approved` until the next tick.
+        """Check it again on the head, and commit it. If a run holds the branch, it is `approved` until the next tick.
 
         With the `revision` that was reviewed, it fails rather than commit any other diff.
         """
         run = self.branch._run()
-        with self.branch._store.transaction(durable=True):
+        with self._store.transaction(durable=True):
             if revision is not None:
-                self._require_revision(revision)
+                staleness.require_revision(self._store, self.branch.name, self.id, revision)
             run.workflow.approve(self.id, by or proposal_log.this_person(), why)
         run.land_approved()
-        self._take(run.workflow.get(self.id))
+        self._update(run.workflow.get(self.id))
         if self.status == "refused":
-            raise HistoryError(
-                f"the gate now refuses {self.id}: {self.decisions[-1]['why']}", f"see worldcode review {self.id}"
-            )
+            reason = self.decisions[-1]["why"]
+            raise HistoryError(f"the gate now refuses {self.id}: {reason}", f"see worldcode review {self.id}")
         return self
 
     @translated
     def regate(self) -> Self:
         """Put a pending proposal through the gate on the head, so that its diff is against the present program."""
-        store, workflow = self.branch._store, self.branch._run().workflow
-        report = workflow.judge(self._record, self.branch.commit)
-        with store.transaction(durable=True):
-            if (status := workflow.get(self.id)["status"]) != "pending":
-                raise HistoryError(f"the proposal {self.id} is {status}, so it cannot be gated again")
-            proposal_log.save_report(store, self.branch.name, self.id, report)
-        self._take(workflow.get(self.id))
+        self._update(self.branch._run().workflow.regate(self._record))
         return self
 
     @translated
     def reject(self, why: str, *, by: str | None = None) -> Self:
         workflow = self.branch._run().workflow
         workflow.reject(self.id, by or proposal_log.this_person(), why)
-        self._take(workflow.get(self.id))
+        self._update(workflow.get(self.id))
         return self
 
     @translated
-    def impact(self, *, ticks: int | None = None, seeds: int | None = None, series: bool = False) -> Result:
+    def impact(self, *, ticks: int | None = None, seeds: int | None = None, series: bool = False) -> Result["Impact"]:
         """The next ticks with and without the patch, and the first past tick that it would have changed."""
         from ..experiments.impact import impact
 
@@ -134,27 +132,22 @@ class Proposal:
             raise UsageError("ticks and seeds must be 1 or more")
         if not self._record["ok"]:
             raise HistoryError(f"the gate refused {self.id}, so it has no impact to show")
-        rules = self.branch._run().workflow.rules
-        return Result(impact(self.branch._store, self.branch.name, rules, self._record, ticks, seeds, series))
+        return as_result(impact(self._store, self.branch.name, self._rules(), self._record, ticks, seeds, series))
 
     @translated
     def replay_counterexample(self) -> "Reenactment":
         """Play the gate's counterexample again. Gives `scenes`, one a tick, and the `state(index)` after each."""
+        from ..engine.worker import Worker
         from ..proposals.counterexample_replay import reenact
-        from ..scenario import settings
 
         counterexample = self._require_counterexample()
-        branch = self.branch
-        minds = settings.load(branch._store, branch.name).scenario.rules().minds
-        with branch.repository._worker(branch.name) as worker:
-            return reenact(branch._store, worker, self._record, counterexample, minds)
+        with Worker(self._rules().allowance) as worker:
+            return reenact(self._store, worker, self._record, counterexample, self._rules().minds)
 
     @translated
-    def save_counterexample(self, folder: str | os.PathLike[str]) -> list[str]:
+    def save_counterexample(self, folder: Place) -> list[str]:
         """Write the files that reproduce the gate's counterexample, and give the commands that run them."""
         from ..proposals.reproduction import save
 
         counterexample = self._require_counterexample()
-        return save(
-            self.branch._store, self._record, counterexample, self.branch._run().workflow.rules.minds, Path(folder)
-        )
+        return save(self._store, self._record, counterexample, self._rules().minds, Path(folder))

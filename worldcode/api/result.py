@@ -1,21 +1,18 @@
-"""What the API answers with."""
+"""The dict in which the API answers."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Generic, cast
 
+from typing_extensions import TypeVar
 
-def plain(value: Any) -> Any:
-    """JSON data, with named tuples as objects."""
-    if hasattr(value, "to_json"):
-        return value.to_json()
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+Fields = TypeVar("Fields", bound=Mapping[str, object], default=Any)
 
 
-class Result(dict[str, Any]):
-    """What a command gives with --json. Its keys can also be read as attributes: `result.ok` is `result["ok"]`."""
+class Result(dict[str, Any], Generic[Fields]):
+    """What a command gives with --json. Its keys can also be read as attributes: `result.ok` is `result["ok"]`.
+
+    In an annotation, `Result[Summary]` names the TypedDict that declares its keys.
+    """
 
     def __getattr__(self, key: str) -> Any:
         if key not in self:
@@ -26,5 +23,10 @@ class Result(dict[str, Any]):
         return [*super().__dir__(), *self]
 
 
-def result(value: Any) -> Result:
-    return Result(plain(value))
+def as_result(fields: Fields) -> Result[Fields]:
+    return Result(fields)
+
+
+def typed(result: Result[Fields]) -> Fields:
+    """The same object, seen as its TypedDict, so that mypy checks the keys that are read from it."""
+    return cast(Fields, result)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from ..engine.programs import in_world
 from ..engine.worker import Stopped
@@ -18,7 +18,7 @@ from ..runs import init
 from ..scenario import scenario_file, settings
 from .branch import Branch
 from .locations import Place, locate
-from .result import Result
+from .result import Result, as_result
 from .translation import translated
 
 if TYPE_CHECKING:
@@ -28,14 +28,28 @@ if TYPE_CHECKING:
 STEPS = 200
 _MOST = 10**9
 
+# `return` is a keyword.
+EpisodeRow = TypedDict("EpisodeRow", {"seed": int, "steps": int, "return": float, "done": bool})
+
+
+class PlanningReport(TypedDict):
+    """How a planner fared in an environment."""
+
+    env: str
+    episodes: list[EpisodeRow]
+    done: int  # how many episodes ended by themselves
+    mean_return: float
+    searches: int
+    surprises: int  # the model's wrong predictions
+    failures: int  # faults in the model
+
 
 def _model(source: Place | Branch) -> EnvironmentModel:
     if isinstance(source, Branch):
         allowance = settings.load(source._store, source.name).scenario.rules().allowance
         return EnvironmentModel(reader.program_at(source._store, source.commit), WORLD_FILE, allowance)
-    found = scenario_file.find(os.fspath(source))
-    program = init.program_of(found)
-    return EnvironmentModel(program, str(found.file), found.scenario.rules().allowance)
+    loaded = scenario_file.find(os.fspath(source))
+    return EnvironmentModel(init.program_of(loaded), str(loaded.file), loaded.scenario.rules().allowance)
 
 
 def _seeds(seed: int, episodes: int) -> range:
@@ -46,7 +60,7 @@ def _seeds(seed: int, episodes: int) -> range:
 
 @translated
 def planner(model: Place | Branch, actions: Iterable[Any], *, depth: int = DEPTH, nodes: int = NODES) -> Planner:
-    """`model` is a file, an example's name or a branch. A `depth` of 1 is one-step lookahead."""
+    """A planner that searches `depth` steps ahead on `model`, which is a file, an example's name or a branch."""
     return Planner(_model(model), actions, depth, nodes)
 
 
@@ -62,21 +76,22 @@ def plan(
     nodes: int = NODES,
     text: bool = False,
     options: Mapping[str, Any] | None = None,
-) -> Result:
+) -> Result[PlanningReport]:
     """Play the Gymnasium environment `env` by planning on `model`. `options` go to `gymnasium.make`."""
-    from ..rl.envs import episodes as playing
+    from ..rl.envs.episodes import actions_of, make, play
 
-    seeds, steps = _seeds(seed, episodes), check_count("steps", steps, _MOST)
+    seeds = _seeds(seed, episodes)
+    steps = check_count("steps", steps, _MOST)
     with (
-        playing.make(env, options or {}, text) as made,
-        planner(model, playing.actions_of(made), depth=depth, nodes=nodes) as chooser,
+        make(env, options or {}, text) as environment,
+        planner(model, actions_of(environment), depth=depth, nodes=nodes) as chooser,
     ):
-        played = (playing.play(made, chooser, each, steps, 0, text) for each in seeds)
-        rows = [
-            {"seed": at, "steps": len(one.transitions), "return": one.total_reward, "done": one.transitions[-1].done}
-            for at, one in zip(seeds, played, strict=True)
-        ]
-    return Result(
+        rows: list[EpisodeRow] = []
+        for episode_seed in seeds:
+            episode = play(environment, chooser, episode_seed, steps, 0, text)
+            length, done = len(episode.transitions), episode.transitions[-1].done
+            rows.append({"seed": episode_seed, "steps": length, "return": episode.total_reward, "done": done})
+    report = PlanningReport(
         env=env,
         episodes=rows,
         done=sum(row["done"] for row in rows),
@@ -85,6 +100,7 @@ def plan(
         surprises=chooser.surprises,
         failures=chooser.failures,
     )
+    return as_result(report)
 
 
 @translated
@@ -99,32 +115,37 @@ def record_env(
     explore: float = 0.2,
     text: bool = False,
     options: Mapping[str, Any] | None = None,
-) -> Result:
-    """Actions are random; or planned on `model`, with the share `explore` of them random."""
-    from ..rl.envs import episodes as playing
+) -> Result[recorder.Recording]:
+    """Play episodes of the Gymnasium environment `env`, and write them to `out`.
 
-    seeds, steps = _seeds(seed, episodes), check_count("steps", steps, _MOST)
+    Actions are random. With a `model` they are planned on it, apart from the share `explore`.
+    """
+    from ..rl.envs.episodes import actions_of, make, play
+
+    seeds = _seeds(seed, episodes)
+    steps = check_count("steps", steps, _MOST)
     if not 0 <= explore <= 1:
         raise UsageError("explore must be from 0 to 1")
     with ExitStack() as stack:
-        made = stack.enter_context(playing.make(env, options or {}, text))
-        chooser = None if model is None else stack.enter_context(planner(model, playing.actions_of(made)))
-        played = (playing.play(made, chooser, each, steps, explore, text) for each in seeds)
-        return Result(recorder.save(Path(out), env, played))
+        environment = stack.enter_context(make(env, options or {}, text))
+        chooser = None if model is None else stack.enter_context(planner(model, actions_of(environment)))
+        played = (play(environment, chooser, episode_seed, steps, explore, text) for episode_seed in seeds)
+        return as_result(recorder.save(Path(out), env, played))
 
 
 @translated
 def record_agent(
     branch: Branch, agent: str, out: Place, *, at: int | str | None = None, steps: int = STEPS, text: bool = False
-) -> Result:
-    """What `agent` saw and did on the branch, up to the tick or ref `at`, in episodes of at most `steps` ticks."""
-    store, name = branch._store, refs.resolve(branch._store, branch._ref(at))
+) -> Result[recorder.Recording]:
+    """Write what `agent` saw and did on the branch, up to `at`, in episodes of at most `steps` ticks."""
+    store = branch._store
+    commit = refs.resolve(store, branch._ref(at))
     with branch.repository._worker(branch.name) as worker:
-        episodes = recorder.agent_episodes(store, worker, name, agent, check_count("steps", steps, _MOST), text)
+        episodes = recorder.agent_episodes(store, worker, commit, agent, check_count("steps", steps, _MOST), text)
         try:
-            return Result(recorder.save(Path(out), f"{branch.name}/{agent}", episodes))
+            return as_result(recorder.save(Path(out), f"{branch.name}/{agent}", episodes))
         except Stopped as stopped:
-            problems = tuple(map(in_world(reader.program_at(store, name)), stopped.problems))
+            problems = tuple(map(in_world(reader.program_at(store, commit)), stopped.problems))
             raise WorldError(f"the history cannot be read as {agent} saw it", problems=problems) from None
 
 
@@ -166,5 +187,6 @@ def gym_env(
     from ..rl.envs.single import WorldEnv
 
     world = SharedWorld(scenario_file.find(os.fspath(source)), params or {})
-    agents, place = world.first_agent() if agent is None else [agent], None if record is None else locate(record)
+    agents = world.first_agent() if agent is None else [agent]
+    place = None if record is None else locate(record)
     return WorldEnv(WorldParallelEnv(world, agents, ticks, observations, idle, names, place))

@@ -8,7 +8,7 @@ from .metric_tables import shortlist
 
 
 class Bar(NamedTuple):
-    """Places across the chart, from 0 to 1."""
+    """One difference with its interval, as positions across the chart from 0 to 1."""
 
     zero: float
     mean: float
@@ -19,30 +19,39 @@ class Bar(NamedTuple):
 
 
 def _bars(rows: list[SweepRow]) -> list[Bar | None]:
-    values = [0, *(v for row in rows for v in (row["low"], row["high"], *row["by_seed"]) if v is not None)]
-    least, span = min(values), max(values) - min(values)
+    """A bar for each of one metric's rows, on a shared scale. A row with no difference has None."""
+    values = [0, *(value for row in rows for value in (row["low"], row["high"], *row["by_seed"]) if value is not None)]
+    least = min(values)
+    span = max(values) - least
 
-    def at(value: float) -> float:
+    def position(value: float) -> float:
         return (value - least) / span if span else 0.5
 
     def bar(row: SweepRow) -> Bar | None:
         if (mean := row["difference"]) is None:
             return None
         low, high = (mean, mean) if row["low"] is None or row["high"] is None else (row["low"], row["high"])
-        seeds = [at(value) for value in row["by_seed"] if value is not None]
-        return Bar(at(0), at(mean), at(low), at(high), seeds, row["low"] is not None and (low > 0 or high < 0))
+        seeds = [position(value) for value in row["by_seed"] if value is not None]
+        return Bar(
+            position(0),
+            position(mean),
+            position(low),
+            position(high),
+            seeds,
+            row["low"] is not None and (low > 0 or high < 0),
+        )
 
     return list(map(bar, rows))
 
 
 def by_metric(rows: list[SweepRow], most: int) -> tuple[list[list[tuple[SweepRow, Bar | None]]], int]:
     """The rows and bars of at most `most` metrics and keys, and how many are left over."""
-    shown, more = shortlist(rows, most)
+    shown, left_out = shortlist(rows, most)
     groups = [list(group) for name, group in groupby(rows, lambda row: row["metric"]) if name in shown]
-    return [list(zip(group, _bars(group), strict=True)) for group in groups], more
+    return [list(zip(group, _bars(group), strict=True)) for group in groups], left_out
 
 
-def amiss(runs: list[SweepRun]) -> list[SweepRun]:
+def troubled_runs(runs: list[SweepRun]) -> list[SweepRun]:
     """The runs that need a look, the gravest first."""
     order = ("failed", "paused", "degenerate", "finished", "waiting")
     troubled = [run for run in runs if run["status"] != "finished" or run["faults"] or run["reason"]]

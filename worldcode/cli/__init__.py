@@ -42,7 +42,8 @@ def _load_commands(name: str | None) -> None:
 
 def main() -> None:
     """Run the command that `sys.argv` names, and exit with its code."""
-    from .app import app, output
+    from .app import app
+    from .output import output
 
     args = _normalised(sys.argv[1:])
     _load_commands(args[0] if args else None)

@@ -12,9 +12,8 @@ import typer
 import worldcode
 
 from ..protocol.errors import Paused, UsageError, WorldcodeError
-from ..text.arguments import Typed
 from . import command_list
-from .output import Output, one_line
+from .output import one_line, output
 
 if TYPE_CHECKING:
     from ..api.repository import Repository
@@ -55,30 +54,15 @@ app = _App(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-output = Output()
-
-Ref = Annotated[str, typer.Argument(help="A branch, a commit id's prefix, or branch@N for tick N.")]
-BranchName = Annotated[str, typer.Option("--branch", "-b", help="The branch to work on.")]
-Why = Annotated[str, typer.Option("--message", "-m", help="The reason, for the record.")]
-Effort = Annotated[float | None, typer.Option(min=0.01, max=1000, help="How long the gate searches; 1 is usual.")]
-Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A setup parameter.")]
-Since = Annotated[int, typer.Option(min=0, metavar="TICK", help="Start at this tick.")]
-By = Annotated[str | None, typer.Option(help="Who decides; else your user name.")]
-Whole = Annotated[bool, typer.Option("--whole", help="The patch is the whole edited file.")]
-Amend = Annotated[bool, typer.Option("--amend", help="Allow changes to what is protected.")]
-Model = Annotated[str | None, typer.Option(help="Let this model play every agent.")]
-BaseUrl = Annotated[str | None, typer.Option(help="An OpenAI-compatible server, as http://host:port/v1.")]
-MaxCalls = Annotated[int | None, typer.Option(min=0, help="Pause before more model calls than this.")]
-MaxTokens = Annotated[int | None, typer.Option(min=0, help="Pause before more tokens than this.")]
-MaxCost = Annotated[float | None, typer.Option(min=0, help="Pause before spending more than this.")]
-Trust = Annotated[bool, typer.Option("--trust", help="Use the minds of a scenario that someone else made.")]
 
 _REPO = Annotated[
     str | None,
-    typer.Option("--repo", envvar="WORLDCODE_REPO", help="A file or a postgresql:// URL. Default: ./.worldcode."),
+    typer.Option(
+        "--repo", envvar="WORLDCODE_REPO", help="The repository's file or postgresql:// URL. Default: ./.worldcode."
+    ),
 ]
-_AS_REF = Annotated[str | None, typer.Option("--branch", "-b", help="The same as giving it as REF.")]
-_JSON = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+_AS_REF = Annotated[str | None, typer.Option("--branch", "-b", help="Another way to give a branch as REF.")]
+_JSON = Annotated[bool, typer.Option("--json", help="Print the answer as one JSON value.")]
 
 
 class Session:
@@ -169,7 +153,7 @@ def command(name: str | None = None, within: typer.Typer = app) -> Callable[[Han
 
     def register(handler: Handler) -> Handler:
         names = signature(handler).parameters
-        if "ref" in names and "branch" not in names:
+        if "ref" in names and "branch_name" not in names:
             handler = _with_branch_option(handler)
 
         @wraps(handler)
@@ -185,7 +169,7 @@ def command(name: str | None = None, within: typer.Typer = app) -> Callable[[Han
         shared = [_option("repo_option", _REPO, None), _option("json_option", _JSON, False)]
         _declare(run, _parameters_of(handler) + shared)
         if within is app:
-            first_sentence = str(handler.__doc__).partition(". ")[0]
+            first_sentence = re.split(r"\.\s", str(handler.__doc__))[0]
             command_list.SUMMARIES[name or handler.__name__] = first_sentence.rstrip(".") + "."
         return within.command(name or handler.__name__, cls=command_list.Command)(run)
 
@@ -206,13 +190,6 @@ def with_options_of(parser: Callable[..., object]) -> Callable[[Handler], Handle
         return run
 
     return extend
-
-
-def parameters(settings: list[str] | None) -> dict[str, Any]:
-    for setting in settings or ():
-        if "=" not in setting:
-            raise UsageError(f"--set {setting} has no value", "write --set name=value")
-    return {name.strip(): Typed(value) for name, _, value in (setting.partition("=") for setting in settings or ())}
 
 
 def _show_version(is_given: bool) -> None:

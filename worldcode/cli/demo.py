@@ -1,19 +1,26 @@
-"""The demo, told on the terminal."""
+"""Prints the demo as it goes, and asks the user to decide on the law."""
 
 import shlex
 import sys
 from itertools import count
+from typing import TYPE_CHECKING
 
 import typer
 
 from ..api.branch import Branch
-from ..api.demo import Demo, Narrator, Step
+from ..api.demo import Demo, DemoOutcome, Narrator, Step
 from ..api.locations import DEFAULT
 from ..api.proposal import Proposal
 from ..api.repository import Repository
-from ..api.result import Result
-from . import review_output, run_output
-from .app import output, session
+from ..api.result import typed
+from .app import session
+from .comparison_output import print_changes, print_comparison
+from .output import output
+from .review_output import print_headline, print_review, print_stages, styled_status
+from .run_output import print_replays, print_summary
+
+if TYPE_CHECKING:
+    from ..api.result_types import BranchComparison, Replay, Summary
 
 _TITLES: dict[Step, str] = {
     "run": "Six residents work, buy bread and eat. The lowest wages do not cover the bread",
@@ -24,7 +31,7 @@ _TITLES: dict[Step, str] = {
 }
 
 
-class _Terminal(Narrator):
+class _TerminalNarrator(Narrator):
     """Prints each step under a numbered heading, and asks the user about the law."""
 
     def __init__(self, has_model: bool) -> None:
@@ -32,7 +39,7 @@ class _Terminal(Narrator):
         self._numbers = count(1)
 
     def _heading(self, title: str) -> None:
-        run_output.heading(f"{next(self._numbers)}. {title}")
+        output.heading(f"{next(self._numbers)}. {title}")
 
     def resumed(self, repository: Repository) -> None:
         output.say(f"The demo in {repository.location} had paused, and goes on.")
@@ -44,20 +51,20 @@ class _Terminal(Narrator):
             )
         self._heading(_TITLES[step])
 
-    def ran(self, summary: Result) -> None:
-        run_output.summary(summary)
+    def ran(self, summary: "Summary") -> None:
+        print_summary(summary)
 
-    def went_hungry(self, days: int) -> None:
+    def went_hungry(self, days: float | None) -> None:
         output.say(f"days that someone went hungry so far: {days}")
 
     def model_proposed(self, law: Proposal) -> None:
         self._heading("The model proposed a law")
-        review_output.review(law.to_json())
+        print_review(law.to_json())
 
     def petitioned(self, law: Proposal) -> None:
-        review_output.headline(law.to_json())
+        print_headline(law.to_json())
         output.diff(law.diff, indent=2)
-        review_output.stages(law.stages)
+        print_stages(law.stages)
 
     def decide(self, law: Proposal) -> None:
         self._heading("A person decides")
@@ -68,31 +75,31 @@ class _Terminal(Narrator):
             law.approve("approved in the demo")
         else:
             law.reject("rejected in the demo")
-        output.say(f"proposal {law.id} is ", review_output.status(law.status))
+        output.say(f"proposal {law.id} is ", styled_status(law.status))
 
     def forks(self, law: Proposal, tick: int) -> None:
         self._heading(f"History forks at tick {tick}, before the law, and both futures run")
         if law.status != "committed":
             output.say("You rejected the law, so it is the fork that gets it.")
 
-    def futures_ran(self, lawless: Branch, lawful: Branch) -> None:
+    def futures_ran(self, lawless: Branch[Repository], lawful: Branch[Repository]) -> None:
         output.say(f"{lawless.name} -> {lawful.name}:")
-        run_output.changes(lawful.repository.diff(lawless.name, lawful.name)["metrics"])
+        print_changes(typed(lawful.repository.diff(lawless.name, lawful.name))["metrics"])
 
-    def compared(self, comparison: Result) -> None:
-        run_output.comparison(comparison, comparison["arms"]["law"], "no law", "law")
+    def compared(self, comparison: "BranchComparison") -> None:
+        print_comparison(comparison, comparison["arms"]["law"], "no law", "law")
 
-    def replayed(self, replays: dict[str, Result]) -> None:
-        run_output.replays(replays)
+    def replayed(self, replays: dict[str, "Replay"]) -> None:
+        print_replays(replays)
 
 
-def _suggest_commands(outcome: Result, place: str) -> None:
-    run_output.heading(f"The repository is {outcome.repo}. Try next:")
-    option = "" if place == DEFAULT else f" --repo {shlex.quote(outcome.repo)}"
-    branches = " ".join(replay["branch"] for replay in reversed(outcome.replays))
+def _suggest_commands(outcome: DemoOutcome, place: str) -> None:
+    output.heading(f"The repository is {outcome['repo']}. Try next:")
+    option = "" if place == DEFAULT else f" --repo {shlex.quote(outcome['repo'])}"
+    branches = " ".join(replay["branch"] for replay in reversed(outcome["replays"]))
     for command in (
         "log --graph",
-        f"review {outcome.law}",
+        f"review {outcome['law']}",
         "why residents.ada.bread",
         "view ada main@2",
         f"diff {branches}",
@@ -101,8 +108,8 @@ def _suggest_commands(outcome: Result, place: str) -> None:
     output.say("worldcode new my-world", indent=2)
 
 
-def play(model: str | None, base_url: str | None) -> Result:
-    demo = Demo(session.place, model, base_url, _Terminal(has_model=bool(model)))
+def play(model: str | None, base_url: str | None) -> DemoOutcome:
+    demo = Demo(session.place, model, base_url, _TerminalNarrator(has_model=bool(model)))
     if model:
         output.say(f"The model {model} plays the residents.")
     else:

@@ -4,9 +4,8 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..api.result import plain
 from ..protocol.errors import Problem, WorldcodeError
 from ..text.invisible import printable
 
@@ -14,6 +13,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 Part = str | tuple[str, str]  # text, or text and its style
+T = TypeVar("T")
 
 
 def one_line(text: str, width: int = 100) -> str:
@@ -73,12 +73,25 @@ class Output:
         self.has_answered = True
         print(text)
 
-    def answer(self, value: Any, describe: Callable[[], object]) -> None:
-        """Print `value` under --json, and otherwise call `describe` to print it for a person."""
+    def answer(self, value: T, describe: Callable[[T], object]) -> None:
+        """Print `value` under --json, and otherwise have `describe` print it for a person."""
         if self.as_json:
-            self.json(plain(value))
+            self.json(value)
         else:
-            describe()
+            describe(value)
+
+    def answer_line(self, value: object, *line: Part) -> None:
+        """As `answer`, where one line describes the value."""
+        self.answer(value, lambda _: self.say(*line))
+
+    def answer_table(
+        self, rows: list[T], headings: Sequence[str], cells: Callable[[T], Sequence[Part]], if_empty: str = ""
+    ) -> None:
+        """As `answer`, where a table describes the rows. `cells` lays out one row."""
+        if rows or not if_empty:
+            self.answer(rows, lambda rows: self.table(headings, list(map(cells, rows))))
+        else:
+            self.answer_line(rows, if_empty)
 
     def text(self, text: str) -> None:
         """Print text that may be piped to a file, where it must arrive unchanged."""
@@ -113,6 +126,19 @@ class Output:
                 for (text, style), width in zip(row, widths, strict=True)
             ]
             self.say(*padded[:-1], row[-1], indent=indent)
+
+    def section(
+        self, title: str, headings: Sequence[str], rows: Sequence[Sequence[Part]], most: int | None = None
+    ) -> None:
+        """Print at most `most` rows under a title. With no rows, print nothing."""
+        if rows:
+            self.heading(title)
+            self.table(headings, rows[:most], indent=2)
+            self.more(len(rows) - len(rows[:most]), indent=2)
+
+    def foreign_text(self, text: str, indent: int) -> None:
+        """Print lines that an agent or a model wrote, each behind a bar so that none can pass for ours."""
+        self.say("| " + text.replace("\n", "\n| "), indent=indent)
 
     def more(self, count: int, where: str = "--json has them all", indent: int = 0) -> None:
         """Say how many rows were left out, if any were."""
@@ -149,3 +175,6 @@ class Output:
             problems = [problem.to_json() for problem in error.problems]
             self.json({"ok": False, "error": error.message, "hint": error.hint, "problems": problems, **error.details})
         return error.exit_code
+
+
+output = Output()

@@ -5,27 +5,23 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from datetime import timedelta
-from typing import TYPE_CHECKING
 
 from ..protocol.errors import Paused
+from ..protocol.progress import Progress, SweepProgress
 from ..text.invisible import printable
-from .app import output
-from .output import one_line
+from .output import one_line, output
 from .run_output import spend
-
-if TYPE_CHECKING:
-    from ..protocol.progress import Progress, SweepProgress
 
 _LOG_EVERY = 15  # seconds, where stderr is a file or a person shares the terminal
 
 
-def _status_line(lead: str, now: "Progress | SweepProgress") -> str:
+def _status_line(lead: str, now: Progress | SweepProgress) -> str:
     spent = f"{spend(now.calls, now.tokens, now.cost)}, " if now.calls else ""
     left = "starting" if now.seconds_left is None else f"{timedelta(seconds=round(now.seconds_left))} left"
     return f"{lead}: {spent}{left}"
 
 
-def _warn_of_flags(now: "Progress") -> None:
+def _warn_of_flags(now: Progress) -> None:
     if now.calls and now.ticks_left:  # only while stopping the run can still save money
         for flag in now.flags:
             print(f"flagged at tick {flag['tick']}: {printable(one_line(flag['text'], 300))}", file=sys.stderr)
@@ -64,12 +60,12 @@ def _display(has_the_terminal: bool) -> Iterator[Callable[[int, int, str, bool],
 
 
 @contextmanager
-def showing(ticks: int, has_the_terminal: bool) -> Iterator[Callable[["Progress"], None]]:
+def showing_run(ticks: int, has_the_terminal: bool) -> Iterator[Callable[[Progress], None]]:
     """Yield a run's `progress` callback. If the run pauses, say how far it got, and at what cost."""
     try:
         with _display(has_the_terminal) as show, printing_aside():
 
-            def update(now: "Progress") -> None:
+            def update(now: Progress) -> None:
                 _warn_of_flags(now)
                 show(ticks - now.ticks_left, now.ticks_left, _status_line(f"tick {now.tick}", now), now.calls > 0)
 
@@ -84,11 +80,11 @@ def showing(ticks: int, has_the_terminal: bool) -> Iterator[Callable[["Progress"
 
 
 @contextmanager
-def showing_sweep() -> Iterator[Callable[["SweepProgress"], None]]:
+def showing_sweep() -> Iterator[Callable[[SweepProgress], None]]:
     """Yield a sweep's `progress` callback."""
     with _display(True) as show:
 
-        def update(now: "SweepProgress") -> None:
+        def update(now: SweepProgress) -> None:
             lead = f"{now.runs:,} of {now.runs + now.runs_left:,} runs"
             if now.failed:
                 lead += f", {now.failed:,} failed"

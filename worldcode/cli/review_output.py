@@ -1,71 +1,84 @@
-"""Proposals and the gate's reports, laid out for a person."""
+"""Prints proposals and the gate's reports."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..protocol.errors import Problem
-from ..protocol.gate_reports import Counterexample, StageReport
+from ..protocol.gate_reports import Counterexample, SourceLine, StageReport
 from ..protocol.inputs import GAME_MASTER
-from . import run_output
-from .app import output
-from .output import Part, one_line
+from .comparison_output import print_comparison, print_divergence
+from .output import Part, one_line, output
+
+if TYPE_CHECKING:
+    from ..api.result_types import Impact, ProposalJson
 
 _STYLES = {"refused": "red", "rejected": "red", "pending": "yellow", "approved": "green", "committed": "green"}
-_MOST = 12  # rows of a list that has no natural end
+_MARKS = {True: ("ok  ", "green"), False: ("FAIL", "bold red"), None: ("-   ", "dim")}  # None: the stage did not run
+_MOST_PROBLEMS = 12
+_MOST_LINES = 36
 
 
-def status(name: str) -> Part:
-    return name, f"bold {_STYLES.get(name, '')}"
+def styled_status(status: str) -> Part:
+    return status, f"bold {_STYLES.get(status, '')}"
 
 
-def _counterexample(counterexample: Counterexample, title: str = "counterexample") -> None:
+def print_source_lines(lines: list[SourceLine], indent: int) -> None:
+    for line in lines:
+        output.say((f"{line['file']}:{line['line']}: ", "dim"), line["code"], indent=indent)
+
+
+def _print_counterexample(counterexample: Counterexample, title: str) -> None:
     output.say((f"{title}:", "bold"), indent=4)
     for number, step in enumerate(counterexample["steps"], 1):
         output.say(f"{number}. {one_line(step, 600)}", indent=6)
     output.problem(Problem(**counterexample["problem"]), indent=6)
 
 
-def stages(report: list[StageReport]) -> None:
-    for number, stage in enumerate(report, 1):
-        mark = {True: ("ok  ", "green"), False: ("FAIL", "bold red"), None: ("-   ", "dim")}[stage["ok"]]
-        mark = ("note", "yellow") if stage.get("lines") or stage.get("inherited") else mark
-        is_said_below = any(problem["message"] == stage["summary"] for problem in stage.get("problems", [])[:1])
-        words = "" if is_said_below and "counterexample" not in stage else one_line(stage["summary"], 300)
-        summary = words, "dim" * (stage["ok"] is None)
-        output.say(mark, f" {number} {stage['name']:<9} ", summary, indent=2)
-        if "counterexample" in stage:
-            _counterexample(stage["counterexample"])
-        else:
-            for problem in stage.get("problems", [])[:_MOST]:
-                output.problem(Problem(**problem), indent=6)
-        for failure in stage.get("inherited", ()):
-            _counterexample(failure, "the world had this fault before the patch")
+def print_stages(stages: list[StageReport]) -> None:
+    for number, stage in enumerate(stages, 1):
         lines = stage.get("lines", [])
-        for line in lines[: 3 * _MOST]:
-            output.say((f"{line['file']}:{line['line']}: ", "dim"), line["code"], indent=6)
-        output.more(len(lines) - 3 * _MOST, indent=6)
+        problems = [] if "counterexample" in stage else stage.get("problems", [])
+        mark = ("note", "yellow") if lines or stage.get("inherited") else _MARKS[stage["ok"]]
+        is_said_below = bool(problems) and problems[0]["message"] == stage["summary"]
+        summary = "" if is_said_below else one_line(stage["summary"], 300)
+        output.say(mark, f" {number} {stage['name']:<9} ", (summary, "dim" if stage["ok"] is None else ""), indent=2)
+        if "counterexample" in stage:
+            _print_counterexample(stage["counterexample"], "counterexample")
+        for problem in problems[:_MOST_PROBLEMS]:
+            output.problem(Problem(**problem), indent=6)
+        for fault in stage.get("inherited", ()):
+            _print_counterexample(fault, "the world had this fault before the patch")
+        print_source_lines(lines[:_MOST_LINES], indent=6)
+        output.more(len(lines) - _MOST_LINES, indent=6)
 
 
-def headline(proposal: dict[str, Any]) -> None:
-    author = f"the agent {proposal['author']}" if proposal["author"] else proposal.get("by", "a person")
-    author = "the game master" if proposal["author"] == GAME_MASTER else author
-    notes = " (an amendment)" * proposal["amend"]
-    output.say(
-        (f"proposal {proposal['id']}", "bold"), " is ", status(proposal["status"]), f", by {one_line(author)}{notes}"
-    )
+def _author(proposal: "ProposalJson") -> str:
+    if proposal["author"] == GAME_MASTER:
+        return "the game master"
+    return f"the agent {proposal['author']}" if proposal["author"] else proposal.get("by", "a person")
+
+
+def print_headline(proposal: "ProposalJson") -> None:
+    """Print a proposal's status, author and reason."""
+    by = f", by {one_line(_author(proposal))}"
+    if proposal["amend"]:
+        by += " (an amendment)"
+    output.say((f"proposal {proposal['id']}", "bold"), " is ", styled_status(proposal["status"]), by)
     output.say(("why: ", "dim"), one_line(proposal["why"], 2000) or "(no reason given)")
     for line in proposal.get("evidence", ()):
         output.say(("evidence: ", "dim"), one_line(line, 400))
 
 
-def waits(proposal: dict[str, Any]) -> None:
+def print_gate_report(proposal: "ProposalJson") -> None:
+    """Print the gate's stages, and why a pending proposal waits for a person."""
+    print_stages(proposal["stages"])
     if proposal["waits"] and proposal["status"] == "pending":
-        run_output.heading("Worth a person's eye")
+        output.heading("Worth a person's eye")
         for name, why in proposal["waits"].items():
             output.say((f"{name}: ", "yellow"), why, indent=2)
 
 
-def _patch(proposal: dict[str, Any]) -> None:
-    run_output.heading("Patch")
+def _print_patch(proposal: "ProposalJson") -> None:
+    output.heading("Patch")
     if proposal["diff"]:
         output.diff(proposal["diff"], indent=2)
     elif not proposal["migration"]:
@@ -74,11 +87,11 @@ def _patch(proposal: dict[str, Any]) -> None:
         output.say(("and, run once:\n", "dim"), (proposal["migration"].partition("\n")[2].rstrip(), "green"), indent=2)
 
 
-def _touches(proposal: dict[str, Any]) -> None:
-    run_output.heading("What it touches")
+def _print_touched(proposal: "ProposalJson") -> None:
+    output.heading("What it touches")
     rows: list[list[Part]] = []
     for row in proposal["definitions"]:
-        reads, writes, secrets = (", ".join(row[key]) or "-" for key in ("reads", "writes", "secrets"))
+        reads, writes, secrets = (", ".join(paths) or "-" for paths in (row["reads"], row["writes"], row["secrets"]))
         marked = (secrets, "yellow" if row["secrets"] else "")
         rows.append([row["change"], f"{row['role']} {row['name']}", reads, writes, marked])
     output.table(["", "definition", "reads", "writes", "secrets"], rows, indent=2)
@@ -86,34 +99,31 @@ def _touches(proposal: dict[str, Any]) -> None:
         output.say(("new power: ", "yellow"), one_line(power, 400), indent=2)
 
 
-def _impact(found: dict[str, Any], adds_actions: bool) -> None:
-    span = f"ticks {found['tick'] + 1} to {found['tick'] + found['ticks']}"
-    run_output.heading(f"Impact on {span}, with the world's policies playing every agent")
-    run_output.comparison(found, found, "without", "with")
-    if adds_actions:
+def _print_impact(proposal: "ProposalJson", impact: "Impact") -> None:
+    span = f"ticks {impact['tick'] + 1} to {impact['tick'] + impact['ticks']}"
+    output.heading(f"Impact on {span}, with the world's policies playing every agent")
+    print_comparison(impact, impact, "without", "with")
+    if any(row["change"] == "added" and row["role"] == "action" for row in proposal["definitions"]):
         output.say(("a new action shows here only if a policy takes it", "dim"), indent=2)
-    past = found["past"]
+    past = impact["past"]
     if past["to"] > past["from"]:
         lead = f"had it been there for the recorded actions of ticks {past['from'] + 1} to {past['to']},"
-        run_output.divergence(
-            past["divergence"], f"{lead} the first difference:", f"{lead} they would have gone the same"
-        )
+        print_divergence(past["divergence"], f"{lead} the first difference:", f"{lead} they would have gone the same")
 
 
-def review(proposal: dict[str, Any]) -> None:
-    headline(proposal)
-    if proposal.get("stale"):
+def print_review(proposal: "ProposalJson", stale: bool = False, impact: "Impact | None" = None) -> None:
+    """Print all that a person needs to decide on a proposal."""
+    print_headline(proposal)
+    if stale:
         note = "the program has changed since this report; approving rebases the patch and gates it again"
         output.say(("stale: ", "yellow"), note)
-    _patch(proposal)
+    _print_patch(proposal)
     if proposal["definitions"]:
-        _touches(proposal)
-    run_output.heading("Gate")
-    stages(proposal["stages"])
-    waits(proposal)
-    if "impact" in proposal:
-        kinds = {(row["change"], row["role"]) for row in proposal["definitions"]}
-        _impact(proposal["impact"], ("added", "action") in kinds)
-    run_output.heading("Decisions")
-    rows = [[row["time"], status(row["status"]), row["by"], row["why"]] for row in proposal["decisions"]]
-    output.table([""] * 4, rows, indent=2)
+        _print_touched(proposal)
+    output.heading("Gate")
+    print_gate_report(proposal)
+    if impact is not None:
+        _print_impact(proposal, impact)
+    output.heading("Decisions")
+    rows = [[row["time"], styled_status(row["status"]), row["by"], row["why"]] for row in proposal["decisions"]]
+    output.table([], rows, indent=2)

@@ -10,6 +10,7 @@ from worldcode_library.store import Store
 
 from ..engine.worker import Worker
 from ..history.metrics import Metric, Sample, metrics_of
+from ..proposals.workflow import PatchRules
 from ..protocol.comparison_rows import PairNotes, PairRow
 from ..protocol.errors import UsageError
 from ..protocol.history_rows import Metrics
@@ -72,6 +73,12 @@ class Totals(TypedDict):
     uncounted: dict[str, UncountedJson]
     series: NotRequired[dict[str, list[Metrics]]]  # each arm's metrics at each tick, as means over the seeds
     series_lacking_seeds: NotRequired[list[str]]  # the metrics of which some mean lacks a seed
+
+
+class BranchComparison(Scope, Totals):
+    """What `Branch.compare` gives: each arm but the first, against the first."""
+
+    arms: dict[str, ArmEffect]
 
 
 class SideBySide(NamedTuple):
@@ -233,3 +240,15 @@ def _mean_series(
 
     series = {arm: list(map(at_tick, zip_longest(*runs, fillvalue=Sample(None)))) for arm, runs in samples.items()}
     return series, list(lacking_seeds)
+
+
+def compare_arms(
+    store: Store, rules: PatchRules, commit: str, arms: Mapping[str, Arm], seeds: int | Iterable[int], ticks: int
+) -> BranchComparison:
+    """As `compare`, for the seeds and ticks that a user gave, with the policies and limits of a branch's `rules`."""
+    seed_list = listed_seeds(seeds)
+    if not (arms and seed_list and type(ticks) is int and ticks >= 1):
+        raise UsageError("a comparison needs at least one arm, one seed and one tick")
+    with Worker(rules.allowance) as worker:
+        scope, effects, totals = compare(store, worker, commit, arms, seed_list, ticks, rules.minds)
+    return {**scope, "arms": effects, **totals}

@@ -1,9 +1,10 @@
 """A what-if plays a stretch of a history again on a fork with a change, and says how the two branches differ."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Container, Iterator
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from worldcode_library import commits
 from worldcode_library.commits import Commit
@@ -13,14 +14,16 @@ from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..history import metrics, reader, records, refs, tables
 from ..history.metrics import Sample
+from ..history.replay import require_repeatable
 from ..proposals import derived_drafts, proposal_log
 from ..protocol.descriptions import Description
-from ..protocol.errors import WorldError
+from ..protocol.errors import UsageError, WorldError
 from ..protocol.history_rows import Difference
 from ..protocol.inputs import Input, Patch, Verdict, is_tick
 from ..protocol.uncounted import UncountedJson
-from ..runs import uncounted
+from ..runs import fork_scenario, uncounted
 from ..runs.run import Run
+from ..scenario import settings
 from ..scenario.scenario_file import Scenario
 from ..text.plurals import counted
 from .comparison import RunOutcome, uncounted_by_arm
@@ -36,7 +39,58 @@ class Contrast(TypedDict):
     uncounted: dict[str, UncountedJson]  # by branch
 
 
-def play_again(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bool) -> list[str]:
+class WhatIf(Contrast):
+    """Where the fork stands, and how it differs."""
+
+    branch: str
+    tick: int
+    commit: str
+    notes: list[str]
+
+
+class Stretch(NamedTuple):
+    """The ticks of a branch that are played again, from after the commit `start` to the commit `end`."""
+
+    branch: str
+    start: str
+    end: str
+    actions: str  # "recorded", or "minds" if they choose anew
+
+
+def require_playable(store: Store, stretch: Stretch, scenario: str | os.PathLike[str] | None, replicate: bool) -> None:
+    """Raise now, before there is a fork, if the stretch cannot be played again with these of the fork's options."""
+    branch, start, end, actions = stretch
+    if actions not in ("recorded", "minds") or not commits.descends(store, end, start):
+        raise UsageError(f'actions must be "recorded" or "minds", and the start must be in the past of {branch}')
+    start_tick = commits.link(store, start).tick
+    if start_tick == commits.link(store, end).tick:
+        raise UsageError(f"{branch} has no ticks after {start_tick} to live again", "start earlier, or use fork")
+    stored = settings.load(store, branch)
+    if actions == "recorded":
+        fork_scenario.require_same_minds(stored, scenario, replicate)
+    elif scenario is None:
+        settings.for_run(stored, None, None)  # raises if the minds may not play
+    with Worker(stored.scenario.rules().allowance) as worker:  # or a corrected fault would pass for the change's effect
+        require_repeatable(store, worker, end, start_tick + 1)
+
+
+def play(run: Run, stretch: Stretch, keep_seed: bool, silenced: Container[str], with_new_memories: list[str]) -> WhatIf:
+    """Play the stretch again on the fork that `run` moves, and compare the two branches."""
+    store = run.store
+    branch, start, end, actions = stretch
+    minds = settings.for_run(run.settings, None, None) if actions == "minds" else None
+    with run.holding():
+        notes = _play_again(run, start, end, minds, keep_seed)
+    head = run.head
+    with Worker(run.workflow.rules.allowance) as worker:
+        contrast = _contrast(store, worker, {branch: end, run.branch: head.id}, start)
+    if minds is None:
+        notes += _failed_action_notes(store, end, head.id, start, silenced)
+    notes += _unread_memory_notes(with_new_memories, minds)
+    return {"branch": run.branch, "tick": head.tick, "commit": head.id, **contrast, "notes": notes}
+
+
+def _play_again(run: Run, start: str, end: str, minds: Scenario | None, keep_seed: bool) -> list[str]:
     """Repeat on `run`'s branch what happened after `start`, with recorded actions unless `minds` choose anew.
 
     Later patches and interventions are repeated too, so that they do not pass for an effect of the change.
@@ -156,7 +210,7 @@ def _outcome(store: Store, branch: str, end: str, start_tick: int) -> RunOutcome
     return RunOutcome(branch, None, Sample(recorded), uncounted.count(store, branch, end, start_tick))
 
 
-def contrast(store: Store, worker: Worker, heads: dict[str, str], start: str) -> Contrast:
+def _contrast(store: Store, worker: Worker, heads: dict[str, str], start: str) -> Contrast:
     """Compare two branches after the commit `start`. `heads` has the original's head and then the what-if's.
 
     Each arm is one run, so there is nothing to average: the metrics are listed as recorded, as in a diff.
@@ -176,7 +230,7 @@ def contrast(store: Store, worker: Worker, heads: dict[str, str], start: str) ->
     }
 
 
-def failed_action_notes(store: Store, original: str, changed: str, start: str, silenced: Container[str]) -> list[str]:
+def _failed_action_notes(store: Store, original: str, changed: str, start: str, silenced: Container[str]) -> list[str]:
     """A note if recorded actions now fail, since the metrics then show agents who never adapted to the change."""
     after = commits.link(store, start).tick
 
@@ -190,7 +244,7 @@ def failed_action_notes(store: Store, original: str, changed: str, start: str, s
     return [f"{counted(failed, 'recorded action')} worked before and failed here; {advice}"] if failed else []
 
 
-def unread_memory_notes(agents: list[str], minds: Scenario | None) -> list[str]:
+def _unread_memory_notes(agents: list[str], minds: Scenario | None) -> list[str]:
     """A note for each agent whose changed memories had no way to matter."""
     cause = "no model plays it in this scenario" if minds else "its actions were the recorded ones; add --actions minds"
     unread = [agent for agent in dict.fromkeys(agents) if not (minds and minds.mind_of(agent).model)]

@@ -1,7 +1,7 @@
-"""Makes a ruling from what a person gives, and checks that it would apply."""
+"""Makes a ruling from what a person gives, checks that it would apply, and stores it."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from worldcode_library.store import Store
@@ -11,11 +11,13 @@ from ..history import refs
 from ..history.writer import check_out
 from ..minds.person import typed_plan
 from ..minds.replies.forms import Unusable
+from ..proposals.proposal_log import Proposal
 from ..protocol.descriptions import DefinitionDescription
 from ..protocol.errors import UsageError, WorldError
 from ..protocol.inbox import InboxAttempt
 from ..protocol.inputs import ActionCall, Ruling
 from ..protocol.rulings import flaw_in, verdict_of
+from . import pending_attempts
 from .attempts import try_ruling
 
 
@@ -60,12 +62,29 @@ def _well_formed(draft: RulingDraft, agent: str, actions: dict[str, DefinitionDe
     return ruling
 
 
-def checked(store: Store, allowance: Allowance, attempt: InboxAttempt, draft: RulingDraft) -> Ruling:
-    """The draft as an input, once a trial at the head of the attempt's branch has shown that it applies."""
+def record_ruling(
+    store: Store,
+    allowance: Allowance,
+    attempt: InboxAttempt,
+    draft: RulingDraft,
+    by: str | None,
+    propose_patch: Callable[[], Proposal],
+) -> Ruling:
+    """Store the draft as the answer to a waiting attempt, once a trial at the head has shown that it applies.
+
+    If the draft has a patch, `propose_patch` is called after that trial.
+    """
     with Worker(allowance) as worker:
         engine = check_out(store, worker, refs.head(store, attempt["branch"]))
         actions = {action["name"]: action for action in engine.loaded.definitions("action")}
         ruling = _well_formed(draft, attempt["agent"], actions)
         if flaw := try_ruling(engine, [], attempt, ruling):
             raise WorldError(f"the ruling cannot be applied: {flaw}", "the attempt still waits; mend it, or deny it")
+    if draft.has_patch:
+        proposal = propose_patch()
+        if proposal["status"] == "refused":
+            hint = f"see worldcode review {proposal['id']}"
+            raise WorldError("the gate refused the patch, so the attempt still waits", hint)
+        ruling["proposed"] = proposal["id"]
+    pending_attempts.answer(store, attempt, ruling, by)
     return ruling

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Unpack
+from typing import Any, TypedDict, Unpack
 
 from worldcode_library import commits, encoding, programs
 from worldcode_library.commits import Commit
@@ -24,7 +24,7 @@ _CORRECTED = (
 )
 
 
-class Divergence(NamedTuple):
+class Divergence(TypedDict):
     """The first place at which a replay differs from what was recorded."""
 
     tick: int
@@ -34,7 +34,7 @@ class Divergence(NamedTuple):
     replayed: Any
 
 
-class Replay(NamedTuple):
+class Replay(TypedDict):
     """How far a replay got, and whether it gave the recorded history."""
 
     ok: bool
@@ -42,8 +42,8 @@ class Replay(NamedTuple):
     commit: str  # the id that re-execution reached
     state_hash: str
     commits: int
-    divergence: Divergence | None = None
-    hint: str = ""  # what may have caused the divergence
+    divergence: Divergence | None
+    hint: str  # what may have caused the divergence
 
 
 def _check_kinds(commit: Commit, parent: Commit | None, inputs: list[Input]) -> None:
@@ -154,14 +154,24 @@ def replay(store: Store, worker: Worker, name: str) -> Replay:
                 state_hash = encoding.name("state", state)
                 if replayed != commit or stored_hash != state_hash:
                     divergence = _divergence(store, commit, step, state)
-                    return Replay(False, commit.tick, replayed.id, state_hash, count, divergence, _CORRECTED)
+                    return _outcome(commit.tick, replayed.id, state_hash, count, divergence)
             parent = commit
     except Stopped as stopped:
         failed = commits.read(store, reader.lineage(store, name)[count])
-        divergence = Divergence(failed.tick, failed.id, "step", "committed", str(stopped.problems[0]))
-        return Replay(False, failed.tick, parent.id if parent else "", "", count, divergence, _CORRECTED)
+        divergence = Divergence(
+            tick=failed.tick, commit=failed.id, path="step", recorded="committed", replayed=str(stopped.problems[0])
+        )
+        return _outcome(failed.tick, parent.id if parent else "", "", count, divergence)
     assert parent is not None
-    return Replay(True, parent.tick, parent.id, encoding.name("state", state), count)
+    return _outcome(parent.tick, parent.id, encoding.name("state", state), count, None)
+
+
+def _outcome(tick: int, commit: str, state_hash: str, count: int, divergence: Divergence | None) -> Replay:
+    ok = divergence is None
+    hint = "" if ok else _CORRECTED
+    return Replay(
+        ok=ok, tick=tick, commit=commit, state_hash=state_hash, commits=count, divergence=divergence, hint=hint
+    )
 
 
 def _divergence(store: Store, commit: Commit, step: Step, state: bytes) -> Divergence:
@@ -175,4 +185,6 @@ def _divergence(store: Store, commit: Commit, step: Step, state: bytes) -> Diver
     if "standing" not in step.sections and commit.parent is not None:  # unchanged, so it is the parent's
         replayed["standing"] = reader.section(store, commits.read(store, commit.parent), "standing", None)
     first = next(differences(recorded, replayed), Difference(path="commit"))
-    return Divergence(commit.tick, commit.id, first["path"], first.get("old"), first.get("new"))
+    return Divergence(
+        tick=commit.tick, commit=commit.id, path=first["path"], recorded=first.get("old"), replayed=first.get("new")
+    )

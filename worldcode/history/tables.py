@@ -12,6 +12,7 @@ from worldcode_library.store import Store
 from ..protocol.history_rows import (
     ActionRow,
     ActResult,
+    BranchRow,
     CommitDetails,
     CommitDiff,
     EventRow,
@@ -22,7 +23,7 @@ from ..protocol.history_rows import (
 from ..protocol.inputs import Act, Input, is_tick
 from ..protocol.steps import Outcome
 from ..text.differences import differences, source_diff
-from . import reader
+from . import reader, records
 from .metrics import by_tick, changes, flat
 
 _SUMMARIES = {  # for the log, of each kind of input between ticks
@@ -186,3 +187,13 @@ def show(store: Store, name: str) -> CommitDetails:
         "changes": changed["changes"],
         "diff": changed["diff"],
     }
+
+
+def branches(store: Store) -> list[BranchRow]:
+    rows = []
+    for name, head in store.branches().items():
+        commit = commits.read(store, head)
+        fork = records.FORK.latest(store, name)
+        origin = f"{fork['from']}@{commits.link(store, fork['at']).tick}" if fork else None
+        rows.append(BranchRow(name=name, tick=commit.tick, commit=head, program=commit.program, forked_from=origin))
+    return rows

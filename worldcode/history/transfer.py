@@ -5,44 +5,48 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TypedDict
 
 from worldcode_library.store import Store
 from worldcode_library.transfer import transfer
 
-from ..history import refs
 from ..protocol.errors import HistoryError, UsageError
+from . import refs
 
 
-def moves(source: Store, branch: str | None, name: str | None) -> dict[str, str]:
-    """Each branch to be copied, and its name where it arrives."""
-    found = list(source.branches()) if branch is None and name is None else [branch or "main"]
-    for own in found:
-        refs.check_branch_name(name or own)
-        refs.head(source, own)
-    return {own: name or own for own in found}
+class CopiedBranch(TypedDict):
+    """A branch as it arrived, and how many commits, objects and side records the other repository had lacked."""
+
+    branch: str
+    commit: str
+    commits: int
+    objects: int
+    records: int
 
 
-def copy(source: Store, target: Store, names: dict[str, str]) -> list[dict[str, Any]]:
+def new_names(source: Store, branch: str | None, name: str | None) -> dict[str, str]:
+    """Each branch to be copied, and its name in the other repository. With neither argument, all are copied."""
+    branches = list(source.branches()) if branch is None and name is None else [branch or "main"]
+    for old_name in branches:
+        refs.check_branch_name(name or old_name)
+        refs.head(source, old_name)  # there must be such a branch
+    return {old_name: name or old_name for old_name in branches}
+
+
+def copy(source: Store, target: Store, names: dict[str, str]) -> list[CopiedBranch]:
     if source.db.identity() == target.db.identity():
         raise UsageError("the two repositories are the same")
     with target.transaction(durable=True):
-        moved = [transfer(source, target, own, name) for own, name in names.items()]
+        moved = [transfer(source, target, old_name, new_name) for old_name, new_name in names.items()]
     return [
-        {
-            "branch": row.branch,
-            "commit": row.head,
-            "commits": row.commits,
-            "objects": row.objects,
-            "records": row.records,
-        }
+        CopiedBranch(branch=row.branch, commit=row.head, commits=row.commits, objects=row.objects, records=row.records)
         for row in moved
     ]
 
 
 @contextmanager
-def _drafted(path: Path) -> Iterator[Path]:
-    """A new repository is made in a folder of its own, so that it appears whole, as one file, or not at all."""
+def _temporary_path(path: Path) -> Iterator[Path]:
+    """Where to build a new repository, which is then moved to `path`, so that it appears whole or not at all."""
     try:
         with TemporaryDirectory(dir=path.parent, prefix=".pushing-") as folder:
             draft = Path(folder, path.name)
@@ -55,11 +59,11 @@ def _drafted(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def target_at(place: str | Path) -> Iterator[Store]:
-    """It is made if need be."""
+def open_target(place: str | Path) -> Iterator[Store]:
+    """Open the repository that is pushed to, and make it if need be."""
     if isinstance(place, str) or os.path.lexists(place):
         with closing(Store(place, create=True)) as target:
             yield target
     else:
-        with _drafted(place) as draft, closing(Store(draft, create=True)) as target:
+        with _temporary_path(place) as draft, closing(Store(draft, create=True)) as target:
             yield target

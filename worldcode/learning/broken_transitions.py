@@ -1,19 +1,11 @@
-"""A learned program's observations and predictions, short enough for a prompt or a line of output."""
-
-from typing import Any
+"""Puts a transition that a candidate program broke in one line, for a prompt or for a person."""
 
 from ..protocol.gate_reports import BrokenTransition
-from ..text.quotes import quoted
+from ..text.quotes import clipped
 
 
-def clipped(value: Any, most: int) -> str:
-    """`value` as JSON, with its middle cut out if it is longer than `most`."""
-    text = quoted(value)
-    return text if len(text) <= most else f"{text[: most // 2]} ...(cut)... {text[-most // 2 :]}"
-
-
-def described(case: BrokenTransition) -> str:
-    """A transition that a patch broke: what happened, and what the program said."""
+def describe_broken(case: BrokenTransition) -> str:
+    """What happened, and what the program said."""
     truth = [case["next_observation"], case["reward"], case["done"]]
     cause = f"{clipped(case['action'], 80)} on {clipped(case['observation'], 200)}"
     return (

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
-from .broken_transitions import clipped
+from ..text.quotes import clipped
 from .scores import Score, is_same
 from .trajectories import Episode, Transition
 

@@ -16,7 +16,7 @@ from ..protocol.errors import Problem, WorkerDied
 from ..protocol.gate_reports import BrokenTransition, Report, StageResult
 from ..protocol.inputs import WORLD
 from . import literals, scores
-from .broken_transitions import described
+from .broken_transitions import describe_broken
 from .evidence import TrainingData
 from .scores import Score
 
@@ -205,5 +205,7 @@ class Judge:
             if (parts := [part for part in new.wrong_parts if part not in old.wrong_parts])
         ]
         broke.sort(key=itemgetter("file", "line", "step"))
-        listed = [Problem("broken", described(case), case["file"], case["line"]).to_json() for case in broke[:_LISTED]]
+        listed = [
+            Problem("broken", describe_broken(case), case["file"], case["line"]).to_json() for case in broke[:_LISTED]
+        ]
         return {"summary": f"validation transitions that it breaks: {len(broke):,}", "problems": listed, "broke": broke}

@@ -1,7 +1,10 @@
 """Stores proposals and the decisions on them. Both are only ever appended; a status is the last decision's."""
 
 import getpass
+import os
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import cast
 
 from worldcode_library import commits, encoding
 from worldcode_library.store import Store
@@ -9,8 +12,9 @@ from worldcode_library.store import Store
 from ..gate.reports import failed_stage
 from ..history.records import COUNTEREXAMPLE, DECISION, PROPOSAL
 from ..protocol.errors import UsageError
-from ..protocol.gate_reports import GatedReport
-from ..protocol.side_records import Decision, Draft, StoredDecision, StoredDraft
+from ..protocol.gate_reports import GatedReport, ShownReport
+from ..protocol.side_records import Decision, Draft, ShownDraft, StoredDecision, StoredDraft
+from ..text.files import read_text, tidy
 
 OPEN = ("pending", "approved")  # the statuses of a proposal that may yet land
 
@@ -21,6 +25,21 @@ class Proposal(StoredDraft, GatedReport):
     status: str
     branch: str
     decisions: list[Decision]
+
+
+class ProposalJson(ShownDraft, ShownReport):
+    """A Proposal as users are given it."""
+
+    time: str
+    gated_at: str
+    status: str
+    branch: str
+    decisions: list[Decision]
+
+
+def to_json(proposal: Proposal) -> ProposalJson:
+    internal = ("proposed_source", "origin", "private", "file")
+    return cast(ProposalJson, {key: value for key, value in proposal.items() if key not in internal})
 
 
 def now() -> str:
@@ -41,6 +60,17 @@ def draft(base: str, text: str, why: str, author: str | None, whole: bool = Fals
     content = {"base": base, "text": text, "why": why, "author": author, "whole": whole, "amend": amend}
     name = encoding.name("proposal", encoding.encode(content))[:12]
     return Draft(id=name, base=base, text=text, why=why, author=author, whole=whole, amend=amend, file="patch")
+
+
+def read_draft(
+    base: str, patch: str | os.PathLike[str], why: str, author: str | None, whole: bool, amend: bool
+) -> Draft:
+    """A draft of a person's patch. A str is the patch's text, and a path its file."""
+    if not isinstance(patch, str):
+        return draft(base, read_text(Path(patch), 50_000_000), why, author, whole, amend) | {"file": os.fspath(patch)}
+    if patch.endswith((".py", ".diff", ".patch")) and os.path.isfile(patch):
+        raise UsageError(f"{patch} is a file's name, but a str is a patch's text", f"pass Path({patch!r})")
+    return draft(base, tidy(patch), why, author, whole, amend)
 
 
 def rebased(patch: Draft, base: str) -> Draft:

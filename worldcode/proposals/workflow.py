@@ -127,6 +127,16 @@ class ProposalWorkflow:
         reports = [decision.body["report"] for decision in decisions if "report" in decision.body]
         return reports[0] if reports else self.submit(draft)
 
+    def regate(self, proposal: Proposal) -> Proposal:
+        """Put a pending proposal through the gate again, on the head, and keep the new report."""
+        id = proposal["id"]
+        report = self.judge(proposal, refs.head(self.store, self.branch))
+        with self.store.transaction(durable=True):
+            if (status := self.get(id)["status"]) != "pending":
+                raise HistoryError(f"the proposal {id} is {status}, so it cannot be gated again")
+            proposal_log.save_report(self.store, self.branch, id, report)
+        return self.get(id)
+
     def reasons_to_wait(self, proposal: Proposal) -> dict[str, str]:
         """Why only a person may approve a proposal: the report's reasons that the scenario does not waive."""
         waits = {name: why for name, why in proposal["waits"].items() if name not in self.rules.waive}

@@ -76,19 +76,24 @@ class TouchedDefinition(TypedDict):
     secrets: list[str]
 
 
-class Report(TypedDict):
-    """What the stages made of a patch, and what a reviewer needs to weigh it."""
+class ShownReport(TypedDict):
+    """The part of a Report that users are shown."""
 
     ok: bool
     stages: list[StageReport]
-    private: bool  # whether the failure may tell of what an agent must not know
     waits: dict[str, str]  # each reason to wait for a person, by the name that a scenario waives it with
     source: str  # the whole patched world
-    proposed_source: str  # the same, before it was rebased on later patches
     migration: str | None
     diff: str
     definitions: list[TouchedDefinition]
     powers: list[str]  # what agents can newly do or see, in words
+
+
+class Report(ShownReport):
+    """What the stages made of a patch, and what a reviewer needs to weigh it."""
+
+    private: bool  # whether the failure may tell of what an agent must not know
+    proposed_source: str  # `source` before the patch was rebased on later patches
 
 
 class LearningRound(TypedDict):

@@ -24,6 +24,16 @@ class CommitPlace(TypedDict):
     tick: int
 
 
+class BranchRow(TypedDict):
+    """A branch and its head."""
+
+    name: str
+    tick: int
+    commit: str
+    program: str
+    forked_from: str | None  # such as "main@12"
+
+
 class LogEntry(CommitPlace):
     """A commit's line in the log."""
 

@@ -19,8 +19,8 @@ class Signed(TypedDict):
     time: str
 
 
-class Draft(TypedDict):
-    """A patch as its author hands it in."""
+class ShownDraft(TypedDict):
+    """The part of a Draft that users are shown."""
 
     id: str
     base: str  # the commit that it was written against
@@ -29,12 +29,17 @@ class Draft(TypedDict):
     author: str | None  # None for a person
     whole: bool  # whether the text is a whole world
     amend: bool  # whether it may change what is protected
-    file: str  # the name that problems give the text
     by: NotRequired[str]  # the person who handed it in
-    origin: NotRequired[str]  # the source that the text was edited from, if that is not the base's
     may_change: NotRequired[list[str] | None]  # patterns of the names that the author may touch; None is all
     in_tick: NotRequired[int]  # the tick in which a mind made it
     evidence: NotRequired[list[str]]
+
+
+class Draft(ShownDraft):
+    """A patch as its author hands it in."""
+
+    file: str  # the name that problems give the text
+    origin: NotRequired[str]  # the source that the text was edited from, if that is not the base's
 
 
 class StoredDraft(Draft):

@@ -1,7 +1,8 @@
 """The data of the validity report. Each part is a plain dict, which `--json` prints as it is."""
 
-from typing import Any, TypedDict
+from typing import TypedDict
 
+from ..history.replay import Divergence
 from ..protocol.errors import ProblemJson
 from ..protocol.facts import FactRow
 from ..protocol.history_rows import CommitPlace, RulingRow
@@ -14,7 +15,7 @@ class ReplayCheck(TypedDict, total=False):
 
     ok: bool
     commits: int
-    divergence: dict[str, Any] | None  # the fields of `replay.Divergence`, with the two values of the world's
+    divergence: Divergence | None
     damage: str | None
     tick: int
     commit: str

@@ -36,17 +36,7 @@ def _replay_check(store: Store, worker: Worker, name: str) -> ReplayCheck:
         replayed = replay(store, worker, name)
     except Damaged as damage:
         return {"ok": False, "commits": 0, "divergence": None, "damage": str(damage)}
-    divergence = replayed.divergence._asdict() if replayed.divergence else None
-    return ReplayCheck(
-        ok=replayed.ok,
-        tick=replayed.tick,
-        commit=replayed.commit,
-        state_hash=replayed.state_hash,
-        commits=replayed.commits,
-        divergence=divergence,
-        hint=replayed.hint,
-        damage=None,
-    )
+    return {**replayed, "damage": None}
 
 
 class _Writes(NamedTuple):

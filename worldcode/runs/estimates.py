@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from statistics import fmean
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypedDict, TypeVar
 
 from worldcode_library import commits
 from worldcode_library.store import Store
@@ -28,7 +28,7 @@ _MEMORY_CHARS = 90  # of a usual memory's line in a prompt
 _Number = TypeVar("_Number", int, float)
 
 
-class Estimate(NamedTuple):
+class Estimate(TypedDict):
     """The least and the most that a run would take.
 
     Each pair is for plans that all last their macroturn, and for plans that never last past one tick. A model as game
@@ -37,9 +37,9 @@ class Estimate(NamedTuple):
 
     ticks: int
     agents: int  # played by models, the game master among them
-    calls: tuple[int, int]
-    tokens: tuple[int, int]
-    cost: tuple[float, float] | None  # if every model has a price
+    calls: list[int]
+    tokens: list[int]
+    cost: list[float] | None  # if every model has a price
     reply_tokens: int
     replies_measured: int  # the branch's own replies that `reply_tokens` is the mean of; with none, it is assumed
     rulings: int  # the most that a model could be asked for
@@ -113,10 +113,10 @@ def _calls_of(agent: Agent, ticks: int) -> list[_Calls]:
     return planning + [_Calls(model, chars, 0, macroturns) for model in agent.resources.speakers("reflect")]
 
 
-def _totals(calls: list[_Calls], per_call: Sequence[_Number]) -> tuple[_Number, _Number]:
+def _totals(calls: list[_Calls], per_call: Sequence[_Number]) -> list[_Number]:
     """The sum of an amount over the fewest calls, and over the most."""
     pairs = list(zip(calls, per_call, strict=True))
-    return sum(call.fewest * amount for call, amount in pairs), sum(call.most * amount for call, amount in pairs)
+    return [sum(call.fewest * amount for call, amount in pairs), sum(call.most * amount for call, amount in pairs)]
 
 
 def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, ticks: int) -> Estimate:
@@ -148,7 +148,7 @@ def estimate(store: Store, worker: Worker, branch: str, scenario: Scenario, tick
     return Estimate(
         ticks=ticks,
         agents=len(by_mind),
-        calls=(sum(call.fewest for call in calls), sum(call.most for call in calls)),
+        calls=_totals(calls, [1] * len(calls)),
         tokens=_totals(calls, [tokens for tokens, _ in sizes]),
         cost=_totals(calls, costs) if len(costs) == len(calls) else None,
         reply_tokens=measures.reply,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TypedDict
 
 from worldcode_library import commits
 from worldcode_library.errors import Busy
@@ -22,13 +22,14 @@ from ..minds.models.exchanges import ExchangeLog
 from ..minds.settings import Budget
 from ..proposals import proposal_log
 from ..proposals.workflow import ProposalWorkflow
-from ..protocol.errors import Paused, Problem, UsageError, WorkerDied, WorldError
+from ..protocol.errors import Paused, Problem, ProblemJson, UsageError, WorkerDied, WorldError
 from ..protocol.inputs import Act, Input, Ruling
 from ..protocol.progress import Progress
 from ..protocol.requests.sessions import Minds
 from ..protocol.side_records import Draft, Flag, StoppedTick
 from ..protocol.uncounted import Uncounted
 from ..scenario import mind_factory, spending
+from ..scenario import settings as branch_settings
 from ..scenario.scenario_file import Scenario
 from ..scenario.settings import Settings
 from ..skills.property_tests import with_counterexamples
@@ -41,7 +42,7 @@ from .proposal_queue import ProposalQueue
 _FAULTS_SHOWN = 5
 
 
-class Summary(NamedTuple):
+class Summary(TypedDict):
     """Where a run has left its branch, and what happened in it."""
 
     branch: str
@@ -56,7 +57,7 @@ class Summary(NamedTuple):
     failed_calls: int
     cut_prompts: int
     done: bool
-    first_faults: list[Problem]
+    first_faults: list[ProblemJson]
     pending: list[str]  # the ids of proposals
     calls: int  # to models, and paid for
     reused: int  # replies that another branch had paid for
@@ -302,9 +303,6 @@ class Run:
             tick=head.tick,
             commit=head.id,
             state_hash=reader.state_hash(reader.state_at(self.store, head.id)),
-            done=bool(head.done),
-            first_faults=list(self._first_faults.values()),
-            pending=[proposal["id"] for proposal in proposals if proposal["status"] == "pending"],
             ticks=self.counts["ticks"],
             ok=self.counts["ok"],
             refused=self.counts["refused"],
@@ -312,8 +310,18 @@ class Run:
             invalid=lost.invalid,
             failed_calls=lost.failed_calls,
             cut_prompts=lost.cut_prompts,
-            **self.tracker.spent._asdict(),
+            done=bool(head.done),
+            first_faults=[fault.to_json() for fault in self._first_faults.values()],
+            pending=[proposal["id"] for proposal in proposals if proposal["status"] == "pending"],
+            calls=self.tracker.spent.calls,
             reused=self.tracker.reused,
+            tokens=self.tracker.spent.tokens,
+            cost=self.tracker.spent.cost,
             flags=self._flags,
             degenerate=self.symptoms(),
         )
+
+
+def open_run(store: Store, branch: str) -> Run:
+    """A Run of the branch, under the settings that are stored with it."""
+    return Run(store, branch, branch_settings.load(store, branch))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,11 @@ def literal(text: str) -> Any:
         return json.loads(_PYTHON_WORDS.get(text, text))
     except (ValueError, RecursionError):
         return text
+
+
+def one_or_many(texts: str | Sequence[str]) -> tuple[str, ...]:
+    """The texts of an argument that takes either one or several."""
+    return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
 def check_effort(effort: float | None) -> None:

@@ -10,19 +10,22 @@ from ..protocol.history_rows import Difference
 
 
 def parts(value: Any) -> dict[str, Any]:
-    """By the key that a path names each with."""
+    """The items of a list or dict, by the key that a path names each with. Any other value has none."""
     if isinstance(value, list):
         return {str(index): item for index, item in enumerate(value)}
     return value if isinstance(value, dict) else {}
 
 
 def _members(items: list[Any]) -> dict[str, int]:
-    """Where each stands. As JSON, so that 1 is not true."""
-    return {json.dumps(item): at for at, item in enumerate(items)}
+    """Each item's index, by the item as JSON, so that 1 is not taken for true."""
+    return {json.dumps(item): index for index, item in enumerate(items)}
 
 
 def _are_like_sets(old: list[Any], new: list[Any]) -> bool:
-    """Plain data does not say which lists were sets. Numbers of a fixed count are more likely a point or a row."""
+    """Whether two lists are better compared by their members than by position.
+
+    Plain data does not say which lists were sets. Numbers of a fixed count are more likely a point or a row.
+    """
     kinds = set(map(type, chain(old, new)))
     if dict in kinds or (len(old) == len(new) and kinds != {str}):
         return False
@@ -69,6 +72,7 @@ def differences(old: Any, new: Any, path: str = "") -> Iterator[Difference]:
 
 
 def source_diff(old: str, new: str) -> str:
+    """A unified diff of two versions of world.py."""
     lines = unified_diff(old.split("\n")[:-1], new.split("\n")[:-1], "a/world.py", "b/world.py", lineterm="")
     return "".join(f"{line}\n" for line in lines)
 

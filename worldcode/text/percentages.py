@@ -1,15 +1,4 @@
-"""What the validity report's page and its command share."""
-
-from pathlib import Path
-
-from .arguments import beginning
-
-_MARK = b'<meta name="generator" content="worldcode report">'
-
-
-def is_report(file: Path) -> bool:
-    """Whether `file` is a report that worldcode wrote, and so may be replaced unasked."""
-    return _MARK in beginning(file)
+"""Writes a share as a percentage."""
 
 
 def percent(share: float | None) -> str:

@@ -10,7 +10,7 @@ _PLAIN = re.compile(r"(?!(?:true|false|null)\Z)[A-Za-z_][A-Za-z0-9_.-]{0,39}")
 
 
 def quoted(value: Any) -> str:
-    """As JSON on one line, with JSON's escapes for invisible characters."""
+    """`value` as JSON on one line, with JSON's escapes for invisible characters."""
     return printable(json.dumps(value, ensure_ascii=False), spell=lambda character: json.dumps(character)[1:-1])
 
 
@@ -20,5 +20,11 @@ def bare(value: Any) -> str:
 
 
 def fence_for(source: str) -> str:
-    """One that nothing in `source` can close."""
+    """A Markdown code fence that nothing in `source` can close."""
     return "`" * max([3, *(len(run) + 1 for run in re.findall("`+", source))])
+
+
+def clipped(value: Any, most: int) -> str:
+    """As `quoted`, with the middle cut out if it is longer than `most`."""
+    text = quoted(value)
+    return text if len(text) <= most else f"{text[: most // 2]} ...(cut)... {text[-most // 2 :]}"

@@ -2,55 +2,59 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 import worldcode
 
+from ...api.result import typed
 from ...protocol.errors import Paused
-from .. import run_output
-from ..app import BaseUrl, Effort, command, output
-from ..output import one_line
+from ..app import command
+from ..options import BaseUrl, Effort
+from ..output import one_line, outcome_mark, output
+from ..review_output import print_source_lines
+
+if TYPE_CHECKING:
+    from ...api.result_types import DraftReport, PromiseChange
 
 
-def _changes(rows: list[dict[str, Any]]) -> None:
-    run_output.heading("Changed during repair: see that none was weakened")
-    for row in rows:
-        through = f", through {row['through']}" if row["through"] else ""
-        output.say((f"the {row['role']} {row['name']} was {row['change']}{through}", "bold yellow"), indent=2)
-        for sign, text, style in (("-", row["was"], "red"), ("+", row["now"], "green")):
-            for line in text.split("\n") if text else ():
+def _print_changed_checks(changes: list["PromiseChange"]) -> None:
+    output.heading("Changed during repair: see that none was weakened")
+    for change in changes:
+        through = f", through {change['through']}" if change["through"] else ""
+        output.say((f"the {change['role']} {change['name']} was {change['change']}{through}", "bold yellow"), indent=2)
+        for sign, source, style in (("-", change["was"], "red"), ("+", change["now"], "green")):
+            for line in source.split("\n") if source else ():
                 output.say((f"{sign} {line}", style), indent=4)
 
 
-def _review(found: dict[str, Any]) -> None:
-    for role in ("invariants", "examples"):
-        run_output.heading(f"{role.capitalize()} to review")
-        for row in found[role]:
-            output.say((f"world.py:{row['line']}", "dim"), indent=2)
-            output.say(row["source"], indent=4)
-    run_output.heading("Lines that never ran")
-    for line in found["never_ran"]:
-        output.say((f"{line['file']}:{line['line']}: ", "dim"), line["code"], indent=2)
-    if not found["never_ran"]:
+def _print_what_to_review(report: "DraftReport") -> None:
+    for title, checks in (("Invariants", report["invariants"]), ("Examples", report["examples"])):
+        output.heading(f"{title} to review")
+        for check in checks:
+            output.say((f"world.py:{check['line']}", "dim"), indent=2)
+            output.say(check["source"], indent=4)
+    output.heading("Lines that never ran")
+    print_source_lines(report["never_ran"], indent=2)
+    if not report["never_ran"]:
         output.say("none", indent=2)
 
 
-def _tell(found: dict[str, Any]) -> None:
-    folder, tries = shlex.quote(found["folder"]), f"{found['tries']} {'try' if found['tries'] == 1 else 'tries'}"
-    if found["ok"]:
-        output.say(("ok   ", "green"), f"the draft passes check, after {tries}")
-        _review(found)
+def _print_report(report: "DraftReport") -> None:
+    folder = shlex.quote(report["folder"])
+    tries = "1 try" if report["tries"] == 1 else f"{report['tries']} tries"
+    if report["ok"]:
+        output.say(outcome_mark(True), f"the draft passes check, after {tries}")
+        _print_what_to_review(report)
     else:
-        output.say(("FAIL ", "bold red"), f"no draft was accepted in {tries}")
-        output.say(found["wrong"], indent=2)
-    if found["changed"]:
-        _changes(found["changed"])
-    if found["files"]:
-        output.say()
-        output.say((f"The model {one_line(found['model'])} wrote {found['files'][0]}.", "bold"))
-        if found["ok"]:
+        output.say(outcome_mark(False), f"no draft was accepted in {tries}")
+        output.say(report["wrong"], indent=2)
+    if report["changed"]:
+        _print_changed_checks(report["changed"])
+    if report["files"]:
+        output.heading(f"The model {one_line(report['model'])} wrote {report['files'][0]}.")
+        if report["ok"]:
             output.say("The gate cannot tell whether it is the world that you meant. Once you have read it:")
             output.say(f"worldcode init {folder}", indent=2)
         else:
@@ -60,18 +64,18 @@ def _tell(found: dict[str, Any]) -> None:
 @command()
 def draft(
     description: Annotated[str, typer.Argument(help="The world that you want, in your own words.")],
-    model: Annotated[str, typer.Option(help="The model that writes it.")],
+    model: Annotated[str, typer.Option(help="The model that writes the scenario.")],
     folder: Annotated[Path, typer.Argument(help="Where to put world.py and scenario.toml.")] = Path("draft"),
     base_url: BaseUrl = None,
-    tries: Annotated[int, typer.Option(min=1, max=20, help="The first draft and its repairs, at most.")] = 5,
+    tries: Annotated[int, typer.Option(min=1, max=20, help="The most attempts, counting the first draft.")] = 5,
     effort: Effort = None,
 ) -> bool:
     """Have a model write a new scenario, for you to review."""
     try:
-        found = worldcode.draft(description, folder, model=model, base_url=base_url, tries=tries, effort=effort)
+        report = typed(worldcode.draft(description, folder, model=model, base_url=base_url, tries=tries, effort=effort))
     except Paused as paused:
         if paused.details.get("files") and not output.as_json:
-            _tell(paused.details)
+            _print_report(cast("DraftReport", paused.details))
         raise
-    output.answer(found, lambda: _tell(found))
-    return bool(found["ok"])
+    output.answer(report, _print_report)
+    return report["ok"]

@@ -1,48 +1,56 @@
 """Commands that fork a history."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-import worldcode
-
+from ...api.result import typed
 from ...protocol.errors import UsageError
-from .. import run_output
-from ..app import Amend, Whole, Why, command, output, session, with_options_of
+from ..app import command, session, with_options_of
+from ..comparison_output import print_changes, print_divergence, print_uncounted
+from ..options import Amend, Whole, Why
+from ..output import commit_id, output
 from ..progress import printing_aside
+from ..run_output import answer_new_branch
 
-_AT = typer.Option(metavar="REF", help="Where to fork: a ref, or a tick of the branch.")
-PatchFile = Annotated[Path | None, typer.Option("--patch", help="A patch. It is gated, and counts as approved.")]
-Intervene = Annotated[str | None, typer.Option(metavar="CODE", help="Run once, as in 'world.treasury += 100'.")]
-Silence = Annotated[list[str] | None, typer.Option(metavar="AGENT", help="This agent acts no more.")]
+if TYPE_CHECKING:
+    from ...api.branch import Branch, ForkOptions
+    from ...api.result_types import WhatIf
+
+_AT = typer.Option(metavar="REF", help="Where to fork: a tick of the branch, a commit id's prefix, or branch@N.")
+Name = Annotated[str, typer.Argument(help="The new branch's name.")]
+Parent = Annotated[str | None, typer.Option("--branch", "-b", help="The branch to fork. Default: main.")]
+PatchFile = Annotated[Path | None, typer.Option("--patch", help="Apply this patch, if it passes the gate.")]
+Intervene = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Run this code once, as in 'world.treasury += 100'.")
+]
+Silence = Annotated[list[str] | None, typer.Option(metavar="AGENT", help="Stop this agent from acting.")]
 Remember = Annotated[list[str] | None, typer.Option(metavar="AGENT=TEXT", help="Give an agent this memory.")]
 Forget = Annotated[
     list[str] | None,
-    typer.Option(metavar="AGENT=TEXT", help="Remove the memory with this id, or all with these words."),
+    typer.Option(metavar="AGENT=TEXT", help="Remove an agent's memory with this id, or all with these words."),
 ]
-Replicate = Annotated[bool, typer.Option("--replicate", help="Ask models afresh, and reuse no replies.")]
+Replicate = Annotated[bool, typer.Option("--replicate", help="Ask the models again, and reuse no recorded replies.")]
 Seed = Annotated[int | None, typer.Option(help="A new seed for all randomness.")]
 Scenario = Annotated[Path | None, typer.Option(help="Take minds, models, limits and patch rules from this file.")]
-Parent = Annotated[str | None, typer.Option("--branch", "-b", help="The branch to fork.")]
+Actions = Annotated[
+    Literal["recorded", "minds"], typer.Option(help="Repeat the recorded actions, or let the minds choose again.")
+]
 
 
-class Actions(StrEnum):
-    recorded = "recorded"
-    minds = "minds"
-
-
-def _memories(option: str, given: list[str] | None) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for agent, equals, text in (pair.partition("=") for pair in given or ()):
+def _memories(option: str, pairs: list[str] | None) -> dict[str, list[str]]:
+    """The texts of `--remember` or `--forget`, by agent."""
+    texts: dict[str, list[str]] = {}
+    for pair in pairs or ():
+        agent, equals, text = pair.partition("=")
         if not equals:
             raise UsageError(f"--{option} {agent} does not say who and what", f"write --{option} 'AGENT=TEXT'")
-        found.setdefault(agent.strip(), []).append(text)
-    return found
+        texts.setdefault(agent.strip(), []).append(text)
+    return texts
 
 
-def _change(
+def _fork_options(
     patch: PatchFile = None,
     whole: Whole = False,
     amend: Amend = False,
@@ -54,59 +62,67 @@ def _change(
     forget: Forget = None,
     replicate: Replicate = False,
     scenario: Scenario = None,
-) -> dict[str, Any]:
-    """How a fork differs from its parent."""
+) -> "ForkOptions":
+    """The options by which a fork differs from its parent, which both commands take."""
     return {
-        **{"patch": patch, "whole": whole, "amend": amend, "why": message},
-        **{"seed": seed, "intervene": intervene, "silence": silence or (), "replicate": replicate},
-        **{"remember": _memories("remember", remember), "forget": _memories("forget", forget), "scenario": scenario},
+        "patch": patch,
+        "whole": whole,
+        "amend": amend,
+        "why": message,
+        "seed": seed,
+        "intervene": intervene,
+        "silence": silence or (),
+        "remember": _memories("remember", remember),
+        "forget": _memories("forget", forget),
+        "replicate": replicate,
+        "scenario": scenario,
     }
 
 
-def _start(branch: str | None, at: str | None) -> tuple["worldcode.Branch", int | str | None]:
-    is_tick = at is not None and at.isascii() and at.isdecimal() and len(at) < 7
-    parent = session.repo.branch(branch or "main") if branch or at is None or is_tick else session.repo.branch_of(at)
-    return parent, int(at) if at and is_tick else at
+def _parent_and_start(branch_name: str | None, at: str | None) -> tuple["Branch", int | str | None]:
+    """What `--branch` and `--at` name together. A short number is a tick, and a longer one a commit id's prefix."""
+    if at is not None and at.isascii() and at.isdecimal() and len(at) < 7:
+        return session.repo.branch(branch_name or "main"), int(at)
+    if branch_name or at is None:
+        return session.repo.branch(branch_name or "main"), at
+    return session.repo.branch_of(at), at
 
 
 @command()
-@with_options_of(_change)
-def fork(change: dict[str, Any], name: str, at: Annotated[str | None, _AT] = None, branch: Parent = None) -> None:
-    """Make a new branch from any commit, perhaps with a change."""
-    parent, start = _start(branch, at)
-    made = parent.fork(name, start, **change)
+@with_options_of(_fork_options)
+def fork(change: "ForkOptions", name: Name, at: Annotated[str | None, _AT] = None, branch_name: Parent = None) -> None:
+    """Make a new branch from any commit, with or without a change."""
+    parent, start = _parent_and_start(branch_name, at)
+    branch = parent.fork(name, start, **change)
     if change["scenario"] is not None:  # it names a world, whose edits the fork does not take
-        for notice in made.unused_edits():
+        for notice in branch.unused_edits():
             output.notice(notice)
-    run_output.position(made, "forked ")
+    answer_new_branch(branch, "forked ")
+
+
+def _print_whatif(outcome: "WhatIf", parent: str) -> None:
+    name = outcome["branch"]
+    output.say((name, "bold"), f" is at tick {outcome['tick']}, commit ", commit_id(outcome["commit"]))
+    print_divergence(outcome["divergence"], f"first difference from {parent}:", f"it went just as {parent} did")
+    for note in outcome["notes"]:
+        output.say((note, "yellow"), indent=2)
+    print_uncounted(outcome["uncounted"])
+    if outcome["metrics"]:
+        output.heading(f"Metrics at tick {outcome['compared_at']}, {parent} -> {name}")
+        print_changes(outcome["metrics"])
 
 
 @command()
-@with_options_of(_change)
+@with_options_of(_fork_options)
 def whatif(
-    change: dict[str, Any],
-    name: str,
+    change: "ForkOptions",
+    name: Name,
     at: Annotated[str, _AT],
-    actions: Annotated[
-        Actions, typer.Option(help="Apply the recorded actions, or let minds choose anew.")
-    ] = Actions.recorded,
-    branch: Parent = None,
+    actions: Actions = "recorded",
+    branch_name: Parent = None,
 ) -> None:
-    """Fork with a change, relive the ticks, and see what differs."""
-    parent, start = _start(branch, at)
+    """Run past ticks again on a fork with a change, and show what differs."""
+    parent, start = _parent_and_start(branch_name, at)
     with printing_aside():
-        result = parent.whatif(name, start or 0, actions=actions.value, **change)
-
-    def tell() -> None:
-        output.say((name, "bold"), f" is at tick {result['tick']}, commit ", (result["commit"][:12], "yellow"))
-        run_output.divergence(
-            result["divergence"], f"first difference from {parent.name}:", f"it went just as {parent.name} did"
-        )
-        for note in result["notes"]:
-            output.say((note, "yellow"), indent=2)
-        run_output.not_counted(result["uncounted"])
-        if result["metrics"]:
-            run_output.heading(f"Metrics at tick {result['compared_at']}, {parent.name} -> {name}")
-            run_output.changes(result["metrics"])
-
-    output.answer(result, tell)
+        outcome = typed(parent.whatif(name, start or 0, actions=actions, **change))
+    output.answer(outcome, lambda outcome: _print_whatif(outcome, parent.name))

@@ -1,21 +1,27 @@
 """Commands that read history and change nothing."""
 
+import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from ...protocol.history_rows import WhyRow
+from ...api.result import typed
+from ...protocol.history_rows import BranchRow, CommitDetails, CommitDiff, Difference, WhyRow
 from ...text.arguments import table_format
 from ...text.differences import differences
-from .. import log_output, run_output
-from ..app import Ref, Since, command, output, session
-from ..output import Part, shown
+from ..app import command, session
+from ..comparison_output import old_to_new, print_changes
+from ..log_output import log_line, print_graph, print_log
+from ..options import Ref, Since
+from ..output import Part, commit_id, output, shown
+
+_MOST_ROWS = 40
 
 
 @command()
 def state(ref: Ref = "main") -> None:
-    """Print the true state, as JSON."""
+    """Print the whole state, secrets included, as JSON."""
     output.json(session.repo.state(ref))
 
 
@@ -29,172 +35,151 @@ def view(agent: str, ref: Ref = "main") -> None:
 def source(ref: Ref = "main") -> None:
     """Print the world's program."""
     text = session.repo.source(ref)
-    output.answer({"commit": session.repo.resolve(ref), "source": text}, lambda: output.text(text))
+    output.answer({"commit": session.repo.resolve(ref), "source": text}, lambda _: output.text(text))
 
 
 @command()
 def log(
     ref: Ref = "main",
     graph: Annotated[bool, typer.Option("--graph", help="Draw every branch.")] = False,
-    limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="Show only the newest.")] = None,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", min=1, help="Show only this many of the newest.")
+    ] = None,
 ) -> None:
     """List commits, newest first."""
     if graph:
-        rows = session.repo.graph()[:limit]
-        output.answer(rows, lambda: log_output.graph(rows))
+        output.answer(session.repo.graph()[:limit], print_graph)
     else:
-        entries = session.repo.log(ref, limit=limit)
-        output.answer(entries, lambda: log_output.log(entries))
+        output.answer(session.repo.log(ref, limit=limit), print_log)
+
+
+def _branch_cells(row: BranchRow) -> list[Part]:
+    return [row["name"], str(row["tick"]), commit_id(row["commit"]), row["program"][:8], row["forked_from"] or ""]
 
 
 @command()
 def branches() -> None:
     """List the branches."""
-    rows = session.repo.branches()
-    cells: list[list[Part]] = [
-        [row["name"], str(row["tick"]), (row["commit"][:12], "yellow"), row["program"][:8], row["forked_from"] or ""]
-        for row in rows
+    output.answer_table(session.repo.branches(), ["branch", "tick", "commit", "program", "forked from"], _branch_cells)
+
+
+def _print_differences(program_diff: str, changes_by_title: dict[str, list[Difference]]) -> None:
+    if program_diff:
+        output.heading("Program")
+        output.diff(program_diff, indent=2)
+    for title, changes in changes_by_title.items():
+        if changes:
+            output.heading(title)
+            print_changes(changes)
+
+
+def _print_commit(commit: CommitDetails) -> None:
+    inputs = [
+        [step["kind"], shown({key: value for key, value in step.items() if key != "kind"}, 300)]
+        for step in commit["inputs"]
     ]
-    output.answer(rows, lambda: output.table(["branch", "tick", "commit", "program", "forked from"], cells))
-
-
-def _listed(title: str, headings: list[str], rows: list[list[Part]]) -> None:
-    if rows:
-        run_output.heading(title)
-        output.table(headings, rows[:40], indent=2)
-        output.more(len(rows) - 40, indent=2)
-
-
-def _sections(program: str, **changed: list[dict[str, Any]]) -> None:
-    if program:
-        run_output.heading("Program")
-        output.diff(program, indent=2)
-    for title, rows in changed.items():
-        if rows:
-            run_output.heading(title.capitalize())
-            run_output.changes(rows)
+    actions = [
+        [row["agent"], row["action"], shown(row["args"]) if row["args"] else "", row["status"], row["reason"] or ""]
+        for row in commit["actions"]
+    ]
+    events = [
+        [row["by"], "everyone" if row["to"] is None else ", ".join(row["to"]), row["text"]] for row in commit["events"]
+    ]
+    output.say(*log_line(commit))
+    output.section("Inputs", [], inputs, _MOST_ROWS)
+    output.section("Actions", ["agent", "action", "args", "outcome", ""], actions, _MOST_ROWS)
+    output.section("Events", ["by", "to", "text"], events, _MOST_ROWS)
+    _print_differences(commit["diff"], {"State": commit["changes"]})
+    output.section("Metrics", [], [[name, shown(value)] for name, value in commit["metrics"].items()], _MOST_ROWS)
 
 
 @command()
 def show(ref: Ref = "main") -> None:
     """Show one commit: its actions, events, changes and metrics."""
-    found = session.repo.show(ref)
-
-    def tell() -> None:
-        output.say(*log_output.line(found))
-        _listed(
-            "Inputs",
-            ["", ""],
-            [[given["kind"], shown({k: v for k, v in given.items() if k != "kind"}, 300)] for given in found["inputs"]],
-        )
-        actions = [
-            [row["agent"], row["action"], shown(row["args"]) * bool(row["args"]), row["status"], row["reason"] or ""]
-            for row in found["actions"]
-        ]
-        _listed("Actions", ["agent", "action", "args", "outcome", ""], actions)
-        _listed(
-            "Events",
-            ["by", "to", "text"],
-            [
-                [row["by"], "everyone" if row["to"] is None else ", ".join(row["to"]), row["text"]]
-                for row in found["events"]
-            ],
-        )
-        _sections(found["diff"], state=found["changes"])
-        _listed("Metrics", ["", ""], [[name, shown(value)] for name, value in found["metrics"].items()])
-
-    output.answer(found, tell)
+    output.answer(typed(session.repo.show(ref)), _print_commit)
 
 
 @command()
 def diff(old: Ref, new: Ref) -> None:
     """Compare two commits: program, metrics and state."""
-    found = session.repo.diff(old, new)
 
-    def tell() -> None:
-        same = not (found["diff"] or found["changes"] or found["metrics"])
-        output.say(
-            f"{old} (tick {found['old']['tick']}) -> {new} (tick {found['new']['tick']})", ": no differences" * same
-        )
-        _sections(found["diff"], metrics=found["metrics"], state=found["changes"])
+    def describe(diff: CommitDiff) -> None:
+        title = f"{old} (tick {diff['old']['tick']}) -> {new} (tick {diff['new']['tick']})"
+        output.say(title if diff["diff"] or diff["changes"] or diff["metrics"] else f"{title}: no differences")
+        _print_differences(diff["diff"], {"Metrics": diff["metrics"], "State": diff["changes"]})
 
-    output.answer(found, tell)
+    output.answer(typed(session.repo.diff(old, new)), describe)
 
 
-def _narrowed(write: WhyRow) -> str:
-    """Of a write to a large value, the part that changed."""
+def _what_changed(write: WhyRow) -> str:
+    """A write's old and new value. Of a large value, only the part that changed."""
     parts = list(differences(write["old"], write["new"])) if "old" in write and "new" in write else []
     if len(parts) == 1 and parts[0]["path"]:
-        return f"{parts[0]['path']}: {run_output.change(parts[0])}"
-    if len(parts) > 1 and any(
-        len(shown(write.get(side), 61)) > 60 for side in ("old", "new")
-    ):  # both would be cut alike
-        return f"{parts[0]['path']}: {run_output.change(parts[0])}, and {len(parts) - 1:,} more"
-    return run_output.change(write)
+        return f"{parts[0]['path']}: {old_to_new(parts[0])}"
+    would_be_cut = len(parts) > 1 and any(len(shown(value, 61)) > 60 for value in (write["old"], write["new"]))
+    if would_be_cut:  # and then the two could look alike
+        return f"{parts[0]['path']}: {old_to_new(parts[0])}, and {len(parts) - 1:,} more"
+    return old_to_new(write)
+
+
+def _write_cells(write: WhyRow) -> list[Part]:
+    cause = write["call"], write["actor"] or "", write["adjudicator"]
+    line = f"{write['file']}:{write['line']}" if write["line"] else ""
+    return [str(write["tick"]), _what_changed(write), *cause, write["program"][:8], line, (write["code"], "dim")]
 
 
 @command()
 def why(
-    path: Annotated[str, typer.Argument(help="Such as residents.r3.cash.")], ref: Ref = "main", since: Since = 0
+    path: Annotated[str, typer.Argument(help="A place in the state, such as residents.r3.cash.")],
+    ref: Ref = "main",
+    since: Since = 0,
 ) -> None:
     """List each write to a value, with its tick, call, actor and line."""
-    rows = session.repo.why(path, ref, since=since)
-    cells: list[list[Part]] = [
-        [
-            str(row["tick"]),
-            _narrowed(row),
-            row["call"],
-            row["actor"] or "",
-            row["adjudicator"],
-            row["program"][:8],
-            f"{row['file']}:{row['line']}" if row["line"] else "",
-            (row["code"], "dim"),
-        ]
-        for row in rows
-    ]
     headings = ["tick", "change", "call", "actor", "by", "program", "line", ""]
     span = f" since tick {since}" if since else ""
     nothing = f"nothing wrote {path}{span}; it keeps its earlier value or its default"
-    output.answer(rows, lambda: output.table(headings, cells) if rows else output.say(nothing))
+    output.answer_table(session.repo.why(path, ref, since=since), headings, _write_cells, if_empty=nothing)
 
 
 @command()
 def measure(
     file: Annotated[Path, typer.Argument(help="A file of @metric functions.")], ref: Ref = "main", since: Since = 0
 ) -> None:
-    """Evaluate new metrics over past ticks."""
+    """Compute new metrics for past ticks."""
     rows = session.repo.measure(file, ref, since=since)
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    cells = ([shown(row[name]) if name in row else "(absent)" for name in columns] for row in rows)
-    output.answer(rows, lambda: output.table(columns, list(cells)))
+    output.answer_table(
+        rows, columns, lambda row: [shown(row[name]) if name in row else "(absent)" for name in columns]
+    )
 
 
 @command()
 def find(
-    condition: Annotated[str, typer.Argument(help="Such as 'world.treasury < 500'.")],
+    condition: Annotated[str, typer.Argument(help="A Python expression, such as 'world.treasury < 500'.")],
     ref: Ref = "main",
     since: Since = 0,
 ) -> bool:
     """Find the first tick at which a condition holds."""
-    found = session.repo.find(condition, ref, since=since)
-    words = f"first at tick {found['tick']}, commit {found['commit'][:12]}" if found else "it holds at no tick"
-    output.answer(found or {"tick": None, "commit": None}, lambda: output.say(words))
-    return found is not None
+    match = session.repo.find(condition, ref, since=since)
+    if match is None:
+        output.answer_line({"tick": None, "commit": None}, "it holds at no tick")
+        return False
+    first = typed(match)
+    output.answer_line(first, f"first at tick {first['tick']}, commit {first['commit'][:12]}")
+    return True
 
 
 @command()
 def export(
     table: Annotated[str, typer.Argument(help="metrics, events, actions, rulings, exchanges or flags.")],
     ref: Ref = "main",
-    format: Annotated[str | None, typer.Option(help="csv or jsonl; else by the file's name, else csv.")] = None,
-    out: Annotated[Path | None, typer.Option("--out", "-o", help="Write to this file.")] = None,
+    format: Annotated[str | None, typer.Option(help="csv or jsonl. Default: by the ending of --out, or csv.")] = None,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="The file to write. Default: stdout.")] = None,
 ) -> None:
-    """Write a table as tidy CSV or JSON Lines."""
-    import json
-
+    """Write one of a history's tables as CSV or JSON Lines."""
     if out is None and output.as_json:
         return output.json([json.loads(line) for line in session.repo.export(table, ref, format="jsonl").splitlines()])
     text = session.repo.export(table, ref, format=format or table_format(out), out=out)
     if out is None:
         return output.text(text)
-    output.answer({"file": str(out)}, lambda: output.say(f"wrote {out}"))
+    output.answer_line({"file": str(out)}, f"wrote {out}")

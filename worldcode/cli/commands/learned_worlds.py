@@ -1,79 +1,107 @@
 """The command that learns a program from trajectories."""
 
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 import worldcode
 
-from ...api.learned_worlds import described
-from .. import run_output
-from ..app import BaseUrl, BranchName, MaxCalls, MaxTokens, command, output, session
-from ..output import Part, one_line
+from ...api.result import typed
+from ..app import command, session
+from ..options import BaseUrl, BranchName, MaxCalls, MaxTokens
+from ..output import Part, one_line, output
 
 if TYPE_CHECKING:
-    from ...api.learned_worlds import RoundRow
+    from ...api.learned_worlds import LearningOutcome
+    from ...api.result_types import BesideBaseline, RoundRow
 
-_COLUMNS = {"exact": "exact", "token_f1": "token F1", "token_f1_set": "set F1 (PatchWorld)"}
-_COLUMNS |= {"reward": "reward", "done": "done", "failed": "failed"}
-_TITLES = {"test_unseen": "test, not in train"}
+_HEADINGS: dict[Literal["exact", "token_f1", "token_f1_set", "reward", "done", "failed"], str] = {
+    "exact": "exact",
+    "token_f1": "token F1",
+    "token_f1_set": "set F1 (PatchWorld)",
+    "reward": "reward",
+    "done": "done",
+    "failed": "failed",
+}
+_SPLIT_TITLES = {"test_unseen": "test, not in train"}
 
 
-def _round(row: "RoundRow") -> None:
+def _print_round(row: "RoundRow") -> None:
     verdict = ("kept    ", "green") if row["kept"] else ("refused ", "red")
     output.say(verdict, (row["id"], "yellow"), " ", one_line(row["summary"], 300))
 
 
-def _table(title: str, sections: dict[str, dict[str, Any]]) -> None:
+def _share(share: float | None) -> str:
+    """Rounded down, so that 1.000 means all."""
+    return "-" if share is None else f"{int(share * 1000 + 1e-9) / 1000:.3f}"
+
+
+def _print_scores(title: str, scores: Mapping[str, "BesideBaseline"]) -> None:
+    """Print the program's row and the baseline's for each set of transitions."""
     rows: list[list[Part]] = []
-    for name, sides in sections.items():
-        for side, label, style in (("model", "program", ""), ("baseline", "copy last", "dim")):
-            found, lead = sides[side], ["", ""] if style else [name, f"{sides[side]['transitions']:,}"]
-            if found["transitions"]:
-                # Rounded down, so that 1.000 means all.
-                figures = [f"{int(found[key] * 1000 + 1e-9) / 1000:.3f}" for key in _COLUMNS]
-                rows.append([(cell, style) for cell in (*lead, label, *figures)])
-    if rows:
-        run_output.heading(title)
-        output.table(["", "cases", "", *_COLUMNS.values()], rows, indent=2)
+    for name, pair in scores.items():
+        program, baseline = pair["model"], pair["baseline"]
+        if program["transitions"]:
+            rows.append([name, f"{program['transitions']:,}", "program", *(_share(program[key]) for key in _HEADINGS)])
+        if baseline["transitions"]:
+            rows.append(
+                [(cell, "dim") for cell in ("", "", "copy last", *(_share(baseline[key]) for key in _HEADINGS))]
+            )
+    output.section(title, ["", "cases", "", *_HEADINGS.values()], rows)
 
 
-def _tell(found: dict[str, Any]) -> None:
-    _table("One step", {_TITLES.get(name, name): sides for name, sides in found["scores"].items()})
-    _table("Rollouts on test episodes", {f"step {row['steps']}": row for row in found["rollouts"]})
-    for row in found["rounds"]:
+def _print_report(report: "LearningOutcome") -> None:
+    from ...api.learned_worlds import describe_broken  # too slow to import for --help
+
+    _print_scores("One step", {_SPLIT_TITLES.get(split, split): pair for split, pair in report["scores"].items()})
+    _print_scores("Rollouts on test episodes", {f"step {row['steps']}": row for row in report["rollouts"]})
+    rounds = report["rounds"]
+    for row in rounds:
         if row["broke"]:
-            run_output.heading(f"Validation transitions that {row['id']} broke: {len(row['broke']):,}")
+            output.heading(f"Validation transitions that {row['id']} broke: {len(row['broke']):,}")
             for case in row["broke"]:
-                output.say((f"{one_line(case['file'])}:{case['line']}: ", "dim"), described(case), indent=2)
+                output.say((f"{one_line(case['file'])}:{case['line']}: ", "dim"), describe_broken(case), indent=2)
     output.say()
-    output.say("episodes: " + ", ".join(f"{count:,} {split}" for split, count in found["episodes"].items()))
-    for note in found["notes"]:
+    output.say("episodes: " + ", ".join(f"{count:,} {split}" for split, count in report["episodes"].items()))
+    for note in report["notes"]:
         output.say(("note: ", "yellow"), note)
-    kept, branch = sum(row["kept"] for row in found["rounds"]), shlex.quote(found["branch"])
-    output.say(f"candidates kept: {kept} of {len(found['rounds'])}; model calls in this run: {found['calls']:,}")
+    kept = sum(row["kept"] for row in rounds)
+    output.say(f"candidates kept: {kept} of {len(rounds)}; model calls in this run: {report['calls']:,}")
+    branch = shlex.quote(report["branch"])
     output.say(f"next: worldcode source {branch}, or worldcode review --branch {branch}")
 
 
 @command()
 def learn(
-    trajectories: Annotated[Path, typer.Argument(help="JSON Lines: an episode a line, or a transition a line.")],
+    trajectories: Annotated[Path, typer.Argument(help="A JSON Lines file with one episode or transition a line.")],
     model: Annotated[str | None, typer.Option(help="The model that writes the program.")] = None,
     base_url: BaseUrl = None,
     start: Annotated[
-        str | None, typer.Option("--from", metavar="WORLD", help="Start from this file or ref, and repair it.")
+        str | None, typer.Option("--from", metavar="WORLD", help="Start from the program in this file or ref.")
     ] = None,
-    about: Annotated[str, typer.Option(help="What the model should know of the environment.")] = "",
-    rounds: Annotated[int, typer.Option(min=0, help="Candidates to ask for, at most; 0 only scores.")] = 15,
+    about: Annotated[str, typer.Option(help="What the model should know about the environment.")] = "",
+    rounds: Annotated[int, typer.Option(min=0, help="The most programs to ask for. With 0, only score.")] = 15,
     max_calls: MaxCalls = None,
     max_tokens: MaxTokens = None,
-    reply_tokens: Annotated[int | None, typer.Option(min=1, help="The longest reply to allow.")] = None,
-    branch: BranchName = "main",
+    reply_tokens: Annotated[int | None, typer.Option(min=1, help="The most tokens in one reply.")] = None,
+    branch_name: BranchName = "main",
 ) -> None:
     """Have a model write a program that predicts recorded trajectories."""
-    options: dict[str, Any] = {"model": model, "base_url": base_url, "branch": branch, "start": start, "about": about}
-    options |= {"rounds": rounds, "max_calls": max_calls, "max_tokens": max_tokens, "reply_tokens": reply_tokens}
-    found = worldcode.learn(trajectories, session.place, progress=_round, **options)
-    output.answer(found, lambda: _tell(found))
+    report = worldcode.learn(
+        trajectories,
+        session.place,
+        model=model,
+        base_url=base_url,
+        branch=branch_name,
+        start=start,
+        about=about,
+        rounds=rounds,
+        max_calls=max_calls,
+        max_tokens=max_tokens,
+        reply_tokens=reply_tokens,
+        progress=_print_round,
+    )
+    output.answer(typed(report), _print_report)

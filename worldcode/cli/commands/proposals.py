@@ -4,16 +4,23 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-import worldcode
-
+from ...api.result import typed
+from ...protocol.errors import HistoryError, UsageError
 from ...text.files import decode
-from .. import review_output, run_output
-from ..app import Amend, BranchName, By, Effort, Whole, Why, command, output, session
-from ..output import Part, one_line
+from ..app import command, session
+from ..options import Amend, BranchName, By, Effort, Whole, Why
+from ..output import Part, one_line, output
+from ..review_output import print_gate_report, print_headline, print_review, styled_status
+from ..run_output import branch_option
+
+if TYPE_CHECKING:
+    from ...api.branch import Branch
+    from ...api.proposal import Proposal
+    from ...api.result_types import ProposalJson
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A proposal's id, or a prefix of it.")]
 Landed = Annotated[
@@ -21,18 +28,17 @@ Landed = Annotated[
 ]
 
 
-def _report(proposal: "worldcode.Proposal") -> bool:
-    record = proposal.to_json()
+def _answer_proposed(proposal: "Proposal[Branch]") -> bool:
+    """Answer with the gate's report on a new proposal. Returns whether it passed."""
 
-    def tell() -> None:
-        review_output.headline(record)
-        review_output.stages(record["stages"])
-        review_output.waits(record)
+    def describe(record: "ProposalJson") -> None:
+        print_headline(record)
+        print_gate_report(record)
         if proposal.status == "pending":
-            where = run_output.on_branch(proposal.branch.name)
-            output.say(f"next: worldcode review {proposal.id}{where}, then approve or reject it")
+            option = branch_option(proposal.branch.name)
+            output.say(f"next: worldcode review {proposal.id}{option}, then approve or reject it")
 
-    output.answer(record, tell)
+    output.answer(proposal.to_json(), describe)
     return proposal.status != "refused"
 
 
@@ -40,7 +46,7 @@ def _report(proposal: "worldcode.Proposal") -> bool:
 def propose(
     patch: Annotated[
         Path | None,
-        typer.Argument(help="A fragment or a unified diff; - reads stdin. With none, the world's own file."),
+        typer.Argument(help="A file of definitions or a unified diff; - reads stdin. Default: your edits to world.py."),
     ] = None,
     message: Why = "",
     agent: Annotated[str | None, typer.Option("--as", metavar="AGENT", help="Propose as this agent.")] = None,
@@ -50,108 +56,104 @@ def propose(
         bool, typer.Option("--edit", help="Open the current source in $EDITOR, and propose the result.")
     ] = False,
     effort: Effort = None,
-    branch: BranchName = "main",
+    branch_name: BranchName = "main",
 ) -> bool:
-    """Put a patch through the gate, and record it."""
-    line = session.repo.branch(branch)
-    given: str | Path | None = decode(sys.stdin.buffer.read(), "stdin") if str(patch) == "-" else patch
-    if isinstance(given, Path) and not os.path.exists(given) and re.search(r"[=\n]|^(def|del) ", str(given)):
+    """Propose a patch to the world's program. The gate tests it, and its report is stored for review."""
+    branch = session.repo.branch(branch_name)
+    text_or_file = decode(sys.stdin.buffer.read(), "stdin") if str(patch) == "-" else patch
+    if patch and not os.path.exists(patch) and re.search(r"[=\n]|^(def|del) ", str(patch)):  # it looks like code
         hint = "a patch is a file; to give its text, pipe that to worldcode propose -"
-        raise worldcode.UsageError(f"there is no file {one_line(str(given))}", hint)
+        raise UsageError(f"there is no file {one_line(str(patch))}", hint)
     base = None
     if edit:
         from ..editor import edited
 
         if patch is not None:
-            raise worldcode.UsageError("--edit opens the current source, so it takes no patch", "leave out one of them")
-        base = line.commit
-        given = edited(line.source(base))
+            raise UsageError("--edit opens the current source, so it takes no patch", "leave out one of them")
+        base = branch.commit
+        text_or_file = edited(branch.source(base))
         whole = True
-    return _report(line.propose(given, message, agent=agent, whole=whole, amend=amend, effort=effort, base=base))
+    proposal = branch.propose(text_or_file, message, agent=agent, whole=whole, amend=amend, effort=effort, base=base)
+    return _answer_proposed(proposal)
 
 
-def _list(line: "worldcode.Branch") -> None:
-    listed = line.proposals()
-
-    def tell() -> None:
-        rows: list[list[Part]] = []
-        for found in listed:
-            author = found.author or found.to_json().get("by", "")
-            rows.append([(found.id, "yellow"), review_output.status(found.status), author, found.why])
-        if rows:
-            output.table(["id", "status", "by", "why"], rows)
-        else:
-            output.say(f"{line.name} has no proposals")
-
-    output.answer(listed, tell)
+def _proposal_cells(proposal: "ProposalJson") -> list[Part]:
+    author = proposal["author"] or proposal.get("by", "")
+    return [(proposal["id"], "yellow"), styled_status(proposal["status"]), author, proposal["why"]]
 
 
 @command()
 def review(
-    id: Annotated[str | None, typer.Argument(metavar="ID", help="With none, list the proposals.")] = None,
+    id: Annotated[
+        str | None, typer.Argument(metavar="ID", help="The proposal to show. Default: list them all.")
+    ] = None,
     ticks: Annotated[
-        int | None, typer.Option("--ticks", "-n", min=0, help="Ticks of impact to show; 0 for none.")
+        int | None,
+        typer.Option("--ticks", "-n", min=0, help="How many ticks to run with and without the patch; 0 for none."),
     ] = None,
-    seeds: Annotated[int | None, typer.Option(min=1, help="Seeds to average the impact over.")] = None,
+    seeds: Annotated[int | None, typer.Option(min=1, help="How many seeds to average the impact over.")] = None,
     save: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Save the counterexample as files that run.")
+        Path | None, typer.Option(metavar="FOLDER", help="Write files that reproduce the gate's counterexample.")
     ] = None,
-    branch: BranchName = "main",
+    branch_name: BranchName = "main",
 ) -> None:
     """List proposals, or show one: its diff, the gate's report and its impact."""
-    line = session.repo.branch(branch)
+    branch = session.repo.branch(branch_name)
     if id is None:
         if (ticks, seeds, save) != (None, None, None):
-            raise worldcode.UsageError("--ticks, --seeds and --save are for one proposal", "add its ID")
-        return _list(line)
-    proposal = line.proposal(id)
+            raise UsageError("--ticks, --seeds and --save are for one proposal", "add its ID")
+        records = [proposal.to_json() for proposal in branch.proposals()]
+        nothing = f"{branch_name} has no proposals"
+        return output.answer_table(records, ["id", "status", "by", "why"], _proposal_cells, if_empty=nothing)
+    proposal = branch.proposal(id)
     record = proposal.to_json()
     if save is not None:
         commands = proposal.save_counterexample(save)
-        output.answer(
-            record | {"commands": commands}, lambda: output.say("\n".join(["saved; to see it fail, run:", *commands]))
+        return output.answer_line(
+            {**record, "commands": commands}, "\n".join(["saved; to see it fail, run:", *commands])
         )
-        return
-    record["stale"] = proposal.stale
+    stale = proposal.stale
+    answer = {**record, "stale": stale}
+    impact = None
     if record["ok"] and ticks != 0:
-        record["impact"] = proposal.impact(ticks=ticks, seeds=seeds)
-    output.answer(record, lambda: review_output.review(record))
+        impact = answer["impact"] = typed(proposal.impact(ticks=ticks, seeds=seeds))
+    output.answer(answer, lambda _: print_review(record, stale, impact))
 
 
-def _decided(proposal: "worldcode.Proposal") -> None:
-    where = {"tick": proposal.branch.tick, "commit": proposal.branch.commit}
+def _answer_decided(proposal: "Proposal[Branch]") -> None:
+    tick = proposal.branch.tick
     notes = {
         "approved": "; the run that holds the branch will commit it before its next tick",
-        "committed": f" at tick {where['tick']}",
+        "committed": f" at tick {tick}",
     }
-    line = f"proposal {proposal.id} is ", review_output.status(proposal.status), notes.get(proposal.status, "")
-    output.answer(proposal.to_json() | where, lambda: output.say(*line))
+    line = f"proposal {proposal.id} is ", styled_status(proposal.status), notes.get(proposal.status, "")
+    output.answer_line({**proposal.to_json(), "tick": tick, "commit": proposal.branch.commit}, *line)
 
 
 @command()
-def approve(id: Id, message: Why = "", by: By = None, branch: BranchName = "main") -> None:
-    """Gate a proposal again on the head, and commit it."""
-    proposal = session.repo.branch(branch).proposal(id)
+def approve(id: Id, message: Why = "", by: By = None, branch_name: BranchName = "main") -> None:
+    """Approve a proposal, and commit its patch. The gate first tests it again on the branch as it is now."""
+    proposal = session.repo.branch(branch_name).proposal(id)
     try:
-        _decided(proposal.approve(message, by=by))
-    except worldcode.HistoryError as error:
+        _answer_decided(proposal.approve(message, by=by))
+    except HistoryError as error:
         error.details = {"id": proposal.id, "status": proposal.status, "stages": proposal.stages}
         raise
 
 
 @command()
-def reject(id: Id, message: Why = "", by: By = None, branch: BranchName = "main") -> None:
-    """Turn a proposal down. It stays on record."""
-    _decided(session.repo.branch(branch).proposal(id).reject(message, by=by))
+def reject(id: Id, message: Why = "", by: By = None, branch_name: BranchName = "main") -> None:
+    """Reject a proposal. It stays on record."""
+    _answer_decided(session.repo.branch(branch_name).proposal(id).reject(message, by=by))
 
 
 @command()
-def revert(patch: Landed, message: Why = "", amend: Amend = False, branch: BranchName = "main") -> bool:
+def revert(patch: Landed, message: Why = "", amend: Amend = False, branch_name: BranchName = "main") -> bool:
     """Propose undoing a patch."""
-    return _report(session.repo.branch(branch).revert(patch, message, amend=amend))
+    return _answer_proposed(session.repo.branch(branch_name).revert(patch, message, amend=amend))
 
 
 @command()
-def take(patch: Landed, message: Why = "", amend: Amend = False, branch: BranchName = "main") -> bool:
-    """Propose a patch that another branch has."""
-    return _report(session.repo.branch(branch).take(patch, message, amend=amend))
+def take(patch: Landed, message: Why = "", amend: Amend = False, branch_name: BranchName = "main") -> bool:
+    """Propose a patch from another branch on this one."""
+    return _answer_proposed(session.repo.branch(branch_name).take(patch, message, amend=amend))

@@ -1,37 +1,47 @@
 """The command that writes a history's validity report."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ...api.result import typed
 from ...protocol.errors import UsageError
-from ...text.percentages import is_report, percent
-from ..app import Ref, command, output, session
+from ...text.arguments import beginning
+from ...text.percentages import percent
+from ..app import command, session
+from ..options import Ref
+from ..output import outcome_mark, output
 
-_USUAL = Path("report.html")
+if TYPE_CHECKING:
+    from ...api.result_types import ValidityReport
+
+_DEFAULT_FILE = Path("report.html")
+_MARK = b'<meta name="generator" content="worldcode report">'  # a file that begins with it may be replaced unasked
 
 
-def _tell(found: dict[str, Any], file: Path | None) -> None:
-    output.say("wrote ", (str(file), "bold"), f", on {found['ref']} up to tick {found['tick']:,}")
-    shares = ", ".join(f"{row['adjudicator']} {percent(row['share'])}" for row in found["shares"])
+def _print_summary(report: "ValidityReport", file: Path | None) -> None:
+    output.say("wrote ", (str(file), "bold"), f", on {report['ref']} up to tick {report['tick']:,}")
+    shares = ", ".join(f"{row['adjudicator']} {percent(row['share'])}" for row in report["shares"])
     output.say(f"changes by adjudicator: {shares}")
-    if found["ok"]:
-        output.say(("ok   ", "green"), "it replays")
-    else:
-        output.say(("FAIL ", "bold red"), "it does not replay; the report says where")
+    output.say(
+        outcome_mark(report["ok"]), "it replays" if report["ok"] else "it does not replay; the report says where"
+    )
 
 
 @command()
 def report(
     ref: Ref = "main",
-    out: Annotated[Path | None, typer.Option("--out", "-o", help="The HTML file; else report.html.")] = None,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="The file to write. Default: report.html.")] = None,
 ) -> bool:
-    """Write a validity report: who adjudicated what, patches, faults, models and the replay check."""
+    """Write an HTML report on how far a run can be trusted.
+
+    It says how much rules, models and people each changed, lists patches, faults and models, and checks the replay.
+    """
     if out is None and not output.as_json:
-        if _USUAL.exists() and not is_report(_USUAL):
-            raise UsageError(f"{_USUAL} exists, and is not an earlier report", "name a file with -o")
-        out = _USUAL
-    found = session.repo.report(ref, out=out)
-    output.answer(found, lambda: _tell(found, out))
-    return bool(found["ok"])
+        if _DEFAULT_FILE.exists() and _MARK not in beginning(_DEFAULT_FILE):
+            raise UsageError(f"{_DEFAULT_FILE} exists, and is not an earlier report", "name a file with -o")
+        out = _DEFAULT_FILE
+    validity = typed(session.repo.report(ref, out=out))
+    output.answer(validity, lambda validity: _print_summary(validity, out))
+    return validity["ok"]

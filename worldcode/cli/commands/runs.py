@@ -1,81 +1,71 @@
 """Commands that start and run histories."""
 
 import shlex
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import typer
 
 import worldcode
 
+from ...api.result import typed
 from ...protocol.errors import UsageError
-from .. import review_output, run_output
-from ..app import (
-    BaseUrl,
-    BranchName,
-    Effort,
-    MaxCalls,
-    MaxCost,
-    MaxTokens,
-    Model,
-    Settings,
-    Trust,
-    command,
-    output,
-    parameters,
-    session,
-)
-from ..progress import showing
+from ..app import command, session
+from ..options import BaseUrl, BranchName, Effort, MaxCalls, MaxCost, MaxTokens, Model, Trust, parameters
+from ..output import output
+from ..progress import showing_run
+from ..review_output import print_stages
+from ..run_output import answer_new_branch, print_estimate, print_summary
 
 Source = Annotated[str, typer.Argument(help="A .py world, a .toml scenario, a folder with one, or an example's name.")]
 Seed = Annotated[int | None, typer.Option(help="The seed of all randomness.")]
-
-
-class Others(StrEnum):
-    idle = "idle"
-    minds = "minds"
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the world's setup.")
+]
+Others = Literal["idle", "minds"]
 
 
 @command()
 def demo(model: Model = None, base_url: BaseUrl = None) -> None:
-    """Watch a town pass a law, with no key or network."""
+    """Watch a town pass a law, with no API key or network."""
     from ..demo import play
 
-    output.answer(play(model, base_url), lambda: None)
+    outcome = play(model, base_url)
+    if output.as_json:
+        output.json(outcome)
 
 
 @command()
 def new(folder: Path) -> None:
     """Start a scenario of your own in a new folder."""
-    scenario = worldcode.new(folder)
+    scenario = typed(worldcode.new(folder))
     steps = f"cd {shlex.quote(str(folder))}\nworldcode check\nworldcode init\nworldcode run --ticks 20"
-    output.answer(scenario, lambda: output.say(f"made {' and '.join(scenario.files)}. Next:\n{steps}"))
+    output.answer_line(scenario, f"made {' and '.join(scenario['files'])}. Next:\n{steps}")
 
 
 @command()
 def check(source: Source = ".", seed: Seed = None, settings: Settings = None, effort: Effort = None) -> bool:
-    """Put a world through the gate, with no repository."""
-    report = worldcode.check(source, seed=seed, params=parameters(settings), effort=effort)
-    output.answer(report, lambda: review_output.stages(report["stages"]))
-    return bool(report["ok"])
+    """Test a world for faults, without making a repository."""
+    report = typed(worldcode.check(source, seed=seed, params=parameters(settings), effort=effort))
+    output.answer(report, lambda report: print_stages(report["stages"]))
+    return report["ok"]
 
 
 @command()
-def init(source: Source = ".", seed: Seed = None, settings: Settings = None, branch: BranchName = "main") -> None:
-    """Make a repository, and commit tick 0."""
-    session.opened = worldcode.init(source, session.place, seed=seed, params=parameters(settings), branch=branch)
-    run_output.position(
-        session.repo.branch(branch),
-        f"{session.repo.location} has the branch ",
-        state_hash=session.repo.state_hash(branch),
-    )
+def init(source: Source = ".", seed: Seed = None, settings: Settings = None, branch_name: BranchName = "main") -> None:
+    """Make a repository, and commit the world's first state as tick 0."""
+    repository = worldcode.init(source, session.place, seed=seed, params=parameters(settings), branch=branch_name)
+    session.opened = repository
+    branch = repository.branch(branch_name)
+    answer_new_branch(branch, f"{repository.location} has the branch ", state_hash=branch.state_hash())
 
 
 @command()
 def run(
     ticks: Annotated[int, typer.Option("--ticks", "-n", min=0, help="How many more ticks to run.")],
-    actions: Annotated[Path | None, typer.Option(help="JSON Lines of tick, agent, action and args.")] = None,
+    actions: Annotated[
+        Path | None, typer.Option(help="Take actions from this JSON Lines file of tick, agent, action and args.")
+    ] = None,
     others: Annotated[Others | None, typer.Option(help="What agents with no line in --actions do.")] = None,
     model: Model = None,
     base_url: BaseUrl = None,
@@ -85,20 +75,29 @@ def run(
     max_tokens: MaxTokens = None,
     max_cost: MaxCost = None,
     trust: Trust = False,
-    branch: BranchName = "main",
+    branch_name: BranchName = "main",
 ) -> None:
-    """Run more ticks."""
-    line = session.repo.branch(branch)
-    for notice in line.unused_edits():
+    """Run the world for more ticks."""
+    branch = session.repo.branch(branch_name)
+    for notice in branch.unused_edits():
         output.notice(notice)
     if estimate:
         if actions or others or play:
             hint = "leave out --actions, --others and --play; with them, a run costs no more than that"
             raise UsageError("--estimate reckons a run in which the scenario's minds play every agent", hint)
-        found = line.estimate(ticks, model=model, base_url=base_url)
-        return output.answer(found, lambda: run_output.estimate(found))
-    options: dict[str, Any] = {"actions": actions, "others": others and others.value, "play": play or ()}
-    options |= {"max_calls": max_calls, "max_tokens": max_tokens, "max_cost": max_cost}
-    with showing(ticks, not (play or line.asks_a_person)) as progress:
-        summary = line.run(ticks, model=model, base_url=base_url, trust=trust, progress=progress, **options)
-    output.answer(summary, lambda: run_output.summary(summary))
+        return output.answer(typed(branch.estimate(ticks, model=model, base_url=base_url)), print_estimate)
+    with showing_run(ticks, has_the_terminal=not (play or branch.asks_a_person)) as progress:
+        summary = branch.run(
+            ticks,
+            actions=actions,
+            others=others,
+            model=model,
+            base_url=base_url,
+            play=play or (),
+            max_calls=max_calls,
+            max_tokens=max_tokens,
+            max_cost=max_cost,
+            trust=trust,
+            progress=progress,
+        )
+    output.answer(typed(summary), print_summary)

@@ -1,0 +1,51 @@
+"""The types of results that are declared in a feature's folder, for the command and the page to name.
+
+Import this module only under TYPE_CHECKING, as it loads every feature.
+"""
+
+from worldcode_library.skills import Skill
+
+from ..drafting.loop import DraftReport
+from ..drafting.promises import PromiseChange
+from ..experiments.divergence import Divergence
+from ..experiments.impact import Impact
+from ..experiments.interviews import AnswerRow
+from ..experiments.scorecard import Scorecard, Scored, UnscoredRun, UnscoredTicks
+from ..experiments.side_by_side import AgentChange, AgentRanking, ArmEffect, BranchComparison
+from ..experiments.sweeps.results import SweepResult
+from ..experiments.whatif import WhatIf
+from ..history.replay import Replay
+from ..history.transfer import CopiedBranch
+from ..learning.loop import RoundRow
+from ..learning.scores import BesideBaseline
+from ..proposals.proposal_log import ProposalJson
+from ..report.rows import ValidityReport
+from ..runs.estimates import Estimate
+from ..runs.run import Summary
+
+__all__ = [
+    "AgentChange",
+    "AgentRanking",
+    "AnswerRow",
+    "ArmEffect",
+    "BesideBaseline",
+    "BranchComparison",
+    "CopiedBranch",
+    "Divergence",
+    "DraftReport",
+    "Estimate",
+    "Impact",
+    "PromiseChange",
+    "ProposalJson",
+    "Replay",
+    "RoundRow",
+    "Scorecard",
+    "Scored",
+    "Skill",
+    "Summary",
+    "SweepResult",
+    "UnscoredRun",
+    "UnscoredTicks",
+    "ValidityReport",
+    "WhatIf",
+]
