@@ -9,12 +9,16 @@ from .result import Result, as_result
 
 
 class NewScenario(TypedDict):
+    """The files that `new` wrote."""
+
     files: list[str]
 
 
 class SandboxLayer(TypedDict):
+    """One of the protections that the worker runs under."""
+
     on: bool
-    why: str | None  # it is off
+    why: str | None  # the reason, if it is off
 
 
 class Machine(TypedDict):

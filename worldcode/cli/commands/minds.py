@@ -127,7 +127,7 @@ def memories(agent: str, ref: Ref = "main") -> None:
 
 @command()
 def flags(ref: Ref = "main") -> None:
-    """List warnings that agents keep mispredicting, or that the run degenerated."""
+    """List warnings about agents whose plans keep failing, or a degenerate run."""
     output.answer_table(
         session.repo.flags(ref),
         ["tick", "kind", ""],
