@@ -199,7 +199,7 @@ def test_one_function_in_the_list_is_a_whole_stage(shop, monkeypatch, capsys):
     assert polite.waits["manners"] == "nobody has read it aloud"
     rude = main.propose("RUDE = 1")
     assert (rude.status, [stage["ok"] for stage in rude.stages[:3]]) == ("refused", [True, False, None])
-    review_output.stages(rude.stages)
+    review_output.print_stages(rude.stages)
     printed = capsys.readouterr().out
     assert "2 good manners it is rude" in printed and "RUDE is a rude name" in printed
 

@@ -1,7 +1,7 @@
 """The gate: the list of stages that a patch must pass, cheapest first. Its effort is counted in fuel, never in seconds.
 
-A stage is a function of a GateContext. It returns a summary, or raises StageFailure to refuse the patch. To add one,
-write the function and put it in STAGES, at the end of this file. The CLI and the page show whatever the report lists.
+A stage is a function of a GateContext. It returns a StageResult, or raises StageFailure to refuse the patch. To add
+one, write the function and put it in STAGES, at the end of this file. The CLI and the page show all that is reported.
 """
 
 from collections.abc import Callable
