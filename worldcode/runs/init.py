@@ -33,7 +33,7 @@ def parameters(loaded: Loaded, values: dict[str, Any]) -> dict[str, Any]:
 
 
 def plain_parameters(values: dict[str, Any]) -> dict[str, Any]:
-    """A copy as JSON would give it back. Raises UsageError if JSON cannot hold it."""
+    """Copy setup's parameters by way of JSON. Raises UsageError if JSON cannot hold them."""
     try:
         return dict(json.loads(json.dumps(values, allow_nan=False)))
     except (TypeError, ValueError, RecursionError):
@@ -41,7 +41,7 @@ def plain_parameters(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def check_seed(seed: int) -> int:
-    """The seed itself. Raises UsageError if it cannot be one."""
+    """Return `seed`, or raise UsageError unless it is a whole number of at most 64 bits."""
     if type(seed) is not int or abs(seed) >= 1 << 64:
         raise UsageError("a seed must be a whole number of at most 64 bits")
     return seed

@@ -85,7 +85,10 @@ def _trial(agent: Agent, recalled: list[Part]) -> TracedSimulation | None:
 
 
 def simulate(agent: Agent, recalled: list[Part]) -> None:
-    """Try a new plan, and plan once more if it is refused. The second stands in any case, as a belief can be wrong."""
+    """Simulate the agent's new plan, and ask for another if the simulation refuses one of its steps.
+
+    The second plan is kept even if it is refused too, as the agent's belief can be wrong.
+    """
     if not agent.capsule.plan:
         return
     if skipped := _reason_to_skip(agent):
