@@ -1,6 +1,6 @@
 """Loads modules and calls their functions, each call under fuel and all or nothing."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from operator import length_hint
 from typing import Any, NamedTuple, NoReturn
 
@@ -11,6 +11,7 @@ from .errors import Failed, Halt, Misuse, Problem
 from .exposure import Namespace, program_frame
 from .limits import Limits
 from .meter import fill
+from .probes import Probing, Recorder
 from .runtime import attributes, text
 from .runtime.builtin_names import BUILTINS
 from .runtime.guards import GUARDS
@@ -60,7 +61,7 @@ depth.make_room()
 class Machine:
     """One loaded program. `sources` are its modules, and `host_modules` the host's that it may import.
 
-    `watched` gives lines, by file. Each statement that starts on one of them is noted in `ran` when it runs.
+    With `probing`, the modules in `sources` tell `recorder` what they do.
     """
 
     def __init__(
@@ -68,12 +69,12 @@ class Machine:
         sources: Mapping[str, Source],
         host_modules: Mapping[str, Mapping[str, object]],
         limits: Limits,
-        watched: Mapping[str, Collection[int]] | None = None,
+        probing: Probing | None = None,
     ) -> None:
-        self.sources, self.limits, self.watched = sources, limits, watched or {}
+        self.sources, self.limits, self.probing = sources, limits, probing
         self.host_modules = {**MODULES, **host_modules}
         self.modules: dict[str, Module] = {}
-        self.ran: dict[str, dict[tuple[int, int], int]] = {}  # by file, where the watched statements that ran start
+        self.recorder = Recorder()
         self.on_print: Callable[[str], None] = lambda line: None
         self._by_file: dict[str, Compiled] = {}
         self._fuel = limits._asdict()
@@ -82,13 +83,13 @@ class Machine:
     def load(self, name: str) -> dict[str, Any]:
         """Run a module, once, and give its names."""
         if name not in self.modules:
-            self.modules[name] = self._run(name, self.sources[name], {})
+            self.modules[name] = self._run(name, self.sources[name], {}, self.probing)
         return self.modules[name].names
 
     def extend(self, name: str, source: Source) -> dict[str, Any]:
         """Run more source that sees the names of module `name`, which stays as it is."""
         inherited = {key: value for key, value in self.load(name).items() if not key.startswith(("_vm", "__"))}
-        return self._run(name, source, inherited).names
+        return self._run(name, source, inherited, None).names
 
     def close(self) -> None:
         """Let go of the program's frozen values, which the journal would otherwise keep alive."""
@@ -96,7 +97,7 @@ class Machine:
             journal.nodes.pop(identity, None)
         self._frozen.clear()
 
-    def _run(self, name: str, source: Source, inherited: dict[str, object]) -> Module:
+    def _run(self, name: str, source: Source, inherited: dict[str, object], probing: Probing | None) -> Module:
         """Compile a module, and run its top level with the names in `inherited` already defined."""
         importable = {*self.host_modules, *self.sources} - {name}
         packages = {module.rpartition(".")[0] for module in importable} - {""}
@@ -104,12 +105,15 @@ class Machine:
         around = Surroundings(
             (*BUILTINS, "print"), frozenset(importable | packages), tuple(homes.items()), (*inherited,)
         )
-        watched = frozenset(self.watched.get(source.file, ()))
-        compiled = compile_module(source.text, source.file, self.limits, around, watched)
+        if probing is not None and probing.file != source.file and not probing.feedback:
+            probing = None
+        first_site = 0 if probing is None else len(self.recorder.sites)
+        compiled = compile_module(source.text, source.file, self.limits, around, probing, first_site)
+        self.recorder.sites += compiled.sites
         self._by_file[source.file] = compiled
         module = Module(name, inherited, source.library, compiled, self)
         module.names.update(__builtins__=meter.SCOPE, __name__=name, _vm_module=module, _vm_depth=[0], _vm_hints={})
-        module.names.update(_vm_import=self._import, _vm_ran=self.ran.setdefault(source.file, {}))
+        module.names.update(self.recorder.globals() if probing else {}, _vm_import=self._import)
         mark = journal.savepoint()
         self.call(self._execute, (module,), "rule_fuel")
         journal.forget_since(mark)  # what the module built is frozen now, and no rollback may undo it

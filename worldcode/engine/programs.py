@@ -89,13 +89,20 @@ def in_world(program: Program, file: str = WORLD_FILE) -> Relabel:
 class Loaded:
     """A program that is loaded in a worker. Making one raises Stopped if it is refused."""
 
-    def __init__(self, worker: Worker, program: Program, watched: Collection[int] = (), printing: bool = False) -> None:
-        """Statements on the `watched` lines note that they ran."""
+    def __init__(
+        self,
+        worker: Worker,
+        program: Program,
+        watched: Collection[int] = (),
+        printing: bool = False,
+        feedback: bool = False,
+    ) -> None:
+        """The code on the `watched` lines notes that it ran. With `feedback`, the program can be searched."""
         self.worker = worker
         self.program = program
         self.number = worker.new_number()
         self.description = worker.send(
-            LoadProgram(self.number, program, programs.name(program), list(watched), printing)
+            LoadProgram(self.number, program, programs.name(program), list(watched), feedback, printing)
         )
 
     def send(self, request: ProgramRequest[Reply]) -> Reply:

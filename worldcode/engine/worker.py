@@ -16,7 +16,7 @@ from ..text.invisible import printable
 from .process import Allowance as Allowance
 from .process import WorkerProcess
 
-_MOST_SPARES = 2  # a run has one worker, and its gate another
+_MOST_SPARES = 3  # a run has one worker, and its gate at least two
 _LIGHT_USE = 30  # seconds in all; after more, a process may hold much memory that it no longer needs
 _spares: list[WorkerProcess] = []
 _spares_lock = threading.Lock()

@@ -1,5 +1,6 @@
 """What the gate is asked to judge, and what its stages share while they do."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,14 +8,16 @@ from ..engine.programs import Loaded, Relabel, in_world
 from ..engine.worker import Worker
 from ..patches.revisions import ProblemLocator, Revision
 from ..protocol.inputs import DATA, WORLD, Program
+from ..protocol.progress import SearchProgress
 from ..protocol.requests.gate import Script
 from ..protocol.requests.sessions import Minds
 from ..protocol.side_records import StoredCounterexample
 from ..protocol.steps import Position
 from .analysis import ProgramAnalysis
 from .changes import ProgramChange
+from .findings import Examiner
 from .overview import Migration
-from .search import Search, Start
+from .starts import Start
 
 
 @dataclass
@@ -35,6 +38,8 @@ class Case:
     counterexamples: list[StoredCounterexample] = field(default_factory=list)
     stopped: Script | None = None  # a script for the tick that stopped the run
     effort: float = 1
+    minutes: float | None = None  # to search for, in place of `effort`
+    progress: Callable[[SearchProgress], None] | None = None
 
 
 class GateContext:
@@ -50,7 +55,7 @@ class GateContext:
         self.case = case
         self.old_source = case.base["modules"][WORLD]
         self.waits: dict[str, str] = {}  # add a reason here to have a person look at a patch that passes
-        self.search = Search({"minds": case.minds, "fixed": [], "audited": []}, case.effort)
+        self.examiner = Examiner({"minds": case.minds, "fixed": [], "audited": []})
 
         # "loads" brings these up to date.
         self.revision = Revision(self.old_source)  # the patched source, and its migration
@@ -63,6 +68,9 @@ class GateContext:
         self.change: ProgramChange | None = None  # set by "protected", if there is a base
         self.migration: Migration | None = None  # set by "migrates", if the patch has one
         self.starts: list[Start] = []  # set by "migrates": the states to play from
+        self.unreached: list[
+            Collection[int]
+        ] = []  # set by "search": for each lane, the watched sites that it never ran
 
     def is_private(self, start: str) -> bool:
         """Whether agents must not hear of a run from this start. They may if it follows from the source alone."""

@@ -1,4 +1,4 @@
-"""The gate: the list of stages that a patch must pass, cheapest first. Its effort is counted in fuel, never in seconds.
+"""The gate: the list of stages that a patch must pass, cheapest first. Its effort is counted in work, never in seconds.
 
 A stage is a function of a GateContext. It returns a StageResult, or raises StageFailure to refuse the patch. To add
 one, write the function and put it in STAGES, at the end of this file. The CLI and the page show all that is reported.
@@ -12,11 +12,11 @@ from ..engine.engine import Engine
 from ..engine.programs import Loaded, assemble
 from ..engine.worker import Stopped, Worker
 from ..patches.forms import Unappliable, refuse
-from ..patches.revisions import ProblemLocator, changed_lines, is_same, revise, statements_over, transplant
+from ..patches.revisions import ProblemLocator, changed_lines, is_same, revise, transplant
 from ..protocol.errors import Problem, WorkerDied
 from ..protocol.gate_reports import Report, SourceLine, StageResult
 from ..protocol.inputs import ATTEMPT, WORLD, WORLD_FILE
-from ..protocol.requests.gate import ListUnrunLines, RunExamples
+from ..protocol.requests.gate import ListUnreached, RunExamples
 from ..protocol.requests.programs import CheckSyntax
 from ..text.plurals import counted
 from . import setup_only
@@ -24,11 +24,12 @@ from .analysis import WRITERS, ProgramAnalysis
 from .cautions import cautions, invisible_text
 from .changes import ProgramChange
 from .context import Case, GateContext
+from .findings import Finding
 from .overview import new_powers, outline_migration, touched_definitions
-from .plans import search_target
 from .protection import outside, violations
 from .reports import StageFailure, make_report, patch_input, run_stages
-from .search import Finding, Start, derived_seed, from_setup
+from .search import Search
+from .starts import Start, derived_seed, from_setup
 
 
 class Stage(NamedTuple):
@@ -81,8 +82,7 @@ def check_loads(gate: GateContext) -> StageResult:
             refuse("the patch changes nothing", hint="the world already says this, comments and layout aside")
         gate.changed_lines = changed_lines(before, gate.revision.source)
         gate.base = Loaded(worker, case.base)
-    watched = statements_over(gate.revision.source, gate.changed_lines)
-    gate.patched = Loaded(worker, assemble(gate.revision.source, base=case.base), watched)
+    gate.patched = Loaded(worker, assemble(gate.revision.source, base=case.base), gate.changed_lines)
     gate.analysis = ProgramAnalysis(gate.patched)
     return {"summary": "it applies, passes the language policy and loads" if gate.base else "it loads"}
 
@@ -93,14 +93,14 @@ def check_protected(gate: GateContext) -> StageResult:
         return {"summary": "there is no earlier program to protect"}
     gate.change = change = ProgramChange(ProgramAnalysis(gate.base), gate.analysis)
     gate.waits |= cautions(change)
-    gate.search.setting["audited"] = change.affected(*WRITERS)
+    gate.examiner.setting["audited"] = change.affected(*WRITERS)
     allowed = gate.case.may_change
     has_migration = gate.revision.migration is not None
     problems = [] if allowed is None else outside(change, allowed, has_migration)
     amended = violations(change)
     if not gate.case.amend:
         problems += amended
-        gate.search.setting["fixed"] = [field.title for field in change.old.fixed()]
+        gate.examiner.setting["fixed"] = [field.title for field in change.old.fixed()]
     if problems:
         raise StageFailure(problems[0].message, *problems)
     if allowed == []:
@@ -133,7 +133,7 @@ def check_migrates(gate: GateContext) -> StageResult:
     live = Engine(gate.base, case.position)
     patch = patch_input("", None, "", "", migration, case.amend)
     try:
-        carried, step = live.patched(gate.patched, [patch], fixed=gate.search.setting["fixed"])
+        carried, step = live.patched(gate.patched, [patch], fixed=gate.examiner.setting["fixed"])
     except Stopped as stopped:
         private = stopped.problems[0].kind not in ("schema", "policy", "definition", "protected")
         raise StageFailure(stopped.problems[0].message, *stopped.problems, private=private) from None
@@ -174,12 +174,12 @@ def check_examples(gate: GateContext) -> StageResult:
         actions = {act["action"] for acts in earlier["script"]["ticks"] for act in acts if act["kind"] == "act"}
         if actions <= {ATTEMPT, *gate.analysis.named("action")}:
             retried += 1
-            finding = gate.search.retry(starts.get(earlier["start"], gate.starts[0]), earlier["script"])
+            finding = gate.examiner.examine(starts.get(earlier["start"], gate.starts[0]), earlier["script"])
             _fail_on(gate, finding, "on the steps of an earlier counterexample, ")
     if retried:
         passed.append(counted(retried, "earlier counterexample"))
     if gate.case.stopped is not None:
-        finding = gate.search.retry(starts["live"], gate.case.stopped, excusable=False)
+        finding = gate.examiner.examine(starts["live"], gate.case.stopped, excusable=False)
         _fail_on(gate, finding, "the stopped tick still fails: ")
         passed.append("the stopped tick")
     return {"summary": f"{', '.join(passed)} passed"}
@@ -187,25 +187,26 @@ def check_examples(gate: GateContext) -> StageResult:
 
 def check_search(gate: GateContext) -> StageResult:
     """No sequence of ticks that the search tries breaks an invariant or faults, unless it did so before the patch."""
-    search = gate.search
-    for start in gate.starts:
-        _fail_on(gate, search.explore(start, search_target(gate.analysis, gate.change, start.tick)))
-    if peeks := search.new_peeks():
+    examiner = gate.examiner
+    search = Search(gate)
+    _fail_on(gate, search.run())
+    if peeks := examiner.new_peeks():
         gate.waits["secrets"] = f"it newly reads another agent's secret: {', '.join(peeks)}"
     summary = f"nothing broke in {counted(search.sequences, 'sequence')} of {counted(search.ticks, 'tick')} in all"
-    inherited = [finding.to_json(gate.locate) for finding in search.inherited.values()]
+    inherited = [finding.to_json(gate.locate) for finding in examiner.inherited.values()]
     if inherited:
         summary += f", apart from {counted(len(inherited), 'failure')} that the world had before"
     return {"summary": summary, "fuel": search.fuel, "inherited": inherited}
 
 
 def check_coverage(gate: GateContext) -> StageResult:
-    """List the changed lines that no earlier stage ran. This never refuses a patch, but it makes one wait."""
-    numbers = gate.patched.send(ListUnrunLines(gate.changed_lines))
+    """List the changed lines with a statement or a branch that never ran. Such a patch is not refused, but waits."""
+    unreached = gate.patched.send(ListUnreached())
+    numbers = sorted({line for site, line in unreached.items() if all(site in sites for sites in gate.unreached)})
     noun = "changed line" if gate.base else "line"
     summary = f"every {noun} ran"
     if numbers:
-        summary = gate.waits["unexercised"] = f"{counted(len(numbers), noun)} never ran"
+        summary = gate.waits["unexercised"] = f"{counted(len(numbers), noun)} never ran, in whole or in part"
     places = [gate.locate(Problem("", "", WORLD_FILE, number)) for number in numbers]
     lines = [SourceLine(file=place.file, line=place.line, code=place.code) for place in places]
     return {"summary": summary, "lines": lines}

@@ -4,8 +4,10 @@ A feature subclasses `Feature` in its own folder, overrides the hooks that it ne
 One that only answers requests needs no hooks.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, Protocol, Self
+
+from worldcode_vm.probes import Probing
 
 from ..protocol import inputs
 from ..protocol.descriptions import Description
@@ -114,7 +116,7 @@ def load_program(
     spec: inputs.Program,
     feature_types: Sequence[type[Feature]],
     on_print: Callable[[str], None],
-    watched: Collection[int] = (),
+    probing: Probing | None = None,
     revision: str = "",
 ) -> Program:
     """Load a program with these features. Raises Stopped if it is refused."""
@@ -122,7 +124,7 @@ def load_program(
     features = features_of(program)
     features.extend(feature_type.of(program) for feature_type in feature_types)
     try:
-        program.load([feature.natives() for feature in features], on_print, watched)
+        program.load([feature.natives() for feature in features], on_print, probing)
         for feature in features:
             feature.on_load()
     except Stopped:

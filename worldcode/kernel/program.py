@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, NoReturn, TypeVar, cast
 
@@ -10,6 +10,7 @@ from worldcode_vm import SEMANTICS
 from worldcode_vm.errors import Failed, Mismatch, Misuse
 from worldcode_vm.limits import Limits
 from worldcode_vm.machine import Machine, Source
+from worldcode_vm.probes import Probing
 from worldcode_vm.state import hints, journal
 from worldcode_vm.state.frozen_values import freeze
 from worldcode_vm.state.records import Record, RecordOf, RecordType, Sealed, reachable
@@ -60,13 +61,13 @@ class Program:
         self._language["protected"] = lambda definition, /: self._protect(definition)  # a method could not be frozen
         self._language.update({role: decorator(role, self._register) for role in SIGNATURES})
 
-    def load(self, extra_natives: Iterable[Natives], on_print: Callable[[str], None], watched: Collection[int]) -> None:
-        """Run the source and check its definitions. Statements on `watched` lines note that they ran."""
+    def load(self, extra_natives: Iterable[Natives], on_print: Callable[[str], None], probing: Probing | None) -> None:
+        """Run the source and check its definitions."""
         natives = {"worldcode.lang": self._language, SEALING_MODULE: dict(SEALING)}
         for modules in extra_natives:
             for module, names in modules.items():
                 natives.setdefault(module, {}).update(names)
-        self.machine = Machine(self._sources, natives, self.limits, {WORLD_FILE: watched})
+        self.machine = Machine(self._sources, natives, self.limits, probing)
         self.machine.on_print = on_print
         try:
             self.names = self.machine.load(WORLD)

@@ -8,12 +8,13 @@ from typing import Any
 from worldcode_vm.compiler.syntax import parse
 from worldcode_vm.errors import Failed, Mismatch
 from worldcode_vm.limits import Limits
+from worldcode_vm.probes import Probing
 from worldcode_vm.state import journal
 
 from ..protocol.descriptions import Description
 from ..protocol.errors import Problem
 from ..protocol.frames import encode
-from ..protocol.inputs import Act, Input, is_tick
+from ..protocol.inputs import WORLD_FILE, Act, Input, is_tick
 from ..protocol.observations import Observation
 from ..protocol.requests.programs import (
     CheckSyntax,
@@ -69,9 +70,10 @@ def load_program(worker: WorkerState, request: LoadProgram) -> Description:
         if request.printing and len(worker.printed) < MOST_PRINTED:
             worker.printed.append(f"[loading] {line[:10_000]}")
 
-    program = features.load_program(
-        request.program, worker.feature_types, on_print, set(request.watched), request.revision
-    )
+    probing = None
+    if request.watched or request.feedback:
+        probing = Probing(WORLD_FILE, frozenset(request.watched), request.feedback)
+    program = features.load_program(request.program, worker.feature_types, on_print, probing, request.revision)
     worker.programs[request.number] = program
     description = program.describe()
     for feature in features.features_of(program):

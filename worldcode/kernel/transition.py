@@ -31,8 +31,8 @@ class Result(NamedTuple):
     faults: list[Problem]
 
 
-def step(session: Session, inputs: list[Input]) -> Result:
-    """Play a tick, or apply one input between ticks; then check the invariants and read the metrics.
+def step(session: Session, inputs: list[Input], measure: bool = True) -> Result:
+    """Play a tick, or apply one input between ticks; then check the invariants and, with `measure`, read the metrics.
 
     What it wrote stays in the journal, for the caller to commit or roll back. Raises Stopped.
     """
@@ -48,7 +48,7 @@ def step(session: Session, inputs: list[Input]) -> Result:
         session.refresh_roster()
         for invariant in roles["invariant"]:
             _check_invariant(session, invariant)
-        metrics = {metric.name: session.read(metric, as_metric) for metric in roles["metric"]}
+        metrics = {metric.name: session.read(metric, as_metric) for metric in roles["metric"] if measure}
         done = any(session.read(ending, bool) for ending in roles["done"])
     except Stopped:
         session.restore(saved)

@@ -85,13 +85,6 @@ def changed_lines(old: str, new: str) -> list[int]:
     return changed
 
 
-def statements_over(source: str, lines: list[int]) -> list[int]:
-    """Where each statement that spans one of `lines` starts."""
-    line_set = set(lines)
-    nodes = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.stmt))
-    return [node.lineno for node in nodes if not line_set.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))]
-
-
 def is_same(source: str, other: str) -> bool:
     """Whether two sources differ in nothing but comments and layout."""
     return ast.dump(ast.parse(source)) == ast.dump(ast.parse(other))

@@ -1,4 +1,4 @@
-"""What a run and a sweep pass to their `progress` callbacks."""
+"""What a run, a sweep and a search pass to their `progress` callbacks."""
 
 from typing import NamedTuple
 
@@ -29,3 +29,12 @@ class SweepProgress(NamedTuple):
     tokens: int
     cost: float
     seconds_left: float | None  # at the pace so far
+
+
+class SearchProgress(NamedTuple):
+    """As the gate's search stands after a round."""
+
+    seconds: float
+    sequences: int
+    ticks: int
+    states: int  # that were kept for reaching something new

@@ -10,9 +10,11 @@ from RestrictedPython.compile import compile_restricted_exec
 
 from ..errors import Failed, Problem
 from ..limits import Limits
+from ..probes import Probing, Site
 from . import names
 from .inference import Facts, bound_names, may_recurse
 from .policy import Policy
+from .probes import Probed
 from .reentry import reentrant
 from .statements import Statements
 from .syntax import parse, statement_lines
@@ -35,16 +37,14 @@ class Compiled(NamedTuple):
     statement_lines: dict[int, int]
     nonlocals: frozenset[str]
     bound_on: dict[str, int]  # the line that last binds each module-level name
+    sites: list[Site]  # empty without probes
 
 
 @lru_cache(maxsize=32)  # the gate and comparisons load the same modules many times
 def compile_module(
-    source: str, file: str, limits: Limits, around: Surroundings, watched: frozenset[int] = frozenset()
+    source: str, file: str, limits: Limits, around: Surroundings, probing: Probing | None = None, first_site: int = 0
 ) -> Compiled:
-    """Compile `source`, or raise Failed with all its problems.
-
-    Each statement that starts on a `watched` line notes that it ran.
-    """
+    """Compile `source`, or raise Failed with all its problems. Any probes are numbered from `first_site`."""
     tree = parse(source, file, limits)
     lines = statement_lines(tree)
     nonlocals = frozenset(name for node in walk(tree) if isinstance(node, ast.Nonlocal) for name in node.names)
@@ -60,12 +60,18 @@ def compile_module(
             message = f"this number is over the limit integer_bits = {limits.integer_bits:,}"
             problems.append(Problem("integer_bits", message, file, node.lineno, "use a smaller one"))
 
+    sites: list[Site] = []
+
     def lower(checked: ast.Module) -> None:
         bindings = list(bound_names(checked))
         assigned = {name for name, node in bindings if not isinstance(node, ast.alias)}
         rebound = frozenset(name for name, _ in bindings) | frozenset(around.inherited)
         recursive = may_recurse(checked, rebound - assigned)
-        Statements(Facts(rebound), limits, recursive, reentrant(checked, rebound, recursive), watched).visit(checked)
+        lowering_type = Statements if probing is None else Probed
+        lowering = lowering_type(Facts(rebound), limits, recursive, reentrant(checked, rebound, recursive))
+        if probing is not None and isinstance(lowering, Probed):
+            sites.extend(lowering.number_sites(checked, file, probing, first_site))
+        lowering.visit(checked)
 
     policy = type("ModulePolicy", (Policy,), {"file": file, "problems": problems, "finish": lower})
     try:
@@ -80,4 +86,4 @@ def compile_module(
     if problems:
         raise Failed(*sorted(dict.fromkeys(problems), key=lambda problem: problem.line))
     assert code is not None
-    return Compiled(code, lines, nonlocals, bound_on)
+    return Compiled(code, lines, nonlocals, bound_on, sites)

@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from ..depth import DEEPEST
@@ -75,15 +75,6 @@ def _unquote(annotation: ast.expr) -> ast.expr:
     return annotation
 
 
-def _note_that_it_ran(statement: ast.stmt) -> ast.stmt:
-    """A statement that records that `statement` ran.
-
-    It goes by line and column, as a line such as `if rare: steal()` holds more than one statement.
-    """
-    place = ast.Tuple([constant(statement.lineno), constant(statement.col_offset)], ast.Load())
-    return ast.Assign([ast.Subscript(vm("ran"), place, ast.Store())], constant(1), lineno=0)
-
-
 def _counting(body: list[ast.stmt], counter: str, limit: int, stop: str) -> list[ast.stmt]:
     """`body`, one level deeper. A counter is the one item of a list, which is quicker to write than a global."""
 
@@ -112,11 +103,9 @@ def _nested_generator(function: ast.FunctionDef, body: list[ast.stmt]) -> list[a
 class Statements(Expressions):
     """The whole lowering pass. `recursive` has the ids of the functions that count their depth."""
 
-    def __init__(
-        self, facts: Facts, limits: Limits, recursive: set[int], reentrant: set[ast.AST], watched: Collection[int]
-    ) -> None:
+    def __init__(self, facts: Facts, limits: Limits, recursive: set[int], reentrant: set[ast.AST]) -> None:
         super().__init__(facts, reentrant)
-        self.limits, self.recursive, self.watched = limits, recursive, watched
+        self.limits, self.recursive = limits, recursive
         self.top_level = True
 
     def block(self, body: list[ast.stmt]) -> list[ast.stmt]:
@@ -124,9 +113,8 @@ class Statements(Expressions):
         lowered = []
         for statement in body:
             line = statement.lineno
-            noting = [_note_that_it_ran(statement)] if line in self.watched else []
             visited = self.visit(statement)
-            new: list[ast.stmt] = noting + (visited if isinstance(visited, list) else [visited])
+            new: list[ast.stmt] = visited if isinstance(visited, list) else [visited]
             for part in new:
                 locate(part, line)
             lowered += new

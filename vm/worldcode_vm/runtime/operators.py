@@ -131,6 +131,11 @@ def searched(within: Any) -> Any:
     return within
 
 
+def unwrap_searched(within: Any) -> Any:
+    """What `searched` was given; for a set, a dict with its members as keys."""
+    return within.value if type(within) is _Searched else within
+
+
 def same(left: Any, right: Any) -> bool:
     """`is`. Whether two equal numbers or strings are one object depends on how they were made, so equal ones are."""
     if type(left) in BY_VALUE:

@@ -218,15 +218,3 @@ class Outline:
     def reach(self, roots: Iterable[str]) -> Reach:
         """All that running the pieces called `roots` can involve."""
         return reach(self.pieces, roots)
-
-    def statement_spans(self) -> dict[tuple[int, int], range]:
-        """By where each statement inside a function starts: its lines, without the statements that it holds."""
-        spans = {}
-        for function in walk(self.tree):
-            if isinstance(function, ast.FunctionDef):
-                body = function.body if ast.get_docstring(function) is None else function.body[1:]
-                for node in (node for top in body for node in walk(top) if isinstance(node, ast.stmt)):
-                    inner = [child.lineno for child in walk(node) if isinstance(child, ast.stmt) and child is not node]
-                    end = max(node.lineno + 1, min(inner, default=(node.end_lineno or 0) + 1))
-                    spans[node.lineno, node.col_offset] = range(node.lineno, end)
-        return spans

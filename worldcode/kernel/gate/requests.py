@@ -1,21 +1,21 @@
 """Answers the gate's requests."""
 
 from ...protocol.errors import Problem
-from ...protocol.inputs import WORLD_FILE
 from ...protocol.requests.gate import (
     GetOutline,
-    ListUnrunLines,
-    PlayPlan,
+    ListUnreached,
     PlayScript,
     ProgramOutline,
     RunExamples,
-    Script,
     TrialReport,
 )
-from ..program import describe_shape
+from ...protocol.requests.search import Explore, GetPosition, LaneReport, OpenLane
+from ...protocol.steps import Position
+from ..program import Program, describe_shape
 from ..secrets.ownership import Ownership
 from ..worker_state import WorkerState
 from .examples import run_example
+from .search.lane import Lane
 from .trials import Trial
 
 _UNLIMITED = 1 << 62
@@ -29,13 +29,10 @@ def get_outline(worker: WorkerState, request: GetOutline) -> ProgramOutline:
     return ProgramOutline(program.outline.pieces, program.protected, tunables, owners)
 
 
-@ListUnrunLines.handler
-def list_unrun_lines(worker: WorkerState, request: ListUnrunLines) -> list[int]:
-    program = worker.program
-    lines = set(request.lines)
-    ran = program.machine.ran[WORLD_FILE]
-    missed = [span for start, span in program.outline.statement_spans().items() if start not in ran]
-    return sorted({span.start for span in missed if not lines.isdisjoint(span)})
+@ListUnreached.handler
+def list_unreached(worker: WorkerState, request: ListUnreached) -> dict[int, int]:
+    recorder = worker.program.machine.recorder
+    return {site: recorder.sites[site].line for site in recorder.unreached()}
 
 
 @RunExamples.handler
@@ -44,16 +41,36 @@ def run_examples(worker: WorkerState, request: RunExamples) -> dict[str, list[Pr
     return {example.name: run_example(program, example, worker.printed) for example in program.roles["example"]}
 
 
-@PlayPlan.handler
-def play_plan(worker: WorkerState, request: PlayPlan) -> TrialReport:
-    script: Script = {"seed": request.seed, "crowd": request.plan["crowd"], "cast": [], "ticks": []}
-    with Trial(worker.session, request.setting, script, request.allowance) as trial:
-        trial.play_plan(request.plan)
-    return trial.report()
-
-
 @PlayScript.handler
 def play_script(worker: WorkerState, request: PlayScript) -> TrialReport:
-    with Trial(worker.session, request.setting, request.script, _UNLIMITED) as trial:
+    with Trial(worker.session, request.setting, request.script, request.allowance or _UNLIMITED) as trial:
         trial.play_script(request.script["ticks"], request.explain)
     return trial.report()
+
+
+@GetPosition.handler
+def get_position(worker: WorkerState, request: GetPosition) -> Position:
+    session = worker.session
+    news = session.news.inputs, session.news.outcomes, session.news.events
+    return Position(
+        state=session.dump(), tick=session.tick, standing=session.standing, news=news, memory=session.memory
+    )
+
+
+class _Searched:
+    """The lane of a program. Each lane has a program to itself, so that what its probes record is its own."""
+
+    lane: Lane
+
+    def __init__(self, program: Program) -> None:
+        pass
+
+
+@OpenLane.handler
+def open_lane(worker: WorkerState, request: OpenLane) -> None:
+    worker.session.program.attached(_Searched).lane = Lane(worker.session, request)
+
+
+@Explore.handler
+def explore(worker: WorkerState, request: Explore) -> LaneReport:
+    return worker.session.program.attached(_Searched).lane.explore(request.until, request.values)

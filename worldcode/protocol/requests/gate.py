@@ -29,10 +29,11 @@ class GetOutline(ProgramRequest[ProgramOutline]):
         return ProgramOutline({name: Piece(*piece) for name, piece in pieces.items()}, *rest)
 
 
-class ListUnrunLines(ProgramRequest[list[int]]):
-    """Give the first line of each statement over these watched lines that has never run."""
+class ListUnreached(ProgramRequest[dict[int, int]]):
+    """Give each statement or branch on the watched lines that has never run: its line, by its number in the program."""
 
-    lines: list[int]
+    def read_reply(self, frame: Frame) -> dict[int, int]:
+        return {int(site): line for site, line in frame["reply"].items()}
 
 
 class RunExamples(ProgramRequest[dict[str, list[Problem]]]):
@@ -50,29 +51,8 @@ class TrialSetting(TypedDict):
     audited: list[str]  # the actions and rules whose reads of secrets are noted
 
 
-class Scene(TypedDict):
-    """A stretch of a plan: `repeat` ticks of these actions, then `wait` idle ones."""
-
-    actions: list[str]
-    repeat: int
-    wait: int
-    vary: bool  # whether each tick has new acts
-    actors: int  # the most agents that act in one tick
-    push: int | None  # the rank of a number in the state that the cast drives to its bound
-
-
-class Plan(TypedDict):
-    """An abstract trial. The worker chooses its agents and arguments from the state as it goes."""
-
-    dice: int  # the seed of those choices
-    variant: int  # if not 0, the world goes on with another seed
-    crowd: bool  # whether the other agents' policies play
-    cast: int  # the number of agents that it directs
-    scenes: list[Scene]
-
-
 class Script(TypedDict):
-    """A concrete trial, which can be shrunk, stored and run again."""
+    """A sequence of ticks, which can be shrunk, stored and run again."""
 
     seed: int
     crowd: bool
@@ -109,24 +89,13 @@ def _read_report(frame: Frame) -> TrialReport:
     return TrialReport(script, cost, failures, outcomes, [(call, field) for call, field in peeks])
 
 
-class PlayPlan(SessionRequest[TrialReport]):
-    """Play a plan until it ends or has cost more than `allowance`, and undo it."""
-
-    setting: TrialSetting
-    plan: Plan
-    seed: int
-    allowance: int
-
-    def read_reply(self, frame: Frame) -> TrialReport:
-        return _read_report(frame)
-
-
 class PlayScript(SessionRequest[TrialReport]):
     """Play a script, and undo it. With `explain`, a broken invariant is traced to the line that broke it."""
 
     setting: TrialSetting
     script: Script
     explain: bool
+    allowance: int | None = None  # of fuel; the script is cut after the tick that passes it
 
     def read_reply(self, frame: Frame) -> TrialReport:
         return _read_report(frame)

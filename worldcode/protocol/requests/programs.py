@@ -26,7 +26,8 @@ class LoadProgram(WorkerRequest[Description]):
     number: int
     program: Program
     revision: str  # the program's name in the store
-    watched: list[int]  # statements on these lines note that they ran
+    watched: list[int]  # the code on these lines notes that it ran
+    feedback: bool  # whether every branch and comparison is recorded, for the gate's search
     printing: bool
 
 

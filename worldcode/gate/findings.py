@@ -1,0 +1,160 @@
+"""Plays a script that may fail, decides whether the patch is to blame, and makes a counterexample of it."""
+
+import json
+from collections.abc import Callable
+from itertools import groupby
+from typing import NamedTuple
+
+from ..engine.engine import Engine
+from ..protocol.errors import Problem
+from ..protocol.gate_reports import Counterexample
+from ..protocol.requests.gate import PlayScript, Script, ScriptedAct, TrialFailure, TrialReport, TrialSetting
+from ..protocol.steps import Outcome
+from .shrinker import shrink
+from .starts import Start
+
+_SHRINKING_FUEL = 8_000_000
+
+Signature = tuple[str, str, str]
+
+
+class Finding(NamedTuple):
+    """A script that fails, shrunk as far as it would go."""
+
+    start: Start
+    script: Script
+    steps: list[str]  # in words
+    problem: Problem
+
+    def to_json(self, locate: Callable[[Problem], Problem]) -> Counterexample:
+        return {
+            "start": self.start.name,
+            "params": self.start.params,
+            "setup_seed": self.start.seed,
+            "tick": self.start.tick,
+            "script": self.script,
+            "steps": self.steps,
+            "problem": locate(self.problem).to_json(),
+        }
+
+
+def signature_of(problem: Problem) -> Signature:
+    """What makes two failures the same. Lines move with a patch, and amounts differ from run to run."""
+    if problem.kind == "invariant":  # its call is the invariant's own, until it has been traced to a culprit
+        return problem.kind, "", problem.message
+    error = problem.message.split(":")[0]
+    return problem.kind, problem.call, error if error.isidentifier() else ""
+
+
+class Examiner:
+    """Plays scripts on a patched program. A failure that the base program has on the same steps is excused.
+
+    What it decides of one script never depends on the scripts that it has seen before.
+    """
+
+    def __init__(self, setting: TrialSetting) -> None:
+        self.setting = setting
+        self.inherited: dict[Signature, Finding] = {}  # failures that the base program has too
+        self.peeks: list[tuple[tuple[str, str], Start, Script]] = []  # each read of a secret, and where it was seen
+        self.sequences = self.ticks = self.fuel = 0
+
+    def _play(self, engine: Engine, script: Script, explain: bool = False, allowance: int | None = None) -> TrialReport:
+        report = engine.send(PlayScript(self.setting, script, explain, allowance))
+        self.fuel += report.cost
+        return report
+
+    def _up_to(self, engine: Engine | None, script: Script, signature: Signature) -> Script | None:
+        """The script, cut after the tick that fails with `signature`; or None if it does not fail so."""
+        for failure in self._play(engine, script).failures if engine else ():
+            if signature_of(failure.problem) == signature:
+                return {**script, "ticks": script["ticks"][: failure.ticks]}
+        return None
+
+    def examine(
+        self,
+        start: Start,
+        script: Script,
+        *,
+        excusable: bool = True,
+        only: Signature | None = None,
+        allowance: int | None = None,
+    ) -> Finding | None:
+        """The first failure of a script that the base program does not have too. Without `excusable`, any counts.
+
+        With `only`, other failures are passed over. The script is cut once it has taken more fuel than `allowance`.
+        """
+        report = self._play(start.patched, script, allowance=allowance)
+        self.sequences += 1
+        self.ticks += len(report.script["ticks"])
+        self.peeks += [(peek, start, report.script) for peek in report.peeks]
+        for failure in report.failures:
+            signature = signature_of(failure.problem)
+            if only not in (None, signature):
+                continue
+            script = {**report.script, "ticks": report.script["ticks"][: failure.ticks]}
+            base = start.base if excusable and failure.problem.kind != "protected" else None
+            is_inherited = self._up_to(base, script, signature) is not None
+            if not is_inherited or signature not in self.inherited:
+                script = self._shrunk(start, script, signature)
+                is_inherited = is_inherited or self._up_to(base, script, signature) is not None
+            if not is_inherited:
+                return self._finding(start, script, failure)
+            if signature not in self.inherited:
+                self.inherited[signature] = self._finding(start, script, failure)
+        return None
+
+    def _shrunk(self, start: Start, script: Script, signature: Signature) -> Script:
+        """A shorter script with the same failure. Shrinking has its own allowance of fuel."""
+        limit = self.fuel + _SHRINKING_FUEL
+        tried: set[str] = set()
+
+        def attempt(candidate: Script) -> Script | None:
+            if self.fuel > limit or (text := json.dumps(candidate)) in tried:
+                return None
+            tried.add(text)
+            return self._up_to(start.patched, candidate, signature)
+
+        return shrink(script, start.seed, attempt)
+
+    def _finding(self, start: Start, script: Script, failure: TrialFailure) -> Finding:
+        """Play a shrunk script once more, to find the line at fault and put its steps into words."""
+        report = self._play(start.patched, script, explain=True)
+        alike = [other for other in report.failures if other.problem.kind == failure.problem.kind]
+        problem = (alike[-1] if alike else failure).problem
+        return Finding(start, script, _steps_in_words(start, script, report.outcomes), problem)
+
+    def new_peeks(self) -> list[str]:
+        """Reads of another agent's secret that some steps make, and the same steps on the base do not."""
+        new: dict[tuple[str, str], None] = {}
+        for peek, start, script in self.peeks:
+            if peek not in new and (start.base is None or peek not in self._play(start.base, script).peeks):
+                new[peek] = None
+        return [f"{call} reads {field}" for call, field in new]
+
+
+def _act_in_words(act: ScriptedAct, outcome: Outcome) -> str:
+    arguments = ", ".join(f"{name}={value!r}" for name, value in act.get("args", {}).items())
+    words = f"{act['agent']} does {act['action']}({arguments})"
+    if outcome == "ok":
+        return words
+    return f"{words}, refused: {outcome[1]}" if outcome[0] == "refused" else f"{words}, which faults"
+
+
+def _steps_in_words(start: Start, script: Script, outcomes: list[list[Outcome]]) -> list[str]:
+    """A script as a person reads it. Ticks in a row that read the same are one step."""
+    params = ", ".join(f"{name}={value!r}" for name, value in (start.params or {}).items())
+    origin = f"the live state at tick {start.tick}" if start.name == "live" else f"setup({params}) on seed {start.seed}"
+    if script["seed"] != start.seed:
+        origin += f", then go on with seed {script['seed']}"
+    steps = [f"start from {origin}"]
+    if script["crowd"]:
+        steps.append("every agent without a step below follows its policy")
+    idle = "the rules run" if script["crowd"] else "nobody acts; the rules run"
+    words_by_tick = {}
+    for index, acts in enumerate(script["ticks"]):
+        results: list[Outcome] = outcomes[index] if index < len(outcomes) else ["ok"] * len(acts)
+        words = "; ".join(_act_in_words(act, outcome) for act, outcome in zip(acts, results, strict=True))
+        words_by_tick[start.tick + index + 1] = words or idle
+    for words, (first, *rest) in groupby(words_by_tick, key=words_by_tick.__getitem__):
+        steps.append(f"ticks {first} to {rest[-1]}: {words}" if rest else f"tick {first}: {words}")
+    return steps

@@ -1,0 +1,83 @@
+"""The host's handles on the search's lanes, and the workers that run them."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+from ..engine.engine import Engine
+from ..engine.programs import Loaded
+from ..engine.worker import Worker
+from ..protocol.inputs import Program
+from ..protocol.requests.gate import ListUnreached
+from ..protocol.requests.search import ArgumentValues, Explore, LaneReport, OpenLane
+from ..protocol.steps import Position
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Lane:
+    """One search from one position. It has its own copy of the program, so it goes the same way in any worker."""
+
+    def __init__(
+        self, worker: Worker, program: Program, watched: Sequence[int], position: Position, opening: OpenLane
+    ) -> None:
+        self.worker = worker
+        self.until = 0  # the cost that it should reach
+        self.values: ArgumentValues | None = None  # for it to take when it next goes on
+        self.report = LaneReport(0, 0, 0, 0, 0, [], [])
+        self._engine: Engine | None = None
+        self._recipe = program, watched, position, opening
+
+    def explore(self) -> None:
+        """Go on up to `until`, or to the next failure. The lane is opened at its first use, in the calling thread."""
+        if self._engine is None:
+            program, watched, position, opening = self._recipe
+            self._engine = Engine(Loaded(self.worker, program, watched, feedback=True), position)
+            self._engine.send(opening)
+        values, self.values = self.values, None
+        self.report = self._engine.send(Explore(self.until, values))
+
+    def unreached(self) -> set[int]:
+        """The sites on the watched lines that this lane has never run."""
+        assert self._engine is not None
+        return set(self._engine.loaded.send(ListUnreached()))
+
+    def close(self) -> None:
+        if self._engine is not None and self.worker.alive:
+            self._engine.close()
+
+
+class Workers:
+    """The gate's own worker, and as many more as there are lanes and cores for."""
+
+    def __init__(self, first: Worker, lanes: int) -> None:
+        self._all = [first, *(Worker(first.allowance) for _ in range(min(lanes, cores()) - 1))]
+        self._threads = ThreadPoolExecutor(len(self._all))
+
+    def for_lane(self, index: int) -> Worker:
+        return self._all[index % len(self._all)]
+
+    def run(self, lanes: Sequence[Lane], work: Callable[[Lane], None]) -> None:
+        """Do `work` on each lane: on those of one worker in turn, and on those of different workers at once."""
+
+        def in_turn(worker: Worker) -> None:
+            for lane in lanes:
+                if lane.worker is worker:
+                    work(lane)
+
+        others = [self._threads.submit(in_turn, worker) for worker in self._all[1:]]
+        in_turn(self._all[0])
+        for other in others:
+            other.result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for worker in self._all[1:]:
+            worker.close()  # this also ends a request that a thread is waiting on
+        self._threads.shutdown()

@@ -1,0 +1,55 @@
+"""The states that the gate plays from."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+from ..engine.engine import Engine
+from ..engine.programs import Loaded
+from ..engine.worker import Stopped
+
+
+def derived_seed(*parts: int | str) -> int:
+    """A seed that follows from `parts` alone."""
+    return int(sha256(json.dumps(parts).encode()).hexdigest()[:7], 16)
+
+
+class Start:
+    """A state to search from, under the patched program and under the base."""
+
+    def __init__(
+        self, name: str, seed: int, tick: int, params: dict[str, Any] | None, make: Callable[[bool], Engine | None]
+    ) -> None:
+        """`make(True)` gives an engine at this state under the patched program, and `make(False)` under the base."""
+        self.name, self.seed, self.tick, self.params = name, seed, tick, params
+        self._make = make
+
+    @cached_property
+    def patched(self) -> Engine:
+        engine = self._make(True)
+        assert engine is not None
+        return engine
+
+    @cached_property
+    def base(self) -> Engine | None:
+        """None if there is no base program, or it cannot reach this state."""
+        with suppress(Stopped):
+            return self._make(False)
+        return None
+
+
+def from_setup(name: str, patched: Loaded, base: Loaded | None, seed: int, params: dict[str, Any]) -> Start:
+    """The state that setup builds from this seed and these parameters."""
+
+    def make(is_patched: bool) -> Engine | None:
+        loaded = patched if is_patched else base
+        if loaded is None:
+            return None
+        engine = Engine(loaded)
+        engine.step([{"kind": "setup", "seed": seed, "params": params}])
+        return engine
+
+    return Start(name, seed, 0, params, make)

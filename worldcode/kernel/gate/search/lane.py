@@ -1,0 +1,206 @@
+"""One search from one state: it picks a kept state, plays a sequence from it, and notes what is new and what fails."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import cast
+
+from worldcode_vm import meter
+from worldcode_vm.state import journal
+
+from ....protocol.errors import Problem
+from ....protocol.inputs import Act, Input
+from ....protocol.requests.gate import Script, ScriptedAct
+from ....protocol.requests.search import ArgumentValues, LaneReport, OpenLane, Peek, Sighting
+from ...failures import Stopped
+from ...session import Session
+from ..referee import Referee
+from .composer import Composer
+from .corpus import Corpus, Path
+from .dice import Dice
+from .novelty import Novelty
+from .sequences import Sequences
+
+# What each kind of work costs, so that effort tracks time without a look at the clock. A unit is about a microsecond.
+_FUEL_PER_UNIT = 4
+_BYTES_PER_UNIT = 6  # of a snapshot, saved or loaded
+_ITEMS_PER_UNIT = 60  # of a container that is listed
+_CALL_COST, _TRY_COST, _TICK_COST, _WRITE_COST = 6, 40, 50, 1
+
+_LONGEST_PATH = 1_200  # ticks
+_SEQUENCE_COST = 100_000  # that one sequence may always have; later it may have a tenth of all so far
+_READERS = ("view", "brief", "belief", "policy", "reward")
+_READ_FOR = 6  # agents, in a state that reached something new
+_REPORTED_SIGHTINGS = (1, 2, 8, 64, 512)  # a failure that the base program has too could hide another like it
+
+
+class Lane:
+    """A search that owns its session. It pauses between ticks, and what it does depends only on how it was opened."""
+
+    def __init__(self, session: Session, request: OpenLane) -> None:
+        self.session = session
+        self.dice = Dice(request.dice)
+        self.referee = Referee(session, request.setting)
+        self.composer = Composer(session, self.dice, self.referee.audit, request.affected)
+        self.novelty = Novelty(session, request.focus, request.affected)
+        self.corpus = Corpus(session, self.dice, self.novelty.weights)
+        self.sequences = Sequences(session, self.dice, self.composer, request.affected, self._by_policies)
+        self.root = self.path = Path(None, [], session.standing["seed"], {})
+        self.corpus.save(self.root)
+        session.observer = self.referee.audit
+        session.calls = 0
+        roles = session.program.roles
+        readers = [definition.name for role in _READERS for definition in roles[role]]
+        readers += [action.name for action in roles["action"] if "when" in action.options]
+        self._reading_chance = 0.3 if set(readers).intersection(request.affected) else 0.03
+        self._cost = self._waiting_cost = self._last_discovery = 0  # `_cost` is brought up to date after each tick
+        self._fuel = self._other_cost = self._sequence_count = self._tick_count = 0
+        self._failures: Counter[tuple[str, str, int]] = Counter()
+        self._sightings: list[Sighting] = []
+        self._peeks: list[Peek] = []
+        self._peeks_known = 0
+        self._work = self._search(request)
+
+    def explore(self, until: int, values: ArgumentValues | None) -> LaneReport:
+        """Go on until the cost reaches `until`, or something fails."""
+        if values is not None:
+            self.composer.arguments.drawn_values = values
+        while self._cost < until and not self._sightings:
+            spent = meter.spent
+            was_waiting = next(self._work)
+            self._fuel += meter.spent - spent
+            before = self._cost
+            self._cost = self._total_cost()
+            if was_waiting:
+                self._waiting_cost += self._cost - before
+            self.sequences.waiting_share = self._waiting_cost / (1 + self._cost)
+        sightings, self._sightings = self._sightings, []
+        peeks, self._peeks = self._peeks, []
+        counts = self._sequence_count, self._tick_count, self.corpus.size
+        return LaneReport(self._cost, self._last_discovery, *counts, sightings, peeks)
+
+    def _total_cost(self) -> int:
+        return (
+            self._fuel // _FUEL_PER_UNIT
+            + self.corpus.bytes_saved // _BYTES_PER_UNIT
+            + self.composer.arguments.sampler.items_listed // _ITEMS_PER_UNIT
+            + _CALL_COST * self.session.calls
+            + _TRY_COST * self.composer.tries
+            + _TICK_COST * self._tick_count
+            + self._other_cost
+        )
+
+    def _search(self, request: OpenLane) -> Iterator[bool]:
+        """Play sequences for ever. After each tick it yields whether nobody acted in it."""
+        dice, sequences = self.dice, self.sequences
+        for script in request.scripts:
+            ticks = cast(list[list[Act]], script["ticks"])
+            yield from self._play(self._reseeded(script["seed"]), iter(ticks))
+        for _ in range(8):
+            yield from self._play(self.root, sequences.onward(self.root))
+        if request.waits_long:
+            yield from self._play(self.root, sequences.far_wait())
+            yield from self._play(self.root, sequences.far_play())
+        while True:
+            roll = dice.roll()
+            path = self.corpus.choose() if roll > 0.1 else None
+            if path is None:
+                path = self._reseeded(dice.below(1 << 28)) if roll < 0.04 else self.root
+                yield from self._play(path, sequences.onward(path))
+            elif roll < 0.65:
+                yield from self._play(path, sequences.onward(path))
+            else:
+                earlier, ticks = path.rewound(dice.pick((1, 1, 1, 2, 2, 3, 5, 8)))
+                yield from self._play(earlier, sequences.replayed(earlier, ticks))
+
+    def _reseeded(self, seed: int) -> Path:
+        """The start, with the world going on under another seed."""
+        assert self.root.snapshot is not None
+        path = Path(None, [], seed, {})
+        path.snapshot = self.root.snapshot._replace(standing=self.root.snapshot.standing | {"seed": seed})
+        return path
+
+    def _play(self, start: Path, ticks: Iterable[list[Act]]) -> Iterator[bool]:
+        """Load a state and play ticks from it, up to the first that fails or ends the world."""
+        assert start.snapshot is not None
+        start.snapshot.load(self.session)
+        self.path = start
+        self._sequence_count += 1
+        self._other_cost += _TICK_COST + len(start.snapshot.state) // _BYTES_PER_UNIT
+        limit = self._cost + max(_SEQUENCE_COST, self._cost // 10)
+        for acts in ticks:
+            goes_on = self._tick(acts)
+            yield not acts
+            if not goes_on or self._cost > limit or self.path.depth >= _LONGEST_PATH:
+                return
+        yield False
+
+    def _tick(self, acts: list[Act]) -> bool:
+        """Play one tick, and keep the state if it is worth it. Gives whether the sequence can go on."""
+        session, dice = self.session, self.dice
+        recorder = session.program.machine.recorder
+        recorder.clear_hits()  # those of the tries; their comparisons still count, as they tell of this state
+        self._tick_count += 1
+        is_read = dice.roll() < self._reading_chance
+        result = self.referee.play_tick(list[Input](acts), explain=True, measure=dice.roll() < 0.1)
+        self.path = path = Path(self.path, acts, self.path.seed, self.path.history)
+        self._note_peeks()
+        for problem in result.problems:
+            self._note_failure(problem)
+        if result.outcomes is None:
+            recorder.outcomes.clear()
+            return False
+        if is_read:
+            self._read(1, acts)
+        accepted = [act for act, outcome in zip(acts, result.outcomes, strict=True) if outcome == "ok"]
+        features, path.history = self.novelty.features(accepted, path.history)
+        self.composer.arguments.operands.update(recorder.operands)
+        self._other_cost += _WRITE_COST * len(journal.entries) + len(features) // 2 + len(session.roster) // 30
+        journal.commit()
+        if result.is_last:
+            self._read(_READ_FOR, acts)
+        elif self.corpus.offer(path, features):
+            self._last_discovery = self._cost
+            self._read(_READ_FOR if self._reading_chance > 0.1 else 2, acts)
+            recorder.outcomes.clear()
+        return not result.is_last
+
+    def _read(self, count: int, acts: list[Act]) -> None:
+        """Run the metrics, and the views and other readers of a few agents, those who have just acted first."""
+        session = self.session
+        actors = [act["agent"] for act in self.dice.some(acts, (count + self.dice.below(2)) // 2)]
+        agents = [agent for agent in (*actors, *self.dice.some(list(session.roster), count)) if agent in session.roster]
+        agents = list(dict.fromkeys(agents))[:count]
+        mark = journal.savepoint()
+        try:
+            if count > 1:
+                self.referee.read_metrics()
+            self.referee.run_readers(agents, agents)
+        except Stopped as stopped:
+            self._note_failure(stopped.problems[0])
+        journal.rollback(mark)
+
+    def _by_policies(self, players: list[str]) -> list[Act]:
+        try:
+            chosen, remembered = self.referee.run_readers((), players)
+        except Stopped as stopped:
+            self._note_failure(stopped.problems[0])
+            return []
+        if remembered:
+            self.session.memory = self.session.memory | remembered  # snapshots share the old one
+        return chosen
+
+    def _script(self, cast_of_one: str = "") -> Script:
+        ticks = cast(list[list[ScriptedAct]], self.path.ticks())
+        return {"seed": self.path.seed, "crowd": False, "cast": [cast_of_one] if cast_of_one else [], "ticks": ticks}
+
+    def _note_failure(self, problem: Problem) -> None:
+        key = problem.kind, problem.call, problem.line
+        self._failures[key] += 1
+        if self._failures[key] in _REPORTED_SIGHTINGS:
+            self._sightings.append(Sighting(problem, self._script(problem.actor)))
+
+    def _note_peeks(self) -> None:
+        peeks = self.referee.audit.peeks
+        if len(peeks) > self._peeks_known:
+            self._peeks += [Peek(call, field, self._script()) for call, field in list(peeks)[self._peeks_known :]]
+            self._peeks_known = len(peeks)

@@ -1,0 +1,81 @@
+"""The requests of the gate's search. A lane is one search from one state, which lives in a session of its own."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from ..errors import Problem
+from ..frames import Frame
+from ..messages import SessionRequest
+from ..steps import Position
+from .gate import Script, TrialSetting
+
+ArgumentValues = dict[str, dict[str, list[Any]]]  # values to try, by action and then by argument
+
+
+class GetPosition(SessionRequest[Position]):
+    """Give all that another worker needs to open a session where this one is."""
+
+    def write_reply(self, reply: Position) -> Mapping[str, object]:
+        return reply  # so that the state travels unparsed
+
+    def read_reply(self, frame: Frame) -> Position:
+        return Position(
+            state=frame["state"],
+            tick=frame["tick"],
+            standing=frame["standing"],
+            news=frame["news"],
+            memory=frame["memory"],
+        )
+
+
+class OpenLane(SessionRequest[None]):
+    """Make this session's state the start of a search. Its program must have been loaded with `feedback`."""
+
+    setting: TrialSetting
+    dice: int  # the seed of the search's own choices
+    focus: list[tuple[int, int]]  # the first and last lines of the code that the patch changed
+    affected: list[str]  # the definitions that run some of that code
+    scripts: list[Script]  # played first, so that the search goes on from their states
+    waits_long: bool  # whether it begins with the longest waits that the source suggests
+
+
+class Sighting(NamedTuple):
+    """A failure that a lane met, with the steps that led to it."""
+
+    problem: Problem
+    script: Script
+
+
+class Peek(NamedTuple):
+    """A call that read another agent's secret, with the steps on which a lane first saw it."""
+
+    call: str
+    field: str
+    script: Script
+
+
+class LaneReport(NamedTuple):
+    """How far a lane has come in all, and what it has met since its last report."""
+
+    cost: int  # in units of work, each about a microsecond
+    last_discovery: int  # the cost at which it last reached something new
+    sequences: int
+    ticks: int
+    states: int  # that it has kept
+    sightings: list[Sighting]
+    peeks: list[Peek]
+
+
+class Explore(SessionRequest[LaneReport]):
+    """Go on with the lane until its cost reaches `until`, or it meets a failure.
+
+    Where it is made to pause never changes what it does next.
+    """
+
+    until: int
+    values: ArgumentValues | None = None  # to draw from, from now on
+
+    def read_reply(self, frame: Frame) -> LaneReport:
+        cost, last_discovery, sequences, ticks, states, sightings, peeks = frame["reply"]
+        sightings = [Sighting(Problem(*problem), script) for problem, script in sightings]
+        return LaneReport(cost, last_discovery, sequences, ticks, states, sightings, [Peek(*peek) for peek in peeks])
