@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from .runtime.operators import unwrap_searched
 
 OUTCOMES = 32  # for each site; an outcome's number is `site * OUTCOMES + OUTCOMES // 2`, plus or minus a distance
+_MIDDLE = OUTCOMES // 2
 _FARTHEST = 15
 _NUMBERS = (int, float)
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -57,8 +58,9 @@ class Recorder:
     def __init__(self) -> None:
         self.sites: list[Site] = []
         self.hits: defaultdict[int, int] = defaultdict(int)  # how often each site was reached, since `clear_hits`
-        self.outcomes: set[int] = set()  # of comparisons; the reader clears this and the next
-        self.operands: dict[int, tuple[Any, Any]] = {}  # of the latest comparison at each site
+        # The operands of the latest comparison with each outcome, and at each site. Their reader clears them.
+        self.outcomes: dict[int, tuple[Any, Any]] = {}
+        self.operands: dict[int, tuple[Any, Any]] = {}
         self._reached: set[int] = set()
 
     def clear_hits(self) -> None:
@@ -77,7 +79,7 @@ class Recorder:
 
     def globals(self) -> dict[str, object]:
         """What probed code calls. These are closures, since they run at nearly every step of a search."""
-        hits, note, operands = self.hits, self.outcomes.add, self.operands
+        hits, outcomes, operands = self.hits, self.outcomes, self.operands
         last_right = None
 
         def reach(site: int) -> None:
@@ -87,7 +89,6 @@ class Recorder:
             nonlocal last_right
             result = _OPERATORS[kind](left, right)
             last_right = right
-            operands[site] = left, right
             if type(left) is int and type(right) is int:
                 size = (left - right).bit_length()
                 if size > _FARTHEST:
@@ -97,13 +98,12 @@ class Recorder:
                 distance = _distance(left - right) if -1e300 < left < 1e300 and -1e300 < right < 1e300 else _FARTHEST
             else:
                 distance = 1 if result is True else 0
-            note(site * OUTCOMES + OUTCOMES // 2 + distance)
+            operands[site] = outcomes[site * OUTCOMES + _MIDDLE + distance] = left, right
             return result
 
         def contains(site: int, member: Any, container: Any) -> bool:
             result = member in container
-            operands[site] = member, unwrap_searched(container)
-            note(site * OUTCOMES + OUTCOMES // 2 + result)
+            operands[site] = outcomes[site * OUTCOMES + _MIDDLE + result] = member, unwrap_searched(container)
             return result
 
         return {

@@ -72,6 +72,7 @@ class Turns:
         self.tick = tick
         session.program.now = tick
         self.faults: list[Problem] = []
+        self.refused_at = 0  # the line of the latest `require` that failed
         self._other_inputs = other_inputs
         self._feature_actions: dict[str, ActionHandler] | None = None
         self._calls: dict[tuple[str, str], int] = {}  # by agent and action, but for rationed main actions
@@ -122,6 +123,7 @@ class Turns:
                 raise self._stopped from None
             problem = problem_in_call(failure, action, agent)
             if problem.kind == "refused":
+                self.refused_at = problem.line
                 return ["refused", problem.message]
             self.faults.append(problem)
             return ["fault", problem.kind, problem.line]

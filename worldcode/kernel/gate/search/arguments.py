@@ -104,6 +104,7 @@ class ArgumentPicker:
         self.everyone: list[str] = []
         self.recent: deque[Any] = deque(maxlen=8)  # scalars from the latest accepted acts, the newest first
         self.operands: dict[int, tuple[Any, Any]] = {}  # of the latest comparison at each site
+        self.gap: float = 0  # by which a comparison missed its boundary in the state that the sequence began from
         self.drawn_values: ArgumentValues = {}
         self._columns = columns_of(session.program.world)
         self._slots: dict[tuple[str, str], _Slot] = {}
@@ -197,7 +198,10 @@ class ArgumentPicker:
             source = dice.pick(slot.winners if slot.winners and dice.roll() < 0.45 else slot.sources)
             if source == "column" and slot.columns:
                 source = dice.pick(slot.namesakes if slot.namesakes and dice.roll() < 0.5 else slot.columns)
-            value = self._from(source, slot)
+            if self.gap and int in slot.types and dice.roll() < 0.25:
+                source, value = "small", self.gap * dice.pick((1, 1, 1, 0.5))
+            else:
+                value = self._from(source, slot)
         if isinstance(value, str):
             if not slot.is_agent:
                 value = value[: shape.bounds.get("max_length")].ljust(min(shape.bounds.get("min_length", 0), 10_000))

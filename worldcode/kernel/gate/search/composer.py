@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from worldcode_vm.state import journal
 from worldcode_vm.state.journal import MISSING
 from worldcode_vm.state.shapes import Scalar
 
@@ -13,11 +14,13 @@ from ...definitions import Definition, Parameter
 from ...failures import Stopped
 from ...session import Session
 from ..secret_audit import SecretAudit
-from .arguments import ArgumentPicker
+from .arguments import ArgumentPicker, fitted
 from .dice import Dice
+from .enablers import Enablers
 from .solver import Operands, Solver
 
 _TRIES = 4  # to get one act accepted
+_DETOURS = 4  # actions that are tried in turn for one act
 _LARGEST_CROWD = 200
 
 
@@ -43,6 +46,7 @@ class Composer:
         self.actions = _actions_of(session)
         self.arguments = ArgumentPicker(session, dice)
         self.solver = Solver(session, dice, self._operands_of)
+        self.enablers = Enablers(session.program)
         self.tries = 0
         self.acts: list[Act] = []
         self._audit = audit
@@ -52,12 +56,15 @@ class Composer:
         self._uses: Counter[tuple[str, str]] = Counter()  # in this tick, by agent, and free action or "" for any other
         self._saved = session.save()
         self._roster: dict[str, None] = {}
+        self._refused_at = 0  # the line that refused the latest try
+        self._blocked: dict[str, int] = {}  # the actions that could not be got through in this tick, with that line
 
     def begin(self, cast: Sequence[str] | None) -> bool:
         """Start a tick in which `cast` mostly acts, or everyone if it is None. Gives whether anybody can act."""
         session, arguments = self.session, self.arguments
         self.acts = []
         self._uses.clear()
+        self._blocked.clear()
         self._saved = session.save()
         if session.roster is not self._roster:
             self._roster = session.roster
@@ -83,10 +90,15 @@ class Composer:
         self.tries += 1
         self._operands.clear()
         peeks = len(self._audit.peeks)
+        turns = Turns(self.session, self.session.tick + 1)
+        mark = journal.savepoint()
         try:
-            outcome = Turns(self.session, self.session.tick + 1).take(act)
+            outcome = turns.take(act)
         except Stopped:
             return "notable"
+        self._refused_at = turns.refused_at
+        if outcome == "ok":
+            self.enablers.note_writes(act["action"], mark)
         self.arguments.operands.update(self._operands)
         if len(self._audit.peeks) > peeks or outcome[0] == "fault":
             return "notable"
@@ -145,7 +157,10 @@ class Composer:
         if self._operands and dice.roll() < 0.85:
             sites = list(self._operands)
             site = sites[-1] if dice.roll() < 0.8 else dice.pick(sites)
-            variant = self.solver.variant(action, act, site, self._operands[site])
+            member, container = operands = self._operands[site]
+            if site == sites[-1] and type(container) in (dict, list) and not container and member != act["agent"]:
+                return None  # it must name one of some things, and there are none
+            variant = self.solver.variant(action, act, site, operands)
             if variant is not None and not (same_actor and variant["agent"] != act["agent"]):
                 return variant
         if not same_actor and (not action.parameters or dice.roll() < 0.4):
@@ -164,22 +179,54 @@ class Composer:
             return act
         return inputs.act(act["agent"], action.name, self.arguments.redraw(action, act["agent"], act.get("args", {})))
 
+    def shifted(self, act: Act) -> Act:
+        """`act`, with one of its numbers moved by the gap that a later comparison had."""
+        parameters = self.actions[act["action"]].parameters
+        args = act.get("args", {})
+        names = [name for name, value in args.items() if type(value) in (int, float) and name in parameters]
+        names = [name for name in names if parameters[name].shape.required().kind in ("int", "float")]
+        if not names:
+            return act
+        name = self.dice.pick(names)
+        number = args[name] + self.dice.pick((1, -1)) * self.arguments.gap
+        return inputs.act(
+            act["agent"], act["action"], {**args, name: fitted(parameters[name].shape.required(), number)}
+        )
+
     def add_one_of(self, names: Sequence[str], actor: str | None = None) -> Act | None:
-        """Add an act of one of these actions. Those that are seldom accepted get more tries."""
+        """Add an act of one of these actions; or if that cannot be done yet, one that may open the way for it."""
         dice = self.dice
-        for _ in range(2):
-            name = dice.pick(names)
-            if dice.roll() < 0.4:
-                name = min(name, dice.pick(names), key=self._accepted.__getitem__)
-            agent = actor or dice.pick(self.arguments.cast)
-            if self._uses[agent, ""] and not self.actions[name].options.get("free"):
-                agent = dice.pick(self.arguments.cast)
-            if agent not in self.session.roster:
-                continue
-            act = inputs.act(agent, name, self.arguments.draw(self.actions[name], agent))
-            if added := self.add(act, _TRIES + 2 if name in self._affected else _TRIES):
-                return added
+        name = dice.pick(names)
+        if dice.roll() < 0.4:  # those that are seldom accepted get more tries
+            name = min(name, dice.pick(names), key=self._accepted.__getitem__)
+        for _ in range(_DETOURS):
+            if name not in self._blocked:
+                if added := self.add_drawn(name, actor):
+                    return added
+                self._blocked[name] = self._refused_at
+            enablers = self.enablers.for_refusal(name, self._blocked[name])
+            name = dice.pick(enablers or (names if dice.roll() < 0.5 else list(self.actions)))
         return None
+
+    def add_drawn(self, name: str, actor: str | None = None) -> Act | None:
+        """Add an act of this action with new arguments, if one is accepted within a few tries."""
+        action = self.actions[name]
+        candidates = (
+            [actor] if actor else [*self.dice.some(self.arguments.cast, 4), self.dice.pick(self.arguments.everyone)]
+        )
+        for agent in candidates:
+            if agent in self.session.roster and self._is_allowed(inputs.act(agent, name)):
+                act = inputs.act(agent, name, self.arguments.draw(action, agent))
+                return self.add(act, _TRIES + 1 if name in self._affected else _TRIES)
+        self._refused_at = 0
+        return None
+
+    def add_twin(self, act: Act) -> None:
+        """Add the same act by some agent who is still free to take it."""
+        agents = self.dice.some(self.arguments.everyone, 6)
+        twins = (inputs.act(agent, act["action"], act.get("args")) for agent in agents if agent in self.session.roster)
+        if twin := next(filter(self._is_allowed, twins), None):
+            self.add(twin, 3, 0)
 
     def add_copies(self, act: Act, count: int) -> None:
         """Have up to `count` more agents do as `act` does. Some may choose the other side, as in a split vote."""
@@ -204,5 +251,5 @@ class Composer:
             own = self.arguments.draw(action, agent) if is_each_its_own else other_side if index < dissenters else args
             if self.add(inputs.act(agent, action.name, own), 2, 0, same_actor=True) is None:
                 refusals += 1
-                if refusals > 8:
+                if refusals > 3:
                     break

@@ -8,7 +8,7 @@ from worldcode_vm import meter
 from worldcode_vm.state import journal
 
 from ....protocol.errors import Problem
-from ....protocol.inputs import Act, Input
+from ....protocol.inputs import WORLD_FILE, Act, Input
 from ....protocol.requests.gate import Script, ScriptedAct
 from ....protocol.requests.search import ArgumentValues, LaneReport, OpenLane, Peek, Sighting
 from ...failures import Stopped
@@ -17,7 +17,8 @@ from ..referee import Referee
 from .composer import Composer
 from .corpus import Corpus, Path
 from .dice import Dice
-from .novelty import Novelty
+from .distances import Boundary, Distances
+from .novelty import Novelty, sampled_writes, site_weights
 from .sequences import Sequences
 
 # What each kind of work costs, so that effort tracks time without a look at the clock. A unit is about a microsecond.
@@ -28,6 +29,8 @@ _CALL_COST, _TRY_COST, _TICK_COST, _WRITE_COST = 6, 40, 50, 1
 
 _LONGEST_PATH = 1_200  # ticks
 _SEQUENCE_COST = 100_000  # that one sequence may always have; later it may have a tenth of all so far
+_CLIMBING = 0.3  # the share of sequences that aim at a boundary
+_LOOKING_AHEAD = 0.3  # the chance of it after a tick with acts
 _READERS = ("view", "brief", "belief", "policy", "reward")
 _READ_FOR = 6  # agents, in a state that reached something new
 _REPORTED_SIGHTINGS = (1, 2, 8, 64, 512)  # a failure that the base program has too could hide another like it
@@ -41,9 +44,14 @@ class Lane:
         self.dice = Dice(request.dice)
         self.referee = Referee(session, request.setting)
         self.composer = Composer(session, self.dice, self.referee.audit, request.affected)
-        self.novelty = Novelty(session, request.focus, request.affected)
-        self.corpus = Corpus(session, self.dice, self.novelty.weights)
-        self.sequences = Sequences(session, self.dice, self.composer, request.affected, self._by_policies)
+        weights = site_weights(session.program, request.focus)
+        self.novelty = Novelty(session, weights, request.affected)
+        changed_fields = self.composer.enablers.fields_in(request.focus)
+        self.distances = Distances(session.program.machine.recorder, weights, set(changed_fields))
+        self.corpus = Corpus(session, self.dice, self.novelty.weights, self.distances.crossed)
+        self.sequences = Sequences(
+            session, self.dice, self.composer, request.focus, request.affected, self._by_policies
+        )
         self.root = self.path = Path(None, [], session.standing["seed"], {})
         self.corpus.save(self.root)
         session.observer = self.referee.audit
@@ -55,6 +63,9 @@ class Lane:
         self._cost = self._waiting_cost = self._last_discovery = 0  # `_cost` is brought up to date after each tick
         self._fuel = self._other_cost = self._sequence_count = self._tick_count = 0
         self._failures: Counter[tuple[str, str, int]] = Counter()
+        self._foreseen: set[int] = set()  # the features that looking ahead has met
+        self._foreseen_failures: Counter[tuple[str, str, int]] = Counter()
+        self._waits: list[tuple[Path, int]] = []  # that looking ahead has found worth playing
         self._sightings: list[Sighting] = []
         self._peeks: list[Peek] = []
         self._peeks_known = 0
@@ -101,16 +112,66 @@ class Lane:
             yield from self._play(self.root, sequences.far_wait())
             yield from self._play(self.root, sequences.far_play())
         while True:
-            roll = dice.roll()
-            path = self.corpus.choose() if roll > 0.1 else None
-            if path is None:
-                path = self._reseeded(dice.below(1 << 28)) if roll < 0.04 else self.root
-                yield from self._play(path, sequences.onward(path))
-            elif roll < 0.65:
-                yield from self._play(path, sequences.onward(path))
-            else:
-                earlier, ticks = path.rewound(dice.pick((1, 1, 1, 2, 2, 3, 5, 8)))
-                yield from self._play(earlier, sequences.replayed(earlier, ticks))
+            while self._waits:
+                path, length = self._waits.pop()
+                yield from self._play(path, [[]] * (length + 1))
+            yield from self._climb() if dice.roll() < _CLIMBING else self._branch_out()
+
+    def _branch_out(self) -> Iterator[bool]:
+        """Go on from a kept state, or from the start; or play the way to a kept state again, with a change."""
+        dice, sequences = self.dice, self.sequences
+        roll = dice.roll()
+        path = self.corpus.choose() if roll > 0.1 else None
+        if path is None:
+            path = self._reseeded(dice.below(1 << 28)) if roll < 0.04 else self.root
+            yield from self._play(path, sequences.onward(path))
+        elif roll < 0.45:
+            yield from self._play(path, sequences.onward(path))
+        elif roll < 0.7:
+            yield from self._interfere(path)
+        else:
+            earlier, ticks = path.rewound(dice.pick((1, 1, 2, 2, 3, 3, 5, 8)))
+            yield from self._play(earlier, sequences.replayed(earlier, ticks))
+
+    def _climb(self) -> Iterator[bool]:
+        """Try to get nearer to a boundary, or past it, from a state that came near."""
+        dice, sequences = self.dice, self.sequences
+        frontier = self.corpus.choose_frontier()
+        if frontier is None:
+            return
+        path = dice.pick(frontier.paths)
+        self.composer.arguments.gap = frontier.gap
+        roll = dice.roll()
+        if roll < 0.55:
+            yield from self._play(path, sequences.toward(path, self._movers_of(frontier.boundary)))
+        elif roll < 0.7:
+            _, ticks = path.rewound(dice.pick((1, 1, 2, 3)))
+            yield from self._play(path, sequences.once_more(path, ticks))
+        else:
+            earlier, ticks = path.rewound(dice.pick((1, 2, 2, 3, 5)))
+            yield from self._play(earlier, sequences.replayed(earlier, ticks))
+        self.composer.arguments.gap = 0
+
+    def _movers_of(self, boundary: Boundary) -> list[str]:
+        """The actions that write what a boundary is about."""
+        enablers = self.composer.enablers
+        if boundary.site is None:
+            return enablers.writers_of([boundary.field])
+        site = self.session.program.machine.recorder.sites[boundary.site]
+        return enablers.for_lines([(site.line - 1, site.line)]) if site.file == WORLD_FILE else []
+
+    def _interfere(self, path: Path) -> Iterator[bool]:
+        """Go back to just before a kept state's last tick, and have its participants do something else first."""
+        before = path.parent
+        assert before is not None
+        if before.snapshot is None:
+            earlier, ticks = before.rewound(0)
+            yield from self._play(earlier, ticks)
+            if self.path.depth < before.depth:
+                return
+            self.corpus.save(before)
+        for _ in range(3):
+            yield from self._play(before, self.sequences.interfering(path))
 
     def _reseeded(self, seed: int) -> Path:
         """The start, with the world going on under another seed."""
@@ -155,14 +216,50 @@ class Lane:
         features, path.history = self.novelty.features(accepted, path.history)
         self.composer.arguments.operands.update(recorder.operands)
         self._other_cost += _WRITE_COST * len(journal.entries) + len(features) // 2 + len(session.roster) // 30
+        is_novel = not result.is_last and self.corpus.offer(path, features, self.distances.measure(sampled_writes()))
+        if path.snapshot is not None:
+            path.participants = self.novelty.participants(accepted)
         journal.commit()
-        if result.is_last:
-            self._read(_READ_FOR, acts)
-        elif self.corpus.offer(path, features):
+        if is_novel:
             self._last_discovery = self._cost
+        if is_novel or result.is_last:
             self._read(_READ_FOR if self._reading_chance > 0.1 else 2, acts)
-            recorder.outcomes.clear()
+        if accepted and not result.is_last and dice.roll() < (0.9 if is_novel else _LOOKING_AHEAD):
+            self._look_ahead()
+        recorder.outcomes.clear()
         return not result.is_last
+
+    def _look_ahead(self) -> None:
+        """Skip to a later tick, play it alone and undo it. If that fails or is new, the real wait is played later.
+
+        One tick so stands in for many. It proves nothing by itself, as the ticks in between might have mattered.
+        """
+        session = self.session
+        length = self.sequences.wait_length()
+        if length < 2 or self.path.depth + length > _LONGEST_PATH:
+            return
+        recorder = session.program.machine.recorder
+        recorder.outcomes.clear()
+        recorder.clear_hits()
+        audit, session.observer = session.observer, None
+        with session.undone():
+            session.tick += length - 1
+            result = self.referee.play_tick([], measure=False)
+            features, _ = self.novelty.features([], {})
+        session.observer = audit
+        journal.commit()
+        self._other_cost += _TICK_COST + len(features) // 2
+        weights = self.novelty.weights
+        unseen = {feature for feature in features if weights[feature] > 2 and not self.corpus.has_seen(feature)}
+        is_promising = not unseen <= self._foreseen
+        self._foreseen |= unseen
+        for problem in result.problems:
+            key = problem.kind, problem.call, problem.line
+            self._foreseen_failures[key] += 1
+            is_promising = is_promising or self._foreseen_failures[key].bit_count() == 1
+        if is_promising:
+            self.corpus.save(self.path)
+            self._waits.append((self.path, length))
 
     def _read(self, count: int, acts: list[Act]) -> None:
         """Run the metrics, and the views and other readers of a few agents, those who have just acted first."""

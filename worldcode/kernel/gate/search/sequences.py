@@ -12,8 +12,8 @@ Ticks = Iterator[list[Act]]
 
 _FARTHEST = 1_000  # ticks to wait for a count in the source, such as `if world.day == 365`
 _TWO_YEARS = 750  # of days, past which a calendar seldom holds anything new
-_SHORT_WAIT = 12
-_WAITING_SHARE = 0.3  # of all ticks' cost, past which only short waits are played
+_SHORT_WAIT = 5
+_WAITING_SHARE = 0.22  # of all ticks' cost, past which only short waits are played
 _CROWD_OF_POLICIES = 60
 
 
@@ -25,6 +25,7 @@ class Sequences:
         session: Session,
         dice: Dice,
         composer: Composer,
+        focus: list[tuple[int, int]],
         affected: Collection[str],
         by_policies: Callable[[list[str]], list[Act]],
     ) -> None:
@@ -33,6 +34,7 @@ class Sequences:
         self.composer = composer
         self.waiting_share = 0.0  # the lane keeps this up to date
         self._by_policies = by_policies
+        self._focus = focus
         program = session.program
         self._names = list(composer.actions)
         self._changed = [name for name, action in composer.actions.items() if action.function.__name__ in affected]
@@ -72,6 +74,8 @@ class Sequences:
         repertoire = [name for name in names if dice.roll() < share] or dice.some(names, 1)
         if self._changed and dice.roll() < 0.75:
             repertoire += dice.some(self._changed, 2) * (1 + len(repertoire) // 5)
+        if dice.roll() < 0.6:
+            repertoire += dice.some(self.composer.enablers.for_lines(self._focus), 2)
         self._repertoire = repertoire
         self.composer.arguments.recent.clear()
         for act in (path.parent.acts if path.parent else [])[:2] + path.acts[:2]:
@@ -83,18 +87,20 @@ class Sequences:
         self._choose_players(path)
         follows_policies = bool(self.session.program.policies) and dice.roll() < 0.08
         last = path.acts
-        for _ in range(dice.pick((1, 2, 3, 4, 6, 8, 12, 20)) if self._names else 0):
+        if dice.roll() < 0.15:
+            yield from self._wait()
+        for _ in range(dice.pick((1, 2, 2, 3, 4, 6, 8, 14)) if self._names else 0):
             roll = dice.roll()
             if follows_policies and roll < 0.8:
                 yield self._with_policies()
-            elif roll < 0.12:
+            elif roll < 0.08:
                 yield from self._wait()
-            elif roll < 0.22 and last:
+            elif roll < 0.18 and last:
                 yield from self._repeated(last)
             else:
-                last = self._crowd() if roll < 0.47 else self._random_acts(dice.pick((1, 1, 1, 2, 2, 3, 5)))
+                last = self._crowd() if roll < 0.5 else self._random_acts(dice.pick((1, 1, 2, 2, 3, 4, 6)))
                 yield last
-        if not self._names or dice.roll() < 0.6:
+        if not self._names or dice.roll() < 0.35:
             yield from self._wait()
 
     def replayed(self, path: Path, ticks: list[list[Act]]) -> Ticks:
@@ -106,8 +112,11 @@ class Sequences:
             self._cast = actors
         busy = [index for index, acts in enumerate(ticks) if acts or index == len(ticks) - 1]
         changed = {dice.pick(busy) if dice.roll() < 0.7 else dice.below(len(ticks)) for _ in range(1 + dice.below(2))}
+        is_doubled = dice.roll() < 0.25
         for index, acts in enumerate(ticks):
-            if index in changed:
+            if is_doubled and acts:
+                yield self._doubled(acts)
+            elif index in changed and not is_doubled:
                 yield from self._mutated(acts)
             else:
                 yield acts
@@ -117,16 +126,65 @@ class Sequences:
         if roll < 0.6:
             yield from self._wait()
 
+    def toward(self, path: Path, movers: list[str]) -> Ticks:
+        """Go on from a state near a boundary, mostly with its participants and with the actions that can move it."""
+        dice = self.dice
+        self._choose_players(path)
+        if dice.roll() < 0.8:
+            self._cast = dice.some(path.participants[:6], dice.pick((1, 1, 2, 6))) or self._cast
+        latest = [act["action"] for act in path.acts[:8] if act["action"] in self.composer.actions]
+        self._repertoire = dice.some([*movers, *latest, *latest], 2) or self._repertoire
+        for _ in range(dice.pick((1, 2, 3, 4, 6)) if self._names else 0):
+            yield self._crowd() if dice.roll() < 0.2 else self._random_acts(dice.pick((1, 2, 3)))
+        if dice.roll() < 0.2:
+            yield from self._wait()
+
+    def once_more(self, path: Path, ticks: list[list[Act]]) -> Ticks:
+        """Go on from `path` with the ticks that led to it, again and again. They may lead further the same way."""
+        self._choose_players(path)
+        busy = [acts for acts in ticks if acts][-4:] or [[]]
+        for _ in range(self.dice.pick((1, 1, 2, 4, 12))):
+            for acts in busy:
+                again = self._again(acts) if self.dice.roll() < 0.7 else self._doubled(acts)
+                if acts and not again:
+                    return
+                yield again
+
+    def interfering(self, path: Path) -> Ticks:
+        """The last tick of `path`, after one of its participants has done something else, such as leave."""
+        dice, composer = self.dice, self.composer
+        self._choose_players(path)
+        self._cast = path.participants[:6] or self._cast
+        other: list[Act] = []
+        if composer.begin(self._cast):
+            for name in dice.some(self._names, 4):
+                if act := composer.add_drawn(name):
+                    if dice.roll() < 0.3:
+                        composer.add_copies(act, dice.pick((1, len(self.session.roster))))
+                    break
+            other = composer.finish()
+        if other:
+            yield other
+            if path.acts:
+                yield path.acts if dice.roll() < 0.7 else self._again(path.acts)
+            if dice.roll() < 0.3:
+                yield from self._wait()
+
     def _mutated(self, acts: list[Act]) -> Ticks:
         """One tick of a sequence, changed: with other acts before or beside it, a crowd, or other arguments."""
         dice, composer = self.dice, self.composer
         roll = dice.roll()
-        if roll < 0.35 or not acts:
+        if composer.arguments.gap and acts and dice.roll() < 0.5:
+            chosen = dice.pick(acts)
+            yield [
+                composer.shifted(act) if act is chosen and act["action"] in composer.actions else act for act in acts
+            ]
+        elif roll < 0.25 or not acts:
             for _ in range(dice.pick((1, 1, 2, 3))):
                 yield self._crowd() if dice.roll() < 0.25 else self._random_acts(dice.pick((1, 1, 2)))
             if acts:
                 yield self._again(acts)
-        elif roll < 0.42:
+        elif roll < 0.33:
             yield from self._wait()
             yield self._again(acts)
         elif roll < 0.5:
@@ -144,6 +202,17 @@ class Sequences:
             elif 0.85 <= roll < 0.95:
                 composer.add_one_of(self._repertoire)
             yield composer.finish()
+
+    def _doubled(self, acts: list[Act]) -> list[Act]:
+        """The same acts, most of them taken by a second agent too. So two of a thing come about where there was one."""
+        composer = self.composer
+        if composer.begin(self._cast):
+            for act in acts[:_CROWD_OF_POLICIES]:
+                composer.add_as_it_is(act)
+            for act in self.dice.some(composer.acts, 4):
+                if self.dice.roll() < 0.8:
+                    composer.add_twin(act)
+        return composer.finish()
 
     def _random_acts(self, count: int) -> list[Act]:
         composer = self.composer
@@ -201,20 +270,28 @@ class Sequences:
             composer.arguments.note_accepted(act["action"], act.get("args", {}))
         return own + [act for act in chosen if not own or act["agent"] != own[0]["agent"]]
 
-    def _wait(self) -> Ticks:
-        """Nobody acts: for a moment, until a rule is next due, or for as long as a constant in the source suggests."""
-        dice = self.dice
-        roll = dice.roll()
-        periods = [period for period in self._changed_periods if period > 1] if dice.roll() < 0.7 else self._periods
-        counts = self._changed_counts if dice.roll() < 0.5 else self._counts
-        if roll < 0.35 and periods:
+    def wait_length(self) -> int:
+        """A number of ticks: until a deadline or a rule is due, or as many as a constant in the source suggests."""
+        dice, tick = self.dice, self.session.tick
+        sides = (pair for pair in self.composer.arguments.operands.values() if type(pair[0]) is type(pair[1]) is int)
+        deadlines = [max(pair) - tick for pair in sides if min(pair) == tick and 0 < max(pair) - tick <= _FARTHEST]
+        changed = [period for period in self._changed_periods if period > 1]
+        periods = changed if changed and dice.roll() < 0.85 else self._periods
+        counts = self._changed_counts if dice.roll() < 0.6 else self._counts
+        if periods and dice.roll() < (0.7 if changed else 0.2):
             period = dice.pick(periods)
-            length = period - self.session.tick % period - dice.pick((0, 0, 0, 1, 1, 2))
-        elif roll < 0.7 and counts:
-            length = min(dice.pick(counts), dice.pick(counts)) + dice.pick((0, 0, 1, -1, -2))
-        else:
-            length = dice.pick((1, 1, 2, 3, 4, 6, 10))
+            return period - tick % period
+        if deadlines and dice.roll() < 0.7:
+            return dice.pick(deadlines) + dice.pick((0, 0, 0, 1))
+        if counts and dice.roll() < 0.7:
+            count = dice.pick(counts)
+            return dice.pick((count, count + 1, count - tick % count))
+        return dice.pick((1, 1, 2, 3, 4, 6, 10))
+
+    def _wait(self) -> Ticks:
+        """Nobody acts, until something is due or until just before."""
+        length = self.wait_length() - self.dice.pick((0, 0, 0, 1, 1, 2))
         if length > _SHORT_WAIT and self.waiting_share > _WAITING_SHARE:
-            length = 1 + dice.below(4)
+            length = 1 + self.dice.below(3)
         for _ in range(length):
             yield []
