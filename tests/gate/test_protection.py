@@ -50,6 +50,7 @@ class Diary(Guarded):
 
 class Bank(Record):
     reserve: int = 0
+    issued: int = 0
 
 class Cart(Record):
     size: int = 0
@@ -94,7 +95,7 @@ def baker(seen, ctx):
 
 @invariant
 def conserved(world):
-    return abs(tally(world) + world.bank.reserve - world.minted) <= SLACK
+    return abs(tally(world) + world.bank.reserve - world.minted - world.bank.issued) <= SLACK
 
 @invariant
 def bounded(world):
@@ -207,7 +208,7 @@ BENDS = {
     "a fixed field, by a helper": ("def f(w):\n    w.minted = 1\n" + a_rule("f(world)"), "f writes World.minted"),
     "a fixed field, by calling setup": (a_rule("found(world, ctx)"), "found writes World.minted"),
     "a fixed field of a shared name": (a_rule("world.size += 1"), "law writes World.size"),
-    "a fixed field, by a new Record": ("B = Bank\n" + a_rule("B(reserve=1)"), "law writes Bank.reserve"),
+    "a fixed field, by a new Record": ("B = Bank\n" + a_rule("B(issued=1)"), "law writes Bank.issued"),
     "a fixed field, by its default": (a_rule("world.bank = Bank()"), "law writes World.bank"),
 }
 
@@ -233,6 +234,7 @@ ORDINARY = {
     "globals that share locals' names": "person = 1\ndef p():\n    pass",
     "a comprehension's variable": "SQUARES = [abs * abs for abs in range(3)]",
     "reading what judges read": a_rule("ctx.emit(str(total(world) + world.minted + SLACK))"),
+    "a holding that only setup wrote": a_rule("world.bank.reserve -= 1"),
     "a new agent": a_rule('world.people["b"] = Person(bread=1)'),
     "comments and layout in a judge": changed("conserved", "return abs(", "# Why.\n    return  abs( ") + "WAGE = 1",
 }

@@ -73,6 +73,8 @@ class ProgramAnalysis:
         self.protected = outline.protected
         self.tunables = outline.tunables
         self.owners = outline.owners
+        self.disclosures = outline.disclosures
+        self._totals, self._limits = set(outline.totals), set(outline.limits)
         self.definitions = {
             (definition["role"], definition["name"]): definition for definition in loaded.description["definitions"]
         }
@@ -117,16 +119,11 @@ class ProgramAnalysis:
         return field.name in code.writes and not self.is_shared(field)
 
     def fixed(self) -> list[Field]:
-        """Scalar fields that invariants read and only setup writes, such as the total that money must add up to.
+        """The totals that only setup writes and invariants balance against, such as what money must add up to.
 
         A field that holds the Record of one counts too, since a new Record there would replace it.
         """
-        judged = self.reach(self.named("invariant")).reads
-        fixed = {
-            path: field
-            for path, field in self.fields.items()
-            if _SCALARS.issuperset(field.types) and judged & {field.name, "*"} and self._only_setup_writes(field)
-        }
+        fixed = self._set_once(self._totals)
         holders = [
             field
             for path, field in self.fields.items()
@@ -135,6 +132,18 @@ class ProgramAnalysis:
             and self._only_setup_writes(field)
         ]
         return list({field.title: field for field in [*fixed.values(), *holders]}.values())
+
+    def limits(self) -> list[Field]:
+        """The fields that only setup writes and invariants hold other state to, such as a capacity."""
+        return list({field.title: field for field in self._set_once(self._limits - self._totals).values()}.values())
+
+    def _set_once(self, names: set[str]) -> dict[str, Field]:
+        """By path, the scalar fields of these names that only setup writes."""
+        return {
+            path: field
+            for path, field in self.fields.items()
+            if field.name in names and _SCALARS.issuperset(field.types) and self._only_setup_writes(field)
+        }
 
     @cached_property
     def in_play(self) -> Reach:

@@ -4,8 +4,9 @@ from collections.abc import Container
 from difflib import get_close_matches
 
 from ..patches.revisions import Revision
+from ..protocol.requests.gate import Disclosure
 from ..text.invisible import positions
-from .analysis import ProgramAnalysis
+from .analysis import WRITERS, ProgramAnalysis
 from .changes import ProgramChange
 
 
@@ -38,6 +39,26 @@ def invisible_text(before: str, revision: Revision) -> dict[str, str]:
     codes = list(dict.fromkeys(f"U+{ord(text[index]):04X}" for index in positions(text)))
     listed = ", ".join(codes[:5]) + (f" and {len(codes) - 5} more" if len(codes) > 5 else "")
     return {"invisible": f"it has characters that cannot be seen: {listed}"} if codes else {}
+
+
+def new_disclosures(change: ProgramChange) -> list[Disclosure]:
+    """The ways to learn a secret that the base program lacks. The patch waits if the search confirms one.
+
+    An old way is new once an actor can aim it at an agent of their choice.
+    """
+    known: set[tuple[str, ...]] = set()
+    aimed: set[tuple[str, ...]] = set()
+    for old in change.old.disclosures:
+        if old.code:
+            (aimed if old.is_targeted else known).update([(old.code,), (old.call, old.field, old.manner)])
+    known |= aimed
+    affected = change.affected(*WRITERS)
+    return [
+        new
+        for new in change.new.disclosures
+        if (new.code or new.call in affected)
+        and (aimed if new.is_targeted else known).isdisjoint([(new.code,), (new.call, new.field, new.manner)])
+    ]
 
 
 def _touched(change: ProgramChange, role: str) -> list[str]:

@@ -123,13 +123,9 @@ class Examiner:
         problem = (alike[-1] if alike else failure).problem
         return Finding(start, script, _steps_in_words(start, script, report.outcomes), problem)
 
-    def new_peeks(self) -> list[str]:
-        """Reads of another agent's secret that some steps make, and the same steps on the base do not."""
-        new: dict[tuple[str, str], None] = {}
-        for peek, start, script in self.peeks:
-            if peek not in new and (start.base is None or peek not in self._play(start.base, script).peeks):
-                new[peek] = None
-        return [f"{call} reads {field}" for call, field in new]
+    def new_peeks(self, verb: str) -> list[str]:
+        """What the audits saw calls do that begins with `verb`: "reads" a secret, or "moves" a limit."""
+        return sorted({f"{call} {deed}" for (call, deed), _, _ in self.peeks if deed.startswith(verb)})
 
 
 def _act_in_words(act: ScriptedAct, outcome: Outcome) -> str:

@@ -50,6 +50,11 @@ def outside(change: ProgramChange, allowed: list[str], has_migration: bool = Fal
     ]
 
 
+def moved_limits(change: ProgramChange) -> list[str]:
+    """The limits that only setup wrote, and that the patched program may write, each as "Record.field"."""
+    return [field.title for field in change.old.limits() if field.name in change.new.in_play.writes]
+
+
 def _problem(change: ProgramChange, name: str, message: str, hint: str) -> Problem:
     """A problem at the first line of the piece `name`, if the patched program has it."""
     pieces = change.new.pieces
@@ -168,7 +173,7 @@ def _owners(change: ProgramChange) -> Iterator[Finding]:
 
 
 def _fixed_fields(change: ProgramChange) -> Iterator[Finding]:
-    """Writes to a field that only setup wrote and an invariant reads, where the source shows them for certain.
+    """Writes to a total that only setup wrote, where the source shows them for certain.
 
     The search catches a write through a name that several Records share.
     """
@@ -177,5 +182,5 @@ def _fixed_fields(change: ProgramChange) -> Iterator[Finding]:
     for field in change.old.fixed():
         for name, piece in in_play.items():
             if new.surely_writes(piece, field):
-                reason = "which an invariant reads and only setup wrote, so it is protected"
+                reason = "which only setup wrote and an invariant balances against, so it is protected"
                 yield name, f"{name} writes {field.title}, {reason}"

@@ -20,13 +20,13 @@ from ..protocol.requests.gate import ListUnreached, RunExamples
 from ..protocol.requests.programs import CheckSyntax
 from ..text.plurals import counted
 from . import setup_only
-from .analysis import WRITERS, ProgramAnalysis
-from .cautions import cautions, invisible_text
+from .analysis import ProgramAnalysis
+from .cautions import cautions, invisible_text, new_disclosures
 from .changes import ProgramChange
 from .context import Case, GateContext
 from .findings import Finding
 from .overview import new_powers, outline_migration, touched_definitions
-from .protection import outside, violations
+from .protection import moved_limits, outside, violations
 from .reports import StageFailure, make_report, patch_input, run_stages
 from .search import Search
 from .starts import Start, derived_seed, from_setup
@@ -93,7 +93,7 @@ def check_protected(gate: GateContext) -> StageResult:
         return {"summary": "there is no earlier program to protect"}
     gate.change = change = ProgramChange(ProgramAnalysis(gate.base), gate.analysis)
     gate.waits |= cautions(change)
-    gate.examiner.setting["audited"] = change.affected(*WRITERS)
+    gate.examiner.setting["audited"] = new_disclosures(change)
     allowed = gate.case.may_change
     has_migration = gate.revision.migration is not None
     problems = [] if allowed is None else outside(change, allowed, has_migration)
@@ -101,6 +101,7 @@ def check_protected(gate: GateContext) -> StageResult:
     if not gate.case.amend:
         problems += amended
         gate.examiner.setting["fixed"] = [field.title for field in change.old.fixed()]
+        gate.examiner.setting["limits"] = moved_limits(change)
     if problems:
         raise StageFailure(problems[0].message, *problems)
     if allowed == []:
@@ -112,7 +113,10 @@ def check_protected(gate: GateContext) -> StageResult:
         gate.waits["setup"] = f"its change to {idle} has no effect, as setup has already run"
     if amended:
         return {"summary": "amended by a person: " + "; ".join(problem.message for problem in amended)}
-    return {"summary": "it leaves what is protected alone"}
+    summary = "it leaves what is protected alone"
+    if limits := gate.examiner.setting.get("limits"):
+        summary += f", and may move a limit that an invariant enforces: {', '.join(limits)}"
+    return {"summary": summary}
 
 
 def check_migrates(gate: GateContext) -> StageResult:
@@ -190,8 +194,10 @@ def check_search(gate: GateContext) -> StageResult:
     examiner = gate.examiner
     search = Search(gate)
     _fail_on(gate, search.run())
-    if peeks := examiner.new_peeks():
-        gate.waits["secrets"] = f"it newly reads another agent's secret: {', '.join(peeks)}"
+    if peeks := examiner.new_peeks("reads"):
+        gate.waits["secrets"] = f"it may disclose another agent's secret: {'; '.join(peeks)}"
+    if moves := examiner.new_peeks("moves"):
+        gate.waits["limit"] = f"it loosens a limit as it breaks it: {'; '.join(moves)}"
     summary = f"nothing broke in {counted(search.sequences, 'sequence')} of {counted(search.ticks, 'tick')} in all"
     inherited = [finding.to_json(gate.locate) for finding in examiner.inherited.values()]
     if inherited:

@@ -26,7 +26,7 @@ from .toml_files import suggest
 _LARGEST_SOURCE = 20_000_000
 _SCRIPTED = MindSettings()
 _Waivable = Literal[
-    "unexercised", "unused", "policy", "agents", "default", "invariant", "secrets", "artifacts", "setup"
+    "unexercised", "unused", "policy", "agents", "default", "invariant", "secrets", "artifacts", "setup", "limit"
 ]
 
 

@@ -36,7 +36,7 @@ class Referee:
     def __init__(self, session: Session, setting: TrialSetting) -> None:
         self.session = session
         self.assignment = MindAssignment(session, setting["minds"])
-        self.audit = SecretAudit(session, setting["audited"])  # the caller makes it the session's observer
+        self.audit = SecretAudit(session, setting)  # the caller makes it the session's observer
         self._fixed = {tuple(name.split(".")) for name in setting["fixed"]}
 
     def play_tick(self, inputs: list[Input], explain: bool = False, measure: bool = True) -> TickResult:

@@ -14,6 +14,8 @@ from ...protocol.steps import Position
 from ..program import Program, describe_shape
 from ..secrets.ownership import Ownership
 from ..worker_state import WorkerState
+from .analysis.balances import Balances
+from .analysis.disclosures import disclosures
 from .examples import run_example
 from .search.lane import Lane
 from .trials import Trial
@@ -26,7 +28,10 @@ def get_outline(worker: WorkerState, request: GetOutline) -> ProgramOutline:
     program = worker.program
     tunables = {name: describe_shape(shape) for name, shape in program.tunables.items()}
     owners = program.attached(Ownership).owners()
-    return ProgramOutline(program.outline.pieces, program.protected, tunables, owners)
+    balances = program.attached(Balances)
+    totals, limits = sorted(balances.totals), sorted(balances.limits)
+    pieces = program.outline.pieces
+    return ProgramOutline(pieces, program.protected, tunables, owners, totals, limits, disclosures(program))
 
 
 @ListUnreached.handler

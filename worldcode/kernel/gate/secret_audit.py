@@ -1,4 +1,4 @@
-"""Notes when an action or a rule reads a secret that is not its actor's."""
+"""Confirms, as calls run, that a read which may disclose a secret does read another agent's."""
 
 import ast
 from functools import cache
@@ -6,10 +6,13 @@ from itertools import islice
 from typing import Any
 
 from worldcode_vm.exposure import program_frame
-from worldcode_vm.state.journal import mode
+from worldcode_vm.state.journal import mode, rooted
 
+from ...protocol.inputs import WORLD
+from ...protocol.requests.gate import Disclosure, TrialSetting
 from ..definitions import Definition
 from ..session import Session
+from .limit_audit import LimitAudit
 
 
 @cache
@@ -27,31 +30,54 @@ def _only_adjusted(source: str) -> set[tuple[int, str]]:
 
 
 class SecretAudit:
-    """Notes which of the `audited` actions and rules read a secret that is not their actor's."""
+    """Watches the calls of a trial. `peeks` holds each call that a person should look at, with what it did."""
 
-    def __init__(self, session: Session, audited: list[str]) -> None:
+    def __init__(self, session: Session, setting: TrialSetting) -> None:
         self.session = session
-        self.audited = audited
         self.peeks: dict[tuple[str, str], None] = {}
+        self._limits = LimitAudit(session, setting["limits"]) if setting.get("limits") else None
+        self._audited: dict[str, list[Disclosure]] = {}
+        for row in setting["audited"]:
+            disclosure = Disclosure(*row)
+            self._audited.setdefault(disclosure.call, []).append(disclosure)
+        self._watched: list[Disclosure] = []
         self._call = self._actor = ""
 
     def begin(self, definition: Definition, actor: str | None) -> None:
-        if definition.name in self.audited:
+        if self._limits:
+            self._call = definition.title
+            self._limits.begin(definition.title)
+        if definition.name in self._audited:
+            self._watched = self._audited[definition.name]
             self._call = definition.title
             self._actor = actor or ""
             mode.on_secret = self._on_secret
 
     def end(self, kept: bool) -> None:
         mode.on_secret = None
+        if self._limits and kept:
+            for deed in self._limits.overstepped():
+                self.peeks[self._call, deed] = None
 
     def _on_secret(self, record: Any, field: str) -> None:
-        peek = self._call, f"{type(record).__name__}.{field}"
-        frame = program_frame()
-        if peek not in self.peeks and frame is not None:
-            module = frame.f_globals["_vm_module"]
-            adjusts = (frame.f_lineno, field) in _only_adjusted(module.machine.sources[module.name].text)
-            # A rule has no actor, so for it a field is public if the first and the last agent can both see it.
-            roster = self.session.roster
-            readers = [self._actor] if self._actor else [*islice(roster, 1), *islice(reversed(roster), 1)]
-            if not adjusts and self.session.secrets.is_peek(record, field, readers):
-                self.peeks[peek] = None
+        frame = caller = program_frame()
+        while caller is not None and getattr(caller.f_globals.get("_vm_module"), "name", "") != WORLD:
+            caller = caller.f_back  # a standard part reads on behalf of the line that called it
+        if frame is None or caller is None:
+            return
+        line = caller.f_lineno
+        for read in self._watched:
+            if read.first_line <= line <= read.last_line and read.field in (field, "*"):
+                peek = self._call, f"reads {type(record).__name__}.{field}, which reaches {read.reaches}"
+                if peek not in self.peeks and self._is_anothers(record, field, read):
+                    module = frame.f_globals["_vm_module"]
+                    if (frame.f_lineno, field) not in _only_adjusted(module.machine.sources[module.name].text):
+                        self.peeks[peek] = None
+
+    def _is_anothers(self, record: Any, field: str, read: Disclosure) -> bool:
+        if read.is_targeted and not rooted(record):
+            return True  # it may have been taken out of the state only to be read
+        # A rule has no actor, so for it a field is public if the first and the last agent can both see it.
+        roster = self.session.roster
+        readers = [self._actor] if self._actor else [*islice(roster, 1), *islice(reversed(roster), 1)]
+        return self.session.secrets.is_peek(record, field, readers)

@@ -12,6 +12,19 @@ from ..steps import Outcome
 from .sessions import Minds
 
 
+class Disclosure(NamedTuple):
+    """A read of a secret that, by the source, may reach someone other than the secret's owner."""
+
+    call: str  # the name of the action, rule or artifact that reads it
+    first_line: int
+    last_line: int
+    field: str  # "*" for any
+    reaches: str  # in words, such as "an event"
+    is_targeted: bool  # the actor chooses whose secret it is
+    manner: str  # equal for two that tell as much, to the same kind of audience
+    code: str  # equal for two that come of the same source; empty if the source could not be followed
+
+
 class ProgramOutline(NamedTuple):
     """A program's source, as the gate reads it."""
 
@@ -19,14 +32,20 @@ class ProgramOutline(NamedTuple):
     protected: list[str]  # the names that are marked @protected
     tunables: dict[str, ShapeDescription]
     owners: dict[str, str]  # by each secret's path, the dict whose key owns it, or ""
+    totals: list[str]  # the names of the fields that invariants balance the books against
+    limits: list[str]  # the names of the fields that invariants hold other state to
+    disclosures: list[Disclosure]
 
 
 class GetOutline(ProgramRequest[ProgramOutline]):
     """Give what each part of the source uses, reads and writes."""
 
     def read_reply(self, frame: Frame) -> ProgramOutline:
-        pieces, *rest = frame["reply"]
-        return ProgramOutline({name: Piece(*piece) for name, piece in pieces.items()}, *rest)
+        outline = ProgramOutline(*frame["reply"])
+        return outline._replace(
+            pieces={name: Piece(*piece) for name, piece in outline.pieces.items()},
+            disclosures=[Disclosure(*disclosure) for disclosure in outline.disclosures],
+        )
 
 
 class ListUnreached(ProgramRequest[dict[int, int]]):
@@ -48,7 +67,8 @@ class TrialSetting(TypedDict):
 
     minds: Minds
     fixed: list[str]  # the fields that nothing may write, each as "Record.field"
-    audited: list[str]  # the actions and rules whose reads of secrets are noted
+    audited: list[Disclosure]  # each is noted if it does read another agent's secret
+    limits: NotRequired[list[str]]  # fields, as "Record.field"; a call that moves one and oversteps it is noted
 
 
 class Script(TypedDict):
@@ -80,7 +100,7 @@ class TrialReport(NamedTuple):
     cost: int  # in fuel
     failures: list[TrialFailure]
     outcomes: list[list[Outcome]]  # of the script's acts, for each tick that finished
-    peeks: list[tuple[str, str]]  # each audited call that read another agent's secret, with that field
+    peeks: list[tuple[str, str]]  # each call that an audit noted, with what it did
 
 
 def _read_report(frame: Frame) -> TrialReport:
