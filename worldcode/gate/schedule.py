@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
 
-WORK_PER_EFFORT = 5_600_000  # units of `LaneReport.cost`, over all lanes
-_FIRST_SHARES = (15_000, 45_000, 120_000)  # of each lane; small, so that a plain fault is reported at once
+WORK_PER_EFFORT = 3_400_000  # units of `LaneReport.cost`, over all lanes
+SMALL_EFFORT = 0.15  # below this, a second worker and Hypothesis would take longer to start than the search to run
+_FIRST_SHARES = (15_000, 60_000, 200_000)  # of each lane; small, so that a plain fault is reported at once
 _SHARE = 250_000
-_USUAL_LANES = 4
-_DEEPER_LANES = ((4, 8), (32, 16))  # past each of these efforts, there are this many lanes
-_SOLO_ROUNDS = 2  # with just one lane for each start
+# From each of these efforts on, there are at least this many lanes. Each must find its own way in, so a few deep ones
+# do better than many shallow ones.
+_LANES = ((0.02, 2), (1, 4), (4, 8), (16, 16))
 
 
 class Round(NamedTuple):
@@ -23,25 +24,21 @@ class Round(NamedTuple):
     share: int
 
 
+def lanes_at(starts: int, effort: float) -> int:
+    """The number of lanes once this much effort has been spent. It is even, so that two cores share them fairly."""
+    least = [lanes for past, lanes in _LANES if effort > past]
+    return max(starts + starts % 2, *least) if least else starts
+
+
 def rounds(starts: int, effort: float) -> Iterator[Round]:
     """The rounds of a search from this many starts. The first is whole however small the effort."""
     done = 0
     for number in count():
-        lanes = starts if number < _SOLO_ROUNDS else _USUAL_LANES
-        for past, more_lanes in _DEEPER_LANES:
-            if done >= past * WORK_PER_EFFORT:
-                lanes = more_lanes
+        lanes = lanes_at(starts, done / WORK_PER_EFFORT)
         share = _FIRST_SHARES[number] if number < len(_FIRST_SHARES) else _SHARE
         left = effort * WORK_PER_EFFORT - done
-        if left < lanes * share:
+        if left <= lanes * share:
             yield Round(number, lanes, int(left / lanes) if number else share)
             return
         yield Round(number, lanes, share)
         done += lanes * share
-
-
-def most_lanes(effort: float) -> int:
-    """The lanes that a search of this effort has by its end, if it lasts long enough to be worth a second core."""
-    if effort < 0.15:
-        return 1
-    return max([_USUAL_LANES, *(lanes for past, lanes in _DEEPER_LANES if effort > past)])

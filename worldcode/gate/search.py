@@ -98,7 +98,8 @@ class Search:
 
     def run(self) -> Finding | None:
         """The first failure that the patch is to blame for, if the effort is enough to find one."""
-        with Workers(self.gate.worker, schedule.most_lanes(self._effort)) as workers, ThreadPoolExecutor(1) as drawing:
+        lanes = 1 if self._effort < schedule.SMALL_EFFORT else schedule.lanes_at(len(self.gate.starts), self._effort)
+        with Workers(self.gate.worker, lanes) as workers, ThreadPoolExecutor(1) as drawing:
             for start, script, allowance in self._plain_runs():
                 if finding := self.gate.examiner.examine(start, script, allowance=allowance):
                     return finding
@@ -129,7 +130,7 @@ class Search:
         for current in schedule.rounds(len(gate.starts), self._effort):
             while len(self._tracks) < current.lanes:
                 self._tracks.append(self._new_track(workers))
-            if current.number == _HYPOTHESIS_ROUND - 1 and self._effort >= 0.15:
+            if current.number == _HYPOTHESIS_ROUND - 1 and self._effort >= schedule.SMALL_EFFORT:
                 values = drawing.submit(_drawn_values, gate)
             tracks = [track for track in self._tracks if private is None or not gate.is_private(track.start.name)]
             for track in tracks:
@@ -174,7 +175,7 @@ class Search:
             self._focus,
             self._affected,
             scripts,
-            extra == 0,
+            index == 0,
         )
         lane = Lane(workers.for_lane(index), gate.patched.program, gate.changed_lines, self._positions[start], opening)
         return _Track(lane, start, set())

@@ -123,9 +123,8 @@ class ArgumentPicker:
                 args[name] = self._argument(name, parameter)
         return dict(sorted(args.items()))
 
-    def redraw(self, action: Definition, actor: str, args: dict[str, Any]) -> dict[str, Any]:
+    def redraw(self, action: Definition, actor: str, args: dict[str, Any], name: str) -> dict[str, Any]:
         """`args`, with one of them drawn again."""
-        name = self.dice.pick(list(action.parameters))
         self._action = action.name
         self._related = [*scalars_in([value for other, value in args.items() if other != name]), actor]
         self._used = []

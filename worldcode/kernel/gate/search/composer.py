@@ -1,7 +1,7 @@
 """Puts together the acts of one tick. Each is tried first, since most of what matters lies past an action's checks."""
 
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 from worldcode_vm.state import journal
 from worldcode_vm.state.journal import MISSING
@@ -17,9 +17,11 @@ from ..secret_audit import SecretAudit
 from .arguments import ArgumentPicker, fitted
 from .dice import Dice
 from .enablers import Enablers
+from .odds import Odds
 from .solver import Operands, Solver
 
-_TRIES = 4  # to get one act accepted
+_TRIES = 4  # that may get no further, before an act is given up
+_SOLVE, _OTHER_ACTOR = "<solve>", "<other actor>"  # remedies for a refusal; any other is an argument to draw again
 _DETOURS = 4  # actions that are tried in turn for one act
 _LARGEST_CROWD = 200
 
@@ -40,7 +42,7 @@ class Composer:
     The real tick takes them in its own order, so some may be refused there after all. That is how races are played.
     """
 
-    def __init__(self, session: Session, dice: Dice, audit: SecretAudit, affected: Collection[str]) -> None:
+    def __init__(self, session: Session, dice: Dice, audit: SecretAudit) -> None:
         self.session = session
         self.dice = dice
         self.actions = _actions_of(session)
@@ -50,7 +52,8 @@ class Composer:
         self.tries = 0
         self.acts: list[Act] = []
         self._audit = audit
-        self._affected = affected
+        self._actors: defaultdict[str, Odds] = defaultdict(Odds)  # by action, whose tries are accepted
+        self._remedies: defaultdict[tuple[str, int], Odds] = defaultdict(Odds)  # by action and refusing line
         self._operands = session.program.machine.recorder.operands
         self._accepted: Counter[str] = Counter()  # by action, in the whole search
         self._uses: Counter[tuple[str, str]] = Counter()  # in this tick, by agent, and free action or "" for any other
@@ -76,14 +79,16 @@ class Composer:
         self.session.restore(self._saved)
         return self.acts
 
-    def _use(self, act: Act) -> tuple[tuple[str, str], int]:
-        """What `act` counts against in this tick, and how many such acts are allowed."""
-        free = self.actions[act["action"]].options.get("free")
-        return (act["agent"], act["action"] if free else ""), free or 1
+    def _use(self, agent: str, action: str) -> tuple[str, str]:
+        """What an act counts against in this tick: a free action has its own count, and the others share one."""
+        return agent, action if self.actions[action].options.get("free") else ""
+
+    def _is_free(self, agent: str, action: str) -> bool:
+        most: int = self.actions[action].options.get("free") or 1
+        return self._uses.get(self._use(agent, action), 0) < most
 
     def _is_allowed(self, act: Act) -> bool:
-        use, most = self._use(act)
-        return self._uses[use] < most
+        return self._is_free(act["agent"], act["action"])
 
     def _try(self, act: Act) -> str:
         """Apply an act. Gives "ok", "refused", or "notable" if it faults or is the first to read some secret."""
@@ -97,6 +102,7 @@ class Composer:
         except Stopped:
             return "notable"
         self._refused_at = turns.refused_at
+        self._actors[act["action"]].note(act["agent"], outcome == "ok")
         if outcome == "ok":
             self.enablers.note_writes(act["action"], mark)
         self.arguments.operands.update(self._operands)
@@ -112,7 +118,7 @@ class Composer:
 
     def _keep(self, act: Act) -> Act:
         self.acts.append(act)
-        self._uses[self._use(act)[0]] += 1
+        self._uses[self._use(act["agent"], act["action"])] += 1
         self._accepted[act["action"]] += 1
         self.arguments.note_accepted(act["action"], act.get("args", {}))
         return act
@@ -127,20 +133,37 @@ class Composer:
     def add(self, act: Act, tries: int = _TRIES, push: float = 0.3, same_actor: bool = False) -> Act | None:
         """Add `act`, or a variant of it that is accepted. With the chance `push`, it is then moved to a boundary."""
         action = self.actions[act["action"]]
-        for tries_left in reversed(range(tries)):
-            saved = self.session.save()
-            if not self._is_allowed(act):
-                self._operands.clear()
-            elif (status := self._try(act)) != "refused":
-                if status == "ok" and action.parameters and self._operands and self.dice.roll() < push:
-                    operands = dict(self._operands)
-                    self.session.restore(saved)
-                    act = self._at_a_boundary(action, act, operands)
-                return self._keep(act)
-            if not tries_left or not (variant := self._after_refusal(action, act, same_actor)):
-                break
+        if not self._is_allowed(act):
+            return None
+        saved = self.session.save()
+        status = self._try(act)
+        lines_passed = set()
+        while status == "refused":
+            line = self._refused_at
+            lines_passed.add(line)
+            remedies = self._remedies[action.name, line]
+            options = [_SOLVE, *action.parameters] if same_actor else [_SOLVE, _OTHER_ACTOR, *action.parameters]
+            remedy = remedies.draw(self.dice, options)
+            # Where nothing has helped of late, it is the state that stands in the way.
+            if tries <= 1 or self.dice.roll() > 0.1 + 3 * remedies.of(remedy):
+                return None
+            variant = self._remedied(action, act, remedy)
+            if variant is None or (same_actor and variant["agent"] != act["agent"]) or not self._is_allowed(variant):
+                remedies.note(remedy, False)
+                self._refused_at = line
+                tries -= 1
+                continue
             act = variant
-        return None
+            status = self._try(act)
+            has_advanced = status != "refused" or (self._refused_at not in lines_passed and self._refused_at > 0)
+            remedies.note(remedy, has_advanced)
+            if not has_advanced:
+                tries -= 1
+        if status == "ok" and action.parameters and self._operands and self.dice.roll() < push:
+            operands = dict(self._operands)
+            self.session.restore(saved)
+            act = self._at_a_boundary(action, act, operands)
+        return self._keep(act)
 
     def _at_a_boundary(self, action: Definition, act: Act, operands: Operands) -> Act:
         """Apply a variant of an accepted act that turns one of its comparisons, or else the act itself."""
@@ -151,33 +174,43 @@ class Composer:
         self._try(act)
         return act
 
-    def _after_refusal(self, action: Definition, act: Act, same_actor: bool) -> Act | None:
-        """The next act to try. The last comparison that was made is most often the one that refused."""
-        dice = self.dice
-        if self._operands and dice.roll() < 0.85:
-            sites = list(self._operands)
-            site = sites[-1] if dice.roll() < 0.8 else dice.pick(sites)
-            member, container = operands = self._operands[site]
-            if site == sites[-1] and type(container) in (dict, list) and not container and member != act["agent"]:
-                return None  # it must name one of some things, and there are none
-            variant = self.solver.variant(action, act, site, operands)
-            if variant is not None and not (same_actor and variant["agent"] != act["agent"]):
+    def _remedied(self, action: Definition, act: Act, remedy: str) -> Act | None:
+        """A refused act with another actor, another value for one argument, or a comparison solved."""
+        if remedy == _OTHER_ACTOR:
+            actor = self._actor_for(action.name, self.dice.roll() < 0.5)
+            return None if actor in (None, act["agent"]) else inputs.act(actor or "", action.name, act.get("args"))
+        if remedy != _SOLVE:
+            args = self.arguments.redraw(action, act["agent"], act.get("args", {}), remedy)
+            return None if args == act.get("args") else inputs.act(act["agent"], action.name, args)
+        # The last comparison that was made is most often the one that refused.
+        sites = list(self._operands)[::-1]
+        for site in sites[:1] + self.dice.some(sites[1:4], 1):
+            if site in self._operands and (variant := self.solver.variant(action, act, site, self._operands[site])):
                 return variant
-        if not same_actor and (not action.parameters or dice.roll() < 0.4):
-            actor = dice.pick(self.arguments.cast if dice.roll() < 0.5 else self.arguments.everyone)
-            return inputs.act(actor, action.name, act.get("args"))
-        if not action.parameters:
-            return None
-        if dice.roll() < 0.5:
-            return inputs.act(act["agent"], action.name, self.arguments.draw(action, act["agent"]))
-        return self.varied(act)
+        return None
+
+    def _actor_for(self, action: str, from_the_cast: bool = True) -> str | None:
+        """An agent who is still free to take this action. Where only some agents may, it learns which."""
+        dice, odds = self.dice, self._actors[action]
+        for agents in (self.arguments.cast if from_the_cast else [], self.arguments.everyone):
+            candidates = dice.some(agents, 8)
+            free = [agent for agent in candidates if agent in self.session.roster and self._is_free(agent, action)]
+            if free:
+                actor = odds.draw(dice, free)
+                if agents is self.arguments.everyone or odds.of(actor) > 0.06 or dice.roll() < 0.15:
+                    return actor
+        return None
 
     def varied(self, act: Act) -> Act:
         """`act`, with one argument drawn again if it has any."""
         action = self.actions[act["action"]]
         if not action.parameters:
             return act
-        return inputs.act(act["agent"], action.name, self.arguments.redraw(action, act["agent"], act.get("args", {})))
+        return inputs.act(
+            act["agent"],
+            action.name,
+            self.arguments.redraw(action, act["agent"], act.get("args", {}), self.dice.pick(list(action.parameters))),
+        )
 
     def shifted(self, act: Act) -> Act:
         """`act`, with one of its numbers moved by the gap that a later comparison had."""
@@ -211,15 +244,11 @@ class Composer:
     def add_drawn(self, name: str, actor: str | None = None) -> Act | None:
         """Add an act of this action with new arguments, if one is accepted within a few tries."""
         action = self.actions[name]
-        candidates = (
-            [actor] if actor else [*self.dice.some(self.arguments.cast, 4), self.dice.pick(self.arguments.everyone)]
-        )
-        for agent in candidates:
-            if agent in self.session.roster and self._is_allowed(inputs.act(agent, name)):
-                act = inputs.act(agent, name, self.arguments.draw(action, agent))
-                return self.add(act, _TRIES + 1 if name in self._affected else _TRIES)
+        actor = actor or self._actor_for(name)
         self._refused_at = 0
-        return None
+        if actor is None or actor not in self.session.roster:
+            return None
+        return self.add(inputs.act(actor, name, self.arguments.draw(action, actor)))
 
     def add_twin(self, act: Act) -> None:
         """Add the same act by some agent who is still free to take it."""

@@ -1,6 +1,7 @@
 """The states that a search has kept, and the choice of the next one to go on from."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Container
 from typing import NamedTuple
@@ -85,7 +86,7 @@ class Frontier:
 
     def staleness(self) -> float:
         """How little it is worth climbing from. At the boundary itself, climbing has done most of what it can."""
-        return (3 + self.times_chosen) * (1 if self.gap > 1 else 4) / self.boundary.weight**1.5
+        return (3 + self.times_chosen) * (1 if self.gap > 1 else 4) / math.pow(self.boundary.weight, 1.5)
 
 
 class Corpus:

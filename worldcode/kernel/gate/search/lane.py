@@ -22,10 +22,10 @@ from .novelty import Novelty, sampled_writes, site_weights
 from .sequences import Sequences
 
 # What each kind of work costs, so that effort tracks time without a look at the clock. A unit is about a microsecond.
-_FUEL_PER_UNIT = 4
-_BYTES_PER_UNIT = 6  # of a snapshot, saved or loaded
+_FUEL_PER_UNIT = 2
+_BYTES_PER_UNIT = 7  # of a snapshot, saved or loaded
 _ITEMS_PER_UNIT = 60  # of a container that is listed
-_CALL_COST, _TRY_COST, _TICK_COST, _WRITE_COST = 6, 40, 50, 1
+_CALL_COST, _TRY_COST, _TICK_COST, _FEATURE_COST, _WRITES_PER_UNIT = 2, 35, 20, 2, 4
 
 _LONGEST_PATH = 1_200  # ticks
 _SEQUENCE_COST = 100_000  # that one sequence may always have; later it may have a tenth of all so far
@@ -43,7 +43,7 @@ class Lane:
         self.session = session
         self.dice = Dice(request.dice)
         self.referee = Referee(session, request.setting)
-        self.composer = Composer(session, self.dice, self.referee.audit, request.affected)
+        self.composer = Composer(session, self.dice, self.referee.audit)
         weights = site_weights(session.program, request.focus)
         self.novelty = Novelty(session, weights, request.affected)
         changed_fields = self.composer.enablers.fields_in(request.focus)
@@ -215,7 +215,9 @@ class Lane:
         accepted = [act for act, outcome in zip(acts, result.outcomes, strict=True) if outcome == "ok"]
         features, path.history = self.novelty.features(accepted, path.history)
         self.composer.arguments.operands.update(recorder.operands)
-        self._other_cost += _WRITE_COST * len(journal.entries) + len(features) // 2 + len(session.roster) // 30
+        self._other_cost += (
+            len(journal.entries) // _WRITES_PER_UNIT + _FEATURE_COST * len(features) + len(session.roster) // 30
+        )
         is_novel = not result.is_last and self.corpus.offer(path, features, self.distances.measure(sampled_writes()))
         if path.snapshot is not None:
             path.participants = self.novelty.participants(accepted)
@@ -248,7 +250,7 @@ class Lane:
             features, _ = self.novelty.features([], {})
         session.observer = audit
         journal.commit()
-        self._other_cost += _TICK_COST + len(features) // 2
+        self._other_cost += _TICK_COST + _FEATURE_COST * len(features)
         weights = self.novelty.weights
         unseen = {feature for feature in features if weights[feature] > 2 and not self.corpus.has_seen(feature)}
         is_promising = not unseen <= self._foreseen

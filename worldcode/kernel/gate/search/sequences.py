@@ -39,8 +39,8 @@ class Sequences:
         self._names = list(composer.actions)
         self._changed = [name for name, action in composer.actions.items() if action.function.__name__ in affected]
         rules = program.roles["rule"]
-        self._periods = [rule.options["every"] for rule in rules if rule.options.get("every", 1) > 1]
-        self._changed_periods = [rule.options.get("every", 1) for rule in rules if rule.name in affected]
+        self._periods: list[int] = [rule.options["every"] for rule in rules if rule.options.get("every", 1) > 1]
+        self._changed_periods: list[int] = [rule.options.get("every", 1) for rule in rules if rule.name in affected]
         self._counts = self._counts_in(rule.name for rule in (*rules, *program.roles["action"]))
         self._changed_counts = self._counts_in(affected)
         self._cast: list[str] | None = None
@@ -274,7 +274,9 @@ class Sequences:
         """A number of ticks: until a deadline or a rule is due, or as many as a constant in the source suggests."""
         dice, tick = self.dice, self.session.tick
         sides = (pair for pair in self.composer.arguments.operands.values() if type(pair[0]) is type(pair[1]) is int)
-        deadlines = [max(pair) - tick for pair in sides if min(pair) == tick and 0 < max(pair) - tick <= _FARTHEST]
+        deadlines: list[int] = [
+            max(pair) - tick for pair in sides if min(pair) == tick and 0 < max(pair) - tick <= _FARTHEST
+        ]
         changed = [period for period in self._changed_periods if period > 1]
         periods = changed if changed and dice.roll() < 0.85 else self._periods
         counts = self._changed_counts if dice.roll() < 0.6 else self._counts
