@@ -55,6 +55,13 @@ def test_it_opens_verifies_and_replays_and_each_command_answers_as_it_did(wc, fo
         assert as_much_as(then, wc.json(*line.split(), "--repo", place)) == then, line
 
 
+def test_its_counterexample_replays(folder):
+    with worldcode.open(shutil.copy(folder / "store.sqlite", "frozen.worldcode")) as repo:
+        (refused,) = [proposal for proposal in repo.branch("main").proposals() if proposal.counterexample]
+        replay = refused.replay_counterexample().to_json()
+    assert replay["reproduced"] and len(replay["ticks"]) == len(refused.counterexample["script"]["ticks"])
+
+
 def test_it_goes_on_with_its_memories_its_proposal_and_its_sweep(place, serve):
     own_secret(os.environ["XDG_STATE_HOME"])
     server = serve(scripted)

@@ -38,6 +38,7 @@ def test_every_flag_in_the_docs_is_one_of_ours_or_known_to_be_anothers():
     llama_cpp, vllm = {"--ctx-size", "--embeddings", "--batch-size", "--ubatch-size"}, {"--max-model-len"}
     dask = {"--nworkers", "--nthreads"}
     flags = re.compile(r"(?<![\w-])--[a-z][a-z-]*")
-    ours = {"--help", "--json", "--repo", *flags.findall((ROOT / "tests/public.txt").read_text(encoding="utf-8"))}
+    public = "".join((ROOT / "tests" / name).read_text(encoding="utf-8") for name in ("public.txt", "public_added.txt"))
+    ours = {"--help", "--json", "--repo", *flags.findall(public)}
     named = {flag for page in PAGES.values() for flag in flags.findall(page.read_text(encoding="utf-8"))}
     assert named - ours == llama_cpp | vllm | dask

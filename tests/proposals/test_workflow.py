@@ -119,9 +119,9 @@ def test_a_rejection_while_the_gate_runs_again_stands(shop, monkeypatch, passes)
     proposal = main.propose("PRICE = 3")
     main.run(1)
 
-    def slow(workflow, *args):
+    def slow(workflow, *args, **options):
         main.proposal(proposal.id).reject("on second thoughts")
-        return judge(workflow, *args) | {"ok": passes}
+        return judge(workflow, *args, **options) | {"ok": passes}
 
     monkeypatch.setattr(ProposalWorkflow, "judge", slow)
     assert proposal.approve().status == "rejected"

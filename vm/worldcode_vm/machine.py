@@ -207,6 +207,16 @@ class Machine:
         frame = frame or innermost
         return self._statement(frame.f_code.co_filename, frame.f_lineno) if frame else ("", 0)
 
+    def places(self) -> list[tuple[str, int]]:
+        """As `place`, followed by each statement outside a library whose call led to it."""
+        places = []
+        frame = program_frame()
+        while frame is not None:
+            if not getattr(frame.f_globals.get("_vm_module"), "library", True):
+                places.append(self._statement(frame.f_code.co_filename, frame.f_lineno))
+            frame = frame.f_back
+        return list(dict.fromkeys(places)) or [self.place()]
+
     def _statement(self, file: str, line: int) -> tuple[str, int]:
         """The file and first line of the statement that covers `line`."""
         return (file, self._by_file[file].statement_lines.get(line, line)) if file in self._by_file else ("", 0)

@@ -136,7 +136,7 @@ class Proposal(Generic[Owner]):
 
     @translated
     def replay_counterexample(self) -> "Reenactment":
-        """Play the gate's counterexample again. Gives `scenes`, one a tick, and the `state(index)` after each."""
+        """Play the gate's counterexample again. Gives `scenes`, one a tick, `state(index)` and `to_json()`."""
         from ..engine.worker import Worker
         from ..proposals.counterexample_replay import reenact
 

@@ -18,6 +18,7 @@ from ..history.replay import Replay
 from ..history.transfer import CopiedBranch
 from ..learning.loop import RoundRow
 from ..learning.scores import BesideBaseline
+from ..proposals.counterexample_replay import ReenactmentJson
 from ..proposals.proposal_log import ProposalJson
 from ..report.rows import ValidityReport
 from ..runs.estimates import Estimate
@@ -37,6 +38,7 @@ __all__ = [
     "Impact",
     "PromiseChange",
     "ProposalJson",
+    "ReenactmentJson",
     "Replay",
     "RoundRow",
     "Scorecard",

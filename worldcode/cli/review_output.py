@@ -5,16 +5,17 @@ from typing import TYPE_CHECKING
 from ..protocol.errors import Problem
 from ..protocol.gate_reports import Counterexample, SourceLine, StageReport
 from ..protocol.inputs import GAME_MASTER
-from .comparison_output import print_comparison, print_divergence
-from .output import Part, one_line, output
+from .comparison_output import print_changes, print_comparison, print_divergence
+from .output import Part, one_line, output, shown
 
 if TYPE_CHECKING:
-    from ..api.result_types import Impact, ProposalJson
+    from ..api.result_types import Impact, ProposalJson, ReenactmentJson
 
 _STYLES = {"refused": "red", "rejected": "red", "pending": "yellow", "approved": "green", "committed": "green"}
 _MARKS = {True: ("ok  ", "green"), False: ("FAIL", "bold red"), None: ("-   ", "dim")}  # None: the stage did not run
 _MOST_PROBLEMS = 12
 _MOST_LINES = 36
+_MOST_EVENTS = 20  # of one tick
 
 
 def styled_status(status: str) -> Part:
@@ -30,7 +31,38 @@ def _print_counterexample(counterexample: Counterexample, title: str) -> None:
     output.say((f"{title}:", "bold"), indent=4)
     for number, step in enumerate(counterexample["steps"], 1):
         output.say(f"{number}. {one_line(step, 600)}", indent=6)
-    output.problem(Problem(**counterexample["problem"]), indent=6)
+    for problem in (counterexample["problem"], *counterexample.get("causes", ())):
+        output.problem(Problem(**problem), indent=6)
+
+
+def print_replay(replay: "ReenactmentJson") -> None:
+    """Print each tick of a counterexample with its acts, events and changes, and then the failure."""
+    output.say(one_line(replay["start"], 600))
+    for tick in replay["ticks"]:
+        output.heading(f"Tick {tick['tick']}")
+        for act in tick["acts"]:
+            arguments = ", ".join(f"{name}={shown(value)}" for name, value in act.get("args", {}).items())
+            outcome = act.get("outcome", "not finished")
+            ending = outcome if isinstance(outcome, str) else f"{outcome[0]}: {outcome[1]}"
+            words = one_line(f"{act['agent']} does {act['action']}({arguments})", 600)
+            by = " by its policy" if "by_policy" in act else ""
+            output.say(
+                words, (by, "dim"), (f": {one_line(ending, 300)}", "green" if ending == "ok" else "red"), indent=2
+            )
+        if tick["more_acts"]:
+            output.say((f"and {tick['more_acts']:,} more acts by policies", "dim"), indent=2)
+        if not tick["acts"]:
+            output.say(("nobody acts; the rules run", "dim"), indent=2)
+        for event in tick["events"][:_MOST_EVENTS]:
+            output.say(("event: ", "dim"), one_line(event["text"], 300), indent=2)
+        output.more(len(tick["events"]) - _MOST_EVENTS, indent=2)
+        if tick["changes"] is None:
+            output.say(("the tick stopped, and was undone", "dim"), indent=2)
+        elif tick["changes"]:
+            print_changes(tick["changes"])
+    output.heading("Failure" if replay["reproduced"] else "The gate reported this failure, but it did not happen again")
+    for problem in (replay["problem"], *replay["causes"]):
+        output.problem(Problem(**problem))
 
 
 def print_stages(stages: list[StageReport]) -> None:

@@ -36,6 +36,8 @@ class Case:
     position: Position | None = None  # the live state
     minds: Minds = ()
     counterexamples: list[StoredCounterexample] = field(default_factory=list)
+    shared_counterexamples: list[StoredCounterexample] = field(default_factory=list)  # no lane starts from these
+    earlier_states: dict[str, Position] = field(default_factory=dict)  # that counterexamples start from, by commit
     stopped: Script | None = None  # a script for the tick that stopped the run
     effort: float = 1
     minutes: float | None = None  # to search for, in place of `effort`

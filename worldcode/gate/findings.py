@@ -1,6 +1,5 @@
 """Plays a script that may fail, decides whether the patch is to blame, and makes a counterexample of it."""
 
-import json
 from collections.abc import Callable
 from itertools import groupby
 from typing import NamedTuple
@@ -8,12 +7,21 @@ from typing import NamedTuple
 from ..engine.engine import Engine
 from ..protocol.errors import Problem
 from ..protocol.gate_reports import Counterexample
-from ..protocol.requests.gate import PlayScript, Script, ScriptedAct, TrialFailure, TrialReport, TrialSetting
-from ..protocol.steps import Outcome
-from .shrinker import shrink
+from ..protocol.requests.gate import (
+    PatchWrite,
+    PlayedAct,
+    PlayScript,
+    ReplayScript,
+    Scene,
+    Script,
+    ShrinkScript,
+    TrialFailure,
+    TrialReport,
+    TrialSetting,
+)
 from .starts import Start
 
-_SHRINKING_FUEL = 8_000_000
+_MOST_CROWD_ACTS = 6  # in the words of one tick
 
 Signature = tuple[str, str, str]
 
@@ -25,9 +33,10 @@ class Finding(NamedTuple):
     script: Script
     steps: list[str]  # in words
     problem: Problem
+    writes: list[PatchWrite]  # that the patch's lines made on the way
 
     def to_json(self, locate: Callable[[Problem], Problem]) -> Counterexample:
-        return {
+        counterexample: Counterexample = {
             "start": self.start.name,
             "params": self.start.params,
             "setup_seed": self.start.seed,
@@ -36,6 +45,9 @@ class Finding(NamedTuple):
             "steps": self.steps,
             "problem": locate(self.problem).to_json(),
         }
+        if self.start.commit is not None:
+            counterexample["commit"] = self.start.commit
+        return counterexample
 
 
 def signature_of(problem: Problem) -> Signature:
@@ -54,12 +66,13 @@ class Examiner:
 
     def __init__(self, setting: TrialSetting) -> None:
         self.setting = setting
+        self.changed_lines: list[int] = []  # by the patch; they are the first to be blamed
         self.inherited: dict[Signature, Finding] = {}  # failures that the base program has too
         self.peeks: list[tuple[tuple[str, str], Start, Script]] = []  # each read of a secret, and where it was seen
         self.sequences = self.ticks = self.fuel = 0
 
-    def _play(self, engine: Engine, script: Script, explain: bool = False, allowance: int | None = None) -> TrialReport:
-        report = engine.send(PlayScript(self.setting, script, explain, allowance))
+    def _play(self, engine: Engine, script: Script, allowance: int | None = None) -> TrialReport:
+        report = engine.send(PlayScript(self.setting, script, allowance))
         self.fuel += report.cost
         return report
 
@@ -95,7 +108,7 @@ class Examiner:
             base = start.base if excusable and failure.problem.kind != "protected" else None
             is_inherited = self._up_to(base, script, signature) is not None
             if not is_inherited or signature not in self.inherited:
-                script = self._shrunk(start, script, signature)
+                script = self._shrunk(start, script, failure.problem)
                 is_inherited = is_inherited or self._up_to(base, script, signature) is not None
             if not is_inherited:
                 return self._finding(start, script, failure)
@@ -103,32 +116,32 @@ class Examiner:
                 self.inherited[signature] = self._finding(start, script, failure)
         return None
 
-    def _shrunk(self, start: Start, script: Script, signature: Signature) -> Script:
+    def _shrunk(self, start: Start, script: Script, failure: Problem) -> Script:
         """A shorter script with the same failure. Shrinking has its own allowance of fuel."""
-        limit = self.fuel + _SHRINKING_FUEL
-        tried: set[str] = set()
-
-        def attempt(candidate: Script) -> Script | None:
-            if self.fuel > limit or (text := json.dumps(candidate)) in tried:
-                return None
-            tried.add(text)
-            return self._up_to(start.patched, candidate, signature)
-
-        return shrink(script, start.seed, attempt)
+        # It is quicker without the metrics, but then one of them may turn out to stop the shorter script too soon.
+        for measure in (True,) if failure.call.startswith("metric ") else (False, True):
+            shrunk = start.patched.send(ShrinkScript(self.setting, script, failure.to_json(), measure))
+            self.fuel += shrunk.cost
+            is_sure = measure or shrunk.script == script or failure.kind == "fuel"  # to meet that again costs too much
+            if is_sure or self._up_to(start.patched, shrunk.script, signature_of(failure)):
+                break
+        return shrunk.script
 
     def _finding(self, start: Start, script: Script, failure: TrialFailure) -> Finding:
         """Play a shrunk script once more, to find the line at fault and put its steps into words."""
-        report = self._play(start.patched, script, explain=True)
-        alike = [other for other in report.failures if other.problem.kind == failure.problem.kind]
+        replay = start.patched.send(ReplayScript(self.setting, script, self.changed_lines, with_changes=False))
+        signature = signature_of(failure.problem)
+        alike = [other for other in replay.failures if signature_of(other.problem) == signature]
         problem = (alike[-1] if alike else failure).problem
-        return Finding(start, script, _steps_in_words(start, script, report.outcomes), problem)
+        return Finding(start, script, _steps_in_words(start, script, replay.scenes), problem, replay.writes)
 
     def new_peeks(self, verb: str) -> list[str]:
         """What the audits saw calls do that begins with `verb`: "reads" a secret, or "moves" a limit."""
         return sorted({f"{call} {deed}" for (call, deed), _, _ in self.peeks if deed.startswith(verb)})
 
 
-def _act_in_words(act: ScriptedAct, outcome: Outcome) -> str:
+def _act_in_words(act: PlayedAct) -> str:
+    outcome = act.get("outcome", "ok")
     arguments = ", ".join(f"{name}={value!r}" for name, value in act.get("args", {}).items())
     words = f"{act['agent']} does {act['action']}({arguments})"
     if outcome == "ok":
@@ -136,7 +149,17 @@ def _act_in_words(act: ScriptedAct, outcome: Outcome) -> str:
     return f"{words}, refused: {outcome[1]}" if outcome[0] == "refused" else f"{words}, which faults"
 
 
-def _steps_in_words(start: Start, script: Script, outcomes: list[list[Outcome]]) -> list[str]:
+def _tick_in_words(scene: Scene) -> str:
+    scripted = [_act_in_words(act) for act in scene.acts if "by_policy" not in act]
+    crowd = [_act_in_words(act) for act in scene.acts if "by_policy" in act]
+    if more := scene.more_acts + len(crowd[_MOST_CROWD_ACTS:]):
+        crowd[_MOST_CROWD_ACTS:] = [f"and {more:,} more"]
+    if crowd:
+        scripted.append(f"by their policies, {'; '.join(crowd)}")
+    return "; ".join(scripted) or "nobody acts; the rules run"
+
+
+def _steps_in_words(start: Start, script: Script, scenes: list[Scene]) -> list[str]:
     """A script as a person reads it. Ticks in a row that read the same are one step."""
     params = ", ".join(f"{name}={value!r}" for name, value in (start.params or {}).items())
     origin = f"the live state at tick {start.tick}" if start.name == "live" else f"setup({params}) on seed {start.seed}"
@@ -144,13 +167,8 @@ def _steps_in_words(start: Start, script: Script, outcomes: list[list[Outcome]])
         origin += f", then go on with seed {script['seed']}"
     steps = [f"start from {origin}"]
     if script["crowd"]:
-        steps.append("every agent without a step below follows its policy")
-    idle = "the rules run" if script["crowd"] else "nobody acts; the rules run"
-    words_by_tick = {}
-    for index, acts in enumerate(script["ticks"]):
-        results: list[Outcome] = outcomes[index] if index < len(outcomes) else ["ok"] * len(acts)
-        words = "; ".join(_act_in_words(act, outcome) for act, outcome in zip(acts, results, strict=True))
-        words_by_tick[start.tick + index + 1] = words or idle
+        steps.append("every agent without a step of its own follows its policy")
+    words_by_tick = {scene.tick: _tick_in_words(scene) for scene in scenes}
     for words, (first, *rest) in groupby(words_by_tick, key=words_by_tick.__getitem__):
         steps.append(f"ticks {first} to {rest[-1]}: {words}" if rest else f"tick {first}: {words}")
     return steps

@@ -1,6 +1,6 @@
 """Runs a list of stages and makes a report of them. The gate and the learner's judge both do."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 from ..protocol.errors import Problem
@@ -16,12 +16,18 @@ class StageFailure(Exception):
     """
 
     def __init__(
-        self, summary: str, *problems: Problem, private: bool = False, counterexample: Counterexample | None = None
+        self,
+        summary: str,
+        *problems: Problem,
+        private: bool = False,
+        counterexample: Counterexample | None = None,
+        inherited: Sequence[Counterexample] = (),
     ) -> None:
         self.summary = summary
         self.problems = problems
         self.private = private
         self.counterexample = counterexample
+        self.inherited = inherited
 
 
 def run_stages(
@@ -42,6 +48,8 @@ def run_stages(
             reports.append({"name": name, "ok": False, "summary": failure.summary, "problems": problems})
             if failure.counterexample is not None:
                 reports[-1]["counterexample"] = failure.counterexample
+            if failure.inherited:
+                reports[-1]["inherited"] = list(failure.inherited)
     return reports, failure
 
 

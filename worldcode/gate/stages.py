@@ -15,12 +15,13 @@ from ..patches.forms import Unappliable, refuse
 from ..patches.revisions import ProblemLocator, changed_lines, is_same, revise, transplant
 from ..protocol.errors import Problem, WorkerDied
 from ..protocol.gate_reports import Report, SourceLine, StageResult
-from ..protocol.inputs import ATTEMPT, WORLD, WORLD_FILE
+from ..protocol.inputs import WORLD, WORLD_FILE
 from ..protocol.requests.gate import ListUnreached, RunExamples
 from ..protocol.requests.programs import CheckSyntax
 from ..text.plurals import counted
 from . import setup_only
 from .analysis import ProgramAnalysis
+from .causes import CauseFinder
 from .cautions import cautions, invisible_text, new_disclosures
 from .changes import ProgramChange
 from .context import Case, GateContext
@@ -28,6 +29,7 @@ from .findings import Finding
 from .overview import new_powers, outline_migration, touched_definitions
 from .protection import moved_limits, outside, violations
 from .reports import StageFailure, make_report, patch_input, run_stages
+from .retrials import Retrials
 from .search import Search
 from .starts import Start, derived_seed, from_setup
 
@@ -84,6 +86,7 @@ def check_loads(gate: GateContext) -> StageResult:
         gate.base = Loaded(worker, case.base)
     gate.patched = Loaded(worker, assemble(gate.revision.source, base=case.base), gate.changed_lines)
     gate.analysis = ProgramAnalysis(gate.patched)
+    gate.examiner.changed_lines = gate.changed_lines if gate.base else []
     return {"summary": "it applies, passes the language policy and loads" if gate.base else "it loads"}
 
 
@@ -156,13 +159,21 @@ def check_migrates(gate: GateContext) -> StageResult:
 
 def _fail_on(gate: GateContext, finding: Finding | None, lead: str = "") -> None:
     """If the search found a failure, refuse the patch with it as the counterexample."""
-    if finding is not None:
-        raise StageFailure(
-            lead + finding.problem.message,
-            finding.problem,
-            private=gate.is_private(finding.start.name),
-            counterexample=finding.to_json(gate.locate),
-        )
+    if finding is None:
+        return
+    counterexample, causes = finding.to_json(gate.locate), []
+    if gate.base is not None:
+        finder = CauseFinder(gate.analysis, gate.old_source, gate.revision.source, gate.changed_lines)
+        if causes := finder.causes(finding.problem, finding.writes):
+            counterexample["causes"] = [gate.locate(cause).to_json() for cause in causes]
+    raise StageFailure(
+        lead + finding.problem.message,
+        finding.problem,
+        *causes,
+        private=gate.is_private(finding.start.name),
+        counterexample=counterexample,
+        inherited=[inherited.to_json(gate.locate) for inherited in gate.examiner.inherited.values()],
+    )
 
 
 def check_examples(gate: GateContext) -> StageResult:
@@ -172,18 +183,13 @@ def check_examples(gate: GateContext) -> StageResult:
         if problems:
             raise StageFailure(f"the example {name} fails", *problems, private=gate.is_private("defaults"))
     passed = [counted(len(examples), "example")]
-    starts = {start.name: start for start in gate.starts}
-    retried = 0
-    for earlier in gate.case.counterexamples:
-        actions = {act["action"] for acts in earlier["script"]["ticks"] for act in acts if act["kind"] == "act"}
-        if actions <= {ATTEMPT, *gate.analysis.named("action")}:
-            retried += 1
-            finding = gate.examiner.examine(starts.get(earlier["start"], gate.starts[0]), earlier["script"])
-            _fail_on(gate, finding, "on the steps of an earlier counterexample, ")
-    if retried:
-        passed.append(counted(retried, "earlier counterexample"))
+    retrials = Retrials(gate)
+    _fail_on(gate, retrials.run(), "on the steps of an earlier counterexample, ")
+    if retrials.count:
+        passed.append(counted(retrials.count, "earlier counterexample"))
     if gate.case.stopped is not None:
-        finding = gate.examiner.examine(starts["live"], gate.case.stopped, excusable=False)
+        live = next(start for start in gate.starts if start.name == "live")
+        finding = gate.examiner.examine(live, gate.case.stopped, excusable=False)
         _fail_on(gate, finding, "the stopped tick still fails: ")
         passed.append("the stopped tick")
     return {"summary": f"{', '.join(passed)} passed"}

@@ -21,10 +21,17 @@ class Start:
     """A state to search from, under the patched program and under the base."""
 
     def __init__(
-        self, name: str, seed: int, tick: int, params: dict[str, Any] | None, make: Callable[[bool], Engine | None]
+        self,
+        name: str,
+        seed: int,
+        tick: int,
+        params: dict[str, Any] | None,
+        make: Callable[[bool], Engine | None],
+        commit: str | None = None,
     ) -> None:
         """`make(True)` gives an engine at this state under the patched program, and `make(False)` under the base."""
         self.name, self.seed, self.tick, self.params = name, seed, tick, params
+        self.commit = commit  # of a live state that is not the head's
         self._make = make
 
     @cached_property

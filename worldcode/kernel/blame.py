@@ -1,40 +1,93 @@
 """Traces a broken invariant to the call and line that broke it."""
 
-from typing import Any
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+from worldcode_vm.state import journal
 from worldcode_vm.state.containers import Container
 from worldcode_vm.state.journal import Node
+from worldcode_vm.state.records import SECRET_SLOTS
 
 from ..protocol.errors import Problem
-from ..protocol.inputs import Input
+from ..protocol.inputs import WORLD_FILE, Input
 from .definitions import Definition
 from .failures import Stopped
 from .session import Session
 from .tracers import Tracer
 from .transition import play_tick, rules_due
 
+_MOST_CHECKS = 12  # of the invariant, part of the way through one call
 
-class _LastWrite(Tracer):
-    """Finds the last line of the last call to write, preferring a write to one of `fields`."""
+Place = tuple[str, int]  # a file and a line
 
-    def __init__(self, session: Session, fields: set[str]) -> None:
+
+def field_written(node: Node, key: Any) -> str:
+    """The name of the Record's field that a write sets, or that holds the container which it changes."""
+    while isinstance(node, Container) and isinstance(node._vm_up, Node):
+        node, key = node._vm_up, node._vm_key
+    return "" if isinstance(node, Container) else str(SECRET_SLOTS.get(key, key))
+
+
+class _Write(NamedTuple):
+    """One write of a call."""
+
+    mark: int  # the journal's, just before it
+    places: list[Place]  # its statement, and those whose calls led to it
+    field: str
+
+
+class _CallWrites(Tracer):
+    """Lists the writes of the last call."""
+
+    def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.fields = fields
-        self.last = self.last_to_fields = ("", 0)  # each a file and a line
+        self.writes: list[_Write] = []
 
     def begin(self, definition: Definition, actor: str | None) -> None:
         super().begin(definition, actor)
-        self.last = self.last_to_fields = ("", 0)
+        self.writes = []
 
     def on_write(self, node: Node, key: Any) -> None:
-        field = node._vm_key if isinstance(node, Container) else key
-        if field in self.fields:
-            self.last_to_fields = self.session.program.machine.place()
-        else:
-            self.last = self.session.program.machine.place()
+        mark = journal.savepoint()
+        while self.writes and self.writes[-1].mark > mark:  # the call has undone these itself
+            self.writes.pop()
+        self.writes.append(_Write(mark, self.session.program.machine.places(), field_written(node, key)))
 
 
-def _blame(session: Session, inputs: list[Input], broken: Problem) -> Problem:
+def _holds(session: Session, invariant: Definition) -> bool:
+    try:
+        return bool(session.read(invariant, bool))
+    except Stopped:
+        return False
+
+
+def _since_it_held(session: Session, invariant: Definition, writes: list[_Write]) -> list[_Write]:
+    """The writes that came after the last moment at which the invariant held. It undoes them to find out."""
+    first_on_line = {write.places[0]: index for index, write in reversed(list(enumerate(writes)))}
+    moments = range(len(writes)) if len(writes) <= _MOST_CHECKS else sorted(first_on_line.values())[-_MOST_CHECKS:]
+    for index in reversed(moments):
+        journal.rollback(writes[index].mark)
+        if index == 0 or _holds(session, invariant):
+            return writes[index:]
+    return writes
+
+
+def _harmful_place(suspects: list[_Write], changed: set[Place]) -> Place:
+    """The line to blame, of the writes from the one that broke an invariant to the last that failed to mend it.
+
+    A patch's own lines come first, and then its calls. The function in which it broke comes before those that tidy up.
+    """
+    group = (
+        [(write, write.places[0]) for write in suspects if write.places[0] in changed]
+        or [(write, place) for write in suspects for place in write.places[::-1] if place in changed]
+        or [(write, write.places[0]) for write in suspects]
+    )
+    callers = group[0][0].places[1:]
+    return [place for write, place in group if write.places[1:] == callers][-1]
+
+
+def _blame(session: Session, inputs: list[Input], broken: Problem, changed_lines: Collection[int]) -> Problem:
     """Narrow a broken invariant down to a call after which it is false and before which it held."""
     name = broken.call.removeprefix("invariant ")
     invariant = next(definition for definition in session.program.roles["invariant"] if definition.name == name)
@@ -43,7 +96,7 @@ def _blame(session: Session, inputs: list[Input], broken: Problem) -> Problem:
         try:
             with session.undone():
                 play_tick(session, inputs, calls)
-                return bool(session.read(invariant, bool))
+                return _holds(session, invariant)
         except Stopped:
             return False
 
@@ -56,17 +109,26 @@ def _blame(session: Session, inputs: list[Input], broken: Problem) -> Problem:
     while bad - good > 1:
         middle = (good + bad) // 2
         good, bad = (middle, bad) if holds_after(middle) else (good, middle)
-    tracer = _LastWrite(session, session.program.outline.reach([name]).reads)
-    with tracer.watching():
-        holds_after(bad)
-    file, line = tracer.last_to_fields if tracer.last_to_fields[1] else tracer.last
-    if not line:
+    tracer = _CallWrites(session)
+    fields = session.program.outline.reach([name]).reads
+    with session.undone():
+        with tracer.watching(), suppress(Stopped):
+            play_tick(session, inputs, bad)
+        writes = [write for write in tracer.writes if write.places[0][1]]
+        suspects = _since_it_held(session, invariant, [write for write in writes if write.field in fields] or writes)
+    if not suspects:
         return broken
-    hint = "the invariant held before this call and not after it; this line is its last write that matters"
+    file, line = _harmful_place(suspects, {(WORLD_FILE, line) for line in changed_lines})
+    hint = "the invariant held before this call and not after it; this line is among the writes that broke it"
     return broken._replace(file=file, line=line, call=tracer.call[0], actor=tracer.call[1], hint=hint)
 
 
-def trace_to_cause(session: Session, inputs: list[Input], stopped: Stopped) -> Stopped:
-    """`stopped`, with a broken invariant traced to its cause. The session is as it was before the tick."""
+def trace_to_cause(
+    session: Session, inputs: list[Input], stopped: Stopped, changed_lines: Collection[int] = ()
+) -> Stopped:
+    """`stopped`, with a broken invariant traced to its cause. The session is as it was before the tick.
+
+    Of the lines that may be to blame, one of a patch's `changed_lines` is preferred.
+    """
     first = stopped.problems[0]
-    return Stopped(_blame(session, inputs, first)) if first.kind == "invariant" else stopped
+    return Stopped(_blame(session, inputs, first, changed_lines)) if first.kind == "invariant" else stopped

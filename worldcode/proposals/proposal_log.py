@@ -10,11 +10,12 @@ from worldcode_library import commits, encoding
 from worldcode_library.store import Store
 
 from ..gate.reports import failed_stage
-from ..history.records import COUNTEREXAMPLE, DECISION, PROPOSAL
+from ..history.records import DECISION, PROPOSAL
 from ..protocol.errors import UsageError
 from ..protocol.gate_reports import GatedReport, ShownReport
 from ..protocol.side_records import Decision, Draft, ShownDraft, StoredDecision, StoredDraft
 from ..text.files import read_text, tidy
+from . import kept_counterexamples
 
 OPEN = ("pending", "approved")  # the statuses of a proposal that may yet land
 
@@ -91,7 +92,7 @@ def decide(
     person: bool = False,
     report: GatedReport | None = None,
 ) -> None:
-    """Append a decision, which gives the proposal with this id a new status."""
+    """Append a decision, which gives the proposal with this id a new status. A report's counterexamples are kept."""
     head = store.head(branch)
     assert head is not None
     decision: StoredDecision = {"status": status, "by": by, "time": now(), "why": why, "head": head}
@@ -99,7 +100,10 @@ def decide(
         decision["person"] = True
     if report is not None:
         decision["report"] = report
-    DECISION.append(store, branch, proposal, decision)
+    with store.transaction(durable=True):
+        DECISION.append(store, branch, proposal, decision)
+        if report is not None:
+            kept_counterexamples.keep(store, branch, head, proposal, report)
 
 
 def save_draft(store: Store, branch: str, patch: Draft) -> None:
@@ -109,16 +113,11 @@ def save_draft(store: Store, branch: str, patch: Draft) -> None:
 
 
 def save_report(store: Store, branch: str, proposal: str, report: GatedReport) -> None:
-    """Store the gate's decision, pending or refused. A counterexample from the search is kept for later patches."""
+    """Store the gate's decision, pending or refused."""
     failed = failed_stage(report)
     status = "pending" if report["ok"] else "refused"
     why = failed["summary"] if failed else "it passed every stage"
-    with store.transaction(durable=True):
-        decide(store, branch, proposal, status, "gate", why, report=report)
-        if failed and failed["name"] == "search" and "counterexample" in failed:
-            start, script = failed["counterexample"]["start"], failed["counterexample"]["script"]
-            if script["ticks"]:
-                COUNTEREXAMPLE.append(store, branch, "", {"start": start, "script": script})
+    decide(store, branch, proposal, status, "gate", why, report=report)
 
 
 def save(store: Store, branch: str, patch: Draft, report: GatedReport) -> None:
@@ -184,5 +183,4 @@ def inherit(store: Store, parent: str, fork: str, commit: str) -> None:
                     raise PROPOSAL.malformed(parent)
                 PROPOSAL.append(store, fork, decision.subject, patch)
             DECISION.append(store, fork, decision.subject, decision.body)
-    for counterexample in COUNTEREXAMPLE.read(store, parent):
-        COUNTEREXAMPLE.append(store, fork, "", counterexample.body)
+    kept_counterexamples.inherit(store, parent, fork, commit)

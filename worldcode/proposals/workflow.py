@@ -16,10 +16,8 @@ from ..protocol.gate_reports import GatedReport, Report
 from ..protocol.requests.gate import Script
 from ..protocol.requests.sessions import Minds
 from ..protocol.side_records import Draft
-from . import proposal_log
+from . import kept_counterexamples, proposal_log
 from .proposal_log import Proposal
-
-_RETRIED = 50  # the latest counterexamples, so that the gate does not slow down for ever
 
 
 @dataclass
@@ -47,12 +45,18 @@ class ProposalWorkflow:
         effort: float | None = None,
         for_fork: bool = False,
         limits: dict[str, int] | None = None,
+        for_a_person: bool = False,
     ) -> GatedReport:
         """The gate's report on `draft` at `head`, rebased if the program has changed since it was made.
 
-        Nothing is stored. `limits` are those that a fork changes before the patch lands.
+        Nothing is stored. `limits` are those that a fork changes before the patch lands. A patch that a person
+        proposed, or that is judged `for_a_person`, is also tried on the counterexamples of other branches.
         """
         store = self.store
+        kept = kept_counterexamples.of_history(store, self.branch, head, draft["id"])
+        is_persons = for_a_person or ("by" in draft and not for_fork)
+        shared = kept_counterexamples.of_repository(store, head, draft["id"], besides=kept) if is_persons else []
+        earlier_commits = kept_counterexamples.earlier_commits(store, shared + kept, head)
         with Worker(self.rules.allowance) as worker:
             # libcst and Hypothesis are slow to import; the worker starts meanwhile.
             from ..gate.context import Case
@@ -71,7 +75,9 @@ class ProposalWorkflow:
                 may_change=draft.get("may_change"),
                 position=live,
                 minds=self.rules.minds,
-                counterexamples=[record.body for record in records.COUNTEREXAMPLE.read(store, self.branch)[-_RETRIED:]],
+                counterexamples=kept,
+                shared_counterexamples=shared,
+                earlier_states={commit: position(store, commit) for commit in earlier_commits},
                 stopped=None if for_fork else self._stopped_script(live["standing"]["seed"]),
                 effort=effort or self.rules.effort,
             )
@@ -83,7 +89,7 @@ class ProposalWorkflow:
         """A report that this process made at `head`. A stored one is never relied on, as anyone may have written it."""
         if self._last_judged and self._last_judged[0] == proposal["id"] and self._last_judged[1]["gated_at"] == head:
             return self._last_judged[1]
-        report = self.judge(proposal, head)
+        report = self.judge(proposal, head, for_a_person=proposal["decisions"][-1].get("person", False))
         same_program = commits.read(self.store, proposal["gated_at"]).program == commits.read(self.store, head).program
         differs = report["diff"] != proposal["diff"] or report["migration"] != proposal["migration"]
         if same_program and report["ok"] and differs:
@@ -130,7 +136,7 @@ class ProposalWorkflow:
     def regate(self, proposal: Proposal) -> Proposal:
         """Put a pending proposal through the gate again, on the head, and keep the new report."""
         id = proposal["id"]
-        report = self.judge(proposal, refs.head(self.store, self.branch))
+        report = self.judge(proposal, refs.head(self.store, self.branch), for_a_person=True)
         with self.store.transaction(durable=True):
             if (status := self.get(id)["status"]) != "pending":
                 raise HistoryError(f"the proposal {id} is {status}, so it cannot be gated again")

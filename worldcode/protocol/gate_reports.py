@@ -16,6 +16,8 @@ class Counterexample(TypedDict):
     script: Script
     steps: list[str]  # the script in words
     problem: ProblemJson
+    causes: NotRequired[list[ProblemJson]]  # other lines of the patch that led to the problem
+    commit: NotRequired[str]  # of a live start, if that is not the commit at which the patch was gated
 
 
 class SourceLine(TypedDict):

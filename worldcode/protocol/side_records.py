@@ -66,8 +66,13 @@ class StoredDecision(Decision):
 class StoredCounterexample(TypedDict):
     """Steps that made an earlier patch fail. The gate plays them on each later one."""
 
-    start: str
+    start: str  # as in a Counterexample; "defaults" only if an agent may hear of the script
     script: Script
+    setup_seed: NotRequired[int]  # this and `params` are for a new world
+    params: NotRequired[dict[str, Any]]
+    commit: NotRequired[str]  # whose state is the live start
+    head: NotRequired[str]  # the branch's, when it was kept
+    passed: NotRequired[str]  # the proposal that was being gated, if that passed as the failure was inherited
 
 
 class StoppedTick(TypedDict):

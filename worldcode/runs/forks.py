@@ -14,7 +14,7 @@ from ..gate.reports import failed_stage
 from ..history import records, refs
 from ..history.writer import Writer, check_out
 from ..minds.memory.memories import LONGEST
-from ..proposals import proposal_log
+from ..proposals import kept_counterexamples, proposal_log
 from ..proposals.workflow import ProposalWorkflow
 from ..protocol.errors import HistoryError, Problem, UsageError, WorldError
 from ..protocol.gate_reports import GatedReport
@@ -183,8 +183,10 @@ def fork(store: Store, name: str, commit: str, parent: str, changes: Changes) ->
         settings = settings._replace(pool=branch_settings.new_pool())
     if changes.patch is not None:
         report = ProposalWorkflow(store, parent, settings.scenario.rules()).judge(
-            changes.patch, commit, for_fork=True, limits=changes.limits
+            changes.patch, commit, for_fork=True, limits=changes.limits, for_a_person=True
         )
+        if not report["ok"]:
+            kept_counterexamples.share(store, parent, report)
         require_passed(report, "there is no fork")
         passed = PassedPatch(report, "given to fork")
     branch_off(store, name, commit, parent, settings, changes, passed)

@@ -14,7 +14,7 @@ from ...text.files import decode
 from ..app import command, session
 from ..options import Amend, BranchName, By, Effort, Whole, Why
 from ..output import Part, one_line, output
-from ..review_output import print_gate_report, print_headline, print_review, styled_status
+from ..review_output import print_gate_report, print_headline, print_replay, print_review, styled_status
 from ..run_output import branch_option
 
 if TYPE_CHECKING:
@@ -95,18 +95,25 @@ def review(
     save: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Write files that reproduce the gate's counterexample.")
     ] = None,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="Play the gate's counterexample again, and show each of its ticks.")
+    ] = False,
     branch_name: BranchName = "main",
 ) -> None:
     """List proposals, or show one: its diff, the gate's report and its impact."""
     branch = session.repo.branch(branch_name)
     if id is None:
-        if (ticks, seeds, save) != (None, None, None):
-            raise UsageError("--ticks, --seeds and --save are for one proposal", "add its ID")
+        if (ticks, seeds, save) != (None, None, None) or replay:
+            raise UsageError("--ticks, --seeds, --save and --replay are for one proposal", "add its ID")
         records = [proposal.to_json() for proposal in branch.proposals()]
         nothing = f"{branch_name} has no proposals"
         return output.answer_table(records, ["id", "status", "by", "why"], _proposal_cells, if_empty=nothing)
     proposal = branch.proposal(id)
     record = proposal.to_json()
+    if replay:
+        if (ticks, seeds, save) != (None, None, None):
+            raise UsageError("--replay does not go with --ticks, --seeds or --save", "give it alone")
+        return output.answer(proposal.replay_counterexample().to_json(), print_replay)
     if save is not None:
         commands = proposal.save_counterexample(save)
         return output.answer_line(

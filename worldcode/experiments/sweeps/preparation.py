@@ -20,7 +20,7 @@ from ...engine.worker import Worker
 from ...gate import setup_only
 from ...history import records, refs
 from ...minds.settings import Budget
-from ...proposals import proposal_log
+from ...proposals import kept_counterexamples, proposal_log
 from ...proposals.workflow import ProposalWorkflow
 from ...protocol.errors import HistoryError, UsageError, WorldcodeError, WorldError
 from ...protocol.side_records import SweepPlan
@@ -226,7 +226,7 @@ class Preparation:
             raise HistoryError(f"runs were made before a change to its {what}", hint)
 
     def _try_arm(self, name: str) -> PassedPatch | None:
-        """Gates the arm's patch once for all its seeds, and tries its other changes. Nothing is kept."""
+        """Gates the arm's patch once for all its seeds, and tries its other changes. Only counterexamples are kept."""
         arm = self.arms[name]
         with _in_arm(name):
             if arm.source is None:
@@ -247,6 +247,8 @@ class Preparation:
             report = ProposalWorkflow(store, branch, rules).judge(patch, at, for_fork=True, limits=arm.changes.limits)
             if report["ok"] and "setup" in report["waits"]:
                 raise WorldError(f"the patch lands after setup, and {report['waits']['setup']}", setup_only.REMEDY)
+            if not report["ok"]:
+                kept_counterexamples.share(store, branch, report)
             forks.require_passed(report, "no run was started")
             passed = PassedPatch(report, "given to the sweep, which gated it once for all seeds")
         if changes.inputs() or changes.limits:

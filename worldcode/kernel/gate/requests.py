@@ -6,7 +6,11 @@ from ...protocol.requests.gate import (
     ListUnreached,
     PlayScript,
     ProgramOutline,
+    Replay,
+    ReplayScript,
     RunExamples,
+    ShrinkScript,
+    Shrunk,
     TrialReport,
 )
 from ...protocol.requests.search import Explore, GetPosition, LaneReport, OpenLane
@@ -17,10 +21,10 @@ from ..worker_state import WorkerState
 from .analysis.balances import Balances
 from .analysis.disclosures import disclosures
 from .examples import run_example
+from .replay import PatchWrites, play_scenes
 from .search.lane import Lane
+from .shrinker import Shrinker
 from .trials import Trial
-
-_UNLIMITED = 1 << 62
 
 
 @GetOutline.handler
@@ -48,9 +52,27 @@ def run_examples(worker: WorkerState, request: RunExamples) -> dict[str, list[Pr
 
 @PlayScript.handler
 def play_script(worker: WorkerState, request: PlayScript) -> TrialReport:
-    with Trial(worker.session, request.setting, request.script, request.allowance or _UNLIMITED) as trial:
-        trial.play_script(request.script["ticks"], request.explain)
+    with Trial(worker.session, request.setting, request.script, request.allowance) as trial:
+        trial.play_script(request.script["ticks"])
     return trial.report()
+
+
+@ShrinkScript.handler
+def shrink_script(worker: WorkerState, request: ShrinkScript) -> Shrunk:
+    session, script = worker.session, request.script
+    start_seed = session.standing["seed"]
+    with Trial(session, request.setting, {**script, "crowd": False}, measure=request.measure) as trial:
+        shrinker = Shrinker(trial, script, Problem(**request.failure), start_seed)
+        return Shrunk(shrinker.shrink(), shrinker.spent)
+
+
+@ReplayScript.handler
+def replay_script(worker: WorkerState, request: ReplayScript) -> Replay:
+    session, script = worker.session, request.script
+    tracer = PatchWrites(session, request.changed_lines)
+    with Trial(session, request.setting, script, changed_lines=request.changed_lines) as trial, tracer.watching():
+        scenes = play_scenes(trial, script["ticks"], request.with_changes)
+    return Replay(scenes, trial.failures, tracer.writes())
 
 
 @GetPosition.handler

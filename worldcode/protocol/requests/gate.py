@@ -1,14 +1,14 @@
 """The gate's requests: outline a program, run its examples, and play trials on it."""
 
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from ..descriptions import ShapeDescription
-from ..errors import Problem
+from ..errors import Problem, ProblemJson
 from ..frames import Frame
 from ..inputs import Act, Ruling
 from ..messages import ProgramRequest, SessionRequest
 from ..outlines import Piece
-from ..steps import Outcome
+from ..steps import Event, Outcome
 from .sessions import Minds
 
 
@@ -99,23 +99,89 @@ class TrialReport(NamedTuple):
     script: Script  # as far as it was played
     cost: int  # in fuel
     failures: list[TrialFailure]
-    outcomes: list[list[Outcome]]  # of the script's acts, for each tick that finished
     peeks: list[tuple[str, str]]  # each call that an audit noted, with what it did
 
 
-def _read_report(frame: Frame) -> TrialReport:
-    script, cost, failures, outcomes, peeks = frame["reply"]
-    failures = [TrialFailure(Problem(*problem), ticks) for problem, ticks in failures]
-    return TrialReport(script, cost, failures, outcomes, [(call, field) for call, field in peeks])
+def _read_failures(failures: list[Any]) -> list[TrialFailure]:
+    return [TrialFailure(Problem(*problem), ticks) for problem, ticks in failures]
 
 
 class PlayScript(SessionRequest[TrialReport]):
-    """Play a script, and undo it. With `explain`, a broken invariant is traced to the line that broke it."""
+    """Play a script, and undo it."""
 
     setting: TrialSetting
     script: Script
-    explain: bool
     allowance: int | None = None  # of fuel; the script is cut after the tick that passes it
 
     def read_reply(self, frame: Frame) -> TrialReport:
-        return _read_report(frame)
+        script, cost, failures, peeks = frame["reply"]
+        return TrialReport(script, cost, _read_failures(failures), [(call, field) for call, field in peeks])
+
+
+class Shrunk(NamedTuple):
+    """A script that was cut down."""
+
+    script: Script
+    cost: int  # in fuel
+
+
+class ShrinkScript(SessionRequest[Shrunk]):
+    """Cut down a script that ends in this failure, as PlayScript gave it. Without `measure`, no metric runs."""
+
+    setting: TrialSetting
+    script: Script
+    failure: ProblemJson
+    measure: bool
+
+    def read_reply(self, frame: Frame) -> Shrunk:
+        return Shrunk(*frame["reply"])
+
+
+class PlayedAct(ScriptedAct):
+    """An act of a tick that was played."""
+
+    outcome: NotRequired[Outcome]  # absent if the tick stopped among its acts
+    by_policy: NotRequired[bool]  # it is the crowd's, and not in the script
+
+
+class Scene(NamedTuple):
+    """One tick of a script, as a person is shown it."""
+
+    tick: int
+    acts: list[PlayedAct]
+    more_acts: int  # of a large crowd, left out of `acts`
+    events: list[Event]
+    changes: str | None  # the state's net change, as JSON; None if the tick left no state to show
+
+
+class PatchWrite(NamedTuple):
+    """A write that a line of a patch made."""
+
+    field: str
+    line: int
+    call: str
+    actor: str
+    tick: int
+
+
+class Replay(NamedTuple):
+    """A script as it went, with each broken invariant traced to its line."""
+
+    scenes: list[Scene]
+    failures: list[TrialFailure]
+    writes: list[PatchWrite]  # the last of each changed line to each field, oldest first
+
+
+class ReplayScript(SessionRequest[Replay]):
+    """Play a script as PlayScript does, and tell how it went. Without `with_changes`, a scene has only its acts."""
+
+    setting: TrialSetting
+    script: Script
+    changed_lines: list[int]  # by the patch
+    with_changes: bool
+
+    def read_reply(self, frame: Frame) -> Replay:
+        scenes, failures, writes = frame["reply"]
+        return Replay(
+            [Scene(*each) for each in scenes], _read_failures(failures), [PatchWrite(*each) for each in writes]
+        )
