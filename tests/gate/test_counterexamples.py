@@ -103,6 +103,26 @@ def test_a_large_crowd_that_is_needed_is_shown_in_part(start, found):
     assert tick["acts"][0] == act("p0", "hum") | {"outcome": "ok", "by_policy": True}
 
 
+def test_a_policy_that_fails_by_what_it_remembers_keeps_playing(start, found):
+    patch = """
+@policy
+def busy(seen, ctx):
+    ctx.memory["turns"] = ctx.memory.get("turns", 0) + 1
+    print(1 // (3 - ctx.memory["turns"]))
+    return act("hum")
+"""
+    main = start(DESK + '@policy\ndef busy(seen, ctx):\n    return act("hum")\n')
+    counterexample = found(main, patch, [[]] * 5, crowd=True).counterexample
+    assert counterexample["script"]["crowd"]  # or the files that `review --save` writes would not fail
+    assert counterexample["steps"][-1] == "ticks 1 to 2: by their policies, a does hum(); b does hum(); c does hum()"
+
+
+def test_two_amounts_become_one(start, found):
+    patch = "@action\ndef hum(world, ctx, loud: int):\n    world.noise += loud\n" + AUDIT.format(1, "world.noise == 15")
+    ticks = [[act("a", "hum", loud=9)], [act("b", "hum", loud=6)]]
+    assert found(start(DESK), patch, ticks).counterexample["script"]["ticks"] == [[act("a", "hum", loud=15)]]
+
+
 HELPER = "def ring(world, coins):\n    world.till += coins\n"
 TIP = "@action\ndef tip(world, ctx):\n    me = world.people[ctx.actor]\n"
 

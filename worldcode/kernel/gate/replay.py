@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any, cast
 
 from worldcode_vm.state import changes, journal
-from worldcode_vm.state.journal import Node
+from worldcode_vm.state.journal import Node, mode
 
 from ...protocol.frames import encode
 from ...protocol.inputs import WORLD_FILE
@@ -19,7 +19,7 @@ from ..transition import play_tick
 from .trials import PlayedTick, Trial
 
 _MOST_CROWD_ACTS = 40  # in one scene
-_MOST_TRACED = 50_000  # writes; tracing each costs more than making it
+_MOST_TRACED = 1_000  # writes of one call; tracing each costs more than making it
 
 
 class PatchWrites(Tracer):
@@ -31,10 +31,19 @@ class PatchWrites(Tracer):
         self._kept: dict[tuple[str, int], PatchWrite] = {}
         self._of_call: dict[tuple[str, int], None] = {}
         self._traced = 0
+        pieces, lines = session.program.outline.pieces, set(changed_lines)
+        self._rewritten = {
+            name for name, piece in pieces.items() if not lines.isdisjoint(range(piece.lines[0], piece.lines[1] + 1))
+        }
+        self._is_affected: dict[str, bool] = {}  # by the name of each definition that has been called
 
     def begin(self, definition: Definition, actor: str | None) -> None:
         super().begin(definition, actor)
-        self._of_call = {}
+        self._of_call, self._traced = {}, 0
+        name = definition.name
+        if name not in self._is_affected:
+            self._is_affected[name] = not self._rewritten.isdisjoint(self.session.program.outline.reach([name]).names)
+        mode.on_write = self.on_write if self._is_affected[name] else None  # the others run at full speed
 
     def on_write(self, node: Node, key: Any) -> None:
         self._traced += 1
@@ -85,11 +94,11 @@ def _scene(trial: Trial, acts: list[ScriptedAct], with_changes: bool) -> Scene:
     if outcomes is None:
         events = []
         # The tick was undone. A reviewer wants to see the state that broke the invariant, or else how the acts went.
-        is_broken = trial.failures[-1].problem.kind == "invariant"
+        shows_state = with_changes and trial.failures[-1].problem.kind == "invariant"
         with session.undone(), suppress(Stopped):
-            outcomes, _ = play_tick(session, played.inputs, None if is_broken else len(played.acts))
+            outcomes, _ = play_tick(session, played.inputs, None if shows_state else len(played.acts))
             events = session.events
-            change = _change_since(session, mark) if is_broken and with_changes else None
+            change = _change_since(session, mark) if shows_state else None
     elif with_changes:
         change = _change_since(session, mark)
     actor = trial.failures[-1].problem.actor if trial.failures else ""

@@ -15,6 +15,7 @@ from .trials import Trial
 _BUDGET = 2_000_000  # of fuel
 _TICK_COST, _ACT_COST, _ATTEMPT_COST = 200, 60, 100  # what the kernel spends around the world's own code
 _MOST_WRITTEN_OUT = 60  # acts of policies; more are easier to read as "every agent follows its policy"
+_MOST_TURNS = 5_000  # agents times ticks; to write more out would take the whole budget, and leave none to cut them
 _MOST_ACTS_TO_MEND = 40  # in a longer script, plain cuts gain more for the same fuel
 _MOST_ACTS_TO_COMBINE = 12  # as each pair is tried
 _MOST_MENDS = 4  # of one candidate
@@ -250,7 +251,8 @@ class Shrinker:
         if role == "policy" and self._play(self.script) and actor in self._trial.session.memory:
             return False  # outside the gate, a policy remembers only the ticks that it played
         failing = self._play(alone)
-        if failing is None and self._play(self.script):
+        turns = len(self._trial.session.roster) * len(self.script["ticks"])
+        if failing is None and turns <= _MOST_TURNS and self._play(self.script):
             failing = self._play({**alone, "ticks": [played.acts for played in self._trial.played]})
         self.script = failing or self.script
         return failing is not None
