@@ -13,6 +13,7 @@ from worldcode_vm import meter
 from worldcode_vm.errors import Failed, Problem
 from worldcode_vm.limits import Limits
 from worldcode_vm.machine import Machine, Source
+from worldcode_vm.probes import Probing
 from worldcode_vm.state import hints, journal
 from worldcode_vm.state.records import Record, Sealed
 
@@ -67,10 +68,12 @@ class Program:
 
 
 @contextmanager
-def running(source: str, parts: dict[str, str] | None = None, **limits: int) -> Iterator[Program]:
+def running(
+    source: str, parts: dict[str, str] | None = None, probing: Probing | None = None, **limits: int
+) -> Iterator[Program]:
     sources = {name: Source(f"{name}.py", textwrap.dedent(text), True) for name, text in (parts or {}).items()}
     sources["world"] = Source("world.py", textwrap.dedent(source))
-    machine, program = Machine(sources, {"lang": LANG}, Limits(**limits)), None
+    machine, program = Machine(sources, {"lang": LANG}, Limits(**limits), probing), None
     try:
         program = Program(machine)
         yield program

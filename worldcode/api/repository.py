@@ -1,7 +1,7 @@
 """A repository: every branch of one or more histories, in one file or on a PostgreSQL server."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 from worldcode_library import integrity
@@ -9,6 +9,7 @@ from worldcode_library.errors import Damaged, Incomplete, Unrecognised
 from worldcode_library.store import Store
 
 from ..history import refs
+from ..protocol.progress import SearchProgress
 from ..text.arguments import check_effort
 from .branch import Branch
 from .locations import Place, locate
@@ -117,11 +118,21 @@ def verify(repo: Place | None = None, *, accept_incomplete: bool = False) -> Res
 
 
 def check(
-    source: Place, *, seed: int | None = None, params: Mapping[str, Any] | None = None, effort: float | None = None
+    source: Place,
+    *,
+    seed: int | None = None,
+    params: Mapping[str, Any] | None = None,
+    effort: float | None = None,
+    minutes: float | None = None,
+    progress: Callable[[SearchProgress], None] | None = None,
 ) -> Result["CheckReport"]:
-    """Test a whole world with the gate's stages. Gives `ok` and `stages`."""
+    """Test a whole world with the gate's stages. Gives `ok` and `stages`.
+
+    With `minutes`, the search goes on for that long, or to the first failure. `progress` is called as it goes.
+    """
     from ..runs import world_check
     from ..scenario import scenario_file
 
-    check_effort(effort)
-    return as_result(world_check.check(scenario_file.find(os.fspath(source)), seed, dict(params or {}), effort))
+    check_effort(effort, minutes)
+    scenario = scenario_file.find(os.fspath(source))
+    return as_result(world_check.check(scenario, seed, dict(params or {}), effort, minutes, progress))

@@ -1,4 +1,4 @@
-"""Shows on stderr how a run or a sweep is going: its tick, calls, spend and time left."""
+"""Shows on stderr how a run, a sweep or a long search is going."""
 
 import sys
 import time
@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from datetime import timedelta
 
 from ..protocol.errors import Paused
-from ..protocol.progress import Progress, SweepProgress
+from ..protocol.progress import Progress, SearchProgress, SweepProgress
 from ..text.invisible import printable
 from .output import one_line, output
 from .run_output import spend
@@ -36,15 +36,16 @@ def printing_aside() -> AbstractContextManager[object]:
 def _display(has_the_terminal: bool) -> Iterator[Callable[[int, int, str, bool], None]]:
     """A progress bar on a terminal, and otherwise a line now and then.
 
-    It yields a function of the ticks done, the ticks left, a status line, and whether money is being spent.
+    It yields a function of the ticks done, the ticks left, a status line, and whether the first line is urgent, as when
+    money is being spent.
     """
     if not (has_the_terminal and sys.stderr.isatty()):
         logged_at = time.monotonic()
         has_logged = False
 
-        def log(done: int, left: int, status: str, is_spending: bool) -> None:
+        def log(done: int, left: int, status: str, is_urgent: bool) -> None:
             nonlocal logged_at, has_logged
-            if time.monotonic() - logged_at >= _LOG_EVERY or (is_spending and left and not has_logged):
+            if time.monotonic() - logged_at >= _LOG_EVERY or (is_urgent and left and not has_logged):
                 logged_at = time.monotonic()
                 has_logged = True
                 print(status, file=sys.stderr)
@@ -89,5 +90,21 @@ def showing_sweep() -> Iterator[Callable[[SweepProgress], None]]:
             if now.failed:
                 lead += f", {now.failed:,} failed"
             show(now.ticks, now.ticks_left, _status_line(lead, now), now.calls > 0)
+
+        yield update
+
+
+@contextmanager
+def showing_search(minutes: float | None) -> Iterator[Callable[[SearchProgress], None] | None]:
+    """Yield the `progress` callback of a search that is to last for `minutes`. A usual search is too short for one."""
+    if minutes is None:
+        yield None
+        return
+    with _display(True) as show:
+
+        def update(now: SearchProgress) -> None:
+            left = max(0, round(60 * minutes - now.seconds))
+            counts = f"{now.sequences:,} sequences of {now.ticks:,} ticks, {now.states:,} states kept"
+            show(round(now.seconds), left, f"{counts}, {timedelta(seconds=left)} left", True)
 
         yield update

@@ -30,6 +30,11 @@ class Allowance(NamedTuple):
     memory_mb: int = 4096
 
 
+def usable_cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _import_roots() -> list[str]:
     """The folders that the worker imports from. It starts isolated, with no site-packages of its own."""
     specs = map(find_spec, ("worldcode", "worldcode_vm", "worldcode_artifacts", "RestrictedPython", "re2"))

@@ -68,7 +68,8 @@ class Examiner:
         self.setting = setting
         self.changed_lines: list[int] = []  # by the patch; they are the first to be blamed
         self.inherited: dict[Signature, Finding] = {}  # failures that the base program has too
-        self.peeks: list[tuple[tuple[str, str], Start, Script]] = []  # each read of a secret, and where it was seen
+        self.peeks: set[tuple[str, str]] = set()  # each call that the audits noted, with what it did
+        self.excused = 0  # the failures that the base program had on the same steps
         self.sequences = self.ticks = self.fuel = 0
 
     def _play(self, engine: Engine, script: Script, allowance: int | None = None) -> TrialReport:
@@ -99,7 +100,7 @@ class Examiner:
         report = self._play(start.patched, script, allowance=allowance)
         self.sequences += 1
         self.ticks += len(report.script["ticks"])
-        self.peeks += [(peek, start, report.script) for peek in report.peeks]
+        self.peeks.update(report.peeks)
         for failure in report.failures:
             signature = signature_of(failure.problem)
             if only not in (None, signature):
@@ -112,6 +113,7 @@ class Examiner:
                 is_inherited = is_inherited or self._up_to(base, script, signature) is not None
             if not is_inherited:
                 return self._finding(start, script, failure)
+            self.excused += 1
             if signature not in self.inherited:
                 self.inherited[signature] = self._finding(start, script, failure)
         return None
@@ -137,7 +139,7 @@ class Examiner:
 
     def new_peeks(self, verb: str) -> list[str]:
         """What the audits saw calls do that begins with `verb`: "reads" a secret, or "moves" a limit."""
-        return sorted({f"{call} {deed}" for (call, deed), _, _ in self.peeks if deed.startswith(verb)})
+        return sorted({f"{call} {deed}" for call, deed in self.peeks if deed.startswith(verb)})
 
 
 def _act_in_words(act: PlayedAct) -> str:

@@ -1,22 +1,17 @@
 """The host's handles on the search's lanes, and the workers that run them."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 from ..engine.engine import Engine
+from ..engine.process import usable_cores
 from ..engine.programs import Loaded
 from ..engine.worker import Worker
 from ..protocol.inputs import Program
 from ..protocol.requests.gate import ListUnreached
 from ..protocol.requests.search import ArgumentValues, Explore, LaneReport, OpenLane
 from ..protocol.steps import Position
-
-
-def cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Lane:
@@ -28,6 +23,7 @@ class Lane:
         self.worker = worker
         self.until = 0  # the cost that it should reach
         self.values: ArgumentValues | None = None  # for it to take when it next goes on
+        self._has_values = False
         self.report = LaneReport(0, 0, 0, 0, 0, [], [])
         self._engine: Engine | None = None
         self._recipe = program, watched, position, opening
@@ -38,8 +34,8 @@ class Lane:
             program, watched, position, opening = self._recipe
             self._engine = Engine(Loaded(self.worker, program, watched, feedback=True), position)
             self._engine.send(opening)
-        values, self.values = self.values, None
-        self.report = self._engine.send(Explore(self.until, values))
+        self.report = self._engine.send(Explore(self.until, None if self._has_values else self.values))
+        self._has_values = self.values is not None
 
     def unreached(self) -> set[int]:
         """The sites on the watched lines that this lane has never run."""
@@ -55,7 +51,7 @@ class Workers:
     """The gate's own worker, and as many more as there are lanes and cores for."""
 
     def __init__(self, first: Worker, lanes: int) -> None:
-        self._all = [first, *(Worker(first.allowance) for _ in range(min(lanes, cores()) - 1))]
+        self._all = [first, *(Worker(first.allowance) for _ in range(min(lanes, usable_cores()) - 1))]
         self._threads = ThreadPoolExecutor(len(self._all))
 
     def for_lane(self, index: int) -> Worker:

@@ -55,7 +55,9 @@ class Retrials:
             script = earlier["script"]
             if all(act["action"] in actions for acts in script["ticks"] for act in acts if act["kind"] == "act"):
                 self.count += 1
-                if finding := examiner.examine(self._start_of(earlier), script, allowance=_SCRIPT_FUEL):
+                finding = examiner.examine(self._start_of(earlier), script, allowance=_SCRIPT_FUEL)
+                # One that was inherited is the world's own fault. The search plays it too, and asks who is to blame.
+                if finding and "passed" not in earlier:
                     return finding
         return None
 

@@ -8,50 +8,35 @@ import math
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..engine.worker import Stopped
-from ..protocol.errors import Problem
-from ..protocol.inputs import WORLD, WORLD_FILE
 from ..protocol.progress import SearchProgress
 from ..protocol.requests.gate import Script
-from ..protocol.requests.search import ArgumentValues, GetPosition, OpenLane, Sighting
+from ..protocol.requests.search import ArgumentValues, GetPosition, OpenLane
 from ..protocol.steps import Position
 from . import schedule
-from .analysis import ProgramAnalysis
 from .context import GateContext
-from .findings import Finding, Signature, signature_of
+from .findings import Finding
+from .focus import focus_of
+from .inheritance import Inheritance
 from .lanes import Lane, Workers
 from .starts import Start, derived_seed, from_setup
 
 _POLICIES_FUEL = 1_000_000  # for the run in which all follow their policies, at an effort of 1
 _HORIZON_FUEL = 160_000_000, 3_200_000  # for every rule to fire: from the first start, and from each other
-_HYPOTHESIS_ROUND = 3  # the lanes take Hypothesis's values at this round; it draws them during the earlier ones
+_HYPOTHESIS_ROUND = 4  # the lanes take Hypothesis's values at this round; it draws them during the earlier ones
 _ROUNDS_FOR_A_PUBLIC_FINDING = 2
-_LEAST_BASE_SEARCH = 600_000  # of work, to look in the base program for a failure
-_FUEL_PER_WORK = 4
-
-_Fault = tuple[Signature, str, str]  # a failure's signature, with the call and the text of the line to blame
+_FUEL_PER_WORK = 2
 
 
 class _Track(NamedTuple):
-    """A lane, with what the host knows of it."""
+    """A lane, with where it began and what examines its failures."""
 
     lane: Lane
     start: Start
-    excused: set[_Fault]  # in code that the patch left alone, and known to be in the base program too
-
-
-def _fault(problem: Problem, source: str) -> _Fault:
-    lines = source.split("\n")
-    text = lines[problem.line - 1].strip() if problem.file == WORLD_FILE and 0 < problem.line <= len(lines) else ""
-    return signature_of(problem), problem.call, text
-
-
-def _lines_of(analysis: ProgramAnalysis, names: list[str]) -> list[tuple[int, int]]:
-    pieces = (analysis.pieces[name] for name in names if name in analysis.pieces)
-    return [(piece.lines[0], piece.lines[1]) for piece in pieces if piece.kind == "def"]
+    inheritance: Inheritance
 
 
 def _drawn_values(gate: GateContext) -> ArgumentValues:
@@ -69,19 +54,7 @@ class Search:
         self._positions: dict[Start, Position] = {}
         self._effort = math.inf if gate.case.minutes else gate.case.effort
         self._began = time.monotonic()
-        analysis, change = gate.analysis, gate.change
-        if change is None:
-            self._focus, self._affected = [], [name for _, name in analysis.definitions]
-        else:
-            changed = set(change.changed)
-            users = [name for name, piece in analysis.pieces.items() if not changed.isdisjoint(piece.uses)]
-            constants = {name for name in changed if name in analysis.pieces and analysis.pieces[name].kind == "value"}
-            users = [name for name in users if not constants.isdisjoint(analysis.pieces[name].uses)]
-            self._focus = _lines_of(analysis, [*change.changed, *users])
-            code = {name for name in changed if not change.is_only("field", name)}
-            self._affected = [
-                name for _, name in analysis.definitions if not code.isdisjoint(analysis.reach([name]).names)
-            ]
+        self._focus = focus_of(gate.analysis, gate.change)
 
     @property
     def sequences(self) -> int:
@@ -130,15 +103,12 @@ class Search:
         for current in schedule.rounds(len(gate.starts), self._effort):
             while len(self._tracks) < current.lanes:
                 self._tracks.append(self._new_track(workers))
-            if current.number == _HYPOTHESIS_ROUND - 1 and self._effort >= schedule.SMALL_EFFORT:
+            is_soon_needed = current.number == _HYPOTHESIS_ROUND - 1 and self._effort >= schedule.SMALL_EFFORT
+            if values is None and (is_soon_needed or current.number == _HYPOTHESIS_ROUND):
                 values = drawing.submit(_drawn_values, gate)
             tracks = [track for track in self._tracks if private is None or not gate.is_private(track.start.name)]
             for track in tracks:
-                if (
-                    values
-                    and current.number >= _HYPOTHESIS_ROUND
-                    and (current.number == _HYPOTHESIS_ROUND or not track.lane.until)
-                ):
+                if values and current.number >= _HYPOTHESIS_ROUND:
                     track.lane.values = values.result()
                 track.lane.until += current.share
             for finding in self._findings(workers, tracks):
@@ -169,16 +139,10 @@ class Search:
             self._positions[start] = start.patched.send(GetPosition())
         # An agent may hear of what a lane finds from a new world, so that lane learns nothing from other starts.
         scripts = [earlier["script"] for earlier in gate.case.counterexamples if earlier["start"] == start.name]
-        opening = OpenLane(
-            gate.examiner.setting,
-            derived_seed(start.seed, "lane", index),
-            self._focus,
-            self._affected,
-            scripts,
-            index == 0,
-        )
+        dice = derived_seed(start.seed, "lane", index)
+        opening = OpenLane(gate.examiner.setting, dice, *self._focus, scripts, waits_long=index == 0)
         lane = Lane(workers.for_lane(index), gate.patched.program, gate.changed_lines, self._positions[start], opening)
-        return _Track(lane, start, set())
+        return _Track(lane, start, Inheritance(gate, start))
 
     def _findings(self, workers: Workers, tracks: list[_Track]) -> Iterator[Finding]:
         """Run each lane to the end of its share or to a finding. Those from a new world come first."""
@@ -187,54 +151,14 @@ class Search:
             unfinished = []
             for track in sorted(tracks, key=lambda track: self.gate.is_private(track.start.name)):
                 report = track.lane.report
-                self.gate.examiner.peeks += [
-                    ((call, field), track.start, script) for call, field, script in report.peeks
-                ]
-                finding = next(filter(None, (self._examine(track, sighting) for sighting in report.sightings)), None)
+                self.gate.examiner.peeks.update(report.peeks)
+                findings = (track.inheritance.examine(sighting, report.cost) for sighting in report.sightings)
+                finding = next(filter(None, findings), None)
                 if finding is not None:
                     yield finding
                 elif report.cost < track.lane.until:
                     unfinished.append(track)
             tracks = unfinished
-
-    def _examine(self, track: _Track, sighting: Sighting) -> Finding | None:
-        """A counterexample for what a lane met, unless the base program has the same fault."""
-        gate, problem = self.gate, sighting.problem
-        fault = _fault(problem, gate.revision.source)
-        if fault in track.excused:
-            return None
-        signature = signature_of(problem)
-        finding = gate.examiner.examine(track.start, sighting.script, only=signature)
-        if problem.line in gate.changed_lines or problem.kind == "protected":
-            return finding
-        if finding is not None:
-            if not self._is_in_base(track, finding.script, problem, fault):
-                return finding
-            gate.examiner.inherited.setdefault(signature, finding)
-        if signature in gate.examiner.inherited:
-            track.excused.add(fault)
-        return None
-
-    def _is_in_base(self, track: _Track, script: Script, problem: Problem, fault: _Fault) -> bool:
-        """Whether a search of the base program meets the same fault on the same line, by whatever steps.
-
-        An honest patch can open one more way to a fault that the world already had.
-        """
-        gate, base = self.gate, track.start.base
-        name = problem.call.partition(" ")[2]
-        if base is None or gate.change is None or name not in gate.change.old.pieces:
-            return False
-        old, program = gate.change.old, base.loaded.program
-        dice = derived_seed(track.start.seed, "base")
-        setting = gate.examiner.setting | {"fixed": [], "audited": []}
-        opening = OpenLane(setting, dice, _lines_of(old, sorted(old.reach([name]).names)), [name], [script], False)
-        with closing(Lane(gate.worker, program, [], base.send(GetPosition()), opening)) as lane:
-            lane.until = max(_LEAST_BASE_SEARCH, track.lane.report.cost)
-            while lane.report.cost < lane.until:
-                lane.explore()
-                if any(_fault(met.problem, program["modules"][WORLD]) == fault for met in lane.report.sightings):
-                    return True
-        return False
 
     def _show_progress(self) -> None:
         if self.gate.case.progress:

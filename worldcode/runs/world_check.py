@@ -1,5 +1,6 @@
 """Puts a whole world through the gate, with no repository, for `worldcode check`."""
 
+from collections.abc import Callable
 from typing import Any, TypedDict
 
 from ..engine.programs import Loaded
@@ -8,6 +9,7 @@ from ..gate.context import Case
 from ..gate.stages import run_gate
 from ..protocol.errors import Problem
 from ..protocol.gate_reports import StageReport
+from ..protocol.progress import SearchProgress
 from ..scenario.data.files import located
 from ..scenario.scenario_file import LoadedScenario
 from .failures import bad_parameter
@@ -21,7 +23,14 @@ class CheckReport(TypedDict):
     stages: list[StageReport]
 
 
-def check(source: LoadedScenario, seed: int | None, params: dict[str, Any], effort: float | None) -> CheckReport:
+def check(
+    source: LoadedScenario,
+    seed: int | None,
+    params: dict[str, Any],
+    effort: float | None,
+    minutes: float | None = None,
+    progress: Callable[[SearchProgress], None] | None = None,
+) -> CheckReport:
     """Run the gate's stages on a scenario's world. Raises UsageError for a parameter that setup does not accept."""
     scenario = source.scenario
     program = program_of(source)
@@ -35,6 +44,8 @@ def check(source: LoadedScenario, seed: int | None, params: dict[str, Any], effo
         case = Case(program, check_seed(scenario.seed if seed is None else seed), params, file=str(source.file))
         case.minds = scenario.policies()
         case.effort = effort or scenario.patches.effort
+        case.minutes = minutes
+        case.progress = progress
         report = run_gate(worker, case)
     for problem in (problem for stage in report["stages"] for problem in stage.get("problems", ())):
         if problem["kind"] == "parameter":

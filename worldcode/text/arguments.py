@@ -37,7 +37,12 @@ def one_or_many(texts: str | Sequence[str]) -> tuple[str, ...]:
     return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
-def check_effort(effort: float | None) -> None:
+def check_effort(effort: float | None, minutes: float | None = None) -> None:
+    """Raise UsageError unless these say how long the gate may search."""
+    if minutes is not None and effort is not None:
+        raise UsageError("effort and minutes both say how long to search", "give one of them")
+    if minutes is not None and not 0 < minutes <= 1440:
+        raise UsageError("minutes must be above 0 and at most 1440", "1440 minutes are a day")
     if effort is not None and not 0 < effort <= 1000:
         hint = "1 is the usual search, and 10 is ten times as long"
         raise UsageError("effort must be above 0 and at most 1000", hint)

@@ -13,7 +13,7 @@ from ...protocol.errors import UsageError
 from ..app import command, session
 from ..options import BaseUrl, BranchName, Effort, MaxCalls, MaxCost, MaxTokens, Model, Trust, parameters
 from ..output import output
-from ..progress import showing_run
+from ..progress import showing_run, showing_search
 from ..review_output import print_stages
 from ..run_output import answer_new_branch, print_estimate, print_summary
 
@@ -44,9 +44,21 @@ def new(folder: Path) -> None:
 
 
 @command()
-def check(source: Source = ".", seed: Seed = None, settings: Settings = None, effort: Effort = None) -> bool:
+def check(
+    source: Source = ".",
+    seed: Seed = None,
+    settings: Settings = None,
+    effort: Effort = None,
+    minutes: Annotated[
+        float | None, typer.Option(help="Search for this many minutes, or up to the first failure.")
+    ] = None,
+) -> bool:
     """Test a world for faults, without making a repository."""
-    report = typed(worldcode.check(source, seed=seed, params=parameters(settings), effort=effort))
+    params = parameters(settings)
+    with showing_search(minutes) as progress:
+        report = typed(
+            worldcode.check(source, seed=seed, params=params, effort=effort, minutes=minutes, progress=progress)
+        )
     output.answer(report, lambda report: print_stages(report["stages"]))
     return report["ok"]
 

@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from typing import Protocol
 
+from ...engine.process import usable_cores
 from ...protocol import frames
 from ...protocol.errors import UsageError
 from .endings import Ending, worker_lost
@@ -102,17 +103,13 @@ class LocalPool:
                 pass
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @contextmanager
 def open_pool(workers: int | None, scheduler: str | None) -> Iterator[WorkerPool]:
     """The Dask cluster at `scheduler`, or without one, local processes."""
     if workers is not None and (type(workers) is not int or not 1 <= workers <= 10_000):
         raise UsageError("workers must be a whole number from 1 to 10,000")
     if scheduler is None:
-        pool: WorkerPool = LocalPool(workers or _cores())
+        pool: WorkerPool = LocalPool(workers or usable_cores())
     else:
         from .cluster import DaskPool
 

@@ -46,24 +46,16 @@ class Sighting(NamedTuple):
     script: Script
 
 
-class Peek(NamedTuple):
-    """A call that read another agent's secret, with the steps on which a lane first saw it."""
-
-    call: str
-    field: str
-    script: Script
-
-
 class LaneReport(NamedTuple):
-    """How far a lane has come in all, and what it has met since its last report."""
+    """How far a lane has come in all, and the failures that it has met since its last report."""
 
-    cost: int  # in units of work, each about a microsecond
+    cost: int  # in units of work, each a microsecond or two
     last_discovery: int  # the cost at which it last reached something new
     sequences: int
     ticks: int
     states: int  # that it has kept
     sightings: list[Sighting]
-    peeks: list[Peek]
+    peeks: list[tuple[str, str]]  # as in a TrialReport, but of the whole lane so far
 
 
 class Explore(SessionRequest[LaneReport]):
@@ -78,4 +70,6 @@ class Explore(SessionRequest[LaneReport]):
     def read_reply(self, frame: Frame) -> LaneReport:
         cost, last_discovery, sequences, ticks, states, sightings, peeks = frame["reply"]
         sightings = [Sighting(Problem(*problem), script) for problem, script in sightings]
-        return LaneReport(cost, last_discovery, sequences, ticks, states, sightings, [Peek(*peek) for peek in peeks])
+        return LaneReport(
+            cost, last_discovery, sequences, ticks, states, sightings, [(call, deed) for call, deed in peeks]
+        )

@@ -13,7 +13,6 @@ from ...actions import Turns
 from ...definitions import Definition, Parameter
 from ...failures import Stopped
 from ...session import Session
-from ..secret_audit import SecretAudit
 from .arguments import ArgumentPicker, fitted
 from .dice import Dice
 from .enablers import Enablers
@@ -42,7 +41,7 @@ class Composer:
     The real tick takes them in its own order, so some may be refused there after all. That is how races are played.
     """
 
-    def __init__(self, session: Session, dice: Dice, audit: SecretAudit) -> None:
+    def __init__(self, session: Session, dice: Dice) -> None:
         self.session = session
         self.dice = dice
         self.actions = _actions_of(session)
@@ -51,7 +50,6 @@ class Composer:
         self.enablers = Enablers(session.program)
         self.tries = 0
         self.acts: list[Act] = []
-        self._audit = audit
         self._actors: defaultdict[str, Odds] = defaultdict(Odds)  # by action, whose tries are accepted
         self._remedies: defaultdict[tuple[str, int], Odds] = defaultdict(Odds)  # by action and refusing line
         self._operands = session.program.machine.recorder.operands
@@ -91,23 +89,22 @@ class Composer:
         return self._is_free(act["agent"], act["action"])
 
     def _try(self, act: Act) -> str:
-        """Apply an act. Gives "ok", "refused", or "notable" if it faults or is the first to read some secret."""
+        """Apply an act. Gives "ok", "refused" or "fault"."""
         self.tries += 1
         self._operands.clear()
-        peeks = len(self._audit.peeks)
         turns = Turns(self.session, self.session.tick + 1)
         mark = journal.savepoint()
         try:
             outcome = turns.take(act)
         except Stopped:
-            return "notable"
+            return "fault"
         self._refused_at = turns.refused_at
         self._actors[act["action"]].note(act["agent"], outcome == "ok")
         if outcome == "ok":
             self.enablers.note_writes(act["action"], mark)
         self.arguments.operands.update(self._operands)
-        if len(self._audit.peeks) > peeks or outcome[0] == "fault":
-            return "notable"
+        if outcome[0] == "fault":
+            return "fault"
         return "ok" if outcome == "ok" else "refused"
 
     def _operands_of(self, act: Act) -> Operands:

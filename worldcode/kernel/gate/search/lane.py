@@ -10,7 +10,7 @@ from worldcode_vm.state import journal
 from ....protocol.errors import Problem
 from ....protocol.inputs import WORLD_FILE, Act, Input
 from ....protocol.requests.gate import Script, ScriptedAct
-from ....protocol.requests.search import ArgumentValues, LaneReport, OpenLane, Peek, Sighting
+from ....protocol.requests.search import ArgumentValues, LaneReport, OpenLane, Sighting
 from ...failures import Stopped
 from ...session import Session
 from ..referee import Referee
@@ -21,7 +21,8 @@ from .distances import Boundary, Distances
 from .novelty import Novelty, sampled_writes, site_weights
 from .sequences import Sequences
 
-# What each kind of work costs, so that effort tracks time without a look at the clock. A unit is about a microsecond.
+# What each kind of work costs, so that effort tracks time without a look at the clock. The ratios were fitted
+# to the CPU time of the examples.
 _FUEL_PER_UNIT = 2
 _BYTES_PER_UNIT = 7  # of a snapshot, saved or loaded
 _ITEMS_PER_UNIT = 60  # of a container that is listed
@@ -43,7 +44,7 @@ class Lane:
         self.session = session
         self.dice = Dice(request.dice)
         self.referee = Referee(session, request.setting)
-        self.composer = Composer(session, self.dice, self.referee.audit)
+        self.composer = Composer(session, self.dice)
         weights = site_weights(session.program, request.focus)
         self.novelty = Novelty(session, weights, request.affected)
         changed_fields = self.composer.enablers.fields_in(request.focus)
@@ -67,8 +68,6 @@ class Lane:
         self._foreseen_failures: Counter[tuple[str, str, int]] = Counter()
         self._waits: list[tuple[Path, int]] = []  # that looking ahead has found worth playing
         self._sightings: list[Sighting] = []
-        self._peeks: list[Peek] = []
-        self._peeks_known = 0
         self._work = self._search(request)
 
     def explore(self, until: int, values: ArgumentValues | None) -> LaneReport:
@@ -85,9 +84,8 @@ class Lane:
                 self._waiting_cost += self._cost - before
             self.sequences.waiting_share = self._waiting_cost / (1 + self._cost)
         sightings, self._sightings = self._sightings, []
-        peeks, self._peeks = self._peeks, []
         counts = self._sequence_count, self._tick_count, self.corpus.size
-        return LaneReport(self._cost, self._last_discovery, *counts, sightings, peeks)
+        return LaneReport(self._cost, self._last_discovery, *counts, sightings, list(self.referee.audit.peeks))
 
     def _total_cost(self) -> int:
         return (
@@ -204,7 +202,6 @@ class Lane:
         is_read = dice.roll() < self._reading_chance
         result = self.referee.play_tick(list[Input](acts), explain=True, measure=dice.roll() < 0.1)
         self.path = path = Path(self.path, acts, self.path.seed, self.path.history)
-        self._note_peeks()
         for problem in result.problems:
             self._note_failure(problem)
         if result.outcomes is None:
@@ -297,9 +294,3 @@ class Lane:
         self._failures[key] += 1
         if self._failures[key] in _REPORTED_SIGHTINGS:
             self._sightings.append(Sighting(problem, self._script(problem.actor)))
-
-    def _note_peeks(self) -> None:
-        peeks = self.referee.audit.peeks
-        if len(peeks) > self._peeks_known:
-            self._peeks += [Peek(call, field, self._script()) for call, field in list(peeks)[self._peeks_known :]]
-            self._peeks_known = len(peeks)

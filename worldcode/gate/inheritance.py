@@ -1,0 +1,80 @@
+"""Decides whether a patch is to blame for a failure that a lane has met.
+
+It is not if the base program fails alike on the same steps. Nor is it if the line at fault is one that the patch left
+alone, and a search of the base program meets the same fault there. An honest patch can open one more way to a fault
+that the world already had.
+"""
+
+from contextlib import closing
+
+from ..protocol.errors import Problem
+from ..protocol.inputs import WORLD, WORLD_FILE
+from ..protocol.requests.gate import Script
+from ..protocol.requests.search import GetPosition, OpenLane, Sighting
+from .context import GateContext
+from .findings import Finding, Signature, signature_of
+from .focus import spans_of
+from .lanes import Lane
+from .schedule import WORK_PER_EFFORT
+from .starts import Start, derived_seed
+
+_USUAL_WORK = 600_000  # to look in the base program; a failure that took more than a usual search gets as much again
+
+_Fault = tuple[Signature, str, str]  # a failure's signature, with the call and the text of the line to blame
+
+
+def _fault(problem: Problem, source: str) -> _Fault:
+    lines = source.split("\n")
+    text = lines[problem.line - 1].strip() if problem.file == WORLD_FILE and 0 < problem.line <= len(lines) else ""
+    return signature_of(problem), problem.call, text
+
+
+class Inheritance:
+    """Examines the failures of one lane. It takes no hint from other lanes, whose progress depends on the effort."""
+
+    def __init__(self, gate: GateContext, start: Start) -> None:
+        self.gate = gate
+        self.start = start
+        self._excused: set[_Fault] = set()
+
+    def examine(self, sighting: Sighting, work_done: int) -> Finding | None:
+        """A counterexample for what the lane met after `work_done`, unless the base program has the same fault."""
+        gate, problem = self.gate, sighting.problem
+        fault = _fault(problem, gate.revision.source)
+        if fault in self._excused:
+            return None
+        signature = signature_of(problem)
+        excused_before = gate.examiner.excused
+        finding = gate.examiner.examine(self.start, sighting.script, only=signature)
+        if problem.line in gate.changed_lines or problem.kind == "protected":
+            return finding
+        if finding is not None:
+            if not self._is_in_base(finding.script, fault, work_done if work_done > WORK_PER_EFFORT else _USUAL_WORK):
+                return finding
+            gate.examiner.inherited.setdefault(signature, finding)
+        if finding is not None or gate.examiner.excused > excused_before:
+            self._excused.add(fault)
+        return None
+
+    def _is_in_base(self, script: Script, fault: _Fault, work: int) -> bool:
+        """Whether a search of the base program, which begins with `script`, meets the fault by whatever steps."""
+        gate, base = self.gate, self.start.base
+        name = fault[1].partition(" ")[2]
+        if base is None or gate.change is None or name not in gate.change.old.pieces:
+            return False
+        old, program = gate.change.old, base.loaded.program
+        opening = OpenLane(
+            {"minds": gate.case.minds, "fixed": [], "audited": []},
+            derived_seed(self.start.seed, "base"),
+            spans_of(old, sorted(old.reach([name]).names)),
+            affected=[name],
+            scripts=[script],
+            waits_long=False,
+        )
+        with closing(Lane(gate.worker, program, [], base.send(GetPosition()), opening)) as lane:
+            lane.until = work
+            while lane.report.cost < lane.until:
+                lane.explore()
+                if any(_fault(met.problem, program["modules"][WORLD]) == fault for met in lane.report.sightings):
+                    return True
+        return False
