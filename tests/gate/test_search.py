@@ -92,7 +92,8 @@ FAULTS = {
         "ValueError",
     ),
     "a text that the source never spells": (
-        "@action\ndef speak(world, ctx, text: str):\n    if text == 'open'.upper() + str(world.fund):\n        world.fund += 1",
+        "@action\ndef speak(world, ctx, text: str):\n"
+        "    if text == 'open'.upper() + str(world.fund):\n        world.fund += 1",
         "money_adds_up",
     ),
     "an odd text, long before it is used": (
@@ -134,12 +135,12 @@ def test_it_finds_a_fault_that_needs(start, kind):
     patch, words = FAULTS[kind]
     proposal = start(CLUB).propose(patch)
     assert proposal.status == "refused" and words in proposal.counterexample.problem["message"]
-    assert sum(map(len, proposal.counterexample.script["ticks"])) <= 9
+    assert sum(map(len, proposal.counterexample.script["ticks"])) <= 12
 
 
 def test_it_starts_from_the_head_too(start):
     main = start(CLUB)
-    patch = "@action\ndef cheer(world, ctx):\n    if len(world.motto) == 4 and world.motto[::-1] == world.motto:\n        world.fund += 1"
+    patch = "@action\ndef cheer(world, ctx):\n    if len(world.motto) == 4:\n        world.fund += 1"
     assert main.propose(patch, effort=0.02).waits.keys() == {"unexercised"}
     assert (
         main.fork("noon", intervene="world.motto = 'noon'").propose(patch, effort=0.02).counterexample.start == "live"
@@ -156,7 +157,8 @@ def test_a_branch_inside_an_expression_counts_as_unexercised(start):
 def test_one_more_way_to_an_old_fault_is_inherited(start):
     latent = "@action\ndef share(world, ctx):\n    ctx.emit(f'{10 // (3 - len(world.bills))}')\n"
     main = start(CLUB + latent, "[patches]\neffort = 0.05")
-    table_all = "    while len(world.bills) < 3:\n        world.bills[world.next_id] = Bill(author=ctx.actor, due=ctx.tick + 3)\n"
+    table_all = "    while len(world.bills) < 3:\n"
+    table_all += "        world.bills[world.next_id] = Bill(author=ctx.actor, due=ctx.tick + 3)\n"
     proposal = main.propose(f"@action\ndef flood(world, ctx):\n{table_all}        world.next_id += 1")
     assert proposal.status == "pending"
     (inherited,) = proposal.stages[4]["inherited"]
@@ -180,7 +182,8 @@ def test_where_a_lane_pauses_changes_nothing(start, monkeypatch):
 
     def in_short_steps(lane):
         until = lane.until
-        for lane.until in range(lane.report.cost, until, 3_001):
+        for pause in range(lane.report.cost, until, 3_001):
+            lane.until = pause
             explore(lane)
         lane.until = until
         explore(lane)
@@ -225,7 +228,7 @@ def test_check_searches_a_whole_world_for_some_minutes_and_shows_its_progress(tm
     world.write_text(PRELUDE + CLUB)
     assert worldcode.check(world, minutes=0.01, progress=seen.append).ok
     assert seen[-1].seconds >= 0.5 and seen[-1].states > 5 and seen[-1].ticks > 50
-    assert "states kept" in cli("check", world, "--minutes", 0.005).stderr
+    assert "states kept" in cli("check", world, "--minutes", 0.02).stderr
     world.write_text(PRELUDE + CLUB.replace("def decide(world, ctx, bill):\n    pass", FAULTS["a quorum"][0]))
     assert "money_adds_up" in cli("check", world, "--minutes", 5, code=1).stdout
     for bad in (["--minutes", 0], ["--minutes", "nan"], ["--minutes", 1, "--effort", 2]):

@@ -1,5 +1,6 @@
 """Shows on stderr how a run, a sweep or a long search is going."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -103,7 +104,7 @@ def showing_search(minutes: float | None) -> Iterator[Callable[[SearchProgress],
     with _display(True) as show:
 
         def update(now: SearchProgress) -> None:
-            left = max(0, round(60 * minutes - now.seconds))
+            left = max(0, math.ceil(60 * minutes - now.seconds))
             counts = f"{now.sequences:,} sequences of {now.ticks:,} ticks, {now.states:,} states kept"
             show(round(now.seconds), left, f"{counts}, {timedelta(seconds=left)} left", True)
 
