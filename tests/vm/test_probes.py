@@ -46,6 +46,8 @@ def test_generated_programs_run_alike(generate, seed):
         "[3 not in range(5), 'a' in 'cat', 2 in {1, 2}, 1 in iter([1]), None is None]",
         "[min(1, 1.0), max(1.0, 1), min('b', 'a'), 10**400 > 1.5, float('nan') < 1, (1, 2) <= (1, 3)]",
         "[f'{1 if seen else 2:>{max(2, 3)}}', {k: k > 1 for k in range(3) if k != 1}, (lambda x: x or 7)(0)]",
+        "[7 // note(2), 7 % note(4), '%s' % note('x'), (lambda a, b: a * b / (a + b) < a / b < 9)(1, 2)]",
+        "1 / len(seen)",
         "1 < 'a'",
         "1 in 2",
     ],

@@ -24,6 +24,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "GtE": operator.ge,
     "min": min,
     "max": max,
+    "divisor": lambda divisor, zero: divisor,  # it is recorded as if it were compared with 0
 }
 
 

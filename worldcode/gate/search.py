@@ -24,10 +24,12 @@ from .inheritance import Inheritance
 from .lanes import Lane, Workers
 from .starts import Start, derived_seed, from_setup
 
-_POLICIES_FUEL = 1_000_000  # for the run in which all follow their policies, at an effort of 1
+_POLICIES_FUEL = 500_000  # for the run in which all follow their policies, at an effort of 1
 _HORIZON_FUEL = 160_000_000, 3_200_000  # for every rule to fire: from the first start, and from each other
+_PLAIN_RUNS_ROUND = 2  # of the later starts; they may be large, and most faults show sooner in a new world
 _HYPOTHESIS_ROUND = 4  # the lanes take Hypothesis's values at this round; it draws them during the earlier ones
 _ROUNDS_FOR_A_PUBLIC_FINDING = 2
+_LARGE_STATE, _LARGE_START_DISCOUNT = 100_000, 6  # a lane from a state of more bytes gets that much less work
 _FUEL_PER_WORK = 2
 
 
@@ -37,6 +39,7 @@ class _Track(NamedTuple):
     lane: Lane
     start: Start
     inheritance: Inheritance
+    is_large: bool  # beside a new world, where the same work buys many more ticks
 
 
 def _drawn_values(gate: GateContext) -> ArgumentValues:
@@ -51,6 +54,7 @@ class Search:
     def __init__(self, gate: GateContext) -> None:
         self.gate = gate
         self._tracks: list[_Track] = []
+        self._unplayed_starts = gate.starts  # those that have yet to have their plain runs
         self._positions: dict[Start, Position] = {}
         self._effort = math.inf if gate.case.minutes else gate.case.effort
         self._began = time.monotonic()
@@ -73,27 +77,28 @@ class Search:
         """The first failure that the patch is to blame for, if the effort is enough to find one."""
         lanes = 1 if self._effort < schedule.SMALL_EFFORT else schedule.lanes_at(len(self.gate.starts), self._effort)
         with Workers(self.gate.worker, lanes) as workers, ThreadPoolExecutor(1) as drawing:
-            for start, script, allowance in self._plain_runs():
-                if finding := self.gate.examiner.examine(start, script, allowance=allowance):
-                    return finding
-            finding = self._in_rounds(workers, drawing)
+            finding = self._plain_runs(self.gate.starts[:1]) or self._in_rounds(workers, drawing)
+            finding = finding or self._plain_runs(self._unplayed_starts)
             if finding is None:
                 self.gate.unreached = [track.lane.unreached() for track in self._tracks]
             return finding
 
-    def _plain_runs(self) -> Iterator[tuple[Start, Script, int]]:
-        """From each start, the world left to its policies and left to its rules, with the fuel that each may take.
-
-        However small the effort, every rule must fire.
-        """
-        rules = [definition for (role, _), definition in self.gate.analysis.definitions.items() if role == "rule"]
-        periods = [rule.get("every", 1) for rule in rules]
-        for index, start in enumerate(self.gate.starts):
-            horizon = max([period - start.tick % period for period in periods], default=1)
-            with_policies = Script(seed=start.seed, crowd=True, cast=[], ticks=[[]] * min(2 * horizon + 20, 1_000))
-            yield start, with_policies, 1 + int(_POLICIES_FUEL * min(self._effort, 20))
-            idle = Script(seed=start.seed, crowd=False, cast=[], ticks=[[]] * min(horizon, 1_000_000))
-            yield start, idle, _HORIZON_FUEL[min(index, 1)]
+    def _plain_runs(self, starts: list[Start]) -> Finding | None:
+        """From each start, leave the world to its policies, and then to its rules until every one has fired."""
+        gate = self.gate
+        rules = [definition for (role, _), definition in gate.analysis.definitions.items() if role == "rule"]
+        self._unplayed_starts = [start for start in self._unplayed_starts if start not in starts]
+        for start in starts:
+            horizon = max([rule.get("every", 1) - start.tick % rule.get("every", 1) for rule in rules], default=1)
+            runs = (
+                (True, min(2 * horizon + 20, 1_000), 1 + int(_POLICIES_FUEL * min(self._effort, 20))),
+                (False, min(horizon, 1_000_000), _HORIZON_FUEL[0 if start is gate.starts[0] else 1]),
+            )
+            for crowd, ticks, allowance in runs:
+                script = Script(seed=start.seed, crowd=crowd, cast=[], ticks=[[]] * ticks)
+                if finding := gate.examiner.examine(start, script, allowance=allowance):
+                    return finding
+        return None
 
     def _in_rounds(self, workers: Workers, drawing: ThreadPoolExecutor) -> Finding | None:
         gate = self.gate
@@ -110,13 +115,16 @@ class Search:
             for track in tracks:
                 if values and current.number >= _HYPOTHESIS_ROUND:
                     track.lane.values = values.result()
-                track.lane.until += current.share
+                track.lane.until += current.share // _LARGE_START_DISCOUNT if track.is_large else current.share
             for finding in self._findings(workers, tracks):
                 if not gate.is_private(finding.start.name) or gate.is_private("defaults"):
                     return finding
                 if private is None:
                     # An agent may be told only of a failure in a new world, so that is looked for a little longer.
                     private, last_round = finding, current.number + _ROUNDS_FOR_A_PUBLIC_FINDING
+            if current.number == _PLAIN_RUNS_ROUND and private is None:
+                private = self._plain_runs(self._unplayed_starts)
+                last_round = current.number + _ROUNDS_FOR_A_PUBLIC_FINDING if private else math.inf
             self._show_progress()
             if current.number >= last_round or self._is_over():
                 break
@@ -142,7 +150,8 @@ class Search:
         dice = derived_seed(start.seed, "lane", index)
         opening = OpenLane(gate.examiner.setting, dice, *self._focus, scripts, waits_long=index == 0)
         lane = Lane(workers.for_lane(index), gate.patched.program, gate.changed_lines, self._positions[start], opening)
-        return _Track(lane, start, Inheritance(gate, start))
+        size, first_size = (len(self._positions[each]["state"]) for each in (start, first))
+        return _Track(lane, start, Inheritance(gate, start), is_large=size > max(_LARGE_STATE, 20 * first_size))
 
     def _findings(self, workers: Workers, tracks: list[_Track]) -> Iterator[Finding]:
         """Run each lane to the end of its share or to a finding. Those from a new world come first."""
@@ -169,6 +178,6 @@ class Search:
         """Whether the minutes are up; or, with an effort, whether a small world has long had nothing new to show."""
         if self.gate.case.minutes:
             return time.monotonic() - self._began >= 60 * self.gate.case.minutes
-        reports = [track.lane.report for track in self._tracks]
+        reports = [track.lane.report for track in self._tracks if not track.is_large]
         is_exhausted = all(report.last_discovery < report.cost / 5 for report in reports)
         return is_exhausted and sum(report.cost for report in reports) >= self._effort * schedule.WORK_PER_EFFORT / 4

@@ -60,6 +60,7 @@ class Probed(Statements):
         """Give the module's sites, numbered from `first`. Both kinds of probing number them alike."""
         self._entries: dict[ast.AST, int] = {}  # the statements and expressions that note when they are reached
         self._comparisons: dict[ast.AST, int] = {}  # the first site of each; a chain has one for each link
+        self._divisions: dict[ast.AST, int] = {}
         self._missing_elses: dict[ast.AST, int] = {}
         watched = probing.lines if file == probing.file else frozenset()
         nodes = walk(module)
@@ -96,7 +97,21 @@ class Probed(Statements):
                 case ast.Call(args=[_, _] as args, keywords=[]) if self.facts.builtin(node) in ("min", "max"):
                     if not any(isinstance(arg, ast.Starred) for arg in args):
                         add(self._comparisons, node, lines, self.facts.builtin(node), True)
+                case ast.BinOp(op=ast.Div() | ast.FloorDiv() | ast.Mod(), right=right) if not isinstance(
+                    right, ast.Constant
+                ):
+                    add(self._divisions, node, lines, "divisor", True)
+        for division, site in self._divisions.items():
+            vars(division)["site"] = site  # on the node itself, since lowering copies some formulas
         return sites
+
+    def arithmetic(self, node: ast.BinOp, checked: bool, in_place: bool = False) -> ast.expr:
+        lowered = super().arithmetic(node, checked, in_place)
+        if "site" in vars(node) and isinstance(lowered, ast.BinOp):
+            lowered.right = call(
+                "compare", constant(vars(node)["site"]), constant("divisor"), lowered.right, constant(0)
+            )
+        return lowered
 
     def visit(self, node: ast.AST) -> Any:
         lowered = super().visit(node)

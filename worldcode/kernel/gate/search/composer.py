@@ -209,19 +209,32 @@ class Composer:
             self.arguments.redraw(action, act["agent"], act.get("args", {}), self.dice.pick(list(action.parameters))),
         )
 
+    def numbers_in(self, act: Act) -> list[str]:
+        """The arguments that an act gives a number, and that take only numbers."""
+        parameters = self.actions[act["action"]].parameters if act["action"] in self.actions else {}
+        names = [name for name, value in act.get("args", {}).items() if type(value) in (int, float)]
+        return [
+            name for name in names if name in parameters and parameters[name].shape.required().kind in ("int", "float")
+        ]
+
     def shifted(self, act: Act) -> Act:
-        """`act`, with one of its numbers moved by the gap that a later comparison had."""
-        parameters = self.actions[act["action"]].parameters
-        args = act.get("args", {})
-        names = [name for name, value in args.items() if type(value) in (int, float) and name in parameters]
-        names = [name for name in names if parameters[name].shape.required().kind in ("int", "float")]
-        if not names:
-            return act
-        name = self.dice.pick(names)
-        number = args[name] + self.dice.pick((1, -1)) * self.arguments.gap
-        return inputs.act(
-            act["agent"], act["action"], {**args, name: fitted(parameters[name].shape.required(), number)}
-        )
+        """`act`, with one of its numbers moved by all or half of the gap that a later comparison had."""
+        name, args = self.dice.pick(self.numbers_in(act)), act["args"]
+        shape = self.actions[act["action"]].parameters[name].shape.required()
+        number = args[name] + self.dice.pick((1, 1, 1, -1, -1, 0.5, -0.5)) * self.arguments.gap
+        return inputs.act(act["agent"], act["action"], {**args, name: fitted(shape, number)})
+
+    def resized(self, act: Act) -> Act:
+        """`act`, with one of its numbers set to the gap or a part of it, and perhaps the others as small as can be."""
+        names, args = self.numbers_in(act), dict(act["args"])
+        chosen = max(self.dice.some(names, 2), key=lambda name: abs(args[name]))
+        for name in names:
+            shape = self.actions[act["action"]].parameters[name].shape.required()
+            if name == chosen:
+                args[name] = fitted(shape, self.arguments.gap * self.dice.pick((1, 1, 0.6)))
+            elif self.dice.roll() < 0.5:
+                args[name] = fitted(shape, 0)
+        return inputs.act(act["agent"], act["action"], args)
 
     def add_one_of(self, names: Sequence[str], actor: str | None = None) -> Act | None:
         """Add an act of one of these actions; or if that cannot be done yet, one that may open the way for it."""

@@ -86,7 +86,11 @@ class Frontier:
 
     def staleness(self) -> float:
         """How little it is worth climbing from. At the boundary itself, climbing has done most of what it can."""
-        return (3 + self.times_chosen) * (1 if self.gap > 1 else 4) / math.pow(self.boundary.weight, 1.5)
+        return (
+            (3 + self.times_chosen)
+            * (1 if self.gap > 1 else 3 if self.gap else 6)
+            / math.pow(self.boundary.weight, 1.5)
+        )
 
 
 class Corpus:

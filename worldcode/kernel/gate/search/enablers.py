@@ -1,7 +1,7 @@
 """Learns which actions could open the way for one that is refused: those that write what the refusing line reads."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from worldcode_vm.compiler.tree_walk import walk
 from worldcode_vm.state import journal
@@ -18,6 +18,7 @@ class Enablers:
 
     def __init__(self, program: Program) -> None:
         self._writers: dict[str, list[str]] = {}  # by field, the actions that have set it or added to it
+        self._openers: dict[str, set[str]] = {}
         self._fields_on: dict[int, list[str]] = {}  # by the first line of a statement
         for statement in walk(program.tree):
             if isinstance(statement, ast.stmt) and not isinstance(statement, ast.FunctionDef | ast.ClassDef):
@@ -47,8 +48,13 @@ class Enablers:
         """The actions to try when `action` is refused at `line`. If that reads no field, the lines before it count."""
         for earlier in range(line, max(0, line - 3), -1):
             if writers := [name for name in self.writers_of(self._fields_on.get(earlier, ())) if name != action]:
+                self._openers.setdefault(action, set()).update(writers)
                 return writers
         return []
+
+    def for_action(self, action: str) -> Collection[str]:
+        """The actions that write what any of this action's refusals so far have read."""
+        return self._openers.get(action, ())
 
     def fields_in(self, spans: Iterable[tuple[int, int]]) -> list[str]:
         """The fields that these stretches of the source mention."""

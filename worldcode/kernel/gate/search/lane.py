@@ -15,7 +15,7 @@ from ...failures import Stopped
 from ...session import Session
 from ..referee import Referee
 from .composer import Composer
-from .corpus import Corpus, Path
+from .corpus import Corpus, Frontier, Path
 from .dice import Dice
 from .distances import Boundary, Distances
 from .novelty import Novelty, sampled_writes, site_weights
@@ -29,8 +29,9 @@ _ITEMS_PER_UNIT = 60  # of a container that is listed
 _CALL_COST, _TRY_COST, _TICK_COST, _FEATURE_COST, _WRITES_PER_UNIT = 2, 35, 20, 2, 4
 
 _LONGEST_PATH = 1_200  # ticks
-_SEQUENCE_COST = 100_000  # that one sequence may always have; later it may have a tenth of all so far
-_CLIMBING = 0.3  # the share of sequences that aim at a boundary
+_SEQUENCE_COST = 60_000  # that one sequence may always have; later it may have a twentieth of all so far
+_LONG_WAITS_AT, _LONG_WAIT_COST = (300_000, 900_000), 100_000  # they seldom pay, so plainer faults are looked for first
+_CLIMBING = 0.35  # the share of sequences that aim at a boundary
 _LOOKING_AHEAD = 0.3  # the chance of it after a tick with acts
 _READERS = ("view", "brief", "belief", "policy", "reward")
 _READ_FOR = 6  # agents, in a state that reached something new
@@ -64,6 +65,7 @@ class Lane:
         self._cost = self._waiting_cost = self._last_discovery = 0  # `_cost` is brought up to date after each tick
         self._fuel = self._other_cost = self._sequence_count = self._tick_count = 0
         self._failures: Counter[tuple[str, str, int]] = Counter()
+        self._aim: Frontier | None = None  # of the sequence in hand, which ends if it moves away from that boundary
         self._foreseen: set[int] = set()  # the features that looking ahead has met
         self._foreseen_failures: Counter[tuple[str, str, int]] = Counter()
         self._waits: list[tuple[Path, int]] = []  # that looking ahead has found worth playing
@@ -106,10 +108,10 @@ class Lane:
             yield from self._play(self._reseeded(script["seed"]), iter(ticks))
         for _ in range(8):
             yield from self._play(self.root, sequences.onward(self.root))
-        if request.waits_long:
-            yield from self._play(self.root, sequences.far_wait())
-            yield from self._play(self.root, sequences.far_play())
+        long_waits = [sequences.far_play, sequences.far_wait] if request.waits_long else []
         while True:
+            if long_waits and self._cost >= _LONG_WAITS_AT[-len(long_waits)]:
+                yield from self._play(self.root, long_waits.pop(0)(), _LONG_WAIT_COST)
             while self._waits:
                 path, length = self._waits.pop()
                 yield from self._play(path, [[]] * (length + 1))
@@ -119,13 +121,13 @@ class Lane:
         """Go on from a kept state, or from the start; or play the way to a kept state again, with a change."""
         dice, sequences = self.dice, self.sequences
         roll = dice.roll()
-        path = self.corpus.choose() if roll > 0.1 else None
+        path = self.corpus.choose() if roll > 0.08 else None
         if path is None:
-            path = self._reseeded(dice.below(1 << 28)) if roll < 0.04 else self.root
+            path = self._reseeded(dice.below(1 << 28)) if roll < 0.03 else self.root
             yield from self._play(path, sequences.onward(path))
-        elif roll < 0.45:
+        elif roll < 0.38:
             yield from self._play(path, sequences.onward(path))
-        elif roll < 0.7:
+        elif roll < 0.6:
             yield from self._interfere(path)
         else:
             earlier, ticks = path.rewound(dice.pick((1, 1, 2, 2, 3, 3, 5, 8)))
@@ -141,10 +143,17 @@ class Lane:
         self.composer.arguments.gap = frontier.gap
         roll = dice.roll()
         if roll < 0.55:
-            yield from self._play(path, sequences.toward(path, self._movers_of(frontier.boundary)))
-        elif roll < 0.7:
-            _, ticks = path.rewound(dice.pick((1, 1, 2, 3)))
-            yield from self._play(path, sequences.once_more(path, ticks))
+            self._aim = frontier
+            movers = self._movers_of(frontier.boundary)
+            yield from self._play(path, sequences.toward(path, movers) if roll < 0.25 else sequences.once_more(path))
+            self._aim = None
+        elif roll < 0.65:
+            yield from self._interfere(path)
+        elif roll < 0.85 and frontier.gap:
+            for _ in range(3):
+                earlier, ticks = path.rewound(dice.pick((2, 3, 5)))
+                if shifted := sequences.shifted(ticks, path.participants):
+                    yield from self._play(earlier, shifted)
         else:
             earlier, ticks = path.rewound(dice.pick((1, 2, 2, 3, 5)))
             yield from self._play(earlier, sequences.replayed(earlier, ticks))
@@ -178,14 +187,14 @@ class Lane:
         path.snapshot = self.root.snapshot._replace(standing=self.root.snapshot.standing | {"seed": seed})
         return path
 
-    def _play(self, start: Path, ticks: Iterable[list[Act]]) -> Iterator[bool]:
-        """Load a state and play ticks from it, up to the first that fails or ends the world."""
+    def _play(self, start: Path, ticks: Iterable[list[Act]], most: int = _SEQUENCE_COST) -> Iterator[bool]:
+        """Load a state and play ticks from it, up to the first that fails, ends the world or passes the cost `most`."""
         assert start.snapshot is not None
         start.snapshot.load(self.session)
         self.path = start
         self._sequence_count += 1
         self._other_cost += _TICK_COST + len(start.snapshot.state) // _BYTES_PER_UNIT
-        limit = self._cost + max(_SEQUENCE_COST, self._cost // 10)
+        limit = self._cost + max(most, self._cost // 20)
         for acts in ticks:
             goes_on = self._tick(acts)
             yield not acts
@@ -215,7 +224,9 @@ class Lane:
         self._other_cost += (
             len(journal.entries) // _WRITES_PER_UNIT + _FEATURE_COST * len(features) + len(session.roster) // 30
         )
-        is_novel = not result.is_last and self.corpus.offer(path, features, self.distances.measure(sampled_writes()))
+        gaps = self.distances.measure(sampled_writes())
+        is_novel = not result.is_last and self.corpus.offer(path, features, gaps)
+        has_strayed = self._aim is not None and gaps.get(self._aim.boundary, 0) > 1.5 * self._aim.gap + 2
         if path.snapshot is not None:
             path.participants = self.novelty.participants(accepted)
         journal.commit()
@@ -226,7 +237,7 @@ class Lane:
         if accepted and not result.is_last and dice.roll() < (0.9 if is_novel else _LOOKING_AHEAD):
             self._look_ahead()
         recorder.outcomes.clear()
-        return not result.is_last
+        return not (result.is_last or has_strayed)
 
     def _look_ahead(self) -> None:
         """Skip to a later tick, play it alone and undo it. If that fails or is new, the real wait is played later.

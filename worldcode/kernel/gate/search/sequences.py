@@ -13,7 +13,7 @@ Ticks = Iterator[list[Act]]
 _FARTHEST = 1_000  # ticks to wait for a count in the source, such as `if world.day == 365`
 _TWO_YEARS = 750  # of days, past which a calendar seldom holds anything new
 _SHORT_WAIT = 5
-_WAITING_SHARE = 0.22  # of all ticks' cost, past which only short waits are played
+_WAITING_SHARE = 0.18  # of all ticks' cost, past which only short waits are played
 _CROWD_OF_POLICIES = 60
 
 
@@ -112,7 +112,7 @@ class Sequences:
             self._cast = actors
         busy = [index for index, acts in enumerate(ticks) if acts or index == len(ticks) - 1]
         changed = {dice.pick(busy) if dice.roll() < 0.7 else dice.below(len(ticks)) for _ in range(1 + dice.below(2))}
-        is_doubled = dice.roll() < 0.25
+        is_doubled = len(busy) > 1 and dice.roll() < 0.4
         for index, acts in enumerate(ticks):
             if is_doubled and acts:
                 yield self._doubled(acts)
@@ -139,16 +139,37 @@ class Sequences:
         if dice.roll() < 0.2:
             yield from self._wait()
 
-    def once_more(self, path: Path, ticks: list[list[Act]]) -> Ticks:
-        """Go on from `path` with the ticks that led to it, again and again. They may lead further the same way."""
+    def once_more(self, path: Path) -> Ticks:
+        """Go on from `path` by repeating an act of its last tick, after what its participants did to open the way."""
+        dice, composer = self.dice, self.composer
         self._choose_players(path)
-        busy = [acts for acts in ticks if acts][-4:] or [[]]
-        for _ in range(self.dice.pick((1, 1, 2, 4, 12))):
-            for acts in busy:
-                again = self._again(acts) if self.dice.roll() < 0.7 else self._doubled(acts)
-                if acts and not again:
+        self._cast = None
+        _, ticks = path.rewound(8)
+        acts = [act for acts in ticks for act in acts[:_CROWD_OF_POLICIES] if act["action"] in composer.actions]
+        last = [act for act in path.acts if act in acts[-8:]] or acts[-3:]
+        if not last:
+            return
+        goal = dice.pick(last)
+        openers = composer.enablers.for_action(goal["action"])
+        earlier = [act for act in acts if act["action"] in openers and act["agent"] in path.participants]
+        story = [*dice.some(earlier[-4:], dice.pick((1, 1, 2))), goal]
+        for _ in range(dice.pick((1, 1, 2, 4, 12))):
+            for act in story:
+                is_resized = composer.arguments.gap and composer.numbers_in(act) and dice.roll() < 0.6
+                again = self._again([composer.resized(act) if is_resized else act], tries=4)
+                if not again:
                     return
                 yield again
+
+    def shifted(self, ticks: list[list[Act]], participants: list[str]) -> list[list[Act]]:
+        """The same ticks with one number moved by the present gap, most often in a participant's act. Or none."""
+        dice, composer = self.dice, self.composer
+        acts = [act for acts in ticks for act in acts[:_CROWD_OF_POLICIES] if composer.numbers_in(act)]
+        theirs = [act for act in acts if act["agent"] in participants]
+        if not acts:
+            return []
+        chosen = dice.pick(theirs if theirs and dice.roll() < 0.8 else acts)
+        return [[composer.shifted(act) if act is chosen else act for act in acts] for acts in ticks]
 
     def interfering(self, path: Path) -> Ticks:
         """The last tick of `path`, after one of its participants has done something else, such as leave."""
@@ -174,12 +195,7 @@ class Sequences:
         """One tick of a sequence, changed: with other acts before or beside it, a crowd, or other arguments."""
         dice, composer = self.dice, self.composer
         roll = dice.roll()
-        if composer.arguments.gap and acts and dice.roll() < 0.5:
-            chosen = dice.pick(acts)
-            yield [
-                composer.shifted(act) if act is chosen and act["action"] in composer.actions else act for act in acts
-            ]
-        elif roll < 0.25 or not acts:
+        if roll < 0.25 or not acts:
             for _ in range(dice.pick((1, 1, 2, 3))):
                 yield self._crowd() if dice.roll() < 0.25 else self._random_acts(dice.pick((1, 1, 2)))
             if acts:
@@ -241,13 +257,13 @@ class Sequences:
                     composer.add_copies(act, self._crowd_size())
         return composer.finish()
 
-    def _again(self, acts: list[Act]) -> list[Act]:
+    def _again(self, acts: list[Act], tries: int = 2) -> list[Act]:
         """The same acts on another state, each mended if it is refused there."""
         composer = self.composer
         if composer.begin(self._cast):
             for act in acts[:_CROWD_OF_POLICIES]:
                 if act["action"] in composer.actions and act["agent"] in self.session.roster:
-                    composer.add(act, 2, 0)
+                    composer.add(act, tries, 0)
         return composer.finish()
 
     def _repeated(self, acts: list[Act]) -> Ticks:

@@ -69,7 +69,9 @@ class Solver:
         if not isinstance(container, dict | list | tuple | range):
             return None
         members = list(islice(container, _MEMBERS_SEEN))
-        return self._substituted(act, member, self.dice.pick(members)) if members else None
+        if not members:
+            return None
+        return self._substituted(act, member, members[-1] if self.dice.roll() < 0.5 else self.dice.pick(members))
 
     def _substituted(self, act: Act, old: Any, new: Any) -> Act | None:
         """`act` with `new` where it has `old`: as an argument, as the actor, or as a part of a text."""
