@@ -36,8 +36,7 @@ BENCHMARKS = {
     "fork": history.fork,
     "checkout": history.checkout,
     "storage": history.storage,
-    "gate": gate.catch_rate,
-    "gate-small": gate.small_world,
+    "gate": gate.examples,
     "gate-large": gate.large_world,
     "artifacts": artifacts.runs,
     "planning": models.planning,
@@ -52,6 +51,7 @@ BENCHMARKS = {
 }
 ONLY_BY_NAME = {  # each takes many minutes
     "facts": facts.inventing,
+    "gate-blind": gate.blind_worlds,
     "foundry": foundry.sharing,
     "local-play": local_model.play,
     "local-patches": local_model.patches,

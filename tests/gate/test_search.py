@@ -96,6 +96,10 @@ FAULTS = {
         "    if text == 'open'.upper() + str(world.fund):\n        world.fund += 1",
         "money_adds_up",
     ),
+    "a far tick": (
+        "@rule\ndef jubilee(world, ctx):\n    if ctx.tick == 930:\n        world.fund += 1",
+        "money_adds_up",
+    ),
     "an odd text, long before it is used": (
         "@action\ndef name(world, ctx, motto: str):\n    world.motto = motto\n\n"
         "@rule(every=90)\ndef recite(world, ctx):\n    if world.motto:\n        ctx.emit(world.motto.split()[0])",

@@ -6,7 +6,7 @@ learns which sources gave it values that were accepted, so `loan` soon comes fro
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from worldcode_vm.state.journal import MISSING
@@ -193,7 +193,7 @@ class ArgumentPicker:
         if slot is None or slot.shape.kind != shape.kind:
             slot = self._slots[self._action, name] = _Slot(name, shape, self._columns, self._constants())
         value: Any = NOTHING
-        while type(value) not in slot.types or (slot.is_agent and value not in self.session.roster):
+        while type(value) not in slot.types or (slot.is_agent and value not in self._names):
             source = dice.pick(slot.winners if slot.winners and dice.roll() < 0.45 else slot.sources)
             if source == "column" and slot.columns:
                 source = dice.pick(slot.namesakes if slot.namesakes and dice.roll() < 0.5 else slot.columns)
@@ -203,11 +203,18 @@ class ArgumentPicker:
                 value = self._from(source, slot)
         if isinstance(value, str):
             if not slot.is_agent:
-                value = value[: shape.bounds.get("max_length")].ljust(min(shape.bounds.get("min_length", 0), 10_000))
+                value = value[: shape.bounds.get("max_length", 4 * _LONGEST_TEXT)].ljust(
+                    min(shape.bounds.get("min_length", 0), 10_000)
+                )
         else:
             value = fitted(shape, value if source in ("small", "range") else self._nudged(value))
         self._used.append((slot, source, value))
         return value
+
+    @property
+    def _names(self) -> Container[str]:
+        """What an `Agent` argument may be. If the actor has just left, there may be no agent at all."""
+        return self.session.roster if self._related[-1] in self.session.roster else self._related[-1:]
 
     def _constants(self) -> list[Any]:
         """The numbers and texts that the action can meet in the source, and less often those of the whole world."""

@@ -14,7 +14,7 @@ from .dice import Dice
 from .distances import Boundary
 from .novelty import History
 
-_MOST_BYTES = 200_000_000  # of all the snapshots of one lane
+_MOST_BYTES = 200_000_000  # of the states that one lane keeps
 _CANDIDATES = 5  # features that compete each time that a state is chosen
 _SIGHTINGS_KEPT = (1, 3, 7, 15)  # a rare feature is worth having in a few different states
 
@@ -101,6 +101,7 @@ class Corpus:
         self.session = session
         self.dice = dice
         self.size = self.bytes_saved = 0
+        self._bytes_held = 0  # in the states that hold features, which are kept for good
         self._weights = weights
         self._crossed = crossed
         self._agents_at_first = len(session.roster)
@@ -115,9 +116,9 @@ class Corpus:
         rarest = min(features, key=sightings.__getitem__)
         count = sightings[rarest]
         is_nearer = False
-        if self.bytes_saved < _MOST_BYTES:
+        if self._bytes_held < _MOST_BYTES:
             if not count or (count in _SIGHTINGS_KEPT and self._weights[rarest] > 3):
-                self.save(path)
+                self._bytes_held += len(self.save(path).state)
                 for feature in dict.fromkeys(features):
                     if sightings[feature] == count:
                         self._holders.setdefault(feature, []).append(path)
@@ -145,12 +146,13 @@ class Corpus:
     def has_seen(self, feature: int) -> bool:
         return feature in self._sightings
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path) -> Snapshot:
         """Give `path` a snapshot of the session, unless it has one."""
         if path.snapshot is None:
             path.snapshot = Snapshot.of(self.session)
             self.size += 1
             self.bytes_saved += len(path.snapshot.state)
+        return path.snapshot
 
     def _burden(self, path: Path) -> float:
         """How little a state is to be favoured for itself: one that is deep, or has lost agents, has less to offer."""

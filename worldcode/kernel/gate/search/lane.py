@@ -18,6 +18,7 @@ from .composer import Composer
 from .corpus import Corpus, Frontier, Path
 from .dice import Dice
 from .distances import Boundary, Distances
+from .foresight import Foresight
 from .novelty import Novelty, sampled_writes, site_weights
 from .sequences import Sequences
 
@@ -31,6 +32,7 @@ _CALL_COST, _TRY_COST, _TICK_COST, _FEATURE_COST, _WRITES_PER_UNIT = 2, 35, 20, 
 _LONGEST_PATH = 1_200  # ticks
 _SEQUENCE_COST = 60_000  # that one sequence may always have; later it may have a twentieth of all so far
 _LONG_WAITS_AT, _LONG_WAIT_COST = (300_000, 900_000), 100_000  # they seldom pay, so plainer faults are looked for first
+_FORESEEN_WAIT_COST = 500_000
 _CLIMBING = 0.35  # the share of sequences that aim at a boundary
 _LOOKING_AHEAD = 0.3  # the chance of it after a tick with acts
 _READERS = ("view", "brief", "belief", "policy", "reward")
@@ -51,6 +53,7 @@ class Lane:
         changed_fields = self.composer.enablers.fields_in(request.focus)
         self.distances = Distances(session.program.machine.recorder, weights, set(changed_fields))
         self.corpus = Corpus(session, self.dice, self.novelty.weights, self.distances.crossed)
+        self.foresight = Foresight(self.referee, self.novelty, self.corpus)
         self.sequences = Sequences(
             session, self.dice, self.composer, request.focus, request.affected, self._by_policies
         )
@@ -66,8 +69,6 @@ class Lane:
         self._fuel = self._other_cost = self._sequence_count = self._tick_count = 0
         self._failures: Counter[tuple[str, str, int]] = Counter()
         self._aim: Frontier | None = None  # of the sequence in hand, which ends if it moves away from that boundary
-        self._foreseen: set[int] = set()  # the features that looking ahead has met
-        self._foreseen_failures: Counter[tuple[str, str, int]] = Counter()
         self._waits: list[tuple[Path, int]] = []  # that looking ahead has found worth playing
         self._sightings: list[Sighting] = []
         self._work = self._search(request)
@@ -96,7 +97,8 @@ class Lane:
             + self.composer.arguments.sampler.items_listed // _ITEMS_PER_UNIT
             + _CALL_COST * self.session.calls
             + _TRY_COST * self.composer.tries
-            + _TICK_COST * self._tick_count
+            + _TICK_COST * (self._tick_count + self.foresight.ticks)
+            + _FEATURE_COST * self.foresight.features
             + self._other_cost
         )
 
@@ -114,7 +116,7 @@ class Lane:
                 yield from self._play(self.root, long_waits.pop(0)(), _LONG_WAIT_COST)
             while self._waits:
                 path, length = self._waits.pop()
-                yield from self._play(path, [[]] * (length + 1))
+                yield from self._play(path, [[]] * (length + 1), _FORESEEN_WAIT_COST)
             yield from self._climb() if dice.roll() < _CLIMBING else self._branch_out()
 
     def _branch_out(self) -> Iterator[bool]:
@@ -234,42 +236,17 @@ class Lane:
             self._last_discovery = self._cost
         if is_novel or result.is_last:
             self._read(_READ_FOR if self._reading_chance > 0.1 else 2, acts)
-        if accepted and not result.is_last and dice.roll() < (0.9 if is_novel else _LOOKING_AHEAD):
+        if not result.is_last and dice.roll() < (0.9 if is_novel else _LOOKING_AHEAD if accepted else 0.03):
             self._look_ahead()
         recorder.outcomes.clear()
         return not (result.is_last or has_strayed)
 
     def _look_ahead(self) -> None:
-        """Skip to a later tick, play it alone and undo it. If that fails or is new, the real wait is played later.
-
-        One tick so stands in for many. It proves nothing by itself, as the ticks in between might have mattered.
-        """
-        session = self.session
+        """Note a wait from this state to be played later, if its last tick looks new or fails."""
         length = self.sequences.wait_length()
-        if length < 2 or self.path.depth + length > _LONGEST_PATH:
-            return
-        recorder = session.program.machine.recorder
-        recorder.outcomes.clear()
-        recorder.clear_hits()
-        audit, session.observer = session.observer, None
-        with session.undone():
-            session.tick += length - 1
-            result = self.referee.play_tick([], measure=False)
-            features, _ = self.novelty.features([], {})
-        session.observer = audit
-        journal.commit()
-        self._other_cost += _TICK_COST + _FEATURE_COST * len(features)
-        weights = self.novelty.weights
-        unseen = {feature for feature in features if weights[feature] > 2 and not self.corpus.has_seen(feature)}
-        is_promising = not unseen <= self._foreseen
-        self._foreseen |= unseen
-        for problem in result.problems:
-            key = problem.kind, problem.call, problem.line
-            self._foreseen_failures[key] += 1
-            is_promising = is_promising or self._foreseen_failures[key].bit_count() == 1
-        if is_promising:
+        if 1 < length <= _LONGEST_PATH - self.path.depth and (wait := self.foresight.worthwhile_wait(length)):
             self.corpus.save(self.path)
-            self._waits.append((self.path, length))
+            self._waits.append((self.path, wait))
 
     def _read(self, count: int, acts: list[Act]) -> None:
         """Run the metrics, and the views and other readers of a few agents, those who have just acted first."""

@@ -1,0 +1,11 @@
+@rule
+def divisions(world, ctx):
+    for key, bill in list(world.bills.items()):
+        if ctx.tick >= bill.due:
+            ayes, noes = tally(world, bill, True), tally(world, bill, False)
+            if ayes > noes and 3 * (ayes + noes) >= SEATS:
+                world.ministries[bill.ministry].budget += bill.amount
+                world.laws.append(Law(bill=key, ayes=ayes, noes=noes))
+            else:
+                world.treasury += bill.amount
+            del world.bills[key]
