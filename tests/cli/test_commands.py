@@ -136,7 +136,7 @@ def test_the_python_example():
         main = repo.branch("main")
         main.run(ticks=20)
         cheaper = main.fork("cheaper", at=10)
-        cheaper.propose("RENT = 12", why="rents are too high").approve()
+        cheaper.propose("RENT = 12", why="rents are too high", effort=0.05).approve()
         cheaper.run(ticks=10)
         assert cheaper.view("r0")["me"] == cheaper.state()["residents"]["r0"]
         assert [row["tick"] for row in cheaper.metrics()] == list(range(21))

@@ -139,7 +139,7 @@ def test_it_finds_a_fault_that_needs(start, kind):
     patch, words = FAULTS[kind]
     proposal = start(CLUB).propose(patch)
     assert proposal.status == "refused" and words in proposal.counterexample.problem["message"]
-    assert sum(map(len, proposal.counterexample.script["ticks"])) <= 12
+    assert sum(map(len, proposal.counterexample.script["ticks"])) <= 10
 
 
 def test_it_starts_from_the_head_too(start):

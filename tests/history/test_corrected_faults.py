@@ -44,7 +44,7 @@ def test_a_rule_that_now_fails_can_be_patched_and_the_run_goes_on(repo):
     with pytest.raises(worldcode.WorldError, match="during a loop"):
         queue.run(1)
     source = (FROZEN / "world.py").read_text().replace("for name in world.turns:", "for name in list(world.turns):")
-    assert queue.propose(source, "loop over a copy", whole=True).approve().status == "committed"
+    assert queue.propose(source, "loop over a copy", whole=True, effort=0.02).approve().status == "committed"
     assert queue.run(2).ok == 2 and queue.tick == 8
 
 

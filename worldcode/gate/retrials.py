@@ -56,10 +56,13 @@ class Retrials:
             if all(act["action"] in actions for acts in script["ticks"] for act in acts if act["kind"] == "act"):
                 self.count += 1
                 finding = examiner.examine(self._start_of(earlier), script, allowance=_SCRIPT_FUEL)
-                # One that was inherited is the world's own fault. The search plays it too, and asks who is to blame.
-                if finding and "passed" not in earlier:
+                # One that was inherited may still be the world's fault. The search plays it too, and decides.
+                if finding and ("passed" not in earlier or self._is_in_the_patch(finding)):
                     return finding
         return None
+
+    def _is_in_the_patch(self, finding: Finding) -> bool:
+        return finding.problem.kind != "invariant" and finding.problem.line in self.gate.changed_lines
 
     def _start_of(self, earlier: StoredCounterexample) -> Start:
         """The state that it was found on; or if the patched program cannot have that, this case's start of its kind."""

@@ -5,7 +5,7 @@ Its budget is counted in fuel, so the result depends on neither the clock nor th
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, islice
 from typing import Any, TypeVar
 
 from ...protocol.errors import Problem
@@ -233,7 +233,9 @@ class Shrinker:
         ticks, (tick, index) = script["ticks"], refused[0]
         for name, old in ticks[tick][index].get("args", {}).items():
             if type(old) is int:
-                nearest = (old - 1, old - ticks_cut, *range(old - 2, old - _FURTHEST_ID, -1), 1, 0)
+                self._play({**script, "ticks": ticks[:tick]})
+                keys = [key for key in self._int_keys() if key < old][-_FURTHEST_ID:]
+                nearest = (old - 1, *keys, old - ticks_cut, *range(old - 2, old - _FURTHEST_ID, -1), 1, 0)
                 for new in dict.fromkeys(new for new in nearest if 0 <= new < old):
                     renumbered = _renumbered(ticks, tick, name, old, new)
                     if self._play({**script, "ticks": renumbered[: tick + 1]}) or refused[0] not in self._refused():
@@ -241,6 +243,13 @@ class Shrinker:
         if ticks_cut and len(ticks[tick]) > 1:
             return {**script, "ticks": _moved([*ticks[: tick + 1], [], *ticks[tick + 1 :]], refused[0], tick + 1)}
         return None
+
+    def _int_keys(self) -> list[int]:
+        """The last few keys of each dict in World that is keyed by numbers, as the trial has left them."""
+        world = self._trial.session.world
+        tables = (getattr(world, field.slot) for field in world._vm_fields.values())
+        keys = (key for table in tables if type(table) is dict for key in islice(reversed(table), _FURTHEST_ID))
+        return sorted({key for key in keys if type(key) is int})
 
     def _dismiss_crowd(self) -> bool:
         """Do without the policies, if need be by writing their acts out. Says whether that could be done."""
