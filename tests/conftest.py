@@ -1,6 +1,7 @@
 """The fixtures that tests in any folder can use."""
 
 import itertools
+import math
 import os
 import signal
 import textwrap
@@ -15,6 +16,7 @@ from support.postgres_server import PostgresServer
 from worldcode.cli.output import output
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
+from worldcode.gate import schedule
 from worldcode.protocol.requests.gate import RunExamples
 from worldcode.scenario.scenario_file import Scenario
 
@@ -103,6 +105,14 @@ def new_place(request, tmp_path):
         return request.getfixturevalue("postgres").place
     numbers = itertools.count()
     return lambda: str(tmp_path / f"store-{next(numbers)}")
+
+
+@pytest.fixture
+def quick_gate(monkeypatch):
+    """Cap the gate's effort in this process, for a test that cannot pass one and is not about the search."""
+    rounds = schedule.rounds
+    monkeypatch.setattr(schedule, "rounds", lambda starts, effort: rounds(starts, min(effort, 0.05)))
+    monkeypatch.setattr(schedule, "SMALL_EFFORT", math.inf)
 
 
 @pytest.fixture

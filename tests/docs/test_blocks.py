@@ -4,7 +4,6 @@ A function first makes what its page takes for granted. The model is a scripted 
 """
 
 import json
-import math
 import os
 import shutil
 import signal
@@ -21,7 +20,6 @@ from support.harness import EXAMPLES
 from support.model_server import plan, step
 from support.postgres_server import binaries
 from worldcode.drafting.loop import template
-from worldcode.gate import schedule
 from worldcode_artifacts import compile_program
 
 WALKS = {}
@@ -354,10 +352,7 @@ QUICK = {"README", "architecture", "artifact-language", "maps", "scenarios", "wo
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=[] if name in QUICK else pytest.mark.slow) for name in WALKS]
 )
-def test_each_block_of_a_page_runs(name, wc, serve, monkeypatch, request):
-    rounds = schedule.rounds  # a smaller effort for every command, whatever the page or an example's scenario says
-    monkeypatch.setattr(schedule, "rounds", lambda starts, effort: rounds(starts, min(effort, 0.05)))
-    monkeypatch.setattr(schedule, "SMALL_EFFORT", math.inf)
+def test_each_block_of_a_page_runs(name, wc, serve, monkeypatch, request, quick_gate):
     page = Reader(PAGES[name], wc, serve(scripted(step("work", 8))), monkeypatch)
     WALKS[name](page, request.getfixturevalue)
     assert page.left == []

@@ -9,6 +9,7 @@ ISLAND = EXAMPLES / "island"
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("quick_gate")
 def test_the_shock_leaves_rent_unpaid_and_a_basic_income_eases_it(start):
     main = start("island", "seed = 7\nparams.residents = 100\npatches.effort = 0.01")
     assert not main.run(100).faults
