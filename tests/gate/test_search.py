@@ -9,6 +9,7 @@ import pytest
 import worldcode
 from support.harness import PRELUDE
 from worldcode.gate import lanes, schedule
+from worldcode.gate.argument_values import draw_values
 
 CLUB = """
 class Bill(Record):
@@ -140,6 +141,22 @@ def test_it_finds_a_fault_that_needs(start, kind):
     proposal = start(CLUB).propose(patch)
     assert proposal.status == "refused" and words in proposal.counterexample.problem["message"]
     assert sum(map(len, proposal.counterexample.script["ticks"])) <= 10
+
+
+def test_the_counterexample_of_an_endless_loop_is_short(start):
+    patch = "@action\ndef spin(world, ctx, turns: int):\n    while turns * 3 == 51:\n        pass"
+    ((act,),) = start(TANK).propose(patch, effort=0.1).counterexample.script["ticks"]
+    assert act["args"] == {"turns": 17}
+
+
+@pytest.mark.parametrize("kind, bound", [("int", 10**400), ("float", 1e308)], ids=["int", "float"])
+def test_bounds_may_be_further_apart_than_a_float_can_hold(start, kind, bound):
+    patch = f"@action\ndef tell(world, ctx, n: Annotated[{kind}, Field(ge={-bound}, le={bound})]):\n    ctx.emit('hi')"
+    assert start(TANK).propose(patch, effort=0.02).status == "pending"
+    shape = {"kind": kind, "name": kind, "bounds": {"ge": -bound, "le": bound}}
+    action = {"role": "action", "name": "tell", "parameters": {"n": {"shape": shape}}}
+    values = draw_values({"definitions": [action], "records": {}}, 0)["tell"]["n"]
+    assert values and all(-bound <= value <= bound for value in values)
 
 
 def test_it_starts_from_the_head_too(start):

@@ -77,10 +77,12 @@ def test_it_knows_the_statements_and_branches_that_never_ran(feedback):
             d = f"{n and 4}"
             if n < 0:
                 raise ValueError
+            e = 5 < n < main(0)
+            f = 0 < n < abs(n)
             return n > 0 and n
         """)
     with running(source, probing=Probing("world.py", frozenset(range(20)), feedback)) as program:
         program.call("main", 1)
         recorder = program.machine.recorder
-        assert [recorder.sites[site].line for site in recorder.unreached()] == [3, 4, 5, 6]
+        assert [recorder.sites[site].line for site in recorder.unreached()] == [3, 4, 5, 6, 10]
         assert ((1, 5) in recorder.operands.values()) is feedback

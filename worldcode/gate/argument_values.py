@@ -18,6 +18,7 @@ from ..protocol.requests.search import ArgumentValues
 
 _EXAMPLES = 30  # for each type
 _MOST_TYPES = 24
+_FARTHEST = 1e300  # of a bound that numbers are drawn by; the gap between two such still fits a float
 _CHARACTERS = " \t\n,.:;=/-+_#@%{}()[]*?\\'\"0129aAbzZéßİ٣½\u00a0\u200b🙂"
 _FRACTION = st.tuples(st.integers(0, 99), st.integers(0, 99)).map(lambda digits: (100 * digits[0] + digits[1]) / 9_999)
 
@@ -28,6 +29,7 @@ def _numbers(shape: ShapeDescription) -> st.SearchStrategy[float]:
     gap = 1 if is_whole else 1e-6
     low = bounds["gt"] + gap if "gt" in bounds else bounds.get("ge")
     high = bounds["lt"] - gap if "lt" in bounds else bounds.get("le")
+    low, high = (bound if bound is None else min(max(bound, -_FARTHEST), _FARTHEST) for bound in (low, high))
 
     def number(fraction: float, size: int, sign: int) -> float:
         if low is not None and high is not None:

@@ -12,6 +12,11 @@ from .tree_walk import walk
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp)
 
 
+def _may_act(node: ast.AST) -> bool:
+    """Whether `node` is a call that might change something. That of `len`, so usual in a chain, cannot."""
+    return isinstance(node, ast.Call) and not (isinstance(node.func, ast.Name) and node.func.id == "len")
+
+
 def _conditional_parts(node: ast.AST) -> list[ast.expr]:
     """The expressions directly in `node` that may not run when `node` does."""
     match node:
@@ -19,6 +24,8 @@ def _conditional_parts(node: ast.AST) -> list[ast.expr]:
             return [body, orelse]
         case ast.BoolOp(values=[_, *later]):
             return later
+        case ast.Compare(comparators=[_, *later]):  # in `a < b < c`, c runs only if a < b
+            return [part for part in later if any(map(_may_act, walk(part)))]
         case ast.Lambda(body=part) | ast.match_case(guard=ast.expr() as part) | ast.DictComp(value=part):
             return [part]
         case ast.ListComp(elt=part) | ast.SetComp(elt=part) | ast.GeneratorExp(elt=part):

@@ -150,6 +150,8 @@ class Shrinker:
         return self.script
 
     def _simplify(self) -> None:
+        if self._failure.kind == "fuel":
+            self._keep_only_the_failing_act()
         self._accept({**self.script, "cast": []})
         self._accept_ticks([[] for _ in self.script["ticks"]])
         before = None
@@ -265,6 +267,13 @@ class Shrinker:
             failing = self._play({**alone, "ticks": [played.acts for played in self._trial.played]})
         self.script = failing or self.script
         return failing is not None
+
+    def _keep_only_the_failing_act(self) -> None:
+        """Try the last act by itself. To run out of fuel even once can take the whole budget, so this comes first."""
+        call, actor = self._failure.call, self._failure.actor
+        for last_tick in self.script["ticks"][-1:]:
+            if acts := [act for act in last_tick if (f"action {act['action']}", act["agent"]) == (call, actor)]:
+                self._accept({**self.script, "cast": [], "ticks": [acts]})
 
     def _drop_refused_acts(self) -> None:
         self._play(self.script)

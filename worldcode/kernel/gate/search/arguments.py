@@ -19,6 +19,7 @@ from .columns import NOTHING, Column, Sampler, columns_of
 from .dice import Dice
 
 LARGEST = 10**9  # of a number; past this, a failure would say more about floats and fuel than about the world
+_FARTHEST = 1e300  # of a bound that numbers are drawn by; the gap between two such still fits a float
 _LONGEST_TEXT = 500
 _REMEMBERED = 48  # accepted values, and their sources, for each argument
 # What code that formats, splits, converts or looks up a text often forgets.
@@ -257,7 +258,7 @@ class ArgumentPicker:
 
     def _number(self, source: str, shape: Any) -> float:
         dice = self.dice
-        low, high = bounds_of(shape)
+        low, high = (bound if bound is None else min(max(bound, -_FARTHEST), _FARTHEST) for bound in bounds_of(shape))
         if source == "tick":
             return self.session.tick + dice.pick((0, 1, 1, 2, 3, 5, 10))
         if source == "bound":
