@@ -254,3 +254,11 @@ def test_check_searches_a_whole_world_for_some_minutes_and_shows_its_progress(tm
     assert "money_adds_up" in cli("check", world, "--minutes", 5, code=1).stdout
     for bad in (["--minutes", 0], ["--minutes", "nan"], ["--minutes", 1, "--effort", 2]):
         assert "minutes" in cli("check", world, *bad, code=2).stderr
+
+
+def test_an_interrupted_check_does_not_offer_to_resume(wc, monkeypatch):
+    def interrupt(lane):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(lanes.Lane, "explore", interrupt)
+    assert "the check has no verdict" in wc("check", "cliff", "--minutes", 1, code=3)

@@ -9,7 +9,7 @@ import typer
 import worldcode
 
 from ...api.result import typed
-from ...protocol.errors import UsageError
+from ...protocol.errors import Paused, UsageError
 from ..app import command, session
 from ..options import BaseUrl, BranchName, Effort, MaxCalls, MaxCost, MaxTokens, Model, Trust, parameters
 from ..output import output
@@ -55,10 +55,13 @@ def check(
 ) -> bool:
     """Test a world for faults, without making a repository."""
     params = parameters(settings)
-    with showing_search(minutes) as progress:
-        report = typed(
-            worldcode.check(source, seed=seed, params=params, effort=effort, minutes=minutes, progress=progress)
-        )
+    try:
+        with showing_search(minutes) as progress:
+            report = typed(
+                worldcode.check(source, seed=seed, params=params, effort=effort, minutes=minutes, progress=progress)
+            )
+    except KeyboardInterrupt:
+        raise Paused("interrupted", "the check has no verdict, and starts afresh if you run it again") from None
     output.answer(report, lambda report: print_stages(report["stages"]))
     return report["ok"]
 
