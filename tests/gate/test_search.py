@@ -97,6 +97,10 @@ FAULTS = {
         "    if text == 'open'.upper() + str(world.fund):\n        world.fund += 1",
         "money_adds_up",
     ),
+    "a rare draw": (
+        "@rule(every=2)\ndef lottery(world, ctx):\n    if ctx.random.random() < 0.01:\n        world.fund += 1",
+        "money_adds_up",
+    ),
     "a far tick": (
         "@rule\ndef jubilee(world, ctx):\n    if ctx.tick == 930:\n        world.fund += 1",
         "money_adds_up",
@@ -157,6 +161,12 @@ def test_bounds_may_be_further_apart_than_a_float_can_hold(start, kind, bound):
     action = {"role": "action", "name": "tell", "parameters": {"n": {"shape": shape}}}
     values = draw_values({"definitions": [action], "records": {}}, 0)["tell"]["n"]
     assert values and all(-bound <= value <= bound for value in values)
+
+
+def test_a_world_with_no_actions_is_played_on_many_seeds(start):
+    world = "class World(Record):\n    roll: int = 0\n\n@done\ndef over(world):\n    return world.roll > 0\n"
+    patch = "@rule\ndef throw(world, ctx):\n    world.roll = 1 + 100 // ctx.random.randrange(200)"
+    assert "ZeroDivisionError" in start(world).propose(patch).counterexample.problem["message"]
 
 
 def test_it_starts_from_the_head_too(start):

@@ -88,7 +88,8 @@ class Lane:
             self.sequences.waiting_share = self._waiting_cost / (1 + self._cost)
         sightings, self._sightings = self._sightings, []
         counts = self._sequence_count, self._tick_count, self.corpus.size
-        return LaneReport(self._cost, self._last_discovery, *counts, sightings, list(self.referee.audit.peeks))
+        last_discovery = self._cost if self.sequences.draws_lots else self._last_discovery  # the next draw may be new
+        return LaneReport(self._cost, last_discovery, *counts, sightings, list(self.referee.audit.peeks))
 
     def _total_cost(self) -> int:
         return (
@@ -108,6 +109,9 @@ class Lane:
         for script in request.scripts:
             ticks = cast(list[list[Act]], script["ticks"])
             yield from self._play(self._reseeded(script["seed"]), iter(ticks))
+        while not self.composer.actions:  # only chance can vary such a world
+            path = self._reseeded(dice.below(1 << 28)) if self._sequence_count else self.root
+            yield from self._play(path, sequences.far_wait(), dice.pick((_SEQUENCE_COST, _FORESEEN_WAIT_COST)))
         for _ in range(8):
             yield from self._play(self.root, sequences.onward(self.root))
         long_waits = [sequences.far_play, sequences.far_wait] if request.waits_long else []
@@ -243,7 +247,7 @@ class Lane:
 
     def _look_ahead(self) -> None:
         """Note a wait from this state to be played later, if its last tick looks new or fails."""
-        length = self.sequences.wait_length()
+        length = self.sequences.look_ahead_length()
         if 1 < length <= _LONGEST_PATH - self.path.depth and (wait := self.foresight.worthwhile_wait(length)):
             self.corpus.save(self.path)
             self._waits.append((self.path, wait))

@@ -12,6 +12,7 @@ Ticks = Iterator[list[Act]]
 
 _FARTHEST = 1_000  # ticks to wait for a count in the source, such as `if world.day == 365`
 _TWO_YEARS = 750  # of days, past which a calendar seldom holds anything new
+_FAR_TURN = 400  # ticks ahead
 _SHORT_WAIT = 5
 _WAITING_SHARE = 0.18  # of all ticks' cost, past which only short waits are played
 _CROWD_OF_POLICIES = 60
@@ -43,6 +44,8 @@ class Sequences:
         self._changed_periods: list[int] = [rule.options.get("every", 1) for rule in rules if rule.name in affected]
         self._counts = self._counts_in(rule.name for rule in (*rules, *program.roles["action"]))
         self._changed_counts = self._counts_in(affected)
+        changed_rules = [rule.name for rule in rules if rule.name in affected]
+        self.draws_lots = "random" in program.outline.reach(changed_rules).reads  # a changed rule does
         self._cast: list[str] | None = None
         self._repertoire = self._names
 
@@ -305,6 +308,14 @@ class Sequences:
             count = dice.pick(counts)
             return dice.pick((count, count + 1, count - tick % count))
         return dice.pick((1, 1, 2, 3, 4, 6, 10))
+
+    def look_ahead_length(self) -> int:
+        """As `wait_length`. A rule's draws follow from the tick, so one that draws lots is also tried at far turns."""
+        length = self.wait_length()
+        if self.draws_lots and self.dice.roll() < 0.5:
+            period = self.dice.pick(self._changed_periods)
+            length = period - self.session.tick % period + period * self.dice.below(max(1, _FAR_TURN // period))
+        return length
 
     def _wait(self) -> Ticks:
         """Nobody acts, until something is due or until just before."""
