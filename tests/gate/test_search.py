@@ -271,4 +271,5 @@ def test_an_interrupted_check_does_not_offer_to_resume(wc, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(lanes.Lane, "explore", interrupt)
-    assert "the check has no verdict" in wc("check", "cliff", "--minutes", 1, code=3)
+    wc("check", "cliff", "--minutes", 1, code=3)
+    assert "the check has no verdict" in wc.err
