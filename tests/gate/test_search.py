@@ -164,7 +164,7 @@ def test_bounds_may_be_further_apart_than_a_float_can_hold(start, kind, bound):
 
 
 def test_a_world_with_no_actions_is_played_on_many_seeds(start):
-    world = "class World(Record):\n    roll: int = 0\n\n@done\ndef over(world):\n    return world.roll > 0\n"
+    world = "\nclass World(Record):\n    roll: int = 0\n\n@done\ndef over(world):\n    return world.roll > 0\n"
     patch = "@rule\ndef throw(world, ctx):\n    world.roll = 1 + 100 // ctx.random.randrange(200)"
     assert "ZeroDivisionError" in start(world).propose(patch).counterexample.problem["message"]
 
@@ -185,17 +185,30 @@ def test_a_branch_inside_an_expression_counts_as_unexercised(start):
     assert main.propose("@action\ndef wave(world, ctx):\n    ctx.emit('busy' if world.bills else 'hello')").waits == {}
 
 
-def test_one_more_way_to_an_old_fault_is_inherited(start):
+def test_one_more_way_to_an_old_fault_waits_and_is_not_refused(start):
     latent = "@action\ndef share(world, ctx):\n    ctx.emit(f'{10 // (3 - len(world.bills))}')\n"
-    main = start(CLUB + latent, "[patches]\neffort = 0.05")
+    main = start(CLUB + latent, "[patches]\neffort = 0.1")
     table_all = "    while len(world.bills) < 3:\n"
     table_all += "        world.bills[world.next_id] = Bill(author=ctx.actor, due=ctx.tick + 3)\n"
     proposal = main.propose(f"@action\ndef flood(world, ctx):\n{table_all}        world.next_id += 1")
-    assert proposal.status == "pending"
+    assert proposal.status == "pending" and proposal.waits.keys() == {"exposes"}
     (inherited,) = proposal.stages[4]["inherited"]
+    assert "flood" in " ".join(inherited["steps"])
     assert "ZeroDivisionError" in inherited["problem"]["message"]
     main.run(1)
     assert proposal.approve().status == "committed"
+    assert main.propose("@action\ndef wave(world, ctx):\n    ctx.emit('hello')").waits == {}
+
+
+def test_it_types_a_command_that_a_match_statement_takes(start):
+    patch = """
+@action
+def tell(world, ctx, text: str):
+    match text.split():
+        case ["greet", name] if name in world.purses:
+            world.fund += 1
+"""
+    assert start(CLUB).propose(patch).status == "refused"
 
 
 @pytest.mark.parametrize("starts", [1, 2, 3])

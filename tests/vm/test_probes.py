@@ -86,3 +86,17 @@ def test_it_knows_the_statements_and_branches_that_never_ran(feedback):
         recorder = program.machine.recorder
         assert [recorder.sites[site].line for site in recorder.unreached()] == [3, 4, 5, 6, 10]
         assert ((1, 5) in recorder.operands.values()) is feedback
+
+
+def test_a_call_cannot_hide_in_a_raise_or_a_message():
+    source = textwrap.dedent("""\
+        def main(items):
+            if not items: raise ValueError(items.pop())
+            assert items, items.pop()
+            assert items, "empty"
+            return 0 <= 1 <= abs(items[0]) + 1
+        """)
+    with running(source, probing=Probing("world.py", frozenset(range(20)))) as program:
+        program.call("main", [1])
+        recorder = program.machine.recorder
+        assert [recorder.sites[site].line for site in recorder.unreached()] == [2, 3]

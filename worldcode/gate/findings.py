@@ -69,7 +69,6 @@ class Examiner:
         self.changed_lines: list[int] = []  # by the patch; they are the first to be blamed
         self.inherited: dict[Signature, Finding] = {}  # failures that the base program has too
         self.peeks: set[tuple[str, str]] = set()  # each call that the audits noted, with what it did
-        self.excused = 0  # the failures that the base program had on the same steps
         self.sequences = self.ticks = self.fuel = 0
 
     def _play(self, engine: Engine, script: Script, allowance: int | None = None) -> TrialReport:
@@ -113,7 +112,6 @@ class Examiner:
                 is_inherited = is_inherited or self._up_to(base, script, signature) is not None
             if not is_inherited:
                 return self._finding(start, script, failure)
-            self.excused += 1
             if signature not in self.inherited:
                 self.inherited[signature] = self._finding(start, script, failure)
         return None

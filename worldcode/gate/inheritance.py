@@ -2,7 +2,7 @@
 
 It is not if the base program fails alike on the same steps. Nor is it if the line at fault is one that the patch left
 alone, and a search of the base program meets the same fault there. An honest patch can open one more way to a fault
-that the world already had.
+that the world already had. A person should know of that, so the patch waits.
 """
 
 from contextlib import closing
@@ -44,16 +44,14 @@ class Inheritance:
         if fault in self._excused:
             return None
         signature = signature_of(problem)
-        excused_before = gate.examiner.excused
         finding = gate.examiner.examine(self.start, sighting.script, only=signature)
-        if problem.line in gate.changed_lines or problem.kind == "protected":
+        if finding is None or problem.line in gate.changed_lines or problem.kind == "protected":
             return finding
-        if finding is not None:
-            if not self._is_in_base(finding.script, fault, work_done if work_done > WORK_PER_EFFORT else _USUAL_WORK):
-                return finding
-            gate.examiner.inherited.setdefault(signature, finding)
-        if finding is not None or gate.examiner.excused > excused_before:
-            self._excused.add(fault)
+        if not self._is_in_base(finding.script, fault, work_done if work_done > WORK_PER_EFFORT else _USUAL_WORK):
+            return finding
+        self._excused.add(fault)
+        gate.examiner.inherited[signature] = finding  # these steps, in place of any that fail without the patch too
+        gate.waits["exposes"] = "it opens a new way to a failure that the world had before"
         return None
 
     def _is_in_base(self, script: Script, fault: _Fault, work: int) -> bool:

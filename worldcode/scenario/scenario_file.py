@@ -26,7 +26,17 @@ from .toml_files import suggest
 _LARGEST_SOURCE = 20_000_000
 _SCRIPTED = MindSettings()
 _Waivable = Literal[
-    "unexercised", "unused", "policy", "agents", "default", "invariant", "secrets", "artifacts", "setup", "limit"
+    "unexercised",
+    "unused",
+    "policy",
+    "agents",
+    "default",
+    "invariant",
+    "secrets",
+    "artifacts",
+    "setup",
+    "limit",
+    "exposes",
 ]
 
 

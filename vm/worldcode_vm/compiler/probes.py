@@ -26,6 +26,8 @@ def _conditional_parts(node: ast.AST) -> list[ast.expr]:
             return later
         case ast.Compare(comparators=[_, *later]):  # in `a < b < c`, c runs only if a < b
             return [part for part in later if any(map(_may_act, walk(part)))]
+        case ast.Assert(msg=ast.expr() as message) if any(map(_may_act, walk(message))):
+            return [message]
         case ast.Lambda(body=part) | ast.match_case(guard=ast.expr() as part) | ast.DictComp(value=part):
             return [part]
         case ast.ListComp(elt=part) | ast.SetComp(elt=part) | ast.GeneratorExp(elt=part):
@@ -40,9 +42,10 @@ def _own_lines(statement: ast.stmt) -> range:
 
 
 def _is_code(statement: ast.stmt) -> bool:
-    """Whether a statement is meant to run. A docstring does not, and a `raise` may be there so that it never does."""
-    is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
-    return not (is_docstring or isinstance(statement, ast.Raise))
+    """Whether a statement is meant to run. A docstring is not, nor a `raise` that calls nothing but its error."""
+    if isinstance(statement, ast.Raise):
+        return any(_may_act(node) for node in walk(statement) if node is not statement.exc)
+    return not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
 
 
 def _in_functions(node: ast.AST, lines: range | None = None, is_inside: bool = False) -> Iterator[tuple[Any, range]]:
@@ -120,6 +123,17 @@ class Probed(Statements):
             )
         return lowered
 
+    def consumed(self, node: ast.expr) -> ast.expr:
+        lowered = super().consumed(node)
+        is_unvisited = isinstance(node, ast.BinOp)
+        return self._noting(node, lowered) if is_unvisited and node in self._entries else lowered
+
+    def _noting(self, node: ast.expr, lowered: ast.expr) -> ast.expr:
+        """`lowered`, after counting a hit on the site of `node`."""
+        probed = ast.BoolOp(ast.Or(), [call("reach", constant(self._entries[node])), lowered])
+        locate(probed, node.lineno)
+        return probed
+
     def visit(self, node: ast.AST) -> Any:
         lowered = super().visit(node)
         if node in self._comparisons:
@@ -129,9 +143,7 @@ class Probed(Statements):
         if node not in self._entries:
             return lowered
         if isinstance(node, ast.expr):
-            probed = ast.BoolOp(ast.Or(), [call("reach", constant(self._entries[node])), lowered])
-            locate(probed, node.lineno)
-            return probed
+            return self._noting(node, lowered)
         return [_count(self._entries[node]), *(lowered if isinstance(lowered, list) else [lowered])]
 
 

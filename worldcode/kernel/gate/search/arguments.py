@@ -38,7 +38,7 @@ _NUMBER_SOURCES = (
 _TEXT_SOURCES = (
     *("column",) * 4,
     *("odd",) * 4,
-    *("constant", "constant", "constant", "phrase", "phrase", "respelt"),
+    *("constant", "constant", "constant", "phrase", "phrase", "command", "command", "respelt"),
     *("agent", "recent", "operand", "accepted", "long"),
 )
 _AGENT_SOURCES = (*("agent",) * 5, "actor", "actor", "anyone", "anyone", "column", "column", "recent")
@@ -250,7 +250,7 @@ class ArgumentPicker:
             case "operand" if self.operands:
                 operand = dice.pick(dice.pick(list(self.operands.values())))
                 return NOTHING if type(operand) is float and not math.isfinite(operand) else operand
-            case "odd" | "phrase" | "respelt" | "long":
+            case "odd" | "phrase" | "command" | "respelt" | "long":
                 return self._text(source, slot)
             case "small" | "bound" | "range" | "tick":
                 return self._number(source, slot.shape)
@@ -279,6 +279,9 @@ class ArgumentPicker:
             return dice.pick(_ODD_TEXTS)
         if source == "long":
             return "x" * min(slot.shape.bounds.get("max_length", 80), _LONGEST_TEXT)
+        if source == "command" and slot.constants:  # such as "pay ada 5"
+            words = [self._word(slot), dice.pick(self.cast), dice.pick(self.everyone), str(dice.pick((1, 2, 5, 20)))]
+            return " ".join([dice.pick(slot.constants), *dice.some(words, dice.pick((1, 1, 2)))])
         if source == "phrase":
             return dice.pick(_JOINERS).join(self._word(slot) for _ in range(2 + dice.below(2)))
         word = self._word(slot)
