@@ -59,7 +59,8 @@ def _propose(sample: Sample, seed: int, **params: int) -> Verdict:
     seconds = time.perf_counter() - began
     failed = next((stage for stage in report["stages"] if stage["ok"] is False), None)
     if sample.is_faulty:
-        flaw = "missed" if failed is None else "" if "counterexample" in failed else "refused with no counterexample"
+        kind = failed.get("counterexample", {}).get("problem", {}).get("kind", "protected") if failed else None
+        flaw = "missed" if kind is None else "refused, but not for a failure" if kind == "protected" else ""
     else:
         flaw = "refused" if failed else "unexercised" if "unexercised" in report["waits"] else ""
     return Verdict(sample, seed, flaw, seconds)

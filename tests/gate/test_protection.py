@@ -307,3 +307,36 @@ def test_a_migration_that_reads_secrets_waits(compare):
 )
 def test_an_author_changes_only_what_it_may(compare, patch, barred):
     assert [problem.message.split()[2].rstrip(",") for problem in outside(compare(patch), ["RATE", "NEW_*"])] == barred
+
+
+def test_a_parts_own_field_is_no_total_even_if_the_world_has_one_of_its_name(start):
+    world = """
+        from worldcode.parts import Ledger
+
+        class Bid(Record):
+            cents: int
+
+        class World(Record):
+            ledger: Ledger = Ledger()
+            bids: list[Bid] = []
+
+        @setup
+        def begin(world, ctx):
+            world.ledger.open("ada", 50)
+            world.ledger.open("escrow", public=True)
+
+        @agents
+        def bidders(world):
+            return ["ada"]
+
+        @action
+        def bid(world, ctx):
+            world.ledger.transfer("ada", "escrow", 5)
+            world.bids.append(Bid(cents=5))
+
+        @invariant
+        def escrow_holds_the_bids(world):
+            return world.ledger.balance("escrow") == sum(bid.cents for bid in world.bids)
+    """
+    proposal = start(world).propose("@action\ndef wave(world, ctx):\n    ctx.emit('hello')", effort=0.01)
+    assert (proposal.status, proposal.waits) == ("pending", {})

@@ -151,7 +151,7 @@ class ProgramAnalysis:
         return self.reach(self.named(*WRITERS))
 
     def _only_setup_writes(self, field: Field) -> bool:
-        if not any(name.endswith(f".{field.name}") for name in self.pieces):
+        if field.record not in self.pieces:
             return False  # a standard part's own field, which its methods may write
         # The world is nearly always written by name, so a write to a shared name elsewhere is the other Record's.
         may_write = field.name in self.in_play.writes and field.record != self.root
