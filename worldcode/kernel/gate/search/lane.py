@@ -135,6 +135,9 @@ class Lane:
             yield from self._play(path, sequences.onward(path))
         elif roll < 0.6:
             yield from self._interfere(path)
+        elif roll < 0.66:
+            earlier, ticks = path.rewound(dice.pick((1, 3, 5, 8)))
+            yield from self._play(earlier, sequences.after_a_build_up(earlier, ticks, path.participants))
         else:
             earlier, ticks = path.rewound(dice.pick((1, 1, 2, 2, 3, 3, 5, 8)))
             yield from self._play(earlier, sequences.replayed(earlier, ticks))

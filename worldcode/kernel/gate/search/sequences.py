@@ -174,6 +174,23 @@ class Sequences:
         chosen = dice.pick(theirs if theirs and dice.roll() < 0.8 else acts)
         return [[composer.shifted(act) if act is chosen else act for act in acts] for acts in ticks]
 
+    def after_a_build_up(self, path: Path, ticks: list[list[Act]], participants: list[str]) -> Ticks:
+        """The ticks that came after `path`, once a participant has repeated one act for as long as it is accepted.
+
+        So they meet a number at its cap, or a store that has been drained.
+        """
+        self._choose_players(path)
+        self._cast = participants[:6] or self._cast
+        self._repertoire = self.composer.enablers.for_lines(self._focus) or self._names
+        acts = self._random_acts(1) if self._names else []
+        for _ in range(self.dice.pick((4, 8, 16))):
+            if not acts:
+                break
+            yield acts
+            acts = self._again(acts)
+        for acts in ticks:
+            yield self._again(acts, tries=3) if acts else acts
+
     def interfering(self, path: Path) -> Ticks:
         """The last tick of `path`, after one of its participants has done something else, such as leave."""
         dice, composer = self.dice, self.composer
