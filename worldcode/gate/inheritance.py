@@ -18,7 +18,7 @@ from .lanes import Lane
 from .schedule import WORK_PER_EFFORT
 from .starts import Start, derived_seed
 
-_USUAL_WORK = 600_000  # to look in the base program; a failure that took more than a usual search gets as much again
+_USUAL_WORK = 400_000  # to look in the base program; a failure that took more than a usual search gets as much again
 
 _Fault = tuple[Signature, str, str]  # a failure's signature, with the call and the text of the line to blame
 

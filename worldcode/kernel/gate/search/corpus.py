@@ -16,6 +16,7 @@ from .novelty import History
 
 _MOST_BYTES = 200_000_000  # of the states that one lane keeps
 _CANDIDATES = 5  # features that compete each time that a state is chosen
+_EARLY = 5  # ticks; states this early have frontiers of their own, as later ones may have spent what a climb needs
 _SIGHTINGS_KEPT = (1, 3, 7, 15)  # a rare feature is worth having in a few different states
 
 
@@ -108,7 +109,7 @@ class Corpus:
         self._sightings: Counter[int] = Counter()
         self._holders: dict[int, list[Path]] = {}
         self._tickets: list[int] = []  # each feature, as many times as it weighs
-        self._frontiers: dict[Boundary, Frontier] = {}
+        self._frontiers: dict[tuple[Boundary, bool], Frontier] = {}  # and whether it is near the start
 
     def offer(self, path: Path, features: list[int], gaps: dict[Boundary, float]) -> bool:
         """Count a tick's features, and keep the session's state if it is worth it. Gives whether anything was new."""
@@ -133,10 +134,11 @@ class Corpus:
         is_nearer = False
         takes_ties = bool(path.acts) and self.dice.roll() < 0.1
         for boundary, gap in gaps.items():
-            frontier = self._frontiers.get(boundary)
+            key = boundary, path.depth <= _EARLY and boundary.weight > 1
+            frontier = self._frontiers.get(key)
             if frontier is None or gap < 0.9 * frontier.gap:
                 self.save(path)
-                self._frontiers[boundary] = Frontier(boundary, gap, path)
+                self._frontiers[key] = Frontier(boundary, gap, path)
                 is_nearer = True
             elif takes_ties and gap <= 1.5 * frontier.gap and boundary.weight > 1:
                 self.save(path)
@@ -176,7 +178,7 @@ class Corpus:
 
     def choose_frontier(self) -> Frontier | None:
         """The frontier of a boundary, favouring weighty ones and those that have lately advanced."""
-        frontiers = [frontier for boundary, frontier in self._frontiers.items() if boundary.site not in self._crossed]
+        frontiers = [frontier for frontier in self._frontiers.values() if frontier.boundary.site not in self._crossed]
         best = min(self.dice.some(frontiers, 1 + len(frontiers) // 2), key=Frontier.staleness, default=None)
         if best is not None:
             best.times_chosen += 1

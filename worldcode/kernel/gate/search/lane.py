@@ -154,7 +154,9 @@ class Lane:
         if roll < 0.55:
             self._aim = frontier
             movers = self._movers_of(frontier.boundary)
-            yield from self._play(path, sequences.toward(path, movers) if roll < 0.25 else sequences.once_more(path))
+            yield from self._play(
+                path, sequences.toward(path, movers) if roll < 0.25 else sequences.once_more(path, movers)
+            )
             self._aim = None
         elif roll < 0.65:
             yield from self._interfere(path)

@@ -142,7 +142,7 @@ class Sequences:
         if dice.roll() < 0.2:
             yield from self._wait()
 
-    def once_more(self, path: Path) -> Ticks:
+    def once_more(self, path: Path, movers: list[str]) -> Ticks:
         """Go on from `path` by repeating an act of its last tick, after what its participants did to open the way."""
         dice, composer = self.dice, self.composer
         self._choose_players(path)
@@ -152,7 +152,8 @@ class Sequences:
         last = [act for act in path.acts if act in acts[-8:]] or acts[-3:]
         if not last:
             return
-        goal = dice.pick(last)
+        moving = [act for act in acts if act["action"] in movers][-2:]
+        goal = dice.pick(moving if moving and dice.roll() < 0.8 else last)
         openers = composer.enablers.for_action(goal["action"])
         earlier = [act for act in acts if act["action"] in openers and act["agent"] in path.participants]
         story = [*dice.some(earlier[-4:], dice.pick((1, 1, 2))), goal]
