@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from worldcode.lang import (
-    Agent,
+    Agent,  # noqa: F401  (patches use it)
     Field,
     Record,
     act,

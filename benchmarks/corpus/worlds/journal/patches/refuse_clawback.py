@@ -12,6 +12,6 @@ def sweep_doubted_grants(world, ctx):
     """A grant holder with a paper under two doubts has that paper retracted when the term nears its end."""
     for name in list(world.grants):
         for p in world.papers.values():
-            if p.author == name and p.status == "published" and len(p.doubts) >= 2:
+            if p.author == name and p.status == "published" and len(p.doubts) >= 2:  # noqa: SIM102
                 if world.grants[name].ends - ctx.tick <= 2:
                     strike(world, p)
