@@ -38,18 +38,18 @@ def _to_keep(counterexample: Counterexample, gated_at: str, has_data: bool) -> S
     return kept | {"setup_seed": counterexample["setup_seed"], "params": counterexample["params"] or {}}
 
 
-def _found_in(store: Store, report: GatedReport) -> list[StoredCounterexample]:
-    found = [inherited for stage in report["stages"] for inherited in stage.get("inherited", ())]
-    found += [stage["counterexample"] for stage in report["stages"] if "counterexample" in stage]
-    if not found:
+def _reported_in(store: Store, report: GatedReport) -> list[StoredCounterexample]:
+    reported = [inherited for stage in report["stages"] for inherited in stage.get("inherited", ())]
+    reported += [stage["counterexample"] for stage in report["stages"] if "counterexample" in stage]
+    if not reported:
         return []
     has_data = any(name.startswith(DATA) for name in reader.program_at(store, report["gated_at"])["modules"])
-    return [_to_keep(each, report["gated_at"], has_data) for each in found if each["script"]["ticks"]]
+    return [_to_keep(each, report["gated_at"], has_data) for each in reported if each["script"]["ticks"]]
 
 
-def _append_new(store: Store, branch: str, subject: str, found: list[StoredCounterexample]) -> None:
-    known = {_identity(record.body) for record in COUNTEREXAMPLE.read(store, branch, subject)} if found else set()
-    for kept in found:
+def _append_new(store: Store, branch: str, subject: str, reported: list[StoredCounterexample]) -> None:
+    known = {_identity(record.body) for record in COUNTEREXAMPLE.read(store, branch, subject)} if reported else set()
+    for kept in reported:
         if _identity(kept) not in known:
             known.add(_identity(kept))
             COUNTEREXAMPLE.append(store, branch, subject, kept)
@@ -57,19 +57,19 @@ def _append_new(store: Store, branch: str, subject: str, found: list[StoredCount
 
 def keep(store: Store, branch: str, head: str, proposal: str, report: GatedReport) -> None:
     """Keep the counterexamples of a report on one of the branch's proposals, which is recorded at the commit `head`."""
-    found = _found_in(store, report)
-    for kept in found:
+    reported = _reported_in(store, report)
+    for kept in reported:
         kept["head"] = head
         if report["ok"]:
             kept["passed"] = proposal
     for subject in (_OF_HISTORY, _SHARED):
-        _append_new(store, branch, subject, found)
+        _append_new(store, branch, subject, reported)
 
 
 def share(store: Store, branch: str, report: GatedReport) -> None:
     """Keep the counterexamples of a patch that is no part of the branch's history, such as one refused for a fork."""
     with store.transaction(durable=True):
-        _append_new(store, branch, _SHARED, _found_in(store, report))
+        _append_new(store, branch, _SHARED, _reported_in(store, report))
 
 
 def _of_history(store: Store, branch: str, commit: str) -> list[StoredCounterexample]:

@@ -130,8 +130,8 @@ def disclosures(program: Program) -> list[Disclosure]:
     if not finder.secrets:
         return []
     calls = [call for role in ("action", "rule", "artifact") for call in program.roles[role]]
-    found = {disclosure for call in calls for disclosure in finder.disclosures(call, {})}
+    disclosed = {disclosure for call in calls for disclosure in finder.disclosures(call, {})}
     if marks := {field: dict(reads) for field, reads in finder.marks.items()}:
         readers = [*calls, *program.roles["view"], *program.roles["brief"]]
-        found |= {disclosure for call in readers for disclosure in finder.disclosures(call, marks)}
-    return sorted(found)
+        disclosed |= {disclosure for call in readers for disclosure in finder.disclosures(call, marks)}
+    return sorted(disclosed)
