@@ -1,6 +1,6 @@
 """The host's handles on the search's lanes, and the workers that run them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
@@ -57,13 +57,13 @@ class Workers:
     def for_lane(self, index: int) -> Worker:
         return self._all[index % len(self._all)]
 
-    def run(self, lanes: Sequence[Lane], work: Callable[[Lane], None]) -> None:
-        """Do `work` on each lane: on those of one worker in turn, and on those of different workers at once."""
+    def explore(self, lanes: Sequence[Lane]) -> None:
+        """Have each lane go on: those of one worker in turn, and those of different workers at once."""
 
         def in_turn(worker: Worker) -> None:
             for lane in lanes:
                 if lane.worker is worker:
-                    work(lane)
+                    lane.explore()
 
         others = [self._threads.submit(in_turn, worker) for worker in self._all[1:]]
         in_turn(self._all[0])

@@ -156,7 +156,7 @@ class Search:
     def _findings(self, workers: Workers, tracks: list[_Track]) -> Iterator[Finding]:
         """Run each lane to the end of its share or to a finding. Those from a new world come first."""
         while tracks:
-            workers.run([track.lane for track in tracks], Lane.explore)
+            workers.explore([track.lane for track in tracks])
             unfinished = []
             for track in sorted(tracks, key=lambda track: self.gate.is_private(track.start.name)):
                 report = track.lane.report

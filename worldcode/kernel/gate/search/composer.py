@@ -120,12 +120,10 @@ class Composer:
         self.arguments.note_accepted(act["action"], act.get("args", {}))
         return act
 
-    def add_as_it_is(self, act: Act) -> bool:
-        """Add an act unless it is refused, and say whether it was added."""
+    def add_as_it_is(self, act: Act) -> None:
+        """Add an act unless it is refused."""
         if act["action"] in self.actions and self._is_allowed(act) and self._try(act) != "refused":
             self._keep(act)
-            return True
-        return False
 
     def add(self, act: Act, tries: int = _TRIES, push: float = 0.3, same_actor: bool = False) -> Act | None:
         """Add `act`, or a variant of it that is accepted. With the chance `push`, it is then moved to a boundary."""
