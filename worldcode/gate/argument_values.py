@@ -14,22 +14,19 @@ from hypothesis import HealthCheck, Phase, Verbosity, configuration, given, seed
 from hypothesis import strategies as st
 
 from ..protocol.descriptions import Description, Records, ShapeDescription
+from ..protocol.number_ranges import drawing_range
 from ..protocol.requests.search import ArgumentValues
 
 _EXAMPLES = 30  # for each type
 _MOST_TYPES = 24
-_FARTHEST = 1e300  # of a bound that numbers are drawn by; the gap between two such still fits a float
 _CHARACTERS = " \t\n,.:;=/-+_#@%{}()[]*?\\'\"0129aAbzZéßİ٣½\u00a0\u200b🙂"
 _FRACTION = st.tuples(st.integers(0, 99), st.integers(0, 99)).map(lambda digits: (100 * digits[0] + digits[1]) / 9_999)
 
 
 def _numbers(shape: ShapeDescription) -> st.SearchStrategy[float]:
     """Numbers within a shape's bounds, or of any usual size where it has none."""
-    bounds, is_whole = shape.get("bounds", {}), shape["kind"] == "int"
-    gap = 1 if is_whole else 1e-6
-    low = bounds["gt"] + gap if "gt" in bounds else bounds.get("ge")
-    high = bounds["lt"] - gap if "lt" in bounds else bounds.get("le")
-    low, high = (bound if bound is None else min(max(bound, -_FARTHEST), _FARTHEST) for bound in (low, high))
+    is_whole = shape["kind"] == "int"
+    low, high = drawing_range(shape["kind"], shape.get("bounds", {}))
 
     def number(fraction: float, size: int, sign: int) -> float:
         if low is not None and high is not None:

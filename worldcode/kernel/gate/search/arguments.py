@@ -12,6 +12,7 @@ from typing import Any
 from worldcode_vm.state.journal import MISSING
 
 from ....protocol.inputs import ATTEMPT
+from ....protocol.number_ranges import allowed_range, drawing_range
 from ....protocol.requests.search import ArgumentValues
 from ...definitions import Definition, Parameter
 from ...session import Session
@@ -19,7 +20,6 @@ from .columns import NOTHING, Column, Sampler, columns_of
 from .dice import Dice
 
 LARGEST = 10**9  # of a number; past this, a failure would say more about floats and fuel than about the world
-_FARTHEST = 1e300  # of a bound that numbers are drawn by; the gap between two such still fits a float
 _LONGEST_TEXT = 500
 _REMEMBERED = 48  # accepted values, and their sources, for each argument
 # What code that formats, splits, converts or looks up a text often forgets.
@@ -72,18 +72,9 @@ def scalars_in(value: Any) -> Iterator[Any]:
             yield from scalars_in(part)
 
 
-def bounds_of(shape: Any) -> tuple[float | None, float | None]:
-    """The least and the greatest number that a shape allows, or None where it has no such bound."""
-    bounds = shape.bounds
-    gap = 1 if shape.kind == "int" else 1e-6
-    low = bounds["gt"] + gap if "gt" in bounds else bounds.get("ge")
-    high = bounds["lt"] - gap if "lt" in bounds else bounds.get("le")
-    return low, high
-
-
 def fitted(shape: Any, number: float) -> float:
     """The value of an int or float shape that is nearest to `number`."""
-    low, high = bounds_of(shape)
+    low, high = allowed_range(shape.kind, shape.bounds)
     number = min(max(number, -LARGEST), LARGEST)
     if "multiple_of" in shape.bounds:
         number = round(number / shape.bounds["multiple_of"]) * shape.bounds["multiple_of"]
@@ -258,7 +249,7 @@ class ArgumentPicker:
 
     def _number(self, source: str, shape: Any) -> float:
         dice = self.dice
-        low, high = (bound if bound is None else min(max(bound, -_FARTHEST), _FARTHEST) for bound in bounds_of(shape))
+        low, high = drawing_range(shape.kind, shape.bounds)
         if source == "tick":
             return self.session.tick + dice.pick((0, 1, 1, 2, 3, 5, 10))
         if source == "bound":
