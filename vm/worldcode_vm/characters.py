@@ -123,16 +123,22 @@ def _testing(test: Callable[[str], bool]) -> Callable[[str], bool]:
     return lambda text, /: test(text if text.isascii() else with_stand_ins(text))
 
 
+def _testing_each(test: Callable[[str], bool]) -> Callable[[str], bool]:
+    """`test`, which holds of a text only if it holds of its start. Like CPython, it gives up early on a long one."""
+    return lambda text, /: test(text) if len(text) <= _START else test(text[:_START]) and test(text)
+
+
 def _converting(convert: Callable[[str], str]) -> Callable[[str], str]:
     return lambda text, /: convert(text) if text.isascii() else converted(convert, text)
 
 
-_TESTS = "isalnum isalpha isdecimal isdigit islower istitle isupper"
+_START = 16  # characters
 _CONVERSIONS = "capitalize casefold lower swapcase title upper"
 # The str methods whose results depend on the version of Unicode.
 METHODS: dict[str, Callable[[str], str | bool]] = {
-    **{name: _testing(getattr(str, name)) for name in _TESTS.split()},
+    **{name: _testing(getattr(str, name)) for name in ("islower", "istitle", "isupper")},
+    **{name: _testing_each(_testing(getattr(str, name))) for name in ("isalnum", "isalpha", "isdecimal", "isdigit")},
     **{name: _converting(getattr(str, name)) for name in _CONVERSIONS.split()},
-    "isidentifier": lambda text, /: with_stand_ins(text).translate(_NOW_IN_NAMES).isidentifier(),
-    "isnumeric": lambda text, /: with_stand_ins(text).translate(_NOW_NUMERIC).isnumeric(),
+    "isidentifier": _testing_each(lambda text: with_stand_ins(text).translate(_NOW_IN_NAMES).isidentifier()),
+    "isnumeric": _testing_each(lambda text: with_stand_ins(text).translate(_NOW_NUMERIC).isnumeric()),
 }

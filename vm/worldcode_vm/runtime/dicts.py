@@ -7,7 +7,7 @@ from .. import meter
 from ..loops import key_removed
 from ..state.containers import writer
 from ..state.journal import MISSING, nodes
-from ..weights import hashed, hashed_all
+from ..weights import ATOMS_AND_TEXT, hashed, hashed_all
 from .dictviews import DictView
 
 
@@ -48,12 +48,12 @@ def _setdefault(target: dict[Any, Any], key: Any, default: Any = None, /) -> Any
 
 
 def _pop(target: dict[Any, Any], key: Any, default: Any = MISSING, /) -> Any:
-    if hashed(key) not in target:
+    if (key if type(key) in ATOMS_AND_TEXT else hashed(key)) not in target:
         if default is MISSING:
             raise KeyError(key)
         return default
     value = target[key]
-    del writer(target)[key]
+    del nodes.get(id(target), target)[key]
     key_removed(target)
     return value
 

@@ -30,18 +30,21 @@ def _count(items: Any, item: Any, /) -> int:
 
 
 def _append(items: list[Any], item: Any, /) -> None:
-    splice(items, len(items), len(items), [item])
+    nodes.get(id(items), items).insert(len(items), item)
 
 
 def _insert(items: list[Any], index: int, item: Any, /) -> None:
     start = slice(operator.index(index), None).indices(len(items))[0]
-    splice(items, start, start, [item])
+    meter.charge((len(items) - start) // meter.SHIFTED)
+    nodes.get(id(items), items).insert(start, item)
 
 
 def _pop(items: list[Any], index: int = -1, /) -> Any:
-    item = items[operator.index(index)]
+    item = items[index if type(index) is int else operator.index(index)]
     start = index % len(items)
-    splice(items, start, start + 1, [])
+    if index != -1:
+        meter.charge((len(items) - start - 1) // meter.SHIFTED)
+    nodes.get(id(items), items).pop(start)
     return item
 
 

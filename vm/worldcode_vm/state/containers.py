@@ -8,12 +8,11 @@ from typing import Any
 from .. import key_order, meter
 from ..errors import Mismatch, NearMismatch
 from .journal import FROZEN, MISSING, Node, after_undo, log, loose, mode, name_of, node_of, nodes, permit, rooted
-from .shapes import Scalar, Shape
+from .shapes import Shape
 
 # The keys of journal entries for a list's change of length, a dict's loss of a key, and a change of declared type.
 SPLICE, DROP, RESHAPE = object(), object(), object()
 _ranks = count()
-_NUMBERS = (int, float, bool)
 
 
 class Container(Node):
@@ -83,7 +82,7 @@ class Frozen(Container):
     def refuse(self, *_: Any) -> None:
         permit(self, None, None)
 
-    __setitem__ = __delitem__ = add = popitem = remove = splice = refuse
+    __setitem__ = __delitem__ = add = insert = pop = popitem = remove = splice = refuse
 
 
 class TupleNode(Container):
@@ -151,9 +150,10 @@ class ListNode(Container):
             raise self.located(error, "[]") from None
         removed = data[start:stop]
         if shape.holds_nodes:
+            detach, attach = item.detach, item.attach
             for value in removed:
-                item.detach(value, self, None)
-            new = [item.attach(value, self, None) for value in new]
+                detach(value, self, None)
+            new = [attach(value, self, None) for value in new]
             for index, value in enumerate(new, start):
                 node = node_of(value)
                 if node is not None and node._vm_up is self:
@@ -165,23 +165,59 @@ class ListNode(Container):
             log((self, SPLICE, (start, removed, len(new))))
         data[start:stop] = new
 
+    # Most changes are of one item. The methods below do what `splice` would, without its loops and slices.
+
     def __setitem__(self, index: Any, value: Any) -> None:
-        start = range(len(self.data))[index]
+        shape, data = self.shape, self.data
+        if type(index) is not int or not 0 <= index < len(data):
+            index = range(len(data))[index]
+        if not mode.fast or shape.seal:
+            permit(self, index, shape.seal)
+        value = self._admitted(value, index, data[index])
+        log((self, index, data[index]))
+        data[index] = value
+
+    def insert(self, index: int, value: Any) -> None:
+        """Put `value` before `data[index]`, where 0 <= index <= len(data)."""
         shape = self.shape
-        # Grids and tallies are written a cell at a time, and this is all that `splice` would do for a plain number.
-        if type(shape.item) is Scalar and type(value) in _NUMBERS and mode.fast and shape.seal is None:
-            try:
-                shape.item.check(value)
-            except Mismatch as error:
-                raise self.located(error, "[]") from None
-            log((self, start, self.data[start]))
-            self.data[start] = value
-        else:
-            self.splice(start, start + 1, [value])
+        if not mode.fast or shape.seal or shape.bounds:
+            return self.splice(index, index, [value])
+        value = self._admitted(value, index, MISSING)
+        log((self, SPLICE, (index, [], 1)))
+        self.data.insert(index, value)
+
+    def pop(self, index: int) -> None:
+        """Remove `data[index]`, where 0 <= index < len(data)."""
+        shape = self.shape
+        if not mode.fast or shape.seal or shape.bounds:
+            return self.splice(index, index + 1, [])
+        old = self.data[index]
+        if shape.holds_nodes:
+            shape.item.detach(old, self, None)
+        log((self, SPLICE, (index, [old], 0)))
+        del self.data[index]
 
     def __delitem__(self, index: Any) -> None:
-        start = range(len(self.data))[index]
-        self.splice(start, start + 1, [])
+        self.pop(range(len(self.data))[index])
+
+    def _admitted(self, value: Any, index: int, old: Any) -> Any:
+        """Check and adopt `value` in place of `old`, which may be MISSING. Returns what to store at `index`."""
+        item = self.shape.item
+        try:
+            try:
+                item.check(value)
+            except NearMismatch:
+                value = item.fitted(value)
+        except Mismatch as error:
+            raise self.located(error, "[]") from None
+        if self.shape.holds_nodes:
+            if old is not MISSING:
+                item.detach(old, self, None)
+            value = item.attach(value, self, None)
+            node = value if isinstance(value, Node) else nodes.get(id(value))
+            if node is not None and node._vm_up is self:
+                node._vm_key = index
+        return value
 
 
 class DictNode(Container):
@@ -225,7 +261,8 @@ class DictNode(Container):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         shape, data = self.shape, self.data
-        permit(self, key, shape.seal)
+        if not mode.fast or shape.seal:
+            permit(self, key, shape.seal)
         old = data.get(key, MISSING)
         try:
             try:
@@ -255,28 +292,35 @@ class DictNode(Container):
         data[key] = value
 
     def __delitem__(self, key: Any) -> None:
-        self._drop(key, is_last=False)
+        self._drop(key, False)
         del self.data[key]
-        key_order.note_shrinking(self.data)
+        if key_order.disordered:
+            key_order.note_shrinking(self.data)
 
     def popitem(self) -> Any:
-        key_order.restore(self.data)
-        self._drop(next(reversed(self.data)), is_last=True)
+        if key_order.disordered:
+            key_order.restore(self.data)
+        self._drop(next(reversed(self.data)), True)
         return self.data.popitem()  # unlike `del`, it leaves no gap for the next search from the end to cross
 
     def _drop(self, key: Any, is_last: bool) -> None:
         """Check and log the removal of `key`. The caller then removes it. One that `is_last` goes back in its place."""
         shape, data = self.shape, self.data
-        permit(self, key, shape.seal)
+        if not mode.fast or shape.seal:
+            permit(self, key, shape.seal)
         old = data[key]
-        try:
-            shape.check_length(len(data) - 1)
-        except Mismatch as error:
-            raise self.located(error) from None
-        ranks = self._ranked()
-        key = ranks[key][1]
-        shape.item.detach(old, self, key)
-        log((self, DROP, (key, old, (ranks.pop(key), is_last))))
+        if shape.bounds:
+            try:
+                shape.check_length(len(data) - 1)
+            except Mismatch as error:
+                raise self.located(error) from None
+        ranks = self.ranks or self._ranked()
+        rank = ranks[key]
+        key = rank[1]
+        if shape.holds_nodes:
+            shape.item.detach(old, self, key)
+        log((self, DROP, (key, old, (rank, is_last))))
+        del ranks[key]
 
 
 class SetNode(DictNode):

@@ -150,26 +150,29 @@ def _relink(node: Node, parent: Node | None, key: Any) -> None:
 def link(node: Node, parent: Node, key: Any) -> None:
     """`parent` now holds `node` under `key`. If it has a holder already, `settle` decides between them."""
     if node._vm_up is None:
-        _relink(node, parent, key)
+        log((node, LINK, (None, node._vm_key)))  # `_relink`, less the call
+        node._vm_up, node._vm_key = parent, key
     else:
         extra_places.setdefault(id(node), (node, []))[1].append((parent, key))
 
 
 def unlink(node: Node, parent: Node, key: Any) -> None:
     """`parent` no longer holds `node` under `key`. Lists pass None, as an item's index is found on demand."""
-    places = extra_places[id(node)][1] if id(node) in extra_places else []
-    if len(places) > 8:
-        meter.charge(len(places) // 8)
-    for index, (holder, held_as) in enumerate(places):
-        if holder is parent and held_as == key:
-            del places[index]
-            return
+    places = extra_places[id(node)][1] if extra_places and id(node) in extra_places else None
+    if places:
+        if len(places) > 8:
+            meter.charge(len(places) // 8)
+        for index, (holder, held_as) in enumerate(places):
+            if holder is parent and held_as == key:
+                del places[index]
+                return
     if node._vm_up is parent and (key is None or node._vm_key == key):
+        log((node, LINK, (parent, node._vm_key)))
         if places:
-            _relink(node, *places.pop())
+            node._vm_up, node._vm_key = places.pop()
             node._vm_moved()
         else:
-            _relink(node, None, None)
+            node._vm_up = node._vm_key = None
         loose.append(node)
 
 

@@ -16,7 +16,7 @@ from ..exposure import program_frame
 from ..weights import weigh, weigh_whole
 from . import journal
 from .hints import Unions, declared
-from .journal import FROZEN, MISSING, Node, entries, link, log, mode, name_of, node_of, permit, rooted
+from .journal import FROZEN, MISSING, Node, entries, link, log, mode, name_of, node_of, permit, rooted, unlink
 from .shapes import Choice, Maybe, OneOf, Scalar, Shape
 
 _OPERATORS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
@@ -63,6 +63,8 @@ class RecordOf(Shape):
             journal.nested.append(value)
         link(value, parent, key)
         return value
+
+    detach = staticmethod(unlink)  # a Record is its own node
 
     def dump(self, value: Any) -> Any:
         return value._vm_dump()

@@ -185,26 +185,30 @@ class Scalar(Shape):
         self.allowed_bounds = LENGTH_BOUNDS if exact is str else NUMBER_BOUNDS if exact in (int, float) else ()
 
     def check(self, value: Any) -> None:
-        if type(value) not in self.types:
-            rounding = self.kind == "int" and type(value) in (float, bool)
+        kind = type(value)
+        if kind not in self.types:
+            rounding = self.kind == "int" and kind in (float, bool)
             if _is_member(value) and isinstance(value, self.types):
                 raise NearMismatch(f"must be {self.name}, not {kind_of(value)}", "use its .value")
             raise self.wrong(value, "use //, round() or int()" if rounding else "")
-        if type(value) is str:
-            meter.charge(len(value) // meter.CHARS)
+        if kind is int:
+            if value.bit_length() > meter.limits.integer_bits:
+                raise Mismatch(f"is over the limit integer_bits = {meter.limits.integer_bits:,}")
+        elif kind is str:
+            if len(value) >= meter.CHARS:
+                meter.charge(len(value) // meter.CHARS)
             if not value.isascii() and as_stored(value) != value:
                 raise Mismatch("must not have the two halves of a surrogate pair side by side")
             if self.bounds:
                 self.check_length(len(value))
             return
-        if type(value) is float and not math.isfinite(value):
+        elif kind is float and not math.isfinite(value):
             raise Mismatch(f"must be finite, not {value}")
-        if type(value) is int and value.bit_length() > meter.limits.integer_bits:
-            raise Mismatch(f"is over the limit integer_bits = {meter.limits.integer_bits:,}")
-        for bound, limit in self.bounds.items():
-            holds, words = _COMPARISONS[bound]
-            if not holds(value, limit):
-                raise Mismatch(f"must be {words} {limit}, not {value}")
+        if self.bounds:
+            for bound, limit in self.bounds.items():
+                holds, words = _COMPARISONS[bound]
+                if not holds(value, limit):
+                    raise Mismatch(f"must be {words} {limit}, not {value}")
 
     def converted(self, value: Any) -> Any:
         return vars(value)["_value_"] if _is_member(value) and isinstance(value, self.types) else value
