@@ -1,8 +1,9 @@
 """The host's handles on the search's lanes, and the workers that run them."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self
+from typing import NamedTuple, Self
 
 from ..engine.engine import Engine
 from ..engine.process import usable_cores
@@ -15,6 +16,14 @@ from ..protocol.requests.search import ArgumentValues, Explore, LaneReport, Open
 from ..protocol.steps import Position
 
 
+class Lessons(NamedTuple):
+    """What a lane leaves for the later stages."""
+
+    unreached: set[int]  # the sites on the watched lines that it never ran
+    tours: list[Tour]  # its shortest ways to all that the changed code did
+    open_acts: dict[str, dict[str, list[Act]]]  # some that each agent can take at its start, by action and agent
+
+
 class Lane:
     """One search from one position. It has its own copy of the program, so it goes the same way in any worker."""
 
@@ -23,35 +32,37 @@ class Lane:
     ) -> None:
         self.worker = worker
         self.until = 0  # the cost that it should reach
+        self.most_work = math.inf  # that `until` will ever be; at that cost it gives its memory back
+        self.survey: SurveyActs | None = None  # asks for the `open_acts` of its lessons
         self.values: ArgumentValues | None = None  # for it to take when it next goes on
         self._has_values = False
         self.report = LaneReport(0, 0, 0, 0, 0, [], [])
         self._engine: Engine | None = None
+        self._lessons: Lessons | None = None
         self._recipe = program, watched, position, opening
 
     def explore(self) -> None:
         """Go on up to `until`, or to the next failure. The lane is opened at its first use, in the calling thread."""
+        if self._lessons is not None:
+            self.report = self.report._replace(sightings=[])
+            return
         if self._engine is None:
             program, watched, position, opening = self._recipe
             self._engine = Engine(Loaded(self.worker, program, watched, feedback=True), position)
             self._engine.send(opening)
         self.report = self._engine.send(Explore(self.until, None if self._has_values else self.values))
         self._has_values = self.values is not None
+        if self.report.cost >= self.most_work:
+            self.finish()
+            self.close()
 
-    def unreached(self) -> set[int]:
-        """The sites on the watched lines that this lane has never run."""
-        assert self._engine is not None
-        return set(self._engine.loaded.send(ListUnreached()))
-
-    def tours(self) -> list[Tour]:
-        """Its shortest ways to all that the changed code did."""
-        assert self._engine is not None
-        return self._engine.send(ListTours())
-
-    def survey(self, actions: list[str], agents: list[str]) -> dict[str, dict[str, list[Act]]]:
-        """Some acts that each agent can take at its start, by action and agent. It cannot explore afterwards."""
-        assert self._engine is not None
-        return self._engine.send(SurveyActs(actions, agents))
+    def finish(self) -> Lessons:
+        """What it has learned. It explores no more afterwards."""
+        if self._lessons is None:
+            assert self._engine is not None
+            unreached, tours = set(self._engine.loaded.send(ListUnreached())), self._engine.send(ListTours())
+            self._lessons = Lessons(unreached, tours, self._engine.send(self.survey) if self.survey else {})
+        return self._lessons
 
     def close(self) -> None:
         if self._engine is not None and self.worker.alive:

@@ -3,6 +3,7 @@
 The rounds are always the same, and an effort only says where they end. So more effort does all that less effort does.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
@@ -42,3 +43,8 @@ def rounds(starts: int, effort: float) -> Iterator[Round]:
             return
         yield Round(number, lanes, share)
         done += lanes * share
+
+
+def most_for_a_lane(starts: int, effort: float) -> float:
+    """The work of a lane that takes part in every round."""
+    return math.inf if effort == math.inf else sum(each.share for each in rounds(starts, effort))

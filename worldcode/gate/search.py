@@ -11,11 +11,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
+from ..engine.engine import BULKY_STATE
 from ..engine.worker import Stopped
 from ..protocol.long_work import doing
 from ..protocol.progress import SearchProgress
 from ..protocol.requests.gate import Script
-from ..protocol.requests.search import ArgumentValues, GetPosition, OpenLane
+from ..protocol.requests.search import ArgumentValues, GetPosition, OpenLane, SurveyActs
 from ..protocol.steps import Position
 from . import schedule
 from .context import GateContext
@@ -87,13 +88,12 @@ class Search:
 
     def _hand_on(self) -> None:
         """Give the later stages what the lanes have learned, before their workers go."""
-        gate, author = self.gate, self.gate.case.author
-        gate.unreached = [track.lane.unreached() for track in self._tracks]
+        gate = self.gate
+        gate.unreached = [track.lane.finish().unreached for track in self._tracks]
         for track in self._tracks[: len(gate.starts)] if gate.change else ():
-            gate.tours[track.start.name] = track.lane.tours()
-            if gate.change and author is not None and track.start.name == "live":
-                agents = [author, *rivals_of(author, track.start.patched.agents())]
-                gate.open_acts = track.lane.survey(gate.change.affected("action"), agents)
+            lessons = track.lane.finish()
+            gate.tours[track.start.name] = lessons.tours
+            gate.open_acts |= lessons.open_acts
 
     def _plain_runs(self, starts: list[Start]) -> Finding | None:
         """From each start, leave the world to its policies, and then to its rules until every one has fired."""
@@ -176,7 +176,14 @@ class Search:
         tours_until = usual_work // (_LARGE_START_DISCOUNT if is_large else 1) if extra < 0 and gate.change else 0
         setting, author = gate.examiner.setting, gate.case.author
         opening = OpenLane(setting, dice, *self._focus, scripts, index == 0, author, tours_until)
-        lane = Lane(workers.for_lane(index), gate.patched.program, gate.changed_lines, self._positions[start], opening)
+        # A process seldom gives memory back, so bulky states take turns in the one that holds the starts.
+        worker = gate.worker if size > BULKY_STATE else workers.for_lane(index)
+        lane = Lane(worker, gate.patched.program, gate.changed_lines, self._positions[start], opening)
+        if is_large:  # its first tick may cost more than all its shares
+            lane.most_work = schedule.most_for_a_lane(len(gate.starts), self._effort) / _LARGE_START_DISCOUNT
+        if extra < 0 and gate.change and author is not None and start.name == "live":
+            agents = [author, *rivals_of(author, start.patched.agents())]
+            lane.survey = SurveyActs(gate.change.affected("action"), agents)
         return _Track(lane, start, Inheritance(gate, start), is_large)
 
     def _findings(self, workers: Workers, tracks: list[_Track]) -> Iterator[Finding]:

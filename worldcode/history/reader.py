@@ -10,6 +10,7 @@ from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 from worldcode_vm import SEMANTICS, deltas
 
+from ..protocol.frames import encode
 from ..protocol.history_rows import Metrics
 from ..protocol.inputs import DATA, WORLD, Input, Patch, Program
 from ..protocol.long_work import doing
@@ -138,14 +139,17 @@ def walk(store: Store, name: str, since: int = 0) -> Iterator[Commit]:
     return (commits.read(store, ancestor) for ancestor in lineage(store, name, since))
 
 
-def _checked_json(store: Store, commit: Commit, name: str) -> bytes | None:
-    """A section as it is stored, once its form has been checked; or None if it is empty."""
-    return store.get(getattr(commit, name)) if section(store, commit, name, None) else None
+def _checked_json(store: Store, commit: Commit, name: str) -> bytes:
+    """The inputs, outcomes or events as a JSON list, once their form has been checked."""
+    object_id = getattr(commit, name)
+    body = b"[]" if object_id is None else store.get(object_id)
+    return body if validation.has_usual_form(name, body) else encode(section(store, commit, name, []))
 
 
 @doing("reading the last tick")
 def news_at(store: Store, name: str) -> bytes:
-    """The last tick's inputs and outcomes, and every event since it began, as JSON. One list is decoded at a time."""
+    """The last tick's inputs and outcomes, and every event since it began, as JSON."""
     recent = list(walk(store, name, commits.link(store, name).tick))
-    emitted = encoding.encode([event for commit in recent for event in events(store, commit)])
+    items = (_checked_json(store, commit, "events").strip()[1:-1].strip() for commit in recent)
+    emitted = b"[%b]" % b",".join(filter(None, items))
     return join_news(_checked_json(store, recent[0], "inputs"), _checked_json(store, recent[0], "outcomes"), emitted)

@@ -3,14 +3,15 @@
 import json
 from typing import Any
 
-from worldcode_library import commits, encoding, programs, trees
+from worldcode_library import commits, programs, trees
 from worldcode_library.commits import Commit
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..engine.engine import Engine, Step
+from ..engine.engine import BULKY_STATE, Engine, Step
 from ..engine.programs import Loaded
-from ..engine.worker import Worker
+from ..engine.worker import Allowance, Worker
+from ..protocol.frames import encode
 from ..protocol.long_work import doing
 from ..protocol.steps import Position, Standing
 from . import reader
@@ -29,7 +30,7 @@ def position(store: Store, name: str) -> Position:
     if not all(isinstance(packed, str) for packed in memory.values()):
         raise Damaged(f"the commit {name[:12]} has no seed, or malformed minds")
     return {
-        "state": encoding.encode(reader.state_at(store, name)),
+        "state": encode(reader.state_at(store, name)),
         "tick": commit.tick,
         "standing": reader.standing(store, commit),
         "news": reader.news_at(store, name),
@@ -56,14 +57,27 @@ class Writer:
 
     standing: Standing  # at the head; a new branch has none until its first commit
 
-    def __init__(self, store: Store, branch: str, engine: Engine, head: str | None) -> None:
-        self.store, self.branch, self.engine = store, branch, engine
+    def __init__(self, store: Store, branch: str, engine: Engine | None, head: str | None) -> None:
+        """`engine` stands at `head`. Only a `RunWriter` has none at first."""
+        self.store, self.branch = store, branch
         self.head = commits.read(store, head) if head else None
         if self.head:
             self.standing = reader.standing(store, self.head)
         self._backlog = commits.link(store, head).backlog if head else 0
+        self._engine: Engine | None = None
+        if engine is not None:
+            self._use(engine)
+
+    def _use(self, engine: Engine) -> None:
+        self._engine = engine
         self._state_size = engine.opening_size  # as last seen
-        self._program = engine.loaded.program if head else None
+        self._program = engine.loaded.program if self.head else None
+
+    @property
+    def engine(self) -> Engine:
+        """The engine that stands at the head."""
+        assert self._engine is not None
+        return self._engine
 
     def commit(self, step: Step, minds: dict[str, Any] | None = None) -> Commit:
         """Store `step`, with what minds on the host now remember, and move the branch to it: all or nothing."""
@@ -95,3 +109,36 @@ class Writer:
             state = self.engine.dump()
         self._state_size = len(state)
         return state if backlog >= _BACKLOG_RATIO * len(state) else None
+
+
+class RunWriter(Writer):
+    """A Writer with a worker of its own, into which it checks the head out when the engine is first needed."""
+
+    def __init__(self, store: Store, branch: str, head: str, allowance: Allowance) -> None:
+        super().__init__(store, branch, None, head)
+        self._allowance = allowance
+        self._worker: Worker | None = None
+
+    @property
+    def engine(self) -> Engine:
+        self.load()
+        return super().engine
+
+    def load(self) -> None:
+        """Check the head out, unless that has been done."""
+        if self._engine is None:
+            assert self.head is not None
+            self.close()
+            self._worker = Worker(self._allowance)
+            self._use(check_out(self.store, self._worker, self.head.id, printing=True))
+
+    def make_room(self) -> None:
+        """If the state is bulky, give its memory back until the engine is next needed. Call it between steps."""
+        if self._engine is not None and self._state_size > BULKY_STATE:
+            self.close()
+
+    def close(self) -> None:
+        """Let the worker go."""
+        if self._worker is not None:
+            self._worker.close()
+        self._worker = self._engine = None

@@ -245,6 +245,7 @@ class ProposalWorkflow:
         report = report or self._report_at(proposal, writer.head.id)
         by_a_person = proposal["decisions"][-1].get("person")
         needs_a_person = self.reasons_to_wait({**proposal, "waits": report["waits"]}) and not by_a_person
+        engine = writer.engine  # it may have to be loaded, which would keep the transaction open for long
         with store.transaction(durable=True):
             if self.get(name)["status"] != "approved":
                 return  # somebody rejected it while the gate ran
@@ -258,7 +259,7 @@ class ProposalWorkflow:
             patch = patch_input(
                 name, proposal["author"], proposal["why"], proposal["text"], report["migration"], proposal["amend"]
             )
-            writer.commit(writer.engine.step([patch], assemble(report["source"], base=writer.engine.loaded.program)))
+            writer.commit(engine.step([patch], assemble(report["source"], base=engine.loaded.program)))
             new_report = None if proposal["gated_at"] == report["gated_at"] else report
             tick = commits.link(store, writer.head.id).tick
             proposal_log.decide(

@@ -13,7 +13,7 @@ OUT_OF_MEMORY = 70  # a worker's exit status, when it cannot even send a frame
 _encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 _encode_into = msgspec.json.Encoder().encode_into  # its `encode` crashes the process if memory runs out
 _EXPONENT = re.compile(rb"e(?<=\de)[-+]?\d+(?![^,\]}\"])")  # it starts with a letter, which is quick to search for
-_LARGEST = 1 << 30
+_LARGEST, _MOST_JOINED = 1 << 30, 1 << 20  # bytes
 
 
 def encode(value: object, is_finite: bool = False) -> bytes:
@@ -42,7 +42,9 @@ def send(pipe: IO[bytes], message: Mapping[str, object]) -> None:
     fields = {key: value for key, value in message.items() if key not in blobs}
     # A caller's own values may be among the fields, and only `json` refuses all that is not plain data.
     header = _encode([fields, {key: len(blob) for key, blob in blobs.items()}]).encode()
-    pipe.write(b"".join([len(header).to_bytes(4, "little"), header, *blobs.values()]))
+    pieces = [len(header).to_bytes(4, "little"), header, *blobs.values()]
+    # One write is quickest, but joining a large world's sections would hold them twice.
+    pipe.writelines(pieces if sum(map(len, pieces)) > _MOST_JOINED else [b"".join(pieces)])
     pipe.flush()
 
 

@@ -4,7 +4,7 @@ from worldcode_library.commits import Commit
 
 from ..engine.worker import Worker
 from ..history import reader, records, refs
-from ..history.writer import Writer, check_out
+from ..history.writer import RunWriter, Writer, check_out
 from ..proposals import proposal_log
 from ..proposals.workflow import ProposalWorkflow
 from ..protocol.inputs import Verdict
@@ -61,7 +61,7 @@ class ProposalQueue:
             return pending
         return [name for name in pending if name not in self._debated]
 
-    def settle(self, writer: Writer) -> None:
+    def settle(self, writer: RunWriter) -> None:
         """Do all that is due. Each pass does one thing, so a run killed at any point resumes to the same history."""
         while (
             self._read_new_decisions()
@@ -75,16 +75,17 @@ class ProposalQueue:
             if not any(self._reconcile(writer, entry) for entry in entries):
                 self._land_next(writer)
 
-    def _land_next(self, writer: Writer) -> None:
+    def _land_next(self, writer: RunWriter) -> None:
         """Land the proposal that was approved first, of those that need not wait for their tick."""
         approved = self._known_with_status("approved")
         ready = (proposal for proposal in map(self._workflow.get, approved) if not _is_early(proposal, writer))
         if proposal := next(ready, None):
+            writer.make_room()  # for the gate
             self._workflow.land(writer, proposal)
         elif approved:
             self._put_off_at = writer.head
 
-    def _reconcile(self, writer: Writer, entry: ProposalEntry) -> bool:
+    def _reconcile(self, writer: RunWriter, entry: ProposalEntry) -> bool:
         """Bring the world's entry and the record into line. Says whether anything was done."""
         in_world = entry["status"]
         on_record = self._statuses.get(entry["id"])
@@ -96,10 +97,12 @@ class ProposalQueue:
             return True
         return on_record == "pending" and self._decide(writer, entry)
 
-    def _submit(self, writer: Writer, entry: ProposalEntry) -> None:
+    def _submit(self, writer: RunWriter, entry: ProposalEntry) -> None:
         assert writer.head is not None
         draft = proposal_log.draft(writer.head.id, tidy(entry["source"]), entry["why"], entry["author"])
-        self._workflow.submit(draft | {"id": entry["id"], "may_change": self._may_change(writer, entry)})
+        may_change = self._may_change(writer, entry)
+        writer.make_room()  # for the gate
+        self._workflow.submit(draft | {"id": entry["id"], "may_change": may_change})
 
     def _may_change(self, writer: Writer, entry: ProposalEntry) -> list[str] | None:
         """The limits of the mind that chose to propose. The tick itself may have handed its agent to another."""

@@ -15,7 +15,7 @@ from ..engine.engine import Step
 from ..engine.worker import Stopped, Worker
 from ..gamemaster import pending_attempts
 from ..history import reader, records, refs
-from ..history.writer import Writer, check_out
+from ..history.writer import RunWriter, Writer, check_out
 from ..minds.memory.storage import MindStore
 from ..minds.models.budgets import BudgetTracker
 from ..minds.models.client import Client
@@ -107,17 +107,19 @@ class Run:
         self._uncounted: dict[str, Uncounted] = {}  # of models, by commit
         self._ticks_under_way: UnderWay[int] = UnderWay()
         self._state_hashes: dict[str, str] = {}  # by commit
-        self._writer: Writer | None = None
-        self._worker: Worker | None = None
+        self._writer: RunWriter | None = None
 
     @property
     def writer(self) -> Writer:
-        """The writer at the branch's head. The first use starts a worker."""
+        """The writer at the branch's head, with its engine loaded. The first use starts a worker."""
+        writer = self._writer_at_head()
+        writer.load()
+        return writer
+
+    def _writer_at_head(self) -> RunWriter:
         if self._writer is None:
-            self._worker = Worker(self.workflow.rules.allowance)
             head = refs.head(self.store, self.branch)
-            engine = check_out(self.store, self._worker, head, printing=True)
-            self._writer = Writer(self.store, self.branch, engine, head)
+            self._writer = RunWriter(self.store, self.branch, head, self.workflow.rules.allowance)
         return self._writer
 
     @property
@@ -127,9 +129,9 @@ class Run:
         return commits.read(self.store, refs.head(self.store, self.branch))
 
     def _close_worker(self) -> None:
-        if self._worker is not None:
-            self._worker.close()
-        self._worker = self._writer = None
+        if self._writer is not None:
+            self._writer.close()
+        self._writer = None
 
     @contextmanager
     def holding(self, wait: float = 0) -> Iterator["Run"]:
@@ -167,7 +169,7 @@ class Run:
 
     def settle(self) -> None:
         """Gate the world's own proposals, tell it the verdicts, and land what is approved."""
-        self._retry_if_killed(lambda: self.proposal_queue.settle(self.writer))
+        self._retry_if_killed(lambda: self.proposal_queue.settle(self._writer_at_head()))
 
     def land_approved(self) -> None:
         """Land what is approved, unless a run holds the branch: then that run does it."""

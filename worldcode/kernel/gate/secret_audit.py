@@ -43,6 +43,11 @@ class SecretAudit:
         self._watched: list[Disclosure] = []
         self._call = self._actor = ""
 
+    @property
+    def is_needed(self) -> bool:
+        """Whether it has anything to watch for."""
+        return bool(self._limits or self._audited)
+
     def begin(self, definition: Definition, actor: str | None) -> None:
         if self._limits:
             self._call = definition.title

@@ -86,7 +86,8 @@ class Trial:
         self._spent = meter.spent + _CALL_COST * session.calls
 
     def __enter__(self) -> "Trial":
-        self.session.observer = self._referee.audit
+        audit = self._referee.audit
+        self.session.observer = audit if audit.is_needed else None  # unobserved, a crowd's acts run in series
         self._begin(self.script)
         return self
 
