@@ -27,8 +27,6 @@ from ..protocol.steps import Event, MetricValue, OutcomeCounts, Position, StateP
 from .programs import Loaded, with_limits
 from .worker import Stopped
 
-BULKY_STATE = 10_000_000  # bytes; above this, it is worth some time to keep fewer copies of a state in workers
-
 
 class Step(NamedTuple):
     """What a step gave, with the program that took it. The sections stay encoded, as most are only stored."""

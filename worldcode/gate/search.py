@@ -11,13 +11,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..engine.engine import BULKY_STATE
 from ..engine.worker import Stopped
 from ..protocol.long_work import doing
 from ..protocol.progress import SearchProgress
 from ..protocol.requests.gate import Script
 from ..protocol.requests.search import ArgumentValues, GetPosition, OpenLane, SurveyActs
-from ..protocol.steps import Position
+from ..protocol.steps import BULKY_STATE, Position
 from . import schedule
 from .context import GateContext
 from .findings import Finding

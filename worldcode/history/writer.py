@@ -8,12 +8,12 @@ from worldcode_library.commits import Commit
 from worldcode_library.errors import Damaged
 from worldcode_library.store import Store
 
-from ..engine.engine import BULKY_STATE, Engine, Step
+from ..engine.engine import Engine, Step
 from ..engine.programs import Loaded
 from ..engine.worker import Allowance, Worker
 from ..protocol.frames import encode
 from ..protocol.long_work import doing
-from ..protocol.steps import Position, Standing
+from ..protocol.steps import BULKY_STATE, Position, Standing
 from . import reader
 
 _POLICY = "policy/"  # the prefix, in the minds tree, of each policy's memory

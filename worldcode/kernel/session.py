@@ -116,6 +116,8 @@ class Session:
         journal.rollback(0)
         self._drop_state()
         journal.commit()
+        # A session is in cycles, so it would keep these until the next full collection.
+        self.world, self.roster, self.news = None, {}, News([], [], [])
 
     def save(self) -> Savepoint:
         """A point that `restore` can go back to."""

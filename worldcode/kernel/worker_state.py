@@ -1,10 +1,12 @@
 """What a worker holds between requests."""
 
+import gc
 from collections.abc import Sequence
 
 from worldcode_vm.state import journal
 
 from ..protocol.requests.sessions import Minds
+from ..protocol.steps import BULKY_STATE
 from .definitions import Definition
 from .features import Feature
 from .policies import MindAssignment
@@ -23,6 +25,7 @@ class WorkerState:
         self.printed: list[str] = []  # by world code, during the request in hand
         self.queries: dict[tuple[Program, str], list[Definition]] = {}  # compiled, by their source
         self._assignments: dict[int, MindAssignment] = {}
+        self._closed_bytes = 0  # of the states of the sessions that were closed since the last collection
 
     @property
     def program(self) -> Program:
@@ -45,12 +48,17 @@ class WorkerState:
 
     def close_session(self, number: int) -> None:
         if number in self.sessions:
-            self.sessions.pop(number).close()
+            session = self.sessions.pop(number)
+            session.close()
+            self._closed_bytes += session.size
             self._assignments.pop(number, None)
 
     def close_program(self, number: int) -> None:
         if number in self.programs:
             self.programs.pop(number).close()
+        if self._closed_bytes > BULKY_STATE:  # what a program kept, such as a search's snapshots, lies in cycles
+            self._closed_bytes = 0
+            gc.collect()
 
     def reset(self) -> bool:
         """Forget everything. Gives whether the journal then knows of no value."""

@@ -80,6 +80,9 @@ def join_news(inputs: bytes | None, outcomes: bytes | None, events: bytes | None
     return b"[%b,%b,%b]" % (inputs or b"[]", outcomes or b"[]", events or b"[]")
 
 
+BULKY_STATE = 10_000_000  # bytes; above this, it is worth some time to keep fewer copies of a state in workers
+
+
 class Position(TypedDict):
     """All that a worker needs to go on from a commit."""
 

@@ -74,10 +74,11 @@ class RecordOf(Shape):
         if type(plain) is not dict:
             return plain
         fields = self.record._vm_resolve_fields()
-        values = {}
+        is_ready = plain.keys() <= self.record._vm_stored_plain  # no field needs building, as in most large tables
+        values = plain if is_ready else {}
         _building += 1
         try:
-            for name, item in plain.items():
+            for name, item in () if is_ready else plain.items():
                 if name not in fields:
                     raise Mismatch(f"has no field {literal(name)}")
                 try:
@@ -364,6 +365,7 @@ def generate_methods(record: Any, fields: dict[str, RecordField]) -> None:
     record._vm_layout = tuple((name, field.slot, field.secret) for name, field in fields.items())  # quick to unpack
     record._vm_copier = None  # `plain_data` makes it on first use
     record._vm_scalars = flat
+    record._vm_stored_plain = {name for name, field in fields.items() if type(field.shape).build is Shape.build}
     scope["__init__"].__qualname__ = record.__name__
     for method in ("__init__", "_vm_dump", *(f"_vm_set_{name}" for name in fields)):
         setattr(record, method, scope[method])
