@@ -15,8 +15,8 @@ from support.harness import EXAMPLES
 from worldcode.engine.engine import Engine
 from worldcode.engine.programs import Loaded, assemble
 from worldcode.engine.worker import Worker
+from worldcode.history import writer
 from worldcode.protocol.requests.sessions import DumpState
-from worldcode.runs import run
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc and an enforced memory limit")
 
@@ -44,7 +44,7 @@ def workers(monkeypatch):
             super().__init__(*args)
             started.append(self)
 
-    monkeypatch.setattr(run, "Worker", Noted)
+    monkeypatch.setattr(writer, "Worker", Noted)
     return started
 
 
@@ -107,7 +107,7 @@ def test_a_fault_of_the_workers_own_is_told_in_one_line():
 HOST = """
 import sys, worldcode
 from worldcode.protocol.requests.sessions import TakeStep
-from worldcode.runs import run
+from worldcode.history import writer
 
 class Noted(run.Worker):
     def exchange(self, request, addressee):
