@@ -8,7 +8,7 @@ from ..engine.engine import Engine, Step
 from ..gamemaster.hosted_game_master import HostedGameMaster
 from ..history import tick_records
 from ..history.writer import Writer
-from ..minds.concurrency import run_concurrently
+from ..minds.concurrency import Threads
 from ..minds.memory.storage import MindStore
 from ..minds.mind import Turn, TurnResult
 from ..minds.models.client import Client
@@ -65,6 +65,7 @@ class HostedMinds:
         self.client = client
         self._scenario = scenario
         self._workflow = workflow
+        self._threads = Threads(scenario.concurrency)
         self._mind_store = MindStore(workflow.store)
         modules = UserModules(folder, scenario.classes)
         self._minds = {
@@ -91,7 +92,7 @@ class HostedMinds:
         """
         concurrent = [job for mind, job in jobs if self._minds[mind].is_concurrent]
         self.client.halt.clear()
-        results = iter(run_concurrently(concurrent, self._scenario.concurrency, self.client.halt))
+        results = iter(self._threads.run(concurrent, self.client.halt))
         return [next(results) if self._minds[mind].is_concurrent else job() for mind, job in jobs]
 
     def choose(self, writer: Writer, scripted: Sequence[Act | Ruling], policies: Minds | None) -> HostedChoices:
@@ -146,3 +147,7 @@ class HostedMinds:
             traces = {agent: trace for turn in finished for agent, trace in turn.traces.items()}
             self._uncounted[commit.id] = count_in_tick(commit.tick, calls.values(), lambda agent: traces.get(agent, {}))
         return flags
+
+    def close(self) -> None:
+        self.client.close()
+        self._threads.close()

@@ -39,6 +39,7 @@ from ..skills.property_tests import with_counterexamples
 from . import activity, uncounted
 from .degeneracy import DegeneracyWatch
 from .failures import relabel
+from .garbage_collection import collecting_seldom
 from .hosted_minds import HostedChoices, HostedMinds
 from .proposal_queue import ProposalQueue
 
@@ -147,7 +148,7 @@ class Run:
             finally:
                 self._close_worker()
                 if self._hosted:
-                    self._hosted.client.close()
+                    self._hosted.close()
                 self._hosted = None
 
     def activity(self) -> str | None:
@@ -308,7 +309,7 @@ class Run:
             if kept and kept["tick"] == tick:
                 given = kept
             try:
-                with self._ticks_under_way.during(tick):
+                with self._ticks_under_way.during(tick), collecting_seldom():
                     others = None if given["idle"] else policies
                     self._retry_if_killed(partial(self._tick, given["acts"], hosted, others, recorded))
             except Paused as paused:

@@ -5,6 +5,7 @@ A prompt must come out the same on any machine, so NumPy is asked only for what 
 
 import base64
 import re
+import struct
 from array import array
 from collections import Counter
 from collections.abc import Iterable
@@ -29,6 +30,7 @@ _WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
 _ASCII_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256)).lower()
 _K1, _B = 1.2, 0.75  # the usual constants of BM25
 _MOST_TERMS = 32  # the rarest in a query; common ones cost the most and tell the least
+_POSTING = struct.Struct("=qq")  # a memory that holds a word, and how many times it does
 _MOST_ALIKE = 2  # in one retrieval, of memories that differ only in their numbers
 
 
@@ -59,6 +61,12 @@ def _numbers(column: "array[int] | bytearray") -> NDArray[Any]:
     return np.array(column)
 
 
+def _unpacked(postings: list[bytearray]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Some words' postings, one after another, as two columns: the memories and the counts."""
+    numbers = np.frombuffer(b"".join(postings), np.int64)
+    return numbers[::2], numbers[1::2]
+
+
 @lru_cache(maxsize=4_096)
 def _weight(holders: int, total: int) -> float:
     """What BM25 multiplies by for a word that so many memories hold, of `total`."""
@@ -72,11 +80,13 @@ class Index:
         self.ticks, self.importance, self.places, self.lengths, self.likeness = (array("q") for _ in range(5))
         self.wordings: dict[str, int] = {}  # the first memory with each wording, numbers aside; see `likeness`
         self.place_numbers: dict[str | None, int] = {}
-        self.postings: dict[str, tuple[array[int], array[int]]] = {}  # by word: its memories, and its count in each
+        # By word. They are bytes, as the garbage collector would walk an array for each word of each agent.
+        self.postings: dict[str, bytearray] = {}
         self.vectors: dict[str, tuple[bytearray, array[int]]] = {}  # by model: all in a row, and their squared lengths
 
     def catch_up(self, memories: Memories) -> None:
         """Add the memories that are new since the last search."""
+        postings = self.postings
         for position in range(len(self.ticks), len(memories.ever)):
             memory = memories.ever[position]
             words = _words(memory.text)
@@ -86,25 +96,28 @@ class Index:
             self.lengths.append(len(words))
             self.likeness.append(self.wordings.setdefault(" ".join(filterfalse(str.isdecimal, words)), position))
             for word, count in Counter(words).items():
-                holders, counts = self.postings.get(word) or self.postings.setdefault(word, (array("q"), array("q")))
-                holders.append(position)
-                counts.append(count)
+                if word in postings:
+                    postings[word] += _POSTING.pack(position, count)
+                else:
+                    postings[word] = bytearray(_POSTING.pack(position, count))
 
     def bm25(self, text: str, kept: NDArray[np.bool_]) -> Floats:
         """Each memory's relevance to `text`, by the words that they share."""
         total = int(kept.sum())
         lengths = _numbers(self.lengths)
         damping = _K1 * (1 - _B + _B * lengths / ((int(lengths[kept].sum()) or 1) / total))
-        holding = {word: len(self.postings[word][0]) for word in dict.fromkeys(_words(text)) if word in self.postings}
+        postings = {word: self.postings[word] for word in _words(text) if word in self.postings}
+        holding = {word: len(row) // _POSTING.size for word, row in postings.items()}
         if total < len(kept):  # what is forgotten must weigh on nothing
-            holding = {word: int(kept[_numbers(self.postings[word][0])].sum()) for word in holding}
+            holding = {word: int(kept[_unpacked([row])[0]].sum()) for word, row in postings.items()}
         words = sorted(filter(holding.get, holding), key=holding.__getitem__)[:_MOST_TERMS]
         if not words:
             return np.zeros(len(kept))
         # All the words' postings go in one row, as each call of NumPy costs more than a short column's arithmetic.
-        postings = [self.postings[word] for word in words]
-        holders, counts = (np.frombuffer(b"".join(column), np.int64) for column in zip(*postings, strict=True))
-        weights = np.array([_weight(holding[word], total) for word in words]).repeat([len(row) for row, _ in postings])
+        rows = [postings[word] for word in words]
+        holders, counts = _unpacked(rows)
+        sizes = [len(row) // _POSTING.size for row in rows]
+        weights = np.array([_weight(holding[word], total) for word in words]).repeat(sizes)
         scores = np.bincount(holders, weights * counts / (counts + damping[holders]), len(kept))  # adds in order
         return cast(Floats, scores)
 

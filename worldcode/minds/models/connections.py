@@ -1,8 +1,7 @@
 """The `openai` clients for one server: one for each call that is under way."""
 
 import ssl
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from http.cookiejar import CookieJar
 
@@ -25,8 +24,12 @@ class Connections:
     A shared client polls all its idle connections before and after each call, so its cost grows with their number.
     """
 
-    def __init__(self, new_client: Callable[..., openai.OpenAI], is_plain_http: bool) -> None:
+    def __init__(self, new_client: Callable[..., openai.OpenAI], is_plain_http: bool, timeout: float) -> None:
         self._new_client = new_client
+        # The client's own retries would also repeat a request that failed for lack of quota.
+        # For each of these that a call leaves out, it would make a deep copy of the default.
+        self._options: openai.RequestOptions = {"max_retries": 0, "timeout": timeout, "headers": {}}
+        self._urls: dict[str, str] = {}  # by path
         self._certificates = _certificates() if is_plain_http else httpx2.create_ssl_context()
         self._cookies = CookieJar()  # shared, as a load balancer may route by them
         self._all: list[openai.OpenAI] = []
@@ -38,15 +41,21 @@ class Connections:
         self._all.append(client := self._new_client(http_client=transport))
         return client
 
-    @contextmanager
-    def client(self) -> Iterator[openai.OpenAI]:
-        """A client that no other thread uses meanwhile. It is the one used last, whose connection is freshest."""
+    def _url(self, path: str) -> str:
+        """The whole URL for a path. Given only the path, the client would join the two anew for each call."""
+        if path not in self._urls:
+            raw_path = self.base_url.raw_path + path.lstrip("/").encode()
+            self._urls[path] = str(self.base_url.copy_with(raw_path=raw_path))
+        return self._urls[path]
+
+    def post(self, path: str, body: bytes) -> str:
+        """Send JSON once, and give the text of the answer. Raises the `openai` package's errors."""
         try:
-            client = self._idle.pop()
+            client = self._idle.pop()  # the one used last, whose connection is freshest
         except IndexError:
             client = self._open()
         try:
-            yield client
+            return client.post(self._url(path), content=body, cast_to=httpx2.Response, options=self._options).text
         finally:
             self._idle.append(client)
 

@@ -98,10 +98,9 @@ class Provider:
             base_url=url,
             api_key=self._key or "unused",
             default_headers=None if model.api_key_env == _USUAL_KEY else _headers_for(self._key or "unused"),
-            timeout=model.timeout,
-            max_retries=0,  # its own retries would also repeat a request that failed for lack of quota
         )
-        self._connections = Connections(new_client, is_plain_http=bool(url and url.startswith("http:")))
+        is_plain_http = bool(url and url.startswith("http:"))
+        self._connections = Connections(new_client, is_plain_http, model.timeout)
         self._name = f"the model server at {self._connections.base_url.netloc.decode()}"
         # Each rejected option with its value, so that one rejected schema does not change how others are sent.
         self._rejected: set[bytes] = set()
@@ -182,9 +181,7 @@ class Provider:
         """Send the request once. Gives the body of the answer, or the server's error."""
         try:
             # Given data, the client walks every message and the schema, which costs more than all the rest of a call.
-            body = encoded.encode(request)
-            with self._connections.client() as client:
-                return self._without_key(client.post(path, content=body, cast_to=str))
+            return self._without_key(self._connections.post(path, encoded.encode(request)))
         except openai.APIStatusError as error:
             text = self._without_key(error.response.text)
             return Complaint(error.status_code, text, failures.asked_wait(error.response.headers))
