@@ -109,13 +109,13 @@ import sys, worldcode
 from worldcode.protocol.requests.sessions import TakeStep
 from worldcode.history import writer
 
-class Noted(run.Worker):
+class Noted(writer.Worker):
     def exchange(self, request, addressee):
         if isinstance(request, TakeStep):
             print(self.process.pid, flush=True)
         return super().exchange(request, addressee)
 
-run.Worker = Noted
+writer.Worker = Noted
 worldcode.open(sys.argv[1]).branch().run(3)
 """
 
