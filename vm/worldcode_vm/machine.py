@@ -14,11 +14,12 @@ from .compiler.pipeline import Compiled, Surroundings, compile_module
 from .errors import Failed, Halt, Misuse, Problem, StackFrame
 from .exposure import Namespace, program_frame
 from .limits import Limits
-from .meter import fill, refill
+from .meter import fill
 from .probes import Probing, Recorder
 from .runtime import attributes, text
 from .runtime.builtin_names import BUILTINS
 from .runtime.guards import GUARDS
+from .series import Series, end_moves
 from .special_names import may_define_operators
 from .stacks import describe_stack
 from .state import journal
@@ -62,14 +63,6 @@ def _out_of_memory() -> NoReturn:
     meter.halt("memory", "out of memory")
 
 
-def _end_moves() -> None:
-    """At the end of a call, give each value that it moved one place. A call that only reads has moved only its own."""
-    if mode.writable:
-        journal.settle()
-    else:
-        journal.forget_places()
-
-
 meter.SCOPE.update({**BUILTINS, **GUARDS, "print": _print, "_vm_out_of_memory": _out_of_memory})
 depth.make_room()
 
@@ -100,7 +93,7 @@ class Machine:
         self._lines: dict[str, list[str]] = {}  # of each file
         self._fuel = limits._asdict()
         self._frozen: dict[int, Any] = {}
-        self._mark = self._amount = 0  # the journal's length and the fuel with which the running call began
+        self._mark = 0  # the journal's length when the running call began
 
     def load(self, name: str) -> dict[str, Any]:
         """Run a module, once, and give its names."""
@@ -191,16 +184,16 @@ class Machine:
         if mode.calling:
             return self._call_within(function, args, budget, writable)
         self._mark = len(entries)
-        self._amount = fuel = self._fuel[budget]
+        fuel = self._fuel[budget]
         tank = fill(budget, fuel, self.limits)
         mode.calling, mode.writable, mode.fast = True, writable, writable and mode.on_write is None
         try:
             result = function(*args)
-            tank = meter.tank  # `next_call` may have replaced it
+            tank = meter.tank  # a series has replaced it
             if meter.halted is not None:
                 raise meter.halted
             if extra_places or nested:
-                _end_moves()
+                end_moves()
             return result
         except (Exception, Halt) as error:
             cause, tank = meter.halted or error, meter.tank
@@ -214,18 +207,20 @@ class Machine:
             meter.finish(fuel - length_hint(tank))
             mode.calling, mode.writable, mode.fast = False, True, False
 
-    def next_call(self) -> None:
-        """End the running call as `call` would, and begin another of the same kind, with fuel of its own.
+    def call_series(self, function: Callable[[Series], Any], budget: str, writable: bool = False) -> Any:
+        """As `call`, for a function of the host's that makes a series of calls, and ends each with `next_call`.
 
-        A function that the host gave to `call` can so make a series of calls, far more cheaply than one by one.
         It must not catch what they raise. The first that fails ends the series, and only its writes are undone.
         """
-        if meter.halted is not None:
-            raise meter.halted
-        if extra_places or nested:
-            _end_moves()
-        self._mark = len(entries)
-        refill(self._amount)
+        return self.call(self._run_series, (function, self._fuel[budget]), budget, writable)
+
+    def _run_series(self, function: Callable[[Series], Any], fuel: int) -> Any:
+        series = Series(fuel)
+        try:
+            return function(series)
+        finally:
+            self._mark = series.mark
+            meter.spent += series.fuel_used
 
     @contextmanager
     def fuel_multiplied(self, budget: str, times: int) -> Iterator[None]:
@@ -242,12 +237,12 @@ class Machine:
         outer = meter.suspend()
         places = journal.set_places_aside()
         was_writable, was_fast = mode.writable, mode.fast
-        mark, amount = self._mark, self._amount
+        mark = self._mark
         mode.calling = False
         try:
             return self.call(function, args, budget, writable)
         finally:
-            self._mark, self._amount = mark, amount
+            self._mark = mark
             meter.resume(outer)
             journal.restore_places(*places)
             mode.calling, mode.writable, mode.fast = True, was_writable, was_fast

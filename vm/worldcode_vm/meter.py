@@ -6,11 +6,10 @@ metering a step runs no Python code at all.
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from itertools import chain, compress, islice, repeat
 from operator import length_hint
 from types import GeneratorType
-from typing import Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar
 
 from .depth import nested_items
 from .errors import Halt
@@ -26,18 +25,15 @@ COPIED = 4  # items copied or compared per unit
 SHIFTED = 256  # items moved along a list per unit
 ELEMENTARY = 10  # units for a logarithm, a power or a sine
 
-_MOST_REWOUND = Limits().action_fuel
-_Rewindable: Any = type(iter(b""))
-
 limits = Limits()
 _ENDLESS = repeat(True, 1 << 62)
 tank: Iterator[bool] = _ENDLESS  # one item for each unit that the running call has left
 flow: Iterator[bool] = tank  # what loops draw from: the tank, then a halt for lack of fuel
 halted: Halt | None = None  # what has ended the running call, if anything
 budget = ""  # the name of the limit that filled the tank
-refills = 0  # with `tank`, it tells one call from the next
 spent = 0  # by all calls so far
 caches: dict[object, Any] = {}  # the running call's results of each cached function, which save it fuel
+paid_once: set[object] = set()  # what the running call has paid for and may use again, such as a pattern
 
 
 def halt(kind: str, message: str, hint: str = "") -> NoReturn:
@@ -73,36 +69,20 @@ def fill(limit: str, amount: int, within: Limits) -> Iterator[bool]:
     global tank, flow, budget, limits, halted
     if limit is not budget or within is not limits or halted:  # a test is cheaper than three stores
         budget, limits, halted = limit, within, None
+    if paid_once:
+        paid_once.clear()
     tank = repeat(True, amount)
     flow = SCOPE["_vm_fuel"] = chain(tank, _DRY)
     return tank
 
 
-@cache
-def _units() -> bytes:
-    return b"\1" * _MOST_REWOUND
-
-
-def _rewindable_tank(amount: int) -> Iterator[bool]:
-    """A tank for a series of calls. An iterator over bytes can be wound back, which is cheaper than a new `repeat`."""
-    units: Any = iter(_units())
-    units.__setstate__(_MOST_REWOUND - amount)
-    return cast(Iterator[bool], units)
-
-
-def refill(amount: int) -> None:
-    """End a call that began with `amount` units, and begin another with as many. It is `finish` and `fill` in one."""
-    global tank, flow, spent, refills
-    used: Any = tank
-    spent += amount - used.__length_hint__()
-    refills += 1
-    if type(used) is _Rewindable:
-        used.__setstate__(_MOST_REWOUND - amount)
-    else:
-        tank = _rewindable_tank(amount) if amount <= _MOST_REWOUND else repeat(True, amount)
-        flow = SCOPE["_vm_fuel"] = chain(tank, _DRY)
-    if caches:
-        caches.clear()
+def draw_from(new_tank: Iterator[bool]) -> None:
+    """Begin another call under the same limit, with this tank."""
+    global tank, flow
+    tank = new_tank
+    flow = SCOPE["_vm_fuel"] = chain(tank, _DRY)
+    caches.clear()
+    paid_once.clear()
 
 
 def finish(used: int) -> None:
@@ -114,19 +94,20 @@ def finish(used: int) -> None:
         caches.clear()
 
 
-_Suspended = tuple[Iterator[bool], Iterator[bool], str, Halt | None, dict[object, Any], int]
+_Suspended = tuple[Iterator[bool], Iterator[bool], str, Halt | None, dict[object, Any], set[object]]
 
 
 def suspend() -> _Suspended:
     """The running call's meter, for `resume` to put back after an inner call. That one has caches of its own."""
-    global caches
-    outer, caches = caches, {}
-    return tank, flow, budget, halted, outer, refills
+    global caches, paid_once
+    outer = tank, flow, budget, halted, caches, paid_once
+    caches, paid_once = {}, set()
+    return outer
 
 
 def resume(outer: _Suspended) -> None:
-    global tank, flow, budget, halted, caches, refills
-    tank, flow, budget, halted, caches, refills = outer
+    global tank, flow, budget, halted, caches, paid_once
+    tank, flow, budget, halted, caches, paid_once = outer
     SCOPE["_vm_fuel"] = flow
 
 

@@ -16,17 +16,11 @@ from .state.enums import Enum, EnumType
 from .state.named_tuples import NamedTuple, NamedTupleType, as_dict
 from .state.records import RecordType
 from .state.sets import AnySet, FrozenSet, Set
-from .state.shapes import as_stored, kind_of
+from .state.shapes import Scalar, Shape, as_stored, kind_of
 
 SecretFilter = Callable[[Any, str], bool]  # given a Record and a secret field, whether to include it
 
 _LOW, _HIGH = -(10**9), 10**9
-# By a field's kind, source for a test that passes the usual values, which are their own copies and add no size.
-_TAKES_NO_ROOM = {
-    "int": f"type(item) is int and {_LOW} < item < {_HIGH}",
-    "bool": "type(item) is bool",
-    "float": "type(item) is float and item - item == 0.0",
-}
 _SEQUENCES = (list, tuple, AnySet, DictView, deque, range)
 
 
@@ -176,22 +170,42 @@ class Exporter:
         return _instance(type(key), fields) if self.keeps_classes else tuple(fields.values())
 
 
+def _needs_copying(shape: Shape | None, item: str) -> str:
+    """Source for a test that fails the usual values, which are their own copies and add no size.
+
+    `shape` is what the `item` is known to fit, if anything.
+    """
+    if type(shape) is Scalar and shape.kind == "bool":
+        return "False"
+    if type(shape) is Scalar and shape.kind == "int":
+        return f"not {_LOW} < {item} < {_HIGH}"
+    is_small_int = f"type({item}) is int and {_LOW} < {item} < {_HIGH}"
+    return f"not ({is_small_int} or type({item}) is float and {item} - {item} == 0.0 or {item} is None)"
+
+
 def _make_copier(record: Any) -> Callable[[Exporter, Any, int], Any]:
     """Write the function that copies a Record of this class, and keep it on the class. It has no loop over fields."""
     lines = [
         "def copy(exporter, value, depth):",
-        f"    exporter.room -= {16 * len(record._vm_layout)}",
-        "    if exporter.room < 0 or not depth: exporter._overflow(depth)",
+        f"    exporter.room = room = exporter.room - {16 * len(record._vm_layout)}",
+        "    if room < 0 or not depth: exporter._overflow(depth)",
     ]
     if record._vm_dataclass is not None:
         lines.append(
             "    if exporter.keeps_classes and exporter.for_program: return exporter._copy_instance(value, depth)"
         )
-    lines.append("    copied = {}")
+    shown = (f"{name!r}: {'None' if secret else f'value.{slot}'}" for name, slot, secret in record._vm_layout)
+    lines.append(f"    copied = {{{', '.join(shown)}}}")
     for name, slot, secret in record._vm_layout:
-        is_free = _TAKES_NO_ROOM.get(record._vm_fields[name].shape.required().kind, "item is None")
-        store = f"item = value.{slot}; copied[{name!r}] = item if {is_free} else exporter._copy(item, depth - 1)"
-        lines.append(f"    if exporter.shown(value, {name!r}): {store}" if secret else f"    {store}")
+        item = f"value.{slot}"
+        # A dataclass's fields are checked only once it is stored.
+        test = _needs_copying(record._vm_fields[name].shape if record._vm_dataclass is None else None, item)
+        copy = f"exporter._copy({item}, depth - 1)"
+        if secret:
+            lines.append(f"    if exporter.shown(value, {name!r}): copied[{name!r}] = {copy} if {test} else {item}")
+            lines.append(f"    else: del copied[{name!r}]")
+        else:
+            lines.append(f"    if {test}: copied[{name!r}] = {copy}")
     scope: dict[str, Any] = {}
     exec("\n".join([*lines, "    return copied"]), scope)
     copier: Callable[[Exporter, Any, int], Any] = scope["copy"]

@@ -1,6 +1,7 @@
 """Applies agents' actions, each as a transaction."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from hashlib import blake2s
 from itertools import chain
 from typing import Any, cast
@@ -8,6 +9,7 @@ from typing import Any, cast
 from worldcode_vm import key_order, meter
 from worldcode_vm.characters import literal
 from worldcode_vm.errors import Failed, Misuse
+from worldcode_vm.series import Series
 from worldcode_vm.state import journal
 from worldcode_vm.state.shapes import Shape
 
@@ -91,6 +93,7 @@ class Turns:
         self._silenced = session.silenced
         self._stopped: Stopped | None = None  # by a fault in @agents, met while an action's arguments were checked
         self._before_failure = 0, 0, session.standing  # in a series: the act's index, the count of events, the standing
+        self._cleared_roster: dict[str, None] | None = None  # while this is the roster, no act of a series needs checks
 
     def copy_for(self, agent: str) -> "Turns":
         """A copy on which one agent's acts can be tried, which leaves the real count of them alone."""
@@ -145,6 +148,11 @@ class Turns:
         simple: dict[str, Definition] = {}  # main actions that are always on offer
         if len(order) > 1 and session.allows_series and session.observer is None:
             simple = {name: action for name, action in session.program.actions.items() if not action.options}
+        if simple and not self._silenced:
+            agents = [act["agent"] for act in acts]
+            # Usually each agent exists and acts once. To see that for all at once spares three random lookups an act.
+            if agents == list(session.roster) or len(session.roster.keys() & agents) == len(agents):
+                self._cleared_roster = session.roster
         waiting = iter(order)
         index = next(waiting, None)
         while index is not None:
@@ -164,9 +172,9 @@ class Turns:
     ) -> int | None:
         """Apply acts until one is not simple, fails or may have changed the roster. Gives the next index to take."""
         session = self.session
-        args = simple, acts, waiting, session.program.attached(RosterWatch)
+        call_each = partial(self._call_each, simple, acts, waiting)
         try:
-            index, change = session.program.machine.call(self._call_each, args, "action_fuel", True)
+            index, change = session.program.machine.call_series(call_each, "action_fuel", True)
         except Failed as failure:
             failed, event_count, session.standing = self._before_failure
             del session.events[event_count:]
@@ -176,36 +184,47 @@ class Turns:
         return cast(int | None, index)
 
     def _call_each(
-        self, simple: dict[str, Definition], acts: list[Act], waiting: Iterator[int], watch: RosterWatch
+        self, simple: dict[str, Definition], acts: list[Act], waiting: Iterator[int], series: Series
     ) -> tuple[int | None, Change | None]:
         """The series itself. Gives the next index, and what the last call may have done to the roster."""
         session = self.session
         world, roster, events, entries = session.world, session.roster, session.events, journal.entries
-        acted, silenced = self._acted, self._silenced
-        next_call = session.program.machine.next_call
-        change_since = watch.change_since
+        acted, silenced, is_cleared = self._acted, self._silenced, roster is self._cleared_roster
+        watch = session.program.attached(RosterWatch)
+        watched = watch._slots
         ctx = WritingContext(session, next(iter(simple.values())), self.tick)  # no call can keep it, so all share it
+        name = None
         for index in waiting:
             act = acts[index]
-            agent, action = act["agent"], simple.get(act["action"])
-            if action is None or agent not in roster or agent in acted or agent in silenced:  # `_may_act`, written out
-                return index, None
-            acted.add(agent)
-            ctx.actor, ctx._definition, ctx._random = agent, action, None
+            if act["action"] != name:
+                name = act["action"]
+                if name not in simple:
+                    return index, None
+                ctx._definition = action = simple[name]
+                function, parameters, running = action.function, action.parameters, (action, ctx)
+            ctx.actor = agent = act["agent"]
+            if not is_cleared:
+                if agent not in roster or agent in acted or agent in silenced:  # `_may_act`, written out
+                    return index, None
+                acted.add(agent)
+            ctx._random = None
             session.calls += 1
-            session.running = action, ctx
-            mark, event_count, standing = len(entries), len(events), session.standing
+            session.running = running
+            mark, event_count, standing = series.mark, len(events), session.standing
             try:
-                if "args" in act or action.parameters:
+                if parameters or "args" in act:
                     self._call(action, ctx, act)
                 else:
-                    action.function(world, ctx)
-                next_call()
+                    function(world, ctx)
+                series.next_call()
             except BaseException:
                 self._before_failure = index, event_count, standing
                 raise
-            if (change := change_since(mark)) is not None:
-                return next(waiting, None), change
+            for node, key, _ in entries[mark:]:
+                if key in watched or key not in node._vm_scalars:  # most acts only set fields that @agents never reads
+                    if (change := watch.change_since(mark)) is not None:
+                        return next(waiting, None), change
+                    break
         return None, None
 
     def _outcome_of(self, failure: Failed, action: Definition, agent: str) -> Outcome:

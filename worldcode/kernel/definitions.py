@@ -1,9 +1,10 @@
 """The decorators of the world language, and the checked definitions that they make."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from inspect import CO_GENERATOR, CO_VARARGS, CO_VARKEYWORDS, signature
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 from worldcode_vm import meter
 from worldcode_vm.characters import literal
@@ -53,7 +54,8 @@ _OPTIONS = {
 _LEAST = {"free": 0, "every": 1}
 
 
-class Parameter(NamedTuple):
+@dataclass(frozen=True, slots=True)  # every act reads these, and a slot is quicker than a named tuple's field
+class Parameter:
     """A typed argument of an action or of setup."""
 
     shape: Shape
@@ -62,7 +64,8 @@ class Parameter(NamedTuple):
     fitting: range = range(0)  # ints that are known to fit, and so need no check
 
 
-class Definition(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Definition:
     """A function of the world. Its role is the name of its decorator, and its options are what that was given."""
 
     role: str

@@ -8,6 +8,7 @@ from typing import Any
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed, Misuse
 from worldcode_vm.plain_data import pack, unpack
+from worldcode_vm.series import Series
 from worldcode_vm.state.journal import mode
 from worldcode_vm.state.shapes import kind_of
 
@@ -190,8 +191,8 @@ def _choose_in_series(
     with_members: list[tuple[ActInput, Act]] = []
     watcher = mode.on_secret
 
-    def call_each() -> None:
-        next_call, guard, export = program.machine.next_call, secrets.guard, session.policy_exporter.copy
+    def call_each(series: Series) -> None:
+        guard, export = secrets.guard, session.policy_exporter.copy
         view, actions = program.first("view"), program.roles["action"]
         # No call can keep its ctx, so all agents share these.
         whens = [] if always else [(action, Context(session, action, tick + 1)) for action in actions]
@@ -201,7 +202,7 @@ def _choose_in_series(
         last_policy = None
         for agent, policy in players:
             secrets.viewer, mode.on_secret = agent, guard
-            if not always and not _is_any_offered(session, whens, agent):
+            if not always and not _is_any_offered(session, series, whens, agent):
                 continue
             if view_ctx is None:
                 seen = {}
@@ -210,7 +211,7 @@ def _choose_in_series(
                 session.calls += 1
                 session.running = viewing
                 seen = export(look(world, view_ctx))
-                next_call()
+                series.next_call()
             mode.on_secret = watcher
             if policy is not last_policy:
                 last_policy, choose, ctx = policy, policy.function, PolicyContext(session, policy, tick + 1)
@@ -221,7 +222,7 @@ def _choose_in_series(
             session.running = choosing
             chosen = choose(seen, ctx)
             acts = (chosen,) if type(chosen) is Act and ctx._memory is None else _checked_acts(chosen, ctx, remembered)
-            next_call()
+            series.next_call()
             for act in acts:
                 if act._args:
                     inputs.append({"kind": "act", "agent": agent, "action": act.name, "args": act._args})
@@ -231,7 +232,7 @@ def _choose_in_series(
                     inputs.append({"kind": "act", "agent": agent, "action": act.name})
 
     try:
-        program.machine.call(call_each, (), "action_fuel")
+        program.machine.call_series(call_each, "action_fuel")
     except Failed as failure:
         definition, failed = session.running
         assert definition is not None and failed is not None
@@ -243,7 +244,7 @@ def _choose_in_series(
     return inputs, remembered
 
 
-def _is_any_offered(session: Session, whens: list[tuple[Definition, Context]], agent: str) -> bool:
+def _is_any_offered(session: Session, series: Series, whens: list[tuple[Definition, Context]], agent: str) -> bool:
     """Within a series, call the `when` of each of these actions, and say whether any holds for `agent`."""
     is_any = False
     for action, ctx in whens:
@@ -255,7 +256,7 @@ def _is_any_offered(session: Session, whens: list[tuple[Definition, Context]], a
         session.calls += 1
         session.running = action, ctx
         is_any |= bool(when(session.world, ctx))
-        session.program.machine.next_call()
+        series.next_call()
     return is_any
 
 

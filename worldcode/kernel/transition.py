@@ -20,7 +20,7 @@ from .features import Task, features_of
 from .metrics import as_metric
 from .news import News
 from .session import Session
-from .writing_context import WritingContext
+from .writing_context import RuleContext, WritingContext
 
 
 class Result(NamedTuple):
@@ -101,7 +101,7 @@ def run_rules(session: Session, calls: int | None = None) -> None:
     """Run what is due after this tick's acts, or only the first `calls` of it."""
     for rule in rules_due(session, session.tick)[:calls]:
         if isinstance(rule, Definition):
-            ctx = WritingContext(session, rule, session.tick)
+            ctx = RuleContext(session, rule)
             session.must_write(rule, rule.function, ctx, session.world, ctx)
         else:
             rule(session)

@@ -7,11 +7,13 @@ from typing import Any
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Misuse
+from worldcode_vm.runtime.random import Random
 from worldcode_vm.state.shapes import kind_of
 
 from ..protocol.steps import Event
 from .context import Context
 from .data import files
+from .definitions import Definition
 from .handles import export
 from .session import Session
 
@@ -84,3 +86,17 @@ class WritingContext(Context):
 
     def decline(self, id: Any, why: Any) -> None:
         self._decide(id, "declined", why)
+
+
+class RuleContext(WritingContext):
+    """The `ctx` of a rule. One may draw for each agent, so its `random` is a slot, which is quicker than a property."""
+
+    __slots__ = ("random",)
+    random: Random
+
+    def __init__(self, session: Session, rule: Definition) -> None:
+        super().__init__(session, rule, session.tick)
+        self.random = self._random = Random(self._random_key())
+
+
+RuleContext.__name__ = WritingContext.__name__  # a world can put the name in an event, and so in its history

@@ -13,6 +13,7 @@ _SCALARS = frozenset({int, float, str, bool, type(None)})
 
 _TABLES = frozenset({ListNode, DictNode})
 _UNCHANGED = object()
+_Column = tuple[int, list[Any], list[Any]]  # its bit, and the keys and new values of its changed cells
 
 
 def since(mark: int, root: Node) -> dict[str, Any]:
@@ -53,39 +54,58 @@ def since(mark: int, root: Node) -> dict[str, Any]:
 def _sort_into_columns(writes: list[tuple[Any, Any, Any]]) -> tuple[list[Any], list[tuple[Any, Any, Any]]]:
     """Split the writes into tables, which are lists or dicts of Records with a scalar field set, and all others.
 
-    Most writes are of the first sort. Each table gets its `columns`: by field, then by key, the new value of each cell
+    Most writes are of the first sort. Each table gets its `columns`: by field, the keys and new values of the cells
     that really changed. That costs a quarter of a dict for each Record, in time and in bytes.
+
+    Only a cell's first write counts. Each column has a bit, and meanwhile a Record's `_vm_change` holds the bits of
+    those in which it has been met. In a large table that is twice as fast as a set of keys.
     """
-    tables, others, restored = [], [], []
+    tables, others, met = [], [], []
     # The table of the last write is kept at hand, since the next write is most often to the same one.
     table: Any = MISSING
-    columns: dict[str, dict[Any, Any]] = {}
+    columns: dict[str, _Column] = {}
     rows: Any = None  # its items, if it is a list
+    total = total_slot = None  # the last scalar field outside a table; a total may be written by every act
     for node, slot, old in writes:
         if node._vm_up is not table or slot not in columns:
-            if slot not in node._vm_scalars or type(node._vm_up) not in _TABLES:
+            if node is total and slot is total_slot:
+                continue
+            if slot not in node._vm_scalars:
                 if slot is not LINK and slot is not RESHAPE:
                     others.append((node, slot, old))
+                continue
+            if type(node._vm_up) not in _TABLES:
+                others.append((node, slot, old))
+                total, total_slot = node, slot
                 continue
             table = node._vm_up
             if table.columns is None:
                 table.columns = {}
                 tables.append(table)
             columns, rows = table.columns, table.data if type(table) is ListNode else None
-            columns.setdefault(slot, {})
+            if slot not in columns:
+                columns[slot] = 1 << len(columns), [], []
+        bit, keys, values = columns[slot]
+        if node._vm_change is None:
+            node._vm_change = bit
+            met.append(node)
+        elif node._vm_change & bit:
+            continue
+        else:
+            node._vm_change += bit
+        new = getattr(node, slot)
+        if new is old or (new == old and _same(old, new)):
+            continue
         key = node._vm_key
         try:
             if rows is not None and rows[key] is not node:  # a list item's index is only a hint
                 key = table._vm_step(node)
         except (IndexError, TypeError):  # it is past the end, or None
             key = table._vm_step(node)
-        column = columns[slot]
-        if key not in column:
-            column[key] = new = getattr(node, slot)
-            if new == old and (new is old or _same(old, new)):
-                restored.append((column, key))
-    for column, key in restored:  # only now, or a later write to the cell would pass for its first
-        del column[key]
+        keys.append(key)
+        values.append(new)
+    for node in met:
+        node._vm_change = None
     return tables, others
 
 
@@ -95,12 +115,11 @@ def _changed_columns(table: Any) -> dict[str, list[list[Any]]]:
     if not rooted(table):
         return {}
     has_plain_keys = type(table) is ListNode or table.shape.has_plain_keys
-    changed = {}
-    for slot, cells in columns.items():
-        if cells:
-            keys = list(cells if has_plain_keys else map(table.shape.step, cells))
-            changed[SECRET_SLOTS.get(slot, slot)] = [keys, list(cells.values())]
-    return changed
+    return {
+        SECRET_SLOTS.get(slot, slot): [keys if has_plain_keys else list(map(table.shape.step, keys)), values]
+        for slot, (_, keys, values) in columns.items()
+        if keys
+    }
 
 
 def _own_changes(writes: list[tuple[Any, Any, Any]], inserted: set[tuple[int, int]]) -> list[Any]:

@@ -248,37 +248,27 @@ def _engine(source: str, flags: int, kinds: tuple[Kind, ...] | None, longest: bo
         re2.purge()  # its own cache would keep more than ours
 
 
-class _CompileCharges:
-    """Charges each call once for each pattern that it compiles.
+def _pay_to_compile(key: object, units: int) -> None:
+    """Charge each call once for each pattern that it compiles.
 
     Fuel may not depend on what earlier calls left in the caches, so a cached pattern costs the same.
     """
-
-    def __init__(self) -> None:
-        self.call: object = None
-        self.paid: set[object] = set()
-
-    def pay(self, key: object, units: int) -> None:
-        call = meter.tank, meter.refills
-        if self.call != call or len(self.paid) >= _CACHE_SIZE:
-            self.call, self.paid = call, set()
-        if key not in self.paid:
-            meter.charge(units)
-            self.paid.add(key)
-
-
-_compile_charges = _CompileCharges()
+    if len(meter.paid_once) >= _CACHE_SIZE:
+        meter.paid_once.clear()
+    if key not in meter.paid_once:
+        meter.charge(units)
+        meter.paid_once.add(key)
 
 
 def outline(source: str, flags: int) -> Outline:
     """Parse and check a pattern, and charge for that."""
     if len(source) > 4 * LARGEST:
         _too_large()
-    _compile_charges.pay((source, flags), 200 + 30 * len(source))
+    _pay_to_compile((source, flags), 200 + 30 * len(source))
     try:
         return _cached_outline(source, flags)
     except Misuse:
-        _compile_charges.paid.discard((source, flags))  # a failure is not cached, so it is paid for each time
+        meter.paid_once.discard((source, flags))  # a failure is not cached, so it is paid for each time
         raise
 
 
@@ -300,7 +290,7 @@ class Scanner:
         """`text` with each character replaced by the byte of its kind."""
         parsed = self.outline
         distinct = set(text)
-        _compile_charges.pay((*self._key, "atoms"), parsed.cost)
+        _pay_to_compile((*self._key, "atoms"), parsed.cost)
         meter.charge(len(text) // 2 + len(distinct) * (8 + 2 * parsed.size))
         kinds = {character: parsed.kind(character) for character in distinct}
         last = kinds.get(text[-1:])
@@ -315,7 +305,7 @@ class Scanner:
         """The span of each group in the first match from `start` on. `how` is search, match or fullmatch."""
         parsed = self.outline
         key = (*self._key, self._kinds, longest)
-        _compile_charges.pay(key, parsed.cost)
+        _pay_to_compile(key, parsed.cost)
         meter.charge(30 + 4 * parsed.groups + parsed.size * (len(self._text) - start) // _STEPS)
         match = getattr(_engine(*key), how)(self._text, start)
         return None if match is None else [match.span(group) for group in range(parsed.groups + 1)]
