@@ -1,12 +1,16 @@
-"""The agent loop: the steps that an agent played by a model or a person takes in each tick."""
+"""The agent loop: the steps that an agent played by a model or a person takes in each tick.
+
+A bare `yield` comes before each step that may wait for a model, so that the turn goes on in a thread of its own.
+"""
 
 from typing import Any
 
 from ..protocol.observations import Observation
 from .agent import Agent, Resources
+from .concurrency import Job
 from .mind import Surroundings, Turn
 from .prompt_builder import Part
-from .questions import Question
+from .questions import Question, rendered_ahead
 from .steps import (
     bills,
     direct,
@@ -42,18 +46,32 @@ def turn_question(agent: Agent, recalled: list[Part]) -> Question[Any]:
     return (direct.question if agent.settings.loop == "direct" else tool_turn.question)(agent, recalled)
 
 
-def _plan_if_due(agent: Agent) -> None:
+def _recall(agent: Agent) -> Job[list[Part]]:
+    if recall.may_wait(agent):
+        yield
+    return recall.retrieve(agent, plans.topic(agent), agent.state.known)
+
+
+def _plan_if_due(agent: Agent) -> Job[None]:
     if reason := plans.reason_to_plan(agent):
-        recalled = recall.retrieve(agent, plans.topic(agent), agent.state.known)
-        plans.plan(agent, reason, recalled)
+        recalled = yield from _recall(agent)
+        question = rendered_ahead(agent, plans.question(agent, reason, recalled))
+        yield
+        plans.plan(agent, reason, question)
         simulation.simulate(agent, recalled)
         plans.adopt(agent)
 
 
-def _choose_for_this_tick(agent: Agent) -> None:
+def _choose_for_this_tick(agent: Agent) -> Job[None]:
     if agent.seen["actions"]:
-        decide = direct.decide if agent.settings.loop == "direct" else tool_turn.decide
-        decide(agent, recall.retrieve(agent, plans.topic(agent), agent.state.known))
+        recalled = yield from _recall(agent)
+        if agent.settings.loop == "direct":
+            question = rendered_ahead(agent, direct.question(agent, recalled))
+            yield
+            direct.decide(agent, question)
+        else:
+            yield
+            tool_turn.decide(agent, recalled)
         plans.adopt(agent)
 
 
@@ -68,12 +86,14 @@ class AgentMind:
         agent = begin_turn(self.resources, seen, surroundings)
         makes_plans = agent.settings.loop == "plan"
         if makes_plans:
-            _plan_if_due(agent)
+            yield from _plan_if_due(agent)
         else:
-            _choose_for_this_tick(agent)
+            yield from _choose_for_this_tick(agent)
         agent.state.offered = tuple(seen["actions"])
         after = yield execute(agent)  # the world takes its tick here
         divergences = verification.verify(agent, after)
+        if agent.settings.simulate == "learned" or (makes_plans and reflection.may_wait(agent, divergences)):
+            yield None
         learned_belief.learn(agent, seen, after)
         if makes_plans:
             reflection.reflect(agent, divergences)

@@ -84,8 +84,8 @@ class TurnResult(NamedTuple):
 
 
 # One agent's part in a tick. It yields its choice, and is sent what the agent observes after the tick,
-# or None if the agent is gone.
-Turn = Generator[Choice, Observation | None, TurnResult]
+# or None if the agent is gone. Before work that may wait, such as a call to a model, it yields None.
+Turn = Generator[Choice | None, Observation | None, TurnResult]
 
 
 class Mind(Protocol):

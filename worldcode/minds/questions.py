@@ -38,6 +38,7 @@ class Question(Generic[Form]):
     instructions: str = ""  # the part of the task that is the same for all agents, and so comes before `standing`
     reference: str = ""  # of the world language, if the answer is code
     offered: Sequence[DefinitionDescription] | None = None  # set for a turn's question, which a template may word
+    prompt: Prompt | None = None  # for a model, if it was rendered ahead of the asking
 
     @property
     def whole_task(self) -> Part:
@@ -45,7 +46,7 @@ class Question(Generic[Form]):
         return Part("task", "The task:", text=f"{self.instructions}\n\n{self.task}".strip())
 
     def with_parts(self, *parts: Part) -> "Question[Form]":
-        return replace(self, parts=[*self.parts, *parts])
+        return replace(self, parts=[*self.parts, *parts], prompt=None)
 
 
 def layout_for(agent: Agent, question: Question[Form], to_person: bool = False) -> Layout:
@@ -67,10 +68,20 @@ def layout_for(agent: Agent, question: Question[Form], to_person: bool = False) 
 
 def prompt_for(agent: Agent, question: Question[Form], to_person: bool = False) -> Prompt:
     """Render the prompt in which the agent asks this question: by its mind's template, if that words it."""
+    if question.prompt and not to_person:
+        return question.prompt
     layout = layout_for(agent, question, to_person)
     if agent.settings.prompt_source and question.offered is not None and not to_person:
         return from_template(agent, layout, question.offered)
     return layout.prompt()
+
+
+def rendered_ahead(agent: Agent, question: Question[Form]) -> Question[Form]:
+    """A turn's question with its prompt. A pair or a person is given other prompts, so for them it stays as it is."""
+    speaker = agent.resources.name_for("plan")
+    if speaker == PERSON or speaker in agent.resources.pairs:
+        return question
+    return replace(question, prompt=prompt_for(agent, question))
 
 
 def _get_reply(agent: Agent, speaker: str, question: Question[Form], prompt: Prompt) -> Reply:

@@ -1,16 +1,15 @@
 """Takes the turns of the minds that run on the host. If one cannot answer, it raises Paused and nothing is kept."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import NamedTuple, TypeVar
 
 from ..engine.engine import Engine, Step
 from ..gamemaster.hosted_game_master import HostedGameMaster
 from ..history import tick_records
 from ..history.writer import Writer
-from ..minds.concurrency import Threads
+from ..minds.concurrency import Job, Threads, run_here
 from ..minds.memory.storage import MindStore
-from ..minds.mind import Turn, TurnResult
+from ..minds.mind import Choice, Turn, TurnResult
 from ..minds.models.client import Client
 from ..minds.user_modules import UserModules
 from ..proposals.workflow import ProposalWorkflow
@@ -40,10 +39,20 @@ class HostedChoices(NamedTuple):
     finish_hearing: Callable[[list[Event]], TurnResult] | None = None  # tells the game master how its dice fell
 
 
-def _finish(turn: Turn, after: Observation | None) -> TurnResult:
+def _choose(turn: Turn) -> Job[Choice]:
+    """Take a turn as far as its choice."""
+    while (choice := next(turn)) is None:
+        yield
+    return choice
+
+
+def _finish(turn: Turn, after: Observation | None) -> Job[TurnResult]:
     """End a turn by showing the mind what its agent observes after the tick."""
     try:
-        turn.send(after)
+        choice = turn.send(after)
+        while choice is None:
+            yield
+            choice = next(turn)
     except StopIteration as end:
         result: TurnResult = end.value
         return result
@@ -85,7 +94,7 @@ class HostedMinds:
         """For each agent whose mind is on the host, the index of that mind and the agent's observation."""
         return engine.send(ObserveHosted(self._scenario.policies())) if self._minds else []
 
-    def _run_jobs(self, jobs: list[tuple[int, Callable[[], T]]]) -> list[T]:
+    def _run_jobs(self, jobs: list[tuple[int, Job[T]]]) -> list[T]:
         """Run each job, which comes with the index of its mind, and give the results in the same order.
 
         Those that may run at once go first. A person is asked last, with the terminal to themselves.
@@ -93,7 +102,7 @@ class HostedMinds:
         concurrent = [job for mind, job in jobs if self._minds[mind].is_concurrent]
         self.client.halt.clear()
         results = iter(self._threads.run(concurrent, self.client.halt))
-        return [next(results) if self._minds[mind].is_concurrent else job() for mind, job in jobs]
+        return [next(results) if self._minds[mind].is_concurrent else run_here(job) for mind, job in jobs]
 
     def choose(self, writer: Writer, scripted: Sequence[Act | Ruling], policies: Minds | None) -> HostedChoices:
         """Agents choose, and then the game master rules. An agent whose action is `scripted` only watches.
@@ -118,7 +127,7 @@ class HostedMinds:
                 actions.append(ATTEMPT)
             turns[agent] = mind, self._minds[mind].turn(seen | {"actions": actions}, surroundings)
         inputs: list[Input] = []
-        for choice in self._run_jobs([(mind, turn.__next__) for mind, turn in turns.values()]):
+        for choice in self._run_jobs([(mind, _choose(turn)) for mind, turn in turns.values()]):
             inputs += choice.inputs
             if choice.then:
                 inputs += choice.then()
@@ -132,7 +141,7 @@ class HostedMinds:
         after = {seen["agent"]: seen for _, seen in observed}
         finished = [choices.finish_hearing(step.events())] if choices.finish_hearing else []
         finished += self._run_jobs(
-            [(mind, partial(_finish, turn, after.get(agent))) for agent, (mind, turn) in choices.turns.items()]
+            [(mind, _finish(turn, after.get(agent))) for agent, (mind, turn) in choices.turns.items()]
         )
         with writer.store.transaction():
             changes = {key: value for turn in finished for key, value in turn.save().items()}

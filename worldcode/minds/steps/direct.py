@@ -29,10 +29,10 @@ def question(agent: Agent, recalled: list[Part]) -> Question[Decision]:
     )
 
 
-def decide(agent: Agent, recalled: list[Part]) -> None:
+def decide(agent: Agent, asked: Question[Decision]) -> None:
     """Make the reply's action a plan of one tick. After a reply that is of no use, the agent idles."""
     try:
-        decision = ask_once(agent, question(agent, recalled))
+        decision = ask_once(agent, asked)
         agent.keep_reasoning(decision.reasoning)
         plans.check_call(decision.action, decision.args, plans.actions(agent))
     except Unusable as unusable:

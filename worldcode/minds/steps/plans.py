@@ -186,13 +186,13 @@ def _conclusion(agent: Agent, claim: Claim | None, prompt: Prompt, is_whole: boo
     return Conclusion(text=claim.text[:2_000], evidence=tuple(dict.fromkeys(claim.evidence)))
 
 
-def plan(agent: Agent, reason: str, parts: list[Part]) -> None:
+def plan(agent: Agent, reason: str, asked: Question[Plan]) -> None:
     """Put a new plan in the capsule. After a reply that is of no use, the agent has none, and idles."""
     if "planned" not in agent.trace and agent.capsule.conclusion:
         agent.trace["conclusion"] = "dropped: its plan was not finished"
     agent.trace.setdefault("planned", reason)
     try:
-        reply, prompt = ask(agent, "plan", question(agent, reason, parts))
+        reply, prompt = ask(agent, "plan", asked)
     except Unusable as unusable:
         agent.record_invalid(str(unusable))
         agent.drop_plan()
@@ -204,7 +204,7 @@ def plan(agent: Agent, reason: str, parts: list[Part]) -> None:
     capsule.conclusion = _conclusion(agent, reply.conclusion, prompt, is_whole)
     check = agent.seen["goal"].get("check", {})
     capsule.check = tuple(Expectation.of(view, path, change) for path, change in check.items())
-    recalled = {memory.id for part in parts if part.name == "memories" for memory in part.memories}
+    recalled = {memory.id for part in asked.parts if part.name == "memories" for memory in part.memories}
     agent.state.consulted = tuple(name for name in prompt.memories if name in recalled)
     waking.set_alarms(agent, reply.wake)
     agent.note = reply.note.strip()

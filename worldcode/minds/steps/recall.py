@@ -71,6 +71,11 @@ def _traced(agent: Agent, recalled: list[Recalled]) -> list[Memory]:
     return [one.memory for one in recalled]
 
 
+def may_wait(agent: Agent) -> bool:
+    """Whether a search of its memories calls a model, or a user's code."""
+    return bool(agent.settings.memory.embeddings or agent.resources.retriever)
+
+
 def search(agent: Agent, topic: str) -> list[Memory]:
     """The agent's best memories on a topic, old or new."""
     return _traced(agent, _search(agent, topic, []))

@@ -21,11 +21,19 @@ def _due_for_reflection(agent: Agent, divergences: dict[str, Memory]) -> list[Me
     return due
 
 
+def _has_seen_enough(agent: Agent) -> bool:
+    return 0 < agent.settings.memory.reflect_after <= agent.state.weight
+
+
+def may_wait(agent: Agent, divergences: dict[str, Memory]) -> bool:
+    """Whether `reflect` may ask a model."""
+    return bool(divergences) or _has_seen_enough(agent)
+
+
 def reflect(agent: Agent, divergences: dict[str, Memory]) -> None:
     """Ask the model for a lesson and remember it, if there is a reason to."""
     surprises = _due_for_reflection(agent, divergences)
-    is_due = 0 < agent.settings.memory.reflect_after <= agent.state.weight
-    if agent.settings.person or agent.step is None or not (surprises or is_due):
+    if agent.settings.person or agent.step is None or not (surprises or _has_seen_enough(agent)):
         return
     topic = "\n".join(memory.text for memory in surprises) or agent.capsule.objective
     parts = [*recall.retrieve(agent, topic, agent.state.pondered), plans.view_part(agent)]

@@ -87,6 +87,7 @@ def simulate(agent: Agent, recalled: list[Part]) -> None:
     if skipped := reason_to_skip(agent):
         agent.trace.setdefault("simulations", []).append({"skipped": skipped})
     elif refusal := _trial(agent, recalled):
-        plans.plan(agent, "simulation", [*recalled, Part("trial", "In the trial of your last plan:", refusal)])
+        parts = [*recalled, Part("trial", "In the trial of your last plan:", refusal)]
+        plans.plan(agent, "simulation", plans.question(agent, "simulation", parts))
         if agent.capsule.plan:
             _trial(agent, recalled)
