@@ -44,6 +44,52 @@ def leave(world, ctx):
 @rule
 def use_a_ticket(world, ctx): world.tickets.discard(ctx.tick)
 """
+_VILLAGE = """
+from bisect import bisect_left
+from worldcode.lang import Record, Secret, action, agents, setup
+class Person(Record):
+    name: str = ""
+    cash: int = 5
+    role: Secret[str] = "farmer"
+class World(Record):
+    people: dict[str, Person] = {}
+    crowd: list[Person] = []
+@setup
+def begin(world, ctx, size: int = 1):
+    world.people = {f"p{n:06}": Person(f"p{n:06}") for n in range(size)}
+    world.crowd = [Person(name) for name in world.people]
+@agents
+def everyone(world):
+    AGENTS
+@action
+def live(world, ctx):
+    is_odd = int(ctx.actor[1:]) % 2
+    DEED
+"""
+# What is measured, the body of @agents, and what each agent does.
+_LIVES = (
+    (
+        "half leave a list",
+        "return [person.name for person in world.crowd]",
+        "if is_odd: del world.crowd[bisect_left(world.crowd, ctx.actor, key=lambda person: person.name)]",
+    ),
+    (
+        "half leave, and events carry secrets",
+        "return list(world.people)",
+        "ctx.emit('you', to=ctx.actor, you=world.people[ctx.actor])\nif is_odd: del world.people[ctx.actor]",
+    ),
+    (
+        "each newborn is told its secret",
+        "return list(world.people)",
+        "child = ctx.actor + 'c'\nworld.people[child] = Person()\nctx.emit('born', to=child, you=world.people[child])",
+    ),
+    (
+        "`@agents` keeps a running total",
+        "total = 0\nnames = []\nfor name, person in world.people.items():\n    total += person.cash\n"
+        "    if total < 5 * len(world.people): names.append(name)\nreturn names",
+        "world.people[ctx.actor].cash += 1",
+    ),
+)
 _BURNER = """
 from worldcode.lang import Record, rule
 class World(Record):
@@ -81,9 +127,9 @@ def _session(source: str, **params: int) -> Iterator[Session]:
         session.program.close()
 
 
-def _tick(action: str, size: int) -> float:
+def _tick(source: str, action: str, size: int) -> float:
     """One tick in which everyone takes `action`."""
-    with _session(_TOWN, size=size) as session:
+    with _session(source, size=size) as session:
         acts: list[inputs.Input] = [inputs.act(name, action, {}) for name in session.roster]
         return _cpu(lambda: step(session, acts))
 
@@ -119,8 +165,13 @@ def _row(work: str, first: _Timer, second: _Timer, most: int = 12) -> Row:
 
 def cases() -> Iterator[Row]:
     Path("town.py").write_text(_TOWN)
-    for work, action in (("refused acts that had deleted a key", "accept"), ("half leave in one tick", "leave")):
-        yield _row(f"{work}: 20,000 agents against 2,000", *(partial(_tick, action, size) for size in (20_000, 2_000)))
+    ticks = [("refused acts that had deleted a key", _TOWN, "accept"), ("half leave in one tick", _TOWN, "leave")]
+    for work, agents, deed in _LIVES:
+        source = _VILLAGE.replace("AGENTS", agents.replace("\n", "\n    "))
+        ticks.append((work, source.replace("DEED", deed.replace("\n", "\n    ")), "live"))
+    for work, source, action in ticks:
+        sizes = (partial(_tick, source, action, size) for size in (20_000, 2_000))
+        yield _row(f"{work}: 20,000 agents against 2,000", *sizes)
     yield _row("reading a set that loses a member each tick: ten times both", _reading(600), _reading(60))
     with scripted_server("leave") as url:
         yield _row("exporting scripted exchanges: 500 ticks against 50", _exporting(500, url), _exporting(50, url))

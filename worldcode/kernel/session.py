@@ -23,6 +23,7 @@ from .failures import Stopped, problem_in_call, unmetered
 from .handles import Goal, checked_goal
 from .news import News
 from .program import Program
+from .roster.attendance import Attendance
 from .roster.membership import Membership
 from .roster.watch import Change, RosterWatch
 from .secrets.guard import Secrets
@@ -63,7 +64,8 @@ class Session:
         self.carried_from: Any = None  # the state under the previous program, for a migration
         self.current_input: Input | None = None  # the one whose arguments the running call was given, if any
         self.by_a_person = False  # whether a person gave the input in hand, between ticks
-        self.secrets = Secrets(self)
+        self._attendance = Attendance(self)
+        self.secrets = Secrets(self, self._attendance)
         self._guard = self.secrets.guard
         self.observer: Observer | None = None
         self._roster_watch: RosterWatch | None = None  # looked up at the first action
@@ -183,6 +185,13 @@ class Session:
 
     def write(self, definition: Definition, function: Callable[..., Any], ctx: Context | None, *args: Any) -> None:
         """Make a call that may change the state. If it fails, it leaves no trace and raises Failed."""
+        if self.doubt is not None and self._attendance.is_in_doubt():
+            if ctx and definition.role == "action" and self.observer is None:
+                return self._attendance.make_act(ctx, lambda: self._write(definition, function, ctx, args))
+            self.refresh_roster()
+        self._write(definition, function, ctx, args)
+
+    def _write(self, definition: Definition, function: Callable[..., Any], ctx: Context | None, args: Any) -> None:
         self.calls += 1
         self.running = definition, ctx
         event_count = len(self.events)

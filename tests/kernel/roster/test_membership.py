@@ -137,6 +137,10 @@ TALLIED = [
     "bar = average(world)\nreturn [n for n, p in world.people.items() if p.cash / 3 >= bar - 0.5]",
     "cash = [p.cash for p in world.people.values() if p.debt > 16]\nbar = median(cash) if len(cash) else 0\n"
     "return [n for n in world.cash if world.cash[n] >= bar - 1]",
+    "total = count = 0\nfor p in world.crowd:\n    if p.debt < 17: continue\n    total += p.cash / 3\n    count += 1\n"
+    "return [n for n in world.cash if world.cash[n] * count >= total * 3 - 6]",
+    "out = []\nleft = 19 * len(world.cash)\nfor n in world.cash:\n    left -= world.cash[n]\n"
+    "    if left > 0: out.append(n)\nreturn out",
 ]
 # On these it depends on the others' numbers in some other way.
 SHARED = [
@@ -149,8 +153,8 @@ SHARED = [
     "return list(world.people) if sum(world.levels) % 3 else world.names[:3]",
     "seen = set()\nreturn [n for n, cash in world.cash.items() if not (cash in seen or seen.add(cash))]",
     "total = 0\nreturn [n for n, cash in world.cash.items() if (total := total + cash) < 90]",
-    "out = []\ntotal = 0\nfor n in world.cash:\n    total += world.cash[n]\n    if total < 90: out.append(n)\n"
-    "return out",
+    "out = []\ntotal = 0\nfor n in world.cash:\n    if total < 70:\n        total += world.cash[n]\n"
+    "        out.append(n)\nreturn out",
     "out = []\nlast = 0\nfor n, p in world.people.items():\n    if p.cash >= last: out.append(n)\n    last = p.cash\n"
     "return out",
     "out = []\nfor n, p in world.people.items():\n    if not p.solvent: break\n    out.append(n)\nreturn out",

@@ -1,7 +1,7 @@
 """Tells whether one name is an agent's, at the cost of that agent's share of @agents."""
 
 import re
-from operator import attrgetter
+from contextlib import suppress
 from typing import Any, Protocol
 
 from worldcode_vm import meter
@@ -10,18 +10,20 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.collection_shapes import SetOf
 from worldcode_vm.state.enums import Enum
 from worldcode_vm.state.journal import node_of
-from worldcode_vm.state.records import Record
 
 from ..failures import Stopped
 from ..program import Program
+from .follower import Lost
+from .name_index import NameIndex
 from .rewriter import ENTRY, narrowed_source
+from .spelling import NAMES, Spelling
 from .tallies import Tallies
 
 _NUMBER_AT_END = re.compile(r"-?[0-9]{1,30}\Z")
 _SCALARS = (type(None), bool, int, float, str, range)
 _AGENTS_PER_CHECK = 64  # to look for one agent takes about as long as to list this many
 _SPARE_CHECKS = 4  # for the next actor and the agents that it names
-_SMALL_COST = 200  # in fuel
+SMALL_COST = 200  # in fuel
 
 
 class _Session(Protocol):
@@ -65,28 +67,34 @@ def _numbers_in(name: str) -> list[int]:
     return list(dict.fromkeys([number, abs(number), abs(number) - 1]))
 
 
-def _index(source: Any) -> list[dict[Any, Any]]:
-    """Where each value lies in a list or dict: one table for its items, or one for each plain field of its Records."""
-    positions, items = (list(source), list(source.values())) if type(source) is dict else (range(len(source)), source)
-    kinds = set(map(type, items))
-    if kinds <= {str, int}:
-        return [dict(zip(items, positions, strict=True))]
-    if len(kinds) > 1 or not isinstance(items[0], Record):
-        return []
-    slots = [field.slot for field in items[0]._vm_fields.values() if field.shape.kind in ("str", "int", "choice")]
-    return [dict(zip(map(attrgetter(slot), items), positions, strict=True)) for slot in slots]
+def _has_plain_keys(source: Any) -> bool:
+    """Whether all that `_is_key` can find in `source` is a str or an int."""
+    shape = _shape_of(source)
+    if isinstance(shape, SetOf):
+        return shape.member.kind in ("str", "int", "choice")
+    return type(source) in (list, range) or getattr(shape, "has_plain_keys", False)
+
+
+def _is_key(key: Any, source: Any) -> bool:
+    """Whether `key` is an index of a list, a key of a dict, or a member of a range or set."""
+    if type(source) in (list, range):
+        return type(key) is int and key in (source if type(source) is range else range(len(source)))
+    return key in source
 
 
 class Membership:
     """Looks for one agent at a time, by running the narrowed copy of @agents.
 
-    One is made when a write puts the roster in doubt, and serves until the whole of @agents next runs.
+    One is made when a write puts the roster in doubt, and serves until the whole of @agents next runs. It gives up
+    once a search has taken more than `most_fuel`, which is by default about half of what the whole would.
     """
 
-    def __init__(self, session: _Session) -> None:
+    def __init__(self, session: _Session, most_fuel: int | None = None) -> None:
+        self._most_fuel = most_fuel or max(SMALL_COST, len(session.roster) // 2)
         self._session = session
         self._narrowed = session.program.attached(compile_narrowed)
-        self._indexes: dict[int, tuple[Any, list[dict[Any, Any]]]] = {}  # only hints, so they may be out of date
+        self._indexes: dict[int, tuple[Any, NameIndex]] = {}  # by the collection's id
+        self._most_indexes = 2
         self._tallies = Tallies(self._keys_in_ranking)
         self._name = ""
         self._numbers: list[int] = []
@@ -106,7 +114,8 @@ class Membership:
         """Whether `name` is an agent's. None if only the whole of @agents can tell, or would be as cheap."""
         if self._narrowed is None or not self._is_cheap or not self._checks_left:
             return None
-        if journal.extra_places:  # a value is in two places for now, and a tally would miss a write to one of them
+        if journal.extra_places:  # a value is in two places for now, and a write to one of them would be missed
+            self._indexes = {}
             self._tallies = Tallies(self._keys_in_ranking)
         self._checks_left -= 1
         self._name = name
@@ -120,13 +129,12 @@ class Membership:
         except Failed:
             return None
         cost = meter.spent - self._tallies.first_fuel - spent
-        self._is_cheap = cost <= max(_SMALL_COST, len(session.roster) // 2)
+        self._is_cheap = cost <= self._most_fuel
         return is_listed if self._is_sound and (is_listed or self._is_complete) else None
 
     def _lists_name(self) -> bool:
-        is_listed = self._name in self._narrowed(
-            self._session.world, self._pick, self._check_fixed, self._tallies.answer
-        )
+        supplied = self._pick, self._check_fixed, self._tallies.answer, self._tallies.running
+        is_listed = self._name in self._narrowed(self._session.world, *supplied)
         if meter.caches:  # a cached result is shared with the rounds that were skipped, and they may have changed it
             self._is_sound = False
         return is_listed
@@ -136,75 +144,83 @@ class Membership:
         if not all(map(_is_fixed, values)):
             self._is_sound = False
 
-    def _pick(self, how: str, is_by_name: bool, source: Any, *others: Any) -> Any:
+    def _pick(self, how: str, spelt: tuple[str, str, int | None] | None, source: Any, *others: Any) -> Any:
         """The narrowed code's PICK: the items of a loop's source that may concern the name.
 
-        `how` says how the loop goes over `source`. `is_by_name` says that each round gives its own key or member as the
-        agent's name, so that no other round can give this one.
+        `how` says how the loop goes over `source`, and `spelt` is the `Spelling` of what it gets, if that is known.
         """
-        if (shape := _shape_of(source)) and any(hasattr(key, "enum") for key in shape.inner()[:1]):
+        shape = _shape_of(source)
+        if shape and any(hasattr(key, "enum") for key in shape.inner()[:1]):
             self._is_sound = False  # its keys or members are an Enum's, for which a name cannot stand
-        if how == "enumerate" and type(source) is list:
-            if not is_by_name:
-                self._is_complete = False
-            positions = self._numbers + ([] if is_by_name else self._positions_of_name(source))
-            return [(index, source[index]) for index in dict.fromkeys(positions) if 0 <= index < len(source)]
+        spelling = Spelling(*spelt) if spelt else None
         if how == "zip" and all(type(column) is list for column in (source, *others)):
-            self._is_complete = False
             length = min(map(len, (source, *others)))
-            return [
-                tuple(column[index] for column in (source, *others))
-                for index in self._positions_of_name(source)
-                if index < length
-            ]
+            places = self._places_by_item(source, spelling if spelling and spelling.part == 0 else None)
+            return [tuple(column[index] for column in (source, *others)) for index in places if index < length]
+        if (how, type(source)) in (("enumerate", list), ("items", dict)):
+            if spelling and spelling.part == 0:
+                places = self._places_by_key(source, spelling)
+            else:
+                places = self._places_by_item(source, spelling if spelling and spelling.part == 1 else None, True)
+            return [(place, source[place]) for place in places]
         if how in ("enumerate", "zip"):
             return meter.SCOPE[how](source, *others)
-        if type(source) is dict:
-            keys = self._keys(source, is_by_name)
-            if how == "items":
-                return [(key, source[key]) for key in keys]
-            return [source[key] for key in keys] if how == "values" else keys
-        if how != "members":
+        if spelling and spelling.part is not None:
+            spelling = None
+        if (how, type(source)) in (("values", dict), ("members", list), ("members", tuple)):
+            return [source[place] for place in self._places_by_item(source, spelling, how == "values")]
+        if how != "members" and type(source) is not dict:
             self._is_sound = False  # a Record's own method of that name, or a kind of dict that is never in state
             return []
-        return self._members(source, is_by_name)
-
-    def _keys_in_ranking(self, source: Any, is_by_name: bool) -> list[Any] | None:
-        """The keys or positions of a ranked collection that may concern the name. None if any may."""
-        if type(source) is dict:
-            return self._keys(source, is_by_name) if _shape_of(source).has_plain_keys else None
-        self._is_complete = False
-        return self._positions_of_name(source)
-
-    def _keys(self, source: dict[Any, Any], is_by_name: bool) -> list[Any]:
-        """The keys of a dict that may concern the name."""
-        if is_by_name and self._name in source:
-            return [self._name]
-        if not is_by_name or not getattr(_shape_of(source), "has_plain_keys", False):
-            self._is_complete = False
-        keys = [self._name, *self._numbers, *([] if is_by_name else self._positions_of_name(source))]
-        return [key for key in dict.fromkeys(keys) if key in source]
-
-    def _members(self, source: Any, is_by_name: bool) -> Any:
-        """The members of a range, list, tuple or set that may concern the name. Anything else is kept whole."""
-        if type(source) is range:
-            self._is_complete &= is_by_name
-            return [number for number in self._numbers if number in source]
-        if type(source) in (list, tuple):
-            items = [source[index] for index in self._positions_of_name(source) if index < len(source)]
-            if is_by_name and self._name in items:
-                return [self._name]
-            self._is_complete = False
-            return items
-        if isinstance(shape := _shape_of(source), SetOf):
-            self._is_complete &= is_by_name and shape.member.kind in ("str", "int", "choice")
-            return [member for member in (self._name, *self._numbers) if member in source]
+        if type(source) in (dict, range) or isinstance(shape, SetOf):
+            return self._places_by_key(source, spelling)
         return source
 
-    def _positions_of_name(self, source: Any) -> list[Any]:
-        """The keys or positions at which `source` mentions the name."""
-        tables = self._indexes[id(source)][1] if id(source) in self._indexes else _index(source)
+    def _keys_in_ranking(self, source: Any, is_by_name: bool) -> list[Any] | None:
+        """The keys or indexes of a ranked collection that may concern the name. None if any may."""
+        spelling = NAMES if is_by_name else None
+        if type(source) is dict:
+            return self._places_by_key(source, spelling) if _has_plain_keys(source) else None
+        return self._places_by_item(source, spelling)
+
+    def _places_by_key(self, source: Any, spelling: Spelling | None) -> list[Any]:
+        """Those of the keys, indexes or members that may concern the name, where `spelling` is theirs."""
+        if spelling is None or spelling.field:
+            if type(source) in (dict, list):
+                return self._places_by_item(source, None, True)
+            self._is_complete = False
+            keys: list[str | int] = [self._name, *self._numbers]
+        else:
+            self._is_complete &= _has_plain_keys(source)
+            keys = spelling.values_for(self._name)
+        return [key for key in keys if _is_key(key, source)]
+
+    def _places_by_item(self, source: Any, spelling: Spelling | None, tries_keys: bool = False) -> list[Any]:
+        """The keys or indexes of the items that may concern the name, where `spelling` is the items'.
+
+        With `tries_keys`, the name may also have been made from a key or an index.
+        """
+        index = self._index_of(source)
+        if spelling and _is_fixed(source):
+            places = index.all_places(spelling.field, spelling.values_for(self._name))
+            if places is not None:
+                return places
+        self._is_complete = False
+        values = [self._name, *self._numbers]
+        keys = [key for key in values if _is_key(key, source)] if tries_keys else []
+        return list(dict.fromkeys(keys + index.some_places(values)))
+
+    def _index_of(self, source: Any) -> NameIndex:
+        """An index of `source` as it is now."""
+        if id(source) in self._indexes:
+            index = self._indexes[id(source)][1]
+            with suppress(Lost):
+                index.catch_up()
+                return index
+        index = NameIndex(source)
         if node_of(source):  # else the call made it, and the next call will make another
-            self._indexes[id(source)] = source, tables
-        values = (self._name, *self._numbers)
-        return list(dict.fromkeys(table[value] for table in tables for value in values if value in table))
+            if len(self._indexes) >= self._most_indexes:  # a list that each act builds anew must not pile up
+                self._indexes = {key: kept for key, kept in self._indexes.items() if _is_fixed(kept[0])}
+                self._most_indexes = 2 * len(self._indexes) + 2
+            self._indexes[id(source)] = source, index
+        return index

@@ -1,22 +1,22 @@
 """Rewrites @agents so that its loops visit only the items that concern one name.
 
 Each rewrite can only drop names from the result, so a name that remains is surely an agent's. Conditions and helpers
-stay as they are. The rewritten code calls three functions that `membership` supplies:
+stay as they are. The rewritten code calls these functions that `membership` supplies:
 
-- `PICK(how, is_by_name, collection, ...)` stands for a loop's source, and gives the items that concern the name.
+- `PICK(how, spelling, collection, ...)` stands for a loop's source, and gives the items that concern the name.
 - `FIXED(variable, ...)` checks that what a loop's body shares with other rounds cannot be changed by them.
-- `TALLY(...)` gives a total or a ranking that has been kept up to date, as `tally_rewriter` explains.
+- `TALLY(...)` and `RUNNING(...)` give a total or a ranking that is kept up to date, as `tally_rewriter` explains.
 """
 
 import ast
 import copy
 from collections.abc import Iterator
 from itertools import count
-from typing import Literal
 
 from worldcode_vm.compiler.tree_walk import walk
 
-from .tally_rewriter import TALLY, TallyRewriter, function_name, narrow_ranking
+from .spelling import NAMES, Spelling, of_source
+from .tally_rewriter import RUNNING, TALLY, TallyRewriter, free_rounds, function_name, narrow_ranking
 from .variables import enclosing_loops, free_variables, variable_names
 
 ENTRY, PICK, FIXED = "narrowed_entry", "narrowed_pick", "narrowed_fixed"
@@ -24,17 +24,16 @@ _SAME_MEMBERS = ("list", "sorted", "set", "frozenset", "tuple", "reversed")
 _EMPTY = ("list()", "set()")
 _MOST_HELPERS = 8
 
-# What a collection's members are known to be: the agents' names, pairs that begin with them, or neither.
-Members = Literal["names", "pairs"] | None
+Members = Spelling | None  # how a collection's members give the agents' names, if that is known
 
 
 def narrowed_source(tree: ast.Module, root: str) -> str | None:
-    """Source that defines `ENTRY(world, PICK, FIXED, TALLY)`. None if `root` is not a plain function of the world's."""
+    """Source that defines `ENTRY(world, PICK, FIXED, TALLY, RUNNING)`. None if `root` is not a plain function."""
     module = _Module(tree)
     if root not in module.functions or len(module.functions[root].decorator_list) != 1:
         return None
-    first = module.narrowed(module.functions[root], "names")
-    entry = ast.parse(f"def {ENTRY}(world, {PICK}, {FIXED}, {TALLY}): return {first}(world)").body[0]
+    first = module.narrowed(module.functions[root], NAMES)
+    entry = ast.parse(f"def {ENTRY}(world, {PICK}, {FIXED}, {TALLY}, {RUNNING}): return {first}(world)").body[0]
     assert isinstance(entry, ast.FunctionDef)
     entry.body[:0] = module.copies
     return ast.unparse(ast.fix_missing_locations(entry))
@@ -44,18 +43,9 @@ def _call(function: str, *arguments: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(function, ast.Load()), list(arguments), [])
 
 
-def _source_members(element: ast.expr, target: ast.expr, members: Members) -> Members:
-    """What a loop's source must hold, if each round binds `target` and gives `element`."""
-    match element:
-        case ast.Name(id=name) | ast.Call(func=ast.Name(id="str"), args=[ast.Name(id=name)]) if members == "names":
-            match target:
-                case ast.Name(id=whole) if whole == name:
-                    return "names"
-                case ast.Tuple(elts=[ast.Name(id=first), other]) if first == name and name not in variable_names(
-                    [other], True
-                ):
-                    return "pairs"
-    return None
+def _pick(how: str, members: Members, *sources: ast.expr) -> ast.Call:
+    spelling = ast.Tuple([ast.Constant(part) for part in members], ast.Load()) if members else ast.Constant(None)
+    return _call(PICK, ast.Constant(how), spelling, *sources)
 
 
 def _reads_earlier_round(statements: list[ast.stmt], unset: set[str]) -> bool:
@@ -129,10 +119,11 @@ class _Module:
             world = parameters[0].arg
         function.name, function.decorator_list, function.returns = f"narrowed_{len(self.copies)}", [], None
         self.copies.append(function)
-        if world is not None:
-            TallyRewriter(function, world, self._sites, self._own_names).rewrite()
+        tallier = None if world is None else TallyRewriter(function, world, self._sites, self._own_names)
+        if tallier:
+            tallier.rewrite()
         if not is_whole:
-            _Function(self, function, world).narrow_results(members)
+            _Function(self, function, world, tallier).narrow_results(members)
         _Function(self, function, world).tally_in_helpers()
         return function.name
 
@@ -140,8 +131,11 @@ class _Module:
 class _Function:
     """Narrows one copied function in place. `world` is its parameter that holds the World, if any does."""
 
-    def __init__(self, module: _Module, node: ast.FunctionDef, world: str | None) -> None:
+    def __init__(
+        self, module: _Module, node: ast.FunctionDef, world: str | None, tallier: TallyRewriter | None = None
+    ) -> None:
         self.module = module
+        self.tallier = tallier
         self.node = node
         self.parents = {child: parent for parent in walk(node) for child in ast.iter_child_nodes(parent)}
         self.variables = [part for part in walk(node) if isinstance(part, ast.Name)]
@@ -192,15 +186,14 @@ class _Function:
             case ast.Name() if self._narrow_variable(node, members):
                 return node
             case ast.Call(func=ast.Attribute(value=holder, attr="items" | "keys" | "values" as how), args=[]):
-                is_by_name = (how, members) in (("items", "pairs"), ("keys", "names"))
-                return _call(PICK, ast.Constant(how), ast.Constant(is_by_name), holder)
+                return _pick(how, members, holder)
             case ast.Call(func=ast.Name(id=name)) if self._is_builtin(name):
                 if narrowed := self._narrow_builtin(name, node, members):
                     return narrowed
             case ast.Call() | ast.Attribute() if len(self.module.copies) < _MOST_HELPERS:
                 if narrowed := self._narrow_helper(node, members):
                     return narrowed
-        return _call(PICK, ast.Constant("members"), ast.Constant(members == "names"), node)
+        return _pick("members", members, node)
 
     def _narrow_builtin(self, name: str, node: ast.Call, members: Members) -> ast.expr | None:
         """Narrow a call such as `sorted(...)` or `zip(...)`. None if this built-in is not understood."""
@@ -210,11 +203,11 @@ class _Function:
             case _, [source] if name in _SAME_MEMBERS:
                 return _call("list", self._narrow(source, members))
             case "filter" | "map", [function, source]:
-                keeps_names = name == "filter" or (members == "names" and getattr(function, "id", "") == "str")
+                keeps_names = name == "filter" or (members == NAMES and getattr(function, "id", "") == "str")
                 narrowed = self._narrow(source, members if keeps_names else None)
                 return _call(name, function, self._with_fixed_check(free_variables([function]), narrowed))
             case ("enumerate", [_]) | ("zip", [_, *_]) if not node.keywords:
-                return _call(PICK, ast.Constant(name), ast.Constant(members == "pairs"), *node.args)
+                return _pick(name, members, *node.args)
         return None
 
     def _narrow_helper(
@@ -237,7 +230,8 @@ class _Function:
             return None
         takes_world = arguments and helper.args.args and getattr(arguments[0], "id", "") == self.world
         parameter = (helper.args.posonlyargs + helper.args.args)[0].arg if takes_world else None
-        if is_whole and not (parameter and any(map(function_name, walk(helper)))):
+        has_totals = any(function_name(part) or isinstance(part, ast.AugAssign) for part in walk(helper))
+        if is_whole and not (parameter and has_totals):
             return None
         name = self.module.narrowed(helper, members, parameter, is_whole)
         return ast.Call(ast.Name(name, ast.Load()), arguments, keywords)
@@ -260,7 +254,7 @@ class _Function:
         # The first source is computed once, outside the rounds.
         rounds = [part for part in ast.iter_child_nodes(node) if part is not loops[0]] + loops[0].ifs
         shared = free_variables(rounds) - variable_names([loop.target for loop in loops], stored=True)
-        chosen.iter = self._narrow(chosen.iter, _source_members(element, chosen.target, members))
+        chosen.iter = self._narrow(chosen.iter, of_source(element, chosen.target, members))
         loops[0].iter = self._with_fixed_check(shared, loops[0].iter)
 
     def _narrow_variable(self, use: ast.Name, members: Members) -> bool:
@@ -299,14 +293,14 @@ class _Function:
             chosen |= dict.fromkeys(naming[:1] or loops[-1:])
         for loop in chosen:
             targets = variable_names([loop.target], stored=True)
-            assigned = variable_names(loop.body, stored=True)
+            totals = self.tallier.running_totals(loop) if self.tallier else {}
+            assigned = variable_names(loop.body, stored=True) - totals.keys()
             if loop.orelse or any(isinstance(part, ast.Break | ast.Return) for part in walk(loop)):
                 continue
             is_read_outside = (targets | assigned) & free_variables(self.node.body, skipping=loop)
             if is_read_outside or _reads_earlier_round(loop.body, assigned - targets):
                 continue
-            kinds = {
-                _source_members(item, loop.target, members) for item in added if loop in self._enclosing_loops(item)
-            }
+            kinds = {of_source(item, loop.target, members) for item in added if loop in self._enclosing_loops(item)}
             source = self._narrow(loop.iter, kinds.pop() if len(kinds) == 1 and not targets & assigned else None)
             loop.iter = self._with_fixed_check(free_variables(loop.body) - targets - assigned - {variable}, source)
+            free_rounds(loop, totals)

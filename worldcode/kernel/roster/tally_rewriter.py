@@ -2,20 +2,26 @@
 
 `sum(p.cash for p in world.people.values())` becomes `(TALLY(..., world.people, term_of, ...) or [sum(...)])[0]`. That
 is done only where the collection is a field of the world, and each term is computed from its own item alone.
+
+A total that a loop builds up, as with `total += p.cash`, comes from `RUNNING(...)`, which lists its value at the start
+of any round or after the last. So no round depends on an earlier one, and a loop that does nothing else is skipped.
 """
 
 import ast
 import copy
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from worldcode_vm.compiler.tree_walk import walk
 
+from .spelling import NAMES, PAIRS, Spelling
 from .tallies import FUNCTIONS, RANKINGS
 from .variables import enclosing_loops, free_variables, variable_names
 
-TALLY, _ITEM = "narrowed_tally", "narrowed_item"
+TALLY, RUNNING, _ITEM = "narrowed_tally", "narrowed_running", "narrowed_item"
+_DEFERRED = (ast.FunctionDef, ast.Lambda, ast.GeneratorExp)  # these may read a variable later than where they stand
+_NO_NUMBERS = (ast.List, ast.ListComp, ast.Tuple, ast.JoinedStr)
 
 
 class _Terms(NamedTuple):
@@ -35,13 +41,13 @@ def function_name(node: ast.AST) -> str:
     return ""
 
 
-def narrow_ranking(node: ast.expr, members: str | None) -> bool:
+def narrow_ranking(node: ast.expr, members: Spelling | None) -> bool:
     """If `node` is a slice of a tallied ranking, have it give only the items that concern the name."""
     match node:
         case ast.Subscript(ast.Subscript(ast.BoolOp(values=[ast.Call(ast.Name(id=name), args), _])), ast.Slice()):
             if name == TALLY:
                 how, gives_items = ast.literal_eval(args[3]), ast.literal_eval(args[7])
-                gives_names = (how, members) in (("members", "names"), ("keys", "names"), ("items", "pairs"))
+                gives_names = (how, members) in (("members", NAMES), ("keys", NAMES), ("items", PAIRS))
                 args[8] = ast.Constant(gives_items and gives_names)
                 return True
     return False
@@ -70,7 +76,47 @@ class TallyRewriter(ast.NodeTransformer):
         if self._bindings[self._world] == 1:
             for statement in list(self._function.body):
                 self._inline(statement)
+            for statement in list(self._function.body):
+                self._skip_if_only_totals(statement)
             self._function.body = [self.visit(statement) for statement in self._function.body]
+
+    def running_totals(self, loop: ast.stmt) -> dict[str, str]:
+        """For each total that `loop` builds up item by item, the first arguments of the RUNNING that gives it."""
+        if not isinstance(loop, ast.For) or self._bindings[self._world] != 1 or loop not in self._function.body:
+            return {}
+        items, bound = self._terms(loop.iter), Counter(_bound(loop.body))
+        if items is None or not items.is_bare or loop.orelse or variable_names([loop.target], True) & bound.keys():
+            return {}
+        if any(isinstance(part, ast.Break | ast.Return) for part in walk(loop)):
+            return {}
+        so_far = self._function.body[: self._function.body.index(loop) + 1]
+        captured = variable_names(part for line in so_far for part in walk(line) if isinstance(part, _DEFERRED))
+        totals = {}
+        for name, term, conditions in _additions(loop.body, []):
+            parts = [term, *conditions]
+            if bound[name] == 1 and name not in captured and self._reads_only_item(parts, loop.target, items):
+                one_round = ast.comprehension(loop.target, _parsed(f"[{_ITEM}]"), conditions, 0)
+                term_of = f"lambda {_ITEM}: {ast.unparse(ast.ListComp(term, [one_round]))}"
+                how = self._with_lookups(items, parts).how
+                totals[name] = f"{next(self._sites)}, {how!r}, {items.source}, {term_of}, {name}"
+        return totals
+
+    def _skip_if_only_totals(self, loop: ast.stmt) -> None:
+        """Have a loop that only builds up totals run only if RUNNING cannot give them all."""
+        totals, body = self.running_totals(loop), self._function.body
+        if not totals or not isinstance(loop, ast.For) or (items := self._terms(loop.iter)) is None:
+            return
+        for part in walk(loop):
+            is_total = isinstance(part, ast.AugAssign) and getattr(part.target, "id", "") in totals
+            if isinstance(part, ast.stmt) and not (part is loop or is_total or isinstance(part, ast.If | ast.Continue)):
+                return
+            if isinstance(part, ast.If) and not self._reads_only_item([part.test], loop.target, items):
+                return
+        if not variable_names([loop.target], stored=True) & free_variables(body, skipping=loop):
+            listed = " + ".join(f"{RUNNING}({arguments}, [])" for arguments in totals.values())
+            asking, taking = ast.parse(f"narrowed_totals = {listed}\n[{', '.join(totals)}] = narrowed_totals").body
+            has_all = _parsed(f"narrowed_totals[{len(totals) - 1}:]")
+            body[body.index(loop) : body.index(loop) + 1] = asking, ast.If(has_all, [taking], [loop])
 
     def _inline(self, statement: ast.stmt) -> None:
         """Put the value of `ranked = sorted(...)` or `cash = [...]` where it is used, if that is only in tallies."""
@@ -203,11 +249,45 @@ class TallyRewriter(ast.NodeTransformer):
         return uses_of_world == lookups and not (free_variables(parts) - own - {self._world}) & self._bindings.keys()
 
 
+def free_rounds(loop: ast.For, totals: dict[str, str]) -> None:
+    """Have each round of `loop` begin with its own copy of the `totals` that `running_totals` gave.
+
+    If RUNNING cannot give one, the narrowed code fails, and so the whole of @agents runs.
+    """
+    for part in (part for line in loop.body for part in walk(line)):
+        if isinstance(part, ast.Name) and part.id in totals:
+            part.id = f"narrowed_total_{part.id}"
+    item = ast.unparse(loop.target)
+    starts = [f"narrowed_total_{name} = {RUNNING}({arguments}, [{item}])[0]" for name, arguments in totals.items()]
+    loop.body[:0] = ast.parse("\n".join(starts)).body
+    ends = [f"{name} = {RUNNING}({arguments}, [])[0]" for name, arguments in totals.items()]
+    loop.orelse = ast.parse("\n".join(ends)).body
+
+
+def _additions(
+    statements: list[ast.stmt], conditions: list[ast.expr]
+) -> Iterator[tuple[str, ast.expr, list[ast.expr]]]:
+    """Each `+=` or `-=` in a loop's body: its variable, what it adds, and the conditions on which it is reached."""
+    for statement in statements:
+        match statement:
+            case ast.AugAssign(ast.Name(id=name), ast.Add() | ast.Sub() as sign, term):
+                if not isinstance(term, _NO_NUMBERS):
+                    yield name, term if isinstance(sign, ast.Add) else ast.UnaryOp(ast.USub(), term), conditions
+            case ast.If(test, [ast.Continue()], []):
+                conditions = [*conditions, ast.UnaryOp(ast.Not(), test)]
+                continue
+            case ast.If(test, body, other):
+                yield from _additions(body, [*conditions, test])
+                yield from _additions(other, [*conditions, ast.UnaryOp(ast.Not(), test)])
+        if any(isinstance(part, ast.Continue) for part in walk(statement)):
+            return
+
+
 def _parsed(source: str) -> ast.expr:
     return ast.parse(source, mode="eval").body
 
 
-def _bound(nodes: list[ast.AST] | list[ast.expr]) -> Iterator[str]:
+def _bound(nodes: Iterable[ast.AST]) -> Iterator[str]:
     """The variables and parameters that `nodes` bind, each as often as it is bound."""
     for part in (part for node in nodes for part in walk(node)):
         if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load):

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from worldcode_vm.state import journal
-from worldcode_vm.state.containers import SPLICE, Container
+from worldcode_vm.state.containers import Container
 from worldcode_vm.state.records import RecordType, secret_slot
 
 from ...protocol.descriptions import ShapeDescription
@@ -29,7 +30,7 @@ class RosterWatch:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._slots = self._counted = self._computed = frozenset[str]()
-        self._nested = False
+        self._nested = self._has_gradual_changes = False
         self._thresholds: set[float] = set()
         self._rivals: dict[str, set[str]] = {}
         if (agents := program.first("agents")) is None:
@@ -39,7 +40,15 @@ class RosterWatch:
         self._thresholds = reads.thresholds
         self._rivals = {slot: rivals for name, rivals in reads.rivals.items() for slot in _with_slots({name})}
         declared = [(name, field["shape"]) for record in program.schema.values() for name, field in record.items()]
+        self._has_gradual_changes = bool(reads.rivals) or any(
+            name in reads.computed and _holds_numbers(shape) for name, shape in declared
+        )
         self._nested = any(name in reads.fields and _levels(shape) > 1 for name, shape in declared)
+
+    @cached_property
+    def events_need_attendance(self) -> bool:
+        """Whether an event's secrets may depend on who is present, while the roster is in doubt about that."""
+        return not self._has_gradual_changes and self._program.attached(Ownership).emits_secrets
 
     def change_since(self, mark: int) -> Change | None:
         """What the journal's entries from `mark` on call for. None if the roster is surely as it was."""
@@ -62,24 +71,16 @@ class RosterWatch:
                     continue
                 if slot not in self._counted and isinstance(node._vm_up, Container):
                     continue  # @agents takes only the keys of the dict above, as of a network's nodes
-                if key is SPLICE and not _only_appends(node, old, len(journal.entries) - mark):
-                    # A list's items have moved, so none could be found cheaply.
-                    return Change.ASK_AGAIN
                 if type(old) in _NUMBERS and slot not in self._counted:
                     continue
                 is_decisive = type(old) not in _NUMBERS or _crosses(old, _item(node, key), self._thresholds)
-            # Which secrets an event holds depends on who was present when the call that emits it began.
-            if is_decisive and self._program.attached(Ownership).emits_secrets:
+            # Where an agent can leave by a change that is not decisive, the secrets in an event go by who was present
+            # after the last decisive one. Histories depend on that, and it could not be found out later.
+            if is_decisive and self._has_gradual_changes and self._program.attached(Ownership).emits_secrets:
                 return Change.ASK_AGAIN
             if is_decisive or slot in self._computed:
                 change = Change.CHECK_EACH
         return change
-
-
-def _only_appends(node: Any, splice: tuple[int, list[Any], int], writes: int) -> bool:
-    """Whether a splice removed nothing, and no more items follow it than the call has made `writes`."""
-    start, removed, added = splice
-    return not removed and len(node.data) - start - added < writes
 
 
 def _crosses(old: Any, new: Any, thresholds: Iterable[Any]) -> bool:
@@ -113,6 +114,14 @@ def _item(node: Any, key: Any) -> Any:
         return node.data[key]
     except LookupError:  # the same call went on to remove it
         return None
+
+
+def _holds_numbers(shape: ShapeDescription) -> bool:
+    """Whether a described shape is a number, or has numbers as its items. Those in Records do not count."""
+    if shape["kind"] in ("int", "float") or int in map(type, shape.get("values", ())):
+        return True
+    inner = shape.get("inner", [])
+    return any(map(_holds_numbers, inner[1:] if shape["kind"] == "dict" else inner))
 
 
 def _levels(shape: ShapeDescription) -> int:

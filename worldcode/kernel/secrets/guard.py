@@ -12,9 +12,6 @@ from worldcode_vm.state.containers import DictNode
 from worldcode_vm.state.journal import FROZEN, ROOT, mode
 
 from ...protocol.project import Project
-from ..context import Context
-from ..definitions import Definition
-from ..failures import Stopped
 from ..program import Program
 from .ownership import Ownership
 
@@ -34,10 +31,13 @@ class _Session(Protocol):
 
     program: Program
     world: Any
-    roster: dict[str, None]
-    running: tuple[Definition | None, Context | None]
 
-    def list_agents(self) -> dict[str, None]: ...
+
+class _Attendance(Protocol):
+    """Tells who is present to hear an event."""
+
+    def everyone(self) -> Collection[str]: ...
+    def includes(self, name: str) -> bool: ...
 
 
 def _all_see(custody: Custody, field: str, agents: Iterable[str], ask: Callable[[Any, str, str], bool]) -> bool:
@@ -49,8 +49,9 @@ def _all_see(custody: Custody, field: str, agents: Iterable[str], ask: Callable[
 class Secrets:
     """Answers, for one session, whether a secret may be shown. `viewer` is the agent whose view is being made."""
 
-    def __init__(self, session: _Session) -> None:
+    def __init__(self, session: _Session, attendance: _Attendance) -> None:
         self.session = session
+        self._attendance = attendance
         self.viewer = ""
         self._keyed_fields = frozenset[
             str
@@ -144,40 +145,26 @@ class Secrets:
 
         It applies to Records in the data. To disclose a secret on purpose, a world passes the field itself.
         """
-        roster: Collection[str] | None = None
+        attendance = self._attendance
+        roster: Collection[str] | None = None  # these two are found out once for an event, as that may cost fuel
+        is_present: bool | None = None
+        unpaid = len(agents or ())  # looking the hearers up
 
         def shown(record: Any, field: str) -> bool:
-            nonlocal roster
-            if roster is None:
-                roster = self._roster_for(agents)
+            nonlocal roster, is_present, unpaid
+            meter.charge(unpaid)
+            unpaid = 0
             custody = self._custody(record)  # None if it has left the state, or is about to enter
-            hearers = roster if agents is None else agents
-            if custody is None or not hearers or (agents is None and custody[1] is None):
+            if custody is None:
                 return False
-            if custody[0] not in roster:  # an owner that has left hears nothing
-                custody = None, custody[1]
-            return _all_see(custody, field, meter.metered(hearers), self._ask_and_pay)
+            owner, judge = custody
+            if agents is None and judge is not None and roster is None:
+                roster = attendance.everyone()
+            hearers = roster if agents is None else agents
+            if not hearers or not _all_see(custody, field, meter.metered(hearers), self._ask_and_pay):
+                return False
+            if judge is None and is_present is None:  # the owner is the one hearer, and may have left
+                is_present = attendance.includes(str(owner))
+            return judge is not None or bool(is_present)
 
         return shown
-
-    def _roster_for(self, agents: list[str] | None) -> Collection[str]:
-        """Who exists, for an event addressed to `agents`.
-
-        The session's roster is updated between calls, so it lacks an agent that the running call has just made. Then
-        @agents runs again.
-        """
-        session = self.session
-        if session.roster and all(agent in session.roster for agent in meter.metered(agents or ())):
-            return session.roster
-        running = session.running
-        spent = meter.spent
-        watcher = mode.on_secret
-        mode.on_secret = None
-        try:
-            return session.list_agents()
-        except Stopped:  # the state is half made, and with no owner the secret stays hidden
-            return ()
-        finally:
-            session.running = running
-            mode.on_secret = watcher
-            meter.charge(4 + meter.spent - spent)
