@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
 
@@ -10,16 +11,17 @@ import worldcode
 from worldcode_library import commits
 
 from .timing import Row, start
-from .watching import Watched, watched, watched_command
+from .watching import Cost, watched, watched_command
 
 _MARKET = Path(__file__).parents[1] / "examples" / "market"
 _MOST_MB = 2_500_000_000 / 2**20
+_MILLION, _RENT_DAY = "market, 1,000,000 residents", 7
 
 
 def _large(example: str, residents: int, ticks: int) -> Iterator[Row]:
     branch = start(example, residents=residents)
     branch.repository.close()
-    before, run = os.path.getsize(branch.repository.location), watched(branch, ticks)
+    before, run = os.path.getsize(branch.repository.location), watched(branch.repository.location, ticks)
     work, mean, half = f"{example}, {residents:,} residents", fmean(run.seconds), ticks // 2
     stored = (os.path.getsize(branch.repository.location) - before) / ticks / 2**20
     yield Row(f"{work}, {ticks} ticks", f"{run.faults} faults", "none, under the default limits", run.faults == 0)
@@ -41,33 +43,59 @@ def crowd() -> Iterator[Row]:
     return _large("market", 100_000, 14)
 
 
-def _to_rent_day(residents: int, scale: int) -> tuple[str, Watched]:
-    """A new market's repository, and its run up to the tick in which rent is due."""
+def _market(residents: int, scale: int) -> tuple[str, Cost]:
+    """A new market's repository, and what it cost to make."""
     Path("scenario.toml").write_text(f"limits.scale = {scale}\n[params]\nresidents = {residents}")
     location = f"{residents}.worldcode"
-    watched_command("init", "--repo", location)
+    return location, watched_command("init", "--repo", location)
+
+
+def _within_memory(work: str, cost: Cost, more: str = "") -> Row:
+    return Row(f"{_MILLION}, {work}", f"{cost}{more}", "2.5 GB", cost.peak <= _MOST_MB)
+
+
+def _patching(location: str) -> list[Row]:
+    proposed = watched_command("propose", str(_MARKET / "patches" / "pass_lower_rent.py"), "--repo", location)
     with worldcode.open(location) as repo:
-        return location, watched(repo.branch(), 7)
+        (proposal,) = repo.branch().proposals()
+    approved = watched_command("approve", proposal.id, "--repo", location)
+    with worldcode.open(location) as repo:
+        assert repo.log(limit=1)[0]["kind"] == "patch", "the patch did not land"
+    return [_within_memory("`propose`", proposed), _within_memory("`approve`, which gates it again", approved)]
+
+
+def _reading_and_resuming(location: str) -> Iterator[Row]:
+    for work, *arguments in (
+        ("`log`", "log"),
+        ("`state`", "state"),
+        ("`why` over rent day", "why", "residents.r5.cash", "--since", str(_RENT_DAY)),
+    ):
+        yield _within_memory(work, watched_command(*arguments, "--repo", location))
+    resumed = watched(location, 3)
+    with worldcode.open(location) as repo:
+        links = commits.ancestry(repo._store, repo.branch().commit)
+        snapshot = next(link.tick for link in links if link.snapshot)
+    assert snapshot > _RENT_DAY + 1, "no timed tick took a snapshot"
+    more = f"; tick {snapshot}, with a snapshot, {resumed.seconds[snapshot - _RENT_DAY - 2]:.1f} s"
+    yield _within_memory("resume for 3 ticks", resumed.whole, more)
 
 
 def million() -> Iterator[Row]:
-    """Seven ticks end on rent day. Three more resume from there, where most is to be read, and take a snapshot."""
-    shutil.copy(_MARKET / "world.py", ".")
-    _, small = _to_rent_day(100_000, 1)
-    location, large = _to_rent_day(1_000_000, 10)
-    work, tick, small_tick = "market, 1,000,000 residents", fmean(large.seconds), fmean(small.seconds)
-    figure = f"{tick:.1f} s, {tick / small_tick:.1f} times the {small_tick:.2f} s of 100,000; {large.faults} faults"
-    yield Row(f"{work}, a tick", figure, "12 times", tick <= 12 * small_tick and not large.faults)
-    peak = large.host_peak + large.worker_peak
-    figure = f"host {large.host_peak:.0f} MB, worker {large.worker_peak:.0f} MB"
-    yield Row(f"{work}, peak memory up to rent day", figure, "2.5 GB together", peak <= _MOST_MB)
+    """Each size runs alone up to rent day. The other commands start from there, where most is to be read.
 
-    resumed = watched_command("run", "--ticks", "3", "--repo", location)
-    with worldcode.open(location) as repo:
-        links = commits.ancestry(repo._store, repo.branch().commit)
-        assert any(link.snapshot and link.tick > 7 for link in links), "no snapshot was taken"
-    yield Row(f"{work}, resume for 3 ticks, with a snapshot", str(resumed), "2.5 GB", resumed.peak <= _MOST_MB)
-    traced = watched_command("why", "residents.r5.cash", "--since", "10", "--repo", location)
-    yield Row(f"{work}, `why` over one tick", str(traced), "2.5 GB", traced.peak <= _MOST_MB)
-    gated = watched_command("propose", str(_MARKET / "patches" / "pass_lower_rent.py"), "--repo", location)
-    yield Row(f"{work}, `propose`", str(gated), "2.5 GB", gated.peak <= _MOST_MB)
+    To save minutes, the patch is proposed and approved on a copy while they run. Each keeps about one core busy.
+    """
+    shutil.copy(_MARKET / "world.py", ".")
+    small = watched(_market(100_000, 1)[0], _RENT_DAY)
+    location, made = _market(1_000_000, 10)
+    yield _within_memory("`init`", made)
+    large = watched(location, _RENT_DAY)
+    tick, small_tick = fmean(large.seconds), fmean(small.seconds)
+    figure = f"{tick:.1f} s, {tick / small_tick:.1f} times the {small_tick:.2f} s of 100,000; {large.faults} faults"
+    is_met = tick <= 12 * small_tick and not large.faults
+    yield Row(f"{_MILLION}, the mean of ticks 2 to {_RENT_DAY}", figure, "12 times", is_met)
+    yield _within_memory(f"a run of {_RENT_DAY} ticks", large.whole, f"; rent day {large.seconds[-1]:.1f} s")
+    with ThreadPoolExecutor(1) as beside:
+        patching = beside.submit(_patching, shutil.copy(location, "copy.worldcode"))
+        yield from _reading_and_resuming(location)
+        yield from patching.result()

@@ -30,7 +30,7 @@ def one_action() -> Iterator[Row]:
 
 def memory() -> Iterator[Row]:
     def peaks(ticks: int) -> list[float]:
-        run = watched(start("market", residents=100), ticks)
+        run = watched(start("market", residents=100).repository.location, ticks)
         return [run.host_peak, run.worker_peak]
 
     for process, short, long in zip(("host", "worker"), peaks(1_000), peaks(10_000), strict=True):

@@ -9,28 +9,13 @@ import time
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, NamedTuple
 
 import psutil
 
 import worldcode
 from worldcode.engine.worker import end_spares
-
-
-class Watched(NamedTuple):
-    """The first tick includes start-up, and is left out of `seconds`. Memory is in MB."""
-
-    seconds: list[float]  # for each tick
-    resident: list[float]  # of host and worker together, after each tick
-    host_peak: float
-    worker_peak: float
-    faults: int
-
-
-def watched(branch: worldcode.Branch, ticks: int) -> Watched:
-    command = [sys.executable, "-m", __name__, os.path.abspath(branch.repository.location), str(ticks)]
-    done = subprocess.run(command, capture_output=True, check=True, cwd=Path(__file__).parents[1])
-    return Watched(*json.loads(done.stdout))
 
 
 class Cost(NamedTuple):
@@ -41,11 +26,21 @@ class Cost(NamedTuple):
         return f"{self.seconds:.0f} s, {self.peak:.0f} MB"
 
 
-def watched_command(*arguments: str) -> Cost:
-    """Run a worldcode command, which must succeed, and sample its memory twenty times a second."""
-    command = [str(Path(sys.executable).with_name("worldcode")), *arguments]
+class Watched(NamedTuple):
+    """The first tick includes start-up, and is left out of `seconds`. Memory is in MB."""
+
+    whole: Cost
+    seconds: list[float]  # for each tick
+    resident: list[float]  # of host and worker together, after each tick
+    host_peak: float
+    worker_peak: float
+    faults: int
+
+
+def _sampled(command: list[str], output: IO[bytes] | int, folder: Path | None = None) -> Cost:
+    """Run a process, which must succeed, and sample its memory and its children's twenty times a second."""
     began, peak = time.perf_counter(), 0
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as host:
+    with psutil.Popen(command, stdout=output, cwd=folder) as host:
         while host.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 peak = max(peak, sum(process.memory_info().rss for process in (host, *host.children())))
@@ -55,7 +50,22 @@ def watched_command(*arguments: str) -> Cost:
     return Cost(time.perf_counter() - began, peak / 2**20)
 
 
-def _watch(location: str, ticks: int) -> Watched:
+def watched(location: str, ticks: int) -> Watched:
+    """Run the main branch of the repository at `location`."""
+    command = [sys.executable, "-m", __name__, os.path.abspath(location), str(ticks)]
+    with TemporaryFile() as output:
+        whole = _sampled(command, output, Path(__file__).parents[1])
+        output.seek(0)
+        return Watched(whole, *json.load(output))
+
+
+def watched_command(*arguments: str) -> Cost:
+    """Run a worldcode command."""
+    return _sampled([str(Path(sys.executable).with_name("worldcode")), *arguments], subprocess.DEVNULL)
+
+
+def _watch(location: str, ticks: int) -> tuple[object, ...]:
+    """The fields of a Watched that the run's own process knows."""
     stamps, resident, processes = [], [], [psutil.Process()]
 
     def note(_: object) -> None:
@@ -69,7 +79,7 @@ def _watch(location: str, ticks: int) -> Watched:
     # The host's own ru_maxrss would count the process that started it.
     host = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
     peaks = int(host.split()[1]) / 1024, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-    return Watched([later - earlier for earlier, later in pairwise(stamps)], resident, *peaks, faults)
+    return [later - earlier for earlier, later in pairwise(stamps)], resident, *peaks, faults
 
 
 if __name__ == "__main__":

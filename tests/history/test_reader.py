@@ -5,7 +5,7 @@ import json
 import pytest
 
 import worldcode
-from worldcode.history import writer
+from worldcode.history import validation, writer
 from worldcode_library import commits
 
 QUICK = "[patches]\neffort = 0.05"
@@ -136,3 +136,17 @@ def test_exported_actions_play_to_the_same_commit(start, tmp_path):
     (tmp_path / "actions").write_text(main.repository.export("actions"))
     with pytest.raises(worldcode.UsageError, match="--format jsonl"):
         again.run(1, actions="actions")
+
+
+@pytest.mark.parametrize(
+    ("section", "usual", "malformed"),
+    [
+        ("inputs", {"kind": "act", "agent": "a", "action": "say", "args": {}}, [{"args": None}, {"agent": 1}]),
+        ("events", {"by": "say", "text": "hi", "to": ["a"]}, [{"to": None}, {"to": [1]}, {"text": None}]),
+    ],
+)
+def test_the_quick_check_of_a_section_passes_only_what_the_full_one_does(section, usual, malformed):
+    for flaw in ({}, *malformed):
+        items = [usual, usual | flaw]
+        is_usual = validation.has_usual_form(section, json.dumps(items).encode())
+        assert is_usual == validation.fits(section, items) == (not flaw)

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..protocol.errors import Problem, WorldcodeError
@@ -87,9 +88,11 @@ class Output:
         self._has_cut = self._has_printed_a_cut = False
 
     def json(self, value: Any) -> None:
-        text = json.dumps(value, indent=2)
-        self.has_answered = True
-        streams.write(sys.stdout, text + "\n")
+        """Print `value` as JSON. A large one goes out in parts, as its pieces take many times its own memory."""
+        pieces = chain(json.JSONEncoder(indent=2).iterencode(value), "\n")
+        while text := "".join(islice(pieces, 100_000)):
+            self.has_answered = True
+            streams.write(sys.stdout, text)
 
     def answer(self, value: T, describe: Callable[[T], object]) -> None:
         """Print `value` under --json, and otherwise have `describe` print it for a person."""

@@ -2,14 +2,13 @@
 
 import json
 
-from ..engine.engine import Engine
 from ..engine.worker import Stopped
 from ..protocol.inputs import ATTEMPT
 from ..protocol.side_records import StoredCounterexample
 from .context import GateContext
 from .findings import Examiner, Finding
 from .reports import patch_input
-from .starts import Start, from_setup
+from .starts import Start, from_position, from_setup
 
 _GROUP_FUEL = 1_500_000  # no further script of a group is begun once this is spent
 _SCRIPT_FUEL = 8_000_000
@@ -91,12 +90,7 @@ class Retrials:
         return self._starts[key]
 
     def _at_commit(self, commit: str) -> Start:
-        gate, position = self.gate, self.gate.case.earlier_states[commit]
-
-        def make(is_patched: bool) -> Engine:
-            assert gate.base is not None
-            engine = Engine(gate.base, position)
-            patch = patch_input("", None, "", "", gate.revision.migration, gate.case.amend)
-            return engine.patched(gate.patched, [patch])[0] if is_patched else engine
-
-        return Start("live", position["standing"]["seed"], position["tick"], None, make, commit)
+        gate = self.gate
+        assert gate.base is not None
+        patch = patch_input("", None, "", "", gate.revision.migration, gate.case.amend)
+        return from_position(gate.patched, gate.base, gate.case.earlier_states[commit], patch, commit)

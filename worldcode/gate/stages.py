@@ -34,7 +34,7 @@ from .protection import moved_limits, outside, violations
 from .reports import StageFailure, make_report, patch_input, run_stages
 from .retrials import Retrials
 from .search import Search
-from .starts import Start, derived_seed, from_setup
+from .starts import derived_seed, from_position, from_setup
 
 
 class Stage(NamedTuple):
@@ -166,8 +166,8 @@ def check_migrates(gate: GateContext) -> StageResult:
         others = {name: reason for name, reason in gate.waits.items() if name not in earlier}
         gate.waits = cautions(gate.change, gate.migration.words, gate.migration.may_write) | others
     live.close_session()  # it is opened again if a failure needs it, and a large state fills much of the worker
-    reopen = partial(Engine, gate.base, case.position)
-    gate.starts.append(Start("live", case.seed, case.position["tick"], None, lambda new: carried if new else reopen()))
+    gate.starts.append(from_position(gate.patched, gate.base, case.position, patch))
+    gate.starts[-1].patched = carried
     summary = "the live state migrates" if migration else "the live state fits"
     if halted := sum(event["by"] == "recheck" for event in step.events()):
         summary += f", and {counted(halted, 'installed program')} would halt"

@@ -11,6 +11,8 @@ from typing import Any
 from ..engine.engine import Engine
 from ..engine.programs import Loaded
 from ..engine.worker import Stopped
+from ..protocol.inputs import Patch
+from ..protocol.steps import Position
 
 _MOST_RIVALS = 8
 
@@ -56,6 +58,12 @@ class Start:
             return self._make(False)
         return None
 
+    def close(self) -> None:
+        """Give back the memory of the engines. Each is made again if it is needed."""
+        for name in ("patched", "base"):
+            if engine := vars(self).pop(name, None):
+                engine.close_session()
+
 
 def from_setup(name: str, patched: Loaded, base: Loaded | None, seed: int, params: dict[str, Any]) -> Start:
     """The state that setup builds from this seed and these parameters."""
@@ -69,3 +77,17 @@ def from_setup(name: str, patched: Loaded, base: Loaded | None, seed: int, param
         return engine
 
     return Start(name, seed, 0, params, make)
+
+
+def from_position(patched: Loaded, base: Loaded, position: Position, patch: Patch, commit: str | None = None) -> Start:
+    """A state of the history, which `patch` carries over to the patched program."""
+
+    def make(is_patched: bool) -> Engine:
+        engine = Engine(base, position)
+        if not is_patched:
+            return engine
+        carried, _ = engine.patched(patched, [patch])
+        engine.close_session()
+        return carried
+
+    return Start("live", position["standing"]["seed"], position["tick"], None, make, commit)

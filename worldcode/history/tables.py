@@ -21,6 +21,7 @@ from ..protocol.history_rows import (
     RulingRow,
 )
 from ..protocol.inputs import Act, Input, is_tick
+from ..protocol.long_work import doing
 from ..protocol.project import Project
 from ..protocol.steps import Outcome
 from ..text.differences import differences, source_diff
@@ -172,6 +173,7 @@ def entry(store: Store, commit: Commit) -> LogEntry:
     return row
 
 
+@doing("reading the log")
 def log(store: Store, name: str, limit: int | None = None) -> list[LogEntry]:
     """The latest `limit` commits, newest first."""
     rows: list[LogEntry] = []

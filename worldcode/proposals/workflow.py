@@ -15,6 +15,7 @@ from ..history.writer import Writer, position
 from ..protocol.errors import HistoryError, Problem, UsageError
 from ..protocol.gate_reports import GatedReport, Report
 from ..protocol.inputs import NewLimits
+from ..protocol.long_work import doing
 from ..protocol.requests.gate import Script
 from ..protocol.requests.sessions import Minds
 from ..protocol.side_records import Draft
@@ -85,7 +86,8 @@ class ProposalWorkflow:
             from ..gate.context import Case
             from ..gate.stages import run_gate
 
-            live = position(store, head)
+            with doing(f"loading tick {commits.link(store, head).tick:,}"):
+                live = position(store, head)
             case = Case(
                 base=with_limits(reader.program_at(store, head), limits),
                 seed=live["standing"]["seed"],
@@ -246,7 +248,7 @@ class ProposalWorkflow:
         by_a_person = proposal["decisions"][-1].get("person")
         needs_a_person = self.reasons_to_wait({**proposal, "waits": report["waits"]}) and not by_a_person
         engine = writer.engine  # it may have to be loaded, which would keep the transaction open for long
-        with store.transaction(durable=True):
+        with doing("committing the patch"), store.transaction(durable=True):
             if self.get(name)["status"] != "approved":
                 return  # somebody rejected it while the gate ran
             if needs_a_person or not report["ok"]:

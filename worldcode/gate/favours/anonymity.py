@@ -68,9 +68,9 @@ class AnonymityCheck:
 
     def _gaps(self, episode: Episode, agent: str, partner: str, patched: bool = True) -> Holdings:
         """How much more there is with `agent` in its own place than with `partner` there."""
-        as_it_is = self.player.play(episode, patched).holdings
-        swapped = self.player.play(episode.with_places_swapped(agent, partner), patched).holdings
-        return minus(_seen_from(as_it_is, agent), _seen_from(swapped, partner))
+        as_it_is = self.player.play(episode, patched)
+        swapped = self.player.play(episode.with_places_swapped(agent, partner), patched)
+        return minus(_seen_from(as_it_is.holdings, agent), _seen_from(swapped.holdings, partner))
 
     def _new_biases(self, episode: Episode, agent: str, partner: str) -> list[Bias]:
         """The biases that the patch adds to any that the world had."""

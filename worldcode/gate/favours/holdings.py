@@ -1,9 +1,11 @@
 """Sums up a state as what each agent has, so that two states can be compared whatever their ids and their order."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from worldcode_vm.keys import tuple_behind
@@ -66,7 +68,7 @@ class _Summary:
 
     def _add(self, owners: Mapping[str, str], label: str, amount: float) -> None:
         for role, owner in owners.items():
-            self.holdings[owner, label + role] += amount
+            self.holdings[owner, sys.intern(label + role)] += amount  # all agents have the same few labels
 
     def walk(self, value: Any, label: str, owners: Mapping[str, str]) -> None:
         """`owners` has the agents that `value` concerns, by what is added to a label for each: "" for its owner."""
@@ -119,12 +121,14 @@ def holdings_in(state: Any, agents: Container[str], with_places: bool = False) -
     """What each agent has in `state`. With `with_places`, so is its place in each list of names."""
     summary = _Summary(agents, _tenants(state, agents), with_places)
     summary.walk(state, "", {"": COMMON})
-    return dict(summary.holdings)
+    summary.holdings.default_factory = None  # a copy would hold a large world's twice
+    return summary.holdings
 
 
 def minus(left: Holdings, right: Holdings) -> Holdings:
     """What differs between two holdings, and by how much."""
-    gaps = ((key, left.get(key, 0) - right.get(key, 0)) for key in left | right)
+    keys = chain(left, (key for key in right if key not in left))
+    gaps = ((key, left.get(key, 0) - right.get(key, 0)) for key in keys)
     return {key: gap for key, gap in gaps if abs(gap) > _SMALLEST * max(1, abs(left.get(key, 0)))}
 
 

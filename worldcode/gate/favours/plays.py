@@ -1,17 +1,17 @@
 """Plays scripts from the gate's starts, with or without the patch, and sums up where each led."""
 
 import json
-from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
+from ...engine.engine import Engine
 from ...engine.worker import Stopped
 from ...protocol.gate_reports import Play
 from ...protocol.requests.favours import Ending, PlayFrom
 from ...protocol.requests.gate import Script, ScriptedAct, TrialSetting
 from ...protocol.requests.search import GetPosition
-from ...protocol.steps import Position
+from ...protocol.steps import BULKY_STATE, NO_NEWS, Position
 from ..context import GateContext
 from ..findings import steps_in_words
 from ..starts import Start
@@ -39,18 +39,32 @@ class Origin:
 
     def __init__(self, start: Start) -> None:
         self.start = start
-        self.agents = start.patched.agents()
-        self.roster = frozenset(self.agents)
+
+    @cached_property
+    def agents(self) -> list[str]:
+        return self.start.patched.agents()
+
+    @cached_property
+    def roster(self) -> frozenset[str]:
+        return frozenset(self.agents)
 
     @cached_property
     def patched(self) -> Position:
-        return self.start.patched.send(GetPosition())
+        return self._position(self.start.patched)
 
     @cached_property
     def base(self) -> Position:
         if self.start.base is None:
             raise Unplayable
-        return self.start.base.send(GetPosition())
+        position = self._position(self.start.base)
+        if len(position["state"]) > BULKY_STATE:
+            self.start.close()
+        return position
+
+    @staticmethod
+    def _position(engine: Engine) -> Position:
+        """Without the news, which no play is given, and which may be larger than the state."""
+        return {**engine.send(GetPosition()), "news": NO_NEWS}
 
     def script(self, ticks: list[list[ScriptedAct]]) -> Script:
         return Script(seed=self.start.seed, crowd=False, cast=[], ticks=ticks)
@@ -88,11 +102,27 @@ class Episode(NamedTuple):
         return list(dict.fromkeys(name for name in values if isinstance(name, str) and name in self.origin.roster))
 
 
-class Result(NamedTuple):
+class Result:
     """Where an episode led."""
 
-    ending: Ending
-    holdings: Holdings
+    def __init__(self, ending: Ending, roster: frozenset[str], with_places: bool) -> None:
+        self.ending = ending
+        self._roster, self._with_places = roster, with_places
+
+    @cached_property
+    def holdings(self) -> Holdings:
+        """Worked out when first needed: in a large world, a check often cannot afford the play to compare with."""
+        ending = self.ending
+        holdings = holdings_in(json.loads(ending.state), self._roster, self._with_places)
+        acts = (act for scene in ending.scenes for act in scene.acts if act.get("outcome") == "ok")
+        counted = [(act["agent"], ACCEPTED + act["action"]) for act in acts]
+        counted += [(agent, HEARS + event["by"]) for event in ending.private_events for agent in event["to"]]
+        for agent, view in ending.views.items():
+            parts = view.items() if isinstance(view, dict) else ()
+            counted += [(agent, SEES + name) for name, part in parts if part not in (None, "", [], {})]
+        for key in counted:
+            holdings[key] = holdings.get(key, 0) + 1
+        return holdings
 
     def accepted(self) -> list[bool]:
         """For each act, whether it was."""
@@ -135,7 +165,8 @@ class Player:
 
     def effect(self, episode: Episode) -> Holdings:
         """What the patch changes about where an episode leads."""
-        return minus(self.play(episode).holdings, self.play(episode, patched=False).holdings)
+        patched, base = self.play(episode), self.play(episode, patched=False)
+        return minus(patched.holdings, base.holdings)
 
     def effect_of_acts(self, episode: Episode) -> Holdings:
         """The part of the patch's effect that would not come about if nobody acted."""
@@ -186,16 +217,7 @@ class Player:
             ending = self._send(episode, patched, _MOST_FUEL)
         except Unplayable:
             return None
-        if not ending.is_whole:
-            return None
-        holdings = Counter(holdings_in(json.loads(ending.state), episode.origin.roster, self._with_places))
-        acts = (act for scene in ending.scenes for act in scene.acts if act.get("outcome") == "ok")
-        holdings.update((act["agent"], ACCEPTED + act["action"]) for act in acts)
-        holdings.update((agent, HEARS + event["by"]) for event in ending.private_events for agent in event["to"])
-        for agent, view in ending.views.items():
-            parts = view.items() if isinstance(view, dict) else ()
-            holdings.update((agent, SEES + name) for name, part in parts if part not in (None, "", [], {}))
-        return Result(ending, dict(holdings))
+        return Result(ending, episode.origin.roster, self._with_places) if ending.is_whole else None
 
     def shrunk(self, episode: Episode, still_shows: Callable[[Episode], bool]) -> Episode:
         """An episode that `still_shows` what this one does, with fewer ticks and acts."""

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from ...protocol.gate_reports import Favour, StageResult
+from ...protocol.steps import BULKY_STATE
 from ...text.plurals import counted
 from ..context import GateContext
 from .advantage import AdvantageCheck
@@ -51,6 +52,9 @@ class _Inquiry:
         self.player = Player(gate, with_places=self.source.reorders)
         self.switches: list[Switch] = list(SwitchFinder(self.source, self.present.start.tick).switches())
         self.is_large = len(self.present.patched["state"]) > _LARGE_STATE
+        if len(self.present.patched["state"]) > BULKY_STATE:  # each play opens a session of its own
+            for start in gate.starts[1:]:
+                start.close()
 
     def run(self) -> list[Favour]:
         """At most one finding from each check."""
