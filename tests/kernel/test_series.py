@@ -12,6 +12,7 @@ from worldcode.kernel.session import Session
 from worldcode.kernel.worker import FEATURES
 from worldcode_vm import meter
 from worldcode_vm.limits import Limits
+from worldcode_vm.series import MOST_REWOUND
 from worldcode_vm.state import journal
 
 SOURCE = """
@@ -107,6 +108,7 @@ def history(source, allows_series, fuel=1_000):
         ("pass", "pass", "@action", None),
         ("pass", "pass", "@action(when=lambda world, ctx: slow() and ctx.random.random() < 0.3)", None),
         ("pass", "pass", "@action(when=lambda world, ctx: require(ctx.actor != 'p7', 'no'))", "refused"),
+        ("pass", "return act(ctx.random.choice(['earn', 'regret', 'spin', 'evict']))", "@action", None),  # one act each
         ("ctx.actor == 'p7' and world.people['p0'].cash", "pass", "@action", "secret"),
         ("ctx.actor == 'p7' and world.people.clear()", "pass", "@action", "read_only"),
         ("pass", "while ctx.actor == 'p7': pass", "@action", "fuel"),
@@ -126,7 +128,7 @@ def test_a_series_is_the_same_as_its_calls_one_by_one(in_view, in_policy, decora
         assert "ok" in outcomes and {"refused", "fault"} <= {outcome[0] for outcome in outcomes}
 
 
-def test_a_series_may_have_more_fuel_than_the_default():
+def test_a_series_may_have_more_fuel_than_can_be_wound_back():
     source = SOURCE.replace("VIEW", "pass").replace("POLICY", "pass").replace("while True: pass", "[0] * 10**12")
-    fuel = 2 * Limits().action_fuel
+    fuel = MOST_REWOUND + 1
     assert history(source, True, fuel) == history(source, False, fuel)

@@ -52,6 +52,7 @@ from .tracers import PathTracer, Tracer, written_fields
 from .worker_state import WorkerState
 
 _MOST_FAULTS = 20  # described in full in one step; all are recorded as outcomes
+_FINITE = ("inputs", "outcomes", "events")  # their numbers came as JSON, or through an Exporter
 
 
 @ResetWorker.handler
@@ -151,7 +152,7 @@ def _count_outcomes(result: transition.Result) -> OutcomeCounts:
 
 
 def step_and_keep(worker: WorkerState, request: TakeStep, tracer: Tracer | None) -> StepReply:
-    """Take one step while `tracer` watches, and commit it to the journal. If it stops, the session is as it was."""
+    """Take one step while `tracer` watches, and keep its writes. If it stops, the session is as it was."""
     session = worker.session
     inputs: list[Input] = json.loads(request.inputs) if isinstance(request.inputs, bytes) else list(request.inputs)
     remembered: dict[str, str] = {}
@@ -172,7 +173,8 @@ def step_and_keep(worker: WorkerState, request: TakeStep, tracer: Tracer | None)
         failure = trace_to_cause(session, inputs, stopped) if is_tick(inputs) else stopped
         failure.inputs = inputs
         raise failure from None
-    journal.commit()
+    objects_made = len(journal.entries) + 2 * (len(inputs) + len(result.events))
+    worker.keep_step(objects_made, leftovers=(old_news, inputs, result))
     session.memory.update(remembered)
     session.carried_from = None
     if inputs and inputs[0]["kind"] == "setup":  # whether parameters were given or defaulted, the history is the same
@@ -185,7 +187,7 @@ def step_and_keep(worker: WorkerState, request: TakeStep, tracer: Tracer | None)
         "standing": None if session.standing is old_standing else session.standing,
     }
     sections = {name: body for name, body in sections.items() if body}
-    sections |= {name: encode(value) for name, value in values.items() if value}
+    sections |= {name: encode(value, name in _FINITE) for name, value in values.items() if value}
     if is_tick(inputs) and session.news.is_worth_packing(old_news):
         session.news = News.from_json(join_news(*map(sections.get, ("inputs", "outcomes", "events"))))
     faults = result.faults[:_MOST_FAULTS]

@@ -12,7 +12,7 @@ from worldcode_vm.summaries import summary
 from ..protocol.errors import Problem, StackFrame
 from ..protocol.inputs import WORLD_FILE, Input, Intervention, Patch, Setup, is_tick
 from ..protocol.steps import Event, MetricValue, Outcome
-from .actions import Turns, shuffled_order
+from .actions import Turns
 from .data.setup_fuel import fuel_for_setup
 from .definitions import Definition
 from .failures import Stopped, unmetered
@@ -20,6 +20,7 @@ from .features import Task, features_of
 from .metrics import as_metric
 from .news import News
 from .session import Session
+from .tick_acts import take_all
 from .writing_context import RuleContext, WritingContext
 
 
@@ -92,7 +93,7 @@ def play_tick(session: Session, inputs: list[Input], calls: int | None = None) -
                 session.add_notice(other["proposal"], other["notice"])
     turns = Turns(session, tick, others)
     with key_order.postponing(session.observer is None):  # an observer reads the state directly
-        outcomes = turns.take_all(acts, shuffled_order(session, acts, tick)[:calls])
+        outcomes = take_all(turns, acts, calls)
     run_rules(session, None if calls is None else max(0, calls - len(acts)))
     return outcomes, turns.faults
 

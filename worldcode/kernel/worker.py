@@ -10,7 +10,6 @@ from types import TracebackType
 from typing import cast
 
 from worldcode_vm.containment import allow_cpu, contain
-from worldcode_vm.state import journal
 
 from ..protocol import frames
 from ..protocol.messages import Greeting, Handler, Startup
@@ -84,18 +83,14 @@ def main() -> None:
     startup = cast(Startup, frames.receive(incoming))
     layers = contain(startup["memory_bytes"], startup["lifeline"])
     frames.send(outgoing, Greeting(layers=layers, environment=dict(os.environ), modules=sorted(sys.modules)))
-    # The journal makes many short-lived tuples, and each collection would walk the whole state.
-    gc.freeze()
-    gc.set_threshold(200_000, 10, 100)
+    gc.freeze()  # the modules stay for good
     worker = WorkerState(FEATURES)
+    worker.finish_request()
     while True:
         try:
             frame = frames.receive(incoming)
         except EOFError:
             return
         allow_cpu(startup["seconds"])
-        reply = _answer(worker, frame)
-        journal.rollback(0)  # whatever a read-only call built for itself
-        journal.commit()
-        frames.send(outgoing, {**reply, "printed": worker.printed})
-        worker.printed.clear()
+        frames.send(outgoing, {**_answer(worker, frame), "printed": worker.printed})
+        worker.finish_request()

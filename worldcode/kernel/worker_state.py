@@ -13,6 +13,8 @@ from .policies import MindAssignment
 from .program import Program
 from .session import Session
 
+_FEWEST_TO_COLLECT = 200_000  # new objects; Python's own 700 would have it walk the whole state again and again
+
 
 class WorkerState:
     """The loaded programs and open sessions, by the numbers that the host picked. Each handler is given this."""
@@ -26,6 +28,26 @@ class WorkerState:
         self.queries: dict[tuple[Program, str], list[Definition]] = {}  # compiled, by their source
         self._assignments: dict[int, MindAssignment] = {}
         self._closed_bytes = 0  # of the states of the sessions that were closed since the last collection
+        self._keeps_writes = False  # whether the request in hand took a step
+        self._leftovers: object = None
+        self._largest_step = 0  # in objects made, since the last reset
+
+    def keep_step(self, objects_made: int, leftovers: object) -> None:
+        """Have `finish_request` commit the journal, and free the `leftovers`, for which the host need not wait."""
+        self._keeps_writes = True
+        self._leftovers = leftovers
+        self._largest_step = max(self._largest_step, objects_made)
+
+    def finish_request(self) -> None:
+        """Tidy up once the reply is sent, while the host is storing it."""
+        if not self._keeps_writes:
+            journal.rollback(0)  # whatever a read-only call built for itself
+        journal.commit()
+        self._keeps_writes = False
+        self._leftovers = None
+        self.printed.clear()
+        # What a step makes is freed when it ends, so a collection within one would walk it all for nothing.
+        gc.set_threshold(max(_FEWEST_TO_COLLECT, 2 * self._largest_step), 10, 100)
 
     @property
     def program(self) -> Program:
@@ -67,4 +89,5 @@ class WorkerState:
         for number in list(self.programs):
             self.close_program(number)
         self.queries.clear()
+        self._largest_step = 0
         return not journal.nodes
