@@ -66,7 +66,10 @@ def _capsule_row(capsule: Capsule) -> CapsuleRow:
 def calls_of(
     store: Store, branch: str, commit_id: str, agent: str, turn: TurnTrace
 ) -> list[RecordedCall | UnrecordedCall]:
-    """Each sending of each request that the turn names. A repository may have been handed on without them."""
+    """Each sending of each request that the turn names. A repository may have been handed on without them.
+
+    `commit_id` is best one of the turn's own tick, as the way back from a later one must be searched.
+    """
     prefix = tick_records.turn_prefix(turn["tick"], agent)
     stored = tick_records.leading_to(store, branch, commit_id, records.EXCHANGE, prefix)
     rows: list[RecordedCall | UnrecordedCall] = []
@@ -99,7 +102,7 @@ def trace(store: Store, branch: str, commit_id: str, agent: str, since: int) -> 
         turn = state.trace
         if turn.get("tick") != commit.tick or commit.tick in rows:
             continue
-        calls = calls_of(store, branch, commit_id, agent, turn)
+        calls = calls_of(store, branch, commit.id, agent, turn)
         recorded = [call for call in calls if call["request"] is not None]
         spent = spent_on(recorded)
         rows[commit.tick] = {

@@ -73,11 +73,11 @@ class Narrator:
         seen = None if self._is_game_master else self._views.observed(self._branch, commit.id, self._agent)
         return None if seen is None else Outlook(seen, scripted_memories(self._store, commit, self._agent))
 
-    def _thoughts(self, state: MindState) -> tuple[list[StoryLine], int]:
+    def _thoughts(self, state: MindState, commit: Commit) -> tuple[list[StoryLine], int]:
         """What it thought in its latest turn, and how many prompts it was given."""
         if "calls" not in state.trace:
             return lines.thoughts(state, None), 0
-        calls = traces.calls_of(self._store, self._branch, self._head, self._agent, state.trace)
+        calls = traces.calls_of(self._store, self._branch, commit.id, self._agent, state.trace)
         thinking = traces.thinking_in(call for call in calls if call["request"] is not None)
         return lines.thoughts(state, thinking), sum(call["purpose"] != "embed" for call in calls)
 
@@ -89,7 +89,7 @@ class Narrator:
         inputs = reader.inputs(self._store, tick.own)
         acts = [one for one in inputs if one["kind"] == "act" and one["agent"] == self._agent]
         state = MindStore(self._store).open(tick.own.minds).state(self._agent)
-        told, prompts = self._thoughts(state) if state.trace.get("tick") == number else ([], 0)
+        told, prompts = self._thoughts(state, tick.last) if state.trace.get("tick") == number else ([], 0)
         told += lines.feedback(one for one in inputs if one["kind"] == "feedback" and one["agent"] == self._agent)
         afterthoughts = lines.afterthoughts(self._memories.get(number, ()))
         is_idle = False
