@@ -6,6 +6,9 @@ from contextlib import closing
 import pytest
 
 from support.harness import PRELUDE
+from support.household import HOUSE, cast, plans
+from support.model_server import plan
+from support.model_server import step as planned_step
 from worldcode.engine.programs import assemble
 from worldcode.kernel.features import load_program
 from worldcode.kernel.session import Session
@@ -18,7 +21,17 @@ from worldcode_vm import deltas, key_order, meter
 from worldcode_vm.runtime.text import interpolate, percent_format, to_repr, to_str
 
 TOWN = """
+from dataclasses import dataclass
+class Hen(Record):
+    name: str = ""
+    eggs: int = 0
+@dataclass
+class Fox:
+    age: int = 0
+    name: str = ""
 class World(Record):
+    hens: list[Hen] = []
+    foxes: list[Fox] = []
     people: dict[str, int] = {}
     newborn: list[str] = []
     offers: dict[str, int] = {}
@@ -27,6 +40,20 @@ class World(Record):
 def begin(world, ctx, size: int = 0):
     world.people = {f"p{n}": n for n in range(size)}
     world.offers, world.club = dict(world.people), set(world.people)
+    world.hens = [Hen(f"h{n // 2}", n) for n in range(size)]
+    world.foxes = [Fox(n // 2, f"f{n}") for n in range(size)]
+@action
+def cull(world, ctx):
+    last = len(world.hens) - 1
+    for herd, twin, stranger in (
+        (world.hens, Hen(f"h{last // 2}", last), Hen("h0", -1)),
+        (world.foxes, Fox(last // 2, f"f{last}"), Fox(0, "")),
+    ):
+        assert twin in herd and stranger not in herd and herd.index(twin, 3) == last and herd.index(herd[5]) == 5
+        herd.remove(twin)
+        try: herd.remove(twin)
+        except ValueError: assert len(herd) == last
+        else: assert False
 @agents
 def everyone(world): return list(world.people) + world.newborn
 @action
@@ -87,6 +114,16 @@ def test_deaths_and_births_do_not_list_the_agents_each_time(session, action):
     assert len(session.roster) == (10 if action == "leave" else 40)
 
 
+def test_looking_for_a_record_in_a_list_takes_no_call_for_each_item(session):
+    def calls(size):
+        acts, outcomes = everyone_takes(session, "cull", size)[:1], []
+        count = calls_made(lambda: outcomes.extend(step(session, acts).outcomes))
+        assert outcomes == ["ok"]
+        return count
+
+    assert calls(20) + 10 >= calls(200)
+
+
 def test_a_set_is_passed_over_once_however_many_ticks_change_it():
     state = {"spots": [[n, n] for n in range(200)]}
     changes = [{"spots": {"+-": [[[n, n]], [[n, n]] * (n % 2)]}} for n in (*range(50), 1)]
@@ -115,6 +152,22 @@ def test_each_exchange_costs_as_many_queries_in_a_long_run_as_in_a_short_one(tmp
             return count
 
         assert queries("long", 200) <= 10.5 * queries("short", 20)
+
+
+def test_a_trace_and_a_story_never_search_far_back_for_a_turns_calls(start, serve, monkeypatch):
+    main = start(HOUSE, cast(serve(plans(otherwise=plan(planned_step("work"))))))
+    main.run(4)
+    distances, in_past_of = [], commits.in_past_of
+
+    def measured(store, name, candidates):
+        candidates = list(candidates)
+        distances.extend(commits.link(store, name).tick - commits.link(store, other).tick for other in candidates)
+        return in_past_of(store, name, candidates)
+
+    monkeypatch.setattr(commits, "in_past_of", measured)
+    assert [row["calls"][0]["request"] is not None for row in main.trace("a")] == [True] * 4
+    assert sum(entry["prompts"] for entry in main.story("a")["entries"]) >= 4
+    assert max(distances) == 1
 
 
 @pytest.mark.parametrize("show", [to_str, to_repr, interpolate, lambda value: percent_format("%r", [value])])

@@ -18,6 +18,7 @@ from ..state.plain_classes import PlainType
 from ..state.records import RecordType
 from ..state.sets import AnySet, Set
 from ..weights import ATOMS, NUMBERS, is_weighed_as_tuple, weigh, weigh_each
+from . import record_search
 from .dicts import dict_update
 from .special_methods import Operand, own_method, unwrapped
 from .text import percent_format
@@ -110,6 +111,9 @@ class _Searched(Operand):
         within = self.value
         if type(within) is list or type(within) is tuple:  # first, as to test for an Iterator is slow
             charge_scan(within, item)
+            if type(type(item)) is RecordType:
+                index = record_search.position(within, item, 0, len(within))
+                return item in within if index is None else index >= 0
         elif isinstance(within, str):
             charge_search(within, item)
         elif type(within) is range:

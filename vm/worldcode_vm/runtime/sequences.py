@@ -9,6 +9,7 @@ from .. import meter
 from ..state.containers import splice
 from ..state.iterator_input import extend
 from ..state.journal import nodes
+from . import record_search
 from .operators import charge_scan
 from .sorts import sort
 
@@ -17,8 +18,11 @@ def index_of(items: Any, item: Any, start: int = 0, stop: int | None = None, /) 
     """The `index` method of lists, tuples and deques."""
     charge_scan(items, item)
     start, stop, _ = slice(start, stop).indices(len(items))
+    index = record_search.position(items, item, start, stop)
+    if index is not None and index >= 0:
+        return index
     try:  # not `list.index`, whose error holds a repr of the item, however large
-        return start + operator.indexOf(islice(items, start, stop), item)
+        return start + operator.indexOf(islice(items, start, stop) if index is None else (), item)
     except ValueError:
         raise ValueError("the item is not there") from None
 
