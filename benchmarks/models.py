@@ -12,10 +12,9 @@ from statistics import fmean, median
 import openai
 
 import worldcode
-from worldcode.minds.concurrency import run_concurrently
 
 from .scripted_server import scripted_server
-from .timing import ROUNDS, Row, seconds, start
+from .timing import ROUNDS, Row, start
 
 _MARKET = Path(__file__).parents[1] / "examples" / "market" / "world.py"
 # The runs at each size. A small world's tick is short, and one pause of the garbage collector would decide it.
@@ -30,8 +29,20 @@ def _market(residents: int) -> worldcode.Branch:
 def _bare_round(client: openai.OpenAI) -> float:
     """The same number of requests of about the same size, from as many threads, with nothing else done."""
     body = json.dumps({"messages": "x" * 5_000}).encode()
-    jobs = [partial(client.post, "/chat/completions", content=body, cast_to=str)] * 100
-    return seconds(lambda: run_concurrently(jobs, 100, threading.Event()))
+    replies: list[str] = []
+
+    def ask() -> None:
+        replies.append(client.post("/chat/completions", content=body, cast_to=str))
+
+    threads = [threading.Thread(target=ask) for _ in range(100)]
+    began = time.perf_counter()
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    if len(replies) != len(threads):
+        raise AssertionError("each request must be answered")
+    return time.perf_counter() - began
 
 
 def planning() -> Iterator[Row]:

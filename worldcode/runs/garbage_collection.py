@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# Objects made and not freed before the young ones are walked, and such walks before the older ones are.
-_YOUNG, _OLDER = 50_000, 100
+_LEAST = 50_000  # objects that may be made, and not freed, before the collector runs
+_FOR_A_TURN = 100  # about twice as many as a turn holds until its tick is committed
 
 
 class _Thresholds:
@@ -18,14 +18,18 @@ class _Thresholds:
         self._before = self._raised = gc.get_threshold()
 
     @contextmanager
-    def raised(self) -> Iterator[None]:
-        """Collect seldom in this block. The last to leave puts the thresholds back, unless they were set meanwhile."""
+    def raised(self, turns: int) -> Iterator[None]:
+        """In this block, leave room for so many turns between collections.
+
+        The last to leave puts the thresholds back, unless other code has set its own meanwhile.
+        """
         with self._lock:
-            if not self._users:
-                young, older, oldest = self._before = gc.get_threshold()
-                if young:  # else the collector is off
-                    gc.set_threshold(max(young, _YOUNG), max(older, _OLDER), oldest)
-                self._raised = gc.get_threshold()
+            young, *older = current = gc.get_threshold()
+            if not self._users or current != self._raised:
+                self._before = current
+            if young:  # else the collector is off
+                gc.set_threshold(max(young, _LEAST + _FOR_A_TURN * turns), *older)
+            self._raised = gc.get_threshold()
             self._users += 1
         try:
             yield

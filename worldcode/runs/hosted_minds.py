@@ -90,6 +90,11 @@ class HostedMinds:
         # By commit, for the latest alone: the observations that one tick ends with, the next begins with.
         self._observed: dict[str, list[tuple[int, Observation]]] = {}
 
+    @property
+    def turns_expected(self) -> int:
+        """How many agents these minds had after their last tick. It is 0 before their first."""
+        return sum(map(len, self._observed.values()))
+
     def _observe(self, engine: Engine) -> list[tuple[int, Observation]]:
         """For each agent whose mind is on the host, the index of that mind and the agent's observation."""
         return engine.send(ObserveHosted(self._scenario.policies())) if self._minds else []

@@ -309,7 +309,7 @@ class Run:
             if kept and kept["tick"] == tick:
                 given = kept
             try:
-                with self._ticks_under_way.during(tick), collecting_seldom():
+                with self._ticks_under_way.during(tick), collecting_seldom(hosted.turns_expected if hosted else 0):
                     others = None if given["idle"] else policies
                     self._retry_if_killed(partial(self._tick, given["acts"], hosted, others, recorded))
             except Paused as paused:
