@@ -102,6 +102,7 @@ _LOCAL = {
     "words": "[str(k * 7919 % n) for k in range(n)]",
     "pairs": "[(k * 7919 % n, k) for k in range(n)]",
     "spots": "[Spot(k * 7919 % n) for k in range(n)]",
+    "tree": "[[k, (k, 'a'), {'b': [k]}] for k in range(n)]",
     "text": r"'to be, or\n' * (n // 10)",
     "accented": r"'tö be, ör\n' * (n // 10)",
     "frozen": "frozenset(range(n))",
@@ -254,6 +255,11 @@ def _growth_in_cpython(case: Case) -> float:
     return large / small
 
 
+def _ordinary_seconds() -> float:
+    """What a unit of fuel buys in an ordinary loop, just now."""
+    return min(cost.seconds for _ in range(5) for cost in costs_in_vm(Case("", _ORDINARY_LOOP)))
+
+
 def _finds(case: Case, ordinary: float) -> dict[str, float]:
     """What is wrong with a case, and by what factor."""
     small, large = costs_in_vm(case)
@@ -272,11 +278,12 @@ def operations() -> Iterator[Row]:
     flagged = 0
     gc.disable()  # its pauses would fall on cases at random
     try:
-        ordinary = min(cost.seconds for _ in range(5) for cost in costs_in_vm(Case("", _ORDINARY_LOOP)))
+        ordinary = _ordinary_seconds()
         yield Row(f"a unit of fuel in a loop of `{_ORDINARY_LOOP}`", f"{ordinary * 1e9:.0f} ns")
         for case in everything:
             first = _finds(case, ordinary)
-            again = _finds(case, ordinary) if first else {}  # a find counts only if it is seen twice
+            # A find counts only if it is seen twice. The loop is timed anew, as the machine may have slowed since.
+            again = _finds(case, _ordinary_seconds()) if first else {}
             finds = {kind: min(first[kind], again[kind]) for kind in first if kind in again}
             flagged += bool(finds)
             title = "`{}`".format(case.code.replace("\n", "; ").replace("|", r"\|"))
