@@ -105,6 +105,12 @@ HUGE = cases("""
     doubled(tuple) < doubled(tuple)
     doubled(list) in [doubled(list)]
     {doubled(tuple)}
+    x = [1][0]⏎if x < 2:⏎ x = "a"⏎ x * N
+    x = [1][0]⏎x < 2 and (x := "a") and x * N
+    x = ["a"][0]⏎if x == 2 or x < "b": x * N
+    x = [1][0]⏎if x < 2: later = (x * N for _ in "a")⏎x = "a"⏎list(later)
+    x = [1][0]⏎def change():⏎ nonlocal x⏎ x = "a"⏎if x < 2:⏎ change()⏎ x * N
+    x = [1][0]⏎change = (x := c for c in "a")⏎if x < 2 and next(change): x * N
     {}.get(doubled(tuple))
     max(doubled(list), doubled(list))
     sorted([doubled(list), doubled(list)])
@@ -263,8 +269,9 @@ def test_a_long_chain_of_iterators_is_freed_without_a_crash(layer):
 
 
 @pytest.mark.parametrize("step", ["down(n - 1)", "max([n - 1], key=down)", "sum(down(m) for m in [n - 1])"])
-def test_call_depth_is_exact(step):
-    with running(f"def down(n):\n    return n and {step}\n") as program:
+@pytest.mark.parametrize("body", ["return n and {}", "return 0 if n < 1 else {}", "if not n: return 0\nreturn {}"])
+def test_call_depth_is_exact(body, step):
+    with running(function(body.format(step), "def down(n):")) as program:
         program.call("down", 199)
         assert program.problem("down", 200).kind == "call_depth"
         program.call("down", 199)

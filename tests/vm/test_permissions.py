@@ -152,6 +152,16 @@ def test_a_write_is_journalled_when_its_own_argument_stores_the_target(write):
         assert [node for node, key, _ in journal.entries if key is not journal.LINK and node is not program.world.box]
 
 
+@pytest.mark.parametrize("write", ["xs[0] = n", "xs[abs(0)] = n", "xs.append(n)", "xs.append(abs(n))", "xs.pop()"])
+@pytest.mark.parametrize("change", ["box.xs = xs", "swap()"])
+def test_a_loop_notices_that_what_it_writes_to_is_now_stored(write, change):
+    start = "xs = [2, 1, 0]\ndef swap():\n nonlocal xs\n xs = box.xs\n"
+    with running(BOX + writing(f"{start}for n in [7, 8]:\n {write}\n if n == 7: {change}")) as program:
+        program.call()
+        stored = journal.node_of(program.world.box.xs)
+        assert sum(node is stored and key is not journal.LINK for node, key, _ in journal.entries) == 1
+
+
 @pytest.mark.parametrize(
     "source",
     cases("""

@@ -158,7 +158,9 @@ def layered(items: Iterable[T]) -> Iterable[T]:
 
 def drain(items: Any) -> list[Any]:
     """A new list of `items`, paid for before it is built wherever the size is known."""
-    if type(items) is range:
+    if type(items) is GeneratorType:  # it pays as it runs
+        pass
+    elif type(items) is range:
         charge(span(items))
     elif hasattr(items, "__len__"):
         charge(len(items))

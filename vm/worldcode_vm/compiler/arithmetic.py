@@ -4,11 +4,38 @@ import ast
 import copy
 
 from .ast_builders import both, call, constant, load
-from .guards import Guarding, int_or_float, is_of, is_small_constant, small_magnitude, small_number
+from .guards import (
+    Guarding,
+    Test,
+    float_or_int,
+    float_or_small_int,
+    int_or_float,
+    is_of,
+    is_small_constant,
+    modest_magnitude,
+    modest_number,
+    small_magnitude,
+    small_number,
+)
 from .inference import Kind
+from .likely_floats import is_likely_float
 from .tree_walk import walk
 
 _PURE = (ast.BinOp, ast.UnaryOp, ast.Name, ast.Constant, ast.operator, ast.unaryop, ast.expr_context)
+
+
+def _number_test(node: ast.expr) -> Test:
+    """The test that an operand is an int or a float, with the likelier first."""
+    return float_or_int if is_likely_float(node) else int_or_float
+
+
+def _size_test(node: ast.BinOp, kind: Kind) -> Test:
+    """The quickest test that the result of `node` is a number too small to be charged for."""
+    if is_likely_float(node):  # CPython is slow to compare a float with an int
+        return float_or_small_int
+    if isinstance(node.op, ast.Mult):
+        return modest_magnitude if kind is Kind.NUMBER else modest_number
+    return small_magnitude if kind is Kind.NUMBER else small_number
 
 
 class Arithmetic(Guarding):
@@ -40,7 +67,9 @@ class Arithmetic(Guarding):
         self._in_formula = False
         if ast.dump(quick) == ast.dump(slow):
             return slow
-        return ast.IfExp(both(constant(True), *(int_or_float(load(name), load(name)) for name in names)), quick, slow)
+        known = self.facts.compared & self.facts.computed
+        tests = [_number_test(node)(load(name), load(name)) for name in names if name not in known]
+        return ast.IfExp(both(constant(True), *tests), quick, slow) if tests else quick
 
     def arithmetic(self, node: ast.BinOp, checked: bool, in_place: bool = False) -> ast.expr:
         """Lower one operation. If `checked`, the size of its result is paid for. `in_place` is for `+=` and its kin."""
@@ -63,9 +92,9 @@ class Arithmetic(Guarding):
             return call("power" if isinstance(op, ast.Pow) else "shift", left, right)
         if isinstance(op, ast.Mult) and kind is Kind.ANY:
             if left_kind > (Kind.NUMBER if in_place else Kind.UNREPEATABLE):
-                left = self.guard(left, int_or_float, "updated_factor" if in_place else "factor")
+                left = self.guard(left, _number_test(node), "updated_factor" if in_place else "factor")
             if right_kind is Kind.ANY:
-                right = self.guard(right, int_or_float, "factor")
+                right = self.guard(right, _number_test(node), "factor")
         elif isinstance(op, ast.Mod) and left_kind is Kind.ANY:
             left = self.guard(left, is_of("int"), "dividend")
         elif in_place and kind > Kind.NUMBER and left_kind > Kind.NUMBER:
@@ -75,5 +104,4 @@ class Arithmetic(Guarding):
         result = ast.BinOp(left, op, right)
         if not grows or kind is Kind.FLOAT or (not checked and kind < Kind.ANY):
             return result
-        is_small = small_magnitude if kind is Kind.NUMBER else small_number
-        return self.guard(result, is_small, "regrown" if in_place else "grown")
+        return self.guard(result, _size_test(node, kind), "regrown" if in_place else "grown")

@@ -14,6 +14,7 @@ from .ast_builders import (
     call,
     compare,
     constant,
+    either,
     is_type,
     load,
     parameter_names,
@@ -36,6 +37,7 @@ from .guards import (
     weightless,
 )
 from .inference import Facts, Kind
+from .likely_floats import mark_likely_floats
 from .reentry import is_generator
 from .tree_walk import walk
 
@@ -59,6 +61,11 @@ def has_star(target: ast.AST) -> bool:
     )
 
 
+def answer_names(name: str) -> tuple[str, str]:
+    """The locals that hold the value of `name` that was last found untracked, and when that was."""
+    return f"_vm_untracked_{name}", f"_vm_since_{name}"
+
+
 def _paying(body: list[ast.expr]) -> list[ast.expr]:
     """Tests that are always true, and pay for running `body` once."""
     return [ast.UnaryOp(ast.Not(), charge) for charge in surcharge(body)]
@@ -68,10 +75,32 @@ class Expressions(Arithmetic):
     """The part of the lowering pass that handles every expression but arithmetic."""
 
     receiver = ""  # within a method, the name of its first parameter
+    modules: frozenset[str] = frozenset()  # the names that `import` has bound so far
+    loop_binds: set[str] | None = None  # within a loop, the names that the innermost one binds
+    remembered: set[str] | None = None  # within a `def`, the names for which `untracked` keeps its answer
 
     def private(self, node: ast.expr) -> str:
         """Gives "list" or "dict" if `node` names one that never leaves this function, and so is never in the state."""
         return self.facts.private.get(node.id, "") if isinstance(node, ast.Name) else ""
+
+    def untracked(self, value: ast.expr, written_as: ast.expr) -> ast.expr:
+        """A test that `value` is neither in the state nor frozen. `written_as` is what the program calls it.
+
+        To look it up takes longer than a write. So a loop keeps the answer, until any container gets a node.
+        """
+        name = written_as.id if isinstance(written_as, ast.Name) else ""
+        if self.remembered is None or self.loop_binds is None or self.temp != "_vm_t":
+            return untracked(value)
+        if not name or name in self.loop_binds:
+            return untracked(value)
+        self.remembered.add(name)
+        what, when = answer_names(name)
+        is_kept = both(compare(value, ast.Is(), load(what)), compare(load(when), ast.Is(), vm("last_adoption")))
+        keep = (
+            compare(ast.NamedExpr(store(what), value), ast.Is(), value),
+            ast.NamedExpr(store(when), vm("last_adoption")),
+        )
+        return either(is_kept, both(untracked(value), *keep))
 
     def key(self, node: ast.expr, kept: bool = False, test: Test = simple_key) -> ast.expr:
         """Lower a value that is hashed. One that is `kept` can be read back, so it must not grow unchecked."""
@@ -116,6 +145,16 @@ class Expressions(Arithmetic):
             case ast.BinOp(left=left, right=right):
                 return self.is_number(node) and self.runs_no_code(left) and self.runs_no_code(right)
         return isinstance(node, ast.Name | ast.Constant)
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        # In a generator expression, the function may go on and bind a name again between two tests.
+        narrows = isinstance(node.op, ast.And) and self.temp == "_vm_t"
+        proofs = self.facts.numbers_if_true(node.values[:-1], node) if narrows else {}
+        with self.facts.having_compared(self.facts.compared):
+            for position, value in enumerate(node.values):
+                node.values[position] = self.lower(value)
+                self.facts.compared |= proofs.get(value, set())
+        return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         op, left, right = node.ops[0], node.left, node.comparators[0]
@@ -173,10 +212,10 @@ class Expressions(Arithmetic):
         if is_slice or isinstance(node.ctx, ast.Del):
             owner = call("sliced", owner)
         elif not private and inert:
-            owner = self.guard(owner, lambda first, _: untracked(first), "writer")
+            owner = self.guard(owner, lambda first, _: self.untracked(first, node.value), "writer")
         elif not private and self.temp == "_vm_t":
             tests, (target, index) = self.hold([owner, index])
-            owner = ast.IfExp(both(*tests, untracked(target)), target, call("writer", target))
+            owner = ast.IfExp(both(*tests, self.untracked(target, node.value)), target, call("writer", target))
         elif not private:
             owner = call("indexed", owner)
         return ast.Subscript(owner, index, node.ctx)
@@ -201,6 +240,8 @@ class Expressions(Arithmetic):
         self.generic_visit(node)
         if builtin in _CONSTRUCTORS:
             node.func = vm(f"make_{builtin}")
+        elif isinstance(node.func, ast.Attribute) and getattr(node.func.value, "id", "") in self.modules:
+            node.func = both(constant(True), node.func)  # so CPython reads an attribute, and seeks no method first
         return node
 
     def extreme(self, node: ast.Call, name: str, args: list[ast.expr]) -> ast.expr:
@@ -225,7 +266,7 @@ class Expressions(Arithmetic):
         ]
 
         def test(first: ast.expr, later: ast.expr) -> ast.expr:
-            return both(is_type(first, kind), untracked(later)) if changes else is_type(first, kind)
+            return both(is_type(first, kind), self.untracked(later, callee.value)) if changes else is_type(first, kind)
 
         if private:
             return ast.Call(callee, args, [])
@@ -262,13 +303,20 @@ class Expressions(Arithmetic):
         return call("Set", ast.List([self.lower(item) for item in node.elts], ast.Load()))
 
     def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
+        is_small = self._is_small_remainder(node.value)
         value = self.lower(node.value)
         if node.conversion == -1 and node.format_spec is None:
-            shown = self.guard(value, shown_freely, "interpolate")
+            shown = value if is_small else self.guard(value, shown_freely, "interpolate")
         else:
             conversion = constant(None if node.conversion == -1 else chr(node.conversion))
             shown = call("interpolate", value, conversion, self.lower(node.format_spec or constant("")))
         return ast.FormattedValue(shown, -1, None)
+
+    def _is_small_remainder(self, node: ast.expr) -> bool:
+        match node:
+            case ast.BinOp(left, ast.Mod(), ast.Constant(int() as divisor)):
+                return divisor < 1 << 64 and self.is_number(left)
+        return False
 
     def visit_YieldFrom(self, node: ast.YieldFrom) -> ast.expr:
         return ast.YieldFrom(call("metered", self.lower(node.value)))
@@ -324,7 +372,8 @@ class Expressions(Arithmetic):
         counters = self.facts.counters(node)
         elements = [node.key, node.value] if isinstance(node, ast.DictComp) else [node.elt]
         # A temporary of its own: `:=` here makes it a cell of the whole function, which is slower.
-        with self.using("_vm_c"):
+        # A generator may run after a compared name has been bound again.
+        with self.using("_vm_c"), self.facts.having_compared(()):
             clauses = self._clauses(node.generators, elements, outermost)
             with self.facts.assuming(counters):
                 if isinstance(node, ast.DictComp):
@@ -342,9 +391,12 @@ class Expressions(Arithmetic):
         args = function.args
         args.defaults = [self.lower(default) for default in args.defaults]
         args.kw_defaults = [default and self.lower(default) for default in args.kw_defaults]
-        outer, self.facts = self.facts, Facts(self.facts.rebound, self.facts.has_operators, function)
+        outer = self.facts, self.loop_binds, self.remembered
+        self.facts = Facts(self.facts.rebound, self.facts.has_operators, function)
+        self.loop_binds = self.remembered = None
+        mark_likely_floats(function, self.facts)
         yield
-        self.facts = outer
+        self.facts, self.loop_binds, self.remembered = outer
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.expr:
         with self.within(node):

@@ -16,6 +16,7 @@ from .inference import Facts, Kind
 Test = Callable[[ast.expr, ast.expr], ast.expr]  # given the operand's first and later mentions
 
 _SMALL = (1 << 30) - 1  # CPython compares ints of one digit without a call
+_MODEST = 1 << 128  # well below the size from which an int is charged for
 # The runtime functions that give a number back as it is, at no charge.
 _LEAVE_NUMBERS = frozenset({"dividend", "factor", "hashed", "weigh"})
 
@@ -33,6 +34,14 @@ def int_or_float(first: ast.expr, later: ast.expr) -> ast.expr:
     return either(is_type(first, "int"), is_type(later, "float"))
 
 
+def float_or_int(first: ast.expr, later: ast.expr) -> ast.expr:
+    return either(is_type(first, "float"), is_type(later, "int"))
+
+
+def float_or_small_int(first: ast.expr, later: ast.expr) -> ast.expr:
+    return either(is_type(first, "float"), both(is_type(later, "int"), small_magnitude(later, later)))
+
+
 def small_number(first: ast.expr, later: ast.expr) -> ast.expr:
     return either(both(is_type(first, "int"), small_magnitude(later, later)), is_type(later, "float"))
 
@@ -40,6 +49,16 @@ def small_number(first: ast.expr, later: ast.expr) -> ast.expr:
 def small_magnitude(first: ast.expr, later: ast.expr) -> ast.expr:
     """`small_number`, for a value that is known to be a number."""
     return both(compare(first, ast.Lt(), constant(_SMALL)), compare(later, ast.Gt(), constant(-_SMALL)))
+
+
+def modest_number(first: ast.expr, later: ast.expr) -> ast.expr:
+    """`small_number`, for a product. Those of hashes and squares are often larger than one digit."""
+    return either(both(is_type(first, "int"), modest_magnitude(later, later)), is_type(later, "float"))
+
+
+def modest_magnitude(first: ast.expr, later: ast.expr) -> ast.expr:
+    is_modest = both(compare(later, ast.Lt(), constant(_MODEST)), compare(later, ast.Gt(), constant(-_MODEST)))
+    return either(small_magnitude(first, later), is_modest)
 
 
 def short_text(first: ast.expr, later: ast.expr) -> ast.expr:
@@ -114,12 +133,14 @@ class Guarding(ast.NodeTransformer):
 
     def guard(self, value: ast.expr, test: Test, slow: str) -> ast.expr:
         """`value` itself if it passes `test`, and else what the runtime function named `slow` makes of it."""
+        if slow in _LEAVE_NUMBERS and isinstance(value, ast.Name) and value.id in self.facts.compared:
+            return value
         if slow in _LEAVE_NUMBERS and isinstance(value, ast.IfExp) and value in self._number_guards:
             # What passes the inner guard is a number, so only the rest needs this one.
             value.orelse = call(slow, value.orelse)
             return value
         guarded = self.choose(value, test, lambda it: it, lambda it: call(slow, it))
-        if test in (small_number, small_magnitude):
+        if test in (small_number, small_magnitude, modest_number, modest_magnitude, float_or_small_int):
             self._number_guards.add(guarded)
         return guarded
 

@@ -7,8 +7,10 @@ import ast
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import Any
+from itertools import pairwise
+from typing import Any, TypeGuard
 
+from .ast_builders import parameter_names
 from .tree_walk import walk
 
 Function = ast.FunctionDef | ast.Lambda
@@ -24,6 +26,7 @@ class Kind(IntEnum):
 
 
 _BUILTIN_KINDS = dict.fromkeys(("abs", "bool", "int", "len", "ord", "round"), Kind.NUMBER) | {"float": Kind.FLOAT}
+_ORDERING = ast.Lt | ast.LtE | ast.Gt | ast.GtE
 _BORROWERS = frozenset({"all", "any", "enumerate", "len", "list", "max", "min", "set", "sorted", "sum", "tuple", "zip"})
 
 
@@ -40,6 +43,10 @@ def own_nodes(function: ast.AST) -> Iterator[ast.AST]:
 def last_name(node: ast.AST) -> str:
     """The `b` of `b` or of `a.b`. Nothing for any other node."""
     return node.id if isinstance(node, ast.Name) else node.attr if isinstance(node, ast.Attribute) else ""
+
+
+def is_sum_or_product(node: ast.AST) -> TypeGuard[ast.BinOp]:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub | ast.Mult)
 
 
 def may_be_dataclass(node: ast.ClassDef) -> bool:
@@ -72,6 +79,9 @@ class Facts:
         self.rebound = rebound  # built-in names that may mean something else here
         self.kinds: dict[str, Kind] = {}
         self.private: dict[str, str] = {}  # names whose list or dict is made here and never handed on
+        self.unshared: set[str] = set()  # local names that only this function's own statements can bind
+        self.computed: set[str] = set()  # names that hold only sums, differences and products, and so no bool or Enum
+        self.compared: frozenset[str] = frozenset()  # names that are numbers here, as they were ordered against one
         if function is not None:
             self._infer(function)
 
@@ -89,6 +99,30 @@ class Facts:
         self.kinds = known | dict.fromkeys(numbers, Kind.NUMBER)
         yield
         self.kinds = known
+
+    def numbers_if_true(self, tests: list[ast.expr], region: ast.AST) -> dict[ast.expr, set[str]]:
+        """For each of `tests`, the names that it orders against a number, and that `region` does not bind.
+
+        Only a number can be so ordered. That spares guards which would do nothing. It gives a name no kind, since
+        kinds decide what is charged.
+        """
+        proofs: dict[ast.expr, set[str]] = {}
+        for test in tests:
+            if isinstance(test, ast.Compare) and not self.has_operators:
+                for op, sides in zip(test.ops, pairwise([test.left, *test.comparators]), strict=True):
+                    known, other = sorted(sides, key=self.kind)
+                    is_news = isinstance(op, _ORDERING) and self.kind(known) <= Kind.NUMBER < self.kind(other)
+                    if is_news and isinstance(other, ast.Name) and other.id in self.unshared:
+                        proofs.setdefault(test, set()).add(other.id)
+        bound = {name for name, _ in bound_names(region)} if proofs else set()
+        return {test: names - bound for test, names in proofs.items()}
+
+    @contextmanager
+    def having_compared(self, names: Iterable[str]) -> Iterator[None]:
+        """While lowering code where just these names are `compared`."""
+        before, self.compared = self.compared, frozenset(names)
+        yield
+        self.compared = before
 
     def counters(self, comprehension: Any) -> list[str]:
         """The variables of a comprehension that nothing in it binds but a loop over `range`."""
@@ -155,12 +189,15 @@ class Facts:
         values: dict[int, ast.AST] = {}  # by the id of the Name that each is assigned to
         local: set[str] = set()
         for node in own_nodes(function):
-            for target, value in self._assignments(node):
+            for target, value in self.assignments(node):
                 values[id(target)] = value
                 if not isinstance(node, ast.comprehension):
                     local.add(target.id)
         sources: dict[str, list[ast.AST]] = {name: [] for name in local}
-        shared = {name for node in walk(function) if isinstance(node, ast.Nonlocal) for name in node.names}
+        nodes = walk(function)
+        shared = {name for node in nodes if isinstance(node, ast.Nonlocal) for name in node.names}
+        by_walrus = {node.target.id for node in nodes if isinstance(node, ast.NamedExpr)}  # perhaps in a generator
+        self.unshared = local.union(parameter_names(function.args)) - shared - by_walrus
         for name, binding in bound_names(function):
             if name in sources:
                 if id(binding) in values and name not in shared:
@@ -168,6 +205,7 @@ class Facts:
                 else:
                     del sources[name]
 
+        self.computed = {name for name, assigned in sources.items() if all(map(is_sum_or_product, assigned))}
         self.kinds = dict.fromkeys(sources, Kind.FLOAT)
         for _ in range(12):
             widened = {name: max(self.kinds[name], *map(self.kind, sources[name])) for name in sources}
@@ -186,7 +224,7 @@ class Facts:
             name: kinds.pop() for name, kinds in container_types.items() if len(kinds) == 1 and "" not in kinds
         }
         borrowed = {id(used) for node in own_nodes(function) for used in self._borrows(node)}
-        for node in walk(function):
+        for node in nodes:
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and id(node) not in borrowed:
                 self.private.pop(node.id, None)
             elif isinstance(node, ast.GeneratorExp):  # may run after a `return` has handed the name on
@@ -195,7 +233,7 @@ class Facts:
                         case ast.Attribute(ast.Name(name)) | ast.Subscript(ast.Name(name), ctx=ast.Store()):
                             self.private.pop(name, None)
 
-    def _assignments(self, node: ast.AST) -> Iterator[tuple[ast.Name, ast.AST]]:
+    def assignments(self, node: ast.AST) -> Iterator[tuple[ast.Name, ast.AST]]:
         """Each plain name that `node` assigns, with an expression of the same kind as its new value."""
         match node:
             case (

@@ -11,7 +11,6 @@ from ..runtime.attributes import HOST_NAMES
 from .ast_builders import (
     assign,
     call,
-    compare,
     constant,
     load,
     locate,
@@ -21,9 +20,10 @@ from .ast_builders import (
     thunk,
     vm,
 )
+from .call_depth import counting
 from .costs import surcharge
-from .expressions import Expressions, has_star
-from .inference import Facts, last_name, may_be_dataclass
+from .expressions import Expressions, answer_names, has_star
+from .inference import Facts, bound_names, last_name, may_be_dataclass
 from .reentry import is_generator
 from .tree_walk import walk
 
@@ -75,20 +75,6 @@ def _unquote(annotation: ast.expr) -> ast.expr:
     return annotation
 
 
-def _counting(body: list[ast.stmt], counter: str, limit: int, stop: str) -> list[ast.stmt]:
-    """`body`, one level deeper. `counter` names a `depth.Depth`."""
-
-    def put(depth: ast.expr) -> ast.stmt:
-        return ast.Assign([ast.Attribute(vm(counter), "now", ast.Store())], depth, lineno=0)
-
-    return [
-        assign("_vm_outer", ast.Attribute(vm(counter), "now", ast.Load())),
-        ast.If(compare(vm("outer"), ast.GtE(), constant(limit)), [ast.Expr(call(stop))], []),
-        put(ast.BinOp(vm("outer"), ast.Add(), constant(1))),
-        ast.Try(body, [], [], [put(vm("outer"))]),
-    ]
-
-
 def _nested_generator(function: ast.FunctionDef, body: list[ast.stmt]) -> list[ast.stmt]:
     """`body` moves to an inner generator, which counts as a level only while it runs."""
     names = parameter_names(function.args)
@@ -135,8 +121,9 @@ class Statements(Expressions):
 
     def visit_Import(self, node: ast.Import) -> list[ast.stmt]:
         tops = [alias.name if alias.asname else alias.name.split(".")[0] for alias in node.names]
-        pairs = zip(node.names, tops, strict=True)
-        return [assign(alias.asname or top, call("import", constant(top))) for alias, top in pairs]
+        pairs = [(alias.asname or top, top) for alias, top in zip(node.names, tops, strict=True)]
+        self.modules |= {name for name, _ in pairs}
+        return [assign(name, call("import", constant(top))) for name, top in pairs]
 
     def annotation(self, node: ast.expr) -> ast.expr:
         """A lambda that evaluates an annotation later, when all that it names is defined."""
@@ -165,16 +152,21 @@ class Statements(Expressions):
             if node in self.methods:
                 self.receiver = next((arg.arg for arg in (*node.args.posonlyargs, *node.args.args)), "")
             self.temp, self.top_level = "_vm_t", False
-            body = [
-                _step_fuel([ast.Break()]),
-                *_surcharge_statements(node.body),
-                *self.block(node.body[len(docstring) :]),
-            ]
+            self.remembered = set()
+            body = [*_surcharge_statements(node.body), *self.block(node.body[len(docstring) :])]
+            answers: list[ast.expr] = [store(kept) for name in sorted(self.remembered) for kept in answer_names(name)]
+            if answers:
+                body.insert(0, ast.Assign(answers, constant(None), lineno=0))
         self.temp, self.top_level, self.receiver = outer
-        if node in self.reentrant:
-            body = _nested_generator(node, body) if yields else _counting(body, "level", DEEPEST, "too_nested")
+        entry = _step_fuel([ast.Break()])
+        if node in self.reentrant and yields:
+            body = _nested_generator(node, [entry, *body])
+        elif node in self.reentrant:
+            body = counting(entry, body, self.facts, "level", DEEPEST, "too_nested")
         elif id(node) in self.recursive and not yields:
-            body = _counting(body, "depth", self.limits.call_depth, "too_deep")
+            body = counting(entry, body, self.facts, "depth", self.limits.call_depth, "too_deep")
+        else:
+            body = [entry, *body]
         node.body = docstring + body
         return node
 
@@ -200,7 +192,20 @@ class Statements(Expressions):
         return node
 
     def visit_If(self, node: ast.If) -> ast.stmt:
-        return ast.If(self.lower(node.test), self.block(node.body), self.block(node.orelse))
+        tests = (
+            node.test.values if isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And) else [node.test]
+        )
+        proofs = self.facts.numbers_if_true(tests, node)
+        test = self.lower(node.test)
+        with self.facts.having_compared(self.facts.compared.union(*proofs.values())):
+            body = self.block(node.body)
+        return ast.If(test, body, self.block(node.orelse))
+
+    def _loop_body(self, loop: ast.For | ast.While) -> list[ast.stmt]:
+        outer, self.loop_binds = self.loop_binds, {name for name, _ in bound_names(loop)}
+        body = self.block(loop.body)
+        self.loop_binds = outer
+        return body
 
     def visit_For(self, node: ast.For) -> ast.stmt:
         source = self.each(node.iter)
@@ -211,13 +216,13 @@ class Statements(Expressions):
             name = self.fresh()
             unpacking = self._assignments(target, load(name))
             target = store(name)
-        body = [*unpacking, *bulk, *self.block(node.body)]
+        body = [*unpacking, *bulk, *self._loop_body(node)]
         return ast.For(self.lower(target), source, body, self.block(node.orelse), lineno=0)
 
     def visit_While(self, node: ast.While) -> ast.stmt:
         bulk = _surcharge_statements([node.test, *node.body])
         test = self.lower(node.test)
-        body = bulk + self.block(node.body)
+        body = bulk + self._loop_body(node)
         if node.orelse:
             return ast.While(test, [_step_fuel([ast.Break()]), *body], self.block(node.orelse))
         return _step_fuel([ast.If(ast.UnaryOp(ast.Not(), test), [ast.Break()], []), *body])

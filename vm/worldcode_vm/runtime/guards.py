@@ -108,6 +108,7 @@ GUARDS: dict[str, object] = {
     "_vm_hashed": hashed,
     "_vm_indexed": operators.Indexed,
     "_vm_interpolate": text.interpolate,
+    "_vm_last_adoption": object(),  # `Container` replaces it
     "_vm_level": depth.level,
     "_vm_metered": meter.metered,
     "_vm_nested_call": depth.nested_call,

@@ -27,6 +27,7 @@ class Container(Node):
         self.columns: Any = None  # except while `changes` is at work
         self.shape = shape
         nodes[id(value)] = self
+        meter.SCOPE["_vm_last_adoption"] = object()  # what a loop has found to have no node may now have one
         loose.append(self)
 
     def items(self) -> Any:

@@ -64,7 +64,8 @@ class RecordOf(Shape):
         link(value, parent, key)
         return value
 
-    detach = staticmethod(unlink)  # a Record is its own node
+    def detach(self, value: Any, parent: Node, key: Any) -> None:
+        unlink(value, parent, key)  # a Record is its own node
 
     def dump(self, value: Any) -> Any:
         return value._vm_dump()
