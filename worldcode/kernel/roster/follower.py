@@ -34,7 +34,9 @@ class Follower:
         self._next_order = len(source)
         self._orders = dict(zip(source, range(len(source)), strict=True)) if self._is_dict else {}
         self._list_keys: list[Any] = [] if self._is_dict else list(range(len(source)))
-        self._keys_by_id = dict(zip(map(id, source), self._list_keys, strict=False))
+        shape = getattr(self._node, "shape", None)
+        self._lists_nodes = not self._is_dict and shape is not None and shape.holds_nodes
+        self._keys_by_id = dict(zip(map(id, source), self._list_keys, strict=True)) if self._lists_nodes else {}
         # The journal's entries that have been taken in, after the last that came before them. A rollback shows as a
         # difference between the two lists.
         self._start, self._seen = journal.savepoint() - 1, journal.entries[-1:]
@@ -86,7 +88,7 @@ class Follower:
         for node, key, old in fresh:
             changed += self._take_in(key, old) if node is self._node else [self.key_above(node)]
         places = {key: self.place(key) for key in changed if key is not MISSING}
-        if not self._is_dict:
+        if self._lists_nodes:
             self._keys_by_id |= {id(self.source[place]): key for key, place in places.items() if place is not MISSING}
         return places
 
