@@ -19,6 +19,7 @@ from worldcode_library import commits, encoding, tick_records
 from worldcode_library.store import Store
 from worldcode_vm import deltas, key_order, meter
 from worldcode_vm.runtime.text import interpolate, percent_format, to_repr, to_str
+from worldcode_vm.state.journal import node_of
 
 TOWN = """
 from dataclasses import dataclass
@@ -42,6 +43,10 @@ def begin(world, ctx, size: int = 0):
     world.offers, world.club = dict(world.people), set(world.people)
     world.hens = [Hen(f"h{n // 2}", n) for n in range(size)]
     world.foxes = [Fox(n // 2, f"f{n}") for n in range(size)]
+@action
+def miscount(world, ctx):
+    del world.hens[0]
+    world.hens[len(world.hens) // 2].eggs = None
 @action
 def cull(world, ctx):
     last = len(world.hens) - 1
@@ -122,6 +127,12 @@ def test_looking_for_a_record_in_a_list_takes_no_call_for_each_item(session):
         return count
 
     assert calls(20) + 10 >= calls(200)
+
+
+def test_naming_an_item_after_a_deletion_seldom_renumbers_its_list(session):
+    acts, faults = everyone_takes(session, "miscount", 400)[:20], []
+    assert calls_made(lambda: faults.extend(step(session, acts).faults), lambda code: code is node_of.__code__) < 200
+    assert len(faults) == 20 and all("hens.199.eggs" in fault.message for fault in faults)
 
 
 def test_a_set_is_passed_over_once_however_many_ticks_change_it():

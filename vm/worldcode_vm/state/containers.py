@@ -107,7 +107,7 @@ class TupleNode(Container):
 class ListNode(Container):
     """The node of a list. A child's `_vm_key` is only a hint of its index, so that a splice need not renumber."""
 
-    __slots__ = ()
+    __slots__ = ("_searched",)  # items looked at since the last renumbering; unset until a hint first fails
 
     def _vm_step(self, child: Node) -> int:
         hint, data = child._vm_key, self.data
@@ -115,12 +115,27 @@ class ListNode(Container):
         if hint is None or hint >= len(data) or data[hint] is not child_value:
             if data[-1] is child_value:
                 return len(data) - 1
+            if hint is not None and (index := self._index_near(hint, child_value)) is not None:
+                return index
+            self._searched = 0
             for index, item in enumerate(data):
                 node = node_of(item)
                 if node is not None and node._vm_up is self:
                     node._vm_key = index
         position: int = child._vm_key
         return position
+
+    def _index_near(self, hint: int, value: Any) -> int | None:
+        """Look outwards from `hint`, as a splice moves an item only a little. None once it pays to renumber."""
+        reach, searched = 8, getattr(self, "_searched", 0)
+        while searched < len(self.data):
+            start = max(0, hint - reach)
+            ids = list(map(id, self.data[start : hint + reach]))
+            self._searched = searched = searched + reach
+            if id(value) in ids:
+                return start + ids.index(id(value))
+            reach *= 2
+        return None
 
     def _vm_undo(self, key: Any, old: Any) -> None:
         if key is SPLICE:
