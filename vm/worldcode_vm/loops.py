@@ -50,7 +50,10 @@ def watched_in_reverse(sequence: Any, /) -> Iterator[Any]:
 
 def key_removed(mapping: dict[Any, Any]) -> None:
     """Make each unfinished loop over `mapping` fail if it goes on. Call it straight after every removal."""
-    for iterator, size in _loops.pop(id(mapping), ()):
+    for loop in _loops.pop(id(mapping), ()):
+        if _references(loop) <= _UNUSED:  # it was dropped, as after `next(iter(queue))`
+            continue
+        iterator, size = loop
         # If the loop added a key first, the size is right again, so one more key steps out for a moment.
         hidden = [dict.popitem(mapping)] if mapping and len(mapping) == size else []
         with suppress(RuntimeError):

@@ -1,6 +1,7 @@
 """The VM's `set` and `frozenset`. They iterate in insertion order, where CPython's follow a hash that varies."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse
 from typing import Any, Self
 
 from .. import meter
@@ -46,7 +47,7 @@ class AnySet(Exposed, Weighed):
                 _members(other) if hasattr(other, "__len__") or not if_present else _met_in(other, set(items))
             )
             meter.charge(len(items))
-            items = [item for item in items if (item in other_members) is if_present]
+            items = list((filter if if_present else filterfalse)(other_members.__contains__, items))
         return type(self)(items)
 
     def intersection(self, *others: Iterable[Any]) -> Self:

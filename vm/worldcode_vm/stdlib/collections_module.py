@@ -91,7 +91,11 @@ class OrderedDict(_Mapping):
             return
         del self[key]
         key_removed(self)
-        rest = [] if last else [(other, self.pop(other)) for other in hashed_all(self)]
+        rest = {}
+        if not last:
+            hashed_all(self)
+            rest = self.copy()
+            self.clear()
         self[key] = value
         self.update(rest)
 
