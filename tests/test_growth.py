@@ -45,8 +45,8 @@ def begin(world, ctx, size: int = 0):
     world.foxes = [Fox(n // 2, f"f{n}") for n in range(size)]
 @action
 def miscount(world, ctx):
-    del world.hens[0]
-    world.hens[len(world.hens) // 2].eggs = None
+    if world.people[ctx.actor] % 2: del world.hens[0]
+    else: world.hens[100].eggs = None
 @action
 def cull(world, ctx):
     last = len(world.hens) - 1
@@ -130,9 +130,9 @@ def test_looking_for_a_record_in_a_list_takes_no_call_for_each_item(session):
 
 
 def test_naming_an_item_after_a_deletion_seldom_renumbers_its_list(session):
-    acts, faults = everyone_takes(session, "miscount", 400)[:20], []
-    assert calls_made(lambda: faults.extend(step(session, acts).faults), lambda code: code is node_of.__code__) < 200
-    assert len(faults) == 20 and all("hens.199.eggs" in fault.message for fault in faults)
+    acts, faults = everyone_takes(session, "miscount", 400)[:40], []
+    assert calls_made(lambda: faults.extend(step(session, acts).faults), lambda code: code is node_of.__code__) < 900
+    assert len(faults) == 20 and all("hens.100.eggs" in fault.message for fault in faults)
 
 
 def test_a_set_is_passed_over_once_however_many_ticks_change_it():
