@@ -17,8 +17,8 @@ from .scripted_server import scripted_server
 from .timing import ROUNDS, Row, start
 
 _MARKET = Path(__file__).parents[1] / "examples" / "market" / "world.py"
-# The runs at each size. A small world's tick is short, and one pause of the garbage collector would decide it.
-_CROWDS = {100: 5, 1_000: 1, 10_000: 1}
+# The runs at each size. A small world's tick is short, and one slow spell of the machine would decide it.
+_CROWDS = {100: 5, 1_000: 5, 10_000: 1}
 
 
 def _market(residents: int) -> worldcode.Branch:
