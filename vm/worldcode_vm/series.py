@@ -38,8 +38,9 @@ class Series:
 
     def _new_tank(self) -> None:
         # An iterator over bytes can be wound back, which is cheaper than a new `repeat`.
-        self._tank: Any = iter(_units(self._amount)) if self._is_rewindable else repeat(True, self._amount)
-        meter.draw_from(self._tank)
+        tank: Any = iter(_units(self._amount)) if self._is_rewindable else repeat(True, self._amount)
+        self._tank = tank
+        meter.draw_from(tank)
 
     def next_call(self) -> None:
         """End the running call as `Machine.call` would, and begin another."""

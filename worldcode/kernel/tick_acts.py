@@ -108,7 +108,7 @@ class _SimpleActs:
         world, events, entries = session.world, session.events, journal.entries
         is_cleared = session.roster is self._cleared_roster
         watch = session.program.attached(RosterWatch)
-        watched = watch._slots
+        watched = watch.slots
         action: Definition = next(iter(self._actions.values()))
         ctx = WritingContext(session, action, turns.tick)  # no call can keep it, so all share it
         last_name = None

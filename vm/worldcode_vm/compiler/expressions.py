@@ -270,7 +270,14 @@ class Expressions(Arithmetic):
 
         if private:
             return ast.Call(callee, args, [])
-        if inert or not changes:
+        if inert:  # the call is written twice, since to call a method at once is quicker than to fetch it first
+            return self.choose(
+                owner,
+                test,
+                lambda it: ast.Call(ast.Attribute(it, name, ast.Load()), args, []),
+                lambda it: ast.Call(call("attribute", it, constant(name)), args, []),
+            )
+        if not changes:
             return ast.Call(self.method(owner, name, test), args, [])
         if self.temp != "_vm_t":
             return ast.Call(call("attribute", owner, constant(name)), args, [])

@@ -275,6 +275,13 @@ class Statements(Expressions):
 
     def visit_Assign(self, node: ast.Assign) -> list[ast.stmt]:
         value = self.lower(node.value)
+        if len(node.targets) == 1 and (fields := _fields_of_names(node.targets[0])):  # as in `me.x, me.y = place`
+            parts = [self.fresh() for _ in fields]
+            unpacking = ast.Assign([ast.Tuple([*map(store, parts)], ast.Store())], value, lineno=0)
+            return [
+                unpacking,
+                *(_set_field(to.value, to.attr, load(part)) for to, part in zip(fields, parts, strict=True)),
+            ]
         if len(node.targets) == 1 and isinstance(target := node.targets[0], ast.Attribute):
             if isinstance(target.value, ast.Name) and not _rebinds(node.value):
                 return [_set_field(target.value, target.attr, value)]
@@ -312,6 +319,13 @@ class Statements(Expressions):
         if isinstance(write, ast.Attribute):
             return [*before, _set_field(write.value, write.attr, value)]
         return [*before, ast.Assign([self.lower(write)], value, lineno=0)]
+
+
+def _fields_of_names(target: ast.expr) -> list[ast.Attribute]:
+    """The parts of a target that unpacks a value, if each is a field of a name. Else nothing."""
+    parts = target.elts if isinstance(target, ast.Tuple | ast.List) else []
+    fields = [part for part in parts if isinstance(part, ast.Attribute) and isinstance(part.value, ast.Name)]
+    return fields if len(fields) == len(parts) else []
 
 
 def _rebinds(node: ast.AST) -> bool:

@@ -116,7 +116,7 @@ class Random(Exposed):
         swapped: dict[int, int] = {}
         picked = []
         for left in range(size, size - k, -1):
-            index = self._below(left)
+            index = floor(self._next() * left) if left <= _EXACT else self._below(left)
             picked.append(population[swapped.get(index, index)])
             swapped[index] = swapped.get(left - 1, left - 1)
         return picked

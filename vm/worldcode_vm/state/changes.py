@@ -67,7 +67,8 @@ def _sort_into_columns(writes: list[tuple[Any, Any, Any]]) -> tuple[list[Any], l
     rows: Any = None  # its items, if it is a list
     total = total_slot = None  # the last scalar field outside a table; a total may be written by every act
     for node, slot, old in writes:
-        if node._vm_up is not table or slot not in columns:
+        column = columns.get(slot) if node._vm_up is table else None
+        if column is None:
             if node is total and slot is total_slot:
                 continue
             if slot not in node._vm_scalars:
@@ -83,9 +84,8 @@ def _sort_into_columns(writes: list[tuple[Any, Any, Any]]) -> tuple[list[Any], l
                 table.columns = {}
                 tables.append(table)
             columns, rows = table.columns, table.data if type(table) is ListNode else None
-            if slot not in columns:
-                columns[slot] = 1 << len(columns), [], []
-        bit, keys, values = columns[slot]
+            column = columns.get(slot) or columns.setdefault(slot, (1 << len(columns), [], []))
+        bit, keys, values = column
         if node._vm_change is None:
             node._vm_change = bit
             met.append(node)
@@ -94,7 +94,7 @@ def _sort_into_columns(writes: list[tuple[Any, Any, Any]]) -> tuple[list[Any], l
         else:
             node._vm_change += bit
         new = getattr(node, slot)
-        if new is old or (new == old and _same(old, new)):
+        if new == old and (new is old or _same(old, new)):
             continue
         key = node._vm_key
         try:

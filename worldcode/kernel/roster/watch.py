@@ -29,14 +29,15 @@ class RosterWatch:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._slots = self._counted = self._computed = frozenset[str]()
+        self.slots = frozenset[str]()  # of the fields that @agents reads
+        self._counted = self._computed = frozenset[str]()
         self._nested = self._has_gradual_changes = False
         self._thresholds: set[float] = set()
         self._rivals: dict[str, set[str]] = {}
         if (agents := program.first("agents")) is None:
             return
         reads = RosterReads(program, agents.name)
-        self._slots, self._counted, self._computed = map(_with_slots, (reads.fields, reads.counted, reads.computed))
+        self.slots, self._counted, self._computed = map(_with_slots, (reads.fields, reads.counted, reads.computed))
         self._thresholds = reads.thresholds
         self._rivals = {slot: rivals for name, rivals in reads.rivals.items() for slot in _with_slots({name})}
         declared = [(name, field["shape"]) for record in program.schema.values() for name, field in record.items()]
@@ -52,7 +53,7 @@ class RosterWatch:
 
     def change_since(self, mark: int) -> Change | None:
         """What the journal's entries from `mark` on call for. None if the roster is surely as it was."""
-        slots = self._slots
+        slots = self.slots
         change = None
         moved: dict[int, str] = {}  # by Record, its field that has rivals and has been written
         for node, key, old in journal.entries[mark:]:
