@@ -42,6 +42,24 @@ def main():
     except AttributeError:
         assert seen == []
 ---
+# A value is unpacked whole before any field is set, and the fields are set from left to right.
+from lang import Record
+class Box(Record):
+    n: int = 0
+    m: int = 0
+def main():
+    box, other = Box(1, 2), Box()
+    box.n, box.m = box.m, box.n
+    assert (box.n, box.m) == (2, 1)
+    [box.n, box.n] = iter([3, 4])
+    assert box.n == 4
+    try:
+        box.n, box.m = range(3)
+    except ValueError:
+        assert (box.n, box.m) == (4, 1)
+    box.n, box.m = (box := other).n + 5, 6
+    assert other == Box(5, 6)
+---
 def main():
     n = 7
     n -= 1; n *= 5; n //= 4; n %= 4; n **= 3; n <<= 2; n >>= 1; n |= 1; n &= 29; n ^= 2; n /= 2
