@@ -164,7 +164,7 @@ class Search:
                 self._positions[other_setup] = other_setup.patched.send(GetPosition())
                 start = other_setup
         if start not in self._positions:
-            self._positions[start] = start.patched.send(GetPosition())
+            self._positions[start] = self._position_of(start)
         # An agent may hear of what a lane finds from a new world, so that lane learns nothing from other starts.
         scripts = [earlier["script"] for earlier in gate.case.counterexamples if earlier["start"] == start.name]
         dice = derived_seed(start.seed, "lane", index)
@@ -184,6 +184,14 @@ class Search:
             agents = [author, *rivals_of(author, start.patched.agents())]
             lane.survey = SurveyActs(gate.change.affected("action"), agents)
         return _Track(lane, start, Inheritance(gate, start), is_large)
+
+    def _position_of(self, start: Start) -> Position:
+        """A start's position. What it has in common with the case's own is held once, as it may be very large."""
+        position, live = start.patched.send(GetPosition()), self.gate.case.position
+        for part in ("state", "news"):
+            if live is not None and position[part] == live[part]:
+                position[part] = live[part]
+        return position
 
     def _findings(self, workers: Workers, tracks: list[_Track]) -> Iterator[Finding]:
         """Run each lane to the end of its share or to a finding. Those from a new world come first."""

@@ -126,7 +126,7 @@ def state_at(store: Store, name: str, cached_state: Callable[[str], Any] = lambd
 
 def state_hash(state: Any) -> str:
     """The id that a state would have as a stored object."""
-    return encoding.name("state", encoding.encode(state))
+    return encoding.name("state", encode(state))
 
 
 def lineage(store: Store, name: str, since: int = 0) -> list[str]:

@@ -94,7 +94,7 @@ class _Event(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     data: Any = None
 
 
-_USUAL_FORMS = {
+_USUAL_FORMS: dict[str, msgspec.json.Decoder[Any]] = {
     "inputs": msgspec.json.Decoder(list[_Act]),
     "outcomes": msgspec.json.Decoder(list[Literal["ok"] | tuple[str, str]]),
     "events": msgspec.json.Decoder(list[_Event]),

@@ -83,7 +83,12 @@ class WorkerState:
             gc.collect()
 
     def reset(self) -> bool:
-        """Forget everything. Gives whether the journal then knows of no value."""
+        """Forget everything. Gives whether the journal then knows of no value.
+
+        With a bulky state it gives False at once: to end the process is quicker, and gives all the memory back.
+        """
+        if any(session.size > BULKY_STATE for session in self.sessions.values()):
+            return False
         for number in list(self.sessions):
             self.close_session(number)
         for number in list(self.programs):

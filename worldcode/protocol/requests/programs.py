@@ -9,7 +9,7 @@ from ..paths import Change
 
 
 class ResetWorker(WorkerRequest[bool]):
-    """Close every session and program. Replies whether nothing is left, so that the process may be used again."""
+    """Close every session and program, unless a state is bulky. Replies whether the process may be used again."""
 
 
 class CheckSyntax(WorkerRequest[None]):
