@@ -7,7 +7,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from ....protocol.inputs import Act
-from ....protocol.steps import Standing
+from ....protocol.steps import BULKY_STATE, Standing
 from ...news import News
 from ...session import Session
 from .dice import Dice
@@ -35,6 +35,8 @@ class Snapshot(NamedTuple):
         return cls(session.dump(), session.tick, session.standing, session.roster, session.news, session.memory)
 
     def load(self, session: Session) -> None:
+        if len(self.state) > BULKY_STATE:
+            session.close()  # or the old state would stay until the new one is built
         session.load_state(json.loads(self.state))
         _, session.tick, session.standing, session.roster, session.news, session.memory = self
         session.doubt = None
