@@ -50,7 +50,7 @@ def market_tick(root: Path) -> float:
 
 def market() -> Iterator[Row]:
     older = unpack(BASELINE)
-    ratio, *ticks = paired(lambda: market_tick(older), lambda: market_tick(ROOT))
+    ratio, *ticks = paired(lambda: market_tick(older), lambda: market_tick(ROOT), rounds=15)
     before, now = (tick / RESIDENTS * 1e6 for tick in ticks)
     figure = f"{ratio:.2f}x as fast ({now:.1f} against {before:.1f} us an agent-step)"
     yield Row(f"market, {RESIDENTS:,} residents, against commit {BASELINE}", figure, ">= 2x", ratio >= 2)

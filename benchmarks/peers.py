@@ -12,10 +12,12 @@ from mesa.examples import BoltzmannWealth, Schelling, WolfSheep
 from mesa.experimental.devs import ABMSimulator
 
 import worldcode
+from worldcode.protocol.progress import Progress
 
 from .timing import ROUNDS, Row, seconds, start
 
 WOLF_SHEEP = Path(__file__).parent / "worlds" / "wolf_sheep.py"
+_TURN = 5  # ticks
 
 
 class Pasture(NamedTuple):
@@ -29,18 +31,27 @@ class Pasture(NamedTuple):
 PASTURES = {"Mesa's defaults": Pasture(0.25, 30, 0.04, 0.05), "fertile": Pasture(0.1, 10, 0.4, 0.2)}
 
 
-def _race(branch: worldcode.Branch, step: Callable[[], object], ticks: int, warm_up: int) -> tuple[float, float]:
-    """Mean seconds a tick for each. They take turns tick by tick, so that a slow spell of the machine falls on both."""
-    ours, theirs, resumed = [], [], time.perf_counter()
+def _timed_ticks(ticks: int, warm_up: int) -> list[int]:
+    """The ticks that count, from 0. The worker plays the first of each turn ahead, while Mesa has its turn."""
+    return [tick for tick in range(warm_up, warm_up + ticks) if tick % _TURN]
 
-    def mesa_step(_: int) -> None:
+
+def _race(branch: worldcode.Branch, step: Callable[[], object], ticks: int, warm_up: int) -> tuple[float, float]:
+    """Mean seconds a tick for each. They take short turns, so that a slow spell of the machine falls on both."""
+    ours: list[float] = []
+    theirs: list[float] = []
+    resumed = time.perf_counter()
+
+    def after_tick(progress: Progress) -> None:
         nonlocal resumed
         ours.append(time.perf_counter() - resumed)
-        theirs.append(seconds(step))
+        if len(ours) % _TURN == 0 or not progress.ticks_left:
+            theirs.extend([seconds(step) for _ in range(len(ours) - len(theirs))])
         resumed = time.perf_counter()
 
-    branch.run(warm_up + ticks, progress=mesa_step)
-    return fmean(ours[warm_up:]), fmean(theirs[warm_up:])
+    branch.run(warm_up + ticks, progress=after_tick)
+    timed = _timed_ticks(ticks, warm_up)
+    return fmean(ours[tick] for tick in timed), fmean(theirs[tick] for tick in timed)
 
 
 def _row(work: str, race: Callable[[], tuple[float, float]], target: float = 1.0, unit: str = "a tick") -> Row:
@@ -83,7 +94,9 @@ def _race_pastures(pasture: Pasture, ticks: int = 15, warm_up: int = 5) -> tuple
     counts = model.datacollector.model_vars
     our_animals = [row["sheep"] + row["wolves"] for row in branch.metrics()]
     their_animals = [sheep + wolves for sheep, wolves in zip(counts["Sheep"], counts["Wolves"], strict=True)]
-    return ours * 10_000 / fmean(our_animals[warm_up:-1]), theirs * 10_000 / fmean(their_animals[warm_up:-1])
+    timed = _timed_ticks(ticks, warm_up)
+    our_mean, their_mean = (fmean(animals[tick] for tick in timed) for animals in (our_animals, their_animals))
+    return ours * 10_000 / our_mean, theirs * 10_000 / their_mean
 
 
 def wolf_sheep() -> Iterator[Row]:

@@ -109,11 +109,13 @@ class Engine:
         chosen: Sequence[str] = (),
         trace: StatePath | None = None,
         tally: bool = False,
+        again_below: int = 0,
     ) -> Step:
         """Apply `inputs`; a patch comes with its `program`. If this raises Stopped, the world is as it was.
 
         In a tick with `minds`, policies choose for all but the `chosen` agents. `trace` lists the writes that reach a
-        path, and `tally` counts all writes. Only a tick's inputs may be given encoded.
+        path, and `tally` counts all writes. Only a tick's inputs may be given encoded. `again_below` is as
+        in `TakeStep`.
         """
         is_setup = False
         if inputs and not isinstance(inputs, bytes):
@@ -124,7 +126,7 @@ class Engine:
             if program is not None:
                 return self._switch_program(program, inputs, trace, tally)
         request = TakeTalliedStep if tally else TakeStep
-        return self._take(request(inputs, minds, chosen, whole=is_setup, trace=trace))
+        return self._take(request(inputs, minds, chosen, whole=is_setup, trace=trace, again_below=again_below))
 
     def _switch_program(self, program: Program, inputs: Sequence[Input], trace: StatePath | None, tally: bool) -> Step:
         loaded = Loaded(self.worker, program)

@@ -101,10 +101,15 @@ class HostedGameMaster:
             raise paused
         return docket
 
+    @property
+    def takes_turns(self) -> bool:
+        """Whether the host must see each tick's attempts. A script that hears everyone rules in the worker."""
+        return self._settings is not None and (self._resources is not None or self._settings.agents != "*")
+
     def take_turn(self, engine: Engine, surroundings: Surroundings, tick: int, request: ListAttempts) -> GameMasterTurn:
         """Rule on the attempts that `request` lists."""
         settings = self._settings
-        if settings is None or (self._resources is None and settings.agents == "*"):
+        if settings is None or not self.takes_turns:
             return GameMasterTurn([])
         allowed = []
         denials: list[Input] = []

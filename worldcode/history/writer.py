@@ -98,12 +98,21 @@ class Writer:
             self.standing = json.loads(step.sections["standing"])
         return commit
 
+    @property
+    def change_before_snapshot(self) -> int:
+        """The bytes that the next step's change must stay below, if its commit is not to ask for the whole state."""
+        return self._snapshot_due_at - self._backlog - _COMMIT_COST
+
+    @property
+    def _snapshot_due_at(self) -> int:
+        return max(_LEAST_BACKLOG, _BACKLOG_RATIO * self._state_size)
+
     def _snapshot_if_due(self, backlog: int) -> bytes | None:
         """The whole state, if enough has changed since it was last stored.
 
         So snapshots take a fixed share of the store, and bound the work of reaching any tick.
         """
-        if backlog < max(_LEAST_BACKLOG, _BACKLOG_RATIO * self._state_size):
+        if backlog < self._snapshot_due_at:
             return None
         with doing("taking a snapshot"):
             state = self.engine.dump()

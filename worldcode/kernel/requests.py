@@ -1,20 +1,17 @@
 """Answers the host's requests about programs and sessions. Each feature answers its own, in its folder."""
 
 import json
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable
 from typing import Any
 
 from worldcode_vm.compiler.syntax import parse
 from worldcode_vm.errors import Failed, Mismatch
 from worldcode_vm.limits import Limits
 from worldcode_vm.probes import Probing
-from worldcode_vm.state import journal
 
 from ..protocol.descriptions import Description
 from ..protocol.errors import Problem
-from ..protocol.frames import encode
-from ..protocol.inputs import WORLD_FILE, Act, Input, is_tick
+from ..protocol.inputs import WORLD_FILE
 from ..protocol.observations import Observation
 from ..protocol.requests.programs import (
     CheckSyntax,
@@ -33,7 +30,6 @@ from ..protocol.requests.sessions import (
     GetView,
     ListAgents,
     MigrateSession,
-    Minds,
     Observe,
     ObserveHosted,
     OpenSession,
@@ -41,18 +37,15 @@ from ..protocol.requests.sessions import (
     StepReply,
     TakeStep,
 )
-from ..protocol.steps import MetricValue, OutcomeCounts, join_news
-from . import belief_simulation, features, migration, policies, selections, transition
-from .blame import trace_to_cause
+from ..protocol.steps import MetricValue
+from . import belief_simulation, features, migration, policies, selections
 from .failures import Stopped, problems_of
 from .metrics import as_metric
 from .news import News
 from .session import MOST_PRINTED, Session
-from .tracers import PathTracer, Tracer, written_fields
+from .steps import TriedStep
+from .tracers import PathTracer
 from .worker_state import WorkerState
-
-_MOST_FAULTS = 20  # described in full in one step; all are recorded as outcomes
-_FINITE = ("inputs", "outcomes", "events")  # their numbers came as JSON, or through an Exporter
 
 
 @ResetWorker.handler
@@ -137,69 +130,12 @@ def close_session(worker: WorkerState, request: CloseSession) -> None:
     worker.close_session(worker.addressee)
 
 
-def choose_by_policies(worker: WorkerState, minds: Minds, chosen: Sequence[str]) -> tuple[list[Act], dict[str, str]]:
-    """The acts of all but the `chosen` agents for the next tick, and each policy's memory that changed."""
-    session = worker.session
-    excluded = set(chosen)
-    agents = [agent for agent in session.roster if agent not in excluded] if excluded else session.roster
-    return policies.choose_acts(session, worker.assignment(minds), agents)
-
-
-def _count_outcomes(result: transition.Result) -> OutcomeCounts:
-    ok = result.outcomes.count("ok")
-    faults = sum(outcome[0] == "fault" for outcome in result.outcomes) if result.faults else 0
-    return {"ok": ok, "refused": len(result.outcomes) - ok - faults, "faults": faults}
-
-
-def step_and_keep(worker: WorkerState, request: TakeStep, tracer: Tracer | None) -> StepReply:
-    """Take one step while `tracer` watches, and keep its writes. If it stops, the session is as it was."""
-    session = worker.session
-    inputs: list[Input] = json.loads(request.inputs) if isinstance(request.inputs, bytes) else list(request.inputs)
-    remembered: dict[str, str] = {}
-    saved = session.save()
-    old_standing, old_news = session.standing, session.news
-    try:
-        if request.minds is not None:
-            acts, remembered = choose_by_policies(worker, request.minds, request.chosen)
-            inputs += acts
-        with tracer.watching() if tracer else nullcontext():
-            result = transition.step(session, inputs)
-        if request.fixed and (overwritten := written_fields({tuple(name.split(".")) for name in request.fixed}, 0)):
-            raise Stopped(Problem("protected", f"the migration writes {next(iter(overwritten))}, which is protected"))
-        sections = {"state": session.dump()} if request.whole else {"change": session.change()}
-        session.check_size()
-    except Stopped as stopped:
-        session.restore(saved)
-        failure = trace_to_cause(session, inputs, stopped) if is_tick(inputs) else stopped
-        failure.inputs = inputs
-        raise failure from None
-    objects_made = len(journal.entries) + 2 * (len(inputs) + len(result.events))
-    worker.keep_step(objects_made, leftovers=(old_news, inputs, result))
-    session.memory.update(remembered)
-    session.carried_from = None
-    if inputs and inputs[0]["kind"] == "setup":  # whether parameters were given or defaulted, the history is the same
-        inputs = [{**inputs[0], "params": session.standing["params"]}]
-    values = {
-        "inputs": inputs,
-        "outcomes": result.outcomes,
-        "events": result.events,
-        "metrics": result.metrics,
-        "standing": None if session.standing is old_standing else session.standing,
-    }
-    sections = {name: body for name, body in sections.items() if body}
-    sections |= {name: encode(value, name in _FINITE) for name, value in values.items() if value}
-    if is_tick(inputs) and session.news.is_worth_packing(old_news):
-        session.news = News.from_json(join_news(*map(sections.get, ("inputs", "outcomes", "events"))))
-    faults = result.faults[:_MOST_FAULTS]
-    return StepReply(session.tick, sections, result.done, remembered, _count_outcomes(result), faults, writes=[])
-
-
 @TakeStep.handler
 def take_step(worker: WorkerState, request: TakeStep) -> StepReply:
     if request.trace is None:
-        return step_and_keep(worker, request, None)
+        return TriedStep(worker, request).keep()
     tracer = PathTracer(worker.session, request.trace)
-    return step_and_keep(worker, request, tracer)._replace(writes=tracer.writes)
+    return TriedStep(worker, request, tracer).keep()._replace(writes=tracer.writes)
 
 
 @DumpState.handler

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from importlib import import_module
 from traceback import walk_tb
 from types import TracebackType
-from typing import cast
+from typing import IO, cast
 
 from worldcode_vm.containment import allow_cpu, contain
 
@@ -23,6 +23,7 @@ from .gamemaster.facts import FactKeeping
 from .gamemaster.rulings import Adjudication
 from .gate import requests as gate_requests
 from .learning import requests as learning_requests
+from .next_tick import NextTick
 from .rl import requests as rl_requests
 from .sims import requests as sim_requests
 from .worker_state import WorkerState
@@ -59,17 +60,33 @@ def _print_crash(kind: type[BaseException], error: BaseException, trace: Traceba
     print(*places[-12:], f"{kind.__name__}: {str(error)[:500]}".removesuffix(": "), sep="\n", file=sys.stderr)
 
 
-def _answer(worker: WorkerState, frame: frames.Frame) -> Mapping[str, object]:
+def _answer(worker: WorkerState, next_tick: NextTick, frame: frames.Frame) -> Mapping[str, object]:
     """The reply to one request, or the problems that stopped it."""
     handler = HANDLERS[frame.pop("request")]
     worker.addressee = frame.pop("addressee")
     request = handler.kind(**frame)
     try:
-        return request.write_reply(handler.answer(worker, request))
+        reply = next_tick.reply_to(request) or handler.answer(worker, request)
+        next_tick.expect_after(request, reply)
+        return request.write_reply(reply)
     except Stopped as stopped:
         return {"stopped": stopped.problems, "inputs": stopped.inputs}
-    except MemoryError:
-        os._exit(frames.OUT_OF_MEMORY)
+
+
+def _serve(incoming: IO[bytes], outgoing: IO[bytes], seconds: int) -> None:
+    """Answer requests until the host goes away. Each may take so many `seconds` of CPU."""
+    worker = WorkerState(FEATURES)
+    next_tick = NextTick(worker)
+    while True:
+        worker.finish_request()
+        allow_cpu(seconds)
+        next_tick.play()
+        try:
+            frame = frames.receive(incoming)
+        except EOFError:
+            return
+        allow_cpu(seconds)
+        frames.send(outgoing, {**_answer(worker, next_tick, frame), "printed": worker.printed})
 
 
 def main() -> None:
@@ -84,13 +101,7 @@ def main() -> None:
     layers = contain(startup["memory_bytes"], startup["lifeline"])
     frames.send(outgoing, Greeting(layers=layers, environment=dict(os.environ), modules=sorted(sys.modules)))
     gc.freeze()  # the modules stay for good
-    worker = WorkerState(FEATURES)
-    worker.finish_request()
-    while True:
-        try:
-            frame = frames.receive(incoming)
-        except EOFError:
-            return
-        allow_cpu(startup["seconds"])
-        frames.send(outgoing, {**_answer(worker, frame), "printed": worker.printed})
-        worker.finish_request()
+    try:
+        _serve(incoming, outgoing, startup["seconds"])
+    except MemoryError:
+        os._exit(frames.OUT_OF_MEMORY)

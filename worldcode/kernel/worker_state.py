@@ -29,13 +29,11 @@ class WorkerState:
         self._assignments: dict[int, MindAssignment] = {}
         self._closed_bytes = 0  # of the states of the sessions that were closed since the last collection
         self._keeps_writes = False  # whether the request in hand took a step
-        self._leftovers: object = None
         self._largest_step = 0  # in objects made, since the last reset
 
-    def keep_step(self, objects_made: int, leftovers: object) -> None:
-        """Have `finish_request` commit the journal, and free the `leftovers`, for which the host need not wait."""
+    def keep_step(self, objects_made: int) -> None:
+        """Have `finish_request` commit the journal, for which the host need not wait."""
         self._keeps_writes = True
-        self._leftovers = leftovers
         self._largest_step = max(self._largest_step, objects_made)
 
     def finish_request(self) -> None:
@@ -44,7 +42,6 @@ class WorkerState:
             journal.rollback(0)  # whatever a read-only call built for itself
         journal.commit()
         self._keeps_writes = False
-        self._leftovers = None
         self.printed.clear()
         # What a step makes is freed when it ends, so a collection within one would walk it all for nothing.
         gc.set_threshold(max(_FEWEST_TO_COLLECT, 2 * self._largest_step), 10, 100)

@@ -95,6 +95,11 @@ class HostedMinds:
         """How many agents these minds had after their last tick. It is 0 before their first."""
         return sum(map(len, self._observed.values()))
 
+    @property
+    def take_turns(self) -> bool:
+        """Whether any of them has a part in each tick."""
+        return bool(self._minds) or self._game_master.takes_turns
+
     def _observe(self, engine: Engine) -> list[tuple[int, Observation]]:
         """For each agent whose mind is on the host, the index of that mind and the agent's observation."""
         return engine.send(ObserveHosted(self._scenario.policies())) if self._minds else []

@@ -205,9 +205,17 @@ class Run:
         return tuple(map(relabel(self.store, self.head.id, self.settings), problems))
 
     def _tick(
-        self, scripted: Sequence[Act | Ruling], hosted: HostedMinds | None, policies: Minds | None, recorded: bool
+        self,
+        scripted: Sequence[Act | Ruling],
+        hosted: HostedMinds | None,
+        policies: Minds | None,
+        recorded: bool,
+        may_play_on: bool,
     ) -> None:
-        """Play and commit one tick. With no `policies`, agents that have no scripted action idle."""
+        """Play and commit one tick. With no `policies`, agents that have no scripted action idle.
+
+        If it `may_play_on`, the worker plays the next tick while this one is committed.
+        """
         writer = self.writer
         inputs: list[Input] = [*scripted]
         try:
@@ -217,7 +225,8 @@ class Run:
             else:
                 inputs = with_counterexamples(writer.engine, inputs + choices.inputs)
             chosen = [*dict.fromkeys(act["agent"] for act in scripted), *choices.turns]
-            step = writer.engine.step(inputs, minds=policies, chosen=chosen)
+            again_below = writer.change_before_snapshot if may_play_on else 0
+            step = writer.engine.step(inputs, minds=policies, chosen=chosen, again_below=again_below)
             self._commit(hosted, choices, step)
         except Stopped as stopped:
             raise self._record_failed_tick(stopped, inputs, has_policies=policies is not None) from None
@@ -308,10 +317,11 @@ class Run:
             given = PausedScript(tick=tick, acts=list(script.get(tick, [])), idle=idle)
             if kept and kept["tick"] == tick:
                 given = kept
+            may_play_on = tick < last_tick and not script.get(tick + 1) and not (hosted and hosted.take_turns)
             try:
                 with self._ticks_under_way.during(tick), collecting_seldom(hosted.turns_expected if hosted else 0):
                     others = None if given["idle"] else policies
-                    self._retry_if_killed(partial(self._tick, given["acts"], hosted, others, recorded))
+                    self._retry_if_killed(partial(self._tick, given["acts"], hosted, others, recorded, may_play_on))
             except Paused as paused:
                 if "waiting" in paused.details:
                     pending_attempts.keep_script(self.store, self.branch, given)

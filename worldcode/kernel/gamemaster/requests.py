@@ -13,7 +13,7 @@ from ...protocol.requests.gamemaster import (
 )
 from ...protocol.requests.programs import ListUnmatchedPlaces, ListUnmatchedSecrets
 from ...protocol.requests.sessions import StepReply
-from ..requests import choose_by_policies, step_and_keep
+from ..steps import TriedStep, choose_by_policies
 from ..worker_state import WorkerState
 from . import briefings, dry_runs
 from .quotes.search import QuoteSearch
@@ -51,7 +51,7 @@ def find_quoted_secret(worker: WorkerState, request: FindQuotedSecret) -> Quoted
 @TakeTalliedStep.handler
 def take_tallied_step(worker: WorkerState, request: TakeTalliedStep) -> StepReply:
     tally = Tally(worker.session)
-    return step_and_keep(worker, request, tally)._replace(tally=tally.report())
+    return TriedStep(worker, request, tally).keep()._replace(tally=tally.report())
 
 
 @ListUnmatchedSecrets.handler

@@ -70,6 +70,7 @@ class TakeStep(SessionRequest[StepReply]):
     whole: bool = False  # give the whole state in place of the change
     trace: StatePath | None = None  # list the writes that reach this path
     fixed: Sequence[str] = ()  # a write to one of these, each "Record.field", stops the step
+    again_below: int = 0  # if the change has fewer bytes than this, the same request will probably come next
 
     def write_reply(self, reply: StepReply) -> Mapping[str, object]:
         """The sections go at the top of the frame, where bytes travel unparsed."""
