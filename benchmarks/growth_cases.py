@@ -79,11 +79,6 @@ _LIVES = (
         "ctx.emit('you', to=ctx.actor, you=world.people[ctx.actor])\nif is_odd: del world.people[ctx.actor]",
     ),
     (
-        "each newborn is told its secret",
-        "return list(world.people)",
-        "child = ctx.actor + 'c'\nworld.people[child] = Person()\nctx.emit('born', to=child, you=world.people[child])",
-    ),
-    (
         "`@agents` keeps a running total",
         "total = 0\nnames = []\nfor name, person in world.people.items():\n    total += person.cash\n"
         "    if total < 5 * len(world.people): names.append(name)\nreturn names",

@@ -22,17 +22,11 @@ from worldcode_vm.runtime.text import interpolate, percent_format, to_repr, to_s
 from worldcode_vm.state.journal import node_of
 
 TOWN = """
-from dataclasses import dataclass
 class Hen(Record):
     name: str = ""
     eggs: int = 0
-@dataclass
-class Fox:
-    age: int = 0
-    name: str = ""
 class World(Record):
     hens: list[Hen] = []
-    foxes: list[Fox] = []
     people: dict[str, int] = {}
     newborn: list[str] = []
     offers: dict[str, int] = {}
@@ -42,7 +36,6 @@ def begin(world, ctx, size: int = 0):
     world.people = {f"p{n}": n for n in range(size)}
     world.offers, world.club = dict(world.people), set(world.people)
     world.hens = [Hen(f"h{n // 2}", n) for n in range(size)]
-    world.foxes = [Fox(n // 2, f"f{n}") for n in range(size)]
 @action
 def miscount(world, ctx):
     if world.people[ctx.actor] % 2: del world.hens[0]
@@ -50,15 +43,12 @@ def miscount(world, ctx):
 @action
 def cull(world, ctx):
     last = len(world.hens) - 1
-    for herd, twin, stranger in (
-        (world.hens, Hen(f"h{last // 2}", last), Hen("h0", -1)),
-        (world.foxes, Fox(last // 2, f"f{last}"), Fox(0, "")),
-    ):
-        assert twin in herd and stranger not in herd and herd.index(twin, 3) == last and herd.index(herd[5]) == 5
-        herd.remove(twin)
-        try: herd.remove(twin)
-        except ValueError: assert len(herd) == last
-        else: assert False
+    herd, twin, stranger = world.hens, Hen(f"h{last // 2}", last), Hen("h0", -1)
+    assert twin in herd and stranger not in herd and herd.index(twin, 3) == last and herd.index(herd[5]) == 5
+    herd.remove(twin)
+    try: herd.remove(twin)
+    except ValueError: assert len(herd) == last
+    else: assert False
 @agents
 def everyone(world): return list(world.people) + world.newborn
 @action

@@ -97,6 +97,16 @@ def test_a_killed_worker_costs_only_the_tick_in_flight(start, workers):
     assert len(workers) == 4 and summary == expected
 
 
+def test_stopping_a_run_does_not_wait_for_the_tick_that_is_played_ahead(start, workers):
+    def stop(progress):
+        raise KeyboardInterrupt
+
+    main = start(GREEDY.format("while True: pass"), UNLIMITED)
+    with pytest.raises(KeyboardInterrupt):
+        main.run(3, progress=stop)
+    assert main.tick == 1 and workers[0].process.poll() == -signal.SIGKILL
+
+
 def test_a_fault_of_the_workers_own_is_told_in_one_line():
     with Worker() as worker, pytest.raises(worldcode.Paused) as raised:
         worker.exchange(DumpState(), 99)

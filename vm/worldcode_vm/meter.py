@@ -33,7 +33,7 @@ halted: Halt | None = None  # what has ended the running call, if anything
 budget = ""  # the name of the limit that filled the tank
 spent = 0  # by all calls so far
 caches: dict[object, Any] = {}  # the running call's results of each cached function, which save it fuel
-paid_once: set[object] = set()  # what the running call has paid for and may use again, such as a pattern
+pattern_payer: object = None  # the tank of the last call that paid for a pattern, which that call may then reuse
 
 
 def halt(kind: str, message: str, hint: str = "") -> NoReturn:
@@ -69,8 +69,6 @@ def fill(limit: str, amount: int, within: Limits) -> Iterator[bool]:
     global tank, flow, budget, limits, halted
     if limit is not budget or within is not limits or halted:  # a test is cheaper than three stores
         budget, limits, halted = limit, within, None
-    if paid_once:
-        paid_once.clear()
     tank = repeat(True, amount)
     flow = SCOPE["_vm_fuel"] = chain(tank, _DRY)
     return tank
@@ -82,7 +80,6 @@ def draw_from(new_tank: Iterator[bool]) -> None:
     tank = new_tank
     flow = SCOPE["_vm_fuel"] = chain(tank, _DRY)
     caches.clear()
-    paid_once.clear()
 
 
 def finish(used: int) -> None:
@@ -94,20 +91,19 @@ def finish(used: int) -> None:
         caches.clear()
 
 
-_Suspended = tuple[Iterator[bool], Iterator[bool], str, Halt | None, dict[object, Any], set[object]]
+_Suspended = tuple[Iterator[bool], Iterator[bool], str, Halt | None, dict[object, Any]]
 
 
 def suspend() -> _Suspended:
     """The running call's meter, for `resume` to put back after an inner call. That one has caches of its own."""
-    global caches, paid_once
-    outer = tank, flow, budget, halted, caches, paid_once
-    caches, paid_once = {}, set()
-    return outer
+    global caches
+    outer, caches = caches, {}
+    return tank, flow, budget, halted, outer
 
 
 def resume(outer: _Suspended) -> None:
-    global tank, flow, budget, halted, caches, paid_once
-    tank, flow, budget, halted, caches, paid_once = outer
+    global tank, flow, budget, halted, caches
+    tank, flow, budget, halted, caches = outer
     SCOPE["_vm_fuel"] = flow
 
 

@@ -50,7 +50,7 @@ class Series:
             end_moves()
         self.mark = len(entries)
         self.fuel_used += self._amount - self._tank.__length_hint__()
-        if self._is_rewindable and not meter.caches and not meter.paid_once:
+        if self._is_rewindable and not meter.caches and meter.pattern_payer is not self._tank:
             self._tank.__setstate__(0)
         else:
             self._new_tank()

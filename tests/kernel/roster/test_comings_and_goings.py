@@ -8,11 +8,12 @@ from support.harness import PRELUDE
 from worldcode.engine.programs import assemble
 from worldcode.kernel.features import load_program
 from worldcode.kernel.roster import follower, membership, tallies
-from worldcode.kernel.roster.attendance import Attendance
 from worldcode.kernel.session import Session
 from worldcode.kernel.transition import step
 from worldcode.kernel.worker import FEATURES
+from worldcode.kernel.writing_context import WritingContext
 from worldcode.protocol import inputs
+from worldcode_vm import meter
 
 WORLD = """
 class Person(Record):
@@ -38,11 +39,11 @@ def bear(world, number, at):
 def begin(world, ctx, size: int = 0):
     for number in range(size): bear(world, number, number)
 @action(free=99)
-def go(world, ctx, deed: str, number: int, at: int = 999, stands: bool = True):
+def go(world, ctx, deed: str, number: int, at: int = 999, stands: bool = True, tells_the_dead: bool = True):
     name = f"p{number}"
     print(ctx.random.random())
     if name not in world.names:
-        if deed == "bear": bear(world, number, at)
+        if deed in ("bear", "bear quietly"): bear(world, number, at)
     elif deed in ("kill", "erase"):
         index = world.names.index(name)
         world.graves.append(world.crowd.pop(index))
@@ -56,7 +57,8 @@ def go(world, ctx, deed: str, number: int, at: int = 999, stands: bool = True):
     elif deed == "turn":
         for column in (world.crowd, world.names, world.numbers): column.reverse()
     for hearer in (name, f"p{number + 1}"):
-        if hearer in world.people: TELL
+        is_told = deed != "bear quietly" and (tells_the_dead or hearer == ctx.actor or hearer in world.names)
+        if hearer in world.people and is_told: TELL
     require(stands, "undone")
 @rule
 def mourn(world, ctx):
@@ -124,13 +126,19 @@ def random_act(dice):
 @pytest.mark.parametrize(("body", "tell"), FLAT + OTHERS, ids=lambda text: text[:40])
 def test_a_tick_is_the_same_and_its_cost_is_flat(session, body, tell, monkeypatch):
     monkeypatch.setattr(tallies, "FEWEST_ITEMS", 1)
+    emit = WritingContext.emit
+
+    def emit_with_fuel_left(ctx, *args, **data):
+        emit(ctx, *args, **data)
+        session.events[-1]["fuel"] = meter.left()
+
+    monkeypatch.setattr(WritingContext, "emit", emit_with_fuel_left)
     begin(session, 9)
     dice = random.Random(0)
     for _ in range(3):
         acts = [random_act(dice) for _ in range(40)]
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(session, "update_roster", lambda mark: session.refresh_roster())
-            patch.setattr(Attendance, "_look_for", lambda self, name: None)
             expected = played(session, acts)
         assert played(session, acts) == expected
         assert not expected[0].faults
@@ -139,13 +147,20 @@ def test_a_tick_is_the_same_and_its_cost_is_flat(session, body, tell, monkeypatc
 
 
 def passes_over_all(session, size):
-    """How often a tick of deaths, births and refusals lists or indexes all the agents. Some victims then try to act."""
+    """How often a tick of deaths, births and refusals lists or indexes all the agents. Some victims then try to act.
+
+    To tell a newborn or the dead a secret costs a run of @agents, in fuel and so in time.
+    """
     begin(session, size)
-    deeds = [("erase", 1, True), ("bear", size, True), ("erase", 0, False), ("kill", 0, True)]
+    deeds = [("erase", 1, True), ("bear quietly", size, True), ("erase", 0, False), ("kill", 0, True)]
     acts = []
     for number in range(size):
         deed, offset, stands = deeds[number % 4]
-        acts.append(inputs.act(f"p{number}", "go", {"deed": deed, "number": number + offset, "stands": stands}))
+        acts.append(
+            inputs.act(
+                f"p{number}", "go", {"deed": deed, "number": number + offset, "stands": stands, "tells_the_dead": False}
+            )
+        )
     passes = []
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(membership, "_AGENTS_PER_CHECK", 1)  # as many checks as a large world would get

@@ -411,7 +411,6 @@ def _install_comparisons(record: Any, options: Options) -> None:
             meter.charge(1)
             return holds(weigh(compared(left)), compared(right))
 
-        vars(compare)["compared_fields"] = names  # for `record_search`
         return compare
 
     if "_vm__eq__" in vars(record):

@@ -248,16 +248,20 @@ def _engine(source: str, flags: int, kinds: tuple[Kind, ...] | None, longest: bo
         re2.purge()  # its own cache would keep more than ours
 
 
+_paid: set[object] = set()  # by `meter.pattern_payer`
+
+
 def _pay_to_compile(key: object, units: int) -> None:
     """Charge each call once for each pattern that it compiles.
 
     Fuel may not depend on what earlier calls left in the caches, so a cached pattern costs the same.
     """
-    if len(meter.paid_once) >= _CACHE_SIZE:
-        meter.paid_once.clear()
-    if key not in meter.paid_once:
+    if meter.pattern_payer is not meter.tank or len(_paid) >= _CACHE_SIZE:
+        meter.pattern_payer = meter.tank
+        _paid.clear()
+    if key not in _paid:
         meter.charge(units)
-        meter.paid_once.add(key)
+        _paid.add(key)
 
 
 def outline(source: str, flags: int) -> Outline:
@@ -268,7 +272,7 @@ def outline(source: str, flags: int) -> Outline:
     try:
         return _cached_outline(source, flags)
     except Misuse:
-        meter.paid_once.discard((source, flags))  # a failure is not cached, so it is paid for each time
+        _paid.discard((source, flags))  # a failure is not cached, so it is paid for each time
         raise
 
 

@@ -3,8 +3,7 @@
 That is whoever existed when the running call began, and whoever it has made since.
 """
 
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from typing import Any, NoReturn, Protocol
 
 from worldcode_vm import meter
@@ -15,7 +14,7 @@ from ..context import Context
 from ..definitions import Definition
 from ..failures import Stopped
 from ..program import Program
-from .membership import SMALL_COST, Membership
+from .membership import Membership
 from .watch import RosterWatch
 
 _MOST_TRIES = 4  # of one act, before the whole of @agents is run for it
@@ -26,10 +25,8 @@ class _Session(Protocol):
     """What the attendance needs of its session."""
 
     program: Program
-    world: Any
     roster: dict[str, None]
     doubt: Membership | None
-    calls: int
     printed: list[str] | None
     running: tuple[Definition | None, Context | None]
 
@@ -49,8 +46,9 @@ class Attendance:
         self._session = session
         self._at_start: dict[str, bool] | None = None  # what is known of who existed, in an act that began in doubt
         self._question: Any = None  # the name, or _EVERYONE, for which that act has been halted
-        self._needs_everyone = False  # an act has needed the whole roster, so later ones may too
-        self._search: tuple[dict[str, None], Membership] | None = None  # with the roster for which it was made
+        self._needs_everyone = (
+            False  # an act has needed the whole roster, so later ones may too; only time depends on it
+        )
 
     def is_in_doubt(self) -> bool:
         """Whether a call that is about to begin could be misled by a roster that is out of date."""
@@ -84,52 +82,39 @@ class Attendance:
             self._question = question
         meter.halt("refused", "the act must be made again")
 
-    def everyone(self) -> Collection[str]:
-        """Who hears an event that is addressed to all."""
-        if self._at_start is not None and self._session.doubt is not None:
-            self._ask_and_retry(_EVERYONE)
-        return self._session.roster or self._list_agents()
+    def roster_for(self, agents: list[str] | None) -> Collection[str]:
+        """Who of an event's `agents` exists, and perhaps others. For None, see `require_whole_roster`.
 
-    def includes(self, name: str) -> bool:
-        """Whether an agent of this name is present."""
+        The roster is that of the call's start, so it lacks an agent that the call has made. Then @agents runs again, at
+        the call's expense. That cost is part of the semantics, so there is no quicker way.
+        """
         session = self._session
-        if self._at_start is None or session.doubt is None:
-            existed: bool | None = name in session.roster
-        else:
-            existed = self._at_start.get(name)
-        if existed or (exists := self._look_for(name)):
-            return True
-        if existed is None:
-            self._ask_and_retry(name)
-        return exists is None and name in self._list_agents()
-
-    def _look_for(self, name: str) -> bool | None:
-        """Whether @agents lists `name` now, if that is quickly told. It costs the running call no fuel."""
-        session = self._session
-        if session.program.first("agents") is None:
-            return False
-        with self._aside():
-            if self._search is None or self._search[0] is not session.roster:
-                self._search = session.roster, Membership(session, SMALL_COST)
-            self._search[1].note_change()
-            return self._search[1].holds(name)
-
-    def _list_agents(self) -> Collection[str]:
-        """Run @agents, at the running call's expense."""
-        spent = meter.spent
+        if self._is_unsure():
+            if all(map(self._existed, meter.metered(agents or ()))):
+                return session.roster if agents is None else set(agents)
+        elif session.roster and all(agent in session.roster for agent in meter.metered(agents or ())):
+            return session.roster
+        running, spent = session.running, meter.spent
+        watcher, mode.on_secret = mode.on_secret, None
         try:
-            with self._aside():
-                return self._session.list_agents()
+            return session.list_agents()
         except Stopped:  # the state is half made, and with no owner the secret stays hidden
             return ()
         finally:
+            session.running, mode.on_secret = running, watcher
             meter.charge(4 + meter.spent - spent)
 
-    @contextmanager
-    def _aside(self) -> Iterator[None]:
-        """Within the block, other code may be called, and may read any secret."""
-        running, watcher, mode.on_secret = self._session.running, mode.on_secret, None
-        try:
-            yield
-        finally:
-            self._session.running, mode.on_secret = running, watcher
+    def require_whole_roster(self) -> None:
+        """Call this before going through what `roster_for(None)` gave, which may be out of date."""
+        if self._is_unsure():
+            self._ask_and_retry(_EVERYONE)
+
+    def _is_unsure(self) -> bool:
+        return self._at_start is not None and self._session.doubt is not None
+
+    def _existed(self, name: str) -> bool:
+        """Whether this agent existed when the act began."""
+        assert self._at_start is not None
+        if name not in self._at_start:
+            self._ask_and_retry(name)
+        return self._at_start[name]

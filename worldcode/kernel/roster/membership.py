@@ -23,7 +23,7 @@ _NUMBER_AT_END = re.compile(r"-?[0-9]{1,30}\Z")
 _SCALARS = (type(None), bool, int, float, str, range)
 _AGENTS_PER_CHECK = 64  # to look for one agent takes about as long as to list this many
 _SPARE_CHECKS = 4  # for the next actor and the agents that it names
-SMALL_COST = 200  # in fuel
+_SMALL_COST = 200  # in fuel
 
 
 class _Session(Protocol):
@@ -86,11 +86,11 @@ class Membership:
     """Looks for one agent at a time, by running the narrowed copy of @agents.
 
     One is made when a write puts the roster in doubt, and serves until the whole of @agents next runs. It gives up
-    once a search has taken more than `most_fuel`, which is by default about half of what the whole would.
+    once a search has taken about half of the fuel that the whole would.
     """
 
-    def __init__(self, session: _Session, most_fuel: int | None = None) -> None:
-        self._most_fuel = most_fuel or max(SMALL_COST, len(session.roster) // 2)
+    def __init__(self, session: _Session) -> None:
+        self._most_fuel = max(_SMALL_COST, len(session.roster) // 2)
         self._session = session
         self._narrowed = session.program.attached(compile_narrowed)
         self._indexes: dict[int, tuple[Any, NameIndex]] = {}  # by the collection's id

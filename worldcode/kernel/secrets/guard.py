@@ -36,8 +36,8 @@ class _Session(Protocol):
 class _Attendance(Protocol):
     """Tells who is present to hear an event."""
 
-    def everyone(self) -> Collection[str]: ...
-    def includes(self, name: str) -> bool: ...
+    def roster_for(self, agents: list[str] | None) -> Collection[str]: ...
+    def require_whole_roster(self) -> None: ...
 
 
 def _all_see(custody: Custody, field: str, agents: Iterable[str], ask: Callable[[Any, str, str], bool]) -> bool:
@@ -145,26 +145,20 @@ class Secrets:
 
         It applies to Records in the data. To disclose a secret on purpose, a world passes the field itself.
         """
-        attendance = self._attendance
-        roster: Collection[str] | None = None  # these two are found out once for an event, as that may cost fuel
-        is_present: bool | None = None
-        unpaid = len(agents or ())  # looking the hearers up
+        roster: Collection[str] | None = None
 
         def shown(record: Any, field: str) -> bool:
-            nonlocal roster, is_present, unpaid
-            meter.charge(unpaid)
-            unpaid = 0
+            nonlocal roster
+            if roster is None:
+                roster = self._attendance.roster_for(agents)
             custody = self._custody(record)  # None if it has left the state, or is about to enter
-            if custody is None:
+            if custody is None or (agents is None and custody[1] is None):
                 return False
-            owner, judge = custody
-            if agents is None and judge is not None and roster is None:
-                roster = attendance.everyone()
+            if agents is None:
+                self._attendance.require_whole_roster()
             hearers = roster if agents is None else agents
-            if not hearers or not _all_see(custody, field, meter.metered(hearers), self._ask_and_pay):
-                return False
-            if judge is None and is_present is None:  # the owner is the one hearer, and may have left
-                is_present = attendance.includes(str(owner))
-            return judge is not None or bool(is_present)
+            if custody[0] not in roster:  # an owner that has left hears nothing
+                custody = None, custody[1]
+            return bool(hearers) and _all_see(custody, field, meter.metered(hearers), self._ask_and_pay)
 
         return shown
