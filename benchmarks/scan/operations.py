@@ -11,10 +11,17 @@ import random
 import re
 import textwrap
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from time import process_time
 from typing import Any, NamedTuple
 
+from worldcode.engine.programs import assemble
+from worldcode.kernel.definitions import Definition
+from worldcode.kernel.features import load_program
+from worldcode.kernel.language import LANGUAGE
+from worldcode.kernel.session import Session
+from worldcode.kernel.writing_context import WritingContext
 from worldcode_vm import meter
 from worldcode_vm.limits import Limits
 from worldcode_vm.machine import Machine, Source
@@ -23,7 +30,6 @@ from worldcode_vm.runtime.builtin_names import BUILTINS
 from worldcode_vm.runtime.random import Random
 from worldcode_vm.special_names import SPECIAL_METHODS
 from worldcode_vm.state import journal
-from worldcode_vm.state.records import Record
 from worldcode_vm.state.sets import FrozenSet, Set
 from worldcode_vm.stdlib import MODULES
 
@@ -161,7 +167,7 @@ def not_covered() -> list[str]:
     """What the product's tables have, that can be called or applied, and that no case names."""
     tables: dict[str, dict[str, Any]] = {"builtins": BUILTINS, **MODULES}
     tables |= {kind.__name__.replace("DefaultDict", "defaultdict"): methods for kind, methods in METHODS.items()}
-    for title, kind in {"set": Set, "frozenset": FrozenSet, "random": Random}.items():
+    for title, kind in {"set": Set, "frozenset": FrozenSet, "random": Random, "ctx": WritingContext}.items():
         tables[title] = {name: getattr(kind, name) for name in dir(kind) if name[0] != "_"}
     named = {(case.table, word) for case in cases() for word in re.findall(r"\w+", case.code)}
     missing = [
@@ -191,7 +197,7 @@ def _source(case: Case) -> str:
     return (
         _HEAD.format(coin_methods=methods[0], box_methods=methods[1], fields=fields)
         + f"def world(n): return World({', '.join(f'{name}={_STORED[name][1]}' for name in stored)})\n"
-        + "def case(w, random, n, rounds, stamp):\n"
+        + "def case(w, random, ctx, n, rounds, stamp):\n"
         + textwrap.indent("\n".join(body), "    ")
     )
 
@@ -212,10 +218,17 @@ def _cost(play: Callable[[int, Callable[[], None]], object]) -> Cost:
     return min(cost, timed(rounds))
 
 
+@cache
+def _session() -> Session:
+    """Of an empty world. It is what `ctx` belongs to."""
+    return Session(load_program(assemble("from worldcode.lang import Record\nclass World(Record): pass"), (), print))
+
+
 def costs_in_vm(case: Case) -> list[Cost]:
     """The case's cost at each size."""
-    source = Source("world.py", "from lang import Record\n" + _source(case))
-    machine = Machine({"world": source}, {"lang": {"Record": Record}}, Limits(rule_fuel=10**12))
+    ctx = WritingContext(_session(), Definition("action", "case", None, {}, {}), 1, "ada")
+    source = Source("world.py", "from lang import Record, act, require\n" + _source(case))
+    machine = Machine({"world": source}, {"lang": LANGUAGE}, Limits(rule_fuel=10**12))
     names = machine.load("world")
 
     def cost_at(size: int) -> Cost:
@@ -224,7 +237,8 @@ def costs_in_vm(case: Case) -> list[Cost]:
         journal.commit()
 
         def play(rounds: int, stamp: Callable[[], None]) -> None:
-            machine.call(names["case"], (world, Random("scan"), size, rounds, stamp), "rule_fuel", True)
+            machine.call(names["case"], (world, Random("scan"), ctx, size, rounds, stamp), "rule_fuel", True)
+            _session().events.clear()
             journal.rollback(0)
 
         cost = _cost(play)
@@ -246,11 +260,11 @@ def _growth_in_cpython(case: Case) -> float:
 
     def seconds_at(size: int) -> float:
         world = names["world"](size)
-        return _cost(lambda rounds, stamp: names["case"](world, random.Random(0), size, rounds, stamp)).seconds
+        return _cost(lambda rounds, stamp: names["case"](world, random.Random(0), None, size, rounds, stamp)).seconds
 
     try:
         small, large = map(seconds_at, SIZES)
-    except AttributeError:
+    except (AttributeError, NameError):
         return SIZES[1] / SIZES[0]
     return large / small
 
