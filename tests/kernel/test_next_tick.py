@@ -47,16 +47,16 @@ def opened(worker, rule="pass"):
     return engine
 
 
-def answers(again_below):
+def answers(is_followed):
     """Each reply and printed line, as ticks that may be played ahead are mixed with other requests."""
     seen, dice = [], random.Random(1)
     with Worker(on_print=seen.append) as worker:
         engine = opened(worker)
         other = engine.clone()
         requests = [
-            *[lambda: engine.step([], minds=[], again_below=again_below)] * 8,
-            lambda: other.step([], minds=[], again_below=again_below),
-            lambda: engine.step([], again_below=again_below),
+            *[lambda: engine.step([], minds=[], is_followed=is_followed, snapshot_from=dice.choice([0, ROOMY]))] * 8,
+            lambda: other.step([], minds=[], is_followed=is_followed, snapshot_from=dice.choice([0, ROOMY])),
+            lambda: engine.step([], is_followed=is_followed, snapshot_from=dice.choice([0, ROOMY])),
             lambda: engine.step([], minds=[], chosen=engine.agents()[:1]),
             lambda: engine.step([{"kind": "intervention", "source": "world.is_broken = not world.is_broken"}]),
             lambda: engine.send(Observe(engine.agents()[0])),
@@ -71,14 +71,17 @@ def answers(again_below):
 
 
 def test_the_answers_are_those_of_a_worker_that_waits():
-    ahead = answers(ROOMY)
-    assert ahead == answers(0)
+    ahead = answers(True)
+    assert ahead == answers(False)
     assert "stopped" in ahead and "[tick 9, rule turn_over] turning over" in ahead
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs an enforced memory limit")
-def test_the_next_tick_begins_unasked():
+@pytest.mark.parametrize("snapshot_from", [ROOMY, 0])
+def test_the_next_tick_begins_unasked_once_any_snapshot_is_taken(snapshot_from):
     with Worker(Allowance(memory_mb=120)) as worker:
         engine = opened(worker, "if ctx.tick == 2: 'x' * 300_000_000")
-        engine.step([], minds=[], again_below=ROOMY)
+        engine.step([], minds=[], is_followed=True, snapshot_from=snapshot_from)
+        if not snapshot_from:
+            assert b"n1" in engine.dump()
         assert worker.process.wait(30) == OUT_OF_MEMORY

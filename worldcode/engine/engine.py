@@ -109,13 +109,14 @@ class Engine:
         chosen: Sequence[str] = (),
         trace: StatePath | None = None,
         tally: bool = False,
-        again_below: int = 0,
+        is_followed: bool = False,
+        snapshot_from: int = 0,
     ) -> Step:
         """Apply `inputs`; a patch comes with its `program`. If this raises Stopped, the world is as it was.
 
         In a tick with `minds`, policies choose for all but the `chosen` agents. `trace` lists the writes that reach a
-        path, and `tally` counts all writes. Only a tick's inputs may be given encoded. `again_below` is as
-        in `TakeStep`.
+        path, and `tally` counts all writes. Only a tick's inputs may be given encoded. The last two options are
+        as in `TakeStep`.
         """
         is_setup = False
         if inputs and not isinstance(inputs, bytes):
@@ -126,7 +127,7 @@ class Engine:
             if program is not None:
                 return self._switch_program(program, inputs, trace, tally)
         request = TakeTalliedStep if tally else TakeStep
-        return self._take(request(inputs, minds, chosen, whole=is_setup, trace=trace, again_below=again_below))
+        return self._take(request(inputs, minds, chosen, is_setup, trace, (), is_followed, snapshot_from))
 
     def _switch_program(self, program: Program, inputs: Sequence[Input], trace: StatePath | None, tally: bool) -> Step:
         loaded = Loaded(self.worker, program)

@@ -12,7 +12,6 @@ from ..protocol.errors import Problem, WorkerDied, WorldError
 from ..protocol.inputs import Input
 from ..protocol.messages import Reply, Request, WorkerRequest
 from ..protocol.requests.programs import ResetWorker
-from ..protocol.requests.sessions import TakeStep
 from ..text.invisible import printable
 from .process import Allowance as Allowance
 from .process import WorkerProcess
@@ -74,7 +73,7 @@ class Worker:
         self.greeting = self._child.greeting
         self.layers = self._child.layers
         self._closed = False
-        self._may_be_playing = False  # a tick that it has not been asked for yet
+        self._plays_ahead = False  # a tick that it has not been asked for yet
         self._in_request = threading.Lock()
 
     @property
@@ -91,8 +90,8 @@ class Worker:
             if self._closed:
                 raise WorkerDied("the worker has been closed")
             self.greeting()
-            self._may_be_playing = isinstance(request, TakeStep) and request.again_below > 0
             frame = self._child.exchange(request.to_frame(addressee))
+            self._plays_ahead = frame["plays_ahead"]
         for line in frame["printed"]:
             self.on_print(line)
         if "stopped" in frame:
@@ -104,7 +103,7 @@ class Worker:
         if self._closed:
             return
         self._closed = True
-        is_in_use = self._may_be_playing or self._in_request.locked()  # or another thread is waiting for a reply
+        is_in_use = self._plays_ahead or self._in_request.locked()  # or another thread is waiting for a reply
         if is_in_use or not _reset_for_reuse(self._child):
             self._child.close()
             return

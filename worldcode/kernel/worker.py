@@ -86,7 +86,9 @@ def _serve(incoming: IO[bytes], outgoing: IO[bytes], seconds: int) -> None:
         except EOFError:
             return
         allow_cpu(seconds)
-        frames.send(outgoing, {**_answer(worker, next_tick, frame), "printed": worker.printed})
+        reply = _answer(worker, next_tick, frame)
+        frames.send(outgoing, {**reply, "printed": worker.printed, "plays_ahead": next_tick.is_due})
+        del frame, reply  # either may be as large as the state
 
 
 def main() -> None:

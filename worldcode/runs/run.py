@@ -225,8 +225,13 @@ class Run:
             else:
                 inputs = with_counterexamples(writer.engine, inputs + choices.inputs)
             chosen = [*dict.fromkeys(act["agent"] for act in scripted), *choices.turns]
-            again_below = writer.change_before_snapshot if may_play_on else 0
-            step = writer.engine.step(inputs, minds=policies, chosen=chosen, again_below=again_below)
+            step = writer.engine.step(
+                inputs,
+                minds=policies,
+                chosen=chosen,
+                is_followed=may_play_on,
+                snapshot_from=writer.change_before_snapshot,
+            )
             self._commit(hosted, choices, step)
         except Stopped as stopped:
             raise self._record_failed_tick(stopped, inputs, has_policies=policies is not None) from None

@@ -70,7 +70,8 @@ class TakeStep(SessionRequest[StepReply]):
     whole: bool = False  # give the whole state in place of the change
     trace: StatePath | None = None  # list the writes that reach this path
     fixed: Sequence[str] = ()  # a write to one of these, each "Record.field", stops the step
-    again_below: int = 0  # if the change has fewer bytes than this, the same request will probably come next
+    is_followed: bool = False  # the same request will probably come next
+    snapshot_from: int = 0  # but if the change has so many bytes, a DumpState will come first
 
     def write_reply(self, reply: StepReply) -> Mapping[str, object]:
         """The sections go at the top of the frame, where bytes travel unparsed."""
