@@ -50,7 +50,7 @@ def _race(branch: worldcode.Branch, step: Callable[[], object], ticks: int, warm
         resumed = time.perf_counter()
 
     branch.run(warm_up + ticks, progress=after_tick)
-    timed = _timed_ticks(ticks, warm_up)
+    timed = [tick for tick in _timed_ticks(ticks, warm_up) if tick < len(theirs)]  # a world may end early
     return fmean(ours[tick] for tick in timed), fmean(theirs[tick] for tick in timed)
 
 

@@ -209,8 +209,8 @@ def test_an_umpire_rules_corrects_and_looks_back(tavern, serve, page):
         again.run(1, others="idle")
     page.get_by_role("link", name="History", exact=True).click()
     press("Step")  # without the actions that made the attempt
-    expect(page.locator("#rulings .is-rolled")).to_contain_text(again.rulings()[-1]["text"])
     expect(page.locator("#rulings")).to_contain_text(re.compile(r"To cy: a thud.*The dice rolled 0\.\d{4}", re.DOTALL))
+    expect(page.locator("#rulings .is-rolled")).to_contain_text(again.rulings()[-1]["text"])  # the tick has now run
     expect(page.get_by_role("button", name="Run", exact=True)).to_be_enabled()
 
     again.run(160, actions=one_a_tick(*["sing reel"] * 159, "jig", first=19))
