@@ -280,7 +280,7 @@ class Session:
     def list_agents(self) -> dict[str, None]:
         """Run @agents, and give who exists now."""
         agents = self.program.first("agents")
-        return {} if agents is None else self.read(agents, _as_roster)
+        return {} if agents is None else self.read(agents, lambda names: _as_roster(names, self.roster))
 
     def require_agent(self, agent: str) -> None:
         """Raise Stopped unless `agent` exists."""
@@ -356,12 +356,14 @@ def _converted(convert: Callable[[Any], Any], function: Any, world: Any, ctx: Co
     return convert(function(world, ctx))
 
 
-def _as_roster(names: Any) -> dict[str, None]:
+def _as_roster(names: Any, last_roster: dict[str, None]) -> dict[str, None]:
     if type(names) is not list:
         raise Misuse(f"@agents must return a list of names, not {kind_of(names)}", "use list(...)")
     meter.charge(len(names) // meter.COPIED)
     if not {str}.issuperset(map(type, names)):
         raise Misuse("every agent's name must be a str", "use str(name)")
+    if names == list(last_roster):  # as in most ticks; among a million agents, a new dict takes a quarter of a second
+        return last_roster
     roster = dict.fromkeys(names)
     if len(roster) != len(names):
         raise Misuse("two agents have the same name", "list each name once")
