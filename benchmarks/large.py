@@ -10,7 +10,7 @@ from statistics import fmean
 import worldcode
 from worldcode_library import commits
 
-from .timing import Row, start
+from .timing import Row, paired, start
 from .watching import Cost, watched, watched_command
 
 _MARKET = Path(__file__).parents[1] / "examples" / "market"
@@ -81,20 +81,29 @@ def _reading_and_resuming(location: str) -> Iterator[Row]:
 
 
 def million() -> Iterator[Row]:
-    """Each size runs alone up to rent day. The other commands start from there, where most is to be read.
+    """The two sizes take turns to run up to rent day. The other commands start from there, where most is to be read.
 
     To save minutes, the patch is proposed and approved on a copy while they run. Each keeps about one core busy.
     """
     shutil.copy(_MARKET / "world.py", ".")
-    small = watched(_market(100_000, 1)[0], _RENT_DAY)
-    location, made = _market(1_000_000, 10)
+    small_start, _ = _market(100_000, 1)
+    large_start, made = _market(1_000_000, 10)
     yield _within_memory("`init`", made)
-    large = watched(location, _RENT_DAY)
-    tick, small_tick = fmean(large.seconds), fmean(small.seconds)
-    figure = f"{tick:.1f} s, {tick / small_tick:.1f} times the {small_tick:.2f} s of 100,000; {large.faults} faults"
-    is_met = tick <= 12 * small_tick and not large.faults
-    yield Row(f"{_MILLION}, the mean of ticks 2 to {_RENT_DAY}", figure, "12 times", is_met)
-    yield _within_memory(f"a run of {_RENT_DAY} ticks", large.whole, f"; rent day {large.seconds[-1]:.1f} s")
+    location, runs = "large.worldcode", []
+
+    def large_tick() -> float:
+        runs.append(watched(shutil.copy(large_start, location), _RENT_DAY))
+        return fmean(runs[-1].seconds)
+
+    def small_tick() -> float:
+        return fmean(watched(shutil.copy(small_start, "small.worldcode"), _RENT_DAY).seconds)
+
+    ratio, large, small = paired(large_tick, small_tick, rounds=5)
+    faults = sum(run.faults for run in runs)
+    figure = f"{large:.1f} s, {ratio:.1f} times the {small:.2f} s of 100,000; {faults} faults"
+    yield Row(f"{_MILLION}, the mean of ticks 2 to {_RENT_DAY}", figure, "12 times", ratio <= 12 and not faults)
+    largest = max(runs, key=lambda run: run.whole.peak)
+    yield _within_memory(f"a run of {_RENT_DAY} ticks", largest.whole, f"; rent day {largest.seconds[-1]:.1f} s")
     with ThreadPoolExecutor(1) as beside:
         patching = beside.submit(_patching, shutil.copy(location, "copy.worldcode"))
         yield from _reading_and_resuming(location)
