@@ -16,7 +16,7 @@ from .wal import NEEDS_WAL, WHOLE, Wal
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_NOLFS")
 _NO_ACCESS = ("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")
 _CONTENDED = ("SQLITE_BUSY", "SQLITE_PROTOCOL")  # the second is a race for the WAL's locks, lost many times over
-_CACHE_KIB = 32_768  # at most. Ids are random, so a large tick writes to every page of their index.
+_MOST_UNWRITTEN = 8_000  # pages of a transaction. Ids are random, so a large tick writes all over their index.
 _SCHEMA = (
     "CREATE TABLE objects (id BLOB NOT NULL UNIQUE, kind TEXT NOT NULL, body BLOB NOT NULL)",
     "CREATE TABLE lineage (id BLOB PRIMARY KEY, parent BLOB, jump BLOB, height INTEGER NOT NULL,"
@@ -95,7 +95,7 @@ class Sqlite:
             raise Unrecognised(f"{self.name} is not a readable worldcode repository: {error}") from None
         self.query("PRAGMA synchronous = NORMAL")
         self.query("PRAGMA fullfsync = ON")  # on macOS, a plain fsync stops at the drive's cache
-        self.query(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        self.query(f"PRAGMA cache_spill = {_MOST_UNWRITTEN}")  # unlike a larger cache, it is freed at the commit
         if application_id == NEEDS_WAL:
             application_id = WHOLE
             if self._wal.is_empty():
