@@ -1,5 +1,6 @@
 """What history costs to fork, to open and to keep."""
 
+import gc
 import os
 import random
 from collections.abc import Iterator
@@ -32,7 +33,9 @@ def checkout() -> Iterator[Row]:
         with worldcode.open(branch.repository.location) as repo:
             repo.state(f"main@{tick}")
 
+    gc.freeze()  # else the slowest is whichever meets a collection of all that the other benchmarks import
     slowest = max(seconds(partial(opening, tick)) for tick in random.Random(0).sample(range(10_001), 300))
+    gc.unfreeze()
     yield Row("opening a tick of a 10,000-tick run, slowest of 300", f"{slowest:.3f} s", "<= 0.2 s", slowest <= 0.2)
 
 

@@ -17,8 +17,8 @@ from .scripted_server import scripted_server
 from .timing import ROUNDS, Row, start
 
 _MARKET = Path(__file__).parents[1] / "examples" / "market" / "world.py"
-# The runs at each size. A small world's tick is short, and one slow spell of the machine would decide it.
-_CROWDS = {100: 5, 1_000: 5, 10_000: 1}
+_CROWDS = (100, 1_000, 10_000)
+_CROWD_ROUNDS = 5
 
 
 def _market(residents: int) -> worldcode.Branch:
@@ -82,15 +82,13 @@ def _cpu_for_each(residents: int, url: str) -> tuple[float, float]:
 
 def crowd() -> Iterator[Row]:
     """The host's CPU for each model agent in a tick, as their number grows. The scripted replies come at once."""
-    costs = {}
     with scripted_server("work", ticks=2) as url:
-        for residents, runs in _CROWDS.items():
-            samples = [_cpu_for_each(residents, url) for _ in range(runs)]
-            costs[residents] = [median(column) for column in zip(*samples, strict=True)]
-    *_, smaller, largest = costs
+        rounds = [{size: _cpu_for_each(size, url) for size in _CROWDS} for _ in range(_CROWD_ROUNDS)]
+    *_, smaller, largest = _CROWDS
     for column, kind in enumerate(["plans", "follows its plan"]):
-        growth = costs[largest][column] / costs[smaller][column]
-        each = "; ".join(f"{cost[column] * 1e3:.2f} ms among {residents:,}" for residents, cost in costs.items())
+        growth = median(costs[largest][column] / costs[smaller][column] for costs in rounds)
+        typical = {size: median(costs[size][column] for costs in rounds) for size in _CROWDS}
+        each = "; ".join(f"{cost * 1e3:.2f} ms among {size:,}" for size, cost in typical.items())
         figure = f"{each} ({growth:.2f}x from {smaller:,})"
         yield Row(f"the host's CPU for a model agent that {kind}, scripted replies", figure, "<= 1.2x", growth <= 1.2)
 

@@ -20,7 +20,7 @@ def _gain(work: str, **where: Any) -> Row:
     def sweep(workers: int) -> float:
         return seconds(lambda: worldcode.sweep(_DESIGN | {"name": f"s{next(_names)}"}, workers=workers, **where))
 
-    ratio, one, two = paired(lambda: sweep(1), lambda: sweep(2), rounds=3)
+    ratio, one, two = paired(lambda: sweep(1), lambda: sweep(2))
     return Row(f"2 workers against 1, {work}", f"{ratio:.2f}x ({one:.1f} and {two:.1f} s)", ">= 1.5x", ratio >= 1.5)
 
 
