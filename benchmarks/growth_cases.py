@@ -20,7 +20,7 @@ from worldcode_vm.state import journal
 from .scripted_server import scripted_server
 from .timing import Row, paired, start
 
-_ROUNDS = 5
+_ROUNDS = 15
 _Timer = Callable[[], float]
 
 _TOWN = """

@@ -25,7 +25,7 @@ from .news import News
 from .program import Program
 from .roster.attendance import Attendance
 from .roster.membership import Membership
-from .roster.watch import Change, RosterWatch
+from .roster.watch import RosterWatch
 from .secrets.guard import Secrets
 
 MOST_PRINTED = 1_000  # lines in one request
@@ -296,15 +296,13 @@ class Session:
         """Take account of what has been written since the journal's savepoint `mark`."""
         if self._roster_watch is None:
             self._roster_watch = self.program.attached(RosterWatch)
-        self.heed(self._roster_watch.change_since(mark))
+        if self._roster_watch.is_touched_since(mark):
+            self.doubt_roster()
 
-    def heed(self, change: Change | None) -> None:
-        """Do what the roster's watch has called for."""
-        if change is Change.ASK_AGAIN:
-            self.refresh_roster()
-        elif change is Change.CHECK_EACH:
-            self.doubt = self.doubt or Membership(self)
-            self.doubt.note_change()
+    def doubt_roster(self) -> None:
+        """From now on, look for each agent on its own when it acts or is named."""
+        self.doubt = self.doubt or Membership(self)
+        self.doubt.note_change()
 
     def has_agent(self, name: str) -> bool:
         """Whether @agents lists `name` now. It costs a running call no fuel."""

@@ -14,7 +14,7 @@ from ..protocol.inputs import Act
 from ..protocol.steps import Outcome
 from .actions import Turns
 from .definitions import Definition
-from .roster.watch import Change, RosterWatch
+from .roster.watch import RosterWatch
 from .session import Session
 from .writing_context import WritingContext
 
@@ -90,19 +90,21 @@ class _SimpleActs:
     def take_series(self, waiting: Iterator[int]) -> int | None:
         """Apply acts until one is not simple, fails or may have changed the roster. Gives the next index to take."""
         session = self._turns.session
+        call_each = partial(self._call_each, waiting)
         try:
-            index, change = session.program.machine.call_series(partial(self._call_each, waiting), "action_fuel", True)
+            index, is_roster_touched = session.program.machine.call_series(call_each, "action_fuel", True)
         except Failed as failure:
             failed, event_count, session.standing = self._before_failure
             del session.events[event_count:]
             action = self._actions[self._acts[failed]["action"]]
             self._outcomes[failed] = self._turns.outcome_of(failure, action, self._agents[failed])
             return next(waiting, None)
-        session.heed(change)
+        if is_roster_touched:
+            session.doubt_roster()
         return cast(int | None, index)
 
-    def _call_each(self, waiting: Iterator[int], series: Series) -> tuple[int | None, Change | None]:
-        """The series itself. Gives the next index, and what the last call may have done to the roster."""
+    def _call_each(self, waiting: Iterator[int], series: Series) -> tuple[int | None, bool]:
+        """The series itself. Gives the next index, and whether the last call may have changed the roster."""
         turns, session = self._turns, self._turns.session
         acts, agents, names_without_args = self._acts, self._agents, self._names_without_args
         world, events, entries = session.world, session.events, journal.entries
@@ -116,14 +118,14 @@ class _SimpleActs:
             name = names_without_args[index] or acts[index]["action"]
             if name != last_name:
                 if name not in self._actions:
-                    return index, None
+                    return index, False
                 last_name = name
                 ctx._definition = action = self._actions[name]
                 function, running = action.function, (action, ctx)
             ctx.actor = agents[index]
             if not is_cleared:
                 if not self._may_act(ctx.actor):
-                    return index, None
+                    return index, False
                 turns.acted.add(ctx.actor)
             ctx._random = None
             session.calls += 1
@@ -140,7 +142,7 @@ class _SimpleActs:
                 raise
             for node, key, _ in entries[mark:]:
                 if key in watched or key not in node._vm_scalars:  # most acts only set fields that @agents never reads
-                    if (change := watch.change_since(mark)) is not None:
-                        return next(waiting, None), change
+                    if watch.is_touched_since(mark):
+                        return next(waiting, None), True
                     break
-        return None, None
+        return None, False

@@ -16,6 +16,11 @@ from worldcode.protocol import inputs
 from worldcode_vm import meter
 
 WORLD = """
+from collections import Counter
+class Evens:
+    def __init__(self, names): self.names = names
+    def __iter__(self): return iter(self.names)
+    def __sub__(self, others): return self.names[::2]
 class Person(Record):
     name: str = ""
     number: int = 0
@@ -29,12 +34,16 @@ class World(Record):
     names: list[str] = []
     numbers: list[int] = []
     graves: list[Person] = []
+    dead: set[str] = set()
+    living: set[str] = set()
 def bear(world, number, at):
     name = f"p{number}"
     world.people[name] = Person(name, number)
     world.crowd.insert(at, Person(name, number))
     world.names.insert(at, name)
     world.numbers.insert(at, number)
+    world.dead.discard(name)
+    world.living.add(name)
 @setup
 def begin(world, ctx, size: int = 0):
     for number in range(size): bear(world, number, number)
@@ -50,6 +59,8 @@ def go(world, ctx, deed: str, number: int, at: int = 999, stands: bool = True, t
         world.names.remove(name)
         del world.numbers[index]
         world.people[name].alive = False
+        world.dead.add(name)
+        world.living.remove(name)
         if deed == "erase": del world.people[name]
     elif deed == "pay":
         world.people[name].cash += 2
@@ -79,18 +90,30 @@ FLAT = [
     ("return list(world.people)", TELL),
     (FLAGGED, TELL),
     ("return [p.name for p in world.people.values() if p.alive]", TELL),
+    ("return [n for n, p in world.people.items() if p.alive and p.cash % 7]", TELL),
+    ("return sorted(set(world.people) - world.dead)", TELL),
+    ("return sorted(world.people.keys() - set(world.dead) - {'p99'})", "pass"),
+    ("return list(world.living & world.people.keys())", "pass"),
+    ("return [n for n in set(world.people).difference(world.dead)]", "pass"),
+    ("return sorted([n for n, p in world.people.items() if p.alive], key=lambda n: -world.people[n].cash)", TELL),
+    ("return [p.name for p in sorted(world.crowd, key=lambda p: p.cash % 5)]", TELL),
+    ("out = list(world.names)\nout.sort(key=lambda n: world.people[n].cash + 1)\nreturn out", TELL),
     (
         "bar = sum(p.cash for p in world.crowd) / len(world.crowd)\n"
         "return [p.name for p in world.crowd if p.cash < bar + 2]",
-        "pass",
+        TELL,
     ),
     (
         "out = []\nleft = 3 * len(world.crowd)\nfor p in world.crowd:\n    left -= p.cash\n"
         "    if left >= 0: out.append(p.name)\nreturn out",
-        "pass",
+        TELL,
     ),
 ]
 OTHERS = [
+    ("return [p.name for p in world.crowd if p.cash % 7]", TELL.replace("=hearer", "=[hearer, *world.names[:5]]")),
+    ("return sorted(set(world.people).intersection(world.names))", TELL),
+    ("return list(Counter(world.names + list(world.people)) - Counter(list(world.people)))", "pass"),
+    ("return list(Evens(world.names) - world.dead)", "pass"),
     ("return sorted({p.name for p in world.graves} | set(world.names[:9]))", TELL),  # the dead may have namesakes
     (FLAGGED, "ctx.emit('to all', who=world.people[hearer])"),
 ]

@@ -169,8 +169,8 @@ def begin():
     """Gives a session, after setup, of the world whose @agents has a given body."""
     sessions = []
 
-    def begin(body):
-        source = PRELUDE + WORLD.replace("BODY", body.replace("\n", "\n    "))
+    def begin(body, more=""):
+        source = PRELUDE + WORLD.replace("BODY", body.replace("\n", "\n    ")) + more
         sessions.append(Session(load_program(assemble(source), FEATURES, print)))
         sessions[-1].load_state({})
         step(sessions[-1], [{"kind": "setup", "seed": 0, "params": {"size": 6}}])
@@ -213,6 +213,15 @@ def test_outcomes_are_those_of_asking_agents_after_every_action(begin, body, mon
             assert fuel_per_act(session, 60, by) < 1.2 * fuel_per_act(session, 15, by)
     if body in TALLIED:
         assert fuel_per_act(session, 60, 1, spared=59) < 1.5 * fuel_per_act(session, 15, 1, spared=14)
+
+
+@pytest.mark.parametrize("body", [LOCAL[4], TALLIED[0], SHARED[1]])
+def test_an_agent_that_leaves_by_arithmetic_is_shown_its_secrets_no_more(begin, body, monkeypatch):
+    monkeypatch.setattr(tallies, "FEWEST_ITEMS", 1)
+    telling = "@action(free=9)\ndef tell(world, ctx, who: str): ctx.emit('', to=who, you=world.people[who])\n"
+    tell, ruin = inputs.act("2", "tell", {"who": "0"}), inputs.act("2", "pay", {"to": "0", "by": -4})
+    events = step(begin(body, telling), [tell, ruin, tell]).events
+    assert ["cash" in event["data"]["you"] for event in events] == [True, False]
 
 
 def fuel_per_act(session, size, by, spared=0):

@@ -77,7 +77,7 @@ def first_broken(session: Session, ruling: Ruling, mark: int) -> str | None:
     What was broken already does not count, as an action may leave an invariant open for a rule to mend.
     """
     roster, doubt = session.roster, session.doubt
-    if ruling.get("statements") and (doubt or session.program.attached(RosterWatch).change_since(mark)):
+    if ruling.get("statements") and (doubt or session.program.attached(RosterWatch).is_touched_since(mark)):
         try:
             session.refresh_roster()
         except Stopped:

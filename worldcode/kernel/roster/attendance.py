@@ -4,21 +4,20 @@ That is whoever existed when the running call began, and whoever it has made sin
 """
 
 from collections.abc import Callable, Collection
-from typing import Any, NoReturn, Protocol
+from typing import Protocol
 
 from worldcode_vm import meter
 from worldcode_vm.errors import Failed
+from worldcode_vm.state import journal
 from worldcode_vm.state.journal import mode
 
+from ...protocol.steps import Event, Standing
 from ..context import Context
 from ..definitions import Definition
 from ..failures import Stopped
 from ..program import Program
+from ..secrets.ownership import Ownership
 from .membership import Membership
-from .watch import RosterWatch
-
-_MOST_TRIES = 4  # of one act, before the whole of @agents is run for it
-_EVERYONE = object()
 
 
 class _Session(Protocol):
@@ -27,6 +26,8 @@ class _Session(Protocol):
     program: Program
     roster: dict[str, None]
     doubt: Membership | None
+    events: list[Event]
+    standing: Standing
     printed: list[str] | None
     running: tuple[Definition | None, Context | None]
 
@@ -39,48 +40,52 @@ class Attendance:
     """Answers for one session, and seldom has to run the whole of @agents.
 
     While the roster is in doubt, who existed when a call began cannot be seen from half-way through it. An act that
-    needs to know is undone, the question is settled, and the act is made again. Other calls begin with no doubt.
+    needs to know goes on with guesses. Then it is undone, they are checked, and it is made again. Other calls begin
+    with no doubt.
     """
 
     def __init__(self, session: _Session) -> None:
         self._session = session
         self._at_start: dict[str, bool] | None = None  # what is known of who existed, in an act that began in doubt
-        self._question: Any = None  # the name, or _EVERYONE, for which that act has been halted
-        self._needs_everyone = (
-            False  # an act has needed the whole roster, so later ones may too; only time depends on it
-        )
+        self._guessed: dict[str, None] = {}  # the agents that this act has taken to exist
+        self._guessed_everyone = False
+        # An act has needed the whole roster, so later ones may too. Only time depends on this.
+        self._needs_everyone = False
 
     def is_in_doubt(self) -> bool:
         """Whether a call that is about to begin could be misled by a roster that is out of date."""
-        return not mode.calling and self._session.program.attached(RosterWatch).events_need_attendance
+        return not mode.calling and self._session.program.attached(Ownership).emits_secrets
 
     def make_act(self, ctx: Context, write: Callable[[], None]) -> None:
         """Make an act by calling `write`, and again if need be. Nothing may be observing the session."""
         session = self._session
         if self._needs_everyone:
             session.refresh_roster()
-        line_count, at_start = len(session.printed or ()), {ctx.actor: True}
-        while True:
-            self._at_start, self._question = at_start, None
-            try:
-                return write()
-            except Failed:
-                if self._question is None:
-                    raise
-            finally:
-                self._at_start = None
-            ctx._random = None
+        mark, standing = journal.savepoint(), session.standing
+        event_count, line_count = len(session.events), len(session.printed or ())
+        at_start = {ctx.actor: True}
+        while not self._is_made_without_guesses(write, at_start):
+            journal.rollback(mark)
+            session.standing, ctx._random = standing, None
+            del session.events[event_count:]
             del (session.printed or [])[line_count:]
-            self._needs_everyone |= self._question is _EVERYONE
-            if self._needs_everyone or len(at_start) >= _MOST_TRIES:
+            if self._guessed_everyone:
+                self._needs_everyone = True
                 session.refresh_roster()
             else:
-                at_start[self._question] = session.has_agent(self._question)
+                at_start |= {name: session.has_agent(name) for name in self._guessed}
 
-    def _ask_and_retry(self, question: Any) -> NoReturn:
-        if meter.halted is None:
-            self._question = question
-        meter.halt("refused", "the act must be made again")
+    def _is_made_without_guesses(self, write: Callable[[], None], at_start: dict[str, bool]) -> bool:
+        """Call `write`, knowing `at_start`. If it fails without a guess, that is raised."""
+        self._at_start, self._guessed, self._guessed_everyone = at_start, {}, False
+        try:
+            write()
+        except Failed:
+            if not (self._guessed or self._guessed_everyone):
+                raise
+        finally:
+            self._at_start = None
+        return not (self._guessed or self._guessed_everyone)
 
     def roster_for(self, agents: list[str] | None) -> Collection[str]:
         """Who of an event's `agents` exists, and perhaps others. For None, see `require_whole_roster`.
@@ -107,14 +112,14 @@ class Attendance:
     def require_whole_roster(self) -> None:
         """Call this before going through what `roster_for(None)` gave, which may be out of date."""
         if self._is_unsure():
-            self._ask_and_retry(_EVERYONE)
+            self._guessed_everyone = True
 
     def _is_unsure(self) -> bool:
         return self._at_start is not None and self._session.doubt is not None
 
     def _existed(self, name: str) -> bool:
-        """Whether this agent existed when the act began."""
+        """Whether this agent existed when the act began. If that is not known, the guess is yes."""
         assert self._at_start is not None
         if name not in self._at_start:
-            self._ask_and_retry(name)
-        return self._at_start[name]
+            self._guessed[name] = None
+        return self._at_start.get(name, True)

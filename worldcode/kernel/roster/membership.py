@@ -10,6 +10,10 @@ from worldcode_vm.state import journal
 from worldcode_vm.state.collection_shapes import SetOf
 from worldcode_vm.state.enums import Enum
 from worldcode_vm.state.journal import node_of
+from worldcode_vm.state.plain_classes import Plain
+from worldcode_vm.state.records import Record
+from worldcode_vm.state.sets import AnySet
+from worldcode_vm.stdlib.collections_module import Counter
 
 from ..failures import Stopped
 from ..program import Program
@@ -152,6 +156,8 @@ class Membership:
         shape = _shape_of(source)
         if shape and any(hasattr(key, "enum") for key in shape.inner()[:1]):
             self._is_sound = False  # its keys or members are an Enum's, for which a name cannot stand
+        if how in ("difference", "intersection"):
+            return self._sifted(others[0], source, how == "intersection")
         spelling = Spelling(*spelt) if spelt else None
         if how == "zip" and all(type(column) is list for column in (source, *others)):
             length = min(map(len, (source, *others)))
@@ -174,7 +180,20 @@ class Membership:
             return []
         if type(source) in (dict, range) or isinstance(shape, SetOf):
             return self._places_by_key(source, spelling)
+        if isinstance(source, Counter | Plain | Record):
+            self._is_sound = False  # it may have been an operand, and its operators do not go member by member
         return source
+
+    def _sifted(self, members: Any, other: Any, if_present: bool) -> list[Any]:
+        """Those of `members` that are in `other` if `if_present`, or else those that are not."""
+        members = meter.drain(members)
+        is_collection = type(other) in (dict, list, tuple) or isinstance(other, AnySet)
+        if not is_collection or not all(type(member) in (str, int) for member in members):
+            self._is_sound = False
+            return []
+        if type(other) in (list, tuple):
+            meter.charge(len(members) * len(other) // meter.COPIED)
+        return [member for member in members if (member in other) == if_present]
 
     def _keys_in_ranking(self, source: Any, is_by_name: bool) -> list[Any] | None:
         """The keys or indexes of a ranked collection that may concern the name. None if any may."""

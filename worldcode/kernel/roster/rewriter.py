@@ -4,6 +4,7 @@ Each rewrite can only drop names from the result, so a name that remains is sure
 stay as they are. The rewritten code calls these functions that `membership` supplies:
 
 - `PICK(how, spelling, collection, ...)` stands for a loop's source, and gives the items that concern the name.
+  It also stands for the difference or intersection of two sets, of which the first has been narrowed.
 - `FIXED(variable, ...)` checks that what a loop's body shares with other rounds cannot be changed by them.
 - `TALLY(...)` and `RUNNING(...)` give a total or a ranking that is kept up to date, as `tally_rewriter` explains.
 """
@@ -174,6 +175,11 @@ class _Function:
                 return node
             case ast.BinOp(op=ast.Add() | ast.BitOr(), left=left, right=right):
                 return ast.List([ast.Starred(self._narrow(side, members)) for side in (left, right)], ast.Load())
+            case ast.BinOp(op=ast.Sub() | ast.BitAnd() as op, left=left, right=right):
+                how = "difference" if isinstance(op, ast.Sub) else "intersection"
+                return _pick(how, None, self._holder_of_members(right), self._narrow(left, members))
+            case ast.Call(ast.Attribute(left, "difference" | "intersection" as how), [right], []):
+                return _pick(how, None, self._holder_of_members(right), self._narrow(left, members))
             case ast.List(elts=items) | ast.Tuple(elts=items) | ast.Set(elts=items):
                 for item in items:
                     if isinstance(item, ast.Starred):
@@ -194,6 +200,15 @@ class _Function:
                 if narrowed := self._narrow_helper(node, members):
                     return narrowed
         return _pick("members", members, node)
+
+    def _holder_of_members(self, node: ast.expr) -> ast.expr:
+        """For `set(x)` or `x.keys()`, the `x` in which a member can be looked up with no copy. Else `node`."""
+        match node:
+            case ast.Call(ast.Name("set" | "frozenset" as name), [source], []) if self._is_builtin(name):
+                return self._holder_of_members(source)
+            case ast.Call(ast.Attribute(source, "keys"), [], []):
+                return source
+        return node
 
     def _narrow_builtin(self, name: str, node: ast.Call, members: Members) -> ast.expr | None:
         """Narrow a call such as `sorted(...)` or `zip(...)`. None if this built-in is not understood."""

@@ -1,8 +1,6 @@
 """Tells when a call may have changed who exists, since asking @agents after each one would cost O(agents)."""
 
 from collections.abc import Iterable
-from enum import Enum
-from functools import cached_property
 from typing import Any
 
 from worldcode_vm.state import journal
@@ -11,17 +9,9 @@ from worldcode_vm.state.records import RecordType, secret_slot
 
 from ...protocol.descriptions import ShapeDescription
 from ..program import Program
-from ..secrets.ownership import Ownership
 from .reads import RosterReads
 
 _NUMBERS = (int, float)
-
-
-class Change(Enum):
-    """What must be done about writes that may have changed the roster."""
-
-    CHECK_EACH = 1  # each agent is looked for on its own, when it next acts or is named
-    ASK_AGAIN = 2  # the whole of @agents runs at once
 
 
 class RosterWatch:
@@ -31,7 +21,7 @@ class RosterWatch:
         self._program = program
         self.slots = frozenset[str]()  # of the fields that @agents reads
         self._counted = self._computed = frozenset[str]()
-        self._nested = self._has_gradual_changes = False
+        self._nested = False
         self._thresholds: set[float] = set()
         self._rivals: dict[str, set[str]] = {}
         if (agents := program.first("agents")) is None:
@@ -41,47 +31,33 @@ class RosterWatch:
         self._thresholds = reads.thresholds
         self._rivals = {slot: rivals for name, rivals in reads.rivals.items() for slot in _with_slots({name})}
         declared = [(name, field["shape"]) for record in program.schema.values() for name, field in record.items()]
-        self._has_gradual_changes = bool(reads.rivals) or any(
-            name in reads.computed and _holds_numbers(shape) for name, shape in declared
-        )
         self._nested = any(name in reads.fields and _levels(shape) > 1 for name, shape in declared)
 
-    @cached_property
-    def events_need_attendance(self) -> bool:
-        """Whether an event's secrets may depend on who is present, while the roster is in doubt about that."""
-        return not self._has_gradual_changes and self._program.attached(Ownership).emits_secrets
-
-    def change_since(self, mark: int) -> Change | None:
-        """What the journal's entries from `mark` on call for. None if the roster is surely as it was."""
+    def is_touched_since(self, mark: int) -> bool:
+        """Whether the journal's entries from `mark` on may have changed the roster."""
         slots = self.slots
-        change = None
         moved: dict[int, str] = {}  # by Record, its field that has rivals and has been written
         for node, key, old in journal.entries[mark:]:
             if type(type(node)) is RecordType:
                 if key not in slots or (new := getattr(node, key)) is old:
                     continue
-                slot = key
-                is_decisive = _crosses(old, new, self._thresholds)
-                if not is_decisive and key in self._rivals:
-                    is_decisive = _crosses(old, new, _values(node, self._rivals[key]))
-                    if moved.setdefault(id(node), key) != key:  # both have moved, so they may have passed each other
-                        change = Change.CHECK_EACH
+                if key in self._computed or _crosses(old, new, self._thresholds):
+                    return True
+                if key in self._rivals:
+                    have_both_moved = moved.setdefault(id(node), key) != key  # so they may have passed each other
+                    if have_both_moved or _crosses(old, new, _values(node, self._rivals[key])):
+                        return True
             else:
                 slot = _field_of(node) if self._nested else node._vm_key
                 if slot not in slots:
                     continue
                 if slot not in self._counted and isinstance(node._vm_up, Container):
                     continue  # @agents takes only the keys of the dict above, as of a network's nodes
-                if type(old) in _NUMBERS and slot not in self._counted:
-                    continue
-                is_decisive = type(old) not in _NUMBERS or _crosses(old, _item(node, key), self._thresholds)
-            # Where an agent can leave by a change that is not decisive, the secrets in an event go by who was present
-            # after the last decisive one. Histories depend on that, and it could not be found out later.
-            if is_decisive and self._has_gradual_changes and self._program.attached(Ownership).emits_secrets:
-                return Change.ASK_AGAIN
-            if is_decisive or slot in self._computed:
-                change = Change.CHECK_EACH
-        return change
+                if type(old) not in _NUMBERS or slot in self._computed:
+                    return True
+                if slot in self._counted and _crosses(old, _item(node, key), self._thresholds):
+                    return True
+        return False
 
 
 def _crosses(old: Any, new: Any, thresholds: Iterable[Any]) -> bool:
@@ -115,14 +91,6 @@ def _item(node: Any, key: Any) -> Any:
         return node.data[key]
     except LookupError:  # the same call went on to remove it
         return None
-
-
-def _holds_numbers(shape: ShapeDescription) -> bool:
-    """Whether a described shape is a number, or has numbers as its items. Those in Records do not count."""
-    if shape["kind"] in ("int", "float") or int in map(type, shape.get("values", ())):
-        return True
-    inner = shape.get("inner", [])
-    return any(map(_holds_numbers, inner[1:] if shape["kind"] == "dict" else inner))
 
 
 def _levels(shape: ShapeDescription) -> int:
