@@ -32,6 +32,7 @@ def solvent(world): return min(map(operator.methodcaller("worth"), world.people.
 """
 
 
+@pytest.mark.slow
 def test_a_patch_replaces_a_cached_function(start):
     main = start(BANK)
     main.run(1)
@@ -61,6 +62,7 @@ def test_what_an_invariant_reaches_through_them_is_protected(start, patch):
         "partial(pin_of, world)('b')",
     ],
 )
+@pytest.mark.slow
 def test_a_secret_read_through_them_waits(start, told):
     patch = (
         f"def pin_of(world, name): return world.people[name].pin\n@action\ndef tell(world, ctx): ctx.emit(str({told}))"

@@ -157,6 +157,7 @@ def test_a_patch_replaces_a_definition_where_it_lives_and_is_shown_by_file(main,
 
 
 @pytest.mark.parametrize("form", ["heading", "diff", "beside", "edits"])
+@pytest.mark.slow
 def test_a_patch_adds_a_file_and_reverting_it_takes_its_rule_away(main, form):
     if form == "heading":
         patch = "# ==> taxes.py <==\n" + TAX

@@ -51,6 +51,7 @@ def folder(tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_a_folder_has_an_item_for_each_example_and_one_for_the_search(folder):
     told = run_pytest(code=1)
     for item in ("adds PASSED", "miscounts FAILED", "search FAILED", "test_adds PASSED", "test_starts PASSED"):

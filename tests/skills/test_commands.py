@@ -127,6 +127,7 @@ def test_a_person_adds_a_file_as_it_was_saved_and_is_told_where_it_is_wrong(wc, 
     ]
 
 
+@pytest.mark.slow
 def test_a_skill_from_another_run_is_measured_afresh(wc, repo, place):
     root = repo.skills("grown")[0]
     Path("harsh.py").write_text(WORLD.replace("threshold=0.85", "threshold=0.999"), encoding="utf-8")
