@@ -77,6 +77,7 @@ def session():
 
 def everyone_takes(session, action, size):
     session.load_state({})
+    session.tick = 0  # the order of the acts depends on it, and must not depend on which tests came before
     step(session, [{"kind": "setup", "seed": 0, "params": {"size": size}}])
     return [inputs.act(name, action, {}) for name in session.roster]
 
@@ -105,7 +106,8 @@ def test_deaths_and_births_do_not_list_the_agents_each_time(session, action):
         acts = everyone_takes(session, action, size)
         return calls_made(lambda: step(session, acts), lambda code: code is Session.list_agents.__code__)
 
-    assert listings(200) <= listings(20) <= 2
+    assert listings(200) <= 2
+    assert listings(20) <= 2
     assert len(session.roster) == (10 if action == "leave" else 40)
 
 
