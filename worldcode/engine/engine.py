@@ -126,8 +126,11 @@ class Engine:
                 program = with_limits(self.loaded.program, first)
             if program is not None:
                 return self._switch_program(program, inputs, trace, tally)
-        request = TakeTalliedStep if tally else TakeStep
-        return self._take(request(inputs, minds, chosen, is_setup, trace, (), is_followed, snapshot_from))
+        kind = TakeTalliedStep if tally else TakeStep
+        request = kind(
+            inputs, minds, chosen, whole=is_setup, trace=trace, is_followed=is_followed, snapshot_from=snapshot_from
+        )
+        return self._take(request)
 
     def _switch_program(self, program: Program, inputs: Sequence[Input], trace: StatePath | None, tally: bool) -> Step:
         loaded = Loaded(self.worker, program)
